@@ -1,0 +1,9 @@
+//! Makes the executable stand in for `libjvm.so`, so that the JDK's libraries bind to our `JVM_*` functions.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    for prefix in ["JVM", "jio", "JNI"] {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}_*");
+    }
+}

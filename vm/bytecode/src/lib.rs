@@ -1,0 +1,158 @@
+//! The one decoder and the one flow analysis, shared by the interpreter, both compilers and the collector.
+//!
+//! A position in a method is a [`Pc`], the index of a decoded instruction. Byte offsets (*bci*) serve only for
+//! display and line numbers.
+
+pub mod arithmetic;
+mod bit_set;
+mod blocks;
+mod decode;
+mod instruction;
+mod liveness;
+mod shape;
+mod subroutines;
+
+pub use bit_set::BitSet;
+pub use blocks::{Block, Blocks, Order};
+pub use instruction::*;
+pub use lanner_classfile::{Kind, Type};
+pub use shape::Shape;
+
+pub type Pc = u32;
+
+/// Why bytecode cannot be run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct BadCode(pub String);
+
+impl From<lanner_classfile::FormatError> for BadCode {
+    fn from(error: lanner_classfile::FormatError) -> Self {
+        BadCode(error.to_string())
+    }
+}
+
+fn bad<T>(message: impl Into<String>) -> Result<T, BadCode> {
+    Err(BadCode(message.into()))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Handler {
+    pub start: Pc,
+    pub end: Pc,
+    pub target: Pc,
+    /// A pool index; 0 catches everything.
+    pub catch_type: u16,
+}
+
+#[derive(Clone, Debug)]
+pub struct Switch {
+    /// Sorted by key.
+    pub cases: Vec<(i32, Pc)>,
+    pub default: Pc,
+}
+
+impl Switch {
+    /// The index of the case for `key`; the number of cases stands for the default.
+    pub fn case_of(&self, key: i32) -> usize {
+        let guess = self.cases.first().map_or(0, |first| key.wrapping_sub(first.0) as u32 as usize);
+        if self.cases.get(guess).is_some_and(|case| case.0 == key) {
+            return guess;
+        }
+        self.cases.binary_search_by_key(&key, |case| case.0).unwrap_or(self.cases.len())
+    }
+
+    pub fn target_of(&self, case: usize) -> Pc {
+        self.cases.get(case).map_or(self.default, |case| case.1)
+    }
+
+    /// One target for each case, then the default.
+    pub fn targets(&self) -> impl Iterator<Item = Pc> {
+        (0..=self.cases.len()).map(|case| self.target_of(case))
+    }
+}
+
+/// A decoded method. Its branch targets and local indices are in range, and it has no subroutines.
+#[derive(Debug, Default)]
+pub struct Bytecode {
+    pub instructions: Vec<Instruction>,
+    /// The byte offset of each instruction.
+    pub bcis: Vec<u16>,
+    pub switches: Vec<Switch>,
+    pub handlers: Vec<Handler>,
+    pub max_locals: usize,
+    pub max_stack: usize,
+}
+
+impl Bytecode {
+    pub fn at(&self, pc: Pc) -> Instruction {
+        self.instructions[pc as usize]
+    }
+
+    pub fn bci(&self, pc: Pc) -> u16 {
+        self.bcis[pc as usize]
+    }
+
+    /// The handlers that an exception at `pc` can reach, in order, each with its index.
+    pub fn handlers_at(&self, pc: Pc) -> impl Iterator<Item = (usize, &Handler)> {
+        let mut shadowed = false;
+        let covering = self.handlers.iter().enumerate().filter(move |(_, it)| (it.start..it.end).contains(&pc));
+        covering.take_while(move |(_, it)| !std::mem::replace(&mut shadowed, it.catch_type == 0))
+    }
+
+    /// Where control goes after `pc`, exceptions aside. A fall-through comes first.
+    pub fn successors(&self, pc: Pc) -> Vec<Pc> {
+        match self.at(pc) {
+            Instruction::Return(_) | Instruction::Throw => vec![],
+            Instruction::Goto(target) => vec![target],
+            Instruction::If(_, target) => vec![pc + 1, target],
+            Instruction::Switch(table) => self.switches[table as usize].targets().collect(),
+            _ => vec![pc + 1],
+        }
+    }
+}
+
+/// What is known about a method at each of its instructions.
+#[derive(Debug)]
+pub struct Analysis {
+    pub blocks: Blocks,
+    shapes: shape::Shapes,
+    liveness: liveness::Liveness,
+}
+
+impl Analysis {
+    /// `arguments` includes the receiver.
+    pub fn new(code: &Bytecode, arguments: &[Kind]) -> Result<Self, BadCode> {
+        let blocks = Blocks::new(code)?;
+        let shapes = shape::Shapes::new(code, &blocks, arguments)?;
+        let liveness = liveness::Liveness::new(code, &blocks);
+        Ok(Analysis { blocks, shapes, liveness })
+    }
+
+    /// Whether each instruction holds a fixed number of monitors, and each return none. Compilers need this.
+    pub fn has_balanced_monitors(&self) -> bool {
+        self.shapes.balanced_monitors
+    }
+
+    /// Monitors entered and not yet exited before `pc`, if they are balanced.
+    pub fn monitors_at(&self, pc: Pc) -> usize {
+        self.shapes.monitors[pc as usize].into()
+    }
+
+    /// The locals that may be read at or after `pc` before they are written.
+    pub fn live_locals_at(&self, code: &Bytecode, pc: Pc) -> BitSet {
+        self.liveness.before(code, &self.blocks, pc)
+    }
+
+    /// The frame before the reachable instruction `pc`, with dead locals emptied.
+    pub fn shape_at(&self, code: &Bytecode, pc: Pc) -> Shape {
+        let mut shape = self.shapes.before(code, &self.blocks, pc);
+        let live = self.live_locals_at(code, pc);
+        for (index, local) in shape.locals.iter_mut().enumerate() {
+            local.take_if(|_| !live.contains(index));
+        }
+        shape
+    }
+}
+
+#[cfg(test)]
+mod tests;

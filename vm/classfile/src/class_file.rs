@@ -1,0 +1,253 @@
+//! The structure of a class file. Attributes stay as bytes until something asks for them.
+
+use crate::{Access, FormatError, Pool, Reader, Result};
+
+const MAGIC: u32 = 0xCAFE_BABE;
+const OLDEST_MAJOR: u16 = 45;
+const NEWEST_MAJOR: u16 = 61;
+/// From this version on, a minor version other than 0 marks preview features.
+const FIRST_PREVIEW_MAJOR: u16 = 56;
+
+#[derive(Debug, Default)]
+pub struct ClassFile<'a> {
+    pub major_version: u16,
+    pub pool: Pool<'a>,
+    pub access: Access,
+    pub this_class: u16,
+    /// 0 for `java.lang.Object`.
+    pub super_class: u16,
+    pub interfaces: Vec<u16>,
+    pub fields: Vec<Member<'a>>,
+    pub methods: Vec<Member<'a>>,
+    pub attributes: Attributes<'a>,
+}
+
+#[derive(Debug, Default)]
+pub struct Member<'a> {
+    pub access: Access,
+    pub name: u16,
+    pub descriptor: u16,
+    pub attributes: Attributes<'a>,
+}
+
+/// A table of attributes whose names and lengths are known to be sound.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attributes<'a>(&'a [u8]);
+
+#[derive(Debug)]
+pub struct Code<'a> {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub bytecode: &'a [u8],
+    pub exception_table: Vec<ExceptionEntry>,
+    pub attributes: Attributes<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExceptionEntry {
+    pub start: u16,
+    pub end: u16,
+    pub handler: u16,
+    /// 0 catches everything.
+    pub catch_type: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct InnerClass {
+    pub inner: u16,
+    pub outer: u16,
+    pub simple_name: u16,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug)]
+pub struct BootstrapMethod {
+    pub handle: u16,
+    pub arguments: Vec<u16>,
+}
+
+impl<'a> ClassFile<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let input = &mut Reader::new(bytes);
+        let magic = input.u32()?;
+        if magic != MAGIC {
+            return FormatError::malformed(format!("Incompatible magic value {magic}"));
+        }
+        let (minor, major) = (input.u16()?, input.u16()?);
+        if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || (major >= FIRST_PREVIEW_MAJOR && minor != 0) {
+            return Err(FormatError::UnsupportedVersion { major, minor });
+        }
+        let pool = Pool::parse(input)?;
+        let file = ClassFile {
+            major_version: major,
+            access: Access(input.u16()?),
+            this_class: input.u16()?,
+            super_class: input.u16()?,
+            interfaces: input.list(Reader::u16)?,
+            fields: input.list(|input| Member::parse(input, &pool))?,
+            methods: input.list(|input| Member::parse(input, &pool))?,
+            attributes: Attributes::parse(input, &pool)?,
+            pool,
+        };
+        if input.remaining() != 0 {
+            return FormatError::malformed("Extra bytes at the end");
+        }
+        Ok(file)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&'a [u8]> {
+        self.attributes.find(&self.pool, name)
+    }
+
+    /// An attribute that is a counted list; empty if the class lacks it.
+    pub fn list<T>(&self, name: &str, item: impl FnMut(&mut Reader<'a>) -> Result<T>) -> Result<Vec<T>> {
+        self.attribute(name).map_or(Ok(Vec::new()), |bytes| Reader::new(bytes).list(item))
+    }
+
+    pub fn inner_classes(&self) -> Result<Vec<InnerClass>> {
+        self.list("InnerClasses", |input| {
+            let (inner, outer, simple_name) = (input.u16()?, input.u16()?, input.u16()?);
+            Ok(InnerClass { inner, outer, simple_name, access: Access(input.u16()?) })
+        })
+    }
+
+    pub fn bootstrap_methods(&self) -> Result<Vec<BootstrapMethod>> {
+        self.list("BootstrapMethods", |input| {
+            Ok(BootstrapMethod { handle: input.u16()?, arguments: input.list(Reader::u16)? })
+        })
+    }
+
+    /// The components of a record. They have a member's shape, without access flags.
+    pub fn record_components(&self) -> Result<Vec<Member<'a>>> {
+        self.list("Record", |input| Member::parse_after_access(Access::default(), input, &self.pool))
+    }
+}
+
+impl<'a> Member<'a> {
+    fn parse(input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
+        Self::parse_after_access(Access(input.u16()?), input, pool)
+    }
+
+    fn parse_after_access(access: Access, input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
+        Ok(Member { access, name: input.u16()?, descriptor: input.u16()?, attributes: Attributes::parse(input, pool)? })
+    }
+}
+
+impl<'a> Attributes<'a> {
+    fn parse(input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
+        let count = input.u16()?;
+        let mut start = input.clone();
+        for _ in 0..count {
+            pool.utf8(Self::next(input)?.0)?;
+        }
+        Ok(Attributes(start.bytes(start.remaining() - input.remaining())?))
+    }
+
+    fn next(input: &mut Reader<'a>) -> Result<(u16, &'a [u8])> {
+        let (name, length) = (input.u16()?, input.u32()?);
+        Ok((name, input.bytes(length as usize)?))
+    }
+
+    /// Each attribute's name and content.
+    pub fn iter<'p>(self, pool: &'p Pool) -> impl Iterator<Item = (&'p str, &'a [u8])> {
+        let mut input = Reader::new(self.0);
+        std::iter::from_fn(move || {
+            let (name, content) = Self::next(&mut input).ok()?;
+            Some((pool.utf8(name).ok()?, content))
+        })
+    }
+
+    pub fn find(self, pool: &Pool, name: &str) -> Option<&'a [u8]> {
+        self.iter(pool).find(|(found, _)| *found == name).map(|(_, content)| content)
+    }
+
+    /// The pool index that an attribute such as `Signature` or `ConstantValue` starts with.
+    pub fn index(self, pool: &Pool, name: &str) -> Option<u16> {
+        Reader::new(self.find(pool, name)?).u16().ok()
+    }
+
+    /// The descriptors of the run-time annotations, up to the first malformed one.
+    pub fn annotations<'p>(self, pool: &'p Pool) -> impl Iterator<Item = &'p str> {
+        let content = self.find(pool, "RuntimeVisibleAnnotations").and_then(|content| content.get(2..));
+        let mut input = Reader::new(content.unwrap_or_default());
+        std::iter::from_fn(move || pool.utf8(read_annotation(&mut input, 0).ok()?).ok())
+    }
+}
+
+/// Reads past one annotation and returns its type's pool index.
+fn read_annotation(input: &mut Reader, depth: usize) -> Result<u16> {
+    let annotation_type = input.u16()?;
+    input.list(|input| input.u16().and_then(|_name| skip_element_value(input, depth)))?;
+    Ok(annotation_type)
+}
+
+fn skip_element_value(input: &mut Reader, depth: usize) -> Result<()> {
+    const MAX_DEPTH: usize = 64;
+    match input.u8()? {
+        _ if depth > MAX_DEPTH => FormatError::malformed("Annotations are nested too deeply"),
+        b'e' => input.u32().map(drop),
+        b'@' => read_annotation(input, depth + 1).map(drop),
+        b'[' => input.list(|input| skip_element_value(input, depth + 1)).map(drop),
+        _ => input.u16().map(drop),
+    }
+}
+
+impl<'a> Code<'a> {
+    pub fn parse(content: &'a [u8], pool: &Pool) -> Result<Self> {
+        let input = &mut Reader::new(content);
+        let (max_stack, max_locals, length) = (input.u16()?, input.u16()?, input.u32()?);
+        if !(1..=0xFFFF).contains(&length) {
+            return FormatError::malformed(format!("Invalid method Code length {length}"));
+        }
+        let bytecode = input.bytes(length as usize)?;
+        let exception_table = input.list(|input| {
+            Ok(ExceptionEntry {
+                start: input.u16()?,
+                end: input.u16()?,
+                handler: input.u16()?,
+                catch_type: input.u16()?,
+            })
+        })?;
+        let attributes = Attributes::parse(input, pool)?;
+        if input.remaining() != 0 {
+            return FormatError::malformed("Code segment has wrong length");
+        }
+        Ok(Code { max_stack, max_locals, bytecode, exception_table, attributes })
+    }
+
+    pub fn line_at(&self, pool: &Pool, bci: u16) -> Option<u16> {
+        let tables = self.attributes.iter(pool).filter(|(name, _)| *name == "LineNumberTable");
+        let rows = tables.flat_map(|(_, content)| Reader::new(content).list(|row| Ok((row.u16()?, row.u16()?))));
+        // Among equal starts, the first row wins an exact match and the last wins otherwise.
+        let earlier: Vec<_> = rows.flatten().filter(|&(start, _)| start <= bci).collect();
+        let row = earlier.iter().find(|row| row.0 == bci).or_else(|| earlier.iter().max_by_key(|row| row.0));
+        row.map(|row| row.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EMPTY_CLASS: &[u8] = b"\xCA\xFE\xBA\xBE\0\0\0\x3D\0\x03\x01\0\x01A\x07\0\x01\0\x21\0\x02\0\0\0\0\0\0\0\0\0\0";
+
+    #[test]
+    fn a_minimal_class_is_read() {
+        let file = ClassFile::parse(EMPTY_CLASS).unwrap();
+        assert_eq!(file.pool.class_name(file.this_class), Ok("A"));
+    }
+
+    #[test]
+    fn every_prefix_is_truncated() {
+        for length in 0..EMPTY_CLASS.len() {
+            assert_eq!(ClassFile::parse(&EMPTY_CLASS[..length]).unwrap_err(), FormatError::Truncated);
+        }
+    }
+
+    #[test]
+    fn a_newer_version_is_named() {
+        let mut bytes = EMPTY_CLASS.to_vec();
+        bytes[7] = 65;
+        assert_eq!(ClassFile::parse(&bytes).unwrap_err(), FormatError::UnsupportedVersion { major: 65, minor: 0 });
+    }
+}
