@@ -1,1 +1,38 @@
-fn main(){}
+//! The launcher: reads the options, hands the two compilers to the VM, and runs `main`.
+
+mod options;
+
+use std::process::ExitCode;
+
+use lanner_llvm_tier::LlvmTier;
+use lanner_quick_tier::QuickTier;
+use lanner_vm::Jdk;
+use lanner_vm::jit::Compilers;
+use options::Request;
+
+fn main() -> ExitCode {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    let failure = match options::parse(arguments) {
+        Ok(Request::Help) => {
+            print!("{}", options::usage());
+            return ExitCode::SUCCESS;
+        }
+        Ok(Request::Nothing) => options::usage(),
+        Ok(Request::Run(flags, launch)) => match (Jdk::find(), LlvmTier::new(&flags)) {
+            (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),
+            (Ok(jdk), Ok(llvm)) => {
+                let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm) };
+                format!(
+                    "Error occurred during initialization of VM\n{}",
+                    lanner_vm::run(*flags, jdk, launch, compilers)
+                )
+            }
+        },
+        Err(fault) => format!(
+            "{fault}\nError: Could not create the Java Virtual Machine.\n\
+             Error: A fatal exception has occurred. Program will exit."
+        ),
+    };
+    eprintln!("{failure}");
+    ExitCode::FAILURE
+}

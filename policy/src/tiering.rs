@@ -57,6 +57,8 @@ pub struct MethodState {
     /// A bare getter or setter, or a constant.
     pub is_trivial: bool,
     pub can_optimize: bool,
+    /// The highest level of the code for its loops.
+    pub loop_level: Option<Level>,
 }
 
 /// Queued tasks for each compiler thread.
@@ -119,10 +121,23 @@ impl Policy {
     pub fn decide(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
         let decision =
             if self.tiered { self.tiered(trigger, method, load) } else { self.untiered(trigger, method, load) };
+        // A method with a hot loop may be called rarely, and should not start each call far below that loop's code.
+        let decision = match (decision, method.loop_level) {
+            (Decision::Stay, Some(level)) if trigger == Trigger::Call && self.should_follow_loop(method, level) => {
+                Decision::Compile(level)
+            }
+            _ => decision,
+        };
         match decision {
             Decision::Compile(level) if level == method.level || level == Level::Interpreted => Decision::Stay,
             other => other,
         }
+    }
+
+    /// Level 4 waits until the profile has seen a whole call, or its code would trap at once.
+    fn should_follow_loop(&self, method: &MethodState, level: Level) -> bool {
+        let has_seen_calls = method.can_optimize && method.profiled.is_some_and(|counts| counts.calls > 0);
+        method.level != Level::Simple && level > method.level && (level < Level::Optimized || has_seen_calls)
     }
 
     fn untiered(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
@@ -170,6 +185,7 @@ mod tests {
         profiled: None,
         is_trivial: false,
         can_optimize: true,
+        loop_level: None,
     };
 
     /// Counts events as the VM does, and gives the event number and level of each compile.
@@ -224,6 +240,18 @@ mod tests {
             story(TIERED, MethodState { can_optimize: false, ..COLD }, Trigger::Call, Load::default()),
             [(256, 1)]
         );
+    }
+
+    #[test]
+    fn calls_follow_a_hot_loop() {
+        let decide = |loop_level, calls| {
+            let method =
+                MethodState { loop_level: Some(loop_level), profiled: Some(Counts { calls, back_edges: 0 }), ..COLD };
+            TIERED.decide(Trigger::Call, &method, Load::default())
+        };
+        assert_eq!(decide(Level::Profiling, 0), Decision::Compile(Level::Profiling));
+        assert_eq!(decide(Level::Optimized, 0), Decision::Stay);
+        assert_eq!(decide(Level::Optimized, 1), Decision::Compile(Level::Optimized));
     }
 
     #[test]

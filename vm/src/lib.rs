@@ -1,0 +1,66 @@
+//! Lanner's runtime: classes, heap, threads, interpreter, natives, code cache and deoptimization.
+//!
+//! It names neither compiler. They implement [`jit::Compiler`], and see the VM through [`jit`], [`class`] and
+//! [`layout`]. There is one VM in a process, because the JDK's native libraries have global state.
+
+mod boot;
+pub mod class;
+mod events;
+mod heap;
+mod interpreter;
+mod java;
+mod jdk;
+pub mod jit;
+pub mod layout;
+mod memory;
+mod natives;
+mod stack;
+mod thread;
+
+use std::time::Instant;
+
+pub use boot::{Launch, Main, run};
+pub use jdk::Jdk;
+use lanner_flags::Flags;
+use lanner_policy::Level;
+pub use memory::Meta;
+use once_cell::sync::OnceCell;
+
+/// Says that the current thread has a pending exception.
+#[derive(Debug)]
+struct Thrown(());
+
+type Result<T> = std::result::Result<T, Thrown>;
+
+struct Vm {
+    start: Instant,
+    flags: Flags,
+    launch: Launch,
+    jdk: Jdk,
+    heap: heap::Heap,
+    code_cache: jit::cache::CodeCache,
+    broker: jit::broker::Broker,
+}
+
+static VM: OnceCell<Vm> = OnceCell::new();
+
+#[inline(always)]
+fn vm() -> &'static Vm {
+    VM.get().expect("the VM is created before anything uses it")
+}
+
+/// Ends the process at once. Exit handlers are skipped, since LLVM's would pull its state from under a compile.
+fn halt(status: i32) -> ! {
+    // SAFETY: flushing all of C's streams, and exiting, have no preconditions.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(status)
+    }
+}
+
+/// For a state from which no Java code can go on.
+#[cold]
+fn fatal(cause: impl std::fmt::Display) -> ! {
+    eprintln!("Error: Lanner cannot go on: {cause}");
+    halt(1)
+}

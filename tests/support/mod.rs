@@ -1,0 +1,88 @@
+//! Compiles Java programs with the JDK's `javac`, and runs them through the real binary.
+
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+pub const LANNER: &str = env!("CARGO_BIN_EXE_lanner");
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// `None` after a signal.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Outcome {
+        let output = command.stdin(Stdio::null()).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// Stdout, of a run that must have succeeded.
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.status, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+}
+
+/// A tool of the JDK that Lanner itself would use.
+pub fn jdk_tool(name: &str) -> Command {
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+    Command::new(home.map_or_else(|| name.into(), |home| Path::new(&home).join("bin").join(name)))
+}
+
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// A compiled program whose main class is `name`.
+pub struct Program {
+    pub name: String,
+    pub classes: TempDir,
+    /// From a `// flags:` line in the source.
+    flags: String,
+}
+
+impl Program {
+    /// The first file, given from the project's root, has the main class.
+    pub fn from_files(files: &[&str]) -> Program {
+        Self::compile(&files.iter().map(|file| project_path(file)).collect::<Vec<_>>())
+    }
+
+    pub fn from_source(name: &str, source: &str) -> Program {
+        let folder = TempDir::new().unwrap();
+        let file = folder.path().join(format!("{name}.java"));
+        std::fs::write(&file, source).unwrap();
+        Self::compile(&[file])
+    }
+
+    fn compile(files: &[PathBuf]) -> Program {
+        let classes = TempDir::new().unwrap();
+        Outcome::of(jdk_tool("javac").args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files)).success();
+        let source = std::fs::read_to_string(&files[0]).unwrap();
+        let flags = source.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or_default().into();
+        Program { name: files[0].file_stem().unwrap().to_str().unwrap().into(), classes, flags }
+    }
+
+    /// `vm` with `flags`, which are separated by spaces, up to and including the main class.
+    pub fn command(&self, mut vm: Command, flags: &str) -> Command {
+        vm.args(flags.split_whitespace()).args(self.flags.split_whitespace()).arg("-cp").arg(self.classes.path()).arg(&self.name);
+        vm
+    }
+
+    pub fn run(&self, flags: &str) -> Outcome {
+        Outcome::of(&mut self.command(Command::new(LANNER), flags))
+    }
+
+    /// What HotSpot's interpreter does.
+    pub fn reference(&self) -> Outcome {
+        Outcome::of(&mut self.command(jdk_tool("java"), "-Xint"))
+    }
+}

@@ -1,0 +1,151 @@
+//! Starts the VM and the class library, runs `main`, and shuts down.
+
+use std::time::Instant;
+
+use lanner_classfile::Type;
+use lanner_flags::Flags;
+
+use crate::heap::{self, Heap, Local};
+use crate::java::exceptions;
+use crate::java::known::{self, known};
+use crate::jit::broker::Broker;
+use crate::jit::cache::CodeCache;
+use crate::jit::{Compilers, stubs};
+use crate::memory::{METADATA, Mapping, PAGE};
+use crate::thread::{Thread, lifecycle};
+use crate::{Jdk, Result, VM, Vm, args, events, halt, natives, vm};
+
+const NORMAL_PRIORITY: i32 = 5;
+
+pub enum Main {
+    Class(String),
+    Jar(String),
+}
+
+/// What to run.
+pub struct Launch {
+    pub main: Main,
+    pub arguments: Vec<String>,
+    /// System properties. A later one overrides an earlier.
+    pub properties: Vec<(String, String)>,
+    /// `-ea`: for all but the boot classes.
+    pub enables_assertions: bool,
+    /// The options before the main class, as they were given.
+    pub options: Vec<String>,
+}
+
+/// Runs a program, and exits the process with its status. Returns only if the VM cannot start, with the reason.
+pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> String {
+    let start = || {
+        let start = Instant::now();
+        Mapping::forever_at(METADATA)
+            .map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
+        let heap = Heap::reserve(&flags)?;
+        let code_cache = CodeCache::reserve(flags.reserved_code_cache_size.0)
+            .map_err(|error| format!("Could not reserve the code cache: {error}"))?;
+        let broker = Broker::new(&flags, compilers);
+        VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
+        stubs::generate();
+        natives::prepare_process()?;
+        lifecycle::spawn_main(main_thread).map_err(|error| format!("Could not start the main thread: {error}"))
+    };
+    match start() {
+        Ok(thread) => halt(thread.join().unwrap_or(1)),
+        Err(reason) => reason,
+    }
+}
+
+fn main_thread(thread: &Thread) -> i32 {
+    vm().flags.compile_commands.echo().iter().for_each(|line| events::print(&format!("{line}\n")));
+    if let Err(thrown) = initialize_library(thread) {
+        eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
+        return 1;
+    }
+    let outcome = run_main(thread);
+    let status = outcome.is_err().into();
+    lifecycle::end(thread, outcome);
+    lifecycle::wait_for_user_threads(thread);
+    // Shutdown hooks start threads, which need a live parent.
+    let shut_down = || {
+        become_thread(thread, &lifecycle::system_group(), "DestroyJavaVM")?;
+        thread.call_static(thread.boot_class("java/lang/Shutdown")?, "shutdown", "()V", &[])
+    };
+    _ = shut_down();
+    halt(status)
+}
+
+/// Without running Java code, which may not work yet.
+fn describe(exception: &Local) -> String {
+    let message = exception.get_ref(known().throwable_message).map(|message| format!(": {}", message.text()));
+    let frames =
+        crate::java::backtrace::frames_of(exception).into_iter().map(|frame| format!("\n\tat {}", frame.method));
+    let cause = exception
+        .get_ref(known().throwable_cause)
+        .filter(|cause| cause != exception)
+        .map(|cause| format!("\nCaused by: {}", describe(&cause)));
+    [exception.class().to_string()].into_iter().chain(message).chain(frames).chain(cause).collect()
+}
+
+/// `Thread`'s constructor takes the current thread for its parent, so the object is made current first.
+fn become_thread(thread: &Thread, group: &Local, name: &str) -> Result<()> {
+    let object = thread.allocate(known().thread)?;
+    object.set(known().thread_priority, NORMAL_PRIORITY);
+    lifecycle::adopt(thread, &object);
+    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    thread.call_exact(known().thread, "<init>", descriptor, args![object, group, thread.new_string(name)?]).map(drop)
+}
+
+fn initialize_library(thread: &Thread) -> Result<()> {
+    let initialized = |name| thread.boot_class(name).and_then(|class| class.initialize(thread).map(|()| class));
+    known::load(thread)?;
+    [known().string, known().system, known().class].iter().try_for_each(|class| class.initialize(thread))?;
+    let group_class = initialized("java/lang/ThreadGroup")?;
+    let system_group = thread.construct(group_class, "()V", &[])?;
+    let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    let main_group =
+        thread.construct(group_class, descriptor, args![None::<Local>, &system_group, thread.new_string("main")?])?;
+    lifecycle::SYSTEM_GROUP.get_or_init(|| heap::Global::new(Some(&system_group)));
+    become_thread(thread, &main_group, "main")?;
+    known().module.initialize(thread)?;
+
+    // Its initializer zeroes these, so they are written afterwards.
+    let constants = initialized("jdk/internal/misc/UnsafeConstants")?;
+    for (name, value) in [("ADDRESS_SIZE0", 8), ("PAGE_SIZE", PAGE as u64), ("UNALIGNED_ACCESS", 1)] {
+        let field = constants.declared_field(name).filter(|field| field.ty != Type::Ref && field.access.is_static());
+        // SAFETY: that is the address of a primitive static field.
+        field.inspect(|field| unsafe { heap::store(field.offset as usize, field.ty, value) });
+    }
+    exceptions::prepare(thread)?;
+    [known().reflect_method, known().finalizer].iter().try_for_each(|class| class.initialize(thread))?;
+
+    thread.call_static(known().system, "initPhase1", "()V", &[])?;
+    for name in ["NullPointer", "ClassCast", "ArrayStore", "Arithmetic", "IllegalMonitorState", "IllegalArgument"] {
+        thread.boot_class(&format!("java/lang/{name}Exception"))?.initialize(thread)?;
+    }
+    if thread.call_static(known().system, "initPhase2", "(ZZ)I", args![false, false])?.bits() as i32 != 0 {
+        halt(1);
+    }
+    thread.call_static(known().system, "initPhase3", "()V", &[])?;
+    natives::start_signal_dispatcher(thread)
+}
+
+fn run_main(thread: &Thread) -> Result<()> {
+    let launch = &vm().launch;
+    let (mode, name) = match &launch.main {
+        Main::Class(name) => (1, name),
+        Main::Jar(path) => (2, path),
+    };
+    let helper = thread.boot_class("sun/launcher/LauncherHelper")?;
+    let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
+    let class =
+        thread.call_static(helper, "checkAndLoadMain", descriptor, args![true, mode, thread.new_string(name)?])?;
+    let arguments = thread.new_string_array(&launch.arguments)?;
+    thread
+        .call_static(
+            thread.non_null(class.object())?.mirrored_class(),
+            "main",
+            "([Ljava/lang/String;)V",
+            args![arguments],
+        )
+        .map(drop)
+}

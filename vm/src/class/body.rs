@@ -1,0 +1,111 @@
+//! A method's bytecode, decoded at its first call, with all that running it gathers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use lanner_bytecode::{Analysis, BadCode, Bytecode, Instruction, Kind, Pc};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{LinkWord, MethodRef};
+use crate::jit::profile::Profile;
+use crate::jit::tiering::Tiering;
+use crate::memory::{Meta, metadata_slice};
+
+pub struct Body {
+    pub method: MethodRef,
+    pub code: Bytecode,
+    /// One `LinkWord` for each instruction.
+    pub(crate) links: &'static [AtomicU64],
+    analysis: OnceCell<Box<Analysis>>,
+    reference_slots: Mutex<FxHashMap<Pc, Arc<[u32]>>>,
+    entered_handlers: Box<[AtomicBool]>,
+    pub(crate) profile: OnceCell<Meta<Profile>>,
+    pub(crate) tiering: Mutex<Tiering>,
+}
+
+impl Body {
+    /// The body of a method that has bytecode.
+    pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
+        let body = method.get().body.get_or_try_init(|| {
+            let raw = method.code().ok_or_else(|| BadCode("Bad Code attribute".into()))?;
+            let code = Bytecode::decode(&raw, &method.holder.file.pool)?;
+            // The boot classes are trusted, and most of their methods never need the analysis.
+            let analysis = match method.holder.is_boot() {
+                true => OnceCell::new(),
+                false => OnceCell::with_value(Box::new(Analysis::new(&code, &method.arguments)?)),
+            };
+            Ok::<_, BadCode>(Meta::new(Body {
+                method,
+                links: metadata_slice(code.instructions.iter().map(|_| AtomicU64::new(0))),
+                analysis,
+                reference_slots: Mutex::default(),
+                entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),
+                profile: OnceCell::new(),
+                tiering: Mutex::default(),
+                code,
+            }))
+        })?;
+        Ok(body.get())
+    }
+
+    pub fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| match Analysis::new(&self.code, &self.method.arguments) {
+            Ok(analysis) => Box::new(analysis),
+            Err(fault) => crate::fatal(format!("the boot method {} is malformed: {fault}", self.method)),
+        })
+    }
+
+    /// The slots that hold a live reference before `pc`, in rising order.
+    pub(crate) fn reference_slots(&self, pc: Pc) -> Arc<[u32]> {
+        let mut known = self.reference_slots.lock();
+        let slots = known.entry(pc).or_insert_with(|| {
+            let shape = self.analysis().shape_at(&self.code, pc);
+            shape.values().filter(|&(_, kind)| kind == Kind::Ref).map(|(slot, _)| slot as u32).collect()
+        });
+        slots.clone()
+    }
+
+    /// Monitors that a frame holds before `pc`, that of a synchronized method included.
+    pub fn locks_at(&self, pc: Pc) -> usize {
+        self.analysis().monitors_at(pc) + usize::from(self.method.access.is_synchronized())
+    }
+
+    /// `None` until the method is profiled. Level 3 is only asked to compile a method that has one.
+    #[inline]
+    pub fn profile(&self) -> Option<&'static Profile> {
+        self.profile.get().map(|profile| profile.get())
+    }
+
+    #[inline]
+    pub(crate) fn link_word(&self, pc: Pc) -> LinkWord {
+        LinkWord(self.links[pc as usize].load(Ordering::Acquire))
+    }
+
+    /// Where code that was compiled before the instruction was linked finds its `LinkWord`.
+    pub fn link_address(&self, pc: Pc) -> u32 {
+        Meta::of(&self.links[pc as usize]).address()
+    }
+
+    /// Whether the handler at this index of `code.handlers` has ever caught anything, in any tier.
+    pub fn handler_was_entered(&self, index: usize) -> bool {
+        self.entered_handlers[index].load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_handler_entered(&self, index: usize) {
+        self.entered_handlers[index].store(true, Ordering::Relaxed);
+    }
+
+    /// A bare getter or setter, or a constant.
+    pub fn is_trivial(&self) -> bool {
+        use Instruction::*;
+        !self.method.access.is_synchronized()
+            && matches!(
+                self.code.instructions[..],
+                [Load(_, 0), GetField(..), Return(_)]
+                    | [Load(_, 0), Load(_, 1), PutField(..), Return(None)]
+                    | [Null | Immediate(..) | SmallDouble(_) | Constant(..), Return(Some(_))]
+            )
+    }
+}

@@ -1,0 +1,170 @@
+//! Class loaders, and finding a class by name.
+
+use std::borrow::Cow;
+
+use lanner_classfile::{Type, descriptor};
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::define::{Definition, define};
+use super::module::Module;
+use super::{ClassRef, ModuleRef, package_of, primitive};
+use crate::heap::{Global, Local};
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::memory::Meta;
+use crate::thread::Thread;
+use crate::{Result, args, vm};
+
+pub type LoaderRef = Meta<Loader>;
+
+pub struct Loader {
+    /// Null for the boot loader.
+    pub object: Global,
+    /// The classes that it has defined, or has got from another loader.
+    classes: Mutex<FxHashMap<&'static str, ClassRef>>,
+    /// The named module of each of its packages that has one.
+    pub packages: Mutex<FxHashMap<String, ModuleRef>>,
+    pub unnamed_module: ModuleRef,
+}
+
+impl Loader {
+    fn create(object: Option<&Local>) -> LoaderRef {
+        let module = object.and_then(|object| object.get_ref(known().loader_unnamed_module));
+        let unnamed_module = Module::unnamed(module.as_ref());
+        Meta::new(Loader {
+            object: Global::new(object),
+            classes: Mutex::default(),
+            packages: Mutex::default(),
+            unnamed_module,
+        })
+    }
+
+    pub fn boot() -> LoaderRef {
+        static BOOT: Lazy<LoaderRef> = Lazy::new(|| Loader::create(None));
+        *BOOT
+    }
+
+    /// That of a `java.lang.ClassLoader`, or of null.
+    pub fn of(object: Option<&Local>) -> LoaderRef {
+        static CREATING: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return Loader::boot() };
+        // SAFETY: only this function writes the field.
+        let recorded = || unsafe { LoaderRef::from_address(object.get::<i32>(known().loader_address) as u32) };
+        recorded().unwrap_or_else(|| {
+            let _one_at_a_time = CREATING.lock();
+            let loader = recorded().unwrap_or_else(|| Loader::create(Some(object)));
+            object.set(known().loader_address, loader.address() as i32);
+            loader
+        })
+    }
+
+    /// The boot loader and the platform loader, whose classes are the class library's.
+    pub fn is_builtin(&self) -> bool {
+        self.object.get().is_none_or(|object| {
+            object.class().is_boot() && object.class().name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
+        })
+    }
+
+    pub fn classes(&self) -> Vec<ClassRef> {
+        self.classes.lock().values().copied().collect()
+    }
+
+    pub fn find_loaded(&self, name: &str) -> Option<ClassRef> {
+        self.classes.lock().get(name).copied()
+    }
+
+    /// For a descriptor of a reference type.
+    pub fn find_loaded_type(&self, descriptor: &str) -> Option<ClassRef> {
+        match descriptor.split_at_checked(1)? {
+            ("L", name) => self.find_loaded(name.strip_suffix(';')?),
+            ("[", component) => match Type::of(component)? {
+                Type::Ref => self.find_loaded_type(component)?.array_class.get().copied(),
+                element => Some(super::primitive_array(element)),
+            },
+            _ => None,
+        }
+    }
+
+    /// Gives the class that has the name from now on: an earlier one, if there is one.
+    pub(super) fn record(&self, class: ClassRef) -> ClassRef {
+        *self.classes.lock().entry(class.name).or_insert(class)
+    }
+
+    /// As error messages spell it.
+    pub fn description(&self) -> String {
+        let name = self.object.get().map(|object| {
+            object.get_ref(known().loader_name_and_id).map_or_else(|| object.class().to_string(), |name| name.text())
+        });
+        name.unwrap_or_else(|| "'bootstrap'".into())
+    }
+
+    /// A class or array by its name in internal form. A user's loader may throw instead of giving `None`.
+    pub fn try_load(&self, thread: &Thread, name: &str) -> Result<Option<ClassRef>> {
+        if let Some(component) = name.strip_prefix('[') {
+            let component = match Type::of(component).filter(|_| descriptor::is_field_descriptor(name)) {
+                Some(Type::Ref) => self.try_load(thread, class_name_in(component))?,
+                element => element.map(|element| primitive(Some(element))),
+            };
+            return component.map(|component| component.array_class(thread)).transpose();
+        }
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        if thread.defining.borrow().contains(&(Meta::of(self), name)) {
+            return Err(thread.throw(Exception::ClassCircularity, name));
+        }
+        let Some(object) = self.object.get() else { return self.load_from_image(thread, name) };
+        let arguments = args![object, thread.new_string(&name.replace('/', "."))?];
+        let mirror = thread.call_virtual(
+            known().class_loader,
+            "loadClass",
+            "(Ljava/lang/String;)Ljava/lang/Class;",
+            arguments,
+        )?;
+        Ok(mirror
+            .object()
+            .map(|mirror| mirror.mirrored_class())
+            .filter(|class| class.name == name)
+            .map(|class| self.record(class)))
+    }
+
+    /// As resolution loads: a missing class is a `NoClassDefFoundError`.
+    pub fn load(&self, thread: &Thread, name: &str) -> Result<ClassRef> {
+        let cause = match self.try_load(thread, name) {
+            Ok(Some(class)) => return Ok(class),
+            Ok(None) => None,
+            Err(thrown) => match thread.catch(thrown) {
+                not_found if not_found.is_a(known().class_not_found) => Some(not_found),
+                other => return Err(thread.throw_object(&other)),
+            },
+        };
+        Err(thread.throw_with_cause(Exception::NoClassDefFound, name, cause))
+    }
+
+    /// The class for a well-formed descriptor, `V` included.
+    pub fn load_type(&self, thread: &Thread, descriptor: &str) -> Result<ClassRef> {
+        match Type::of(descriptor) {
+            Some(Type::Ref) => self.load(thread, class_name_in(descriptor)),
+            other => Ok(primitive(other)),
+        }
+    }
+
+    fn load_from_image(&self, thread: &Thread, name: &str) -> Result<Option<ClassRef>> {
+        let module = self.packages.lock().get(package_of(name)).copied().unwrap_or_else(Module::java_base);
+        let Some(bytes) = vm().jdk.class_bytes(module.get().name.as_deref().unwrap_or_default(), name) else {
+            return Ok(None);
+        };
+        let bytes = match bytes {
+            Cow::Borrowed(mapped) => mapped,
+            Cow::Owned(unpacked) => unpacked.leak(),
+        };
+        define(thread, bytes, Definition { name: Some(name), may_race: true, ..Definition::by(Loader::boot()) })
+            .map(Some)
+    }
+}
+
+fn class_name_in(descriptor: &str) -> &str {
+    descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor)
+}

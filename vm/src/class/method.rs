@@ -1,0 +1,118 @@
+//! A method of a loaded class.
+
+use std::fmt;
+use std::sync::atomic::AtomicUsize;
+
+use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
+use once_cell::sync::OnceCell;
+
+use super::{Body, ClassRef};
+use crate::java::exceptions::Exception;
+use crate::jit::intrinsics::Intrinsic;
+use crate::jit::profile::Counters;
+use crate::memory::Meta;
+use crate::natives::Binding;
+
+pub type MethodRef = Meta<Method>;
+
+/// How a virtual or interface call that resolved to a method finds the one to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    /// Nothing can override it.
+    Direct,
+    /// An index into the receiver's vtable.
+    Vtable(u32),
+    /// An index into the receiver's methods for the interface that holds it.
+    Itable(u32),
+}
+
+/// The class library's hints to the VM. Only its own classes can give them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    pub force_inline: bool,
+    pub dont_inline: bool,
+    /// Left out of stack traces.
+    pub(crate) hidden: bool,
+    pub(crate) caller_sensitive: bool,
+    /// The compiled form of a method handle.
+    pub lambda_form: bool,
+}
+
+#[repr(C)]
+pub struct Method {
+    /// What compiled code calls: the method's current code, or the stub that leads to the interpreter.
+    pub(crate) entry: AtomicUsize,
+    pub holder: ClassRef,
+    pub dispatch: Dispatch,
+    pub access: Access,
+    /// The receiver included.
+    pub argument_slots: u8,
+    pub result: Option<Type>,
+    pub hints: Hints,
+    pub intrinsic: Option<Intrinsic>,
+    /// Over the method's life, but for what its profile has counted.
+    pub counters: Counters,
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    /// The receiver included.
+    pub arguments: Box<[Kind]>,
+    pub(crate) attributes: Attributes<'static>,
+    /// In bytes; 0 for a method without bytecode.
+    pub bytecode_size: u32,
+    pub(crate) body: OnceCell<Meta<Body>>,
+    pub(crate) native: Binding,
+    /// For a stand-in in a dispatch table: what a call throws.
+    pub(crate) failure: Option<Box<(Exception, String)>>,
+}
+
+impl Method {
+    pub fn signature(&self) -> Signature<'static> {
+        Signature::parse(self.descriptor).expect("descriptors are checked when a class is defined")
+    }
+
+    /// The decoded bytecode. `None` if there is none, or if the method has never been called.
+    #[inline]
+    pub fn body(&self) -> Option<&'static Body> {
+        self.body.get().map(|body| body.get())
+    }
+
+    pub(crate) fn code(&self) -> Option<Code<'static>> {
+        let pool = &self.holder.file.pool;
+        Code::parse(self.attributes.find(pool, "Code")?, pool).ok()
+    }
+
+    pub fn line_at(&self, bci: u16) -> Option<u16> {
+        self.code()?.line_at(&self.holder.file.pool, bci)
+    }
+
+    /// The first slot and the kind of each argument.
+    #[inline]
+    pub fn argument_positions(&self) -> impl Iterator<Item = (usize, Kind)> {
+        self.arguments.iter().scan(0, |next, &kind| Some((std::mem::replace(next, *next + kind.slots()), kind)))
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == "<init>"
+    }
+
+    pub(crate) fn has_name_and_type_of(&self, other: &Method) -> bool {
+        self.name == other.name && self.descriptor == other.descriptor
+    }
+
+    /// As error messages spell it: `int a.B.f(long, char)`.
+    pub(crate) fn source_name(&self) -> String {
+        source_name(&format!("{}.{}", self.holder, self.name), self.signature())
+    }
+}
+
+pub(crate) fn source_name(name: &str, signature: Signature) -> String {
+    let parameters: Vec<_> = signature.parameter_descriptors().map(descriptor::source_name).collect();
+    format!("{} {name}({})", descriptor::source_name(signature.result_descriptor()), parameters.join(", "))
+}
+
+/// As compile logs spell it: `a.B::f`.
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}::{}", self.holder, self.name)
+    }
+}

@@ -1,0 +1,38 @@
+//! Classes: loading, linking and initialization (JVMS chapter 5).
+
+pub(crate) mod access;
+mod arrays;
+mod body;
+pub(crate) mod define;
+mod dispatch;
+mod field;
+mod initialize;
+mod link;
+mod link_word;
+mod loader;
+mod lookup;
+mod members;
+mod method;
+pub(crate) mod module;
+mod resolve;
+mod supertypes;
+mod types;
+mod verify;
+
+pub(crate) use arrays::{create_primitives, primitive, primitive_array};
+pub use body::Body;
+pub use field::{Field, FieldRef};
+pub(crate) use link::link_instruction;
+pub use link_word::{Link, LinkWord};
+pub(crate) use loader::{Loader, LoaderRef};
+pub(crate) use lookup::{lookup_field, lookup_method, select_special};
+pub use method::{Dispatch, Hints, Method, MethodRef};
+pub(crate) use module::ModuleRef;
+pub(crate) use resolve::{Resolved, resolve_class, resolve_constant, resolve_field, resolve_method};
+pub use types::{Class, ClassRef, Shape};
+pub(crate) use types::{State, Strength};
+
+/// Of a class name in internal form.
+pub(crate) fn package_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(package, _)| package)
+}

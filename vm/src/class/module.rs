@@ -1,0 +1,136 @@
+//! The VM's copy of the module graph, which access checks consult.
+
+use once_cell::sync::{Lazy, OnceCell};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::{Class, Loader};
+use crate::heap::{Global, Local};
+use crate::java::known::known;
+use crate::memory::Meta;
+
+pub type ModuleRef = Meta<Module>;
+
+/// Whom a package is exported to, or whom a module reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Audience {
+    Everyone,
+    AllUnnamed,
+    One(ModuleRef),
+}
+
+pub struct Module {
+    pub name: Option<String>,
+    /// Null for the boot loader's modules until the class library has made them.
+    pub object: Global,
+    pub details: OnceCell<Details>,
+    reads: Mutex<FxHashSet<Audience>>,
+    exports: Mutex<FxHashSet<(String, Audience)>>,
+}
+
+pub struct Details {
+    pub is_open: bool,
+    pub version: Option<String>,
+    pub location: Option<String>,
+}
+
+impl Module {
+    fn create(name: Option<String>) -> ModuleRef {
+        Meta::new(Module {
+            name,
+            object: Global::new(None),
+            details: OnceCell::new(),
+            reads: Mutex::default(),
+            exports: Mutex::default(),
+        })
+    }
+
+    pub(super) fn unnamed(object: Option<&Local>) -> ModuleRef {
+        let module = Module::create(None);
+        module.object.set(object);
+        module
+    }
+
+    pub fn java_base() -> ModuleRef {
+        static JAVA_BASE: Lazy<ModuleRef> = Lazy::new(|| Module::create(Some("java.base".into())));
+        *JAVA_BASE
+    }
+
+    /// That of a `java.lang.Module`.
+    pub fn of(object: &Local) -> ModuleRef {
+        // SAFETY: only `define` writes the field.
+        let named = unsafe { ModuleRef::from_address(object.get::<i32>(known().module_address) as u32) };
+        named.unwrap_or_else(|| Loader::of(object.get_ref(known().module_loader).as_ref()).unnamed_module)
+    }
+
+    /// `packages` are in internal form.
+    pub fn define(object: &Local, name: String, details: Details, packages: Vec<String>) {
+        let loader = Loader::of(object.get_ref(known().module_loader).as_ref());
+        let is_base = name == "java.base" && loader == Loader::boot();
+        let module = if is_base { Module::java_base() } else { Module::create(Some(name)) };
+        module.object.set(Some(object));
+        module.details.get_or_init(|| details);
+        object.set(known().module_address, module.address() as i32);
+        loader.packages.lock().extend(packages.into_iter().map(|package| (package, module)));
+        if is_base {
+            super::define::all_boot_classes().for_each(|class| class.mirror().set_ref(known().class_module, object));
+        }
+    }
+
+    pub fn add_reads(&self, other: Audience) {
+        self.reads.lock().insert(other);
+    }
+
+    pub fn add_export(&self, package: String, audience: Audience) {
+        self.exports.lock().insert((package, audience));
+    }
+
+    fn audiences(&self) -> impl Iterator<Item = Audience> + use<> {
+        [Audience::Everyone, Audience::One(Meta::of(self))]
+            .into_iter()
+            .chain(self.name.is_none().then_some(Audience::AllUnnamed))
+    }
+
+    pub fn can_read(&self, other: ModuleRef) -> bool {
+        self.name.is_none()
+            || other == Module::java_base()
+            || other.audiences().any(|audience| self.reads.lock().contains(&audience))
+    }
+
+    pub fn exports_to(&self, package: &str, reader: ModuleRef) -> bool {
+        self.details.get().is_none_or(|details| details.is_open)
+            || reader.audiences().any(|audience| self.exports.lock().contains(&(package.into(), audience)))
+    }
+}
+
+impl std::fmt::Display for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "module {name}"),
+            None => f.write_str("unnamed module"),
+        }
+    }
+}
+
+impl Class {
+    pub(crate) fn module(&self) -> ModuleRef {
+        *self.module.get_or_init(|| match self.loader.packages.lock().get(self.package()) {
+            Some(&module) => module,
+            None if self.is_boot() => Module::java_base(),
+            None => self.loader.unnamed_module,
+        })
+    }
+
+    /// As error messages spell it: `module java.base of loader 'bootstrap'`.
+    pub(crate) fn origin(&self) -> String {
+        format!("{} of loader {}", self.module(), self.loader.description())
+    }
+}
+
+/// The parenthesis of an error message that names two classes.
+pub fn origins(first: &Class, second: &Class) -> String {
+    if first.module() == second.module() {
+        return format!("({first} and {second} are in {})", first.origin());
+    }
+    format!("({first} is in {}; {second} is in {})", first.origin(), second.origin())
+}

@@ -1,0 +1,167 @@
+//! Resolves constant-pool entries (JVMS 5.4.3). Each keeps its first outcome, a linkage error included.
+
+use lanner_classfile::{Constant, FormatError, Type};
+use once_cell::sync::OnceCell;
+
+use super::{Class, ClassRef, FieldRef, MethodRef, access, lookup_field, lookup_method};
+use crate::heap::Global;
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::handles;
+use crate::java::known::known;
+use crate::memory::Meta;
+use crate::thread::Thread;
+use crate::{Result, Thrown};
+
+pub enum Resolved {
+    Class(ClassRef),
+    Field(FieldRef),
+    Method(MethodRef),
+    Object(Global),
+    Number(Meta<u64>),
+    Failed(Global),
+}
+
+impl Class {
+    pub(super) fn resolved_entry(&self, index: u16) -> Option<&OnceCell<Resolved>> {
+        self.resolved
+            .get_or_init(|| self.file.pool.entries().iter().map(|_| OnceCell::new()).collect())
+            .get(usize::from(index))
+    }
+
+    pub(crate) fn resolved_class(&self, index: u16) -> Option<ClassRef> {
+        if let Resolved::Class(class) = self.resolved_entry(index)?.get()? { Some(*class) } else { None }
+    }
+}
+
+impl Thread {
+    pub(crate) fn well_formed<T>(&self, outcome: std::result::Result<T, FormatError>) -> Result<T> {
+        outcome.map_err(|fault| self.throw(Exception::ClassFormat, fault))
+    }
+}
+
+fn wrong_entry(thread: &Thread, index: u16) -> Thrown {
+    thread.throw(Exception::ClassFormat, format_args!("Invalid constant pool index {index}"))
+}
+
+fn cached(
+    thread: &Thread,
+    from: ClassRef,
+    index: u16,
+    resolve: impl FnOnce() -> Result<Resolved>,
+) -> Result<&'static Resolved> {
+    let entry = from.get().resolved_entry(index).ok_or_else(|| wrong_entry(thread, index))?;
+    // Resolution runs Java code, so no lock is held: racing threads each resolve, and the first outcome stays.
+    let outcome = match entry.get() {
+        Some(earlier) => earlier,
+        None => {
+            let outcome = resolve().or_else(|thrown| match thread.catch(thrown) {
+                error if error.is_a(known().linkage_error) => Ok(Resolved::Failed(Global::new(Some(&error)))),
+                other => Err(thread.throw_object(&other)),
+            })?;
+            entry.get_or_init(|| outcome)
+        }
+    };
+    match outcome {
+        Resolved::Failed(error) => {
+            Err(error.get().map_or_else(|| wrong_entry(thread, index), |error| thread.throw_object(&error)))
+        }
+        resolved => Ok(resolved),
+    }
+}
+
+pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
+    let resolve = || {
+        let class = from.loader.load(thread, thread.well_formed(from.file.pool.class_name(index))?)?;
+        access::check_class(thread, from, class).map(|()| Resolved::Class(class))
+    };
+    if let Resolved::Class(class) = cached(thread, from, index, resolve)? {
+        Ok(*class)
+    } else {
+        Err(wrong_entry(thread, index))
+    }
+}
+
+pub fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<FieldRef> {
+    let resolve = || {
+        let member = thread.well_formed(from.file.pool.field(index))?;
+        let named = resolve_class(thread, from, member.class_index)?;
+        let field = lookup_field(named, member.name, member.descriptor)
+            .ok_or_else(|| thread.throw(Exception::NoSuchField, member.name))?;
+        if !access::can_use_member(thread, from, named, field.holder, field.access)? {
+            let fault = access::member_fault(from, field.holder, field.access, &format!("field {field}"));
+            return Err(thread.throw(Exception::IllegalAccess, fault));
+        }
+        Ok(Resolved::Field(field))
+    };
+    if let Resolved::Field(field) = cached(thread, from, index, resolve)? {
+        Ok(*field)
+    } else {
+        Err(wrong_entry(thread, index))
+    }
+}
+
+/// The class that the entry names, and the method.
+pub fn resolve_method(thread: &Thread, from: ClassRef, index: u16) -> Result<(ClassRef, MethodRef)> {
+    let member = thread.well_formed(from.file.pool.method(index))?;
+    let named = resolve_class(thread, from, member.class_index)?;
+    let resolve = || {
+        let method = lookup_method(thread, named, member.name, member.descriptor, member.is_interface)?;
+        let is_array_clone = named.is_array() && method.name == "clone";
+        if !is_array_clone && !access::can_use_member(thread, from, named, method.holder, method.access)? {
+            let fault =
+                access::member_fault(from, method.holder, method.access, &format!("method '{}'", method.source_name()));
+            return Err(thread.throw(Exception::IllegalAccess, fault));
+        }
+        Ok(Resolved::Method(method))
+    };
+    if let Resolved::Method(method) = cached(thread, from, index, resolve)? {
+        Ok((named, *method))
+    } else {
+        Err(wrong_entry(thread, index))
+    }
+}
+
+/// A loadable constant: its type, and the address of the 8 bytes that hold it.
+pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, u32)> {
+    let pool = &from.file.pool;
+    let ty = match *pool.get(index) {
+        Constant::Class { .. } => return Ok((Type::Ref, resolve_class(thread, from, index)?.mirror_slot())),
+        Constant::Int(_) => Type::Int,
+        Constant::Float(_) => Type::Float,
+        Constant::Long(_) => Type::Long,
+        Constant::Double(_) => Type::Double,
+        Constant::Dynamic { .. } => Type::of(thread.well_formed(pool.name_and_type(index))?.1).unwrap_or(Type::Ref),
+        _ => Type::Ref,
+    };
+    let resolve = || {
+        let value = match *pool.get(index) {
+            Constant::Int(value) => value.into(),
+            Constant::Float(value) => value.into(),
+            Constant::Long(value) => value.into(),
+            Constant::Double(value) => value.into(),
+            Constant::String { text } => thread.intern_text(thread.well_formed(pool.utf8(text))?)?.into(),
+            Constant::MethodType { descriptor } => {
+                handles::method_type(thread, from, thread.well_formed(pool.utf8(descriptor))?)?.into()
+            }
+            Constant::MethodHandle { kind, member } => handles::method_handle_constant(thread, from, kind, member)?,
+            Constant::Dynamic { bootstrap, .. } => handles::dynamic_constant(thread, from, index, bootstrap)?,
+            _ => return Err(wrong_entry(thread, index)),
+        };
+        Ok(match value {
+            Value::Bits(bits) => Resolved::Number(Meta::new(bits)),
+            Value::Ref(object) => Resolved::Object(Global::new(object.as_ref())),
+        })
+    };
+    match cached(thread, from, index, resolve)? {
+        Resolved::Object(slot) => Ok((ty, slot.address())),
+        Resolved::Number(cell) => Ok((ty, cell.address())),
+        _ => Err(wrong_entry(thread, index)),
+    }
+}
+
+pub fn resolve_constant(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, Value)> {
+    let (ty, address) = constant_address(thread, from, index)?;
+    // SAFETY: a value of that type lies there.
+    Ok((ty, unsafe { Value::from_slot(Some(ty), *(address as usize as *const u64)) }))
+}

@@ -1,0 +1,83 @@
+//! What the JIT does, as one stream of typed events. Each log is a reader of it.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use crate::jit::{Task, Trap};
+use crate::vm;
+
+/// Why code stopped being entrant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Retirement {
+    Replaced,
+    Trapped,
+    AssumptionBroken,
+}
+
+pub enum Event<'a> {
+    Compiling { task: &'a Task },
+    Compiled { time: Duration },
+    Skipped { task: &'a Task, reason: &'a str },
+    Retired { task: &'a Task, cause: Retirement },
+    Trapped { task: &'a Task, trap: Trap },
+}
+
+/// Nanoseconds spent in successful compiles.
+pub static COMPILE_TIME: AtomicU64 = AtomicU64::new(0);
+
+pub fn emit(event: Event) {
+    let flags = &vm().flags;
+    if let Event::Compiled { time } = event {
+        COMPILE_TIME.fetch_add(time.as_nanos() as u64, Relaxed);
+    }
+    if flags.print_compilation {
+        print_compilation(&event);
+    }
+    if flags.trace_deoptimization {
+        trace_deoptimization(&event);
+    }
+}
+
+/// Writes to stdout in one piece, so that records never interleave. A closed stdout does not stop the program.
+pub fn print(text: &str) {
+    let mut out = std::io::stdout().lock();
+    _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+}
+
+fn print_compilation(event: &Event) {
+    let is_blocking = !vm().flags.background_compilation;
+    let (task, is_blocking, note) = match *event {
+        Event::Compiling { task } => (task, is_blocking, String::new()),
+        Event::Skipped { task, reason } => (task, is_blocking, format!("   COMPILE SKIPPED: {reason}")),
+        Event::Retired { task, .. } => (task, false, "   made not entrant".into()),
+        Event::Compiled { .. } | Event::Trapped { .. } => return,
+    };
+    let (body, method) = (task.body, task.body.method);
+    let marks = [
+        (task.osr_entry.is_some(), '%'),
+        (method.access.is_synchronized(), 's'),
+        (!body.code.handlers.is_empty(), '!'),
+        (is_blocking, 'b'),
+    ];
+    let marks: String = marks.iter().map(|&(applies, mark)| if applies { mark } else { ' ' }).collect();
+    let level = if vm().flags.tiered_compilation { format!("{} ", task.level as u8) } else { String::new() };
+    let entry = task.osr_entry.map(|pc| format!(" @ {}", body.code.bci(pc))).unwrap_or_default();
+    let time = vm().start.elapsed().as_millis();
+    print(&format!(
+        "{time:7} {:4} {marks}  {level}      {method}{entry} ({} bytes){note}\n",
+        task.id, method.bytecode_size
+    ));
+}
+
+fn trace_deoptimization(event: &Event) {
+    let (task, what) = match *event {
+        Event::Trapped { task, trap } => {
+            let bci = trap.method.body().map_or(0, |body| body.code.bci(trap.pc));
+            (task, format!("{} at {} @ {bci}, action {}", trap.reason.name(), trap.method, trap.reason.action().name()))
+        }
+        Event::Retired { task, cause: Retirement::AssumptionBroken } => (task, "an assumption broke".into()),
+        _ => return,
+    };
+    print(&format!("Deoptimizing {} (compile {}): {what}\n", task.body.method, task.id));
+}

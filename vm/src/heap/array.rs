@@ -1,0 +1,114 @@
+//! Copying arrays and objects.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use lanner_classfile::Type;
+
+use super::cards::set_cards;
+use super::{Local, RawRef, load, new_array, new_object, store};
+use crate::Result;
+use crate::class::ClassRef;
+use crate::java::exceptions::{self, Exception};
+use crate::layout::object::HEADER_SIZE;
+use crate::thread::Thread;
+
+/// Copies word by word, since `memmove` may tear a reference that another thread reads.
+///
+/// # Safety
+/// Both ranges are within objects, and the target may hold what the source does.
+pub unsafe extern "C" fn copy_references(source: usize, target: usize, count: u32) {
+    let count = count as usize;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let [from, to] = [source, target].map(|start| std::slice::from_raw_parts(start as *const AtomicU64, count));
+        let copy = |(from, to): (&AtomicU64, &AtomicU64)| to.store(from.load(Relaxed), Relaxed);
+        if target <= source {
+            from.iter().zip(to).for_each(copy)
+        } else {
+            from.iter().zip(to).rev().for_each(copy)
+        }
+        set_cards(target..target + 8 * count, true);
+    }
+}
+
+/// `Object.clone`, without its check.
+pub fn new_copy(thread: &Thread, original: &Local) -> Result<Local> {
+    let class = original.class();
+    let copy =
+        if class.is_array() { new_array(thread, class, original.len() as i32) } else { new_object(thread, class) }?;
+    let [from, to] = [original, &copy].map(|object| object.raw().address() + HEADER_SIZE as usize);
+    let size = original.raw().size() - HEADER_SIZE as usize;
+    // SAFETY: the two have one class and size.
+    unsafe {
+        match class.element_type() {
+            Some(Type::Ref) | None => copy_references(from, to, (size / 8) as u32),
+            Some(_) => (to as *mut u8).copy_from_nonoverlapping(from as *const u8, size),
+        }
+    }
+    Ok(copy)
+}
+
+/// `System.arraycopy`. Reaches a safepoint only to throw.
+pub fn copy_array(
+    thread: &Thread,
+    source: Option<RawRef>,
+    from: i32,
+    target: Option<RawRef>,
+    to: i32,
+    count: i32,
+) -> Result<()> {
+    let (Some(source), Some(target)) = (source, target) else { return Err(exceptions::null_pointer(thread)) };
+    let (source_class, target_class) = (source.class(), target.class());
+    let mismatch = |text: String| Err(thread.throw(Exception::ArrayStore, format_args!("arraycopy: {text}")));
+    let name = |ty: Type| if ty == Type::Ref { "object array" } else { ty.name() };
+    let ty = match (source_class.element_type(), target_class.element_type()) {
+        (None, _) => return mismatch(format!("source type {source_class} is not an array")),
+        (_, None) => return mismatch(format!("destination type {target_class} is not an array")),
+        (Some(a), Some(b)) if a != b => {
+            return mismatch(format!("type mismatch: can not copy {}[] into {}[]", name(a), name(b)));
+        }
+        (Some(ty), _) => ty,
+    };
+    let outside = |what: &str, index: i64, array: RawRef| {
+        format!("{what} index {index} out of bounds for {}[{}]", name(ty), array.length())
+    };
+    let (source_end, target_end) = (i64::from(from) + i64::from(count), i64::from(to) + i64::from(count));
+    let fault = match () {
+        () if from < 0 => Some(outside("source", from.into(), source)),
+        () if to < 0 => Some(outside("destination", to.into(), target)),
+        () if count < 0 => Some(format!("length {count} is negative")),
+        () if source_end > source.length().into() => Some(outside("last source", source_end, source)),
+        () if target_end > target.length().into() => Some(outside("last destination", target_end, target)),
+        () => None,
+    };
+    if let Some(fault) = fault {
+        return Err(thread.throw(Exception::ArrayIndexOutOfBounds, format_args!("arraycopy: {fault}")));
+    }
+    let (from, to) = (source.element_address(ty, from as usize), target.element_address(ty, to as usize));
+    // SAFETY: the ranges and the element types are checked.
+    unsafe {
+        match source_class.element_class.zip(target_class.element_class) {
+            None => (to as *mut u8).copy_from(from as *const u8, count as usize * ty.size()),
+            Some((given, wanted)) if given.is_subtype_of(wanted) => copy_references(from, to, count as u32),
+            Some((given, wanted)) => {
+                for offset in (0..8 * count as usize).step_by(8) {
+                    let element = load(from + offset, Type::Ref);
+                    if RawRef::new(element).is_some_and(|element| !element.class().is_subtype_of(wanted)) {
+                        return mismatch(element_mismatch(given, wanted));
+                    }
+                    store(to + offset, Type::Ref, element);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn element_mismatch(given: ClassRef, wanted: ClassRef) -> String {
+    if !wanted.is_subtype_of(given) {
+        return format!("type mismatch: can not copy {given}[] into {wanted}[]");
+    }
+    format!(
+        "element type mismatch: can not cast one of the elements of {given}[] to the type of the destination array, {wanted}"
+    )
+}

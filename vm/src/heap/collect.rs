@@ -1,0 +1,68 @@
+//! Decides which collections to run, and runs them with the world stopped.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::references::{self, SoftPolicy};
+use super::{Heap, full, verify, young};
+use crate::thread::{Thread, safepoint, safepoint::World};
+use crate::vm;
+
+/// Under stress, one collection in this many is full.
+const STRESS_FULL_PERIOD: u64 = 16;
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    /// There was no room for `size` bytes after `seen` collections.
+    Allocation {
+        size: usize,
+        seen: u64,
+    },
+    /// `System.gc`.
+    Requested,
+    Stress,
+}
+
+/// For an allocation, gives its memory if there is room. That is taken before any other thread can run.
+pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
+    let heap = &vm().heap;
+    let taken = safepoint::stop_the_world(thread, |world| {
+        let collections = heap.collections.load(Relaxed);
+        let Cause::Allocation { size, seen } = cause else {
+            let is_full = matches!(cause, Cause::Requested) || collections.is_multiple_of(STRESS_FULL_PERIOD);
+            heap.run(world, is_full.then_some(SoftPolicy::Keep));
+            return None;
+        };
+        let after = |full: Option<SoftPolicy>| {
+            heap.run(world, full);
+            heap.take(size, full.is_some())
+        };
+        // Another thread may have collected while this one waited.
+        let first_try = (collections != seen).then(|| heap.take(size, false)).flatten();
+        first_try
+            .or_else(|| after(None))
+            .or_else(|| after(Some(SoftPolicy::Keep)))
+            .or_else(|| after(Some(SoftPolicy::Clear)))
+    });
+    references::announce_pending();
+    taken
+}
+
+impl Heap {
+    /// A young collection, then a full one if it is asked for or due.
+    fn run(&self, world: &World, full: Option<SoftPolicy>) {
+        let spaces = &mut *self.spaces.lock();
+        let full = full.or((spaces.old.used() > spaces.full_threshold).then_some(SoftPolicy::Keep));
+        world.threads().for_each(|thread| thread.buffer.retire());
+        let survived = young::collect(self, spaces, world, full.is_some());
+        if let Some(policy) = full {
+            let former_top = spaces.old.top;
+            full::collect(self, spaces, world, policy);
+            self.plan_next_full(spaces, former_top);
+        }
+        self.reopen_eden(spaces, survived);
+        self.collections.fetch_add(1, Relaxed);
+        if vm().flags.verify_after_gc {
+            verify::check(self, spaces, world);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The heap's parts and their sizes. One reservation holds `[old | survivor | survivor | eden]`, so that an object is
+//! young when its address is high enough.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use lanner_flags::Flags;
+use parking_lot::Mutex;
+
+use super::cards::CARD_SIZE;
+use super::{Global, RawRef};
+use crate::memory::{CARDS, HEAP_START, Mapping, PAGE, STRONG_ROOTS, WEAK_ROOTS, release_pages};
+
+const MB: usize = 1 << 20;
+const SMALLEST_HEAP: usize = 2 * MB;
+const SMALLEST_EDEN: usize = MB / 4;
+const FIRST_EDEN: usize = 4 * MB;
+const LARGEST_EDEN: usize = 128 * MB;
+const DEFAULT_INITIAL_SIZE: usize = 64 * MB;
+/// Eden doubles when more than this part of it survives.
+const SURVIVAL_DIVISOR: usize = 32;
+
+pub struct Heap {
+    pub max_size: usize,
+    initial_size: usize,
+    pub(super) young_start: usize,
+    pub(super) survivor_size: usize,
+    pub(super) eden: Range<usize>,
+    pub(super) eden_top: AtomicUsize,
+    pub(super) eden_end: AtomicUsize,
+    pub(super) collections: AtomicU64,
+    pub(super) spaces: Mutex<Spaces>,
+    /// The head of the references that wait to be enqueued.
+    pub(super) pending_references: Global,
+}
+
+pub(super) struct Spaces {
+    pub old: Old,
+    /// The occupied part of the survivor space that is in use.
+    pub survivors: Range<usize>,
+    /// The size of the old generation at which a full collection is due.
+    pub full_threshold: usize,
+    wanted_eden: usize,
+    last_full_collection: Instant,
+}
+
+/// The old generation. Its reservation has room for a full heap and all of the young one, so promotion cannot fail.
+pub(super) struct Old {
+    pub top: usize,
+    /// For each card, how many words before its start the object that covers it begins.
+    starts: Mapping,
+}
+
+impl Old {
+    pub fn used(&self) -> usize {
+        self.top - HEAP_START
+    }
+
+    fn start_entry(&self, card_start: usize) -> *mut u32 {
+        (self.starts.range().start + (card_start - HEAP_START) / CARD_SIZE * 4) as *mut u32
+    }
+
+    #[inline(always)]
+    pub fn allocate(&mut self, size: usize) -> usize {
+        let start = self.top;
+        self.top += size;
+        let mut card = start.next_multiple_of(CARD_SIZE);
+        while card < self.top {
+            // SAFETY: the table has an entry for each card of the reservation.
+            unsafe { *self.start_entry(card) = ((card - start) / 8) as u32 };
+            card += CARD_SIZE;
+        }
+        start
+    }
+
+    /// # Safety
+    /// `card_start` is below `top`.
+    pub unsafe fn object_covering(&self, card_start: usize) -> RawRef {
+        // SAFETY: `allocate` wrote the entry.
+        unsafe { RawRef::at(card_start - 8 * *self.start_entry(card_start) as usize) }
+    }
+}
+
+impl Heap {
+    pub fn reserve(flags: &Flags) -> Result<Heap, String> {
+        // SAFETY: `sysconf` has no preconditions.
+        let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * PAGE;
+        let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN;
+        let (max_size, initial) = match (flags.max_heap_size.0, flags.initial_heap_size.0) {
+            (0, initial) => ((physical / 4).min(largest).max(initial), initial),
+            sizes => sizes,
+        };
+        match () {
+            () if max_size < SMALLEST_HEAP => return Err("Too small maximum heap".into()),
+            () if max_size > largest => return Err(format!("The heap can have at most {} GB", largest >> 30)),
+            () if initial > max_size => {
+                return Err("Initial heap size set to a larger value than the maximum heap size".into());
+            }
+            () => {}
+        }
+        let eden_size = (max_size / 4).min(LARGEST_EDEN).next_multiple_of(MB);
+        let survivor_size = eden_size / 4;
+        let young_start = HEAP_START + (max_size + eden_size + survivor_size).next_multiple_of(2 * MB);
+        let eden = young_start + 2 * survivor_size..young_start + 2 * survivor_size + eden_size;
+        let reserve = || -> io::Result<Mapping> {
+            let cards = CARDS.start..CARDS.start + (eden.end / CARD_SIZE + 8).next_multiple_of(PAGE);
+            [STRONG_ROOTS, WEAK_ROOTS, cards, HEAP_START..eden.end + PAGE]
+                .into_iter()
+                .try_for_each(Mapping::forever_at)?;
+            // SAFETY: this is only advice, about memory that was just mapped.
+            unsafe { libc::madvise(HEAP_START as *mut _, eden.end - HEAP_START, libc::MADV_HUGEPAGE) };
+            Mapping::anywhere((young_start - HEAP_START) / CARD_SIZE * 4)
+        };
+        let starts = reserve()
+            .map_err(|error| format!("Could not reserve enough space for {}KB object heap: {error}", max_size >> 10))?;
+        let initial_size = if initial == 0 { DEFAULT_INITIAL_SIZE } else { initial };
+        let wanted_eden = FIRST_EDEN.max(initial / 4).min(eden_size).next_multiple_of(PAGE);
+        Ok(Heap {
+            max_size,
+            initial_size,
+            young_start,
+            survivor_size,
+            eden_top: eden.start.into(),
+            eden_end: (eden.start + wanted_eden).into(),
+            eden,
+            collections: 0.into(),
+            spaces: Mutex::new(Spaces {
+                old: Old { top: HEAP_START, starts },
+                survivors: young_start..young_start,
+                full_threshold: initial_size.min(max_size - wanted_eden),
+                wanted_eden,
+                last_full_collection: Instant::now(),
+            }),
+            pending_references: Global::of_raw(None),
+        })
+    }
+
+    pub(super) fn eden_capacity(&self) -> usize {
+        self.eden_end.load(Relaxed) - self.eden.start
+    }
+
+    /// Bytes in objects, live or not, and in the threads' buffers.
+    pub fn used(&self) -> usize {
+        let spaces = self.spaces.lock();
+        spaces.old.used() + spaces.survivors.len() + self.eden_top.load(Relaxed) - self.eden.start
+    }
+
+    /// The size that the heap reaches before its next full collection.
+    pub fn capacity(&self) -> usize {
+        let planned = self.spaces.lock().full_threshold + self.eden_capacity();
+        planned.min(self.max_size).max(self.used())
+    }
+
+    pub fn time_since_full_collection(&self) -> Duration {
+        self.spaces.lock().last_full_collection.elapsed()
+    }
+
+    /// Whether the old generation can take `size` more bytes and still leave an eden.
+    pub(super) fn has_room(&self, spaces: &Spaces, size: usize) -> bool {
+        spaces.old.used() + spaces.survivors.len() + size + SMALLEST_EDEN <= self.max_size
+    }
+
+    /// Empties eden and sizes it for the next round. It is closed when the heap is full.
+    pub(super) fn reopen_eden(&self, spaces: &mut Spaces, survived: usize) {
+        if survived > self.eden_capacity() / SURVIVAL_DIVISOR {
+            spaces.wanted_eden = (2 * spaces.wanted_eden).min(self.eden.len());
+        }
+        let room = self.max_size.saturating_sub(spaces.old.used() + spaces.survivors.len());
+        let size = if room < SMALLEST_EDEN { 0 } else { spaces.wanted_eden.min(room) & !(PAGE - 1) };
+        self.eden_top.store(self.eden.start, Relaxed);
+        self.eden_end.store(self.eden.start + size, Relaxed);
+    }
+
+    /// After a full collection: the next is due at twice the live size, and memory beyond that goes back.
+    pub(super) fn plan_next_full(&self, spaces: &mut Spaces, former_top: usize) {
+        let live = spaces.old.used();
+        spaces.last_full_collection = Instant::now();
+        let ceiling = self.max_size.saturating_sub(spaces.wanted_eden).max(live.midpoint(self.max_size));
+        spaces.full_threshold = (2 * live).max(self.initial_size).min(ceiling);
+        // SAFETY: nothing lives above the old generation's top.
+        unsafe { release_pages(spaces.old.top.max(HEAP_START + spaces.full_threshold)..former_top) };
+    }
+}

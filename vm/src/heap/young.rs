@@ -1,0 +1,167 @@
+//! The young collection: a depth-first copy. An object stays once in a survivor space, and is then promoted.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cards::{mark_card, take_dirty};
+use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
+use super::spaces::{Old, Spaces};
+use super::{Global, Heap, RawRef, Weak};
+use crate::layout::object::{AGED, FORWARDED};
+use crate::memory::HEAP_START;
+use crate::thread::safepoint::World;
+use crate::vm;
+
+struct Copier<'a> {
+    young_start: usize,
+    old: &'a mut Old,
+    /// The survivor space being filled, and its free part.
+    destination: Range<usize>,
+    free: Range<usize>,
+    /// Slots of copied objects that still point to young objects.
+    pending: Vec<usize>,
+    discovered: Discovered,
+}
+
+/// Returns the bytes that survived.
+pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_all: bool) -> usize {
+    let start = heap.young_start + if spaces.survivors.start == heap.young_start { heap.survivor_size } else { 0 };
+    let destination = start..start + if promote_all { 0 } else { heap.survivor_size };
+    let old_top = spaces.old.top;
+    let mut copier = Copier {
+        young_start: heap.young_start,
+        old: &mut spaces.old,
+        free: destination.clone(),
+        destination,
+        pending: Vec::new(),
+        discovered: Discovered::new(SoftPolicy::Keep),
+    };
+    // SAFETY: the world is stopped, and each range holds whole objects or root slots.
+    unsafe {
+        take_dirty(HEAP_START..old_top, |card| copier.scan_card(card));
+        take_dirty(Global::slots(), |card| card.step_by(8).for_each(|slot| copier.keep_alive(slot)));
+        world.visit_roots(&mut |object| {
+            if copier.is_condemned(object.address()) { copier.evacuate(object) } else { object }
+        });
+        references::process(heap, &mut copier);
+        take_dirty(Weak::slots(), |card| card.step_by(8).for_each(|slot| references::clear_if_dead(&mut copier, slot)));
+    }
+    let survivors = start..copier.free.start;
+    let emptied = [std::mem::replace(&mut spaces.survivors, survivors), heap.eden.start..heap.eden_top.load(Relaxed)];
+    if vm().flags.scavenge_a_lot {
+        // SAFETY: nothing lives there any more.
+        emptied.into_iter().for_each(|range| unsafe { super::verify::poison(range) });
+    }
+    spaces.survivors.len() + spaces.old.top - old_top
+}
+
+impl Copier<'_> {
+    #[inline(always)]
+    fn is_condemned(&self, address: usize) -> bool {
+        address >= self.young_start && !self.destination.contains(&address)
+    }
+
+    /// # Safety
+    /// `card` is a card's part of the old generation.
+    unsafe fn scan_card(&mut self, card: Range<usize>) {
+        // SAFETY: objects lie end to end in the old generation.
+        unsafe {
+            let mut object = self.old.object_covering(card.start);
+            while object.address() < card.end {
+                object.for_each_slot_in(card.clone(), |slot| self.keep_alive(slot));
+                // An old reference is not known to be live, so its referent waits for a full collection.
+                if let Some(slot) = referent_slot(object).filter(|slot| card.contains(slot)) {
+                    self.keep_alive(slot);
+                }
+                object = RawRef::at(object.address() + object.size());
+            }
+            self.drain();
+        }
+    }
+
+    /// # Safety
+    /// `object` is condemned.
+    #[inline(always)]
+    unsafe fn evacuate(&mut self, object: RawRef) -> RawRef {
+        let from = object.address() as *mut u64;
+        // SAFETY: the copy goes to free space of the object's size, and only slots of the copy are read.
+        unsafe {
+            let header = *from;
+            if header & u64::from(FORWARDED) != 0 {
+                return RawRef::at(header as usize & !7);
+            }
+            let size = object.size();
+            let address = if header & u64::from(AGED) == 0 && size <= self.free.len() {
+                self.free.start += size;
+                self.free.start - size
+            } else {
+                self.old.allocate(size)
+            };
+            copy_object(from, address as *mut u64, size);
+            *(address as *mut u64) = header | u64::from(AGED);
+            *from = address as u64 | u64::from(FORWARDED);
+            let copy = RawRef::at(address);
+            copy.for_each_slot(|slot| {
+                if *(slot as *const usize) >= self.young_start {
+                    self.pending.push(slot);
+                }
+            });
+            if copy.class().strength.is_some() {
+                self.pending.extend(self.discovered.add(copy));
+            }
+            copy
+        }
+    }
+}
+
+/// Most objects are a few words, for which a call of `memcpy` costs more than the copy.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy_object(from: *const u64, to: *mut u64, size: usize) {
+    let (from, to) = (from.cast::<u8>(), to.cast::<u8>());
+    // SAFETY: each copy lies within `size` bytes.
+    unsafe {
+        let both_ends = |width: usize| {
+            to.copy_from_nonoverlapping(from, width);
+            to.add(size - width).copy_from_nonoverlapping(from.add(size - width), width);
+        };
+        match size {
+            16..=32 => both_ends(16),
+            33..=64 => both_ends(32),
+            _ => to.copy_from_nonoverlapping(from, size),
+        }
+    }
+}
+
+impl Tracer for Copier<'_> {
+    fn discovered(&mut self) -> &mut Discovered {
+        &mut self.discovered
+    }
+
+    fn is_live(&self, object: RawRef) -> bool {
+        !self.is_condemned(object.address()) || object.status().load(Relaxed) & FORWARDED != 0
+    }
+
+    #[inline(always)]
+    unsafe fn keep_alive(&mut self, slot: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let target = &mut *(slot as *mut usize);
+            if self.is_condemned(*target) {
+                *target = self.evacuate(RawRef::at(*target)).address();
+            }
+            if *target >= self.young_start && slot < self.young_start {
+                mark_card(slot);
+            }
+        }
+    }
+
+    fn drain(&mut self) {
+        while let Some(slot) = self.pending.pop() {
+            // SAFETY: only reference slots are pushed.
+            unsafe { self.keep_alive(slot) };
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Level 0. `execute` says what each instruction means; this file moves between frames.
+//!
+//! Calls between interpreted methods use no native stack. Nor does going round OSR and deoptimization: code that the
+//! interpreter called, and that deoptimizes, hands its frames back to the same loop.
+
+mod call;
+mod execute;
+
+pub use call::Value;
+
+use lanner_bytecode::Kind;
+use lanner_policy::{Level, Trigger};
+
+use crate::class::{Body, MethodRef};
+use crate::heap::RawRef;
+use crate::java::exceptions::{self, Exception};
+use crate::jit::stubs::{self, Outcome};
+use crate::jit::{CompiledMethod, tiering};
+use crate::stack::{Frame, Role};
+use crate::thread::{Thread, monitor};
+use crate::{Result, Thrown, natives};
+
+/// What happens next to the frame on top of the stack.
+#[derive(Clone, Copy)]
+pub enum Resumption {
+    /// It runs from its `pc`.
+    Run,
+    /// It has just been pushed, and must take its monitor.
+    Enter,
+    /// Its instruction has completed, with this result if it has one.
+    Returned(u64),
+    /// Its instruction has thrown the pending exception.
+    Threw,
+}
+
+impl From<Result<u64>> for Resumption {
+    #[inline(always)]
+    fn from(result: Result<u64>) -> Self {
+        result.map_or(Resumption::Threw, Resumption::Returned)
+    }
+}
+
+/// Calls `method` with the arguments that `write` puts in the slots it is given.
+///
+/// # Safety
+/// `write` reaches no safepoint, and the arguments suit the method.
+pub unsafe fn invoke(thread: &Thread, method: MethodRef, write: impl FnOnce(&mut [u64])) -> Result<u64> {
+    thread.check_stack()?;
+    let (base, arguments) = (thread.frames.top(), thread.frames.free());
+    // SAFETY: there are free slots for any method's arguments.
+    unsafe {
+        write(std::slice::from_raw_parts_mut(arguments, method.argument_slots.into()));
+        drive(thread, base, begin_call(thread, method, arguments))
+    }
+}
+
+/// Runs the frames that a deoptimization has left with the thread, to the end of the outermost.
+pub fn finish_deoptimized(thread: &Thread) -> Result<u64> {
+    let base = thread.frames.top();
+    // SAFETY: the frames go in free space.
+    unsafe { drive(thread, base, push_deoptimized(thread, thread.frames.free())) }
+}
+
+/// Runs until the frames above `base` are gone.
+///
+/// # Safety
+/// Those frames are interpreted, and `next` is true of the top one.
+unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> Result<u64> {
+    let base = base.map(std::ptr::from_ref);
+    loop {
+        let top = thread.frames.top().filter(|&top| Some(std::ptr::from_ref(top)) != base);
+        let Some(frame @ &Frame { role: Role::Interpreted(body), .. }) = top else {
+            return if let Resumption::Returned(result) = next { Ok(result) } else { Err(Thrown(())) };
+        };
+        // SAFETY: the frame is in the state that `next` describes.
+        unsafe {
+            match next {
+                Resumption::Run => {}
+                Resumption::Enter => take_own_monitor(thread, frame, body.method),
+                Resumption::Returned(result) => {
+                    *frame.sp.get() = result;
+                    frame
+                        .sp
+                        .set(frame.sp.get().add(body.code.at(frame.pc.get()).stack_effect().1.map_or(0, Kind::slots)));
+                    frame.pc.set(frame.pc.get() + 1);
+                }
+                Resumption::Threw if catch(thread, frame, body) => {}
+                Resumption::Threw => continue,
+            }
+            next = execute::execute(thread, frame, body);
+        }
+    }
+}
+
+/// # Safety
+/// `arguments` holds the method's, at the top frame's `sp` or in free space. They are not roots.
+#[inline(always)]
+unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) -> Resumption {
+    if !thread.frames.has_room_at(arguments) {
+        return Err(exceptions::stack_overflow(thread)).into();
+    }
+    // SAFETY: the caller's promise, and the check above.
+    unsafe {
+        let Some(body) = method.body() else { return begin_unprepared_call(thread, method, arguments) };
+        if let Some(entry) = method.compiled_entry() {
+            return after_compiled(thread, stubs::call_compiled(thread, entry, method, Some(arguments)), arguments);
+        }
+        let frame = thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals);
+        take_own_monitor(thread, frame, method);
+        thread.poll();
+        if is_notification_due(body, Trigger::Call) {
+            tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
+        }
+    }
+    Resumption::Run
+}
+
+/// # Safety
+/// As for `begin_call`.
+#[inline(never)]
+unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *mut u64) -> Resumption {
+    let thrown = if method.access.is_native() {
+        // SAFETY: the caller's promise.
+        return unsafe { natives::invoke(thread, method, arguments) }.into();
+    } else if let Some(failure) = &method.failure {
+        thread.throw(failure.0, &failure.1)
+    } else if method.access.is_abstract() {
+        thread.throw(Exception::AbstractMethod, format_args!("Missing implementation of '{}'", method.source_name()))
+    } else {
+        match Body::prepare(method) {
+            // SAFETY: the caller's promise.
+            Ok(_) => return unsafe { begin_call(thread, method, arguments) },
+            Err(fault) => thread.throw(Exception::Verify, format_args!("{fault} in method '{}'", method.source_name())),
+        }
+    };
+    Err(thrown).into()
+}
+
+#[inline(always)]
+fn is_notification_due(body: &Body, trigger: Trigger) -> bool {
+    let counters = body.profile().map_or(&body.method.get().counters, |profile| &profile.counters);
+    counters.count(trigger) & Level::Interpreted.notification_mask(trigger) == 0
+}
+
+/// # Safety
+/// The frame's first local is the receiver, if there is one.
+#[inline(always)]
+pub unsafe fn take_own_monitor(thread: &Thread, frame: &Frame, method: MethodRef) {
+    if method.access.is_synchronized() {
+        // SAFETY: the caller's promise.
+        let object =
+            if method.access.is_static() { method.holder.mirror.raw() } else { unsafe { RawRef::new(*frame.locals) } };
+        object.inspect(|&object| monitor::enter_raw(thread, object));
+        frame.locks.set(object.is_some().into());
+    }
+}
+
+/// # Safety
+/// `free` is where the compiled frame's locals would start, had it been interpreted.
+unsafe fn after_compiled(thread: &Thread, outcome: Outcome, free: *mut u64) -> Resumption {
+    match outcome {
+        Outcome::Finished(result) => result.into(),
+        // SAFETY: the caller's promise.
+        Outcome::Deoptimized => unsafe { push_deoptimized(thread, free) },
+    }
+}
+
+/// # Safety
+/// `locals` is the top frame's `sp`, or free space.
+unsafe fn push_deoptimized(thread: &Thread, mut locals: *mut u64) -> Resumption {
+    let mut next = Resumption::Run;
+    for image in thread.deoptimized.take() {
+        // SAFETY: no safepoint has passed since the image was made.
+        locals = unsafe { thread.frames.push_image(&image, locals) }.sp.get();
+        next = image.resumption;
+    }
+    next
+}
+
+/// Replaces the top frame, which stands at the code's entry with no operands, by compiled code.
+///
+/// # Safety
+/// `frame` is the top one, and `code` is for its method.
+unsafe fn replace_frame(thread: &Thread, frame: &Frame, code: &CompiledMethod) -> Resumption {
+    let (body, locals) = (code.task.body, frame.locals);
+    // SAFETY: the caller's promise. The frame's monitors pass to the code.
+    unsafe {
+        thread.stage_osr_locals(std::slice::from_raw_parts(locals, body.code.max_locals));
+        thread.frames.pop(frame);
+        after_compiled(thread, stubs::call_compiled(thread, code.entry(), body.method, None), locals)
+    }
+}
+
+/// Moves the frame to its handler for the pending exception, or else pops it.
+///
+/// # Safety
+/// `frame` is the top one.
+#[cold]
+unsafe fn catch(thread: &Thread, frame: &Frame, body: &Body) -> bool {
+    frame.sp.set(frame.operands());
+    let Some(target) = body.find_handler(thread, frame.pc.get()) else {
+        monitor::exit_top(thread, frame.locks.get() as usize);
+        thread.frames.pop(frame);
+        return false;
+    };
+    // SAFETY: a method with a handler has room for one operand.
+    unsafe {
+        *frame.operands() = thread.pending.take();
+        frame.sp.set(frame.operands().add(1));
+    }
+    frame.pc.set(target);
+    true
+}

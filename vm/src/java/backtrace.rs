@@ -1,0 +1,85 @@
+//! Stack traces. A throwable keeps a `long[]` of methods and positions, which becomes elements only when asked for.
+
+use lanner_bytecode::Pc;
+
+use super::known::known;
+use crate::Result;
+use crate::class::MethodRef;
+use crate::heap::Local;
+use crate::stack::{Activation, activations};
+use crate::thread::Thread;
+
+pub const MAX_DEPTH: usize = 1024;
+const NATIVE_LINE: i32 = -2;
+const UNKNOWN_LINE: i32 = -1;
+
+pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
+    let class = throwable.class();
+    let is_own = |frame: &Activation, name| frame.method.name == name && class.is_subtype_of(frame.method.holder);
+    let frames = activations(thread)
+        .skip_while(|frame| is_own(frame, "fillInStackTrace"))
+        .skip_while(|frame| is_own(frame, "<init>"));
+    let packed = |frame: Activation| i64::from(frame.method.address()) << 32 | i64::from(frame.pc);
+    let frames: Vec<i64> = frames.filter(|frame| !frame.method.hints.hidden).take(MAX_DEPTH).map(packed).collect();
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
+    throwable.set(known().throwable_depth, frames.len() as i32);
+    throwable.set_ref(known().throwable_stack_trace, None);
+    Ok(())
+}
+
+pub fn frames_of(throwable: &Local) -> Vec<Activation> {
+    let packed: Vec<i64> =
+        throwable.get_ref(known().throwable_backtrace).map(|array| array.to_vec()).unwrap_or_default();
+    // SAFETY: only `fill_in` writes the field, which reflection cannot see.
+    let unpack = |word: i64| {
+        Some(Activation { method: unsafe { MethodRef::from_address((word >> 32) as u32) }?, pc: word as Pc })
+    };
+    packed.into_iter().filter_map(unpack).collect()
+}
+
+/// Where the throwable was made, unless its trace hides that frame.
+pub fn origin_of(throwable: &Local) -> Option<Activation> {
+    frames_of(throwable).first().copied()
+}
+
+/// Fills a `StackTraceElement`.
+pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -> Result<()> {
+    let (class, file) = (method.holder, method.holder.file);
+    let field = |name| {
+        element
+            .class()
+            .declared_field(name)
+            .unwrap_or_else(|| crate::fatal(format!("this JDK has no StackTraceElement.{name}")))
+    };
+    let module = class.module().get();
+    let source_file = file.attributes.index(&file.pool, "SourceFile").and_then(|index| file.pool.utf8(index).ok());
+    for (name, text) in [
+        ("declaringClass", Some(class.to_string().as_str())),
+        ("methodName", Some(method.name)),
+        ("fileName", source_file),
+        ("moduleName", module.name.as_deref()),
+        ("moduleVersion", module.details.get().and_then(|details| details.version.as_deref())),
+    ] {
+        element.set_ref(field(name), text.map(|text| thread.intern_text(text)).transpose()?.as_ref());
+    }
+    element.set_ref(field("declaringClassObject"), &class.mirror());
+    element.set_ref(
+        field("classLoaderName"),
+        class.loader.object.get().and_then(|loader| loader.get_ref(known().loader_name)).as_ref(),
+    );
+    element.set(
+        field("lineNumber"),
+        if method.access.is_native() { NATIVE_LINE } else { method.line_at(bci).map_or(UNKNOWN_LINE, i32::from) },
+    );
+    Ok(())
+}
+
+impl Activation {
+    /// Whether it only carries a reflective or method-handle call, so that it is never anyone's caller.
+    pub fn is_plumbing(self) -> bool {
+        let method = self.method;
+        method.hints.lambda_form
+            || (method.holder == known().reflect_method && method.name == "invoke")
+            || (method.holder.is_reflection_accessor() && method.name.starts_with("invoke"))
+    }
+}

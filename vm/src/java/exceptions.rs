@@ -1,0 +1,179 @@
+//! The exceptions that the VM throws, with HotSpot's messages.
+
+use std::fmt::Display;
+
+use once_cell::sync::OnceCell;
+
+use super::backtrace;
+use super::known::known;
+use crate::class::{ClassRef, module};
+use crate::heap::{self, Global, Local};
+use crate::thread::Thread;
+use crate::{Result, Thrown, args, fatal};
+
+macro_rules! exceptions {
+    ($($variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy)]
+        pub enum Exception {
+            $($variant,)*
+        }
+
+        impl Exception {
+            pub fn class_name(self) -> &'static str {
+                match self {
+                    $(Exception::$variant => concat!("java/lang/", $name),)*
+                }
+            }
+        }
+    };
+}
+
+exceptions! {
+    AbstractMethod "AbstractMethodError",
+    Arithmetic "ArithmeticException",
+    ArrayIndexOutOfBounds "ArrayIndexOutOfBoundsException",
+    ArrayStore "ArrayStoreException",
+    ClassCast "ClassCastException",
+    ClassCircularity "ClassCircularityError",
+    ClassFormat "ClassFormatError",
+    ClassNotFound "ClassNotFoundException",
+    CloneNotSupported "CloneNotSupportedException",
+    IllegalAccess "IllegalAccessError",
+    IllegalArgument "IllegalArgumentException",
+    IllegalMonitorState "IllegalMonitorStateException",
+    IncompatibleClassChange "IncompatibleClassChangeError",
+    Instantiation "InstantiationError",
+    InstantiationException "InstantiationException",
+    Internal "InternalError",
+    Interrupted "InterruptedException",
+    Linkage "LinkageError",
+    NegativeArraySize "NegativeArraySizeException",
+    NoClassDefFound "NoClassDefFoundError",
+    NoSuchField "NoSuchFieldError",
+    NoSuchMethod "NoSuchMethodError",
+    NullPointer "NullPointerException",
+    OutOfMemory "OutOfMemoryError",
+    Security "SecurityException",
+    StringIndexOutOfBounds "StringIndexOutOfBoundsException",
+    UnsatisfiedLink "UnsatisfiedLinkError",
+    UnsupportedClassVersion "UnsupportedClassVersionError",
+    UnsupportedOperation "UnsupportedOperationException",
+    Verify "VerifyError",
+}
+
+/// For when not even an error can be allocated.
+static SPARE_OUT_OF_MEMORY: OnceCell<Global> = OnceCell::new();
+
+impl Thread {
+    /// If the exception cannot be made, what prevented that is thrown instead.
+    #[cold]
+    pub(crate) fn throw(&self, exception: Exception, message: impl Display) -> Thrown {
+        self.throw_named(exception.class_name(), Some(&message.to_string()))
+    }
+
+    #[cold]
+    pub(crate) fn throw_named(&self, name: &str, message: Option<&str>) -> Thrown {
+        if SPARE_OUT_OF_MEMORY.get().is_none() {
+            fatal(format!("{name} before the class library was ready: {}", message.unwrap_or_default()));
+        }
+        self.boot_class(name).map_or_else(|thrown| thrown, |class| self.throw_new(class, message))
+    }
+
+    pub(crate) fn throw_new(&self, class: ClassRef, message: Option<&str>) -> Thrown {
+        self.throw_made(match message {
+            Some(message) => self
+                .new_string(message)
+                .and_then(|message| self.construct(class, "(Ljava/lang/String;)V", args![message])),
+            None => self.construct(class, "()V", &[]),
+        })
+    }
+
+    pub(crate) fn throw_made(&self, exception: Result<Local>) -> Thrown {
+        exception.map_or_else(|thrown| thrown, |exception| self.throw_object(&exception))
+    }
+
+    pub(crate) fn throw_with_cause(&self, exception: Exception, message: &str, cause: Option<Local>) -> Thrown {
+        let made = self.catch(self.throw(exception, message));
+        if cause.is_some() && made.class().name == exception.class_name() {
+            made.set_ref(known().throwable_cause, cause.as_ref());
+        }
+        self.throw_object(&made)
+    }
+
+    /// Drops the pending exception if it is a `LinkageError`.
+    pub(crate) fn ignore_linkage_error(&self, thrown: Thrown) -> Result<()> {
+        let exception = self.catch(thrown);
+        if exception.is_a(known().linkage_error) { Ok(()) } else { Err(self.throw_object(&exception)) }
+    }
+
+    pub(crate) fn non_null<T>(&self, object: Option<T>) -> Result<T> {
+        object.ok_or_else(|| null_pointer(self))
+    }
+}
+
+/// Early in the boot.
+pub fn prepare(thread: &Thread) -> Result<()> {
+    let spare = heap::new_object(thread, known().out_of_memory)?;
+    spare.set_ref(known().throwable_message, &thread.new_string("Java heap space")?);
+    SPARE_OUT_OF_MEMORY.get_or_init(|| Global::new(Some(&spare)));
+    [known().out_of_memory, known().stack_overflow].iter().try_for_each(|class| class.initialize(thread))
+}
+
+/// An error made without running Java code, for which there may be no stack or memory.
+fn unconstructed(thread: &Thread, class: ClassRef, message: Option<&str>) -> Result<Local> {
+    let error = heap::new_object(thread, class)?;
+    error.set_ref(known().throwable_message, message.map(|message| thread.new_string(message)).transpose()?.as_ref());
+    backtrace::fill_in(thread, &error).map(|()| error)
+}
+
+#[cold]
+pub fn stack_overflow(thread: &Thread) -> Thrown {
+    thread.throw_made(unconstructed(thread, known().stack_overflow, None))
+}
+
+#[cold]
+pub fn out_of_memory(thread: &Thread, message: &str) -> Thrown {
+    if thread.is_out_of_memory.replace(true) {
+        let spare = SPARE_OUT_OF_MEMORY.get().and_then(Global::get);
+        return thread.throw_object(&spare.unwrap_or_else(|| fatal("the heap is too small to start")));
+    }
+    let error = unconstructed(thread, known().out_of_memory, Some(message));
+    thread.is_out_of_memory.set(false);
+    thread.throw_made(error)
+}
+
+#[cold]
+pub fn null_pointer(thread: &Thread) -> Thrown {
+    thread.throw_named(Exception::NullPointer.class_name(), None)
+}
+
+#[cold]
+pub fn division_by_zero(thread: &Thread) -> Thrown {
+    thread.throw(Exception::Arithmetic, "/ by zero")
+}
+
+#[cold]
+pub fn index_out_of_bounds(thread: &Thread, index: i32, length: i32) -> Thrown {
+    thread.throw(Exception::ArrayIndexOutOfBounds, format_args!("Index {index} out of bounds for length {length}"))
+}
+
+#[cold]
+pub fn class_cast(thread: &Thread, actual: ClassRef, wanted: ClassRef) -> Thrown {
+    thread.throw(
+        Exception::ClassCast,
+        format_args!("class {actual} cannot be cast to class {wanted} {}", module::origins(&actual, &wanted)),
+    )
+}
+
+#[cold]
+pub fn not_implemented(thread: &Thread, class: ClassRef, interface: ClassRef) -> Thrown {
+    thread.throw(
+        Exception::IncompatibleClassChange,
+        format_args!("Class {class} does not implement the requested interface {interface}"),
+    )
+}
+
+#[cold]
+pub fn not_monitor_owner(thread: &Thread) -> Thrown {
+    thread.throw(Exception::IllegalMonitorState, "current thread is not owner")
+}

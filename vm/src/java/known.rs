@@ -1,0 +1,104 @@
+//! The classes and fields of the class library that the VM uses by name. They belong to JDK 17.
+
+use once_cell::sync::OnceCell;
+
+use crate::class::{self, ClassRef, FieldRef, define};
+use crate::thread::Thread;
+use crate::{Result, fatal};
+
+/// The fields that the VM adds to a boot class. An `int` among them is the address of metadata.
+pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
+    match class {
+        "java/lang/Class" => {
+            &[("vmAddress", "I"), ("protectionDomain", "Ljava/lang/Object;"), ("signers", "Ljava/lang/Object;")]
+        }
+        "java/lang/ClassLoader" | "java/lang/Module" => &[("vmAddress", "I")],
+        "java/lang/invoke/MemberName" => &[("vmField", "I")],
+        "java/lang/invoke/ResolvedMethodName" => &[("vmTarget", "I")],
+        _ => &[],
+    }
+}
+
+macro_rules! known {
+    ($($class:ident $name:literal { $($field:ident $field_name:literal),* })*) => {
+        #[expect(dead_code, reason = "some classes are listed only for their fields")]
+        pub struct Known {
+            $(pub $class: ClassRef, $(pub $field: FieldRef,)*)*
+        }
+
+        fn load_all(thread: &Thread) -> Result<Known> {
+            $(
+                let $class = thread.boot_class($name)?;
+                $(let $field = $class.declared_field($field_name).unwrap_or_else(|| fatal(concat!("this JDK has no field ", $name, ".", $field_name)));)*
+            )*
+            Ok(Known { $($class, $($field,)*)* })
+        }
+    };
+}
+
+known! {
+    object "java/lang/Object" {}
+    cloneable "java/lang/Cloneable" {}
+    serializable "java/io/Serializable" {}
+    string "java/lang/String" { string_value "value", string_coder "coder" }
+    class "java/lang/Class" {
+        class_address "vmAddress", class_loader_field "classLoader", class_module "module", class_name "name",
+        class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain",
+        class_signers "signers"
+    }
+    class_loader "java/lang/ClassLoader" {
+        loader_address "vmAddress", loader_unnamed_module "unnamedModule", loader_name "name",
+        loader_name_and_id "nameAndId"
+    }
+    module "java/lang/Module" { module_address "vmAddress", module_loader "loader", module_name "name" }
+    system "java/lang/System" {}
+    thread "java/lang/Thread" {
+        thread_eetop "eetop", thread_status "threadStatus", thread_interrupted "interrupted", thread_daemon "daemon",
+        thread_priority "priority", thread_stack_size "stackSize", thread_name "name",
+        thread_access_context "inheritedAccessControlContext"
+    }
+    throwable "java/lang/Throwable" {
+        throwable_backtrace "backtrace", throwable_depth "depth", throwable_message "detailMessage",
+        throwable_cause "cause", throwable_stack_trace "stackTrace"
+    }
+    error "java/lang/Error" {}
+    linkage_error "java/lang/LinkageError" {}
+    class_not_found "java/lang/ClassNotFoundException" {}
+    out_of_memory "java/lang/OutOfMemoryError" {}
+    stack_overflow "java/lang/StackOverflowError" {}
+    reference "java/lang/ref/Reference" { referent "referent", reference_next "next", reference_discovered "discovered" }
+    finalizer "java/lang/ref/Finalizer" {}
+    magic_accessor "jdk/internal/reflect/MagicAccessorImpl" {}
+    reflect_field "java/lang/reflect/Field" { field_class "clazz", field_slot "slot" }
+    reflect_method "java/lang/reflect/Method" { method_class "clazz", method_slot "slot" }
+    reflect_constructor "java/lang/reflect/Constructor" { constructor_class "clazz", constructor_slot "slot" }
+    method_handle "java/lang/invoke/MethodHandle" { handle_form "form" }
+    lambda_form "java/lang/invoke/LambdaForm" { form_vmentry "vmentry" }
+    member_name "java/lang/invoke/MemberName" {
+        member_class "clazz", member_name_field "name", member_type "type", member_flags "flags",
+        member_method "method", member_field "vmField"
+    }
+    resolved_method_name "java/lang/invoke/ResolvedMethodName" { resolved_target "vmTarget" }
+    method_type "java/lang/invoke/MethodType" { type_result "rtype", type_parameters "ptypes" }
+    call_site "java/lang/invoke/CallSite" { call_site_target "target" }
+}
+
+static KNOWN: OnceCell<Known> = OnceCell::new();
+
+/// `None` while the first classes load.
+#[inline]
+pub fn try_known() -> Option<&'static Known> {
+    KNOWN.get()
+}
+
+#[inline]
+pub fn known() -> &'static Known {
+    try_known().unwrap_or_else(|| fatal("the JDK's core classes could not be loaded"))
+}
+
+pub fn load(thread: &Thread) -> Result<()> {
+    let all = load_all(thread)?;
+    KNOWN.get_or_init(|| all);
+    define::all_boot_classes().try_for_each(|class| define::create_mirror(thread, class, None, None))?;
+    class::create_primitives(thread)
+}

@@ -1,0 +1,7 @@
+//! The helpful message of a `NullPointerException`.
+
+use crate::stack::Activation;
+
+pub fn explain(_: Activation) -> Option<String> {
+    None
+}

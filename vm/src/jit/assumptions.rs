@@ -1,0 +1,156 @@
+//! What compiled code takes for granted, and its invalidation when that stops being true.
+//!
+//! A change is made first, and then looks for code that it breaks. An installation checks and registers under one
+//! lock. So either the check sees the change, or the change sees the code.
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{CompiledMethod, tiering};
+use crate::class::{ClassRef, MethodRef};
+use crate::events::Retirement;
+use crate::heap::{self, RawRef};
+use crate::java::known::known;
+use crate::stack::{PhysicalFrame, physical_frames};
+use crate::thread::{Thread, safepoint};
+use lanner_classfile::Type;
+
+/// A hierarchy with more types than this is not searched, and counts as having many answers.
+const LARGEST_HIERARCHY: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Assumption {
+    UniqueTarget {
+        receiver: ClassRef,
+        resolved: MethodRef,
+        target: MethodRef,
+    },
+    UniqueClass {
+        class: ClassRef,
+        only: ClassRef,
+    },
+    /// Both are slots among the code's constants.
+    CallSiteTarget {
+        site: u32,
+        target: u32,
+    },
+}
+
+/// The code that watches each type. Those that watch call sites are under `None`.
+static WATCHERS: Mutex<Option<FxHashMap<Option<ClassRef>, Vec<&'static CompiledMethod>>>> = Mutex::new(None);
+
+/// The one answer that all concrete subtypes of `root` give.
+fn unanimous<T: PartialEq>(root: ClassRef, answer: impl Fn(ClassRef) -> Option<T>) -> Option<T> {
+    // Arrays are subtypes too, but are not listed.
+    if root.is_array() || [known().object, known().cloneable, known().serializable].contains(&root) {
+        return None;
+    }
+    let (mut pending, mut seen, mut found) = (vec![root], FxHashSet::default(), None);
+    while let Some(class) = pending.pop() {
+        if !class.access.is_abstract() {
+            let answer = answer(class)?;
+            if found.as_ref().is_some_and(|earlier| *earlier != answer) {
+                return None;
+            }
+            found = Some(answer);
+        }
+        pending.extend(class.subtypes.lock().iter().filter(|&&subtype| seen.insert(subtype)));
+        if seen.len() > LARGEST_HIERARCHY {
+            return None;
+        }
+    }
+    found
+}
+
+pub fn unique_target(receiver: ClassRef, resolved: MethodRef) -> Option<MethodRef> {
+    unanimous(receiver, |class| class.select(resolved).filter(|method| !method.access.is_abstract()))
+}
+
+pub fn unique_class(class: ClassRef) -> Option<ClassRef> {
+    unanimous(class, Some)
+}
+
+impl Assumption {
+    fn subject(self) -> Option<ClassRef> {
+        match self {
+            Assumption::UniqueTarget { receiver: class, .. } | Assumption::UniqueClass { class, .. } => Some(class),
+            Assumption::CallSiteTarget { .. } => None,
+        }
+    }
+
+    /// The caller is a running Java thread, or excludes safepoints.
+    fn holds(self) -> bool {
+        match self {
+            Assumption::UniqueTarget { receiver, resolved, target } => {
+                unique_target(receiver, resolved) == Some(target)
+            }
+            Assumption::UniqueClass { class, only } => unique_class(class) == Some(only),
+            // SAFETY: the slots hold a call site and a handle, and nothing moves meanwhile.
+            Assumption::CallSiteTarget { site, target } => unsafe {
+                let [site, target] = [site, target].map(|slot| heap::load(slot as usize, Type::Ref));
+                RawRef::new(site).is_some_and(|site| {
+                    heap::load(site.address() + known().call_site_target.offset as usize, Type::Ref) == target
+                })
+            },
+        }
+    }
+
+    fn is_broken_by(self, new: ClassRef) -> bool {
+        self.subject().is_some_and(|subject| new.is_subtype_of(subject))
+            && !matches!(self, Assumption::UniqueTarget { resolved, target, .. } if new.select(resolved) == Some(target))
+    }
+}
+
+/// Calls `install` if the assumptions still hold, and watches the code that it gives.
+pub(super) fn install_if_valid(
+    assumptions: &[Assumption],
+    install: impl FnOnce() -> &'static CompiledMethod,
+) -> Option<&'static CompiledMethod> {
+    let mut watchers = WATCHERS.lock();
+    let code = assumptions.iter().all(|assumption| assumption.holds()).then(install)?;
+    for subject in assumptions.iter().map(|assumption| assumption.subject()).collect::<FxHashSet<_>>() {
+        watchers.get_or_insert_default().entry(subject).or_default().push(code);
+    }
+    Some(code)
+}
+
+/// Before any instance of a new class can exist.
+pub fn class_added(thread: &Thread, class: ClassRef) {
+    if !class.access.is_abstract() {
+        let subjects: Vec<_> = class.ancestry().chain(class.all_interfaces()).map(Some).collect();
+        invalidate(thread, &subjects, |assumption| assumption.is_broken_by(class));
+    }
+}
+
+/// After a call site's target has been replaced.
+pub fn call_site_changed(thread: &Thread) {
+    invalidate(thread, &[None], |assumption| assumption.subject().is_none() && !assumption.holds());
+}
+
+/// Code stays listed until its frames are doomed, so that a second change cannot slip past it meanwhile.
+fn invalidate(thread: &Thread, subjects: &[Option<ClassRef>], is_broken: impl Fn(Assumption) -> bool) {
+    let broken: Vec<&CompiledMethod> = (WATCHERS.lock().iter())
+        .flat_map(|watchers| subjects.iter().filter_map(|subject| watchers.get(subject)).flatten().copied())
+        .filter(|code| code.assumptions.iter().any(|&assumption| is_broken(assumption)))
+        .collect();
+    if broken.is_empty() {
+        return;
+    }
+    let is_among_broken = |code: &CompiledMethod| broken.iter().any(|&other| std::ptr::eq(code, other));
+    safepoint::stop_the_world(thread, |world| {
+        broken.iter().for_each(|code| tiering::retire(code, Retirement::AssumptionBroken));
+        for owner in world.threads() {
+            for frame in physical_frames(owner) {
+                if let PhysicalFrame::Compiled(frame) = frame
+                    && is_among_broken(frame.compiled)
+                {
+                    frame.doom(owner);
+                }
+            }
+        }
+        let mut watchers = WATCHERS.lock();
+        for subject in broken.iter().flat_map(|code| &code.assumptions).map(|assumption| assumption.subject()) {
+            watchers.get_or_insert_default().entry(subject).or_default().retain(|code| !is_among_broken(code));
+        }
+    });
+}

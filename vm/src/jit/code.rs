@@ -1,0 +1,138 @@
+//! Compiled code, and the one description of its frames that serves stack traces, roots, exceptions and
+//! deoptimization.
+
+use std::sync::atomic::AtomicBool;
+
+use lanner_bytecode::Pc;
+use lanner_policy::Reason;
+
+use super::Task;
+use super::assumptions::Assumption;
+use super::cache::Space;
+use crate::class::MethodRef;
+use crate::heap::Global;
+
+/// A compiler's output. Offsets are from the start of `bytes`.
+#[derive(Default)]
+pub struct Code {
+    /// Instructions and read-only data, relocated for the address that the `Placer` gave.
+    pub bytes: Vec<u8>,
+    pub entry: u32,
+    pub sites: Vec<Site>,
+    /// Quick tier: the code for each reachable handler, by the handler's target. It is entered with the frame's rbp,
+    /// the exception in rax, and nothing in any other register, rsp included.
+    pub handlers: Vec<(Pc, u32)>,
+    /// Level 4: what the argument of `Runtime::Deoptimize` indexes.
+    pub traps: Vec<Trap>,
+}
+
+/// A speculation, and the instruction whose `TrapHistory` records its failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Trap {
+    pub reason: Reason,
+    pub method: MethodRef,
+    pub pc: Pc,
+}
+
+/// The state of a compiled frame during one of its calls.
+#[derive(Debug)]
+pub struct Site {
+    pub return_offset: u32,
+    /// The compiled method, then each method inlined into the last. All but the innermost stand at a call, with its
+    /// arguments popped.
+    pub scopes: Box<[Scope]>,
+    pub continuation: Continuation,
+    pub on_exception: OnException,
+    pub roots: Roots,
+}
+
+#[derive(Debug)]
+pub struct Scope {
+    pub method: MethodRef,
+    pub pc: Pc,
+    /// How many entries of the thread's lock stack are this scope's, that of a synchronized method included.
+    pub locks: u16,
+    /// The slots in use on the operand stack.
+    pub depth: u16,
+    /// Level 4: each live value by its slot, with stack slots numbered after the locals. A reference is a constant 0
+    /// or is among the site's roots.
+    pub values: Box<[(u32, Location)]>,
+}
+
+/// How the interpreter takes up the innermost scope after a deoptimization. Quick-tier code never deoptimizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Continuation {
+    /// Enter the method: it has not yet taken its own monitor.
+    Enter,
+    /// Run the instruction at `pc`, whose operands are on the stack. The call's result is dropped.
+    Reexecute,
+    /// The call does the instruction's work. Its operands are popped; push its result, if it has one, and go on.
+    After,
+    /// Only for `Runtime::Deoptimize`: throw the reference on top of the stack from `pc`.
+    Rethrow,
+}
+
+/// What the unwinder does with an exception that the call throws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OnException {
+    /// Search the handlers of the scopes. One that catches is entered by `Code::handlers`, or at level 4 by
+    /// deoptimizing. If none does, propagate.
+    Dispatch,
+    /// Release the scopes' locks and pop the frame.
+    Propagate,
+    /// Only for a Java call: return to the site with the exception pending. The code tests for it and clears it.
+    Resume,
+}
+
+#[derive(Debug)]
+pub enum Roots {
+    /// The frame holds all its slots, ascending from `rbp + base`, 8 bytes each. The bytecode analysis says which of
+    /// the locals and of the `depth` stack slots are references before `pc`.
+    Slots { base: i32 },
+    /// Each pair is a reference and a pointer derived from it, often the same slot.
+    Pairs(Box<[(StackSlot, StackSlot)]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StackSlot {
+    FromRbp(i32),
+    /// From rsp as it was just before the call instruction.
+    FromRsp(i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Constant(u64),
+    /// Always read as 8 bytes.
+    Stack(StackSlot),
+    /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for
+    /// `Runtime::Deoptimize`, and never for a reference.
+    Register(u16),
+}
+
+/// Code in the cache.
+pub(crate) struct CompiledMethod {
+    pub task: Task,
+    pub space: Space,
+    /// Its `bytes` have moved to the cache.
+    pub code: Code,
+    pub assumptions: Vec<Assumption>,
+    /// Keeps the slots of its constant objects.
+    pub _constants: Vec<Global>,
+    /// No new call enters it.
+    pub is_retired: AtomicBool,
+}
+
+impl CompiledMethod {
+    pub fn entry(&self) -> usize {
+        self.space.start() + self.code.entry as usize
+    }
+
+    pub fn site(&self, return_address: usize) -> &Site {
+        let (sites, offset) = (&self.code.sites, (return_address - self.space.start()) as u32);
+        match sites.binary_search_by_key(&offset, |site| site.return_offset) {
+            Ok(index) => &sites[index],
+            Err(_) => crate::fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Turns one level-4 frame back into interpreter frames, one for each inlined method.
+//!
+//! Invariant: no safepoint comes between reading the frame and pushing the new ones, so the images need no roots.
+//! What becomes of the code is for `tiering` and the policy to say.
+
+use lanner_policy::Reason;
+
+use super::{Continuation, Location, OnException, Scope, Trap, tiering};
+use crate::interpreter::{self, Resumption};
+use crate::stack::{CompiledFrame, FrameImage};
+use crate::thread::Thread;
+
+/// In place of a trap's index: the code was invalidated while the frame was making a call.
+pub(super) const NO_TRAP: u32 = u32::MAX;
+
+#[repr(C)]
+pub(super) struct SavedRegisters {
+    /// By DWARF number.
+    integers: [u64; 16],
+    vectors: [u64; 32],
+}
+
+impl SavedRegisters {
+    fn get(&self, dwarf_number: u16) -> u64 {
+        match usize::from(dwarf_number) {
+            number @ 0..16 => self.integers[number],
+            number @ 16..67 => self.vectors[number - 17],
+            number => self.vectors[number - 67 + 16],
+        }
+    }
+}
+
+fn image(frame: &CompiledFrame, scope: &Scope, registers: Option<&SavedRegisters>) -> FrameImage {
+    let body = scope.method.body().expect("a compiled method has a body");
+    let mut slots = vec![0; body.code.max_locals + usize::from(scope.depth)];
+    for &(slot, location) in &scope.values {
+        slots[slot as usize] = match location {
+            Location::Constant(bits) => bits,
+            // SAFETY: the site says that the frame has this slot.
+            Location::Stack(place) => unsafe { frame.slot(place).read_unaligned() },
+            Location::Register(number) => registers.expect("only a guard leaves values in registers").get(number),
+        };
+    }
+    FrameImage { body, pc: scope.pc, locks: scope.locks.into(), slots, resumption: Resumption::Run }
+}
+
+/// Replaces the frame by images, of which `resumption` may amend the innermost.
+fn unpack(
+    thread: &Thread,
+    frame: &CompiledFrame,
+    registers: Option<&SavedRegisters>,
+    resumption: impl FnOnce(&mut FrameImage) -> Resumption,
+) {
+    let mut images: Vec<_> = frame.site.scopes.iter().map(|scope| image(frame, scope, registers)).collect();
+    if let Some(innermost) = images.last_mut() {
+        innermost.resumption = resumption(innermost);
+    }
+    thread.deoptimized.set(images);
+    frame.pop(thread);
+}
+
+pub(super) extern "C" fn from_stub(thread: &Thread, trap: u32, registers: &SavedRegisters) {
+    let frame = CompiledFrame::calling_runtime(thread).expect("level-4 code is the caller");
+    unpack(thread, &frame, Some(registers), |innermost| match frame.site.continuation {
+        Continuation::Enter => Resumption::Enter,
+        Continuation::Reexecute => Resumption::Run,
+        Continuation::After => {
+            let is_floating =
+                innermost.body.code.at(innermost.pc).stack_effect().1.is_some_and(|kind| kind.is_floating());
+            Resumption::Returned(if is_floating { registers.vectors[0] } else { registers.integers[0] })
+        }
+        Continuation::Rethrow => {
+            thread.pending.set(innermost.slots.pop().unwrap_or(0));
+            Resumption::Threw
+        }
+    });
+    if trap != NO_TRAP {
+        tiering::trapped(frame.compiled, frame.compiled.code.traps[trap as usize]);
+    }
+}
+
+/// For a frame that catches the pending exception in a handler that it has no code for.
+pub(super) fn for_exception(thread: &Thread, frame: &CompiledFrame) {
+    unpack(thread, frame, None, |_| Resumption::Threw);
+    let Some(scope) =
+        frame.site.scopes.last().filter(|_| !frame.is_doomed && frame.site.on_exception == OnException::Dispatch)
+    else {
+        return;
+    };
+    // A call gets a compiled path next time. What the runtime throws never does, so recompiling would not help.
+    let body = scope.method.body().expect("a compiled method has a body");
+    let is_first = body.tiering.lock().traps.may_speculate(scope.pc, Reason::Unreached);
+    let reason =
+        if is_first || frame.site.continuation == Continuation::After { Reason::Unreached } else { Reason::Unhandled };
+    tiering::trapped(frame.compiled, Trap { reason, method: scope.method, pc: scope.pc });
+}
+
+/// Returned in rax and rdx.
+#[repr(C)]
+pub(super) struct Resumed {
+    result: u64,
+    has_thrown: u64,
+}
+
+/// Runs the images. If Rust called the popped frame, it is left to do that, so that the native stack does not grow.
+pub(super) extern "C" fn resume(thread: &Thread) -> Resumed {
+    let outcome =
+        if CompiledFrame::calling_runtime(thread).is_some() { interpreter::finish_deoptimized(thread) } else { Ok(0) };
+    Resumed { has_thrown: outcome.is_err().into(), result: outcome.unwrap_or(0) }
+}

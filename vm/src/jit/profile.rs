@@ -1,0 +1,155 @@
+//! What a method has been seen to do. Level 3 and the interpreter write it, without locks; level 4 reads it.
+//!
+//! A profile is an array of 64-bit cells. An instruction's cells are:
+//!
+//! | Instruction | Cells |
+//! |---|---|
+//! | `If` | taken, not taken |
+//! | `Switch` | one for each case, then the default |
+//! | `Virtual` and `Interface` calls, `CheckCast`, `InstanceOf`, `ArrayStore` of a reference | nulls, other classes, then `RECEIVER_ROWS` pairs of class and count |
+//! | any other call | calls |
+//!
+//! A class takes the first row that is its own or still 0. With none left it counts among the other classes.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use lanner_bytecode::{Bytecode, Instruction, InvokeKind, Pc, Type};
+use lanner_policy::{Counts, Trigger};
+
+use crate::class::ClassRef;
+use crate::memory::{Meta, metadata_slice};
+
+pub const RECEIVER_ROWS: usize = 4;
+pub const NULLS_CELL: usize = 0;
+pub const OTHERS_CELL: usize = 1;
+pub const FIRST_ROW_CELL: usize = 2;
+
+/// Level 2 counts in the method's counters, and level 3 in those of its profile. A back edge is a taken branch or
+/// switch case whose target is not after it.
+#[derive(Default)]
+#[repr(C)]
+pub struct Counters {
+    pub(crate) calls: AtomicU64,
+    pub(crate) back_edges: AtomicU64,
+}
+
+/// Racing threads may lose counts, which costs less than an atomic addition.
+#[inline(always)]
+fn bump(cell: &AtomicU64) -> u64 {
+    let count = cell.load(Relaxed) + 1;
+    cell.store(count, Relaxed);
+    count
+}
+
+impl Counters {
+    pub fn address(&self) -> u32 {
+        Meta::of(self).address()
+    }
+
+    pub fn read(&self) -> Counts {
+        Counts { calls: self.calls.load(Relaxed), back_edges: self.back_edges.load(Relaxed) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&self, trigger: Trigger) -> u64 {
+        bump(if trigger == Trigger::Call { &self.calls } else { &self.back_edges })
+    }
+}
+
+pub struct Profile {
+    /// Never reset, so they are the base for the frequencies in the cells.
+    pub counters: Counters,
+    cells: &'static [AtomicU64],
+    /// The first cell of each instruction, and the end of the last.
+    starts: Box<[u32]>,
+}
+
+/// The classes seen at one instruction.
+#[derive(Clone, Debug, Default)]
+pub struct Receivers {
+    /// The most frequent first.
+    pub classes: Vec<(ClassRef, u64)>,
+    pub others: u64,
+    pub nulls: u64,
+}
+
+impl Receivers {
+    pub fn total(&self) -> u64 {
+        self.classes.iter().map(|row| row.1).sum::<u64>() + self.others + self.nulls
+    }
+}
+
+pub fn records_classes(instruction: Instruction) -> bool {
+    match instruction {
+        Instruction::Invoke(invoke) => matches!(invoke.kind, InvokeKind::Virtual | InvokeKind::Interface),
+        other => {
+            matches!(other, Instruction::CheckCast(_) | Instruction::InstanceOf(_) | Instruction::ArrayStore(Type::Ref))
+        }
+    }
+}
+
+impl Profile {
+    pub(crate) fn new(code: &Bytecode) -> Self {
+        let mut starts = vec![0];
+        let mut total = 0;
+        for &instruction in &code.instructions {
+            total += match instruction {
+                _ if records_classes(instruction) => FIRST_ROW_CELL + 2 * RECEIVER_ROWS,
+                Instruction::If(..) => 2,
+                Instruction::Switch(table) => code.switches[table as usize].cases.len() + 1,
+                Instruction::Invoke(_) => 1,
+                _ => 0,
+            };
+            starts.push(total as u32);
+        }
+        Profile {
+            counters: Counters::default(),
+            cells: metadata_slice((0..total).map(|_| AtomicU64::new(0))),
+            starts: starts.into(),
+        }
+    }
+
+    fn cells(&self, pc: Pc) -> &[AtomicU64] {
+        &self.cells[self.starts[pc as usize] as usize..self.starts[pc as usize + 1] as usize]
+    }
+
+    /// The address of one of the instruction's cells.
+    pub fn cell_address(&self, pc: Pc, cell: usize) -> u32 {
+        Meta::of(&self.cells(pc)[cell]).address()
+    }
+
+    /// The cells of a branch, a switch or a call that records no classes.
+    pub fn counts(&self, pc: Pc) -> Vec<u64> {
+        self.cells(pc).iter().map(|cell| cell.load(Relaxed)).collect()
+    }
+
+    /// Empty for an instruction that records no classes.
+    pub fn receivers(&self, code: &Bytecode, pc: Pc) -> Receivers {
+        if !records_classes(code.at(pc)) {
+            return Receivers::default();
+        }
+        let cells = self.counts(pc);
+        // SAFETY: the first cell of a row is 0 or a class's address.
+        let class = |row: &[u64]| Some((unsafe { ClassRef::from_address(row[0] as u32) }?, row[1].max(1)));
+        let mut classes: Vec<_> = cells[FIRST_ROW_CELL..].chunks(2).filter_map(class).collect();
+        classes.sort_by_key(|row| std::cmp::Reverse(row.1));
+        Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL] }
+    }
+
+    pub(crate) fn count(&self, pc: Pc, cell: usize) {
+        bump(&self.cells(pc)[cell]);
+    }
+
+    /// `None` is null.
+    pub(crate) fn count_class(&self, pc: Pc, class: Option<ClassRef>) {
+        let cells = self.cells(pc);
+        let Some(class) = class.map(|class| u64::from(class.address())) else { return self.count(pc, NULLS_CELL) };
+        match cells[FIRST_ROW_CELL..].chunks(2).find(|row| [class, 0].contains(&row[0].load(Relaxed))) {
+            Some(row) => {
+                row[0].store(class, Relaxed);
+                bump(&row[1]);
+            }
+            None => self.count(pc, OTHERS_CELL),
+        }
+    }
+}

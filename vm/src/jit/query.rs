@@ -1,0 +1,245 @@
+//! What a compiler may ask about things that change: objects, the class hierarchy, and failed speculations.
+//!
+//! Classes, methods, fields, links and profiles it reads directly. An answer that could stop being true is recorded
+//! as an assumption, which the VM checks again when it installs the code and watches from then on.
+
+use lanner_bytecode::{Kind, Pc, Type};
+use lanner_flags::{Command, Flags};
+use lanner_policy::Reason;
+
+use super::assumptions::{self, Assumption};
+use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
+use crate::heap::{self, Global, RawRef};
+use crate::java::known::known;
+use crate::thread::safepoint;
+use crate::{layout, vm};
+
+/// A constant object. Two are equal exactly when they are the same object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Object {
+    /// Counts from 0 within a compile, so it makes a stable name.
+    pub index: u32,
+    pub class: ClassRef,
+    /// The address of a slot that holds the object, and that the collector updates, as long as the code lives.
+    pub slot: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// A number, as slot bits.
+    Bits(u64),
+    Null,
+    Object(Object),
+}
+
+/// The fields through which code finds the target of a `Basic` or `LinkTo` call.
+///
+/// `Basic` follows all four from the handle, and `LinkTo` the last two from the member name. The first three hold
+/// references that are not null, and the last a 32-bit `MethodRef`. `LinkToVirtual` then selects by
+/// `Runtime::Select`, and `LinkToSpecial` and `LinkToVirtual` check their receiver for null.
+#[derive(Clone, Copy)]
+pub struct HandleOffsets {
+    pub form: FieldRef,
+    pub vmentry: FieldRef,
+    pub method: FieldRef,
+    pub target: FieldRef,
+}
+
+#[derive(Default)]
+pub struct Query {
+    pub(super) objects: Vec<Global>,
+    pub(super) assumptions: Vec<Assumption>,
+}
+
+impl Query {
+    pub fn flags(&self) -> &'static Flags {
+        &vm().flags
+    }
+
+    pub fn has_command(&self, command: Command, method: MethodRef) -> bool {
+        self.flags().compile_commands.applies(command, method.holder.name, method.name, method.descriptor)
+    }
+
+    /// Writes to the VM's log, in one piece.
+    pub fn print(&self, text: &str) {
+        crate::events::print(text);
+    }
+
+    pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {
+        body.tiering.lock().traps.may_speculate(pc, reason)
+    }
+
+    /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.
+    pub fn body(&self, method: MethodRef) -> Option<&'static Body> {
+        (method.bytecode_size > 0 && method.holder.is_linked()).then(|| Body::prepare(method).ok())?
+    }
+
+    pub fn object_class(&self) -> ClassRef {
+        known().object
+    }
+
+    pub fn class_class(&self) -> ClassRef {
+        known().class
+    }
+
+    pub fn primitive_array_class(&self, element: Type) -> ClassRef {
+        crate::class::primitive_array(element)
+    }
+
+    /// The class that a descriptor in `context` names, if its loader has already loaded it. The verifier does not
+    /// check interface types, so a value declared as one may be any object.
+    pub fn loaded_class(&self, context: ClassRef, descriptor: &str) -> Option<ClassRef> {
+        context.loader.find_loaded_type(descriptor)
+    }
+
+    /// The class of a handler's `catch_type`, if that has been resolved. It has been for any handler that an
+    /// exception has ever entered or passed over.
+    pub fn catch_class(&self, body: &Body, catch_type: u16) -> Option<ClassRef> {
+        body.method.holder.resolved_class(catch_type)
+    }
+
+    /// The one method that a call of `resolved` runs on any instance of `receiver` or its subtypes. An assumption.
+    pub fn unique_target(&mut self, receiver: ClassRef, resolved: MethodRef) -> Option<MethodRef> {
+        let target = assumptions::unique_target(receiver, resolved)?;
+        self.assume(Assumption::UniqueTarget { receiver, resolved, target });
+        Some(target)
+    }
+
+    /// The one class with instances among `class` and its subtypes. An assumption, unless the class is final.
+    pub fn unique_class(&mut self, class: ClassRef) -> Option<ClassRef> {
+        if class.is_final() {
+            return Some(class);
+        }
+        let only = assumptions::unique_class(class)?;
+        self.assume(Assumption::UniqueClass { class, only });
+        Some(only)
+    }
+
+    fn assume(&mut self, assumption: Assumption) {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+    }
+
+    pub fn handle_offsets(&self) -> HandleOffsets {
+        let known = known();
+        HandleOffsets {
+            form: known.handle_form,
+            vmentry: known.form_vmentry,
+            method: known.member_method,
+            target: known.resolved_target,
+        }
+    }
+
+    /// The `int` field of `java.lang.Class` that holds the address of the class.
+    pub fn mirrored_class_field(&self) -> FieldRef {
+        known().class_address
+    }
+
+    /// Reads `ty` at `offset` from `base`, or at the address `offset` if there is no base.
+    ///
+    /// # Safety
+    /// A value of that type lies there.
+    unsafe fn read(&mut self, base: Option<Object>, offset: usize, ty: Type) -> Constant {
+        let _no_collection = safepoint::exclude();
+        let base = base.and_then(|base| self.objects[base.index as usize].raw()).map_or(0, RawRef::address);
+        // SAFETY: the caller's promise, and nothing moves meanwhile.
+        let bits = unsafe { heap::load(base + offset, ty) };
+        if ty != Type::Ref {
+            return Constant::Bits(bits);
+        }
+        // SAFETY: it was just read from a reference slot.
+        let Some(object) = (unsafe { RawRef::new(bits) }) else { return Constant::Null };
+        let index = self.objects.iter().position(|known| known.raw() == Some(object)).unwrap_or_else(|| {
+            self.objects.push(Global::of_raw(Some(object)));
+            self.objects.len() - 1
+        });
+        Constant::Object(Object { index: index as u32, class: object.class(), slot: self.objects[index].address() })
+    }
+
+    /// The value of a linked `Constant` instruction, or the appendix of a linked call.
+    pub fn linked_constant(&mut self, body: &Body, pc: Pc) -> Option<Constant> {
+        let (address, kind) = match body.link(pc)? {
+            Link::Constant { address } => (address, body.code.at(pc).stack_effect().1?),
+            Link::Call { appendix, .. } => (appendix?, Kind::Ref),
+            _ => return None,
+        };
+        // SAFETY: the link gives the address of a value of this kind.
+        Some(unsafe { self.read(None, address as usize, kind.into()) })
+    }
+
+    pub fn mirror(&mut self, class: ClassRef) -> Constant {
+        // SAFETY: the slot holds a reference.
+        unsafe { self.read(None, class.mirror_slot() as usize, Type::Ref) }
+    }
+
+    /// The value of a static field, or of a field of `object`, if it will not change. A call site's target is an
+    /// assumption.
+    pub fn constant_field(&mut self, object: Option<Object>, field: FieldRef) -> Option<Constant> {
+        let holder = field.holder;
+        let is_fixed = match object {
+            None if field.access.is_static() && holder.is_initialized() => {
+                field.access.is_final() && holder != known().system
+            }
+            Some(object) if !field.access.is_static() && object.class.is_subtype_of(holder) => {
+                let library =
+                    holder.is_boot() && ["java/lang", "java/lang/invoke", "sun/invoke"].contains(&holder.package());
+                field.is_trusted_final() || (field.access.is_final() && library)
+            }
+            _ => return None,
+        };
+        // SAFETY: the object has this field.
+        let value =
+            (is_fixed || field.is_stable).then(|| unsafe { self.read(object, field.offset as usize, field.ty) })?;
+        if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
+            self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
+        }
+        // An object may be seen before its constructor has run, so only a static default value is final.
+        (!matches!(value, Constant::Null | Constant::Bits(0)) || (is_fixed && object.is_none())).then_some(value)
+    }
+
+    pub fn array_length(&mut self, array: Object) -> Option<i32> {
+        array.class.element_type()?;
+        // SAFETY: it is an array.
+        match unsafe { self.read(Some(array), layout::object::ARRAY_LENGTH as usize, Type::Int) } {
+            Constant::Bits(length) => Some(length as i32),
+            _ => None,
+        }
+    }
+
+    /// An element of an array that came from a stable field, unless it is still 0.
+    pub fn stable_element(&mut self, array: Object, index: i32) -> Option<Constant> {
+        let ty = array.class.element_type().filter(|_| (0..self.array_length(array).unwrap_or(0)).contains(&index))?;
+        // SAFETY: the index is within the array.
+        let value =
+            unsafe { self.read(Some(array), layout::object::ARRAY_DATA as usize + index as usize * ty.size(), ty) };
+        (!matches!(value, Constant::Null | Constant::Bits(0))).then_some(value)
+    }
+
+    /// Follows fields from `object` to one that holds the address of metadata.
+    fn follow(&mut self, object: Object, path: &[FieldRef]) -> Option<u32> {
+        let (field, rest) = path.split_first().filter(|(field, _)| object.class.is_subtype_of(field.holder))?;
+        // SAFETY: the object has this field.
+        match unsafe { self.read(Some(object), field.offset as usize, field.ty) } {
+            Constant::Object(next) => self.follow(next, rest),
+            Constant::Bits(address) => Some(address as u32),
+            Constant::Null => None,
+        }
+    }
+
+    /// The class that a `java.lang.Class` stands for.
+    pub fn mirrored_class(&mut self, mirror: Object) -> Option<ClassRef> {
+        // SAFETY: only the VM writes that field.
+        unsafe { ClassRef::from_address(self.follow(mirror, &[known().class_address])?) }
+    }
+
+    /// What a `Basic` call on a method handle runs, or what a member name names. A handle's form may be replaced,
+    /// but only by one that does the same.
+    pub fn handle_target(&mut self, handle_or_member: Object) -> Option<MethodRef> {
+        let HandleOffsets { form, vmentry, method, target } = self.handle_offsets();
+        let path = [form, vmentry, method, target];
+        let address = self.follow(handle_or_member, &path).or_else(|| self.follow(handle_or_member, &path[2..]))?;
+        // SAFETY: only the VM writes that field.
+        unsafe { MethodRef::from_address(address) }
+    }
+}

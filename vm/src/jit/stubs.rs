@@ -1,0 +1,370 @@
+//! The machine code between Rust and compiled code.
+//!
+//! A stub that leads to Rust makes a frame and records it in the thread as `exit_frame`. A stack walk starts there.
+
+use std::arch::is_x86_feature_detected;
+use std::sync::atomic::Ordering::Acquire;
+
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
+use lanner_bytecode::Kind;
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+
+use super::{Runtime, deoptimize, runtime, unwind};
+use crate::class::{Method, MethodRef};
+use crate::layout::thread::{EXIT_FRAME, PENDING_EXCEPTION};
+use crate::stack::Role;
+use crate::thread::Thread;
+use crate::{Result, interpreter, vm};
+
+const SPACE: usize = 16 << 10;
+/// The argument registers, by number.
+const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
+const FLOAT_ARGUMENTS: usize = 8;
+/// The integer registers that a C function may change, but for r11: rax, rcx, rdx, rsi, rdi, r8, r9, r10.
+const SCRATCH: [u8; 8] = [0, 1, 2, 6, 7, 8, 9, 10];
+/// The machine's number for each DWARF register number.
+const BY_DWARF_NUMBER: [u8; 16] = [0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15];
+
+pub struct Stubs {
+    enter: usize,
+    /// The entry of a method that has no code.
+    pub interpret: usize,
+    /// Replaces the return address of a call from invalidated code.
+    pub deoptimize_on_return: usize,
+    /// A target for the unwinder: runs deoptimized frames in place of the frame that was just popped.
+    pub resume_interpreted: usize,
+    pub runtime: [usize; Runtime::ALL.len()],
+    pub library: Vec<(&'static str, usize)>,
+}
+
+static STUBS: OnceCell<Stubs> = OnceCell::new();
+
+#[inline(always)]
+pub fn stubs() -> &'static Stubs {
+    STUBS.get().expect("the stubs are made at start")
+}
+
+/// The arguments that travel in registers.
+#[derive(Default)]
+#[repr(C)]
+pub struct Registers {
+    pub integers: [u64; INTEGER_ARGUMENTS.len()],
+    pub floats: [u64; FLOAT_ARGUMENTS],
+}
+
+/// A System V call in the making.
+#[derive(Default)]
+pub struct Arguments {
+    pub registers: Registers,
+    pub stack: SmallVec<[u64; 8]>,
+    integers: usize,
+    floats: usize,
+}
+
+impl Arguments {
+    #[inline]
+    pub fn push(&mut self, kind: Kind, bits: u64) {
+        let (registers, used) = match kind.is_floating() {
+            true => (&mut self.registers.floats[..], &mut self.floats),
+            false => (&mut self.registers.integers[..], &mut self.integers),
+        };
+        match registers.get_mut(*used) {
+            Some(register) => *register = bits,
+            None => self.stack.push(bits),
+        }
+        *used += 1;
+    }
+
+    /// Calls Java code, or a C function, and gives rax or xmm0.
+    ///
+    /// # Safety
+    /// `target` takes these arguments and returns that kind. For Java code, `method` is its method.
+    #[inline]
+    pub unsafe fn call(&self, thread: &Thread, target: usize, method: u32, result: Option<Kind>) -> u64 {
+        #[repr(C)]
+        struct Results(u64, f64);
+        type Enter = unsafe extern "C" fn(*const Thread, usize, u32, *const Registers, *const u64, usize) -> Results;
+        // SAFETY: the stub has this signature, and the caller answers for the target.
+        let Results(integer, float) = unsafe {
+            std::mem::transmute::<usize, Enter>(stubs().enter)(
+                thread,
+                target,
+                method,
+                &self.registers,
+                self.stack.as_ptr(),
+                self.stack.len(),
+            )
+        };
+        if result.is_some_and(Kind::is_floating) { float.to_bits() } else { integer }
+    }
+}
+
+pub enum Outcome {
+    Finished(Result<u64>),
+    /// The thread holds the frames that take the code's place.
+    Deoptimized,
+}
+
+impl Method {
+    #[inline(always)]
+    pub(crate) fn compiled_entry(&self) -> Option<usize> {
+        Some(self.entry.load(Acquire)).filter(|&entry| entry != stubs().interpret)
+    }
+}
+
+/// # Safety
+/// `entry` is code for `method`. `slots` holds its arguments, unless it is code for on-stack replacement.
+#[inline(never)]
+pub unsafe fn call_compiled(thread: &Thread, entry: usize, method: MethodRef, slots: Option<*mut u64>) -> Outcome {
+    let mut arguments = Arguments::default();
+    let earlier_exit = thread.exit_frame.get();
+    // SAFETY: the caller's promise. The arguments are copied before the marker can overwrite them.
+    let result = unsafe {
+        if let Some(slots) = slots {
+            method.argument_positions().for_each(|(slot, kind)| arguments.push(kind, *slots.add(slot)));
+        }
+        let marker = thread.frames.push(Role::Compiled { earlier_exit }, thread.frames.free(), 0);
+        let result = arguments.call(thread, entry, method.address(), method.result.map(|ty| ty.kind()));
+        thread.frames.pop(marker);
+        result
+    };
+    thread.exit_frame.set(earlier_exit);
+    let frames = thread.deoptimized.take();
+    if frames.is_empty() {
+        return Outcome::Finished(thread.check_pending().map(|()| result));
+    }
+    thread.deoptimized.set(frames);
+    Outcome::Deoptimized
+}
+
+/// # Safety
+/// The stub passes on a compiled caller's arguments for `method`.
+unsafe extern "C" fn interpret(
+    thread: &Thread,
+    method: MethodRef,
+    registers: &Registers,
+    mut stack: *const u64,
+) -> u64 {
+    let (mut integers, mut floats) = (registers.integers.iter(), registers.floats.iter());
+    // SAFETY: the arguments that do not fit the registers follow each other on the stack.
+    unsafe {
+        let write = |slots: &mut [u64]| {
+            for (slot, kind) in method.argument_positions() {
+                let register = if kind.is_floating() { floats.next() } else { integers.next() };
+                slots[slot] = register.copied().unwrap_or_else(|| *{
+                    let next = stack.add(1);
+                    std::mem::replace(&mut stack, next)
+                });
+            }
+        };
+        interpreter::invoke(thread, method, write).unwrap_or(0)
+    }
+}
+
+mod c {
+    unsafe extern "C" {
+        pub fn fmod(a: f64, b: f64) -> f64;
+        pub fn fmodf(a: f32, b: f32) -> f32;
+        pub fn floor(a: f64) -> f64;
+        pub fn ceil(a: f64) -> f64;
+        pub fn rint(a: f64) -> f64;
+    }
+}
+
+struct Emitter {
+    asm: VecAssembler<X64Relocation>,
+    base: usize,
+    has_avx: bool,
+}
+
+macro_rules! emit {
+    ($emitter:expr; $($code:tt)*) => { dynasm!($emitter.asm ; .arch x64 ; $($code)*) };
+}
+
+pub fn generate() {
+    let cache = &vm().code_cache;
+    let space = cache.allocate(SPACE).expect("the smallest code cache holds the stubs");
+    let mut out = Emitter {
+        asm: VecAssembler::new(space.start()),
+        base: space.start(),
+        has_avx: is_x86_feature_detected!("avx"),
+    };
+    let library = [
+        ("memcpy", libc::memcpy as *const ()),
+        ("memmove", libc::memmove as _),
+        ("memset", libc::memset as _),
+        ("fmod", c::fmod as _),
+        ("fmodf", c::fmodf as _),
+        ("floor", c::floor as _),
+        ("ceil", c::ceil as _),
+        ("rint", c::rint as _),
+    ];
+    out.unwind();
+    let (deoptimize_on_return, deoptimize, resume_interpreted) = out.deoptimize();
+    let stubs = Stubs {
+        enter: out.enter(),
+        interpret: out.interpret(),
+        deoptimize_on_return,
+        resume_interpreted,
+        runtime: Runtime::ALL.map(|entry| match entry.plain_function() {
+            Some(function) => out.far_jump(function),
+            None if entry == Runtime::Deoptimize => deoptimize,
+            None => out.runtime(entry),
+        }),
+        library: library.map(|(name, function)| (name, out.far_jump(function))).into(),
+    };
+    cache.write(&space, &out.asm.finalize().expect("the stubs' labels are all defined"));
+    std::mem::forget(space);
+    STUBS.get_or_init(|| stubs);
+}
+
+#[expect(clippy::useless_conversion, reason = "in what `dynasm!` expands to")]
+impl Emitter {
+    fn start(&mut self) -> usize {
+        emit!(self; .align 16);
+        self.base + self.asm.offset().0
+    }
+
+    fn far_jump(&mut self, function: *const ()) -> usize {
+        let start = self.start();
+        emit!(self; mov r11, QWORD function as i64 ; jmp r11);
+        start
+    }
+
+    fn open_frame(&mut self, size: usize) {
+        emit!(self; push rbp ; mov rbp, rsp ; mov [r15 + EXIT_FRAME], rbp ; sub rsp, size as i32);
+    }
+
+    fn call(&mut self, function: *const ()) {
+        if self.has_avx {
+            emit!(self; vzeroupper);
+        }
+        emit!(self; mov r11, QWORD function as i64 ; call r11);
+    }
+
+    fn unwind_if_pending(&mut self) {
+        emit!(self; cmp QWORD [r15 + PENDING_EXCEPTION], 0 ; jne ->unwind);
+    }
+
+    /// The result's kind is not known here, so it goes in both registers.
+    fn return_java_result(&mut self) {
+        self.unwind_if_pending();
+        emit!(self; ->return_result: ; movq xmm0, rax ; leave ; ret);
+    }
+
+    /// `(thread, target, method, registers, stack arguments, their count)`
+    fn enter(&mut self) -> usize {
+        let start = self.start();
+        emit!(self
+            ; push rbp ; mov rbp, rsp
+            ; push rbx ; push r12 ; push r13 ; push r14 ; push r15
+            ; mov r15, rdi ; mov r11, rsi ; mov r12d, edx ; mov r10, rcx
+            ; test r9b, 1 ; jnz >copy ; push rax
+            ; copy:
+            ; test r9, r9 ; jz >copied
+            ; dec r9 ; push QWORD [r8 + r9 * 8] ; jmp <copy
+            ; copied:
+        );
+        for (index, register) in INTEGER_ARGUMENTS.into_iter().enumerate() {
+            emit!(self; mov Rq(register), [r10 + 8 * index as i32]);
+        }
+        for index in 0..FLOAT_ARGUMENTS as u8 {
+            emit!(self; movq Rx(index), QWORD [r10 + 48 + 8 * i32::from(index)]);
+        }
+        emit!(self
+            ; call r11
+            ; lea rsp, [rbp - 40]
+            ; pop r15 ; pop r14 ; pop r13 ; pop r12 ; pop rbx ; pop rbp ; ret
+        );
+        start
+    }
+
+    fn interpret(&mut self) -> usize {
+        let start = self.start();
+        self.open_frame(size_of::<Registers>());
+        for (index, register) in INTEGER_ARGUMENTS.into_iter().enumerate() {
+            emit!(self; mov [rsp + 8 * index as i32], Rq(register));
+        }
+        for index in 0..FLOAT_ARGUMENTS as u8 {
+            emit!(self; movq QWORD [rsp + 48 + 8 * i32::from(index)], Rx(index));
+        }
+        emit!(self; mov rdi, r15 ; mov esi, r12d ; mov rdx, rsp ; lea rcx, [rbp + 16]);
+        self.call(interpret as _);
+        self.return_java_result();
+        start
+    }
+
+    fn runtime(&mut self, entry: Runtime) -> usize {
+        const VECTORS: i32 = 8 * SCRATCH.len() as i32;
+        let start = self.start();
+        self.open_frame(VECTORS as usize + 16 * 32);
+        for (index, register) in SCRATCH.into_iter().enumerate() {
+            emit!(self; mov [rsp + 8 * index as i32], Rq(register));
+        }
+        for (vector, offset) in (0..16u8).zip((VECTORS..).step_by(32)) {
+            if self.has_avx {
+                emit!(self; vmovdqu [rsp + offset], Ry(vector))
+            } else {
+                emit!(self; movdqu [rsp + offset], Rx(vector))
+            }
+        }
+        emit!(self; mov ecx, entry as i32 ; mov r8, r15);
+        self.call(runtime::call_runtime as _);
+        // Compiled code may be holding an exception pending while it locks or unlocks.
+        if !matches!(entry, Runtime::Lock | Runtime::Unlock | Runtime::UnlockTop) {
+            self.unwind_if_pending();
+        }
+        for (index, register) in SCRATCH.into_iter().enumerate().skip(entry.has_result().into()) {
+            emit!(self; mov Rq(register), [rsp + 8 * index as i32]);
+        }
+        for (vector, offset) in (0..16u8).zip((VECTORS..).step_by(32)) {
+            if self.has_avx {
+                emit!(self; vmovdqu Ry(vector), [rsp + offset])
+            } else {
+                emit!(self; movdqu Rx(vector), [rsp + offset])
+            }
+        }
+        emit!(self; leave ; ret);
+        start
+    }
+
+    /// Goes to the unwinder's target as if the call whose frame is `exit_frame` had returned there.
+    fn unwind(&mut self) {
+        emit!(self; ->unwind: ; mov rdi, r15);
+        self.call(unwind::unwind as _);
+        emit!(self; mov rsp, [r15 + EXIT_FRAME] ; pop rbp ; add rsp, 8 ; jmp rdx);
+    }
+
+    /// Gives `deoptimize_on_return`, `Runtime::Deoptimize` and `resume_interpreted`.
+    fn deoptimize(&mut self) -> (usize, usize, usize) {
+        let on_return = self.start();
+        emit!(self; push DWORD on_return as i32 ; mov edi, deoptimize::NO_TRAP as i32);
+        let at_guard = self.start();
+        self.open_frame(size_of::<deoptimize::SavedRegisters>());
+        for (index, register) in BY_DWARF_NUMBER.into_iter().enumerate() {
+            emit!(self; mov [rsp + 8 * index as i32], Rq(register));
+        }
+        for vector in 0..16u8 {
+            emit!(self; movq QWORD [rsp + 128 + 8 * i32::from(vector)], Rx(vector));
+        }
+        for vector in (16..32u8).filter(|_| is_x86_feature_detected!("avx512f")) {
+            // `vmovq [rsp + offset], xmm16..31`, whose EVEX encoding the assembler lacks.
+            let high_bit = if vector & 8 == 0 { 0x80 } else { 0 };
+            self.asm.extend([0x62, 0x61 | high_bit, 0xFD, 0x08, 0x7E, 0x84 | (vector & 7) << 3, 0x24]);
+            self.asm.push_i32(128 + 8 * i32::from(vector));
+        }
+        emit!(self; mov esi, edi ; mov rdi, r15 ; mov rdx, rsp);
+        self.call(deoptimize::from_stub as _);
+        emit!(self; leave ; leave ; add rsp, 8);
+        // The popped frame's return address lies just below rsp, in the red zone.
+        let resume = self.start();
+        emit!(self; sub rsp, 8);
+        self.open_frame(0);
+        emit!(self; mov rdi, r15);
+        self.call(deoptimize::resume as _);
+        emit!(self; test rdx, rdx ; jnz ->unwind ; jmp ->return_result);
+        (on_return, at_guard, resume)
+    }
+}

@@ -1,0 +1,68 @@
+//! Carries an exception through compiled frames, by their sites' tables, until one wants it or Rust is the caller.
+
+use lanner_bytecode::Pc;
+
+use super::stubs::stubs;
+use super::{OnException, deoptimize};
+use crate::class::{self, Body};
+use crate::stack::CompiledFrame;
+use crate::thread::{Thread, monitor};
+use crate::{Level, Thrown};
+
+/// Returned in rax and rdx.
+#[repr(C)]
+pub(super) struct Target {
+    exception: u64,
+    address: usize,
+}
+
+/// Leaves `exit_frame` at the call from which the target goes on.
+pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
+    while let Some(frame) = CompiledFrame::calling_runtime(thread) {
+        let scopes = &frame.site.scopes;
+        match frame.site.on_exception {
+            OnException::Resume if !frame.is_doomed => return Target { exception: 0, address: frame.return_address() },
+            OnException::Propagate => {}
+            OnException::Resume | OnException::Dispatch => {
+                let caught = scopes.iter().rev().find_map(|scope| scope.method.body()?.find_handler(thread, scope.pc));
+                if let Some(target) = caught {
+                    return enter_handler(thread, target);
+                }
+            }
+        }
+        monitor::exit_top(thread, scopes.iter().map(|scope| usize::from(scope.locks)).sum());
+        // Resolving a handler's class may have doomed the frame.
+        CompiledFrame::calling_runtime(thread).unwrap_or(frame).pop(thread);
+    }
+    // SAFETY: a frame's return address follows its saved rbp.
+    Target { exception: 0, address: unsafe { *((thread.exit_frame.get() + 8) as *const usize) } }
+}
+
+fn enter_handler(thread: &Thread, target: Pc) -> Target {
+    let frame = CompiledFrame::calling_runtime(thread).expect("the frame that catches");
+    if frame.compiled.task.level == Level::Optimized {
+        deoptimize::for_exception(thread, &frame);
+        return Target { exception: 0, address: stubs().resume_interpreted };
+    }
+    let handler = frame.compiled.code.handlers.iter().find(|handler| handler.0 == target);
+    let offset = handler.expect("the quick tier compiles each reachable handler").1;
+    Target { exception: thread.pending.take(), address: frame.compiled.space.start() + offset as usize }
+}
+
+impl Body {
+    /// The handler for the pending exception at `pc`. If a handler's class fails to resolve, that error is thrown
+    /// instead. Reaches a safepoint, so the frame is ready for one.
+    pub(crate) fn find_handler(&self, thread: &Thread, pc: Pc) -> Option<Pc> {
+        let mut handlers = self.code.handlers_at(pc).peekable();
+        handlers.peek()?;
+        let mut exception = thread.catch(Thrown(()));
+        let found = handlers.find(|(_, handler)| {
+            handler.catch_type == 0
+                || class::resolve_class(thread, self.method.holder, handler.catch_type)
+                    .map_err(|thrown| exception = thread.catch(thrown))
+                    .is_ok_and(|class| exception.is_a(class))
+        });
+        thread.throw_object(&exception);
+        found.inspect(|&(index, _)| self.note_handler_entered(index)).map(|(_, handler)| handler.target)
+    }
+}

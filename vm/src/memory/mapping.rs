@@ -1,0 +1,52 @@
+//! Anonymous memory from the operating system.
+
+use std::ops::Range;
+use std::{io, ptr};
+
+/// Zeroed memory that takes up pages only as they are touched.
+pub struct Mapping(Range<usize>);
+
+impl Mapping {
+    pub fn anywhere(size: usize) -> io::Result<Mapping> {
+        Self::map(0, size, 0)
+    }
+
+    /// Maps `range` for the life of the process. Fails if any of it is in use.
+    pub fn forever_at(range: Range<usize>) -> io::Result<()> {
+        Self::map(range.start, range.len(), libc::MAP_FIXED_NOREPLACE).map(std::mem::forget)
+    }
+
+    fn map(address: usize, size: usize, placement: i32) -> io::Result<Mapping> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        let address = ptr::without_provenance_mut(address);
+        // SAFETY: neither placement replaces an existing mapping.
+        let start = unsafe { libc::mmap(address, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Mapping(start as usize..start as usize + size))
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.0.clone()
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the range.
+        unsafe { libc::munmap(self.0.start as *mut _, self.0.len()) };
+    }
+}
+
+/// Gives the whole pages of `range` back. They read as zero afterwards.
+///
+/// # Safety
+/// The range is part of a `Mapping`, and nothing needs its content.
+pub unsafe fn release_pages(range: Range<usize>) {
+    let (start, end) = (range.start.next_multiple_of(super::PAGE), range.end & !(super::PAGE - 1));
+    if start < end {
+        // SAFETY: the caller's promise.
+        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED) };
+    }
+}

@@ -1,0 +1,21 @@
+//! The address map. All but the heap lies in the first 2 GB, so that machine code names a class, a method, a static
+//! field or a card with a 32-bit constant.
+
+mod mapping;
+mod metadata;
+
+pub(crate) use mapping::{Mapping, release_pages};
+pub use metadata::Meta;
+pub(crate) use metadata::{metadata_bytes, metadata_slice};
+
+use std::ops::Range;
+
+/// The references that metadata, compiled code and native code hold.
+pub(crate) const STRONG_ROOTS: Range<usize> = 0x0800_0000..0x0A00_0000;
+pub(crate) const WEAK_ROOTS: Range<usize> = 0x0A00_0000..0x0C00_0000;
+/// One byte for each card of the address space from 0 to the end of the heap, so the roots have cards too.
+pub(crate) const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
+pub(crate) const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
+pub(crate) const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
+pub(crate) const HEAP_START: usize = 0x8000_0000;
+pub(crate) const PAGE: usize = 4096;

@@ -1,0 +1,223 @@
+//! `MethodHandleNatives`: resolves a `MemberName` to a method or a field.
+
+use lanner_bytecode::InvokeKind;
+
+use super::argument_values;
+use crate::Result;
+use crate::class::{ClassRef, Dispatch, FieldRef, MethodRef, access, lookup_field, lookup_method, select_special};
+use crate::heap::{self, Local};
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::java::{handles, reflection};
+use crate::jit::assumptions;
+use crate::thread::Thread;
+
+const IS_METHOD: i32 = 0x1_0000;
+const IS_CONSTRUCTOR: i32 = 0x2_0000;
+const IS_FIELD: i32 = 0x4_0000;
+const CALLER_SENSITIVE: i32 = 0x10_0000;
+const TRUSTED_FINAL: i32 = 0x20_0000;
+const KIND_SHIFT: i32 = 24;
+
+/// Reference kinds (JVMS 5.4.3.5). A static field's is one more than an instance field's.
+const GET_FIELD: i32 = 1;
+const PUT_FIELD: i32 = 3;
+const INVOKE_VIRTUAL: i32 = 5;
+const INVOKE_STATIC: i32 = 6;
+const INVOKE_SPECIAL: i32 = 7;
+const INVOKE_INTERFACE: i32 = 9;
+
+/// With `dispatches`, a call selects by the receiver if anything can override the method.
+pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches: bool) -> Result<()> {
+    let kind = match method.dispatch {
+        _ if method.access.is_static() => INVOKE_STATIC,
+        Dispatch::Vtable(_) if dispatches => INVOKE_VIRTUAL,
+        Dispatch::Itable(_) if dispatches => INVOKE_INTERFACE,
+        _ => INVOKE_SPECIAL,
+    };
+    let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    let resolved = heap::new_object(thread, known().resolved_method_name)?;
+    resolved.set(known().resolved_target, method.address() as i32);
+    member.set_ref(known().member_method, &resolved);
+    member.set_ref(known().member_class, &method.holder.mirror());
+    member.set(
+        known().member_flags,
+        i32::from(method.access.0)
+            | sort
+            | kind << KIND_SHIFT
+            | if method.hints.caller_sensitive { CALLER_SENSITIVE } else { 0 },
+    );
+    Ok(())
+}
+
+fn set_field(member: &Local, field: FieldRef, is_setter: bool) {
+    let kind = if is_setter { PUT_FIELD } else { GET_FIELD } + i32::from(field.access.is_static());
+    member.set(known().member_field, field.address() as i32);
+    member.set_ref(known().member_class, &field.holder.mirror());
+    member.set(
+        known().member_flags,
+        i32::from(field.access.0)
+            | IS_FIELD
+            | kind << KIND_SHIFT
+            | if field.is_trusted_final() { TRUSTED_FINAL } else { 0 },
+    );
+}
+
+fn resolved_field(member: &Local) -> Option<FieldRef> {
+    // SAFETY: only `set_field` writes it.
+    unsafe { FieldRef::from_address(member.get::<i32>(known().member_field) as u32) }
+}
+
+/// Of a `Class`, a `MethodType`, or a string that already is one.
+fn descriptor_of(ty: &Local) -> String {
+    if ty.is_a(known().class) {
+        return ty.mirrored_class().descriptor();
+    }
+    if !ty.is_a(known().method_type) {
+        return ty.text();
+    }
+    let parameters: String = ty
+        .get_ref(known().type_parameters)
+        .iter()
+        .flat_map(Local::elements)
+        .flatten()
+        .map(|class| descriptor_of(&class))
+        .collect();
+    format!("({parameters}){}", ty.get_ref(known().type_result).map(|class| descriptor_of(&class)).unwrap_or_default())
+}
+
+fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>) -> Result<()> {
+    if handles::resolved_method(member).is_some() || resolved_field(member).is_some() {
+        return Ok(());
+    }
+    let part =
+        |field| member.get_ref(field).ok_or_else(|| thread.throw(Exception::IllegalArgument, "nothing to resolve"));
+    let (class, name, descriptor) = (
+        part(known().member_class)?.mirrored_class(),
+        part(known().member_name_field)?.text(),
+        descriptor_of(&part(known().member_type)?),
+    );
+    let flags: i32 = member.get(known().member_flags);
+    let kind = flags >> KIND_SHIFT & 0xF;
+    class.link(thread)?;
+    if flags & IS_FIELD != 0 {
+        let field =
+            lookup_field(class, &name, &descriptor).ok_or_else(|| thread.throw(Exception::NoSuchField, &name))?;
+        set_field(member, field, kind >= PUT_FIELD);
+        return Ok(());
+    }
+    let as_interface =
+        if matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE) { kind == INVOKE_INTERFACE } else { class.is_interface() };
+    let mut method = lookup_method(thread, class, &name, &descriptor, as_interface)?;
+    if method.access.is_static() != (kind == INVOKE_STATIC) {
+        return Err(thread.throw(
+            Exception::IncompatibleClassChange,
+            format_args!("'{}' does not suit the reference kind", method.source_name()),
+        ));
+    }
+    if let Some(caller) = caller {
+        if !class.is_array() && !access::can_use_member(thread, caller, class, method.holder, method.access)? {
+            let fault = access::member_fault(
+                caller,
+                method.holder,
+                method.access,
+                &format!("method '{}'", method.source_name()),
+            );
+            return Err(thread.throw(Exception::IllegalAccess, fault));
+        }
+        if kind == INVOKE_SPECIAL {
+            method = select_special(thread, caller, class, method)?;
+        }
+    }
+    set_method(thread, member, method, matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE))?;
+    // A class may inherit a default method, and a reference through the class stays a virtual one.
+    if kind == INVOKE_VIRTUAL && method.holder.is_interface() {
+        let flags: i32 = member.get(known().member_flags);
+        member.set(known().member_flags, flags & !(0xF << KIND_SHIFT) | INVOKE_VIRTUAL << KIND_SHIFT);
+        member.set_ref(known().member_class, &class.mirror());
+    }
+    Ok(())
+}
+
+builtins! { natives {
+    /// There is nothing to register, and code holds a call site itself rather than its context.
+    fn registerNatives | clearCallSiteContext(_) -> () {
+        Ok(())
+    }
+
+    fn init(thread, member: Local, reflected: Local) -> () {
+        if reflected.is_a(known().reflect_field) {
+            let field = thread.non_null(reflection::field_of(&reflected))?;
+            set_field(&member, field, false);
+            return Ok(());
+        }
+        match thread.non_null(reflection::method_of(&reflected))? {
+            // The class library makes these up itself when it finds the member unresolved.
+            method if InvokeKind::polymorphic(method.holder.name, method.name).is_some() => Ok(()),
+            method => set_method(thread, &member, method, true),
+        }
+    }
+
+    fn expand(thread, member: Local) -> () {
+        let names = handles::resolved_method(&member).map(|method| (method.name, method.descriptor));
+        let Some((name, descriptor)) = names.or_else(|| resolved_field(&member).map(|field| (field.name, field.descriptor))) else { return Ok(()) };
+        for (field, text) in [(known().member_name_field, name), (known().member_type, descriptor)] {
+            if member.get_ref(field).is_none() {
+                member.set_ref(field, &thread.intern_text(text)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(thread, member: Local, caller: Option<Local>, _: i32, is_speculative: bool) -> Option<Local> {
+        match resolve_member(thread, &member, caller.map(|caller| caller.mirrored_class())) {
+            Err(thrown) if is_speculative => thread.ignore_linkage_error(thrown).map(|()| None),
+            outcome => outcome.map(|()| Some(member)),
+        }
+    }
+
+    fn objectFieldOffset | staticFieldOffset(thread, member: Local) -> i64 {
+        Ok(thread.non_null(resolved_field(&member))?.offset.into())
+    }
+
+    /// A static field's offset is its address.
+    fn staticFieldBase(_) -> Option<Local> {
+        Ok(None)
+    }
+
+    fn setCallSiteTargetNormal | setCallSiteTargetVolatile(thread, site: Local, target: Local) -> () {
+        site.set_ref(known().call_site_target, &target);
+        assumptions::call_site_changed(thread);
+        Ok(())
+    }
+}}
+
+/// A signature-polymorphic method that is called through a `MemberName` rather than by an instruction.
+///
+/// # Safety
+/// `slots` holds the method's arguments. Only the class library can name `invokeBasic` and `linkTo*`, and it passes
+/// what the target takes.
+pub unsafe fn call_polymorphic(thread: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+    // SAFETY: the caller's promise.
+    let mut arguments = unsafe { argument_values(method, slots) };
+    match InvokeKind::polymorphic(method.holder.name, method.name).filter(|_| !method.access.is_varargs()) {
+        Some(InvokeKind::Basic) => {
+            let handle = thread.non_null(arguments[0].clone().object())?;
+            // SAFETY: the receiver is a method handle.
+            thread.call(unsafe { handles::form_target(handle.raw()) }, &arguments)
+        }
+        Some(InvokeKind::Handle) | None => {
+            Err(thread.throw(Exception::UnsupportedOperation, "cannot reflectively invoke MethodHandle"))
+        }
+        Some(kind) => {
+            let target =
+                thread.non_null(arguments.pop().and_then(Value::object).as_ref().and_then(handles::resolved_method))?;
+            if kind == InvokeKind::LinkToVirtual {
+                thread.call_selected(target, &arguments)
+            } else {
+                thread.call(target, &arguments)
+            }
+        }
+    }
+}

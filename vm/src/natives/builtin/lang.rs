@@ -1,0 +1,97 @@
+//! Built-in methods of `java.lang`.
+
+use std::time::Duration;
+
+use crate::Result;
+use crate::class::{ClassRef, MethodRef};
+use crate::heap::{self, Local, RawRef};
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::natives::jvm::{arrays, system};
+use crate::thread::{Thread, monitor};
+
+/// # Safety
+/// `slots` holds the arguments of `System.arraycopy`.
+pub unsafe fn copy_array(thread: &Thread, _: MethodRef, slots: *mut u64) -> Result<Value> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let [source, from, target, to, count] = slots.cast::<[u64; 5]>().read();
+        heap::copy_array(thread, RawRef::new(source), from as i32, RawRef::new(target), to as i32, count as i32)
+            .map(Value::from)
+    }
+}
+
+builtins! { object {
+    fn getClass(_, this: Local) -> ClassRef {
+        Ok(this.class())
+    }
+
+    fn hashCode(_, this: Local) -> i32 {
+        Ok(this.identity_hash())
+    }
+
+    fn clone(thread, this: Local) -> Local {
+        if !this.is_a(known().cloneable) || this.is_a(known().reference) {
+            return Err(thread.throw(Exception::CloneNotSupported, this.class()));
+        }
+        heap::new_copy(thread, &this)
+    }
+
+    fn wait(thread, this: Local, milliseconds: i64) -> () {
+        let timeout = u64::try_from(milliseconds).map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
+        monitor::wait(thread, &this, (timeout > 0).then(|| Duration::from_millis(timeout)))
+    }
+
+    fn notify(thread, this: Local) -> () {
+        monitor::notify(thread, &this, 1)
+    }
+
+    fn notifyAll(thread, this: Local) -> () {
+        monitor::notify(thread, &this, usize::MAX)
+    }
+}}
+
+builtins! { class {
+    fn isInstance(_, this: ClassRef, object: Option<Local>) -> bool {
+        Ok(object.is_some_and(|object| object.is_a(this)))
+    }
+
+    fn isAssignableFrom(_, this: ClassRef, other: ClassRef) -> bool {
+        Ok(other.is_subtype_of(this))
+    }
+
+    fn isArray(_, this: ClassRef) -> bool {
+        Ok(this.is_array())
+    }
+
+    fn isInterface(_, this: ClassRef) -> bool {
+        Ok(this.is_interface())
+    }
+
+    fn isPrimitive(_, this: ClassRef) -> bool {
+        Ok(this.is_primitive())
+    }
+}}
+
+builtins! { statics {
+    fn identityHashCode(_, object: Option<Local>) -> i32 {
+        Ok(object.map_or(0, |object| object.identity_hash()))
+    }
+
+    fn nanoTime(_) -> i64 {
+        Ok(system::nano_time())
+    }
+
+    fn currentThread(thread) -> Option<Local> {
+        Ok(thread.object())
+    }
+
+    fn sqrt(_, value: f64) -> f64 {
+        Ok(value.sqrt())
+    }
+
+    fn newArray(thread, component: ClassRef, length: i32) -> Local {
+        arrays::new_array(thread, component, &[length])
+    }
+}}

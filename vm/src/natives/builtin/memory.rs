@@ -1,0 +1,212 @@
+//! `Unsafe`, whose callers answer for every address. A place is an object and an offset, or null and an address. Static
+//! fields are of the second kind.
+
+use std::sync::atomic::{Ordering::SeqCst, fence};
+use std::time::{Duration, SystemTime};
+
+use lanner_classfile::Type;
+
+use crate::class::define::{Definition, define};
+use crate::class::{ClassRef, Loader, MethodRef};
+use crate::heap::{self, Local};
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::reflection;
+use crate::jit::intrinsics::Intrinsic;
+use crate::layout::object::ARRAY_DATA;
+use crate::natives::jni::new_direct_byte_buffer;
+use crate::natives::jvm::system;
+use crate::thread::Thread;
+use crate::thread::waker::{PERMIT, Waker};
+use crate::{Result, Thrown};
+
+/// Every get, put and compare.
+///
+/// # Safety
+/// `slots` holds the arguments of one of those, for a valid place.
+pub unsafe fn access(_: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (address, values) = ((*slots.add(1)).wrapping_add(*slots.add(2)) as usize, slots.add(4));
+        let exchange = |ty: Type| heap::compare_exchange(address, ty, *values, *values.add(ty.kind().slots()));
+        let is_aligned = |ty: Type| address.is_multiple_of(ty.size());
+        let bits = match method.intrinsic {
+            Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (heap::load(address, Type::Byte) != 0).into(),
+            Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => heap::load(address, ty),
+            Some(Intrinsic::UnsafeGet { ty, .. }) => {
+                let mut bits = 0u64;
+                libc::memcpy((&raw mut bits).cast(), address as *const _, ty.size());
+                ty.narrow(bits)
+            }
+            Some(Intrinsic::UnsafePut { ty, volatile }) => {
+                if is_aligned(ty) {
+                    heap::store(address, ty, *values)
+                } else {
+                    _ = libc::memcpy(address as *mut _, values.cast(), ty.size())
+                }
+                if volatile {
+                    fence(SeqCst);
+                }
+                0
+            }
+            Some(Intrinsic::CompareAndSet(ty)) => exchange(ty).is_ok().into(),
+            Some(Intrinsic::CompareAndExchange(ty)) => exchange(ty).unwrap_or_else(|found| found),
+            _ => unreachable!("{method} is no access"),
+        };
+        Ok(Value::from_slot(method.result, bits))
+    }
+}
+
+fn place(object: &Option<Local>, offset: usize) -> *mut u8 {
+    object.as_ref().map_or(0, |object| object.raw().address()).wrapping_add(offset) as *mut u8
+}
+
+fn illegal(thread: &Thread) -> Thrown {
+    thread.throw_named(Exception::IllegalArgument.class_name(), None)
+}
+
+fn field_offset(thread: &Thread, field: &Local, is_static: bool) -> Result<i64> {
+    let field = reflection::field_of(field).filter(|field| field.access.is_static() == is_static);
+    field.map(|field| field.offset.into()).ok_or_else(|| illegal(thread))
+}
+
+builtins! { unsafe_methods {
+    /// Built-in methods need no registering.
+    fn registerNatives(_) -> () {
+        Ok(())
+    }
+
+    fn loadFence | storeFence | fullFence(_) -> () {
+        fence(SeqCst);
+        Ok(())
+    }
+
+    fn allocateInstance(thread, _: Local, class: ClassRef) -> Local {
+        thread.allocate(class)
+    }
+
+    fn throwException(thread, _: Local, exception: Local) -> () {
+        Err(thread.throw_object(&exception))
+    }
+
+    fn defineClass0(thread, _: Local, name: Option<Local>, bytes: Local, start: i32, length: i32, loader: Option<Local>, domain: Option<Local>) -> ClassRef {
+        let bytes: Vec<u8> = bytes.to_vec();
+        let bytes = bytes.get(start as usize..).and_then(|rest| rest.get(..length as usize));
+        let bytes = bytes.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?;
+        let name = name.map(|name| name.text().replace('.', "/"));
+        let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(Loader::of(loader.as_ref())) };
+        define(thread, bytes.to_vec().leak(), definition)
+    }
+
+    fn park(thread, _: Local, is_absolute: bool, time: i64) -> () {
+        let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        thread.park(match (is_absolute, time.max(0) as u64) {
+            (false, _) if time == 0 => None,
+            (false, nanoseconds) => Some(Duration::from_nanos(nanoseconds)),
+            (true, milliseconds) => Some(Duration::from_millis(milliseconds).saturating_sub(now())),
+        });
+        Ok(())
+    }
+
+    fn unpark(_, _: Local, target: Option<Local>) -> () {
+        target.as_ref().and_then(Waker::of).inspect(|waker| waker.signal(PERMIT));
+        Ok(())
+    }
+
+    fn allocateMemory0(_, _: Local, size: usize) -> usize {
+        // SAFETY: `malloc` has no preconditions.
+        Ok(unsafe { libc::malloc(size) } as usize)
+    }
+
+    fn reallocateMemory0(_, _: Local, address: usize, size: usize) -> usize {
+        // SAFETY: the caller answers for the address.
+        Ok(unsafe { libc::realloc(address as *mut _, size) } as usize)
+    }
+
+    fn freeMemory0(_, _: Local, address: usize) -> () {
+        // SAFETY: the caller answers for the address.
+        unsafe { libc::free(address as *mut _) };
+        Ok(())
+    }
+
+    fn setMemory0(_, _: Local, object: Option<Local>, offset: usize, size: usize, value: i32) -> () {
+        // SAFETY: the caller answers for the place.
+        unsafe { place(&object, offset).write_bytes(value as u8, size) };
+        Ok(())
+    }
+
+    fn copyMemory0(_, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize) -> () {
+        // SAFETY: the caller answers for the places.
+        unsafe { place(&target, to).copy_from(place(&source, from), size) };
+        Ok(())
+    }
+
+    fn copySwapMemory0(_, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize, width: usize) -> () {
+        // SAFETY: the caller answers for the places.
+        unsafe {
+            place(&target, to).copy_from(place(&source, from), size);
+            std::slice::from_raw_parts_mut(place(&target, to), size).chunks_mut(width).for_each(<[u8]>::reverse);
+        }
+        Ok(())
+    }
+
+    fn objectFieldOffset0(thread, _: Local, field: Local) -> i64 {
+        field_offset(thread, &field, false)
+    }
+
+    fn staticFieldOffset0(thread, _: Local, field: Local) -> i64 {
+        field_offset(thread, &field, true)
+    }
+
+    fn staticFieldBase0(thread, _: Local, field: Local) -> Option<Local> {
+        field_offset(thread, &field, true).map(|_| None)
+    }
+
+    fn objectFieldOffset1(thread, _: Local, class: ClassRef, name: Local) -> i64 {
+        let field = class.declared_field(&name.text()).ok_or_else(|| thread.throw(Exception::Internal, name.text()))?;
+        Ok(field.offset.into())
+    }
+
+    fn shouldBeInitialized0(_, _: Local, class: ClassRef) -> bool {
+        Ok(!class.is_initialized())
+    }
+
+    fn ensureClassInitialized0(thread, _: Local, class: ClassRef) -> () {
+        class.initialize(thread)
+    }
+
+    fn arrayBaseOffset0(thread, _: Local, class: ClassRef) -> i32 {
+        class.element_type().map(|_| ARRAY_DATA).ok_or_else(|| illegal(thread))
+    }
+
+    fn arrayIndexScale0(thread, _: Local, class: ClassRef) -> i32 {
+        class.element_type().map(|element| element.size() as i32).ok_or_else(|| illegal(thread))
+    }
+
+    fn getLoadAverage0(_, _: Local, averages: Local, count: i32) -> i32 {
+        let mut samples = [0.0; 3];
+        // SAFETY: there is room for three.
+        let count = unsafe { libc::getloadavg(samples.as_mut_ptr(), count.min(3)) };
+        averages.copy_from(&samples[..count.max(0) as usize]);
+        Ok(count)
+    }
+}}
+
+builtins! { counters {
+    fn registerNatives(_) -> () {
+        Ok(())
+    }
+
+    /// The counter is private to the process.
+    fn createLong(thread, _: Local, _: Local, _: i32, _: i32, value: i64) -> Local {
+        new_direct_byte_buffer(thread, Box::into_raw(Box::new(value)) as usize, 8)
+    }
+
+    fn highResCounter(_) -> i64 {
+        Ok(system::nano_time())
+    }
+
+    fn highResFrequency(_) -> i64 {
+        Ok(1_000_000_000)
+    }
+}}

@@ -1,0 +1,60 @@
+//! The native methods that no library has, and those that are too hot for a JNI call.
+
+mod handles;
+mod lang;
+mod memory;
+
+use lanner_classfile::Type;
+
+use crate::Result;
+use crate::class::MethodRef;
+use crate::interpreter::Value;
+use crate::jit::intrinsics::Intrinsic;
+use crate::thread::Thread;
+
+pub(super) use handles::set_method;
+
+/// # Safety
+/// The pointer is to the method's argument slots, which are roots.
+pub type Builtin = unsafe fn(&Thread, MethodRef, *mut u64) -> Result<Value>;
+
+pub fn find(method: MethodRef) -> Option<Builtin> {
+    if !method.holder.is_boot() {
+        return None;
+    }
+    match method.intrinsic {
+        Some(
+            Intrinsic::UnsafeGet { .. }
+            | Intrinsic::UnsafePut { .. }
+            | Intrinsic::CompareAndSet(_)
+            | Intrinsic::CompareAndExchange(_),
+        ) => {
+            return Some(memory::access);
+        }
+        // SAFETY: the method has one argument.
+        Some(Intrinsic::RawBits(_)) => return Some(|_, _, slots| Ok(Value::Bits(unsafe { *slots }))),
+        Some(Intrinsic::ArrayCopy) => return Some(lang::copy_array),
+        _ => {}
+    }
+    let in_class = match method.holder.name {
+        "java/lang/Object" => lang::object,
+        "java/lang/Class" => lang::class,
+        "java/lang/System" | "java/lang/Thread" | "java/lang/StrictMath" | "java/lang/reflect/Array" => lang::statics,
+        "java/lang/invoke/MethodHandle" => return Some(handles::call_polymorphic),
+        "java/lang/invoke/MethodHandleNatives" => handles::natives,
+        "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
+        "jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf" => memory::counters,
+        _ => return None,
+    };
+    in_class(method.name)
+}
+
+/// # Safety
+/// `slots` holds the method's arguments.
+unsafe fn argument_values(method: MethodRef, slots: *mut u64) -> Vec<Value> {
+    // SAFETY: the caller's promise.
+    method
+        .argument_positions()
+        .map(|(slot, kind)| unsafe { Value::from_slot(Some(Type::from(kind)), *slots.add(slot)) })
+        .collect()
+}

@@ -1,0 +1,165 @@
+//! Lets a native function be written with safe types, whoever calls it.
+
+use std::ffi::{CStr, c_char};
+
+use lanner_classfile::text;
+
+use super::jni;
+use crate::Result;
+use crate::class::{ClassRef, FieldRef, MethodRef};
+use crate::heap::{Local, Primitive};
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::memory::Meta;
+use crate::thread::Thread;
+
+/// A parameter. A type that has no null makes null a `NullPointerException`.
+pub trait Argument: Sized {
+    /// Its C type.
+    type Raw;
+    const SLOTS: usize = 1;
+
+    /// # Safety
+    /// `raw` is valid for the type, as JNI requires of its callers.
+    unsafe fn slot_of(raw: Self::Raw) -> u64;
+
+    /// # Safety
+    /// `bits` is a value of the type.
+    unsafe fn from_slot(thread: &Thread, bits: u64) -> Result<Self>;
+}
+
+macro_rules! arguments {
+    ($($ty:ty, $slots:expr, |$raw:ident: $raw_type:ty| $slot_of:expr, |$thread:pat_param, $bits:ident| $from_slot:expr;)*) => {$(
+        #[allow(unsafe_op_in_unsafe_fn, reason = "each conversion rests on the promise that the trait states")]
+        impl Argument for $ty {
+            type Raw = $raw_type;
+            const SLOTS: usize = $slots;
+
+            unsafe fn slot_of($raw: $raw_type) -> u64 {
+                $slot_of
+            }
+
+            unsafe fn from_slot($thread: &Thread, $bits: u64) -> Result<Self> {
+                $from_slot
+            }
+        }
+    )*};
+}
+
+arguments! {
+    bool, 1, |raw: u8| raw.into(), |_, bits| Ok(Primitive::from_slot(bits));
+    i32, 1, |raw: i32| raw as u64, |_, bits| Ok(bits as i32);
+    i64, 2, |raw: i64| raw as u64, |_, bits| Ok(bits as i64);
+    f64, 2, |raw: f64| raw.to_bits(), |_, bits| Ok(f64::from_bits(bits));
+    usize, 2, |raw: usize| raw as u64, |_, bits| Ok(bits as usize);
+    Option<Local>, 1, |raw: usize| jni::resolve(raw), |_, bits| Ok(Local::from_bits(bits));
+    Local, 1, |raw: usize| jni::resolve(raw), |thread, bits| thread.non_null(Local::from_bits(bits));
+    ClassRef, 1, |raw: usize| jni::resolve(raw), |thread, bits| as_class(thread, Local::from_slot(thread, bits)?);
+    MethodRef, 1, |raw: usize| raw as u64, |thread, bits| thread.non_null(Meta::from_address(bits as u32));
+    FieldRef, 1, |raw: usize| raw as u64, |thread, bits| thread.non_null(Meta::from_address(bits as u32));
+    Option<String>, 1, |raw: *const c_char| raw as u64, |_, bits| Ok((bits != 0).then(|| c_text(bits as *const c_char)));
+    String, 1, |raw: *const c_char| raw as u64, |thread, bits| thread.non_null(Argument::from_slot(thread, bits)?);
+}
+
+fn as_class(thread: &Thread, object: Local) -> Result<ClassRef> {
+    if object.is_a(known().class) {
+        Ok(object.mirrored_class())
+    } else {
+        Err(thread.throw(Exception::IllegalArgument, "not a class"))
+    }
+}
+
+/// Modified UTF-8, as JNI has it. Some libraries pass the standard kind.
+///
+/// # Safety
+/// `start` is a C string.
+pub unsafe fn c_text(start: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    let bytes = unsafe { CStr::from_ptr(start) }.to_bytes();
+    text::from_modified_utf8(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes)).into_owned()
+}
+
+/// A C result in both rax and xmm0, so that one function serves every result type.
+#[derive(Default)]
+#[repr(C)]
+pub struct AnyResult(u64, f64);
+
+impl From<usize> for Value {
+    fn from(address: usize) -> Self {
+        Value::Bits(address as u64)
+    }
+}
+
+impl From<Option<ClassRef>> for Value {
+    fn from(class: Option<ClassRef>) -> Self {
+        class.map(|class| class.mirror()).into()
+    }
+}
+
+/// Runs the body of a function that C called. On an exception its result is 0.
+pub fn from_c<T: Into<Value>>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
+    thread.jni.entered(thread, || {
+        let bits = match body().map(Into::into) {
+            Ok(Value::Bits(bits)) => bits,
+            Ok(Value::Ref(object)) => thread.jni.add(object) as u64,
+            Err(_) => 0,
+        };
+        AnyResult(bits, f64::from_bits(bits))
+    })
+}
+
+/// C functions whose first parameter is the `JNIEnv`. The attribute before the braces goes on each.
+macro_rules! c_functions {
+    (#[$each:meta] { $($(#[$doc:meta])* fn $name:ident($thread:pat_param $(, $parameter:tt: $ty:ty)* $(,)?) -> $result:ty $body:block)* }) => {$(
+        c_functions!(@one #[$each] $(#[$doc])* $name($thread) [] [$($parameter: $ty,)*] $result $body);
+    )*};
+    // Each step of the recursion makes a distinct `raw`, so that a parameter can be `_`.
+    (@one $(#[$attribute:meta])* $name:ident($thread:pat_param) [$($done:tt)*] [$parameter:tt: $ty:ty, $($rest:tt)*] $result:ty $body:block) => {
+        c_functions!(@one $(#[$attribute])* $name($thread) [$($done)* (raw $parameter $ty)] [$($rest)*] $result $body);
+    };
+    (@one $(#[$attribute:meta])* $name:ident($thread:pat_param) [$(($raw:ident $parameter:tt $ty:ty))*] [] $result:ty $body:block) => {
+        $(#[$attribute])*
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        pub unsafe extern "C" fn $name(
+            thread: &$crate::thread::Thread,
+            $($raw: <$ty as $crate::natives::convert::Argument>::Raw),*
+        ) -> $crate::natives::convert::AnyResult {
+            fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::Result<$result> $body
+            $crate::natives::convert::from_c(thread, || {
+                // SAFETY: JNI requires valid arguments of its callers.
+                body(thread, $(unsafe {
+                    let bits = <$ty as $crate::natives::convert::Argument>::slot_of($raw);
+                    <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
+                }?),*)
+            })
+        }
+    };
+}
+
+/// The same, exported under their names.
+macro_rules! jvm_functions {
+    ($($functions:tt)*) => { c_functions! { #[unsafe(no_mangle)] { $($functions)* } } };
+}
+
+/// Defines `find`, which gives one class's built-in methods by name. A receiver is the first parameter.
+macro_rules! builtins {
+    ($find:ident { $($(#[$doc:meta])* fn $($name:ident)|+ ($thread:pat_param $(, $parameter:tt: $ty:ty)* $(,)?) -> $result:ty $body:block)* }) => {
+        pub fn $find(name: &str) -> Option<$crate::natives::builtin::Builtin> {
+            Some(match name {
+                $($(stringify!($name))|+ => |thread, _, _slots| {
+                    #[allow(clippy::too_many_arguments)]
+                    fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::Result<$result> $body
+                    let mut _next = _slots;
+                    // SAFETY: the parameters are those of the method's descriptor.
+                    body(thread, $(unsafe {
+                        let bits = *_next;
+                        _next = _next.add(<$ty as $crate::natives::convert::Argument>::SLOTS);
+                        <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
+                    }?),*).map(Into::into)
+                },)*
+                _ => return None,
+            })
+        }
+    };
+}

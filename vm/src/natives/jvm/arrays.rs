@@ -1,0 +1,87 @@
+//! `java.lang.reflect.Array`, and `System.arraycopy`.
+
+use lanner_classfile::Type;
+
+use crate::Result;
+use crate::class::ClassRef;
+use crate::heap::{self, Local};
+use crate::interpreter::Value;
+use crate::java::boxing;
+use crate::java::exceptions::Exception;
+use crate::thread::Thread;
+
+const MOST_DIMENSIONS: usize = 255;
+
+pub fn new_array(thread: &Thread, component: ClassRef, lengths: &[i32]) -> Result<Local> {
+    let dimensions = component.name.bytes().take_while(|&byte| byte == b'[').count() + lengths.len();
+    if component.value_type().is_none() || lengths.is_empty() || dimensions > MOST_DIMENSIONS {
+        return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
+    }
+    heap::new_multi_array(thread, lengths.iter().try_fold(component, |class, _| class.array_class(thread))?, lengths)
+}
+
+fn element_type(thread: &Thread, array: &Local) -> Result<Type> {
+    array.class().element_type().ok_or_else(|| thread.throw(Exception::IllegalArgument, "Argument is not an array"))
+}
+
+fn position(thread: &Thread, array: &Local, index: i32) -> Result<(Type, usize)> {
+    let ty = element_type(thread, array)?;
+    let index = usize::try_from(index).ok().filter(|&index| index < array.len());
+    Ok((ty, index.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?))
+}
+
+fn converted(thread: &Thread, bits: Option<u64>) -> Result<u64> {
+    bits.ok_or_else(|| thread.throw(Exception::IllegalArgument, "argument type mismatch"))
+}
+
+/// By the codes of `newarray`.
+fn type_with_code(code: i32) -> Type {
+    use Type::*;
+    [Boolean, Char, Float, Double, Byte, Short, Int, Long].get((code & 0xFF) as usize - 4).copied().unwrap_or(Ref)
+}
+
+jvm_functions! {
+    fn JVM_ArrayCopy(thread, _: usize, source: Local, from: i32, target: Local, to: i32, count: i32) -> () {
+        heap::copy_array(thread, Some(source.raw()), from, Some(target.raw()), to, count)
+    }
+
+    fn JVM_NewArray(thread, component: ClassRef, length: i32) -> Local {
+        new_array(thread, component, &[length])
+    }
+
+    fn JVM_NewMultiArray(thread, component: ClassRef, lengths: Local) -> Local {
+        new_array(thread, component, &lengths.to_vec())
+    }
+
+    fn JVM_GetArrayLength(thread, array: Local) -> i32 {
+        element_type(thread, &array).map(|_| array.len() as i32)
+    }
+
+    fn JVM_GetArrayElement(thread, array: Local, index: i32) -> Option<Local> {
+        match position(thread, &array, index)? {
+            (Type::Ref, index) => Ok(array.element(index)),
+            (ty, index) => boxing::to_object(thread, Some(ty), Value::Bits(array.primitive_element(index, ty))),
+        }
+    }
+
+    fn JVM_GetPrimitiveArrayElement(thread, array: Local, index: i32, code: i32) -> Value {
+        let (ty, index) = position(thread, &array, index)?;
+        converted(thread, boxing::widen(ty, type_with_code(code), array.primitive_element(index, ty))).map(Value::Bits)
+    }
+
+    fn JVM_SetArrayElement(thread, array: Local, index: i32, value: Option<Local>) -> () {
+        let (ty, index) = position(thread, &array, index)?;
+        match array.class().element_class {
+            Some(wanted) if value.as_ref().is_none_or(|value| value.is_a(wanted)) => array.set_element(index, value.as_ref()),
+            Some(_) => return Err(thread.throw(Exception::IllegalArgument, "array element type mismatch")),
+            None => array.set_primitive_element(index, ty, converted(thread, value.and_then(|boxed| boxing::unbox(&boxed, ty)))?),
+        }
+        Ok(())
+    }
+
+    fn JVM_SetPrimitiveArrayElement(thread, array: Local, index: i32, value: i64, code: i32) -> () {
+        let ((ty, index), given) = (position(thread, &array, index)?, type_with_code(code));
+        array.set_primitive_element(index, ty, converted(thread, boxing::widen(given, ty, given.narrow(value as u64)))?);
+        Ok(())
+    }
+}

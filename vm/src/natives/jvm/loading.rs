@@ -1,0 +1,114 @@
+//! Finding and defining classes and modules.
+
+use lanner_classfile::Type;
+
+use crate::Result;
+use crate::class::define::{Definition, define};
+use crate::class::module::{Audience, Details, Module};
+use crate::class::{self, ClassRef, Loader};
+use crate::heap::Local;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::thread::Thread;
+
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+const VM_ANNOTATIONS: i32 = 8;
+
+/// `bytes` is what a C caller passed, with `length` bytes.
+pub fn define_from_c(thread: &Thread, bytes: usize, length: i32, definition: Definition) -> Result<ClassRef> {
+    // SAFETY: JNI requires that of its callers.
+    let bytes =
+        if length > 0 { unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) } } else { &[] };
+    define(thread, bytes.to_vec().leak(), definition)
+}
+
+fn internal_name(name: &Local) -> String {
+    name.text().replace('.', "/")
+}
+
+fn export(from: &Local, package: &Local, audience: Audience) -> Result<()> {
+    Module::of(from).add_export(internal_name(package), audience);
+    Ok(())
+}
+
+jvm_functions! {
+    fn JVM_FindPrimitiveClass(_, name: String) -> ClassRef {
+        Ok(class::primitive(Type::PRIMITIVES.into_iter().find(|ty| ty.name() == name)))
+    }
+
+    fn JVM_FindClassFromBootLoader(thread, name: String) -> Option<ClassRef> {
+        Loader::boot().try_load(thread, &name)
+    }
+
+    fn JVM_FindClassFromCaller(thread, name: String, initialize: bool, loader: Option<Local>) -> ClassRef {
+        let class = Loader::of(loader.as_ref()).try_load(thread, &name)?.ok_or_else(|| thread.throw(Exception::ClassNotFound, &name))?;
+        if initialize {
+            class.initialize(thread)?;
+        }
+        Ok(class)
+    }
+
+    fn JVM_FindLoadedClass(_, loader: Option<Local>, name: Option<Local>) -> Option<ClassRef> {
+        Ok(name.and_then(|name| Loader::of(loader.as_ref()).find_loaded(&internal_name(&name))))
+    }
+
+    fn JVM_DefineClassWithSource(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32, domain: Option<Local>) -> ClassRef {
+        let by_loader = Definition::by(Loader::of(loader.as_ref()));
+        define_from_c(thread, bytes, length, Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..by_loader })
+    }
+
+    fn JVM_LookupDefineClass(thread, lookup: ClassRef, name: Option<String>, bytes: usize, length: i32, domain: Option<Local>, initialize: bool, flags: i32, data: Option<Local>) -> ClassRef {
+        let definition = Definition {
+            name: name.as_deref(),
+            protection_domain: domain.as_ref(),
+            class_data: data.as_ref(),
+            is_hidden: flags & HIDDEN != 0,
+            nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
+            gives_hints: flags & VM_ANNOTATIONS != 0,
+            ..Definition::by(lookup.loader)
+        };
+        let class = define_from_c(thread, bytes, length, definition)?;
+        if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
+    }
+
+    fn JVM_DefineModule(thread, module: Local, is_open: bool, version: Option<Local>, location: Option<Local>, packages: Option<Local>) -> () {
+        let name = thread.non_null(module.get_ref(known().module_name))?.text();
+        let details = Details { is_open, version: version.map(|text| text.text()), location: location.map(|text| text.text()) };
+        Module::define(&module, name, details, packages.iter().flat_map(Local::elements).flatten().map(|name| internal_name(&name)).collect());
+        Ok(())
+    }
+
+    fn JVM_SetBootLoaderUnnamedModule(_, module: Local) -> () {
+        Loader::boot().unnamed_module.object.set(Some(&module));
+        Ok(())
+    }
+
+    fn JVM_AddReadsModule(_, reader: Local, other: Option<Local>) -> () {
+        Module::of(&reader).add_reads(other.map_or(Audience::AllUnnamed, |other| Audience::One(Module::of(&other))));
+        Ok(())
+    }
+
+    fn JVM_AddModuleExports(_, from: Local, package: Local, to: Local) -> () {
+        export(&from, &package, Audience::One(Module::of(&to)))
+    }
+
+    fn JVM_AddModuleExportsToAll(_, from: Local, package: Local) -> () {
+        export(&from, &package, Audience::Everyone)
+    }
+
+    fn JVM_AddModuleExportsToAllUnnamed(_, from: Local, package: Local) -> () {
+        export(&from, &package, Audience::AllUnnamed)
+    }
+
+    /// Where the boot loader has the package from, if it has loaded any of its classes.
+    fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
+        let name = name.text();
+        let module = Loader::boot().classes().into_iter().find(|class| class.package() == name).map(|class| class.module().get());
+        module.and_then(|module| module.details.get()?.location.as_ref()).map(|location| thread.new_string(location)).transpose()
+    }
+
+    fn JVM_GetSystemPackages(thread) -> Local {
+        thread.new_string_array(Loader::boot().classes().iter().map(|class| class.package()).collect::<std::collections::BTreeSet<_>>())
+    }
+}

@@ -1,0 +1,103 @@
+//! Reflection on fields, methods, constructors and record components.
+
+use lanner_classfile::{Member, Reader};
+
+use crate::class::{ClassRef, Method};
+use crate::heap::Local;
+use crate::java::known::known;
+use crate::java::reflection::{self, attribute_bytes, generic_signature};
+use crate::memory::Meta;
+use crate::thread::Thread;
+use crate::{Result, args};
+
+fn executables(
+    thread: &Thread,
+    class: ClassRef,
+    element: ClassRef,
+    is_wanted: impl Fn(&Method) -> bool,
+) -> Result<Local> {
+    class.link(thread)?;
+    thread.new_array_of(element, class.methods.iter().filter(|method| is_wanted(method)), |method| {
+        reflection::new_executable(thread, Meta::of(method))
+    })
+}
+
+fn record_component(
+    thread: &Thread,
+    record: ClassRef,
+    component_class: ClassRef,
+    member: &Member<'static>,
+) -> Result<Local> {
+    let pool = &record.file.pool;
+    let (name, descriptor) =
+        (thread.well_formed(pool.utf8(member.name))?, thread.well_formed(pool.utf8(member.descriptor))?);
+    let accessor = record.declared_method(name, &format!("(){descriptor}"));
+    let component = thread.allocate(component_class)?;
+    for (field, value) in [
+        ("clazz", Some(record.mirror())),
+        ("name", Some(thread.intern_text(name)?)),
+        ("type", Some(record.loader.load_type(thread, descriptor)?.mirror())),
+        ("accessor", accessor.map(|method| reflection::new_executable(thread, method)).transpose()?),
+        ("signature", generic_signature(thread, record, member.attributes)?),
+        ("annotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleAnnotations")?),
+        ("typeAnnotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleTypeAnnotations")?),
+    ] {
+        component.set_ref(thread.non_null(component_class.declared_field(field))?, value.as_ref());
+    }
+    Ok(component)
+}
+
+jvm_functions! {
+    fn JVM_GetClassDeclaredFields(thread, class: ClassRef, only_public: bool) -> Local {
+        class.link(thread)?;
+        let fields = class.fields.iter().filter(|field| !field.is_injected && (!only_public || field.access.is_public()));
+        thread.new_array_of(known().reflect_field, fields, |field| reflection::new_field(thread, Meta::of(field)))
+    }
+
+    fn JVM_GetClassDeclaredMethods(thread, class: ClassRef, only_public: bool) -> Local {
+        executables(thread, class, known().reflect_method, |method| !method.name.starts_with('<') && (!only_public || method.access.is_public()))
+    }
+
+    fn JVM_GetClassDeclaredConstructors(thread, class: ClassRef, only_public: bool) -> Local {
+        executables(thread, class, known().reflect_constructor, |method| method.is_constructor() && (!only_public || method.access.is_public()))
+    }
+
+    fn JVM_GetRecordComponents(thread, class: ClassRef) -> Local {
+        let component_class = thread.boot_class("java/lang/reflect/RecordComponent")?;
+        let members = thread.well_formed(class.file.record_components())?;
+        thread.new_array_of(component_class, &members, |member| record_component(thread, class, component_class, member))
+    }
+
+    fn JVM_GetFieldTypeAnnotations(thread, field: Local) -> Option<Local> {
+        let field = thread.non_null(reflection::field_of(&field))?;
+        attribute_bytes(thread, field.holder, field.attributes, "RuntimeVisibleTypeAnnotations")
+    }
+
+    fn JVM_GetMethodTypeAnnotations(thread, method: Local) -> Option<Local> {
+        let method = thread.non_null(reflection::method_of(&method))?;
+        attribute_bytes(thread, method.holder, method.attributes, "RuntimeVisibleTypeAnnotations")
+    }
+
+    fn JVM_GetMethodParameters(thread, executable: Local) -> Option<Local> {
+        let method = thread.non_null(reflection::method_of(&executable))?;
+        let pool = &method.holder.file.pool;
+        let Some(mut input) = method.attributes.find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
+        let class = thread.boot_class("java/lang/reflect/Parameter")?;
+        let parameters = thread.new_array_of(class, 0..thread.well_formed(input.u8())?, |index| {
+            let name = pool.utf8(thread.well_formed(input.u16())?).ok().map(|name| thread.new_string(name)).transpose()?;
+            let arguments = args![name, i32::from(thread.well_formed(input.u16())?), &executable, i32::from(index)];
+            thread.construct(class, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", arguments)
+        });
+        parameters.map(Some)
+    }
+
+    fn JVM_InvokeMethod(thread, method: Local, receiver: Option<Local>, arguments: Option<Local>) -> Option<Local> {
+        reflection::invoke(thread, thread.non_null(reflection::method_of(&method))?, receiver, arguments)
+    }
+
+    fn JVM_NewInstanceFromConstructor(thread, constructor: Local, arguments: Option<Local>) -> Local {
+        let constructor = thread.non_null(reflection::method_of(&constructor))?;
+        let object = thread.allocate(constructor.holder)?;
+        reflection::invoke(thread, constructor, Some(object.clone()), arguments).map(|_| object)
+    }
+}

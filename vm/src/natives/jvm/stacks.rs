@@ -1,0 +1,117 @@
+//! Everything that looks at the current thread's stack: traces, callers and `StackWalker`.
+
+use crate::class::ClassRef;
+use crate::heap::Local;
+use crate::interpreter::Value;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::java::{backtrace, handles, null_message};
+use crate::natives::builtin::set_method;
+use crate::stack::{Activation, activations};
+use crate::thread::Thread;
+use crate::{Result, args};
+
+const CLASSES_ONLY: i64 = 0x2;
+const FOR_CALLER_CLASS: i64 = 0x4;
+const SHOW_HIDDEN: i64 = 0x20;
+const LIVE_FRAMES: i64 = 0x100;
+
+/// The frames of the methods that called the running native one.
+fn callers(thread: &Thread) -> impl Iterator<Item = Activation> {
+    activations(thread).skip(1).filter(|frame| !frame.is_plumbing())
+}
+
+/// Writes up to `count` frames from `start` on, and gives the end.
+fn fill_batch(
+    thread: &Thread,
+    walk: &mut dyn Iterator<Item = Activation>,
+    mode: i64,
+    count: i32,
+    start: i32,
+    buffer: &Local,
+) -> Result<i32> {
+    let is_shown =
+        |frame: &Activation| !frame.method.hints.hidden || (mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0);
+    let mut end = start;
+    for frame in walk.filter(is_shown).take(count as usize) {
+        if mode & CLASSES_ONLY != 0 {
+            buffer.set_element(end as usize, &frame.method.holder.mirror());
+        } else {
+            let (info, field) = (thread.non_null(buffer.element(end as usize))?, frame_info_field);
+            info.set(field(thread, "bci")?, i32::from(frame.bci()));
+            set_method(thread, &thread.non_null(info.get_ref(field(thread, "memberName")?))?, frame.method, true)?;
+        }
+        end += 1;
+    }
+    Ok(end)
+}
+
+fn frame_info_field(thread: &Thread, name: &str) -> Result<crate::class::FieldRef> {
+    thread.non_null(thread.boot_class("java/lang/StackFrameInfo")?.declared_field(name))
+}
+
+type Walk = std::vec::IntoIter<Activation>;
+
+jvm_functions! {
+    fn JVM_FillInStackTrace(thread, throwable: Local) -> () {
+        backtrace::fill_in(thread, &throwable)
+    }
+
+    fn JVM_InitStackTraceElementArray(thread, elements: Local, throwable: Local) -> () {
+        let frames = backtrace::frames_of(&throwable);
+        elements.elements().flatten().zip(frames).try_for_each(|(element, frame)| backtrace::describe(thread, &element, frame.method, frame.bci()))
+    }
+
+    fn JVM_InitStackTraceElement(thread, element: Local, info: Local) -> () {
+        let method = info.get_ref(frame_info_field(thread, "memberName")?).as_ref().and_then(handles::resolved_method);
+        backtrace::describe(thread, &element, thread.non_null(method)?, info.get::<i32>(frame_info_field(thread, "bci")?) as u16)
+    }
+
+    fn JVM_GetExtendedNPEMessage(thread, exception: Local) -> Option<Local> {
+        backtrace::origin_of(&exception).and_then(null_message::explain).map(|message| thread.new_string(&message)).transpose()
+    }
+
+    /// The caller of the method that asks.
+    fn JVM_GetCallerClass(thread) -> Option<ClassRef> {
+        Ok(activations(thread).skip(2).find(|frame| !frame.is_plumbing()).map(|frame| frame.method.holder))
+    }
+
+    fn JVM_GetClassContext(thread) -> Local {
+        let classes: Vec<_> = callers(thread).filter(|frame| !frame.method.access.is_native()).map(|frame| frame.method.holder).collect();
+        thread.new_class_array(classes)
+    }
+
+    fn JVM_LatestUserDefinedLoader(thread) -> Option<Local> {
+        let mut classes = callers(thread).map(|frame| frame.method.holder);
+        Ok(classes.find(|class| !class.loader.is_builtin() && !class.is_reflection_accessor()).and_then(|class| class.loader.object.get()))
+    }
+
+    /// Null grants everything, which is right only while there is no security manager.
+    fn JVM_GetStackAccessControlContext(thread) -> Option<Local> {
+        match thread.call_static(known().system, "getSecurityManager", "()Ljava/lang/SecurityManager;", &[])?.object() {
+            Some(_) => Err(thread.throw(Exception::UnsupportedOperation, "the security manager is not implemented in Lanner")),
+            None => Ok(None),
+        }
+    }
+
+    fn JVM_GetInheritedAccessControlContext(thread) -> Option<Local> {
+        Ok(thread.object().and_then(|object| object.get_ref(known().thread_access_context)))
+    }
+
+    fn JVM_CallStackWalk(thread, stream: Local, mode: i64, skipped: i32, count: i32, start: i32, buffer: Local) -> Value {
+        if mode & LIVE_FRAMES != 0 {
+            return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
+        }
+        let walker = thread.boot_class("java/lang/StackStreamFactory$AbstractStackWalker")?;
+        let is_walking = |frame: &Activation| frame.method.holder.is_subtype_of(walker) || frame.method.holder.name == "java/lang/StackWalker";
+        let mut walk: Walk = activations(thread).skip_while(is_walking).skip(skipped as usize).collect::<Vec<_>>().into_iter();
+        let end = fill_batch(thread, &mut walk, mode, count, start, &buffer)?;
+        let arguments = args![stream, &raw mut walk as usize, skipped, count, start, end];
+        thread.call_exact(walker, "doStackWalk", "(JIIII)Ljava/lang/Object;", arguments)
+    }
+
+    fn JVM_MoreStackWalk(thread, _: usize, mode: i64, anchor: usize, count: i32, start: i32, buffer: Local) -> i32 {
+        // SAFETY: the class library passes the anchor back only on this thread, during `doStackWalk`.
+        fill_batch(thread, unsafe { &mut *(anchor as *mut Walk) }, mode, count, start, &buffer)
+    }
+}

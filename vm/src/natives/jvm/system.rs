@@ -1,0 +1,133 @@
+//! `System` and `Runtime`: properties, clocks, memory and the end of the process.
+
+use std::time::{Duration, SystemTime};
+
+use crate::boot::Main;
+use crate::heap::{self, Cause, Local};
+use crate::natives::convert::{AnyResult, from_c};
+use crate::thread::Thread;
+use crate::{halt, vm};
+
+const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn nano_time() -> i64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
+fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// To the hard limit, as HotSpot does.
+pub fn raise_file_limit() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointers are to an `rlimit`.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
+        }
+    }
+}
+
+/// Keys and values in turn.
+fn properties() -> Vec<String> {
+    let (jdk, launch) = (&vm().jdk, &vm().launch);
+    let (Main::Class(main) | Main::Jar(main)) = &launch.main;
+    let search_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let is_mixed = vm().broker.policy.stop_level != crate::Level::Interpreted;
+    let own = [
+        ("java.home", jdk.home.display().to_string()),
+        ("sun.boot.library.path", jdk.library_folder().display().to_string()),
+        (
+            "java.library.path",
+            search_path
+                + "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib",
+        ),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", "17".into()),
+        ("java.vm.name", "Lanner OpenJDK 64-Bit Server VM".into()),
+        ("java.vm.vendor", "Lanner".into()),
+        ("java.vm.version", format!("{}+lanner-{VM_VERSION}", jdk.version)),
+        ("java.vm.info", if is_mixed { "mixed mode" } else { "interpreted mode" }.into()),
+        ("jdk.debug", "release".into()),
+        ("sun.java.launcher", "SUN_STANDARD".into()),
+        ("sun.java.command", [std::slice::from_ref(main), &launch.arguments].concat().join(" ")),
+    ];
+    own.into_iter()
+        .map(|(key, value)| (key.into(), value))
+        .chain(launch.properties.clone())
+        .flat_map(<[String; 2]>::from)
+        .collect()
+}
+
+jvm_functions! {
+    fn JVM_GetProperties(thread) -> Local {
+        thread.new_string_array(properties())
+    }
+
+    fn JVM_GetVmArguments(thread) -> Local {
+        thread.new_string_array(&vm().launch.options)
+    }
+
+    fn JVM_GetTemporaryDirectory(thread) -> Local {
+        thread.new_string("/tmp")
+    }
+
+    fn JVM_CurrentTimeMillis(_) -> i64 {
+        Ok(since_epoch().as_millis() as i64)
+    }
+
+    fn JVM_NanoTime(_) -> i64 {
+        Ok(nano_time())
+    }
+
+    /// Nanoseconds since `base`, or -1 if that is too far away.
+    fn JVM_GetNanoTimeAdjustment(_, _: usize, base: i64) -> i64 {
+        let now = since_epoch();
+        let seconds = (now.as_secs() as i64).saturating_sub(base);
+        Ok(if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + i64::from(now.subsec_nanos()) } else { -1 })
+    }
+}
+
+/// Functions that need nothing but may be called with anything.
+macro_rules! plain_functions {
+    ($($(#[$doc:meta])* fn $name:ident() -> $result:ty $body:block)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> $result $body
+    )*};
+}
+
+plain_functions! {
+    fn JVM_GC() -> AnyResult {
+        from_c(Thread::current(), || {
+ heap::collect(Thread::current(), Cause::Requested);
+ Ok(())
+ })
+    }
+    fn JVM_MaxMemory() -> usize { vm().heap.max_size }
+    fn JVM_TotalMemory() -> usize { vm().heap.capacity() }
+    fn JVM_FreeMemory() -> usize { vm().heap.capacity().saturating_sub(vm().heap.used()) }
+    fn JVM_MaxObjectInspectionAge() -> i64 { vm().heap.time_since_full_collection().as_millis() as i64 }
+    fn JVM_ActiveProcessorCount() -> i32 { std::thread::available_parallelism().map_or(1, |count| count.get() as i32) }
+    fn JVM_IsUseContainerSupport() -> bool { true }
+    fn JVM_SupportsCX8() -> bool { true }
+    /// Logs are written as they happen, so nothing is left to do.
+    fn JVM_BeforeHalt() -> () {}
+
+    // There is no class-data sharing.
+    fn JVM_IsSharingEnabled() -> bool { false }
+    fn JVM_IsCDSDumpingEnabled() -> bool { false }
+    fn JVM_IsDumpingClassList() -> bool { false }
+    fn JVM_GetRandomSeedForDumping() -> i64 { 0 }
+    fn JVM_InitializeFromArchive() -> () {}
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Halt(status: i32) {
+    halt(status)
+}

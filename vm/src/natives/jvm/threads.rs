@@ -1,0 +1,79 @@
+//! `java.lang.Thread`.
+
+use std::time::Duration;
+
+use crate::args;
+use crate::heap::Local;
+use crate::java::backtrace::{self, MAX_DEPTH};
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::stack::activations;
+use crate::thread::waker::{INTERRUPT, PERMIT, Waker};
+use crate::thread::{Thread, lifecycle, safepoint};
+
+jvm_functions! {
+    fn JVM_CurrentThread(thread) -> Option<Local> {
+        Ok(thread.object())
+    }
+
+    fn JVM_StartThread(thread, object: Local) -> () {
+        lifecycle::start(thread, &object, |thread, object| thread.call_virtual(known().thread, "run", "()V", args![object]).map(drop))
+    }
+
+    /// Some updates of JDK 17 ask the VM.
+    fn JVM_IsThreadAlive(_, object: Local) -> bool {
+        Ok(Waker::of(&object).is_some())
+    }
+
+    /// As in HotSpot on Linux, a priority does not reach the scheduler.
+    fn JVM_SetThreadPriority(_, object: Local, priority: i32) -> () {
+        object.set(known().thread_priority, priority);
+        Ok(())
+    }
+
+    /// Only a thread itself can set its name in the system.
+    fn JVM_SetNativeThreadName(thread, object: Local, name: Local) -> () {
+        if let Ok(name) = std::ffi::CString::new(name.text()) && thread.object() == Some(object) {
+            // SAFETY: the name is a C string.
+            unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+        }
+        Ok(())
+    }
+
+    fn JVM_Yield(thread) -> () {
+        thread.blocking(std::thread::yield_now);
+        Ok(())
+    }
+
+    fn JVM_Sleep(thread, _: usize, milliseconds: i64) -> () {
+        let milliseconds = milliseconds.try_into().map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
+        thread.sleep(Duration::from_millis(milliseconds))
+    }
+
+    fn JVM_Interrupt(_, object: Local) -> () {
+        Waker::of(&object).inspect(|waker| waker.signal(INTERRUPT | PERMIT));
+        Ok(())
+    }
+
+    fn JVM_HoldsLock(thread, _: usize, object: Local) -> bool {
+        Ok(thread.locks.holds(object.raw()))
+    }
+
+    fn JVM_GetAllThreads(thread) -> Local {
+        let objects: Vec<_> = safepoint::stop_the_world(thread, |world| world.threads().filter_map(Thread::object).collect());
+        thread.new_array_of(known().thread, objects.into_iter().filter(|object| Waker::of(object).is_some()), Ok)
+    }
+
+    fn JVM_DumpThreads(thread, _: usize, objects: Local) -> Local {
+        let stacks: Vec<Option<Vec<_>>> = safepoint::stop_the_world(thread, |world| {
+            let frames = |owner| activations(owner).filter(|frame| !frame.method.hints.hidden).take(MAX_DEPTH).collect();
+            objects.elements().map(|object| world.threads().find(|other| other.object() == object).map(frames)).collect()
+        });
+        let element_class = thread.boot_class("java/lang/StackTraceElement")?;
+        let describe = |frame: crate::stack::Activation| {
+            let element = thread.allocate(element_class)?;
+            backtrace::describe(thread, &element, frame.method, frame.bci()).map(|()| element)
+        };
+        thread.new_array_of(element_class.array_class(thread)?, stacks, |frames| frames.map(|frames| thread.new_array_of(element_class, frames, describe)).transpose())
+    }
+}

@@ -1,0 +1,122 @@
+//! Starting and ending Java threads.
+
+use std::io;
+use std::thread::JoinHandle;
+
+use once_cell::sync::OnceCell;
+use parking_lot::{Condvar, Mutex};
+
+use super::waker::{Status, Waker};
+use super::{STACK_RESERVE, Thread, monitor};
+use crate::heap::{Global, Local};
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::{Result, args, vm};
+
+const SMALLEST_STACK: usize = 128 << 10;
+
+/// The count of live threads that are not daemons, the main thread aside.
+static USER_THREADS: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+
+/// The root of all thread groups, set early in the boot.
+pub static SYSTEM_GROUP: OnceCell<Global> = OnceCell::new();
+
+pub fn system_group() -> Local {
+    SYSTEM_GROUP.get().and_then(Global::get).expect("the boot makes the system group first")
+}
+
+fn default_stack_size() -> usize {
+    (vm().flags.thread_stack_size as usize) << 10
+}
+
+/// Runs `body` on a new, attached thread. A `stack_size` of 0 is the default.
+fn spawn<T: Send + 'static>(
+    name: &str,
+    stack_size: usize,
+    waker: &'static Waker,
+    body: impl FnOnce(&Thread) -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let stack_size = if stack_size == 0 { default_stack_size() } else { stack_size.max(SMALLEST_STACK) };
+    let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(stack_size + STACK_RESERVE);
+    builder.spawn(move || {
+        let thread = Thread::new(stack_size, waker)
+            .unwrap_or_else(|error| crate::fatal(format!("no memory for a thread's frames: {error}")));
+        thread.attach();
+        let result = body(&thread);
+        thread.detach();
+        waker.give_back();
+        result
+    })
+}
+
+/// The first Java thread is a new one, since the size of the process's own stack is not ours to choose.
+pub fn spawn_main<T: Send + 'static>(body: impl FnOnce(&Thread) -> T + Send + 'static) -> io::Result<JoinHandle<T>> {
+    spawn("main", 0, Waker::take(), body)
+}
+
+/// Makes `object` the current thread's `java.lang.Thread`, and alive.
+pub fn adopt(thread: &Thread, object: &Local) {
+    thread.java_thread.set(object.bits());
+    mark_alive(object, Some(thread.waker));
+}
+
+fn mark_alive(object: &Local, waker: Option<&'static Waker>) {
+    object.set(known().thread_status, if waker.is_some() { Status::Runnable } else { Status::Terminated } as i32);
+    object.set(known().thread_eetop, waker.map_or(0, |waker| std::ptr::from_ref(waker) as i64));
+}
+
+/// Starts a thread for `object` that runs `body`.
+pub fn start(
+    thread: &Thread,
+    object: &Local,
+    body: impl FnOnce(&Thread, &Local) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let (waker, is_user) = (Waker::take(), usize::from(!object.get::<bool>(known().thread_daemon)));
+    let name = object.get_ref(known().thread_name).map(|name| name.text()).unwrap_or_default();
+    let stack_size = object.get::<i64>(known().thread_stack_size).try_into().unwrap_or(0);
+    let root = Global::new(Some(object));
+    let count_end = move || {
+        *USER_THREADS.0.lock() -= is_user;
+        USER_THREADS.1.notify_all();
+    };
+    mark_alive(object, Some(waker));
+    *USER_THREADS.0.lock() += is_user;
+    let spawned = spawn(&name, stack_size, waker, move |thread| {
+        if let Some(object) = { root }.get() {
+            adopt(thread, &object);
+            let outcome = body(thread, &object);
+            end(thread, outcome);
+        }
+        count_end();
+    });
+    spawned.map(drop).map_err(|_| {
+        mark_alive(object, None);
+        count_end();
+        thread.throw(
+            Exception::OutOfMemory,
+            "unable to create native thread: possibly out of memory or process/resource limits reached",
+        )
+    })
+}
+
+/// Reports an uncaught exception, and lets those that join the thread go on. What these steps throw is dropped.
+pub fn end(thread: &Thread, outcome: Result<()>) {
+    let uncaught = outcome.err().map(|thrown| thread.catch(thrown));
+    let Some(object) = thread.object() else { return };
+    let call = |name, descriptor, arguments: &[_]| {
+        _ = thread.call_exact(known().thread, name, descriptor, arguments).map_err(|thrown| thread.catch(thrown));
+    };
+    if let Some(exception) = uncaught {
+        call("dispatchUncaughtException", "(Ljava/lang/Throwable;)V", args![&object, exception]);
+    }
+    call("exit", "()V", args![&object]);
+    monitor::exit_all_native(thread);
+    monitor::synchronized(thread, &object, || {
+        mark_alive(&object, None);
+        _ = monitor::notify(thread, &object, usize::MAX);
+    });
+}
+
+pub fn wait_for_user_threads(thread: &Thread) {
+    thread.blocking(|| USER_THREADS.1.wait_while(&mut USER_THREADS.0.lock(), |count| *count > 0));
+}

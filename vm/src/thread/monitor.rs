@@ -1,0 +1,236 @@
+//! Monitors. A lock is two bits of the object's header and an entry on its owner's lock stack (`layout::thread`), so
+//! no frame holds anything that OSR or deoptimization would have to move.
+//!
+//! Threads that wait for a lock or a notification queue in a side table, keyed by the object's identity hash.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::Thread;
+use super::waker::{INTERRUPT, MONITOR, Status, Waker, deadline_after};
+use crate::Result;
+use crate::heap::{self, Local, RawRef, Visitor};
+use crate::java::exceptions::not_monitor_owner;
+use crate::layout::object::{CONTENDED, LOCKED};
+use crate::layout::thread::RECURSIVE;
+
+const BUCKETS: usize = 256;
+const SPINS: usize = 100;
+
+#[derive(Default)]
+#[repr(C)]
+pub struct LockStack {
+    pub(crate) top: Cell<usize>,
+    pub(crate) end: Cell<usize>,
+    storage: RefCell<Box<[Cell<u64>]>>,
+    /// JNI's monitors outlive frames, so they are kept apart. The flag says that the entry is recursive.
+    native: RefCell<Vec<(Local, bool)>>,
+}
+
+impl LockStack {
+    fn with_entries<T>(&self, read: impl FnOnce(&[Cell<u64>]) -> T) -> T {
+        let storage = self.storage.borrow();
+        read(&storage[..storage.len() - (self.end.get() - self.top.get()) / 8])
+    }
+
+    fn push(&self, entry: u64) {
+        let mut storage = self.storage.borrow_mut();
+        let depth = storage.len() - (self.end.get() - self.top.get()) / 8;
+        if depth == storage.len() {
+            *storage = storage.iter().cloned().chain(std::iter::repeat_n(Cell::new(0), depth + 16)).collect();
+            self.end.set(storage.as_ptr_range().end as usize);
+        }
+        storage[depth].set(entry);
+        self.top.set(storage.as_ptr() as usize + 8 * (depth + 1));
+    }
+
+    /// Removes the entry that has `above` others above it.
+    fn remove(&self, above: usize) -> u64 {
+        let entry = self.with_entries(|entries| {
+            let moved = &entries[entries.len() - 1 - above..];
+            moved.windows(2).for_each(|pair| pair[0].swap(&pair[1]));
+            moved[above].get()
+        });
+        self.top.set(self.top.get() - 8);
+        entry
+    }
+
+    /// How many entries are above the topmost for `object`.
+    fn find(&self, object: RawRef) -> Option<usize> {
+        self.with_entries(|entries| entries.iter().rev().position(|entry| entry.get() & !RECURSIVE == object.bits()))
+    }
+
+    pub fn holds(&self, object: RawRef) -> bool {
+        object.status().load(Relaxed) & LOCKED != 0
+            && (self.find(object).is_some() || self.native.borrow().iter().any(|(held, _)| held.raw() == object))
+    }
+
+    /// # Safety
+    /// The world is stopped.
+    pub(super) unsafe fn visit(&self, visitor: &mut Visitor) {
+        self.with_entries(|entries| {
+            for entry in entries {
+                let mut object = entry.get() & !RECURSIVE;
+                // SAFETY: an entry is a reference, but for its mark.
+                unsafe { heap::visit_slot(&mut object, visitor) };
+                entry.set(object | entry.get() & RECURSIVE);
+            }
+        });
+    }
+}
+
+struct Waiter {
+    waker: &'static Waker,
+    /// The address of the waiting thread's root for the object.
+    root: usize,
+    /// Whether it waits for the lock, rather than for a notification.
+    is_entering: bool,
+}
+
+impl Waiter {
+    fn is_for(&self, object: RawRef, entering: bool) -> bool {
+        // SAFETY: a waiter leaves its queue before its root is dropped, and only the collector writes the root.
+        self.is_entering == entering && unsafe { *(self.root as *const u64) } == object.bits()
+    }
+}
+
+fn queue_of(object: RawRef) -> MutexGuard<'static, Vec<Waiter>> {
+    static QUEUES: [Mutex<Vec<Waiter>>; BUCKETS] = [const { Mutex::new(Vec::new()) }; BUCKETS];
+    QUEUES[object.identity_hash() as usize % BUCKETS].lock()
+}
+
+fn try_acquire(object: RawRef) -> bool {
+    object.status().fetch_update(Acquire, Relaxed, |status| (status & LOCKED == 0).then_some(status | LOCKED)).is_ok()
+}
+
+fn acquire(thread: &Thread, object: &Local) {
+    while !(0..SPINS).inspect(|_| std::hint::spin_loop()).any(|_| try_acquire(object.raw())) {
+        let mut queue = queue_of(object.raw());
+        let contend = |status| (status & LOCKED != 0).then_some(status | CONTENDED);
+        if object.raw().status().fetch_update(Relaxed, Relaxed, contend).is_ok() {
+            queue.push(Waiter { waker: thread.waker, root: object.slot().as_ptr() as usize, is_entering: true });
+            drop(queue);
+            thread.await_signal(MONITOR, None, Status::Blocked);
+        }
+    }
+}
+
+/// Wakes one contender, which competes for the lock like any other thread.
+fn release(object: RawRef) {
+    if object
+        .status()
+        .fetch_update(Release, Relaxed, |status| (status & CONTENDED == 0).then_some(status & !LOCKED))
+        .is_ok()
+    {
+        return;
+    }
+    let mut queue = queue_of(object);
+    let next = queue.iter().position(|waiter| waiter.is_for(object, true)).map(|index| queue.remove(index));
+    let has_more = queue.iter().any(|waiter| waiter.is_for(object, true));
+    object.status().fetch_and(!(LOCKED | if has_more { 0 } else { CONTENDED }), Release);
+    next.inspect(|next| next.waker.signal(MONITOR));
+}
+
+/// May reach a safepoint.
+pub fn enter_raw(thread: &Thread, object: RawRef) {
+    if try_acquire(object) {
+        thread.locks.push(object.bits());
+    } else if thread.locks.holds(object) {
+        thread.locks.push(object.bits() | RECURSIVE);
+    } else {
+        let object = Local::of(object);
+        acquire(thread, &object);
+        thread.locks.push(object.bits());
+    }
+}
+
+fn exit_entry(thread: &Thread, above: usize) {
+    let entry = thread.locks.remove(above);
+    if entry & RECURSIVE == 0 {
+        // SAFETY: an entry without its mark is a reference.
+        unsafe { RawRef::new(entry) }.map(release);
+    }
+}
+
+/// Exits the object's monitor if it is among the top `entered` entries, and says whether it was.
+pub fn exit_raw(thread: &Thread, object: RawRef, entered: usize) -> bool {
+    thread.locks.find(object).filter(|&above| above < entered).map(|above| exit_entry(thread, above)).is_some()
+}
+
+pub fn exit_top(thread: &Thread, count: usize) {
+    (0..count).for_each(|_| exit_entry(thread, 0));
+}
+
+pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce() -> T) -> T {
+    enter_raw(thread, object.raw());
+    let result = operation();
+    exit_top(thread, 1);
+    result
+}
+
+pub fn enter_from_native(thread: &Thread, object: Local) {
+    let is_recursive = thread.locks.holds(object.raw());
+    if !is_recursive {
+        acquire(thread, &object);
+    }
+    thread.locks.native.borrow_mut().push((object, is_recursive));
+}
+
+pub fn exit_from_native(thread: &Thread, object: &Local) -> Result<()> {
+    let index = thread.locks.native.borrow().iter().rposition(|(held, _)| held == object);
+    let index = index.ok_or_else(|| not_monitor_owner(thread))?;
+    if !thread.locks.native.borrow_mut().remove(index).1 {
+        release(object.raw());
+    }
+    Ok(())
+}
+
+pub(super) fn exit_all_native(thread: &Thread) {
+    thread
+        .locks
+        .native
+        .take()
+        .iter()
+        .filter(|(_, is_recursive)| !is_recursive)
+        .for_each(|(held, _)| release(held.raw()));
+}
+
+fn check_owner(thread: &Thread, object: &Local) -> Result<()> {
+    if thread.locks.holds(object.raw()) { Ok(()) } else { Err(not_monitor_owner(thread)) }
+}
+
+/// `Object.wait`. The lock stack keeps its entries meanwhile.
+pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Result<()> {
+    check_owner(thread, object)?;
+    thread.check_interrupt(None)?;
+    queue_of(object.raw()).push(Waiter {
+        waker: thread.waker,
+        root: object.slot().as_ptr() as usize,
+        is_entering: false,
+    });
+    release(object.raw());
+    let (deadline, status) =
+        (timeout.and_then(deadline_after), if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
+    while thread.await_signal(MONITOR | INTERRUPT, deadline, status) == INTERRUPT && !thread.is_interrupted() {}
+    let mut queue = queue_of(object.raw());
+    let own = queue.iter().position(|waiter| std::ptr::eq(waiter.waker, thread.waker));
+    let was_notified = own.is_none_or(|index| queue.remove(index).is_entering);
+    thread.waker.clear(MONITOR);
+    drop(queue);
+    acquire(thread, object);
+    // A notification is not lost to an interrupt: the interrupt stays set instead.
+    if was_notified { Ok(()) } else { thread.check_interrupt(None) }
+}
+
+/// Moves up to `count` waiting threads to the queue for the lock.
+pub fn notify(thread: &Thread, object: &Local, count: usize) -> Result<()> {
+    check_owner(thread, object)?;
+    for waiter in queue_of(object.raw()).iter_mut().filter(|waiter| waiter.is_for(object.raw(), false)).take(count) {
+        waiter.is_entering = true;
+        object.raw().status().fetch_or(CONTENDED, Relaxed);
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! Stopping all Java threads at places where their references are known.
+//!
+//! No thread reaches a safepoint while it holds a Rust lock that a running thread may want.
+
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{CURRENT, Thread};
+use crate::heap::Visitor;
+
+/// All attached threads. Its lock is held for the whole of a safepoint.
+pub struct World(Vec<*const Thread>);
+
+// SAFETY: the threads' atomic fields are used under the lock, and their others only while they are stopped.
+unsafe impl Send for World {}
+
+static WORLD: Mutex<World> = Mutex::new(World(Vec::new()));
+
+impl World {
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        // SAFETY: a thread leaves the list before it is freed.
+        self.0.iter().map(|&thread| unsafe { &*thread })
+    }
+
+    pub fn visit_roots(&self, visitor: &mut Visitor) {
+        // SAFETY: only `stop_the_world` lends the `World` out.
+        self.threads().for_each(|thread| unsafe { thread.visit_roots(visitor) });
+    }
+}
+
+/// While it lives, no safepoint starts.
+pub struct Exclusion {
+    _guard: MutexGuard<'static, World>,
+}
+
+/// For a thread that is not a Java thread, and must read objects or roots.
+pub fn exclude() -> Exclusion {
+    Exclusion { _guard: WORLD.lock() }
+}
+
+pub fn stop_the_world<T>(thread: &Thread, operation: impl FnOnce(&World) -> T) -> T {
+    let world = thread.blocking(|| WORLD.lock());
+    let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
+    for other in others() {
+        other.poll.store(true, SeqCst);
+        other.stack_limit.store(usize::MAX, SeqCst);
+    }
+    for other in others() {
+        let backoff = crossbeam::utils::Backoff::new();
+        while other.is_running.load(SeqCst) {
+            backoff.snooze();
+        }
+    }
+    let result = operation(&world);
+    for other in others() {
+        other.stack_limit.store(other.true_stack_limit, Relaxed);
+        other.poll.store(false, Release);
+    }
+    result
+}
+
+impl Thread {
+    /// Makes this the current thread, running.
+    pub(super) fn attach(&self) {
+        CURRENT.set(self);
+        WORLD.lock().0.push(self);
+        self.resume_running();
+    }
+
+    pub(super) fn detach(&self) {
+        self.stop_running();
+        WORLD.lock().0.retain(|&other| !std::ptr::eq(other, self));
+        CURRENT.set(std::ptr::null());
+    }
+
+    #[inline(always)]
+    pub(crate) fn poll(&self) {
+        if self.poll.load(Relaxed) {
+            self.wait_out_safepoint();
+        }
+    }
+
+    #[cold]
+    fn wait_out_safepoint(&self) {
+        loop {
+            self.stop_running();
+            drop(WORLD.lock());
+            self.is_running.store(true, SeqCst);
+            if !self.poll.load(SeqCst) {
+                return;
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn stop_running(&self) {
+        self.is_running.store(false, Release);
+    }
+
+    #[inline]
+    pub(crate) fn resume_running(&self) {
+        self.is_running.store(true, SeqCst);
+        if self.poll.load(SeqCst) {
+            self.wait_out_safepoint();
+        }
+    }
+
+    /// Lets safepoints go ahead during `operation`, which as a `Send` closure can hold no `Local`.
+    #[inline]
+    pub(crate) fn blocking<T>(&self, operation: impl FnOnce() -> T + Send) -> T {
+        // SAFETY: the closure's bound.
+        unsafe { self.in_native(operation) }
+    }
+
+    /// # Safety
+    /// `operation` touches no object, but through JNI.
+    #[inline]
+    pub(crate) unsafe fn in_native<T>(&self, operation: impl FnOnce() -> T) -> T {
+        self.stop_running();
+        let result = operation();
+        self.resume_running();
+        result
+    }
+}

@@ -1,0 +1,124 @@
+//! What a thread sleeps on, and what other threads know of it.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::Thread;
+use crate::Result;
+use crate::heap::Local;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+
+/// `Unsafe.unpark`'s permit.
+pub const PERMIT: u8 = 1;
+pub const INTERRUPT: u8 = 2;
+/// The monitor that the thread queued for has been released.
+pub const MONITOR: u8 = 4;
+
+/// `Thread.threadStatus`.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Runnable = 0x5,
+    Sleeping = 0xE1,
+    Waiting = 0x191,
+    WaitingTimed = 0x1A1,
+    Parked = 0x291,
+    ParkedTimed = 0x2A1,
+    Blocked = 0x401,
+    Terminated = 0x2,
+}
+
+/// Reused and never freed, so that a signal may race with the thread's end: at worst another wakes for nothing.
+#[derive(Default)]
+pub struct Waker {
+    signals: Mutex<u8>,
+    changed: Condvar,
+}
+
+static UNUSED: Mutex<Vec<&'static Waker>> = Mutex::new(Vec::new());
+
+impl Waker {
+    pub(super) fn take() -> &'static Waker {
+        let waker = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
+        *waker.signals.lock() = 0;
+        waker
+    }
+
+    pub(super) fn give_back(&'static self) {
+        UNUSED.lock().push(self);
+    }
+
+    /// That of a `java.lang.Thread`, if it is alive.
+    pub fn of(thread: &Local) -> Option<&'static Waker> {
+        // SAFETY: `eetop` is 0 or the address of a waker.
+        unsafe { (thread.get::<i64>(known().thread_eetop) as *const Waker).as_ref() }
+    }
+
+    pub fn signal(&self, signals: u8) {
+        *self.signals.lock() |= signals;
+        self.changed.notify_one();
+    }
+
+    pub(super) fn clear(&self, signals: u8) {
+        *self.signals.lock() &= !signals;
+    }
+}
+
+/// `None` is never.
+pub fn deadline_after(duration: Duration) -> Option<Instant> {
+    Instant::now().checked_add(duration)
+}
+
+impl Thread {
+    pub(crate) fn set_status(&self, status: Status) {
+        if let Some(object) = self.object() {
+            object.set(known().thread_status, status as i32);
+        }
+    }
+
+    /// Waits for any of `wanted`, and takes and returns those that came: none, if the deadline did.
+    pub(crate) fn await_signal(&self, wanted: u8, deadline: Option<Instant>, status: Status) -> u8 {
+        let waker = self.waker;
+        self.set_status(status);
+        let received = self.blocking(|| {
+            let mut signals = waker.signals.lock();
+            match deadline {
+                Some(deadline) => {
+                    drop(waker.changed.wait_while_until(&mut signals, |signals| *signals & wanted == 0, deadline))
+                }
+                None => waker.changed.wait_while(&mut signals, |signals| *signals & wanted == 0),
+            }
+            let received = *signals & wanted;
+            *signals &= !wanted;
+            received
+        });
+        self.set_status(Status::Runnable);
+        received
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.object().is_some_and(|object| object.get(known().thread_interrupted))
+    }
+
+    /// Clears the interrupt, and throws if there was one.
+    pub(crate) fn check_interrupt(&self, message: Option<&str>) -> Result<()> {
+        let Some(object) = self.object().filter(|_| self.is_interrupted()) else { return Ok(()) };
+        object.set(known().thread_interrupted, false);
+        Err(self.throw_named(Exception::Interrupted.class_name(), message))
+    }
+
+    pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
+        let deadline = deadline_after(duration);
+        while !self.is_interrupted() && self.await_signal(INTERRUPT, deadline, Status::Sleeping) != 0 {}
+        self.check_interrupt(Some("sleep interrupted"))
+    }
+
+    pub(crate) fn park(&self, timeout: Option<Duration>) {
+        if self.is_interrupted() {
+            return self.waker.clear(PERMIT);
+        }
+        let status = if timeout.is_some() { Status::ParkedTimed } else { Status::Parked };
+        self.await_signal(PERMIT, timeout.and_then(deadline_after), status);
+    }
+}
