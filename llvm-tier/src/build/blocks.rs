@@ -1,0 +1,167 @@
+//! The order in which a scope's blocks are parsed, and the opening and closing of its loops.
+//!
+//! A *sweep* parses the blocks that one block leads to, in reverse post-order. One is enough for most methods. An entry
+//! in the middle of a loop later reaches that loop's header, which starts another sweep: the rest of the first
+//! iteration is peeled, and the loops keep their nesting.
+
+use std::collections::BTreeMap;
+
+use lanner_bytecode::Pc;
+use lanner_vm::class::Body;
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use super::loops::{NaturalLoop, natural_loops};
+use super::path::{Frame, Path};
+use super::{Builder, Ended};
+use crate::ssa::{Block, End, Op, Value};
+
+pub struct Agenda {
+    /// Each bytecode block's place in reverse post-order. The maps below are keyed by it.
+    positions: Vec<usize>,
+    /// `None` if the method has an irreducible loop. Then every header takes all live slots as parameters and forgets
+    /// what the scope has learned, so that any path can join it.
+    loops: Option<FxHashMap<usize, NaturalLoop>>,
+    facts_at_entry: FxHashMap<Value, Facts>,
+    current: usize,
+    waiting: BTreeMap<usize, Vec<Path>>,
+    next_sweeps: BTreeMap<usize, Vec<Path>>,
+    open_loops: BTreeMap<usize, OpenLoop>,
+}
+
+struct OpenLoop {
+    header: Block,
+    /// The frame slot of each of the header's parameters.
+    slots: Vec<usize>,
+    back_edges: Vec<Path>,
+}
+
+impl Agenda {
+    pub fn new(body: &Body) -> Self {
+        let blocks = &body.analysis().blocks;
+        let mut positions = vec![0; blocks.all.len()];
+        blocks.order.blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+        let (facts_at_entry, waiting, next_sweeps, open_loops) = Default::default();
+        Agenda { positions, loops: natural_loops(body), facts_at_entry, current: 0, waiting, next_sweeps, open_loops }
+    }
+}
+
+impl Builder<'_> {
+    /// Parses the innermost scope, starting with the current path at the scope's `pc`.
+    pub(super) fn parse_scope(&mut self) {
+        let start = self.body().analysis().blocks.index_of(self.pc());
+        let path = self.take_path();
+        let agenda = &mut self.scope().agenda;
+        if agenda.loops.is_none() {
+            agenda.facts_at_entry = path.facts.clone();
+        }
+        agenda.next_sweeps.insert(agenda.positions[start], vec![path]);
+        while let Some((position, paths)) = self.scope().agenda.next_sweeps.pop_last() {
+            self.scope().agenda.waiting.insert(position, paths);
+            while let Some((position, paths)) = self.scope().agenda.waiting.pop_first() {
+                if self.is_too_large() {
+                    return;
+                }
+                self.parse_block(position, paths);
+            }
+            self.close_loops();
+        }
+    }
+
+    fn parse_block(&mut self, position: usize, paths: Vec<Path>) {
+        let blocks = &self.body().analysis().blocks;
+        let index = blocks.order.blocks[position];
+        let block = &blocks.all[index];
+        self.scope().agenda.current = position;
+        self.scope().pc = block.start;
+        if self.merge(paths).is_err() {
+            return;
+        }
+        if blocks.order.loop_headers.contains(index) {
+            self.open_loop(index, position);
+        }
+        for pc in block.start..block.end {
+            self.scope().pc = pc;
+            if self.parse_instruction().is_err() {
+                return;
+            }
+        }
+        self.go_to(block.end);
+    }
+
+    /// Ends the current path at the start of a bytecode block.
+    pub(super) fn go_to(&mut self, target: Pc) -> Ended {
+        let (body, mut path) = (self.body(), self.take_path());
+        let live = body.analysis().live_locals_at(&body.code, target);
+        for (slot, local) in path.frame.locals.iter_mut().enumerate() {
+            local.take_if(|_| !live.contains(slot));
+        }
+        let agenda = &mut self.scope().agenda;
+        let position = agenda.positions[body.analysis().blocks.index_of(target)];
+        match agenda.open_loops.get_mut(&position) {
+            Some(open) => open.back_edges.push(path),
+            None if position > agenda.current => agenda.waiting.entry(position).or_default().push(path),
+            None => agenda.next_sweeps.entry(position).or_default().push(path),
+        }
+        Ended
+    }
+
+    /// Whether the current block is a loop's header and `target` lies outside that loop.
+    pub(super) fn leaves_loop_at_header(&mut self, target: Pc) -> bool {
+        let blocks = &self.body().analysis().blocks;
+        let (here, there) = (blocks.index_of(self.pc()), blocks.index_of(target));
+        let found = self.scope().agenda.loops.as_ref().and_then(|loops| loops.get(&here));
+        found.is_some_and(|found| !found.blocks.contains(there))
+    }
+
+    fn open_loop(&mut self, index: usize, position: usize) {
+        let (body, pc, header) = (self.body(), self.pc(), self.graph.add_block());
+        let mut path = self.take_path();
+        let agenda = &self.scopes[self.scopes.len() - 1].agenda;
+        let assigned = agenda.loops.as_ref().map(|loops| &loops[&index].assigned_locals);
+        let live = body.analysis().live_locals_at(&body.code, pc);
+        let (locals, mut slots, mut args) = (path.frame.locals.len(), Vec::new(), Vec::new());
+        for (slot, content) in path.frame.slots_mut().enumerate() {
+            content.take_if(|_| slot < locals && !live.contains(slot));
+            if let Some(value) = content
+                && (slot >= locals || assigned.is_none_or(|assigned| assigned.contains(slot)))
+            {
+                slots.push(slot);
+                args.push(*value);
+                *value = self.graph.add_parameter(header, self.graph.kind(*value));
+            }
+        }
+        self.graph[path.block].end = End::Jump(header, args);
+        let facts = if assigned.is_some() { path.facts } else { agenda.facts_at_entry.clone() };
+        self.path = Path { frame: path.frame, facts, ..Path::new(header) };
+        let state = self.state_before();
+        self.graph[header].loop_state = Some(state);
+        self.path.checkpoint = Some(state);
+        self.scope().agenda.open_loops.insert(position, OpenLoop { header, slots, back_edges: Vec::new() });
+    }
+
+    /// Gives each loop of this sweep one latch, which polls.
+    fn close_loops(&mut self) {
+        let blocks = &self.body().analysis().blocks;
+        let mut open_loops = std::mem::take(&mut self.scope().agenda.open_loops);
+        for (&position, open) in &mut open_loops {
+            if self.merge(std::mem::take(&mut open.back_edges)).is_ok() {
+                self.scope().pc = blocks.all[blocks.order.blocks[position]].start;
+                let state = self.state_before();
+                self.append(Op::Poll, &[], None, Some(state));
+                let args = passed_values(&self.path.frame, &open.slots);
+                self.end(End::Jump(open.header, args));
+            }
+        }
+        let agenda = &mut self.scope().agenda;
+        if agenda.loops.is_none() {
+            agenda.open_loops = open_loops;
+        }
+    }
+}
+
+/// A slot without a value makes the list short, which the verifier reports.
+fn passed_values(frame: &Frame, slots: &[usize]) -> Vec<Value> {
+    let all: Vec<_> = frame.slots().collect();
+    slots.iter().filter_map(|&slot| all[slot]).collect()
+}

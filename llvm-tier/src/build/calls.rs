@@ -1,0 +1,187 @@
+//! Finds what a call runs: by the receiver's known class, the class hierarchy, the profile, or a table at run time.
+//!
+//! Each function here completes the current instruction on the paths that go on.
+
+use lanner_bytecode::{Condition, Invoke, InvokeKind, Kind, Type};
+use lanner_policy::Reason;
+use lanner_vm::class::{ClassRef, Dispatch, Link, MethodRef};
+
+use super::instructions::weights;
+use super::path::Path;
+use super::{Builder, Step};
+use crate::ssa::{Op, Value};
+
+/// Where a table call remains, a receiver is tested for only if it has at least this share of the calls.
+const MIN_RECEIVER_SHARE: f64 = 0.05;
+
+impl Builder<'_> {
+    pub(super) fn invoke(&mut self, invoke: Invoke, mut args: Vec<Value>) -> Step {
+        use InvokeKind::*;
+        match invoke.kind {
+            Basic => return self.invoke_basic(&args),
+            LinkToStatic | LinkToSpecial | LinkToVirtual => return self.link_to(invoke.kind, &args),
+            Static | Special | Virtual | Interface | Dynamic | Handle => {}
+        }
+        let Link::Call { method, interface, .. } = self.link()? else { unreachable!("a call links to a method") };
+        if invoke.kind.has_receiver() {
+            self.check_not_null(args[0])?;
+        }
+        if matches!(invoke.kind, Virtual | Interface) {
+            return self.dispatch(method, interface, &args);
+        }
+        interface.into_iter().try_for_each(|interface| self.check_implements(args[0], interface))?;
+        if let Some(appendix) = self.query.linked_constant(self.body(), self.pc()) {
+            args.push(self.graph.constant(Kind::Ref, appendix));
+        }
+        self.call_known(method, &args, self.call_count())
+    }
+
+    /// How often the current call has run; `None` without a profile.
+    fn call_count(&self) -> Option<u64> {
+        let counts = self.profile()?.counts(self.pc());
+        Some(if let [calls] = counts[..] { calls } else { self.receivers().total() })
+    }
+
+    fn call_known(&mut self, target: MethodRef, args: &[Value], count: Option<u64>) -> Step {
+        if let Some(step) = self.try_intrinsic(target, args) {
+            return step;
+        }
+        match self.body_to_inline(target, count) {
+            Some(body) => self.inline(body, args, count),
+            None => self.call_method(target, args),
+        }
+    }
+
+    pub(super) fn call_method(&mut self, target: MethodRef, args: &[Value]) -> Step {
+        let callee = self.graph.method(target);
+        self.call(callee, Some(target), args)
+    }
+
+    /// `declared` is a method with the callee's descriptor.
+    fn call(&mut self, callee: Value, declared: Option<MethodRef>, args: &[Value]) -> Step {
+        let (resumes, kind, state) =
+            (self.expects_exception(), self.instruction().stack_effect().1, self.state_after());
+        let result = self.append(Op::Call { resumes }, &[&[callee], args].concat(), kind, Some(state));
+        if let (Some(method), Some(Kind::Ref), Some(Type::Ref)) = (declared, kind, declared.and_then(|it| it.result)) {
+            self.declare(result, method.holder, method.signature().result_descriptor());
+        }
+        if resumes {
+            self.throw_pending()?;
+        }
+        self.complete(kind.map(|_| result));
+        Ok(())
+    }
+
+    /// The receiver is not null, and must implement `interface`.
+    fn dispatch(&mut self, resolved: MethodRef, interface: Option<ClassRef>, args: &[Value]) -> Step {
+        let holder = Some(resolved.holder).filter(|holder| holder.is_interface());
+        let required: Vec<ClassRef> = interface.into_iter().chain(holder).collect();
+        let mut paths = Vec::new();
+        let step = match self.only_target(resolved, args[0]) {
+            Some(target) => (required.iter().try_for_each(|&interface| self.check_implements(args[0], interface)))
+                .and_then(|()| self.call_known(target, args, self.call_count())),
+            None => self.call_profiled_receivers(resolved, &required, args, &mut paths).and_then(|()| {
+                required.iter().try_for_each(|&interface| self.check_implements(args[0], interface))?;
+                let class = self.class_of(args[0]);
+                let callee = self.compute(Op::SelectMethod(resolved), &[class], Kind::Int);
+                self.call(callee, Some(resolved), args)
+            }),
+        };
+        self.collect(step, &mut paths);
+        self.merge(paths)
+    }
+
+    fn only_target(&mut self, resolved: MethodRef, receiver: Value) -> Option<MethodRef> {
+        let facts = self.facts(receiver);
+        if resolved.dispatch == Dispatch::Direct {
+            return Some(resolved);
+        }
+        if let Some(class) = facts.exact_class() {
+            return class.select(resolved);
+        }
+        let bound = facts.class.filter(|class| class.is_subtype_of(resolved.holder)).unwrap_or(resolved.holder);
+        // An interface needs a check in any case, and that of a profiled class is cheaper and teaches more.
+        if bound.is_interface() || bound.is_array() { None } else { self.query.unique_target(bound, resolved) }
+    }
+
+    /// Tests for the classes that the profile has seen, and adds their calls to `paths`. Goes on with other receivers.
+    fn call_profiled_receivers(
+        &mut self,
+        resolved: MethodRef,
+        required: &[ClassRef],
+        args: &[Value],
+        paths: &mut Vec<Path>,
+    ) -> Step {
+        let (seen, facts) = (self.receivers(), self.facts(args[0]));
+        // The profile also holds the receivers of this method's other callers.
+        let possible = seen.classes.iter().filter(|row| facts.class.is_none_or(|bound| row.0.is_subtype_of(bound)));
+        let possible: Vec<(ClassRef, u64)> = possible.copied().collect();
+        let total = possible.iter().map(|row| row.1).sum::<u64>() + seen.others;
+        let mut rows: Vec<(ClassRef, u64, MethodRef)> = (possible.iter())
+            .filter(|row| required.iter().all(|&interface| row.0.is_subtype_of(interface)))
+            .filter_map(|&(class, count)| Some((class, count, class.select(resolved)?)))
+            .collect();
+        let is_worth_a_test = |this: &Self, &(_, count, target): &(ClassRef, u64, MethodRef)| {
+            count as f64 >= MIN_RECEIVER_SHARE * total as f64
+                && (target.intrinsic.is_some() || this.body_to_inline(target, Some(count)).is_some())
+        };
+        let is_complete = seen.others == 0 && rows.len() == possible.len();
+        let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
+        let reason = reason.filter(|_| is_complete && rows.iter().any(|row| is_worth_a_test(self, row)));
+        if reason.is_none() {
+            rows.retain(|row| is_worth_a_test(self, row));
+        }
+        let mut remaining = total;
+        for (index, &(class, count, target)) in rows.iter().enumerate() {
+            let matches = self.has_class(args[0], class);
+            if let Some(reason) = reason.filter(|_| index + 1 == rows.len()) {
+                let step = self.guard(matches, true, reason).and_then(|()| self.call_known(target, args, Some(count)));
+                return Err(self.collect(step, paths));
+            }
+            remaining -= count;
+            let weights = weights(&[count, remaining]);
+            self.branch_off((matches, true), [weights[0], weights[1]], |this| {
+                let step = this.call_known(target, args, Some(count));
+                this.collect(step, paths)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn invoke_basic(&mut self, args: &[Value]) -> Step {
+        self.check_not_null(args[0])?;
+        if let Some(target) = self.as_object(args[0]).and_then(|handle| self.query.handle_target(handle)) {
+            return self.call_known(target, args, None);
+        }
+        let fields = self.query.handle_offsets();
+        let path = [fields.form, fields.vmentry, fields.method, fields.target];
+        let callee = path.into_iter().fold(args[0], |object, field| self.load_field(Some(object), field));
+        self.call(callee, None, args)
+    }
+
+    fn link_to(&mut self, kind: InvokeKind, args: &[Value]) -> Step {
+        let (&member, args) = args.split_last().expect("a linkTo call ends with a member name");
+        if kind != InvokeKind::LinkToStatic {
+            self.check_not_null(args[0])?;
+        }
+        if let Some(target) = self.as_object(member).and_then(|member| self.query.handle_target(member))
+            && target.arguments.iter().copied().eq(args.iter().map(|&arg| self.graph.kind(arg)))
+            && target.result.map(Type::kind) == self.instruction().stack_effect().1
+        {
+            return match kind {
+                InvokeKind::LinkToVirtual => self.dispatch(target, None, args),
+                _ => self.call_known(target, args, None),
+            };
+        }
+        let fields = self.query.handle_offsets();
+        let resolved_name = self.load_field(Some(member), fields.method);
+        let mut callee = self.load_field(Some(resolved_name), fields.target);
+        if kind == InvokeKind::LinkToVirtual {
+            let (class, none) = (self.class_of(args[0]), self.graph.int(0));
+            callee = self.compute(Op::SelectDynamically, &[callee, class], Kind::Int);
+            let is_missing = self.test(Condition::Eq, callee, none);
+            self.guard(is_missing, false, Reason::Unhandled)?;
+        }
+        self.call(callee, None, args)
+    }
+}

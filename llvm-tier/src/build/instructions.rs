@@ -1,0 +1,245 @@
+//! The dispatch on each instruction, with arithmetic, branches and returns.
+
+use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Pc, Switch, Test, Type, duplicate};
+use lanner_policy::Reason;
+use lanner_vm::class::Link;
+use lanner_vm::jit::Constant;
+
+use super::path::Frame;
+use super::{Builder, Ended, Step};
+use crate::ssa::{Edge, End, Fence, Op, Value};
+
+/// A branch that has run less often says too little about the side that it has not taken.
+const MIN_RUNS_TO_PRUNE: u64 = 16;
+
+/// Scales counts to 32 bits, and leaves none of them 0.
+pub fn weights(counts: &[u64]) -> Vec<u32> {
+    let divisor = counts.iter().sum::<u64>() / (1 << 28) + 1;
+    counts.iter().map(|count| (count / divisor).max(1) as u32).collect()
+}
+
+impl Builder<'_> {
+    pub(super) fn parse_instruction(&mut self) -> Step {
+        use Instruction::*;
+        let operands = self.operands();
+        let result = match self.instruction() {
+            Nop | Pop(_) => None,
+            Null => Some(self.graph.null()),
+            Immediate(kind, bits) => Some(self.graph.integer(kind, bits.into())),
+            SmallDouble(number) => {
+                Some(self.graph.constant(Kind::Double, self::Constant::Bits(f64::from(number).to_bits())))
+            }
+            Constant(kind, _) => {
+                let constant = self.query.linked_constant(self.body(), self.pc());
+                let constant = constant.ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
+                Some(self.graph.constant(kind, constant))
+            }
+            Load(_, local) => Some(self.local(local)),
+            Store(kind, local) => {
+                let slots = &mut self.path.frame.locals[usize::from(local)..][..kind.slots()];
+                slots.fill(None);
+                slots[0] = Some(operands[0]);
+                None
+            }
+            Increment(local, step) => {
+                let args = [self.local(local), self.graph.int(step.into())];
+                self.path.frame.locals[usize::from(local)] =
+                    Some(self.compute(Op::Binary(BinaryOp::Add), &args, Kind::Int));
+                None
+            }
+            Dup { count, skip } => {
+                duplicate(&mut self.path.frame.stack, count, skip);
+                None
+            }
+            Swap => {
+                let depth = self.path.frame.stack.len();
+                self.path.frame.stack.swap(depth - 1, depth - 2);
+                None
+            }
+            Binary(kind, op) => {
+                if op.faults_on_zero(kind) {
+                    self.check_divisor(operands[1])?;
+                }
+                Some(self.compute(Op::Binary(op), &operands, kind))
+            }
+            Negate(kind) => Some(self.compute(Op::Negate, &operands, kind)),
+            Convert(_, to) => Some(self.narrow(operands[0], to)),
+            Compare(_, if_nan) => Some(self.compute(Op::Compare(if_nan), &operands, Kind::Int)),
+            If(test, target) => return Err(self.branch(test, &operands, target)),
+            Goto(target) => return Err(self.go_to(target)),
+            Switch(table) => return Err(self.switch(&self.body().code.switches[table as usize], operands[0])),
+            Return(_) => return Err(self.leave_method(operands.first().copied())),
+            ArrayLoad(ty) => Some(self.load_element(ty, operands[0], operands[1])?),
+            ArrayStore(ty) => self.store_element(ty, operands[0], operands[1], operands[2]).map(|()| None)?,
+            ArrayLength => Some(self.checked_length(operands[0])?),
+            GetStatic(..) | GetField(..) => Some(self.get_field(operands.first().copied())?),
+            PutStatic(..) => self.put_field(None, operands[0]).map(|()| None)?,
+            PutField(..) => self.put_field(Some(operands[0]), operands[1]).map(|()| None)?,
+            Invoke(invoke) => return self.invoke(invoke, operands),
+            New(_) | NewArray(_) | NewRefArray(_) | NewMultiArray(..) => Some(self.allocate(&operands)?),
+            Throw => {
+                self.check_not_null(operands[0])?;
+                return Err(self.throw(operands[0]));
+            }
+            CheckCast(_) => self.check_cast(operands[0]).map(|()| Some(operands[0]))?,
+            InstanceOf(_) => Some(self.instance_of(operands[0])?),
+            MonitorEnter => self.enter_monitor(operands[0]).map(|()| None)?,
+            MonitorExit => self.exit_monitor(operands[0]).map(|()| None)?,
+        };
+        self.complete(result);
+        Ok(())
+    }
+
+    fn local(&self, local: u16) -> Value {
+        self.path.frame.locals[usize::from(local)].expect("the analysis has found a value in each local that is read")
+    }
+
+    /// Converts a number; between ints, as a store to `ty` and a load from there would.
+    pub(super) fn narrow(&mut self, value: Value, ty: Type) -> Value {
+        self.compute(Op::Convert(ty), &[value], ty.kind())
+    }
+
+    /// What the current instruction refers to. The class that it needs is initialized afterwards.
+    pub(super) fn link(&mut self) -> Step<Link> {
+        let link = self.body().link(self.pc()).ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
+        if let Some(class) = link.uninitialized_class(self.instruction()) {
+            self.initialize(class)?;
+        }
+        Ok(link)
+    }
+
+    /// The value to branch on, and its truth when the branch is taken.
+    fn branch_condition(&mut self, test: Test, operands: &[Value]) -> (Value, bool) {
+        let (condition, left) = (test.condition, operands[0]);
+        let asks_equality = matches!(condition, Condition::Eq | Condition::Ne);
+        let right = match operands.get(1) {
+            Some(&right) => right,
+            None if test.kind == Kind::Ref => self.graph.null(),
+            None => self.graph.int(0),
+        };
+        match self.graph[left].op {
+            _ if self.graph.is_null(right) => (self.is_null(left), condition == Condition::Eq),
+            Op::Compare(if_nan) if test.with_zero => {
+                let compared = self.graph[left].args.clone();
+                let if_nan = self.graph.kind(compared[0]).is_floating() && condition.holds(if_nan.cmp(&0));
+                (self.compute(Op::Test(condition, if_nan), &compared, Kind::Int), true)
+            }
+            op if op.is_condition() && test.with_zero && asks_equality => (left, condition == Condition::Ne),
+            _ if asks_equality => (self.equals(left, right), condition == Condition::Eq),
+            _ => (self.test(condition, left, right), true),
+        }
+    }
+
+    /// `a.getClass() == B.class` compares the classes themselves, which also teaches `a`'s class.
+    fn equals(&mut self, left: Value, right: Value) -> Value {
+        let [left, right] = match [left, right].map(|mirror| self.mirrored_class(mirror)) {
+            [Some(left), Some(right)] if self.graph.as_class(left).is_some() => [right, left],
+            [Some(left), Some(right)] => [left, right],
+            _ => [left, right],
+        };
+        self.test(Condition::Eq, left, right)
+    }
+
+    /// The class that a `java.lang.Class` stands for, if it takes no load to say so.
+    pub(super) fn mirrored_class(&mut self, mirror: Value) -> Option<Value> {
+        if self.graph[mirror].op == Op::Mirror {
+            return Some(self.graph[mirror].args[0]);
+        }
+        let class = self.query.mirrored_class(self.as_object(mirror)?)?;
+        Some(self.graph.class(class))
+    }
+
+    /// The counts of the current branch or switch, and whether an edge without any may be left out.
+    fn edge_counts(&self, edges: usize) -> (Vec<u64>, bool) {
+        let counts = self.profile().map_or_else(|| vec![0; edges], |profile| profile.counts(self.pc()));
+        let may_prune = counts.iter().sum::<u64>() >= MIN_RUNS_TO_PRUNE && self.may_speculate(Reason::UnstableIf);
+        (counts, may_prune)
+    }
+
+    fn follow_edge(&mut self, target: Pc) -> Ended {
+        self.complete(None);
+        self.go_to(target)
+    }
+
+    fn branch(&mut self, test: Test, operands: &[Value], target: Pc) -> Ended {
+        let (condition, truth_if_taken) = self.branch_condition(test, operands);
+        let (mut counts, may_prune) = self.edge_counts(2);
+        let mut targets = [target, self.pc() + 1];
+        if !truth_if_taken {
+            counts.reverse();
+            targets.reverse();
+        }
+        let is_open = self.graph.as_bits(condition).is_none();
+        let pruned = counts.iter().position(|&count| count == 0).filter(|_| may_prune && is_open);
+        // A loop's own test stays a branch, so that the loop is still seen to be counted.
+        if let Some(side) = pruned
+            && !self.leaves_loop_at_header(targets[side])
+        {
+            return self
+                .guard(condition, side == 1, Reason::UnstableIf)
+                .err()
+                .unwrap_or_else(|| self.follow_edge(targets[1 - side]));
+        }
+        let weights = weights(&counts);
+        for (side, path) in self.fork(condition, [weights[0], weights[1]]).into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            self.path = path;
+            if pruned == Some(side) {
+                self.deoptimize(Reason::UnstableIf)
+            } else {
+                self.follow_edge(targets[side])
+            };
+        }
+        Ended
+    }
+
+    fn switch(&mut self, table: &Switch, key: Value) -> Ended {
+        if let Some(key) = self.graph.as_integer(key) {
+            return self.follow_edge(table.target_of(table.case_of(key as i32)));
+        }
+        let (counts, may_prune) = self.edge_counts(table.cases.len() + 1);
+        let targets: Vec<Pc> = table.targets().collect();
+        let was_reached = |target: Pc| targets.iter().zip(&counts).any(|(&it, &count)| it == target && count > 0);
+        // One path for each target, and one without a target for all that are pruned.
+        let (mut paths, mut edges) = (Vec::new(), Vec::new());
+        for (&target, weight) in targets.iter().zip(weights(&counts)) {
+            let target = (!may_prune || was_reached(target)).then_some(target);
+            let known = paths.iter().position(|(known, _)| *known == target).unwrap_or_else(|| {
+                paths.push((target, self.side_path()));
+                paths.len() - 1
+            });
+            edges.push(Edge { target: paths[known].1.block, weight });
+        }
+        let cases = table.cases.iter().map(|case| case.0).zip(edges.iter().copied()).collect();
+        self.end(End::Switch(key, cases, edges[table.cases.len()]));
+        for (target, path) in paths {
+            self.path = path;
+            match target {
+                Some(target) => self.follow_edge(target),
+                None => self.deoptimize(Reason::UnstableIf),
+            };
+        }
+        Ended
+    }
+
+    fn leave_method(&mut self, result: Option<Value>) -> Ended {
+        let (body, method) = (self.body(), self.body().method);
+        let result = result.zip(method.result).map(|(value, ty)| self.narrow(value, ty));
+        let is_final = |pc: usize| matches!(body.link(pc as Pc), Some(Link::Field(field)) if field.access.is_final());
+        let mut stores =
+            body.code.instructions.iter().enumerate().filter(|it| matches!(it.1, Instruction::PutField(..)));
+        if method.is_constructor() && stores.any(|(pc, _)| is_final(pc)) {
+            self.perform(Op::Fence(Fence::Release), &[]);
+        }
+        if method.access.is_synchronized() {
+            self.perform(Op::UnlockTop, &[]);
+        }
+        if self.scopes.len() == 1 {
+            return self.end(End::Return(result));
+        }
+        self.path.frame = Frame { locals: Vec::new(), stack: vec![result] };
+        let path = self.take_path();
+        self.scope().returns.push(path);
+        Ended
+    }
+}

@@ -1,0 +1,27 @@
+//! Turns LLVM's object into code for the cache.
+
+mod loader;
+mod stack_maps;
+
+use lanner_vm::jit::{Bailout, Code, Placer};
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection};
+
+use crate::lower::Tables;
+use crate::ssa::Graph;
+
+type Elf<'a> = ElfFile64<'a, LittleEndian>;
+
+pub fn link(object: &[u8], graph: &Graph, tables: Tables, placer: &mut Placer) -> Result<Code, Bailout> {
+    let elf = Elf::parse(object).map_err(malformed)?;
+    let (bytes, entry) = loader::load(&elf, &tables, placer)?;
+    let sites = match elf.section_by_name(".llvm_stackmaps") {
+        Some(section) => stack_maps::parse(section.data().map_err(malformed)?, entry, graph, &tables)?,
+        None => Vec::new(),
+    };
+    Ok(Code { bytes, entry, sites, handlers: Vec::new(), traps: tables.traps })
+}
+
+fn malformed(fault: impl std::fmt::Display) -> Bailout {
+    Bailout(format!("LLVM's object is not as expected: {fault}"))
+}

@@ -1,0 +1,127 @@
+//! Java's arithmetic, without the cases that LLVM leaves undefined.
+
+use inkwell::values::InstructionOpcode as Opcode;
+use inkwell::{FloatPredicate, IntPredicate};
+use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
+
+use super::Lowering;
+use super::emit::{Ir, built, result};
+use crate::ssa::Math;
+
+impl<'ctx> Lowering<'_, 'ctx> {
+    pub(super) fn binary(&mut self, op: BinaryOp, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
+        let ir = &self.ir;
+        let opcode = match (op, left.is_float_value()) {
+            (BinaryOp::Add, true) => Opcode::FAdd,
+            (BinaryOp::Sub, true) => Opcode::FSub,
+            (BinaryOp::Mul, true) => Opcode::FMul,
+            (BinaryOp::Div, true) => Opcode::FDiv,
+            (BinaryOp::Rem, true) => Opcode::FRem,
+            (BinaryOp::Add, _) => Opcode::Add,
+            (BinaryOp::Sub, _) => Opcode::Sub,
+            (BinaryOp::Mul, _) => Opcode::Mul,
+            (BinaryOp::Div, _) => return self.divide(Opcode::SDiv, left, right),
+            (BinaryOp::Rem, _) => return self.divide(Opcode::SRem, left, right),
+            (BinaryOp::Shl, _) => return self.shift(Opcode::Shl, left, right),
+            (BinaryOp::Shr, _) => return self.shift(Opcode::AShr, left, right),
+            (BinaryOp::Ushr, _) => return self.shift(Opcode::LShr, left, right),
+            (BinaryOp::And, _) => Opcode::And,
+            (BinaryOp::Or, _) => Opcode::Or,
+            (BinaryOp::Xor, _) => Opcode::Xor,
+        };
+        ir.binary(opcode, left, right)
+    }
+
+    fn shift(&self, opcode: Opcode, value: Ir<'ctx>, count: Ir<'ctx>) -> Ir<'ctx> {
+        let (ir, width) = (&self.ir, value.into_int_value().get_type().get_bit_width());
+        let count = ir.binary(Opcode::And, count, ir.int(width as i32 - 1));
+        ir.binary(opcode, value, ir.resize(count, value.get_type(), false))
+    }
+
+    /// The smallest number divided by -1 would trap.
+    fn divide(&mut self, opcode: Opcode, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
+        if right.into_int_value().get_sign_extended_constant().is_some_and(|divisor| divisor != -1) {
+            return self.ir.binary(opcode, left, right);
+        }
+        let by_others = |this: &mut Self, by_minus_one| {
+            this.ir.proceed_if(this.ir.compare(IntPredicate::NE, right, this.ir.like(right, -1)), by_minus_one);
+            this.ir.binary(opcode, left, right)
+        };
+        self.either_value(
+            by_others,
+            |this| if opcode == Opcode::SDiv { this.negate(left) } else { this.ir.like(left, 0) },
+        )
+    }
+
+    pub(super) fn negate(&self, value: Ir<'ctx>) -> Ir<'ctx> {
+        match value {
+            Ir::FloatValue(value) => built(self.ir.builder.build_float_neg(value, "")).into(),
+            _ => self.ir.binary(Opcode::Sub, self.ir.like(value, 0), value),
+        }
+    }
+
+    pub(super) fn convert(&self, value: Ir<'ctx>, to: Type) -> Ir<'ctx> {
+        let (ir, target) = (&self.ir, self.ir.storage_type(to));
+        match (value, to) {
+            (Ir::FloatValue(value), Type::Float | Type::Double) => {
+                built(ir.builder.build_float_cast(value, target.into_float_type(), "")).into()
+            }
+            (Ir::FloatValue(_), _) => result(ir.intrinsic("llvm.fptosi.sat", &[target, value.get_type()], &[value])),
+            (_, Type::Float | Type::Double) => ir.cast(Opcode::SIToFP, value, target),
+            (_, Type::Boolean) => ir.binary(Opcode::And, value, ir.int(1)),
+            _ => self.widen(ir.resize(value, target, true), to),
+        }
+    }
+
+    pub(super) fn test(&self, condition: Condition, if_nan: bool, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
+        use FloatPredicate::*;
+        let (signed, ordered, unordered) = match condition {
+            Condition::Eq => (IntPredicate::EQ, OEQ, UEQ),
+            Condition::Ne => (IntPredicate::NE, ONE, UNE),
+            Condition::Lt => (IntPredicate::SLT, OLT, ULT),
+            Condition::Ge => (IntPredicate::SGE, OGE, UGE),
+            Condition::Gt => (IntPredicate::SGT, OGT, UGT),
+            Condition::Le => (IntPredicate::SLE, OLE, ULE),
+        };
+        let (Ir::FloatValue(left), Ir::FloatValue(right)) = (left, right) else {
+            return self.ir.compare(signed, left, right);
+        };
+        built(self.ir.builder.build_float_compare(if if_nan { unordered } else { ordered }, left, right, "")).into()
+    }
+
+    pub(super) fn compare(&self, left: Ir<'ctx>, right: Ir<'ctx>, if_nan: i8) -> Ir<'ctx> {
+        let [greater, less] = [(Condition::Gt, if_nan > 0), (Condition::Lt, if_nan < 0)]
+            .map(|(condition, if_nan)| self.ir.zero_extend(self.test(condition, if_nan, left, right), Kind::Int));
+        self.ir.binary(Opcode::Sub, greater, less)
+    }
+
+    pub(super) fn math(&self, function: Math, kind: Kind, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        let ir = &self.ir;
+        // With its flag false, an integer function is defined for every operand.
+        let (name, takes_flag) = match (function, args[0].is_float_value()) {
+            (Math::RawBits, _) => return ir.cast(Opcode::BitCast, args[0], ir.kind_type(kind)),
+            (Math::MultiplyHigh, _) => {
+                let [left, right] = [0, 1].map(|index| ir.resize(args[index], ir.context.i128_type().into(), true));
+                let product = ir.binary(Opcode::Mul, left, right);
+                return ir.zero_extend(ir.binary(Opcode::LShr, product, ir.like(product, 64)), Kind::Long);
+            }
+            (Math::Sqrt, _) => ("llvm.sqrt", false),
+            (Math::Min, true) => ("llvm.minimum", false),
+            (Math::Max, true) => ("llvm.maximum", false),
+            (Math::Abs, true) => ("llvm.fabs", false),
+            (Math::Min, false) => ("llvm.smin", false),
+            (Math::Max, false) => ("llvm.smax", false),
+            (Math::Abs, false) => ("llvm.abs", true),
+            (Math::Floor, _) => ("llvm.floor", false),
+            (Math::Ceil, _) => ("llvm.ceil", false),
+            (Math::Rint, _) => ("llvm.rint", false),
+            (Math::BitCount, _) => ("llvm.ctpop", false),
+            (Math::LeadingZeros, _) => ("llvm.ctlz", true),
+            (Math::TrailingZeros, _) => ("llvm.cttz", true),
+            (Math::ReverseBytes, _) => ("llvm.bswap", false),
+        };
+        let args: Vec<_> = args.iter().copied().chain(takes_flag.then(|| ir.truth(false))).collect();
+        let value = result(ir.intrinsic(name, &[args[0].get_type()], &args));
+        if kind == Kind::Int { ir.zero_extend(value, kind) } else { value }
+    }
+}

@@ -1,0 +1,137 @@
+//! Loads and stores, with their ordering and alias class.
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::llvm_sys::core::LLVMBuildFreeze;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{AsValueRef, BasicValue, InstructionValue};
+use inkwell::{AtomicOrdering, IntPredicate};
+use lanner_bytecode::{Kind, Type};
+use lanner_vm::layout::object;
+
+use super::Lowering;
+use super::emit::{Ir, built, result};
+use crate::ssa::{Fence, Heap};
+
+/// The header and an array's length. Any more would let a load of a field rise above the check of its class.
+pub const DEREFERENCEABLE_BYTES: u64 = object::ARRAY_LENGTH as u64 + 4;
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// Java's memory. Without a `Heap` it may be anywhere.
+    Java(Option<Heap>, AtomicOrdering),
+    /// An object's class or an array's length, which are written once.
+    Header,
+    /// An object's status word.
+    Status,
+    /// A word of the thread or its lock stack, or a method's entry. The VM changes these unseen by LLVM.
+    Vm,
+    /// It has one value for as long as the code can read it.
+    Invariant,
+}
+
+impl<'ctx> Lowering<'_, 'ctx> {
+    /// Accesses with different names do not overlap.
+    pub(super) fn set_alias_class(&self, instruction: InstructionValue<'ctx>, access: Access) {
+        let name = match access {
+            Access::Java(Some(Heap::Field(field)), _) => format!("{field}"),
+            Access::Java(Some(Heap::Elements(ty)), _) => format!("{}[]", ty.name()),
+            Access::Header => "header".into(),
+            Access::Status => "status".into(),
+            Access::Vm => "vm".into(),
+            Access::Java(None, _) | Access::Invariant => return,
+        };
+        let (context, zero) = (self.ir.context, self.ir.long(0).into());
+        let root = context.metadata_node(&[context.metadata_string("java").into()]);
+        let class = context.metadata_node(&[context.metadata_string(&name).into(), root.into(), zero]);
+        self.ir.annotate(instruction, "tbaa", &[class.into(), class.into(), zero]);
+    }
+
+    fn describe(&self, instruction: InstructionValue<'ctx>, access: Access) {
+        self.set_alias_class(instruction, access);
+        match access {
+            Access::Java(_, ordering) => built(instruction.set_atomic_ordering(ordering)),
+            Access::Status => built(instruction.set_atomic_ordering(AtomicOrdering::Monotonic)),
+            Access::Vm => built(instruction.set_volatile(true)),
+            Access::Invariant => self.ir.annotate(instruction, "invariant.load", &[]),
+            Access::Header => {}
+        }
+    }
+
+    pub(super) fn load_as(&self, ty: BasicTypeEnum<'ctx>, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        let value = built(self.ir.builder.build_load(ty, address.into_pointer_value(), ""));
+        self.describe(instruction(value), access);
+        value
+    }
+
+    pub(super) fn load(&self, ty: Type, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        let value = self.load_as(self.ir.storage_type(ty), address, access);
+        built(instruction(value).set_alignment(ty.size() as u32));
+        if ty == Type::Ref {
+            let extent = self.ir.long(DEREFERENCEABLE_BYTES as i64);
+            self.ir.annotate(instruction(value), "align", &[self.ir.long(8).into()]);
+            self.ir.annotate(instruction(value), "dereferenceable_or_null", &[extent.into()]);
+        }
+        value
+    }
+
+    pub(super) fn load_non_null(&self, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        let object = self.load(Type::Ref, address, access);
+        self.ir.annotate(instruction(object), "nonnull", &[]);
+        object
+    }
+
+    pub(super) fn store(&self, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) -> InstructionValue<'ctx> {
+        let store = built(self.ir.builder.build_store(address.into_pointer_value(), value));
+        self.describe(store, access);
+        store
+    }
+
+    /// A plain load that races gives LLVM's `undef`, which could be another value at each use.
+    pub(super) fn freeze(&self, value: Ir<'ctx>) -> Ir<'ctx> {
+        // SAFETY: the builder is in a block, and both it and the value belong to the live context.
+        unsafe { Ir::new(LLVMBuildFreeze(self.ir.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
+    }
+
+    /// The old value, and whether it was the expected one.
+    pub(super) fn exchange(&self, address: Ir<'ctx>, expected: Ir<'ctx>, new: Ir<'ctx>) -> [Ir<'ctx>; 2] {
+        let (builder, ordering) = (&self.ir.builder, AtomicOrdering::SequentiallyConsistent);
+        let pair = built(builder.build_cmpxchg(address.into_pointer_value(), expected, new, ordering, ordering));
+        [0, 1].map(|index| built(builder.build_extract_value(pair, index, "")))
+    }
+
+    pub(super) fn fence(&self, fence: Fence) {
+        let ordering = match fence {
+            Fence::Acquire => AtomicOrdering::Acquire,
+            Fence::Release => AtomicOrdering::Release,
+            Fence::Full => AtomicOrdering::SequentiallyConsistent,
+        };
+        built(self.ir.builder.build_fence(ordering, false, ""));
+    }
+
+    /// A register is read anew after each call, so that no copy of it is saved across one.
+    fn register(&self, name: &str) -> Ir<'ctx> {
+        let (ir, context) = (&self.ir, self.ir.context);
+        let read = ir.declare_intrinsic("llvm.read_register", &[ir.kind_type(Kind::Long)]);
+        let name = context.metadata_node(&[context.metadata_string(name).into()]);
+        let call = built(ir.builder.build_call(read, &[name.into()], ""));
+        // The prelude's `Select` has the wanted effects: it reads only what no load or store can reach.
+        let memory = Attribute::get_named_enum_kind_id("memory");
+        let effects = self.routine("Select").get_enum_attribute(AttributeLoc::Function, memory);
+        effects.into_iter().for_each(|effects| call.add_attribute(AttributeLoc::Function, effects));
+        result(call)
+    }
+
+    /// The address of a field of the thread.
+    pub(super) fn thread(&self, offset: i32) -> Ir<'ctx> {
+        self.ir.offset(self.ir.pointer_to(self.register("r15")), offset)
+    }
+
+    pub(super) fn has_stack_room(&self) -> Ir<'ctx> {
+        let limit = self.load(Type::Long, self.thread(lanner_vm::layout::thread::STACK_LIMIT), Access::Vm);
+        self.ir.compare(IntPredicate::UGE, self.register("rsp"), limit)
+    }
+}
+
+pub fn instruction(value: Ir) -> InstructionValue {
+    value.as_instruction_value().expect("a load is an instruction")
+}

@@ -1,0 +1,93 @@
+//! Moves invariant arithmetic, loads and guards out of a loop.
+//!
+//! Only what runs in every full iteration is moved. A hoisted guard can fail where the loop would not have reached it;
+//! it then has the reason `Predicate`, and the next compile leaves this loop's guards in place.
+
+use lanner_bytecode::Kind;
+use lanner_policy::Reason;
+use rustc_hash::FxHashSet;
+
+use super::loop_entry::LoopEntry;
+use crate::ssa::{Effects, End, Flow, Graph, Op, Value};
+
+/// What the guards and branches that stay in the loop have tested so far. A load may rely on any of those tests.
+#[derive(Default)]
+struct Tested {
+    for_null: FxHashSet<Value>,
+    for_class: FxHashSet<Value>,
+    for_bounds: FxHashSet<Value>,
+}
+
+impl Tested {
+    fn note(&mut self, graph: &Graph, condition: Value) {
+        let node = &graph[condition];
+        match node.op {
+            Op::InBounds => drop(self.for_bounds.insert(node.args[0])),
+            Op::IsInstance(_) => {
+                self.for_null.insert(node.args[0]);
+                self.for_class.insert(node.args[0]);
+            }
+            Op::Test(..) if graph.kind(node.args[0]) == Kind::Ref => self.for_null.extend(&node.args),
+            Op::Test(..) | Op::IsSubtype => {
+                let classes = node.args.iter().filter(|&&arg| graph[arg].op == Op::ClassOf);
+                self.for_class.extend(classes.map(|&class| graph[class].args[0]));
+            }
+            _ => {}
+        }
+    }
+
+    fn protects(&self, op: Op, args: &[Value]) -> bool {
+        let Some(object) = args.first() else { return false };
+        self.for_null.contains(object)
+            || (op != Op::ClassOf && self.for_class.contains(object))
+            || args.get(1).is_some_and(|index| self.for_bounds.contains(index))
+    }
+}
+
+pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
+    let shape = entry.shape;
+    let instructions = shape.blocks.iter().flat_map(|&block| &entry.graph[block].body);
+    let effects: Vec<Effects> = instructions.map(|&value| entry.graph[value].op.effects()).collect();
+    let has_barrier = effects.contains(&Effects::Barrier);
+    let predicate = entry.speculation(Reason::Predicate);
+    let mut tested = Tested::default();
+    for &block in &shape.blocks {
+        let always_runs = flow.dominates(block, shape.latch);
+        let mut body = std::mem::take(&mut entry.graph[block].body);
+        body.retain(|&value| {
+            let node = entry.graph[value].clone();
+            let is_invariant = always_runs && node.args.iter().all(|&arg| entry.is_invariant(arg));
+            let can_move = match (node.op, node.op.effects()) {
+                (Op::Guard(trap, expected), _) => {
+                    // A trap that keeps the code is expected to happen, so it is no speculation.
+                    match predicate.filter(|_| is_invariant && trap.reason != Reason::Unhandled) {
+                        Some(predicate) => {
+                            entry.guard(node.args[0], expected, predicate);
+                            return false;
+                        }
+                        None => tested.note(entry.graph, node.args[0]),
+                    }
+                    false
+                }
+                (_, Effects::Pure) => true,
+                (Op::Binary(_), _) => entry.graph.as_integer(node.args[1]).is_some_and(|divisor| divisor != 0),
+                (Op::IsSubtype | Op::IsInstance(_), _) => entry.graph.as_class(node.args[1]).is_some(),
+                (Op::ClassOf | Op::ArrayLength, _) => !tested.protects(node.op, &node.args),
+                // No bounds check covers a char in a byte array.
+                (Op::LoadElement { array, ty }, _) if array != ty => false,
+                (_, Effects::Reads(heap)) => {
+                    !has_barrier && !effects.contains(&Effects::Writes(heap)) && !tested.protects(node.op, &node.args)
+                }
+                _ => false,
+            };
+            if is_invariant && can_move {
+                entry.adopt(value);
+            }
+            !(is_invariant && can_move)
+        });
+        entry.graph[block].body = body;
+        if let End::Branch(condition, _) = entry.graph[block].end {
+            tested.note(entry.graph, condition);
+        }
+    }
+}
