@@ -56,7 +56,10 @@ impl Bytecode {
             });
         }
         out.instructions.shrink_to_fit();
-        if subroutines.is_empty() { Ok(out) } else { subroutines::inline(&out, &subroutines) }
+        if subroutines.is_empty() {
+            return Ok(out);
+        }
+        Ok(Bytecode { had_subroutines: true, ..subroutines::inline(&out, &subroutines)? })
     }
 }
 

@@ -81,6 +81,8 @@ pub struct Bytecode {
     pub handlers: Vec<Handler>,
     pub max_locals: usize,
     pub max_stack: usize,
+    /// Decoding has inlined them, so a byte offset may have several instructions.
+    pub had_subroutines: bool,
 }
 
 impl Bytecode {

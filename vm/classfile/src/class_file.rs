@@ -1,6 +1,6 @@
 //! The structure of a class file. Attributes stay as bytes until something asks for them.
 
-use crate::{Access, FormatError, Pool, Reader, Result};
+use crate::{Access, FormatError, Pool, Reader, Result, version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const OLDEST_MAJOR: u16 = 45;
@@ -34,7 +34,7 @@ pub struct Member<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attributes<'a>(&'a [u8]);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Code<'a> {
     pub max_stack: u16,
     pub max_locals: u16,
@@ -77,8 +77,8 @@ impl<'a> ClassFile<'a> {
         if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || (major >= FIRST_PREVIEW_MAJOR && minor != 0) {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
-        let pool = Pool::parse(input)?;
-        let file = ClassFile {
+        let pool = Pool::parse(input, major)?;
+        let mut file = ClassFile {
             major_version: major,
             access: Access(input.u16()?),
             this_class: input.u16()?,
@@ -92,7 +92,16 @@ impl<'a> ClassFile<'a> {
         if input.remaining() != 0 {
             return FormatError::malformed("Extra bytes at the end");
         }
+        file.normalize_initializers();
         Ok(file)
+    }
+
+    /// A class initializer's flags mean nothing, but from Java 7 on it must say that it is static.
+    fn normalize_initializers(&mut self) {
+        let implied = if self.major_version < version::JAVA_7 { Access::STATIC } else { 0 };
+        for method in self.methods.iter_mut().filter(|method| self.pool.utf8(method.name) == Ok("<clinit>")) {
+            method.access = Access(method.access.0 & Access::STATIC | implied);
+        }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&'a [u8]> {
@@ -128,7 +137,7 @@ impl<'a> Member<'a> {
         Self::parse_after_access(Access(input.u16()?), input, pool)
     }
 
-    fn parse_after_access(access: Access, input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
+    pub(crate) fn parse_after_access(access: Access, input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
         Ok(Member { access, name: input.u16()?, descriptor: input.u16()?, attributes: Attributes::parse(input, pool)? })
     }
 }

@@ -1,13 +1,16 @@
 //! Reads class files (JVMS chapter 4), borrowing from their bytes. Knows nothing of a running VM.
 
 mod access;
+mod check;
 mod class_file;
 pub mod descriptor;
 mod pool;
 mod reader;
 pub mod text;
+pub mod version;
 
 pub use access::Access;
+pub use check::OldNames;
 pub use class_file::{Attributes, BootstrapMethod, ClassFile, Code, ExceptionEntry, InnerClass, Member};
 pub use descriptor::{Kind, Signature, Type};
 pub use pool::{Constant, MemberRef, Pool};

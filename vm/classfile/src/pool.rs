@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{FormatError, Reader, Result, text};
+use crate::{FormatError, Reader, Result, text, version};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant<'a> {
@@ -70,12 +70,12 @@ fn invalid<T>(index: u16) -> Result<T> {
 }
 
 impl<'a> Pool<'a> {
-    pub(crate) fn parse(input: &mut Reader<'a>) -> Result<Self> {
+    pub(crate) fn parse(input: &mut Reader<'a>, major_version: u16) -> Result<Self> {
         let count = usize::from(input.u16()?);
         let mut entries = Vec::with_capacity(count.min(input.remaining()));
         entries.push(Constant::Unusable);
         while entries.len() < count {
-            let entry = Self::parse_entry(input)?;
+            let entry = Self::parse_entry(input, major_version)?;
             let wide = matches!(entry, Constant::Long(_) | Constant::Double(_));
             entries.push(entry);
             if wide {
@@ -88,11 +88,13 @@ impl<'a> Pool<'a> {
         Ok(Pool(entries))
     }
 
-    fn parse_entry(input: &mut Reader<'a>) -> Result<Constant<'a>> {
+    fn parse_entry(input: &mut Reader<'a>, major_version: u16) -> Result<Constant<'a>> {
         Ok(match input.u8()? {
             1 => {
                 let length = input.u16()?;
-                match text::from_modified_utf8(input.bytes(length.into())?) {
+                let bytes = input.bytes(length.into())?;
+                let is_allowed = major_version < version::JAVA_1_4 || !text::has_overlong_form(bytes);
+                match text::from_modified_utf8(bytes).filter(|_| is_allowed) {
                     Some(text) => Constant::Utf8(text),
                     None => return FormatError::malformed("Illegal UTF8 string in constant pool"),
                 }

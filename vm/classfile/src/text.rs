@@ -55,6 +55,12 @@ pub fn from_modified_utf8(bytes: &[u8]) -> Option<Cow<'_, str>> {
     Some(Cow::Owned(from_utf16(&units)))
 }
 
+/// Whether a character other than NUL takes more bytes than it needs.
+pub(crate) fn has_overlong_form(bytes: &[u8]) -> bool {
+    !bytes.is_ascii()
+        && bytes.windows(2).any(|pair| matches!(pair, [0xC0, 0x81..=0xBF] | [0xC1, _] | [0xE0, 0x80..0xA0]))
+}
+
 pub fn to_modified_utf8(units: &[u16]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(units.len() + 1);
     let tail = |bits: u16| 0x80 | (bits & 0x3F) as u8;
