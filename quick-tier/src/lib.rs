@@ -1,11 +1,19 @@
-//! Levels 1 to 3.
+//! Levels 1 to 3: bytecode to machine code in one forward pass, with no intermediate form.
+//!
+//! The levels differ only in instrumentation. The code makes no assumption, so it never deoptimizes.
+
+mod emit;
+mod frame;
+mod pinning;
+mod state;
+mod x64;
 
 use lanner_vm::jit::{Bailout, Code, Compiler, Placer, Query, Task};
 
 pub struct QuickTier;
 
 impl Compiler for QuickTier {
-    fn compile(&self, _: &Task, _: &mut Query, _: &mut Placer) -> Result<Code, Bailout> {
-        Err(Bailout("the quick tier is not implemented".into()))
+    fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout> {
+        emit::Emitter::new(task, query)?.compile(placer)
     }
 }

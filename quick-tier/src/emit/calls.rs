@@ -1,0 +1,193 @@
+//! Calls of Java methods: finding the target, and passing the arguments.
+
+use std::mem::offset_of;
+
+use lanner_bytecode::{Invoke, InvokeKind, Kind, Type};
+use lanner_vm::class::{ClassRef, Dispatch, FieldRef, Link, Method, MethodRef};
+use lanner_vm::jit::{Fault, HandleOffsets, Runtime};
+use lanner_vm::layout::{class, method, object};
+
+use super::Emitter;
+use super::slow_paths::Position;
+use super::type_checks::ClassOperand;
+use crate::frame::{self, CALLEE};
+use crate::x64::*;
+
+const CALLS_CELL: usize = 0;
+
+#[derive(Clone, Copy)]
+enum Target {
+    Known(MethodRef),
+    InRax,
+}
+
+impl Emitter<'_> {
+    pub(super) fn invoke(&mut self, invoke: Invoke) {
+        use InvokeKind::*;
+        let slots = usize::from(invoke.argument_slots);
+        let below = self.depth() - slots;
+        let target = match invoke.kind {
+            Static | Special | Dynamic | Handle => self.direct_target(invoke.kind, slots),
+            Virtual | Interface => self.selected_target(slots),
+            Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
+        };
+        self.held = 0;
+        if matches!(target, Target::Known(callee) if self.try_inline(callee)) {
+            return;
+        }
+        self.pass_arguments(self.depth() - below);
+        match target {
+            Target::Known(callee) => self.asm.set(CALLEE, callee.address()),
+            Target::InRax => self.asm.load(Type::Int, CALLEE, RAX),
+        }
+        self.asm.call(CALLEE.at(method::ENTRY));
+        self.record_site(Position::Instruction, below);
+        if let Some(kind) = invoke.result {
+            self.push_loaded(kind.into(), frame::result_register(kind));
+        }
+    }
+
+    /// Pops arguments into their places, and readies the state for a call that keeps no register. Keeps rax.
+    pub(super) fn pass_arguments(&mut self, slots: usize) {
+        let arguments = self.state.stack.split_off(self.depth() - slots);
+        self.spill_for_call();
+        let mut place_of = frame::argument_places(RSP, 0);
+        for value in arguments.into_iter().flatten() {
+            match place_of(value.kind) {
+                Operand::Register(register) => {
+                    self.load_into(register, value);
+                    self.state.copies[register.index()] = None;
+                }
+                Operand::Memory(slot) => self.store_into(value.kind.into(), slot, value),
+            }
+        }
+        self.state.forget_copies();
+    }
+
+    fn check_receiver(&mut self, slots: usize) {
+        let receiver = self.peek(slots);
+        if !self.is_non_null(receiver) {
+            self.non_null(receiver);
+        }
+    }
+
+    /// Also pushes the appendix, if the call may have one.
+    fn direct_target(&mut self, kind: InvokeKind, slots: usize) -> Target {
+        let link = self.link();
+        if kind.has_receiver() {
+            self.check_receiver(slots);
+        }
+        self.count_cell(CALLS_CELL);
+        if let Some(Link::Call { method, appendix, .. }) = link {
+            if let Some(slot) = appendix {
+                self.push_loaded(Type::Ref, Memory::absolute(slot));
+            }
+            return Target::Known(method);
+        }
+        if matches!(kind, InvokeKind::Dynamic | InvokeKind::Handle) {
+            // An adapter that takes no appendix ignores the extra null.
+            let loaded = self.asm.label();
+            self.asm.copy(Kind::Long, RCX, RAX);
+            self.asm.shift(Shift::Unsigned, Kind::Long, RCX, 32);
+            self.asm.jump_if(When::EQUAL, loaded);
+            self.asm.copy(Kind::Ref, RCX, RCX.at(0));
+            self.asm.bind(loaded);
+            self.push_loaded(Type::Ref, RCX);
+        }
+        Target::InRax
+    }
+
+    fn selected_target(&mut self, slots: usize) -> Target {
+        let Some(Link::Call { method, interface, .. }) = self.link() else { return self.late_selected_target(slots) };
+        if method.dispatch == Dispatch::Direct
+            && interface.is_none()
+            && !method.holder.is_interface()
+            && self.profile.is_none()
+        {
+            self.check_receiver(slots);
+            return Target::Known(method);
+        }
+        let receiver = self.peek(slots);
+        self.receiver_class(receiver);
+        // The verifier does not check interface types.
+        for required in interface.into_iter().chain(method.holder.is_interface().then_some(method.holder)) {
+            self.require_interface(required);
+        }
+        match method.dispatch {
+            Dispatch::Direct => return Target::Known(method),
+            Dispatch::Vtable(index) => self.asm.copy(Kind::Int, RAX, RCX.at(class::VTABLE + 4 * index as i32)),
+            Dispatch::Itable(index) => {
+                self.asm.copy(Kind::Int, RAX, R11.at(4).indexed(RDX, 8));
+                self.asm.copy(Kind::Int, RAX, RAX.at(4 * index as i32));
+            }
+        }
+        Target::InRax
+    }
+
+    fn require_interface(&mut self, interface: ClassRef) {
+        let lacks_it = self.fault(Fault::NotImplemented, [RCX.into(), interface.address().into()]);
+        self.jump_unless_subtype(ClassOperand::Known(interface), lacks_it);
+    }
+
+    /// The `LinkWord` is in rax.
+    fn late_selected_target(&mut self, slots: usize) -> Target {
+        let receiver = self.peek(slots);
+        self.receiver_class(receiver);
+        self.flush();
+        self.asm.load(Type::Int, RBX, RAX);
+        let (lacks_it, checked) = (self.fault(Fault::NotImplemented, [RCX.into(), RAX.into()]), self.asm.label());
+        self.asm.shift(Shift::Unsigned, Kind::Long, RAX, 32);
+        self.asm.jump_if(When::EQUAL, checked);
+        self.jump_unless_subtype(ClassOperand::InRax, lacks_it);
+        self.asm.bind(checked);
+        self.select()
+    }
+
+    /// Selects for the method in rbx and the class in rcx. The stack is flushed, so the temporaries are free, and a
+    /// C function keeps rbx and r13.
+    fn select(&mut self) -> Target {
+        let no_method = self.out_of_line(|this| {
+            this.asm.copy(Kind::Int, RAX, RBX.at(offset_of!(Method, holder) as i32));
+            this.raise(Fault::NotImplemented, &[R13.into(), RAX.into()]);
+        });
+        self.state.forget_copies();
+        self.asm.copy(Kind::Int, R13, RCX);
+        self.asm.copy(Kind::Int, RDI, RBX);
+        self.asm.copy(Kind::Int, RSI, RCX);
+        self.asm.call_address(Runtime::Select.address());
+        self.asm.test(Kind::Int, RAX);
+        self.asm.jump_if(When::EQUAL, no_method);
+        Target::InRax
+    }
+
+    /// Leaves the value of the last field in rax.
+    fn follow_fields(&mut self, mut object: Register, fields: &[FieldRef]) {
+        for field in fields {
+            self.asm.load(field.ty, RAX, object.at(field.offset as i32));
+            object = RAX;
+        }
+    }
+
+    fn handle_target(&mut self, kind: InvokeKind, slots: usize) -> Target {
+        let HandleOffsets { form, vmentry, method, target } = self.query.handle_offsets();
+        self.count_cell(CALLS_CELL);
+        let path = [form, vmentry, method, target];
+        let (start, path) =
+            if kind == InvokeKind::Basic { (self.peek(slots), &path[..]) } else { (self.pop(), &path[2..]) };
+        let start = self.non_null(start);
+        self.follow_fields(start, path);
+        match kind {
+            InvokeKind::LinkToSpecial => self.check_receiver(slots - 1),
+            InvokeKind::LinkToVirtual => {
+                let receiver = self.peek(slots - 1);
+                let receiver = self.non_null(receiver);
+                self.asm.copy(Kind::Int, RCX, receiver.at(object::CLASS));
+                self.flush();
+                self.asm.copy(Kind::Int, RBX, RAX);
+                return self.select();
+            }
+            _ => {}
+        }
+        Target::InRax
+    }
+}

@@ -1,0 +1,146 @@
+//! Calls that are replaced by a few instructions: intrinsics, accessors and empty methods.
+//!
+//! None of them can throw, because the receiver has been checked, so none needs a frame.
+
+use lanner_bytecode::{Instruction, Kind, Type};
+use lanner_flags::Command;
+use lanner_vm::class::{Link, MethodRef};
+use lanner_vm::jit::intrinsics::Intrinsic;
+use lanner_vm::layout::{class, object, thread};
+
+use super::Emitter;
+use crate::frame::THREAD;
+use crate::x64::*;
+
+impl Emitter<'_> {
+    /// Returns whether it has done the call's work.
+    pub(super) fn try_inline(&mut self, callee: MethodRef) -> bool {
+        callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) || self.try_accessor(callee)
+    }
+
+    fn try_accessor(&mut self, callee: MethodRef) -> bool {
+        use Instruction::*;
+        let Some(body) = callee.body().filter(|body| body.code.instructions.len() <= 4) else { return false };
+        if callee.access.is_synchronized() || self.query.has_command(Command::DontInline, callee) {
+            return false;
+        }
+        let field_at = |pc| match body.link(pc) {
+            Some(Link::Field(field)) if !callee.access.is_static() => Some(field),
+            _ => None,
+        };
+        match (&body.code.instructions[..], callee.arguments.len()) {
+            ([Return(None)], _) => self.drop_slots(callee.argument_slots.into()),
+            (&[Load(_, 0), GetField(ty, _), Return(_)], 1) if callee.result == Some(ty) && field_at(1).is_some() => {
+                self.read_field(ty, field_at(1));
+            }
+            (&[Load(_, 0), Load(_, 1), PutField(ty, _), Return(None)], 2) if field_at(2).is_some() => {
+                self.write_field(ty, field_at(2));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn try_intrinsic(&mut self, intrinsic: Intrinsic, callee: MethodRef) -> bool {
+        match intrinsic {
+            Intrinsic::Sqrt => {
+                self.in_place(|this, register| this.asm.sse(Sse::Sqrt, Kind::Double, register, register))
+            }
+            Intrinsic::Abs(kind) if kind.is_floating() => self.in_place(|this, it| this.clear_sign(kind, it)),
+            Intrinsic::Abs(kind) => self.in_place(|this, register| {
+                this.asm.copy(kind, RAX, register);
+                this.asm.unary(Unary::Negate, kind, register);
+                this.asm.copy_if(When::LESS, kind, register, RAX);
+            }),
+            Intrinsic::Min(kind) if !kind.is_floating() => self.replace_left_if(When::GREATER),
+            Intrinsic::Max(kind) if !kind.is_floating() => self.replace_left_if(When::LESS),
+            Intrinsic::RawBits(kind) => self.reinterpret(kind),
+            Intrinsic::CurrentThread => self.push_loaded(Type::Ref, THREAD.at(thread::JAVA_THREAD)),
+            Intrinsic::GetClass => self.in_place(|this, register| {
+                this.asm.copy(Kind::Int, RAX, register.at(object::CLASS));
+                this.asm.copy(Kind::Int, RAX, RAX.at(class::MIRROR_SLOT));
+                this.asm.copy(Kind::Ref, register, RAX.at(0));
+            }),
+            Intrinsic::LoadFence | Intrinsic::StoreFence => self.drop_slots(callee.argument_slots.into()),
+            Intrinsic::FullFence => {
+                self.drop_slots(callee.argument_slots.into());
+                self.asm.fence();
+            }
+            // A boolean may be any byte in memory, and the native normalizes it.
+            Intrinsic::UnsafeGet { ty, .. } if ty != Type::Boolean => {
+                let address = self.pop_unsafe_address();
+                self.push_loaded(ty, address);
+            }
+            Intrinsic::UnsafePut { ty, volatile } => {
+                let (value, address) = (self.pop(), self.pop_unsafe_address());
+                self.write_heap(ty, address, value);
+                if volatile {
+                    self.asm.fence();
+                }
+            }
+            Intrinsic::CompareAndSet(ty) => {
+                self.unsafe_compare_and_swap(ty);
+                self.push_loaded(Type::Boolean, RCX);
+            }
+            Intrinsic::CompareAndExchange(ty) => {
+                self.unsafe_compare_and_swap(ty);
+                self.push_loaded(ty, RAX);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Replaces the top value by another of its kind.
+    fn in_place(&mut self, emit: impl FnOnce(&mut Self, Register)) {
+        let value = self.pop();
+        let register = self.writable(value);
+        emit(self, register);
+        self.push_register(value.kind, register);
+    }
+
+    fn replace_left_if(&mut self, when: When) {
+        let right = self.pop();
+        let operand = self.operand(right);
+        self.in_place(|this, left| {
+            this.asm.alu(Alu::Compare, right.kind, left, operand);
+            this.asm.copy_if(when, right.kind, left, operand);
+        });
+    }
+
+    fn reinterpret(&mut self, from: Kind) {
+        let to = match from {
+            Kind::Int => Kind::Float,
+            Kind::Float => Kind::Int,
+            Kind::Double => Kind::Long,
+            Kind::Long | Kind::Ref => Kind::Double,
+        };
+        let value = self.pop();
+        let (source, result) = (self.readable(value), self.temporary(to));
+        self.asm.move_bits(from, result, source);
+        self.push_register(to, result);
+    }
+
+    /// Pops an offset, an object or null, and the `Unsafe` itself. Uses rdx.
+    fn pop_unsafe_address(&mut self) -> Memory {
+        let (offset, base) = (self.pop(), self.pop());
+        self.drop_slots(1);
+        self.load_into(RDX, offset);
+        self.apply(Alu::Add, RDX, base);
+        RDX.at(0)
+    }
+
+    /// Leaves the value found in rax, and whether it was replaced in the low byte of rcx.
+    fn unsafe_compare_and_swap(&mut self, ty: Type) {
+        let (new, expected) = (self.pop(), self.pop());
+        self.load_into(RCX, new);
+        self.load_into(RAX, expected);
+        self.held = 0;
+        let address = self.pop_unsafe_address();
+        self.asm.compare_and_swap(ty.kind(), address, RCX);
+        self.asm.set_if(When::EQUAL, RCX);
+        if ty == Type::Ref {
+            self.mark_card(address);
+        }
+    }
+}

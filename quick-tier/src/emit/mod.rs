@@ -1,0 +1,220 @@
+//! The emitter: its pass over the blocks, and the choice of code for each instruction.
+//!
+//! Invariants:
+//! - Every local is in its frame slot at all times, so the collector, handlers and OSR need no register.
+//! - Between blocks, the whole operand stack is in the frame.
+//! - The `State` does not change between a branch within an instruction and the label where the paths join, so
+//!   operands are put into registers first.
+
+mod allocation;
+mod arithmetic;
+mod arrays;
+mod calls;
+mod control;
+mod entries;
+mod fields;
+mod floating;
+mod inlining;
+mod instrumentation;
+mod monitors;
+mod operands;
+mod slow_paths;
+mod type_checks;
+
+use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
+use lanner_policy::Level;
+use lanner_vm::class::Body;
+use lanner_vm::jit::profile::Profile;
+use lanner_vm::jit::{Bailout, Code, Placer, Query, Site, Task};
+
+use crate::frame::Frame;
+use crate::pinning::Pinning;
+use crate::state::{FirstLocals, Place, State, Value};
+use crate::x64::{Assembler, Label};
+
+/// The prologue writes to the frame before it checks the stack, so a frame must fit the stack's reserve.
+const MAX_FRAME_SIZE: i32 = 32 << 10;
+
+/// Code that is emitted after the blocks.
+type Deferred<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
+
+struct BlockEntry {
+    label: Label,
+    /// Some edge into the block comes later in the code, so its state is chosen first and each edge establishes it.
+    /// Any other block starts with what all its edges have in common.
+    is_fixed: bool,
+    state: Option<State>,
+}
+
+pub struct Emitter<'a> {
+    task: Task,
+    body: &'static Body,
+    code: &'static Bytecode,
+    analysis: &'static Analysis,
+    query: &'a mut Query,
+    /// Only at level 3.
+    profile: Option<&'static Profile>,
+    frame: Frame,
+    pinning: Pinning,
+    always_non_null: FirstLocals,
+
+    asm: Assembler,
+    entries: Vec<BlockEntry>,
+    sites: Vec<Site>,
+    deferred: Vec<Deferred<'a>>,
+    class_recorder: Option<Label>,
+
+    block: usize,
+    /// The reachable block that follows in the code.
+    next_block: Option<usize>,
+    pc: Pc,
+    state: State,
+    /// One bit for each temporary that the current instruction is using.
+    held: u32,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(task: &Task, query: &'a mut Query) -> Result<Self, Bailout> {
+        let (body, code, analysis) = (task.body, &task.body.code, task.body.analysis());
+        let frame = Frame::of(code);
+        if frame.size > MAX_FRAME_SIZE {
+            return Err(Bailout(format!("a frame of {} bytes is too large", frame.size)));
+        }
+        let profile = match task.level {
+            Level::Profiling => Some(body.profile().ok_or_else(|| Bailout("the method has no profile".into()))?),
+            _ => None,
+        };
+        let pinning = Pinning::new(code, &analysis.blocks, &body.method.arguments);
+        let mut asm = Assembler::default();
+        let entries = (0..analysis.blocks.all.len())
+            .map(|block| BlockEntry { label: asm.label(), is_fixed: pinning.is_loop_header(block), state: None })
+            .collect();
+        let mut always_non_null = FirstLocals::default();
+        let overwrites_receiver = code.instructions.iter().any(|it| matches!(it, Instruction::Store(_, 0)));
+        always_non_null.set(0, !body.method.access.is_static() && !overwrites_receiver);
+        Ok(Emitter {
+            task: *task,
+            body,
+            code,
+            analysis,
+            query,
+            profile,
+            frame,
+            pinning,
+            always_non_null,
+            asm,
+            entries,
+            sites: Vec::new(),
+            deferred: Vec::new(),
+            class_recorder: None,
+            block: 0,
+            next_block: None,
+            pc: task.osr_entry.unwrap_or(0),
+            state: State { non_null: always_non_null, ..State::default() },
+            held: 0,
+        })
+    }
+
+    pub fn compile(mut self, placer: &mut Placer) -> Result<Code, Bailout> {
+        let blocks = &self.analysis.blocks;
+        let first = blocks.index_of(self.pc);
+        let mut reachable = if first == 0 { blocks.order.blocks.clone() } else { blocks.order_from(first).blocks };
+        reachable.sort_unstable();
+        let mut handlers: Vec<_> = reachable.iter().flat_map(|&block| &blocks.all[block].handlers).copied().collect();
+        handlers.sort_unstable();
+        handlers.dedup();
+        handlers.iter().for_each(|&handler| self.entries[handler].is_fixed = true);
+
+        self.next_block = reachable.first().copied();
+        if self.task.osr_entry.is_some() {
+            self.osr_prologue()
+        } else {
+            self.prologue()
+        }
+        self.go_to(first);
+        for (position, &block) in reachable.iter().enumerate() {
+            self.next_block = reachable.get(position + 1).copied();
+            self.emit_block(block);
+        }
+        self.next_block = None;
+        let handlers = handlers.into_iter().map(|block| (blocks.all[block].start, self.handler_entry(block))).collect();
+        while !self.deferred.is_empty() {
+            std::mem::take(&mut self.deferred).into_iter().for_each(|emit| emit(&mut self));
+        }
+        // The return address of a last call that never returns must still lie within the code.
+        self.asm.trap();
+
+        let start = placer.place(self.asm.offset() as usize)?;
+        let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
+        Ok(Code { bytes, entry: 0, sites: self.sites, handlers, traps: Vec::new() })
+    }
+
+    fn emit_block(&mut self, index: usize) {
+        let block = &self.analysis.blocks.all[index];
+        self.enter_block(index);
+        self.pc = block.start;
+        while self.pc < block.end {
+            self.held = 0;
+            let instruction = self.code.at(self.pc);
+            let next = (self.pc + 1 < block.end).then(|| self.code.at(self.pc + 1));
+            match (instruction, next) {
+                (Instruction::Compare(kind, if_nan), Some(Instruction::If(test, target)))
+                    if test.with_zero && test.kind == Kind::Int =>
+                {
+                    self.pc += 1;
+                    self.compare_and_branch(kind, if_nan, test.condition, target);
+                }
+                _ => self.emit_instruction(instruction),
+            }
+            self.pc += 1;
+        }
+        use Instruction::{Goto, Return, Switch, Throw};
+        if !matches!(self.code.at(block.end - 1), Goto(_) | Switch(_) | Return(_) | Throw) {
+            self.flush();
+            self.go_to(index + 1);
+        }
+    }
+
+    fn emit_instruction(&mut self, instruction: Instruction) {
+        use Instruction::*;
+        match instruction {
+            Nop => {}
+            Null => self.push(Value::constant(Kind::Ref, 0)),
+            Immediate(kind, value) => self.push(Value::constant(kind, value as u64)),
+            SmallDouble(value) => self.push(Value::constant(Kind::Double, f64::from(value).to_bits())),
+            Constant(kind, _) => self.load_constant(kind),
+            Load(kind, local) => self.push(Value::new(kind, Place::Slot(local.into()))),
+            Store(_, local) => self.store_local(local.into()),
+            Increment(local, amount) => self.increment(local.into(), amount.into()),
+            ArrayLoad(ty) => self.array_load(ty),
+            ArrayStore(ty) => self.array_store(ty),
+            ArrayLength => self.array_length(),
+            Pop(count) => self.drop_slots(count.into()),
+            Dup { count, skip } => self.duplicate(count, skip),
+            Swap => self.swap(),
+            Binary(kind, op) if kind.is_floating() => self.float_binary(kind, op),
+            Binary(kind, op) => self.integer_binary(kind, op),
+            Negate(kind) => self.negate(kind),
+            Convert(from, to) => self.convert(from, to),
+            Compare(kind, if_nan) => self.three_way_compare(kind, if_nan),
+            If(test, target) => self.test_and_branch(test, target),
+            Goto(target) => self.goto(target),
+            Switch(table) => self.switch(&self.code.switches[table as usize]),
+            Return(kind) => self.return_from_method(kind),
+            GetStatic(ty, _) => self.get_static(ty),
+            PutStatic(ty, _) => self.put_static(ty),
+            GetField(ty, _) => self.get_field(ty),
+            PutField(ty, _) => self.put_field(ty),
+            Invoke(invoke) => self.invoke(invoke),
+            New(_) => self.new_object(),
+            NewArray(element) => self.new_primitive_array(element),
+            NewRefArray(_) => self.new_reference_array(),
+            NewMultiArray(dimensions, _) => self.new_multi_array(dimensions.into()),
+            Throw => self.throw(),
+            CheckCast(_) => self.check_cast(),
+            InstanceOf(_) => self.instance_of(),
+            MonitorEnter => self.monitor_enter(),
+            MonitorExit => self.monitor_exit(),
+        }
+    }
+}

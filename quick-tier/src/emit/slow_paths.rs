@@ -1,0 +1,196 @@
+//! Calls of the runtime, out of line, and the sites that describe the frame during any call.
+
+use lanner_bytecode::{Kind, Type};
+use lanner_vm::class::Link;
+use lanner_vm::jit::{Continuation, Fault, OnException, Roots, Runtime, Scope, Site, StackSlot};
+
+use super::Emitter;
+use crate::frame::INTEGER_ARGUMENTS;
+use crate::state::{Place, Value};
+use crate::x64::*;
+
+/// An argument of a runtime call. It is never in r11.
+#[derive(Clone, Copy)]
+pub(super) enum Argument {
+    Immediate(u32),
+    In(Operand),
+}
+
+impl From<u32> for Argument {
+    fn from(value: u32) -> Self {
+        Argument::Immediate(value)
+    }
+}
+
+impl From<Register> for Argument {
+    fn from(register: Register) -> Self {
+        Argument::In(register.into())
+    }
+}
+
+/// Where in the method a call stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    /// Before the method has taken its monitor.
+    Prologue,
+    /// Before the instruction at `pc`, whose handlers do not apply.
+    Edge,
+    Instruction,
+}
+
+/// The fast path jumps to `entry`, and binds `resume` where it goes on.
+pub(super) struct SlowPath {
+    pub entry: Label,
+    pub resume: Label,
+}
+
+impl<'a> Emitter<'a> {
+    /// Emits code after the blocks, for the current instruction, and gives its label.
+    pub(super) fn out_of_line(&mut self, emit: impl FnOnce(&mut Self) + 'a) -> Label {
+        let (label, block, pc) = (self.asm.label(), self.block, self.pc);
+        self.deferred.push(Box::new(move |this| {
+            (this.block, this.pc) = (block, pc);
+            this.asm.bind(label);
+            emit(this);
+        }));
+        label
+    }
+
+    /// Out-of-line code that starts in the current state, and must end in it.
+    pub(super) fn slow_path(&mut self, emit: impl FnOnce(&mut Self) + 'a) -> SlowPath {
+        let (resume, state) = (self.asm.label(), self.state.clone());
+        let entry = self.out_of_line(move |this| {
+            this.state = state;
+            emit(this);
+            this.asm.jump(resume);
+        });
+        SlowPath { entry, resume }
+    }
+
+    /// A slow path that makes one call, whose result is in rax on resuming.
+    pub(super) fn slow_call<const N: usize>(
+        &mut self,
+        at: Position,
+        entry: Runtime,
+        arguments: [Argument; N],
+    ) -> SlowPath {
+        self.slow_path(move |this| this.call_keeping_state(at, entry, &arguments))
+    }
+
+    /// Takes the slow path on a condition, and resumes just after.
+    pub(super) fn detour_if(&mut self, when: When, slow: SlowPath) {
+        self.asm.jump_if(when, slow.entry);
+        self.asm.bind(slow.resume);
+    }
+
+    /// Calls an entry that can reach a safepoint, and puts every value back where the state says that it is.
+    pub(super) fn call_keeping_state(&mut self, at: Position, entry: Runtime, arguments: &[Argument]) {
+        let references = self.state.values().map(|(position, value)| (self.home(position), value));
+        let displaced: Vec<_> =
+            references.filter(|&(home, value)| value.kind == Kind::Ref && value.place != Place::Slot(home)).collect();
+        for &(home, value) in &displaced {
+            self.store_into(Type::Ref, self.frame.slot(home), value);
+        }
+        self.call_runtime(entry, arguments);
+        self.record_site(at, self.depth());
+        for (home, value) in displaced {
+            match value.place {
+                Place::Constant(_) => {}
+                Place::Register(register) => self.asm.copy(Kind::Ref, register, self.frame.slot(home)),
+                // The local may be dead after its load, and then the collector has not updated it.
+                Place::Slot(slot) => {
+                    self.store_into(Type::Ref, self.frame.slot(slot), Value::new(Kind::Ref, Place::Slot(home)));
+                }
+            }
+        }
+        self.reload_copies();
+    }
+
+    /// After a runtime call, which may have moved objects and has used integer pins for its arguments.
+    pub(super) fn reload_copies(&mut self) {
+        for (register, local, kind) in self.state.copied_locals().filter(|copy| !copy.0.is_floating()) {
+            self.asm.copy(kind, register, self.frame.slot(local));
+        }
+    }
+
+    pub(super) fn call_runtime(&mut self, entry: Runtime, arguments: &[Argument]) {
+        // Passing through the stack is short, and right however the sources and targets overlap.
+        for argument in arguments {
+            if let Argument::In(source) = *argument {
+                self.asm.push(source);
+            }
+        }
+        for (argument, register) in arguments.iter().zip(INTEGER_ARGUMENTS).rev() {
+            match *argument {
+                Argument::Immediate(value) => self.asm.set(register, value),
+                Argument::In(_) => self.asm.pop(register),
+            }
+        }
+        self.asm.call_address(entry.address());
+    }
+
+    /// Describes the call just emitted. The references among the first `depth` stack values are in their own slots.
+    pub(super) fn record_site(&mut self, at: Position, depth: usize) {
+        let slots = Roots::Slots { base: self.frame.base };
+        let (locks, continuation, roots) = match at {
+            Position::Prologue => (0, Continuation::Enter, self.argument_roots()),
+            _ => (self.body.locks_at(self.pc) as u16, Continuation::Reexecute, slots),
+        };
+        let scope = Scope { method: self.body.method, pc: self.pc, locks, depth: depth as u16, values: Box::new([]) };
+        let on_exception = if at == Position::Instruction { OnException::Dispatch } else { OnException::Propagate };
+        let return_offset = self.asm.offset();
+        self.sites.push(Site { return_offset, scopes: Box::new([scope]), continuation, on_exception, roots });
+    }
+
+    /// Liveness would drop a receiver that is needed only for its monitor.
+    fn argument_roots(&self) -> Roots {
+        let references = self.arguments().filter(|&(_, kind)| kind == Kind::Ref);
+        let slots = references.map(|(local, _)| StackSlot::FromRbp(self.frame.offset(local)));
+        Roots::Pairs(slots.map(|slot| (slot, slot)).collect())
+    }
+
+    pub(super) fn raise(&mut self, fault: Fault, details: &[Argument]) {
+        self.call_runtime(Runtime::ThrowFault, &[&[(fault as u32).into()], details].concat());
+        self.record_site(Position::Instruction, 0);
+    }
+
+    /// The label of code that throws the fault's exception.
+    pub(super) fn fault<const N: usize>(&mut self, fault: Fault, details: [Argument; N]) -> Label {
+        self.out_of_line(move |this| this.raise(fault, &details))
+    }
+
+    /// A register that holds the reference, which has been checked for null.
+    pub(super) fn non_null(&mut self, value: Value) -> Register {
+        let register = self.readable(value);
+        if !self.is_non_null(value) {
+            let is_null = self.fault(Fault::NullPointer, []);
+            self.asm.test(Kind::Ref, register);
+            self.asm.jump_if(When::EQUAL, is_null);
+            self.note_non_null(value);
+        }
+        register
+    }
+
+    pub(super) fn throw(&mut self) {
+        let exception = self.pop();
+        let exception = self.non_null(exception);
+        self.call_runtime(Runtime::Throw, &[exception.into()]);
+        self.record_site(Position::Instruction, 0);
+        self.asm.trap();
+    }
+
+    /// The instruction's link, if it is ready now. Otherwise this emits code that leaves the ready `LinkWord` in
+    /// rax and keeps rcx. The operands must still be on the stack.
+    pub(super) fn link(&mut self) -> Option<Link> {
+        let instruction = self.code.at(self.pc);
+        let ready = self.body.link(self.pc).filter(|link| link.uninitialized_class(instruction).is_none());
+        if ready.is_none() {
+            let arguments = [self.body.method.address().into(), self.pc.into()];
+            let slow = self.slow_call(Position::Instruction, Runtime::Link, arguments);
+            self.asm.copy(Kind::Long, RAX, Memory::absolute(self.body.link_address(self.pc)));
+            self.asm.test(Kind::Long, RAX);
+            self.detour_if(When::GREATER.negated(), slow);
+        }
+        ready
+    }
+}
