@@ -52,6 +52,7 @@ impl Definition<'_> {
 pub fn define(thread: &Thread, bytes: &'static [u8], definition: Definition) -> Result<ClassRef> {
     let refuse = |error| throw_format_error(thread, error, definition.name);
     let file = &*Box::leak(Box::new(ClassFile::parse(bytes).map_err(refuse)?));
+    super::verify::check_format(file, definition.loader).map_err(refuse)?;
     let (name, loader) = (file.pool.class_name(file.this_class).map_err(refuse)?, definition.loader);
     if let Some(expected) = definition.name.filter(|&expected| expected != name && !definition.is_hidden) {
         return Err(thread.throw(Exception::NoClassDefFound, format_args!("{expected} (wrong name: {name})")));

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use lanner_classfile::{Kind, Type};
 use once_cell::sync::OnceCell;
 
+pub use jvm::old_verifier::verify_with_library;
 pub use jvm::signals::start_dispatcher as start_signal_dispatcher;
 
 use crate::Result;

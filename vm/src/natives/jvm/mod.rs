@@ -7,6 +7,7 @@ mod libraries;
 pub(super) mod loading;
 mod members;
 mod missing;
+pub(super) mod old_verifier;
 mod references;
 pub(super) mod signals;
 mod stacks;

@@ -1,0 +1,266 @@
+//! The JDK's verifier for class files without stack maps, `libverify.so`, and what it asks about a class.
+//!
+//! It names a method or field by its position in the class file, and checks a pool entry's tag before it asks for it.
+
+use std::ffi::{CStr, CString, c_char};
+
+use lanner_classfile::{Code, Constant, Kind, Member, MemberRef, Pool, Reader, Signature, text};
+use libloading::Library;
+use once_cell::sync::OnceCell;
+
+use crate::class::ClassRef;
+use crate::java::exceptions::Exception;
+use crate::jit::stubs::Arguments;
+use crate::natives::library::load_failure;
+use crate::thread::Thread;
+use crate::{Result, vm};
+
+/// The address of `VerifyClassForMajorVersion`.
+fn verifier(thread: &Thread) -> Result<usize> {
+    static LIBRARY: OnceCell<Library> = OnceCell::new();
+    let path = vm().jdk.library_folder().join("libverify.so");
+    // SAFETY: it is the JDK's own library, and the symbol is read only as an address.
+    let found = unsafe {
+        let library = LIBRARY.get_or_try_init(|| Library::new(&path));
+        library.and_then(|library| library.get::<*const ()>("VerifyClassForMajorVersion")).map(|it| *it as usize)
+    };
+    found.map_err(|error| {
+        thread.throw(Exception::Verify, format_args!("Could not load {}: {}", path.display(), load_failure(&error)))
+    })
+}
+
+pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
+    const ACCEPTED: u8 = 1;
+    const OUT_OF_MEMORY: u8 = 2;
+    const MALFORMED: u8 = 3;
+    let (function, mirror, mut message) = (verifier(thread)?, class.mirror(), [0u8; 256]);
+    let mut arguments = Arguments::default();
+    arguments.push(Kind::Long, std::ptr::from_ref(thread) as u64);
+    arguments.push(Kind::Ref, mirror.slot().as_ptr() as u64);
+    arguments.push(Kind::Long, message.as_mut_ptr() as u64);
+    arguments.push(Kind::Int, message.len() as u64);
+    arguments.push(Kind::Int, class.file.major_version.into());
+    let mark = thread.jni.mark();
+    // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
+    let verdict = unsafe { thread.in_native(|| arguments.call(thread, function, 0, Some(Kind::Int))) } as u8;
+    thread.jni.release_to(mark);
+    thread.check_pending()?;
+    let exception = match verdict {
+        ACCEPTED => return Ok(()),
+        OUT_OF_MEMORY => Exception::OutOfMemory,
+        MALFORMED => Exception::ClassFormat,
+        _ => Exception::Verify,
+    };
+    Err(thread.throw(exception, CStr::from_bytes_until_nul(&message).unwrap_or_default().to_string_lossy()))
+}
+
+/// A C string for `JVM_ReleaseUTF` to free.
+fn c_string(name: &str) -> usize {
+    CString::new(text::to_modified_utf8(&text::to_utf16(name))).unwrap_or_default().into_raw() as usize
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_ReleaseUTF(text: *mut c_char) {
+    // SAFETY: it came from `c_string`.
+    drop((!text.is_null()).then(|| unsafe { CString::from_raw(text) }));
+}
+
+/// # Safety
+/// The library has made room for the items at `target`.
+unsafe fn copy_out<T: Copy>(target: usize, items: &[T]) {
+    if !items.is_empty() {
+        // SAFETY: the caller's promise.
+        unsafe { (target as *mut T).copy_from_nonoverlapping(items.as_ptr(), items.len()) }
+    }
+}
+
+fn tag(constant: &Constant) -> u8 {
+    match constant {
+        Constant::Unusable => 0,
+        Constant::Utf8(_) => 1,
+        Constant::Int(_) => 3,
+        Constant::Float(_) => 4,
+        Constant::Long(_) => 5,
+        Constant::Double(_) => 6,
+        Constant::Class { .. } => 7,
+        Constant::String { .. } => 8,
+        Constant::Field { .. } => 9,
+        Constant::Method { .. } => 10,
+        Constant::InterfaceMethod { .. } => 11,
+        Constant::NameAndType { .. } => 12,
+        Constant::MethodHandle { .. } => 15,
+        Constant::MethodType { .. } => 16,
+        Constant::Dynamic { .. } => 17,
+        Constant::InvokeDynamic { .. } => 18,
+    }
+}
+
+fn pool(class: ClassRef) -> &'static Pool<'static> {
+    &class.get().file.pool
+}
+
+fn text_at(class: ClassRef, index: u16) -> &'static str {
+    pool(class).utf8(index).unwrap_or_default()
+}
+
+/// Its texts are empty if the entry is no field or method.
+fn member_at(class: ClassRef, index: i32) -> MemberRef<'static> {
+    let blank = MemberRef { class_index: 0, class: "", name: "", descriptor: "", is_interface: false };
+    pool(class).field(index as u16).or_else(|_| pool(class).method(index as u16)).unwrap_or(blank)
+}
+
+/// The flags of the member that `holder` itself declares, or -1.
+fn modifiers(wanted: MemberRef, holder: ClassRef, members: &[Member]) -> i32 {
+    let is_wanted =
+        |it: &&Member| text_at(holder, it.name) == wanted.name && text_at(holder, it.descriptor) == wanted.descriptor;
+    members.iter().find(is_wanted).map_or(-1, |member| member.access.0.into())
+}
+
+fn method(class: ClassRef, index: i32) -> &'static Member<'static> {
+    &class.get().file.methods[index as usize]
+}
+
+/// Empty for a method without code.
+fn code(class: ClassRef, index: i32) -> Code<'static> {
+    let content = method(class, index).attributes.find(pool(class), "Code");
+    content.and_then(|content| Code::parse(content, pool(class)).ok()).unwrap_or_default()
+}
+
+fn declared_exceptions(class: ClassRef, index: i32) -> Vec<u16> {
+    let content = method(class, index).attributes.find(pool(class), "Exceptions");
+    content.and_then(|content| Reader::new(content).list(Reader::u16).ok()).unwrap_or_default()
+}
+
+jvm_functions! {
+    fn JVM_FindClassFromClass(thread, name: String, _: bool, from: ClassRef) -> ClassRef {
+        from.find_for_verifier(thread, &name)
+    }
+
+    fn JVM_IsSameClassPackage(_, class: ClassRef, other: ClassRef) -> bool {
+        Ok(class.shares_package_with(&other))
+    }
+
+    fn JVM_GetClassNameUTF(_, class: ClassRef) -> usize {
+        Ok(c_string(pool(class).class_name(class.file.this_class).unwrap_or(class.name)))
+    }
+
+    fn JVM_GetClassCPEntriesCount(_, class: ClassRef) -> i32 {
+        Ok(pool(class).entries().len() as i32)
+    }
+
+    fn JVM_GetClassCPTypes(_, class: ClassRef, tags: usize) -> () {
+        // SAFETY: the library has asked for the count.
+        unsafe { copy_out(tags, &pool(class).entries().iter().map(tag).collect::<Vec<_>>()) };
+        Ok(())
+    }
+
+    fn JVM_GetCPClassNameUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(pool(class).class_name(index as u16).unwrap_or_default()))
+    }
+
+    fn JVM_GetCPFieldClassNameUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(member_at(class, index).class))
+    }
+
+    fn JVM_GetCPFieldSignatureUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(member_at(class, index).descriptor))
+    }
+
+    fn JVM_GetCPFieldModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
+        Ok(modifiers(member_at(class, index), holder, &holder.file.fields))
+    }
+
+    fn JVM_GetCPMethodClassNameUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(member_at(class, index).class))
+    }
+
+    fn JVM_GetCPMethodNameUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(member_at(class, index).name))
+    }
+
+    fn JVM_GetCPMethodSignatureUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(member_at(class, index).descriptor))
+    }
+
+    fn JVM_GetCPMethodModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
+        Ok(modifiers(member_at(class, index), holder, &holder.file.methods))
+    }
+
+    fn JVM_GetClassFieldsCount(_, class: ClassRef) -> i32 {
+        Ok(class.file.fields.len() as i32)
+    }
+
+    fn JVM_GetFieldIxModifiers(_, class: ClassRef, index: i32) -> i32 {
+        Ok(class.file.fields[index as usize].access.0.into())
+    }
+
+    fn JVM_GetClassMethodsCount(_, class: ClassRef) -> i32 {
+        Ok(class.file.methods.len() as i32)
+    }
+
+    fn JVM_GetMethodIxModifiers(_, class: ClassRef, index: i32) -> i32 {
+        Ok(method(class, index).access.0.into())
+    }
+
+    fn JVM_GetMethodIxNameUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(text_at(class, method(class, index).name)))
+    }
+
+    fn JVM_GetMethodIxSignatureUTF(_, class: ClassRef, index: i32) -> usize {
+        Ok(c_string(text_at(class, method(class, index).descriptor)))
+    }
+
+    fn JVM_IsConstructorIx(_, class: ClassRef, index: i32) -> bool {
+        Ok(text_at(class, method(class, index).name) == "<init>")
+    }
+
+    /// Every method that the library is told of comes from the file.
+    fn JVM_IsVMGeneratedMethodIx(_) -> bool {
+        Ok(false)
+    }
+
+    fn JVM_GetMethodIxArgsSize(_, class: ClassRef, index: i32) -> i32 {
+        let method = method(class, index);
+        let parameters = Signature::parse(text_at(class, method.descriptor)).map_or(0, Signature::parameter_slots);
+        Ok(parameters as i32 + i32::from(!method.access.is_static()))
+    }
+
+    fn JVM_GetMethodIxLocalsCount(_, class: ClassRef, index: i32) -> i32 {
+        Ok(code(class, index).max_locals.into())
+    }
+
+    fn JVM_GetMethodIxMaxStack(_, class: ClassRef, index: i32) -> i32 {
+        Ok(code(class, index).max_stack.into())
+    }
+
+    fn JVM_GetMethodIxByteCodeLength(_, class: ClassRef, index: i32) -> i32 {
+        Ok(code(class, index).bytecode.len() as i32)
+    }
+
+    fn JVM_GetMethodIxByteCode(_, class: ClassRef, index: i32, bytes: usize) -> () {
+        // SAFETY: the library has asked for the length.
+        unsafe { copy_out(bytes, code(class, index).bytecode) };
+        Ok(())
+    }
+
+    fn JVM_GetMethodIxExceptionTableLength(_, class: ClassRef, index: i32) -> i32 {
+        Ok(code(class, index).exception_table.len() as i32)
+    }
+
+    fn JVM_GetMethodIxExceptionTableEntry(_, class: ClassRef, index: i32, row: i32, target: usize) -> () {
+        let entry = code(class, index).exception_table[row as usize];
+        // SAFETY: the library's structure is these four ints.
+        unsafe { copy_out(target, &[entry.start, entry.end, entry.handler, entry.catch_type].map(i32::from)) };
+        Ok(())
+    }
+
+    fn JVM_GetMethodIxExceptionsCount(_, class: ClassRef, index: i32) -> i32 {
+        Ok(declared_exceptions(class, index).len() as i32)
+    }
+
+    fn JVM_GetMethodIxExceptionIndexes(_, class: ClassRef, index: i32, indices: usize) -> () {
+        // SAFETY: the library has asked for the count.
+        unsafe { copy_out(indices, &declared_exceptions(class, index)) };
+        Ok(())
+    }
+}
