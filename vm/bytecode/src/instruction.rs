@@ -168,15 +168,18 @@ impl InvokeKind {
 
     /// The kind of a call to a signature-polymorphic method (JVMS 2.9.3).
     pub fn polymorphic(class: &str, name: &str) -> Option<InvokeKind> {
-        const ACCESS_MODES: [&str; 4] = ["get", "set", "compareAnd", "weakCompareAnd"];
+        let is_access_mode = || {
+            let plain = name.strip_prefix("get").or_else(|| name.strip_prefix("set"));
+            plain.is_some_and(|order| ["", "Volatile", "Acquire", "Release", "Opaque"].contains(&order))
+                || ["getAnd", "compareAnd", "weakCompareAnd"].iter().any(|update| name.starts_with(update))
+        };
         match (class.strip_prefix("java/lang/invoke/")?, name) {
             ("MethodHandle", "invoke" | "invokeExact") => Some(Self::Handle),
             ("MethodHandle", "invokeBasic") => Some(Self::Basic),
             ("MethodHandle", "linkToStatic") => Some(Self::LinkToStatic),
             ("MethodHandle", "linkToSpecial") => Some(Self::LinkToSpecial),
             ("MethodHandle", "linkToVirtual" | "linkToInterface") => Some(Self::LinkToVirtual),
-            ("VarHandle", "getClass") => None,
-            ("VarHandle", _) if ACCESS_MODES.iter().any(|mode| name.starts_with(mode)) => Some(Self::Handle),
+            ("VarHandle", _) if is_access_mode() => Some(Self::Handle),
             _ => None,
         }
     }

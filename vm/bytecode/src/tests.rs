@@ -63,3 +63,10 @@ fn dup2_x1_inserts_below_the_third_slot() {
     duplicate(&mut stack, 2, 1);
     assert_eq!(stack, [0, 2, 3, 1, 2, 3]);
 }
+
+#[test]
+fn only_access_modes_of_a_var_handle_are_polymorphic() {
+    let kind = |name| InvokeKind::polymorphic("java/lang/invoke/VarHandle", name);
+    assert_eq!(["get", "setRelease", "getAndAdd", "weakCompareAndSetPlain"].map(kind), [Some(InvokeKind::Handle); 4]);
+    assert_eq!(["getClass", "getMethodHandle", "getTypesAndInvokers"].map(kind), [None; 3]);
+}

@@ -131,7 +131,7 @@ impl Thread {
     /// An instance with no constructor run.
     pub(crate) fn allocate(&self, class: ClassRef) -> Result<Local> {
         if class.access.is_abstract() {
-            return Err(self.throw(Exception::InstantiationException, class));
+            return Err(self.throw(Exception::NotInstantiable, class));
         }
         class.initialize(self)?;
         heap::new_object(self, class)

@@ -148,8 +148,8 @@ fn is_notification_due(body: &Body, trigger: Trigger) -> bool {
 pub unsafe fn take_own_monitor(thread: &Thread, frame: &Frame, method: MethodRef) {
     if method.access.is_synchronized() {
         // SAFETY: the caller's promise.
-        let object =
-            if method.access.is_static() { method.holder.mirror.raw() } else { unsafe { RawRef::new(*frame.locals) } };
+        let receiver = || unsafe { RawRef::new(*frame.locals) };
+        let object = if method.access.is_static() { method.holder.mirror.raw() } else { receiver() };
         object.inspect(|&object| monitor::enter_raw(thread, object));
         frame.locks.set(object.is_some().into());
     }

@@ -10,6 +10,7 @@ use crate::stack::{Activation, activations};
 use crate::thread::Thread;
 
 pub const MAX_DEPTH: usize = 1024;
+const IS_ORIGIN: i64 = 1 << 31;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 
@@ -19,27 +20,35 @@ pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
     let frames = activations(thread)
         .skip_while(|frame| is_own(frame, "fillInStackTrace"))
         .skip_while(|frame| is_own(frame, "<init>"));
-    let packed = |frame: Activation| i64::from(frame.method.address()) << 32 | i64::from(frame.pc);
-    let frames: Vec<i64> = frames.filter(|frame| !frame.method.hints.hidden).take(MAX_DEPTH).map(packed).collect();
+    let packed = |(depth, frame): (usize, Activation)| {
+        i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
+    };
+    let frames: Vec<i64> =
+        frames.enumerate().filter(|(_, frame)| !frame.method.hints.hidden).take(MAX_DEPTH).map(packed).collect();
     throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
     throwable.set(known().throwable_depth, frames.len() as i32);
     throwable.set_ref(known().throwable_stack_trace, None);
     Ok(())
 }
 
-pub fn frames_of(throwable: &Local) -> Vec<Activation> {
+/// Each frame, and whether it is the one that made the throwable.
+fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
     let packed: Vec<i64> =
         throwable.get_ref(known().throwable_backtrace).map(|array| array.to_vec()).unwrap_or_default();
-    // SAFETY: only `fill_in` writes the field, which reflection cannot see.
-    let unpack = |word: i64| {
-        Some(Activation { method: unsafe { MethodRef::from_address((word >> 32) as u32) }?, pc: word as Pc })
-    };
-    packed.into_iter().filter_map(unpack).collect()
+    packed.into_iter().filter_map(|word| {
+        // SAFETY: only `fill_in` writes the field.
+        let method = unsafe { MethodRef::from_address((word >> 32) as u32) }?;
+        Some((Activation { method, pc: (word & !IS_ORIGIN) as Pc }, word & IS_ORIGIN != 0))
+    })
+}
+
+pub fn frames_of(throwable: &Local) -> Vec<Activation> {
+    unpacked(throwable).map(|(frame, _)| frame).collect()
 }
 
 /// Where the throwable was made, unless its trace hides that frame.
 pub fn origin_of(throwable: &Local) -> Option<Activation> {
-    frames_of(throwable).first().copied()
+    unpacked(throwable).next().and_then(|(frame, is_origin)| is_origin.then_some(frame))
 }
 
 /// Fills a `StackTraceElement`.

@@ -43,7 +43,7 @@ exceptions! {
     IllegalMonitorState "IllegalMonitorStateException",
     IncompatibleClassChange "IncompatibleClassChangeError",
     Instantiation "InstantiationError",
-    InstantiationException "InstantiationException",
+    NotInstantiable "InstantiationException",
     Internal "InternalError",
     Interrupted "InterruptedException",
     Linkage "LinkageError",

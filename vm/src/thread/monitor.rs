@@ -151,7 +151,7 @@ fn exit_entry(thread: &Thread, above: usize) {
     let entry = thread.locks.remove(above);
     if entry & RECURSIVE == 0 {
         // SAFETY: an entry without its mark is a reference.
-        unsafe { RawRef::new(entry) }.map(release);
+        unsafe { RawRef::new(entry) }.into_iter().for_each(release);
     }
 }
 

@@ -85,7 +85,7 @@ impl Thread {
             let mut signals = waker.signals.lock();
             match deadline {
                 Some(deadline) => {
-                    drop(waker.changed.wait_while_until(&mut signals, |signals| *signals & wanted == 0, deadline))
+                    _ = waker.changed.wait_while_until(&mut signals, |signals| *signals & wanted == 0, deadline)
                 }
                 None => waker.changed.wait_while(&mut signals, |signals| *signals & wanted == 0),
             }

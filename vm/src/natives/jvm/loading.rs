@@ -18,8 +18,8 @@ const VM_ANNOTATIONS: i32 = 8;
 /// `bytes` is what a C caller passed, with `length` bytes.
 pub fn define_from_c(thread: &Thread, bytes: usize, length: i32, definition: Definition) -> Result<ClassRef> {
     // SAFETY: JNI requires that of its callers.
-    let bytes =
-        if length > 0 { unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) } } else { &[] };
+    let bytes = (length > 0).then(|| unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) });
+    let bytes = bytes.unwrap_or_default();
     define(thread, bytes.to_vec().leak(), definition)
 }
 
