@@ -65,7 +65,8 @@ impl Program {
 
     fn compile(files: &[PathBuf]) -> Program {
         let classes = TempDir::new().unwrap();
-        Outcome::of(jdk_tool("javac").args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files)).success();
+        Outcome::of(jdk_tool("javac").args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files))
+            .success();
         let source = std::fs::read_to_string(&files[0]).unwrap();
         let flags = source.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or_default().into();
         Program { name: files[0].file_stem().unwrap().to_str().unwrap().into(), classes, flags }
@@ -73,7 +74,11 @@ impl Program {
 
     /// `vm` with `flags`, which are separated by spaces, up to and including the main class.
     pub fn command(&self, mut vm: Command, flags: &str) -> Command {
-        vm.args(flags.split_whitespace()).args(self.flags.split_whitespace()).arg("-cp").arg(self.classes.path()).arg(&self.name);
+        vm.args(flags.split_whitespace())
+            .args(self.flags.split_whitespace())
+            .arg("-cp")
+            .arg(self.classes.path())
+            .arg(&self.name);
         vm
     }
 

@@ -1,0 +1,73 @@
+//! Each program prints what HotSpot's interpreter prints, and exits alike, at every level.
+
+mod support;
+
+use support::Program;
+
+const MODES: [&str; 7] = [
+    "",
+    "-Xint",
+    "-Xbatch",
+    "-Xbatch -XX:TieredStopAtLevel=1",
+    "-Xbatch -XX:TieredStopAtLevel=2",
+    "-Xbatch -XX:TieredStopAtLevel=3",
+    "-Xbatch -XX:-TieredCompilation",
+];
+const STRESS: &str = "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=5000 -XX:+VerifyAfterGC";
+
+fn conforms(path: &str, modes: &[&str]) -> Program {
+    let program = Program::from_files(&[&format!("tests/programs/{path}.java")]);
+    let expected = program.reference();
+    assert!(!expected.stdout.is_empty(), "{expected:?}");
+    for mode in modes {
+        let actual = program.run(mode);
+        assert_eq!((actual.status, &actual.stdout), (expected.status, &expected.stdout), "[{mode}] {}", actual.stderr);
+    }
+    program
+}
+
+/// The language's semantics in hot code, so each must also get to level 4 with no compile given up.
+fn core(name: &str) {
+    let log = conforms(&format!("core/{name}"), &MODES).run("-Xbatch -XX:+PrintCompilation").success();
+    assert!(log.contains(&format!(" 4       {name}")), "{log}");
+    assert!(!log.contains("COMPILE SKIPPED"), "{log}");
+}
+
+fn platform(name: &str) {
+    conforms(&format!("platform/{name}"), &["", "-Xint", "-Xbatch -XX:TieredStopAtLevel=3"]);
+}
+
+macro_rules! programs {
+    ($check:ident: $($name:ident)*) => {
+        #[allow(non_snake_case)]
+        mod $check {
+            $(
+                #[test]
+                fn $name() {
+                    super::$check(stringify!($name));
+                }
+            )*
+        }
+    };
+}
+
+programs! { core:
+    ArrayOps ClassInit Dispatch ExceptionFlow FloatEdges GcRoots IntegerEdges LoopLimits ManyArguments NarrowTypes
+    StackOverflowRecovery Switches
+}
+
+programs! { platform:
+    ExitPaths FilesAndText Handles LanguageFeatures Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
+    StackInspection Threads
+}
+
+#[test]
+fn roots_survive_constant_collection_in_every_tier() {
+    conforms("core/GcRoots", &[STRESS, &format!("{STRESS} -XX:TieredStopAtLevel=3")]);
+    conforms("core/ManyArguments", &[STRESS]);
+}
+
+#[test]
+fn the_boot_survives_constant_collection() {
+    conforms("Hello", &["-XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC"]);
+}

@@ -1,0 +1,130 @@
+//! Starting up: options, bad input, and what the process looks like.
+
+mod support;
+
+use std::fs;
+use std::process::Command;
+
+use lanner_flags::Flags;
+use support::{LANNER, Outcome, Program, jdk_tool, project_path};
+
+fn hello() -> Program {
+    Program::from_files(&["tests/programs/Hello.java"])
+}
+
+#[track_caller]
+fn assert_refused(outcome: Outcome, cause: &str) {
+    assert_eq!(outcome.status, Some(1), "{outcome:?}");
+    assert!(outcome.stderr.contains(cause) && !outcome.stderr.contains("panicked"), "{outcome:?}");
+}
+
+#[test]
+fn bad_options_are_named() {
+    let program = hello();
+    for (option, cause) in [
+        ("-XX:+Foo", "Unrecognized VM option 'Foo'"),
+        ("-Xfoo", "Unrecognized option: -Xfoo"),
+        ("-Xmxlots", "Invalid maximum heap size: -Xmxlots"),
+        ("-Xmx1k", "Too small maximum heap"),
+        ("-Xms2g -Xmx1g", "Initial heap size set to a larger value than the maximum heap size"),
+        ("-Xss1k", "outside the allowed range"),
+        ("-XX:CompileCommand=log,A::b", "the command 'log' is not implemented"),
+    ] {
+        assert_refused(program.run(option), cause);
+    }
+    assert_refused(Outcome::of(&mut Command::new(LANNER)), "Usage: lanner");
+}
+
+#[test]
+fn a_missing_or_other_jdk_is_named() {
+    let (program, home) = (hello(), tempfile::tempdir().unwrap());
+    let lanner = || program.command(Command::new(LANNER), "");
+    assert_refused(Outcome::of(lanner().env_remove("JAVA_HOME").env("PATH", home.path())), "no JDK was found");
+    assert_refused(Outcome::of(lanner().env("JAVA_HOME", home.path())), "which is no JDK");
+    fs::write(home.path().join("release"), "JAVA_VERSION=\"21.0.2\"\n").unwrap();
+    assert_refused(Outcome::of(lanner().env("JAVA_HOME", home.path())), "which is JDK 21.0.2; Lanner needs JDK 17");
+}
+
+#[test]
+fn a_bad_main_class_is_named() {
+    assert_refused(Program::from_source("Empty", "class Empty {}").run(""), "Main method not found in class Empty");
+    let program = hello();
+    let file = program.classes.path().join("Hello.class");
+    fs::write(&file, &fs::read(&file).unwrap()[..100]).unwrap();
+    assert_refused(program.run(""), "ClassFormatError: Truncated class file");
+    fs::remove_file(file).unwrap();
+    assert_refused(program.run(""), "Could not find or load main class Hello");
+}
+
+#[test]
+fn an_uncaught_exception_is_printed_with_its_trace() {
+    let program = Program::from_source("Fails", "class Fails { public static void main(String[] a) { a[3] = null; } }");
+    assert_refused(program.run(""), &program.reference().stderr);
+}
+
+#[test]
+fn a_missing_entry_names_itself() {
+    let source = "class Stops { public static void main(String[] a) { Thread.currentThread().suspend(); } }";
+    assert_refused(Program::from_source("Stops", source).run(""), "JVM_SuspendThread is not implemented");
+}
+
+#[test]
+fn arguments_properties_assertions_and_the_heap_limit_reach_the_program() {
+    let source = r#"class Shows { public static void main(String[] a) {
+        System.out.println(a[0] + System.getProperty("k") + Shows.class.desiredAssertionStatus() + Runtime.getRuntime().maxMemory());
+    } }"#;
+    let program = Program::from_source("Shows", source);
+    assert_eq!(
+        Outcome::of(program.command(Command::new(LANNER), "-Dk=v=w -ea -Xmx32m").arg("-x")).success(),
+        "-xv=wtrue33554432\n"
+    );
+}
+
+#[test]
+fn a_larger_stack_goes_deeper() {
+    let source = "class Deep { static int n; static void down() { n++; down(); }
+        public static void main(String[] a) { try { down(); } catch (StackOverflowError e) { System.out.print(n); } } }";
+    let program = Program::from_source("Deep", source);
+    let depth = |size| program.run(&format!("-Xint -Xss{size}")).success().parse::<u32>().unwrap();
+    assert!(depth("4m") > 7 * depth("512k"));
+}
+
+#[test]
+fn a_jar_runs() {
+    let program = hello();
+    let jar = program.classes.path().join("hello.jar");
+    Outcome::of(
+        jdk_tool("jar").arg("cfe").arg(&jar).args(["Hello", "-C"]).arg(program.classes.path()).arg("Hello.class"),
+    )
+    .success();
+    assert_eq!(Outcome::of(Command::new(LANNER).arg("-jar").arg(jar)).success(), "Hello\n");
+}
+
+#[test]
+fn the_process_is_small_and_never_maps_hotspot() {
+    let source = r#"class Maps { public static void main(String[] a) throws Exception {
+        for (String name : new String[] {"/proc/self/status", "/proc/self/maps"})
+            System.out.write(java.nio.file.Files.readAllBytes(java.nio.file.Path.of(name)));
+        System.out.flush();
+    } }"#;
+    let output = Program::from_source("Maps", source).run("").success();
+    assert!(output.contains("libjava.so") && output.contains("libnio.so") && !output.contains("libjvm.so"), "{output}");
+    assert!(!output.lines().any(|line| line.contains(" rwx")), "{output}");
+    let peak = output.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 100 << 10, "{peak}");
+}
+
+/// Set `UPDATE_DOCS` to rewrite the table.
+#[test]
+fn the_manual_lists_every_flag() {
+    let row = |flag: lanner_flags::Description| format!("| `{}` | {} | {} |\n", flag.name, flag.default, flag.help);
+    let table = "| Flag | Default | Meaning |\n|---|---|---|\n".to_owned()
+        + &Flags::describe().into_iter().map(row).collect::<String>();
+    let path = project_path("docs/flags.md");
+    let manual = fs::read_to_string(&path).unwrap();
+    let (introduction, listed) = manual.split_at(manual.find("| Flag |").unwrap());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        return fs::write(path, format!("{introduction}{table}")).unwrap();
+    }
+    assert_eq!(listed, table);
+}
