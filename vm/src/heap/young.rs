@@ -39,6 +39,8 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_a
     // SAFETY: the world is stopped, and each range holds whole objects or root slots.
     unsafe {
         take_dirty(HEAP_START..old_top, |card| copier.scan_card(card));
+        // Objects promoted meanwhile may have marked the last card before it was cleaned.
+        mark_card(old_top);
         take_dirty(Global::slots(), |card| card.step_by(8).for_each(|slot| copier.keep_alive(slot)));
         world.visit_roots(&mut |object| {
             if copier.is_condemned(object.address()) { copier.evacuate(object) } else { object }
