@@ -40,8 +40,13 @@ const CPUS: [&str; 22] = [
     "znver5",
 ];
 
-/// `-trap-unreachable` keeps the return address of a last call inside the function.
-const OPTIONS: [&CStr; 2] = [c"lanner", c"-trap-unreachable"];
+const OPTIONS: [&CStr; 3] = [
+    c"lanner",
+    // Keeps the return address of a last call inside the function.
+    c"-trap-unreachable",
+    // A number in a frame state stays wherever it is. Otherwise each call stores it once more, in a slot of its own.
+    c"-use-registers-for-deopt-values",
+];
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 

@@ -38,8 +38,8 @@ fn identity(graph: &Graph, op: Op, args: &[Value], kind: Kind) -> Option<Value> 
 
 fn is_narrowed(graph: &Graph, value: Value, to: Type) -> bool {
     match graph[value].op {
- _ if Type::from(graph.kind(value)) == to => true,
- Op::Convert(ty) | Op::LoadElement { ty, .. } => ty == to,
+        _ if Type::from(graph.kind(value)) == to => true,
+        Op::Convert(ty) | Op::LoadElement { ty, .. } => ty == to,
         Op::LoadField(field, _) => field.ty == to,
         op => op.is_condition() && to.kind() == Kind::Int,
     }

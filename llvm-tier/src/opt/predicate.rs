@@ -68,10 +68,10 @@ fn linear_form(entry: &mut LoopEntry, counter: Value, value: Value, depth: usize
     }
     let node = &entry.graph[value];
     let (op, left, right) = match (node.op, &node.args[..]) {
-(Op::Binary(op), &[left, right]) => (op, left, right),
-(Op::ExactAdd, &[left, right]) => (BinaryOp::Add, left, right),
-_ => return None,
-};
+        (Op::Binary(op), &[left, right]) => (op, left, right),
+        (Op::ExactAdd, &[left, right]) => (BinaryOp::Add, left, right),
+        _ => return None,
+    };
     let scale = match op {
         BinaryOp::Add | BinaryOp::Sub => {
             let left = linear_form(entry, counter, left, depth.checked_sub(1)?)?;

@@ -105,8 +105,8 @@ pub enum Location {
     Constant(u64),
     /// Always read as 8 bytes.
     Stack(StackSlot),
-    /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for
-    /// `Runtime::Deoptimize`, and never for a reference.
+    /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for a
+    /// register that a `Runtime` entry keeps, never for a reference, and not where the frame catches what the entry throws.
     Register(u16),
 }
 

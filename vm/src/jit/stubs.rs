@@ -337,15 +337,23 @@ impl Emitter {
         emit!(self; mov rsp, [r15 + EXIT_FRAME] ; pop rbp ; add rsp, 8 ; jmp rdx);
     }
 
-    /// Gives `deoptimize_on_return`, `Runtime::Deoptimize` and `resume_interpreted`.
-    fn deoptimize(&mut self) -> (usize, usize, usize) {
-        let on_return = self.start();
-        emit!(self; push DWORD on_return as i32 ; mov edi, deoptimize::NO_TRAP as i32);
-        let at_guard = self.start();
+    /// Opens the frame that holds `SavedRegisters`, and fills its first part.
+    fn save_integers(&mut self) {
         self.open_frame(size_of::<deoptimize::SavedRegisters>());
         for (index, register) in BY_DWARF_NUMBER.into_iter().enumerate() {
             emit!(self; mov [rsp + 8 * index as i32], Rq(register));
         }
+    }
+
+    /// Gives `deoptimize_on_return`, `Runtime::Deoptimize` and `resume_interpreted`.
+    fn deoptimize(&mut self) -> (usize, usize, usize) {
+        let on_return = self.start();
+        emit!(self; push DWORD on_return as i32);
+        self.save_integers();
+        emit!(self; mov edi, deoptimize::NO_TRAP as i32 ; jmp >integers_saved);
+        let at_guard = self.start();
+        self.save_integers();
+        emit!(self; integers_saved:);
         for vector in 0..16u8 {
             emit!(self; movq QWORD [rsp + 128 + 8 * i32::from(vector)], Rx(vector));
         }
