@@ -1,0 +1,43 @@
+//! Programs aimed at what level 4 does to code. Each must get there, and print what HotSpot's interpreter prints.
+
+mod support;
+
+use support::Program;
+
+const STRESS: &str = "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=5000 -XX:+VerifyAfterGC";
+
+fn check(name: &str, more_modes: &[&str]) {
+    let program = Program::from_files(&[&format!("tests/programs/optimized/{name}.java")]);
+    let expected = program.reference().success();
+    for mode in ["", "-Xbatch", "-Xbatch -XX:-TieredCompilation"].iter().chain(more_modes) {
+        assert_eq!(program.run(mode).success(), expected, "[{mode}]");
+    }
+    // Without tiers, every compile is at level 4.
+    let log = program.run("-Xbatch -XX:-TieredCompilation -XX:+PrintCompilation").success();
+    assert!(log.contains(&format!(" {name}::")) && !log.contains("COMPILE SKIPPED"), "{log}");
+}
+
+#[test]
+fn hoisted_checks_fail_where_the_bytecode_says() {
+    check("HoistedChecks", &[STRESS]);
+}
+
+#[test]
+fn exceptions_cross_inlined_frames() {
+    check("InlinedThrows", &[STRESS]);
+}
+
+#[test]
+fn intrinsics_agree_with_the_library_on_any_cpu() {
+    check("IntrinsicEdges", &[STRESS, "-Xbatch -XX:TargetCPU=x86-64"]);
+}
+
+#[test]
+fn a_loop_nest_is_entered_in_the_middle() {
+    check("NestedEntry", &[]);
+}
+
+#[test]
+fn deoptimization_finds_values_in_registers() {
+    check("LiveRegisters", &[]);
+}
