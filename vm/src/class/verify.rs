@@ -30,9 +30,13 @@ pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
         Ok(()) => Ok(()),
         Err(Refusal::LoadFailed) => Err(Thrown(())),
         // Stack maps were optional in their first version.
-        Err(Refusal::Unsafe(_)) if version == version::JAVA_6 => verify_by_inference(thread, class),
+        Err(Refusal::Unsafe(_) | Refusal::Mismatched(_)) if version == version::JAVA_6 => {
+            verify_by_inference(thread, class)
+        }
         Err(Refusal::Unsafe(message)) => Err(thread.throw(Exception::Verify, message)),
-        Err(Refusal::Malformed(message)) => Err(thread.throw(Exception::ClassFormat, message)),
+        Err(Refusal::Malformed(message) | Refusal::Mismatched(message)) => {
+            Err(thread.throw(Exception::ClassFormat, message))
+        }
     }
 }
 

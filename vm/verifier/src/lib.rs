@@ -33,6 +33,8 @@ pub enum Refusal {
     Unsafe(String),
     /// For a `ClassFormatError`: a stack map cannot be read.
     Malformed(String),
+    /// For a `ClassFormatError`: a table can be read, but does not fit the code.
+    Mismatched(String),
     LoadFailed,
 }
 

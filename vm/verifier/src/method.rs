@@ -33,6 +33,7 @@ pub fn verify(file: &ClassFile, method: &Member, classes: &mut dyn Classes) -> C
             "{why}\nException Details:\n  Location:\n    {class}.{name}{descriptor}{details}\n"
         )),
         Refusal::Malformed(why) => Refusal::Malformed(format!("{why} in method {class}.{name}{descriptor}")),
+        Refusal::Mismatched(why) => Refusal::Mismatched(format!("{why} in method {class}.{name}{descriptor}")),
         Refusal::LoadFailed => refusal,
     };
     let raw = Code::parse(content, pool)?;
@@ -104,7 +105,7 @@ impl<'a> MethodChecker<'a, '_> {
         for row in tables.flat_map(|(_, table)| table.get(2..).unwrap_or_default().chunks_exact(ROW_SIZE)) {
             let (start, length) = (u16::from_be_bytes([row[0], row[1]]), u16::from_be_bytes([row[2], row[3]]));
             if !is_boundary(start) || !is_boundary(start.wrapping_add(length)) {
-                return Err(Refusal::Malformed("Illegal local variable table range".into()));
+                return Err(Refusal::Mismatched("Illegal local variable table range".into()));
             }
         }
         Ok(())

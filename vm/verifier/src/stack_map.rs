@@ -11,18 +11,18 @@ use crate::{Checked, Refusal, refuse};
 
 pub type StackMap<'a> = BTreeMap<Pc, Frame<'a>>;
 
-struct MapReader<'a, 'c> {
+struct MapReader<'a> {
     input: Reader<'a>,
     pool: &'a Pool<'a>,
-    code: &'c Bytecode,
 }
 
 pub fn read<'a>(table: &'a [u8], initial: &Frame<'a>, pool: &'a Pool, code: &Bytecode) -> Checked<StackMap<'a>> {
     let malformed = |error: FormatError| Refusal::Malformed(format!("StackMapTable format error: {error}"));
-    let mut reader = MapReader { input: Reader::new(table), pool, code };
+    let mut reader = MapReader { input: Reader::new(table), pool };
     let (mut map, mut next_bci) = (StackMap::new(), 0);
     for _ in 0..reader.input.u16().map_err(malformed)? {
         let (delta, frame) = reader.frame(map.values().next_back().unwrap_or(initial)).map_err(malformed)?;
+        check_fit(&frame, code)?;
         let bci = next_bci + usize::from(delta);
         let Ok(pc) = code.bcis.binary_search_by_key(&bci, |&start| start.into()) else {
             return refuse("StackMapTable error: bad offset");
@@ -37,7 +37,21 @@ pub fn read<'a>(table: &'a [u8], initial: &Frame<'a>, pool: &'a Pool, code: &Byt
     }
 }
 
-impl<'a> MapReader<'a, '_> {
+fn check_fit(frame: &Frame, code: &Bytecode) -> Checked {
+    let is_new_at =
+        |bci| matches!(code.bcis.binary_search(&bci).map(|pc| code.instructions[pc]), Ok(Instruction::New(_)));
+    let lacks_its_new = |slot: &Slot| matches!(*slot, Slot::Uninitialized(bci) if !is_new_at(bci));
+    let fault = if frame.locals.len() > code.max_locals || frame.stack.len() > code.max_stack {
+        "bad type array size"
+    } else if frame.locals.iter().chain(&frame.stack).any(lacks_its_new) {
+        "bad offset for Uninitialized"
+    } else {
+        return Ok(());
+    };
+    Err(Refusal::Mismatched(format!("StackMapTable format error: {fault}")))
+}
+
+impl<'a> MapReader<'a> {
     /// The next frame, and its distance from the previous one.
     fn frame(&mut self, previous: &Frame<'a>) -> Result<(u16, Frame<'a>), FormatError> {
         const SAME_EXTENDED: u8 = 251;
@@ -64,9 +78,6 @@ impl<'a> MapReader<'a, '_> {
             }
             _ => {}
         }
-        if locals.len() > self.code.max_locals || stack.len() > self.code.max_stack {
-            return FormatError::malformed("bad type array size");
-        }
         Ok((delta, Frame { stack, ..Frame::with_locals(locals) }))
     }
 
@@ -84,13 +95,7 @@ impl<'a> MapReader<'a, '_> {
             5 => Slot::Null,
             6 => Slot::UninitializedThis,
             7 => Slot::Reference(Reference::named(self.pool.class_name(self.input.u16()?)?)),
-            8 => {
-                let bci = self.input.u16()?;
-                match self.code.bcis.binary_search(&bci).map(|pc| self.code.instructions[pc]) {
-                    Ok(Instruction::New(_)) => Slot::Uninitialized(bci),
-                    _ => return FormatError::malformed("bad offset for Uninitialized"),
-                }
-            }
+            8 => Slot::Uninitialized(self.input.u16()?),
             _ => return FormatError::malformed("bad verification type"),
         })
     }
