@@ -71,3 +71,16 @@ fn roots_survive_constant_collection_in_every_tier() {
 fn the_boot_survives_constant_collection() {
     conforms("Hello", &["-XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC"]);
 }
+
+/// At this interval, a promotion fills the card that the collector is about to clean.
+#[test]
+fn promoted_objects_keep_their_card_marks() {
+    conforms("QuickTier", &["-Xint -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
+}
+
+#[test]
+fn the_quick_tier_handles_its_corners() {
+    let log = conforms("QuickTier", &MODES).run("-Xbatch -XX:TieredStopAtLevel=3 -XX:+PrintCompilation").success();
+    assert!(log.contains(" 3       QuickTier::late") && !log.contains("COMPILE SKIPPED"), "{log}");
+    conforms("QuickTier", &["-Xbatch -XX:TieredStopAtLevel=3 -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
+}
