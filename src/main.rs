@@ -1,6 +1,7 @@
 //! The launcher: reads the options, hands the two compilers to the VM, and runs `main`.
 
 mod options;
+mod words;
 
 use std::process::ExitCode;
 

@@ -1,7 +1,12 @@
-//! The command line, as `java` reads it.
+//! The command line and the option variables, as `java` reads them.
+
+use std::collections::VecDeque;
+use std::path::Path;
 
 use lanner_flags::{Flags, Size};
-use lanner_vm::{Launch, Main};
+use lanner_vm::{Launch, Main, Stream};
+
+use crate::words;
 
 pub enum Request {
     Run(Box<Flags>, Launch),
@@ -13,17 +18,50 @@ pub enum Request {
 const USAGE: &str = "\
 Usage: lanner [options] <mainclass> [args...]
    or  lanner [options] -jar <jarfile> [args...]
+   or  lanner [options] -m <module>[/<mainclass>] [args...]
+   or  lanner [options] <sourcefile> [args...]
 
-    -cp, -classpath, --class-path <path>   folders and jars, separated by ':'
+    -cp, -classpath, --class-path <path>   folders, jars and folder/*, separated by ':'
+    -p, --module-path <path>               with --add-modules, --add-reads, --add-exports, --add-opens
     -D<name>=<value>                       set a system property
-    -ea, -da                               enable or disable assertions
+    -ea, -da, -esa, -dsa                   enable or disable assertions
     -Xms<size>, -Xmx<size>, -Xss<size>     initial heap, largest heap, thread stack
     -Xint, -Xmixed                         only interpret, or compile what is hot
     -Xbatch                                wait for each compile
+    -version, -showversion                 print the version and exit, or go on
+    @<file>                                read arguments from a file
     -XX:+<flag>, -XX:-<flag>, -XX:<flag>=<value>
 
 Flags, with their defaults:
 ";
+
+/// The options that only set a property of the class library. A name that ends in a dot is numbered.
+const MODULE_OPTIONS: [(&str, &str); 10] = [
+    ("-p", "jdk.module.path"),
+    ("--module-path", "jdk.module.path"),
+    ("--upgrade-module-path", "jdk.module.upgrade.path"),
+    ("--limit-modules", "jdk.module.limitmods"),
+    ("--add-modules", "jdk.module.addmods."),
+    ("--add-reads", "jdk.module.addreads."),
+    ("--add-exports", "jdk.module.addexports."),
+    ("--add-opens", "jdk.module.addopens."),
+    ("--enable-native-access", "jdk.module.enable.native.access."),
+    ("--source", "jdk.internal.javac.source"),
+];
+/// What scripts often carry, and means nothing here. The manual lists them.
+const WITHOUT_EFFECT: [&str; 5] = ["-server", "-client", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
+const SWITCHES_WITHOUT_EFFECT: [&str; 9] = [
+    "UseSerialGC",
+    "UseParallelGC",
+    "UseG1GC",
+    "UseZGC",
+    "UseShenandoahGC",
+    "UseCompressedOops",
+    "UsePerfData",
+    "UnlockDiagnosticVMOptions",
+    "UnlockExperimentalVMOptions",
+];
+const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
 
 pub fn usage() -> String {
     let flags = Flags::describe()
@@ -32,38 +70,194 @@ pub fn usage() -> String {
     USAGE.to_owned() + &flags.collect::<String>()
 }
 
-pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Request, String> {
-    let mut flags = Box::<Flags>::default();
-    let mut class_path = std::env::var("CLASSPATH").unwrap_or_default();
-    let (mut properties, mut options, mut enables_assertions) = (Vec::new(), Vec::new(), false);
-    let main = loop {
-        let Some(argument) = arguments.next() else { return Ok(Request::Nothing) };
-        let mut value =
-            |what| arguments.next().ok_or_else(|| format!("Error: {argument} requires {what} specification"));
-        match argument.as_str() {
-            "-h" | "-help" | "--help" | "-?" => return Ok(Request::Help),
-            "-cp" | "-classpath" | "--class-path" => class_path = value("class path")?,
-            "-jar" => {
-                class_path = value("jar file")?;
-                break Main::Jar(class_path.clone());
-            }
-            name if !name.starts_with('-') => break Main::Class(argument),
-            option => {
-                match (option, option.strip_prefix("-D")) {
-                    ("-ea" | "-enableassertions", _) => enables_assertions = true,
-                    ("-da" | "-disableassertions", _) => enables_assertions = false,
-                    (_, Some(property)) => {
-                        let (key, value) = property.split_once('=').unwrap_or((property, ""));
-                        properties.push((key.into(), value.into()));
-                    }
-                    _ => set_flag(&mut flags, option)?,
-                }
-                options.push(argument);
+#[derive(Default)]
+struct Parser {
+    flags: Box<Flags>,
+    launch: Launch,
+    class_path: Option<String>,
+    wants_help: bool,
+    /// Once set, all that follows is the program's.
+    is_done: bool,
+}
+
+/// Later options win: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line, then `_JAVA_OPTIONS`.
+pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String> {
+    let launcher_options = variable("JDK_JAVA_OPTIONS", "NOTE: ")?;
+    let mut parser = Parser::default();
+    parser.read_options(variable("JAVA_TOOL_OPTIONS", "")?)?;
+    parser.read_options(launcher_options)?;
+    parser.launch.arguments = parser.read(arguments.collect())?.into();
+    let main = parser.launch.main.take();
+    parser.is_done = false;
+    parser.read_options(variable("_JAVA_OPTIONS", "")?)?;
+    parser.launch.main = main;
+    Ok(parser.finish())
+}
+
+fn variable(name: &str, note: &str) -> Result<Vec<String>, String> {
+    let Some(text) = std::env::var_os(name).map(|text| text.to_string_lossy().into_owned()) else {
+        return Ok(Vec::new());
+    };
+    eprintln!("{note}Picked up {name}: {text}");
+    words::of_variable(&text).ok_or_else(|| format!("Error: Unmatched quote in environment variable {name}"))
+}
+
+fn read_file(path: &str) -> Result<String, String> {
+    let bytes = std::fs::read(path).map_err(|error| format!("Error: could not open `{path}': {error}"))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The words still to read. Those from a file are not expanded again.
+struct Words {
+    expanded: VecDeque<String>,
+    given: VecDeque<String>,
+}
+
+impl Words {
+    fn next(&mut self) -> Result<Option<String>, String> {
+        while self.expanded.is_empty() {
+            let Some(word) = self.given.pop_front() else { break };
+            match word.strip_prefix('@').filter(|rest| !rest.is_empty()) {
+                Some(literal) if literal.starts_with('@') => self.expanded.push_back(literal.into()),
+                Some(path) => self.expanded = words::of_argument_file(&read_file(path)?).into(),
+                None => self.expanded.push_back(word),
             }
         }
+        Ok(self.expanded.pop_front())
+    }
+}
+
+impl Parser {
+    fn read_options(&mut self, words: Vec<String>) -> Result<(), String> {
+        self.read(words.into())?;
+        if self.is_done {
+            Err("Error: An environment variable may hold only options, and no program to run".into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Gives the program's arguments.
+    fn read(&mut self, given: VecDeque<String>) -> Result<VecDeque<String>, String> {
+        let mut words = Words { expanded: VecDeque::new(), given };
+        while !self.is_done
+            && let Some(word) = words.next()?
+        {
+            self.read_word(word, &mut words)?;
+        }
+        words.expanded.append(&mut words.given);
+        Ok(words.expanded)
+    }
+
+    fn read_word(&mut self, word: String, rest: &mut Words) -> Result<(), String> {
+        let (name, attached) = word.split_once('=').filter(|_| word.starts_with("--")).unzip();
+        let name = name.unwrap_or(&word);
+        let mut value = || match attached {
+            Some(value) => Ok(value.to_owned()),
+            None => rest.next()?.ok_or_else(|| format!("Error: {name} requires a value")),
+        };
+        let stream = if name.starts_with("--") { Stream::Output } else { Stream::Error };
+        match name {
+            "-h" | "-help" | "--help" | "-?" => (self.wants_help, self.is_done) = (true, true),
+            "-version" | "--version" => (self.launch.version, self.is_done) = (Some(stream), true),
+            "-showversion" | "--show-version" => self.launch.version = Some(stream),
+            "-cp" | "-classpath" | "--class-path" => self.class_path = Some(value()?),
+            "-jar" => self.start(Main::Jar(value()?)),
+            "-m" | "--module" => self.start(Main::Module(value()?)),
+            _ if let Some((_, property)) = MODULE_OPTIONS.iter().find(|(option, _)| *option == name) => {
+                let value = value()?;
+                self.launch.options.push(format!("{}={value}", if name == "-p" { "--module-path" } else { name }));
+                self.set_property(property, value);
+            }
+            _ if name.starts_with('-') => {
+                self.read_vm_option(&word)?;
+                self.launch.options.push(word);
+            }
+            _ if (name.ends_with(".java") && Path::new(name).exists())
+                || self.count("jdk.internal.javac.source") > 0 =>
+            {
+                self.set_property("jdk.module.addmods.", "ALL-DEFAULT".into());
+                self.start(Main::Source);
+                rest.expanded.push_front(word);
+            }
+            _ => self.start(Main::Class(word)),
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, main: Main) {
+        (self.launch.main, self.is_done) = (Some(main), true);
+    }
+
+    fn count(&self, prefix: &str) -> usize {
+        self.launch.properties.iter().filter(|(key, _)| key.starts_with(prefix)).count()
+    }
+
+    fn set_property(&mut self, key: &str, value: String) {
+        let number = if key.ends_with('.') { self.count(key).to_string() } else { String::new() };
+        self.launch.properties.push((format!("{key}{number}"), value));
+    }
+
+    fn read_vm_option(&mut self, option: &str) -> Result<(), String> {
+        let (head, scope) = option.split_once(':').unwrap_or((option, ""));
+        let is_switch_without_effect = || {
+            option
+                .strip_prefix("-XX:")
+                .and_then(|it| it.strip_prefix(['+', '-']))
+                .is_some_and(|it| SWITCHES_WITHOUT_EFFECT.contains(&it))
+        };
+        match head {
+            "-ea" | "-enableassertions" => self.launch.assertions.set(scope, true),
+            "-da" | "-disableassertions" => self.launch.assertions.set(scope, false),
+            "-esa" | "-enablesystemassertions" => self.launch.assertions.in_boot_classes = true,
+            "-dsa" | "-disablesystemassertions" => self.launch.assertions.in_boot_classes = false,
+            _ if let Some(property) = option.strip_prefix("-D") => {
+                match property.split_once('=').unwrap_or((property, "")) {
+                    ("java.class.path", path) => self.class_path = Some(path.into()),
+                    (key, value) => self.launch.properties.push((key.into(), value.into())),
+                }
+            }
+            _ if let Some(path) = option.strip_prefix("-XX:CompileCommandFile=") => {
+                for line in
+                    read_file(path)?.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+                {
+                    set_flag(&mut self.flags, &format!("-XX:CompileCommand={line}"))?;
+                }
+            }
+            _ if AGENTS.iter().any(|agent| option.starts_with(agent)) => {
+                return Err(format!("Agents are not implemented: {option}"));
+            }
+            _ if WITHOUT_EFFECT.contains(&option) || is_switch_without_effect() => {}
+            _ => set_flag(&mut self.flags, option)?,
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Request {
+        let class_path = self.class_path.take().or_else(|| std::env::var("CLASSPATH").ok()).unwrap_or_default();
+        let class_path = match &self.launch.main {
+            _ if self.wants_help => return Request::Help,
+            None if self.launch.version.is_none() => return Request::Nothing,
+            Some(Main::Jar(path)) => path.clone(),
+            _ => class_path.split(':').map(expand_wildcard).collect::<Vec<_>>().join(":"),
+        };
+        self.set_property("java.class.path", class_path);
+        if let Some(Main::Module(main)) = &self.launch.main {
+            self.set_property("jdk.module.main", main.split('/').next().unwrap_or_default().to_owned());
+        }
+        Request::Run(self.flags, self.launch)
+    }
+}
+
+/// `folder/*` is the jars directly in the folder.
+fn expand_wildcard(entry: &str) -> String {
+    let Some(folder) = entry.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/')) else {
+        return entry.into();
     };
-    properties.insert(0, ("java.class.path".into(), class_path));
-    Ok(Request::Run(flags, Launch { main, arguments: arguments.collect(), properties, enables_assertions, options }))
+    let names = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let paths = names.map(|file| format!("{folder}{}", file.file_name().display()));
+    let jars: Vec<_> = paths.filter(|path| path.ends_with(".jar") || path.ends_with(".JAR")).collect();
+    if jars.is_empty() { entry.into() } else { jars.join(":") }
 }
 
 /// The `-X` options are short forms of flags.

@@ -57,7 +57,7 @@ programs! { core:
 }
 
 programs! { platform:
-    ExitPaths FilesAndText Handles LanguageFeatures Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
+    Beans ExitPaths FilesAndText Handles LanguageFeatures Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
     StackInspection Threads
 }
 

@@ -128,3 +128,58 @@ fn the_manual_lists_every_flag() {
     }
     assert_eq!(listed, table);
 }
+
+const ECHO: &str = r#"package app; public class Echo { public static void main(String[] a) {
+    System.out.println(String.join("|", a) + System.getProperty("a") + System.getProperty("b") + Echo.class.getModule().getName()
+        + Echo.class.desiredAssertionStatus() + String.class.getModule().isOpen("java.lang", Echo.class.getModule()));
+} }"#;
+
+#[test]
+fn each_way_to_launch_reads_as_under_java() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = "# options\r\n\r\n-Da=\"x y\\tz\"   '-Db=one \\\r\n    two' # more\r\n-cp out\r\napp.Echo \"\" last";
+    for (name, text) in [("Echo.java", ECHO), ("module-info.java", "module demo {}"), ("arguments", file)] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    Outcome::of(jdk_tool("javac").current_dir(&folder).args(["-d", "out", "Echo.java", "module-info.java"])).success();
+    Outcome::of(jdk_tool("jar").current_dir(&folder).args(["cf", "echo.jar", "-C", "out", "app"])).success();
+    for line in [
+        "@arguments @kept",
+        "-cp ./* -ea:app... -server -XX:+UseG1GC app.Echo",
+        "--class-path=out -ea -da:app.Echo --add-opens java.base/java.lang=ALL-UNNAMED app.Echo",
+        "-p out -m demo/app.Echo one two",
+        "Echo.java one",
+    ] {
+        let run = |mut vm: Command| {
+            vm.current_dir(&folder).env("JAVA_TOOL_OPTIONS", "-Da=1 -Db=1").env("JDK_JAVA_OPTIONS", "'-Db=2 2'");
+            Outcome::of(vm.args(line.split(' ')))
+        };
+        let (actual, expected) = (run(Command::new(LANNER)), run(jdk_tool("java")));
+        assert_eq!(actual.stderr, expected.stderr, "{line}");
+        assert_eq!(actual.success(), expected.success(), "{line}");
+    }
+}
+
+#[test]
+fn the_version_names_the_jdk_and_the_vm() {
+    let version = Outcome::of(Command::new(LANNER).args(["-Xint", "--version"])).success();
+    assert!(
+        version.starts_with("openjdk 17") && version.contains("Lanner") && version.contains("interpreted mode"),
+        "{version}"
+    );
+    assert_refused(hello().run("-javaagent:a.jar"), "Agents are not implemented");
+}
+
+#[test]
+fn sigquit_prints_the_threads_and_the_program_goes_on() {
+    let source = r#"class Quits { public static void main(String[] a) throws Exception {
+        new ProcessBuilder("sh", "-c", "kill -QUIT " + ProcessHandle.current().pid()).start().waitFor();
+        while (new java.io.File(a[0]).length() == 0) Thread.sleep(10);
+    } }"#;
+    let program = Program::from_source("Quits", source);
+    let output = program.classes.path().join("output");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"exec "$@" "$0" > "$0""#]).arg(&output).arg(LANNER);
+    Outcome::of(&mut program.command(shell, "")).success();
+    assert!(fs::read_to_string(output).unwrap().contains("\tat Quits.main(Quits.java:"));
+}

@@ -13,9 +13,8 @@ fn story(name: &str, flags: &str) -> (Vec<String>, Vec<String>) {
     let output = program.run(&flags).success();
     let (log, printed): (Vec<_>, Vec<_>) = output.lines().partition(|line| line.contains("::"));
     let of_test = log.into_iter().filter(|line| line.contains(&format!("{name}::test ")));
-    let without_id = |line: &str| {
-        if line.starts_with(' ') { line[13..].to_owned() } else { line.replace(|c: char| c.is_ascii_digit(), "#") }
-    };
+    let without_id =
+        |line: &str| line.split_once("): ").map_or(&line[13..], |(_, deoptimization)| deoptimization).to_owned();
     (of_test.map(without_id).collect(), printed.into_iter().map(Into::into).collect())
 }
 

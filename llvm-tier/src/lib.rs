@@ -24,7 +24,7 @@ pub struct LlvmTier {
 impl LlvmTier {
     /// LLVM itself is set up by the first compile.
     pub fn new(flags: &Flags) -> Result<Self, String> {
-        Ok(LlvmTier { target: lower::Target::new(&flags.target_cpu)? })
+        Ok(LlvmTier { target: lower::Target::new(&flags.optimizer.target_cpu)? })
     }
 
     fn run(&self, task: &Task, query: &mut Query, placer: &mut Placer, dump: &mut Dump) -> Result<Code, Bailout> {
@@ -70,8 +70,11 @@ struct Dump {
 impl Dump {
     fn new(task: &Task, flags: &Flags) -> Self {
         let method = task.body.method;
-        let is_wanted =
-            flags.print_ir.as_ref().is_some_and(|it| it.matches(method.holder.name, method.name, method.descriptor));
+        let is_wanted = flags
+            .logs
+            .print_ir
+            .as_ref()
+            .is_some_and(|it| it.matches(method.holder.name, method.name, method.descriptor));
         let entry = task.osr_entry.map(|pc| format!(" @ {}", task.body.code.bci(pc))).unwrap_or_default();
         Dump { subject: format!("{method}{entry}"), text: is_wanted.then(String::new) }
     }

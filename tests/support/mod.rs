@@ -4,10 +4,14 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
 pub const LANNER: &str = env!("CARGO_BIN_EXE_lanner");
+/// A process that runs this long is killed, so that a hang fails its test.
+const HANG_LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -19,7 +23,15 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Outcome {
-        let output = command.stdin(Stdio::null()).output().unwrap();
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (id, (running, ended)) = (child.id(), mpsc::channel::<()>());
+        std::thread::spawn(move || {
+            if ended.recv_timeout(HANG_LIMIT) == Err(mpsc::RecvTimeoutError::Timeout) {
+                Command::new("kill").args(["-KILL", &id.to_string()]).status().unwrap();
+            }
+        });
+        let output = child.wait_with_output().unwrap();
+        drop(running);
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }

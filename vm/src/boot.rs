@@ -13,26 +13,9 @@ use crate::jit::cache::CodeCache;
 use crate::jit::{Compilers, stubs};
 use crate::memory::{METADATA, Mapping, PAGE};
 use crate::thread::{Thread, lifecycle};
-use crate::{Jdk, Result, VM, Vm, args, events, halt, natives, vm};
+use crate::{Jdk, Launch, Result, Stream, VM, Vm, args, events, halt, natives, vm};
 
 const NORMAL_PRIORITY: i32 = 5;
-
-pub enum Main {
-    Class(String),
-    Jar(String),
-}
-
-/// What to run.
-pub struct Launch {
-    pub main: Main,
-    pub arguments: Vec<String>,
-    /// System properties. A later one overrides an earlier.
-    pub properties: Vec<(String, String)>,
-    /// `-ea`: for all but the boot classes.
-    pub enables_assertions: bool,
-    /// The options before the main class, as they were given.
-    pub options: Vec<String>,
-}
 
 /// Runs a program, and exits the process with its status. Returns only if the VM cannot start, with the reason.
 pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> String {
@@ -41,7 +24,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         Mapping::forever_at(METADATA)
             .map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
         let heap = Heap::reserve(&flags)?;
-        let code_cache = CodeCache::reserve(flags.reserved_code_cache_size.0)
+        let code_cache = CodeCache::reserve(flags.tiering.reserved_code_cache_size.0)
             .map_err(|error| format!("Could not reserve the code cache: {error}"))?;
         let broker = Broker::new(&flags, compilers);
         VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
@@ -56,7 +39,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
 }
 
 fn main_thread(thread: &Thread) -> i32 {
-    vm().flags.compile_commands.echo().iter().for_each(|line| events::print(&format!("{line}\n")));
+    vm().flags.tiering.compile_commands.echo().iter().for_each(|line| events::print(&format!("{line}\n")));
     if let Err(thrown) = initialize_library(thread) {
         eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         return 1;
@@ -131,10 +114,15 @@ fn initialize_library(thread: &Thread) -> Result<()> {
 
 fn run_main(thread: &Thread) -> Result<()> {
     let launch = &vm().launch;
-    let (mode, name) = match &launch.main {
-        Main::Class(name) => (1, name),
-        Main::Jar(path) => (2, path),
-    };
+    if let Some(stream) = launch.version {
+        thread.call_static(
+            thread.boot_class("java/lang/VersionProps")?,
+            "print",
+            "(Z)V",
+            args![stream == Stream::Error],
+        )?;
+    }
+    let Some((mode, name)) = launch.main.as_ref().map(|main| main.target()) else { return Ok(()) };
     let helper = thread.boot_class("sun/launcher/LauncherHelper")?;
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
     let class =

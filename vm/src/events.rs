@@ -31,10 +31,10 @@ pub fn emit(event: Event) {
     if let Event::Compiled { time } = event {
         COMPILE_TIME.fetch_add(time.as_nanos() as u64, Relaxed);
     }
-    if flags.print_compilation {
+    if flags.logs.print_compilation {
         print_compilation(&event);
     }
-    if flags.trace_deoptimization {
+    if flags.logs.trace_deoptimization {
         trace_deoptimization(&event);
     }
 }
@@ -46,7 +46,7 @@ pub fn print(text: &str) {
 }
 
 fn print_compilation(event: &Event) {
-    let is_blocking = !vm().flags.background_compilation;
+    let is_blocking = !vm().flags.tiering.background_compilation;
     let (task, is_blocking, note) = match *event {
         Event::Compiling { task } => (task, is_blocking, String::new()),
         Event::Skipped { task, reason } => (task, is_blocking, format!("   COMPILE SKIPPED: {reason}")),
@@ -61,7 +61,7 @@ fn print_compilation(event: &Event) {
         (is_blocking, 'b'),
     ];
     let marks: String = marks.iter().map(|&(applies, mark)| if applies { mark } else { ' ' }).collect();
-    let level = if vm().flags.tiered_compilation { format!("{} ", task.level as u8) } else { String::new() };
+    let level = if vm().flags.tiering.tiered_compilation { format!("{} ", task.level as u8) } else { String::new() };
     let entry = task.osr_entry.map(|pc| format!(" @ {}", body.code.bci(pc))).unwrap_or_default();
     let time = vm().start.elapsed().as_millis();
     print(&format!(

@@ -11,6 +11,7 @@ mod interpreter;
 mod java;
 mod jdk;
 pub mod jit;
+mod launch;
 pub mod layout;
 mod memory;
 mod natives;
@@ -19,10 +20,11 @@ mod thread;
 
 use std::time::Instant;
 
-pub use boot::{Launch, Main, run};
+pub use boot::run;
 pub use jdk::Jdk;
 use lanner_flags::Flags;
 use lanner_policy::Level;
+pub use launch::{Assertions, Launch, Main, Stream};
 pub use memory::Meta;
 use once_cell::sync::OnceCell;
 

@@ -31,7 +31,7 @@ impl Builder<'_> {
     /// `count` is how often the call has reached `target`, if that is known.
     pub(super) fn body_to_inline(&self, target: MethodRef, count: Option<u64>) -> Option<&'static Body> {
         let (flags, size) = (self.query.flags(), self.graph.value_count());
-        if !flags.inline || target.hints.dont_inline || self.query.has_command(Command::DontInline, target) {
+        if !flags.optimizer.inline || target.hints.dont_inline || self.query.has_command(Command::DontInline, target) {
             return None;
         }
         // Lambda forms are plumbing, and one of them can serve many handles in a chain.
@@ -39,7 +39,7 @@ impl Builder<'_> {
         let recursions = self.scopes.iter().filter(|scope| scope.body.method == target).count();
         if self.scopes.len() > MAX_FORCED_DEPTH
             || size > BUDGET_FOR_FORCED
-            || (recursions > flags.max_recursive_inline_level as usize && !target.hints.lambda_form)
+            || (recursions > flags.optimizer.max_recursive_inline_level as usize && !target.hints.lambda_form)
         {
             return None;
         }
@@ -49,10 +49,12 @@ impl Builder<'_> {
             && count
                 .map_or(target.body().is_some_and(|body| body.profile().is_some()), |count| count >= FREQUENT_COUNT);
         let size_limit = match () {
-            _ if depth > flags.max_inline_level as usize || !has_run => 0,
-            _ if is_frequent && size < BUDGET_FOR_LARGE => flags.freq_inline_size.max(flags.max_inline_size),
-            _ if frequency >= RARE_SHARE && size < BUDGET_FOR_SMALL => flags.max_inline_size,
-            _ => TRIVIAL_SIZE.min(flags.max_inline_size),
+            _ if depth > flags.optimizer.max_inline_level as usize || !has_run => 0,
+            _ if is_frequent && size < BUDGET_FOR_LARGE => {
+                flags.optimizer.freq_inline_size.max(flags.optimizer.max_inline_size)
+            }
+            _ if frequency >= RARE_SHARE && size < BUDGET_FOR_SMALL => flags.optimizer.max_inline_size,
+            _ => TRIVIAL_SIZE.min(flags.optimizer.max_inline_size),
         };
         let is_forced =
             target.hints.force_inline || target.hints.lambda_form || self.query.has_command(Command::Inline, target);

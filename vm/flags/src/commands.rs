@@ -51,7 +51,9 @@ pub enum Command {
     DontInline,
 }
 
-const COMMANDS: [(&str, Command); 2] = [("inline", Command::Inline), ("dontinline", Command::DontInline)];
+/// A call that is not inlined needs all its arguments computed, which is what `blackhole` is for.
+const COMMANDS: [(&str, Command); 3] =
+    [("inline", Command::Inline), ("dontinline", Command::DontInline), ("blackhole", Command::DontInline)];
 
 #[derive(Clone, Debug, Default)]
 pub struct CompileCommands {

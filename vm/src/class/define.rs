@@ -1,6 +1,6 @@
 //! Derives a class from a class file (JVMS 5.3.5).
 
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use lanner_classfile::{Access, ClassFile, FormatError};
 use once_cell::sync::OnceCell;
@@ -19,6 +19,8 @@ use crate::thread::Thread;
 
 /// No allocation buffer is this large.
 pub(super) const NEVER_INLINE: u32 = 1 << 30;
+
+pub static DEFINED_CLASSES: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Definition<'a> {
     pub loader: LoaderRef,
@@ -79,6 +81,7 @@ pub fn define(thread: &Thread, bytes: &'static [u8], definition: Definition) -> 
     if !is_taken() {
         parents.iter().for_each(|parent| parent.subtypes.lock().push(class));
         assumptions::class_added(thread, class);
+        DEFINED_CLASSES.fetch_add(1, Relaxed);
     }
     match if class.is_hidden { class } else { loader.record(class) } {
         earlier if earlier != class && !definition.may_race => {

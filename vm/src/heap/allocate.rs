@@ -70,15 +70,15 @@ fn allocate(thread: &Thread, size: usize) -> Result<usize> {
 #[cold]
 fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
     let (heap, flags, buffer) = (&vm().heap, &vm().flags, &thread.buffer);
-    if flags.scavenge_a_lot {
-        let count = (buffer.allocations_since_stress.get() + 1) % flags.scavenge_a_lot_interval;
+    if flags.runtime.scavenge_a_lot {
+        let count = (buffer.allocations_since_stress.get() + 1) % flags.runtime.scavenge_a_lot_interval;
         buffer.allocations_since_stress.set(count);
         if count == 0 {
             collect(thread, Cause::Stress);
         }
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
-    let wants_buffer = size <= LARGEST_BUFFERED && !flags.scavenge_a_lot;
+    let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;
     let (start, taken) = match wants_buffer.then(|| heap.take_from_eden(BUFFER_SIZE)).flatten() {
         Some(start) => {
             buffer.retire();

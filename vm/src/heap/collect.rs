@@ -1,6 +1,7 @@
 //! Decides which collections to run, and runs them with the world stopped.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::references::{self, SoftPolicy};
 use super::{Heap, full, verify, young};
@@ -53,6 +54,8 @@ impl Heap {
         let spaces = &mut *self.spaces.lock();
         let full = full.or((spaces.old.used() > spaces.full_threshold).then_some(SoftPolicy::Keep));
         world.threads().for_each(|thread| thread.buffer.retire());
+        self.sample(spaces);
+        let start = Instant::now();
         let survived = young::collect(self, spaces, world, full.is_some());
         if let Some(policy) = full {
             let former_top = spaces.old.top;
@@ -61,7 +64,11 @@ impl Heap {
         }
         self.reopen_eden(spaces, survived);
         self.collections.fetch_add(1, Relaxed);
-        if vm().flags.verify_after_gc {
+        self.sample(spaces);
+        spaces.statistics.after_collection = spaces.statistics.now;
+        let (count, time) = &mut spaces.statistics.collections[usize::from(full.is_some())];
+        (*count, *time) = (*count + 1, *time + start.elapsed());
+        if vm().flags.runtime.verify_after_gc {
             verify::check(self, spaces, world);
         }
     }

@@ -65,7 +65,7 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
             word = start + size / 8;
         }
         set_cards(HEAP_START..former_top, false);
-        if vm().flags.scavenge_a_lot {
+        if vm().flags.runtime.scavenge_a_lot {
             super::verify::poison(spaces.old.top..former_top);
         }
     }

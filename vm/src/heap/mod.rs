@@ -13,6 +13,7 @@ mod local;
 mod raw;
 pub(crate) mod references;
 mod spaces;
+mod statistics;
 mod verify;
 mod young;
 
@@ -24,6 +25,7 @@ pub use global::{Global, Weak};
 pub use local::{Local, LocalSlots, Primitive};
 pub use raw::{RawRef, compare_exchange, load, store};
 pub use spaces::Heap;
+pub use statistics::Usage;
 
 /// Gives the new place of each reference that it is shown.
 pub type Visitor<'a> = dyn FnMut(RawRef) -> RawRef + 'a;

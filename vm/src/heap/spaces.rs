@@ -42,6 +42,7 @@ pub(super) struct Spaces {
     pub survivors: Range<usize>,
     /// The size of the old generation at which a full collection is due.
     pub full_threshold: usize,
+    pub statistics: super::statistics::Statistics,
     wanted_eden: usize,
     last_full_collection: Instant,
 }
@@ -85,11 +86,9 @@ impl Old {
 
 impl Heap {
     pub fn reserve(flags: &Flags) -> Result<Heap, String> {
-        // SAFETY: `sysconf` has no preconditions.
-        let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * PAGE;
         let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN;
-        let (max_size, initial) = match (flags.max_heap_size.0, flags.initial_heap_size.0) {
-            (0, initial) => ((physical / 4).min(largest).max(initial), initial),
+        let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
+            (0, initial) => ((available_memory()? / 4).min(largest).max(initial), initial),
             sizes => sizes,
         };
         match () {
@@ -130,6 +129,7 @@ impl Heap {
                 old: Old { top: HEAP_START, starts },
                 survivors: young_start..young_start,
                 full_threshold: initial_size.min(max_size - wanted_eden),
+                statistics: Default::default(),
                 wanted_eden,
                 last_full_collection: Instant::now(),
             }),
@@ -182,4 +182,12 @@ impl Heap {
         // SAFETY: nothing lives above the old generation's top.
         unsafe { release_pages(spaces.old.top.max(HEAP_START + spaces.full_threshold)..former_top) };
     }
+}
+
+/// The machine's memory, or its container's limit.
+fn available_memory() -> Result<usize, String> {
+    let mut system =
+        sysinfo::System::new().map_err(|error| format!("Could not size the heap, so give -Xmx: {error}"))?;
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    Ok(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as usize)
 }

@@ -53,7 +53,7 @@ known! {
     module "java/lang/Module" { module_address "vmAddress", module_loader "loader", module_name "name" }
     system "java/lang/System" {}
     thread "java/lang/Thread" {
-        thread_eetop "eetop", thread_status "threadStatus", thread_interrupted "interrupted", thread_daemon "daemon",
+        thread_id "tid", thread_eetop "eetop", thread_status "threadStatus", thread_interrupted "interrupted", thread_daemon "daemon",
         thread_priority "priority", thread_stack_size "stackSize", thread_name "name",
         thread_access_context "inheritedAccessControlContext"
     }

@@ -43,13 +43,13 @@ pub struct Broker {
 impl Broker {
     pub fn new(flags: &Flags, compilers: Compilers) -> Broker {
         let queue = |thread_name, compiler| Queue { thread_name, compiler, sender: OnceCell::new(), length: 0.into() };
-        let stop_level = match flags.tiered_compilation {
-            _ if !flags.use_compiler => Level::Interpreted,
-            true => Level::ALL[flags.tiered_stop_at_level as usize],
+        let stop_level = match flags.tiering.tiered_compilation {
+            _ if !flags.tiering.use_compiler => Level::Interpreted,
+            true => Level::ALL[flags.tiering.tiered_stop_at_level as usize],
             false => Level::Optimized,
         };
         Broker {
-            policy: Policy { tiered: flags.tiered_compilation, stop_level },
+            policy: Policy { tiered: flags.tiering.tiered_compilation, stop_level },
             quick: queue("Quick compiler", compilers.quick),
             optimizing: queue("LLVM compiler", compilers.optimizing),
             last_id: 0.into(),
@@ -64,7 +64,7 @@ impl Broker {
     pub(super) fn submit(&'static self, thread: &Thread, body: &'static Body, level: Level, osr_entry: Option<Pc>) {
         let queue = if level == Level::Optimized { &self.optimizing } else { &self.quick };
         let task = Task { id: self.last_id.fetch_add(1, Relaxed) + 1, body, level, osr_entry };
-        let (done, finished) = (!vm().flags.background_compilation).then(|| bounded(0)).unzip();
+        let (done, finished) = (!vm().flags.tiering.background_compilation).then(|| bounded(0)).unzip();
         queue.length.fetch_add(1, Relaxed);
         if queue.sender().is_none_or(|sender| sender.send(Request { task, done }).is_err()) {
             queue.length.fetch_sub(1, Relaxed);

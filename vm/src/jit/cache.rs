@@ -62,6 +62,10 @@ impl CodeCache {
         Some(Space(gap.start - size..gap.start))
     }
 
+    pub(crate) fn used_and_size(&self) -> (usize, usize) {
+        (self.size - self.free.lock().iter().map(Range::len).sum::<usize>(), self.size)
+    }
+
     pub(super) fn write(&self, space: &Space, bytes: &[u8]) {
         assert!(bytes.len() <= space.0.len());
         // SAFETY: the space is the caller's, and nothing runs in it yet.

@@ -57,7 +57,7 @@ impl Query {
     }
 
     pub fn has_command(&self, command: Command, method: MethodRef) -> bool {
-        self.flags().compile_commands.applies(command, method.holder.name, method.name, method.descriptor)
+        self.flags().tiering.compile_commands.applies(command, method.holder.name, method.name, method.descriptor)
     }
 
     /// Writes to the VM's log, in one piece.

@@ -56,7 +56,7 @@ impl Body {
     }
 
     fn is_compilable(&self) -> bool {
-        let is_huge = vm().flags.dont_compile_huge_methods && self.method.bytecode_size > HUGE_METHOD_SIZE;
+        let is_huge = vm().flags.tiering.dont_compile_huge_methods && self.method.bytecode_size > HUGE_METHOD_SIZE;
         !is_huge && self.analysis().has_balanced_monitors()
     }
 }
@@ -74,7 +74,7 @@ pub fn notify(
         return None;
     }
     let can_replace = trigger == Trigger::Loop
-        && vm().flags.use_on_stack_replacement
+        && vm().flags.tiering.use_on_stack_replacement
         && body.analysis().shape_at(&body.code, pc).stack.is_empty();
     if can_replace {
         consider(thread, body, level, Some(pc));

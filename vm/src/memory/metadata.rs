@@ -18,6 +18,10 @@ pub fn metadata_bytes(size: usize) -> usize {
     start
 }
 
+pub fn metadata_used() -> usize {
+    TOP.load(Relaxed) - METADATA.start
+}
+
 pub fn metadata_slice<T>(items: impl ExactSizeIterator<Item = T>) -> &'static [T] {
     const { assert!(align_of::<T>() <= 8) };
     let capacity = items.len();

@@ -6,7 +6,7 @@ mod metadata;
 
 pub(crate) use mapping::{Mapping, release_pages};
 pub use metadata::Meta;
-pub(crate) use metadata::{metadata_bytes, metadata_slice};
+pub(crate) use metadata::{metadata_bytes, metadata_slice, metadata_used};
 
 use std::ops::Range;
 

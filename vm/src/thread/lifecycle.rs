@@ -25,8 +25,17 @@ pub fn system_group() -> Local {
     SYSTEM_GROUP.get().and_then(Global::get).expect("the boot makes the system group first")
 }
 
+/// Counts of Java threads.
+pub struct Census {
+    pub started: usize,
+    pub live: usize,
+    pub peak: usize,
+}
+
+pub static CENSUS: Mutex<Census> = Mutex::new(Census { started: 0, live: 0, peak: 0 });
+
 fn default_stack_size() -> usize {
-    (vm().flags.thread_stack_size as usize) << 10
+    (vm().flags.runtime.thread_stack_size as usize) << 10
 }
 
 /// Runs `body` on a new, attached thread. A `stack_size` of 0 is the default.
@@ -61,6 +70,15 @@ pub fn adopt(thread: &Thread, object: &Local) {
 }
 
 fn mark_alive(object: &Local, waker: Option<&'static Waker>) {
+    let mut census = CENSUS.lock();
+    match (Waker::of(object), waker) {
+        (None, Some(_)) => {
+            *census =
+                Census { started: census.started + 1, live: census.live + 1, peak: census.peak.max(census.live + 1) }
+        }
+        (Some(_), None) => census.live -= 1,
+        _ => {}
+    }
     object.set(known().thread_status, if waker.is_some() { Status::Runnable } else { Status::Terminated } as i32);
     object.set(known().thread_eetop, waker.map_or(0, |waker| std::ptr::from_ref(waker) as i64));
 }

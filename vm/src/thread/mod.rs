@@ -3,6 +3,7 @@
 pub(crate) mod lifecycle;
 pub(crate) mod monitor;
 pub(crate) mod safepoint;
+pub(crate) mod snapshot;
 pub(crate) mod waker;
 
 use std::cell::{Cell, RefCell};
@@ -50,6 +51,11 @@ pub struct Thread {
     /// The classes whose supertypes are being loaded.
     pub(crate) defining: RefCell<Vec<(LoaderRef, &'static str)>>,
     pub(crate) is_out_of_memory: Cell<bool>,
+    /// The object whose monitor the thread wants, or on which it waits. A root.
+    awaited: Cell<u64>,
+    blocked_count: Cell<u64>,
+    waited_count: Cell<u64>,
+    pthread: libc::pthread_t,
     osr_buffer: RefCell<Vec<u64>>,
     hash_state: Cell<u32>,
 }
@@ -83,6 +89,11 @@ impl Thread {
             deoptimized: Cell::default(),
             defining: RefCell::default(),
             is_out_of_memory: false.into(),
+            awaited: 0.into(),
+            blocked_count: 0.into(),
+            waited_count: 0.into(),
+            // SAFETY: `pthread_self` has no preconditions.
+            pthread: unsafe { libc::pthread_self() },
             osr_buffer: RefCell::default(),
             hash_state: Cell::new((SEED.fetch_add(1, Relaxed) + 1).wrapping_mul(0x9E37_79B9)),
         }))
@@ -151,6 +162,7 @@ impl Thread {
         unsafe {
             heap::visit_slot(self.pending.as_ptr(), visitor);
             heap::visit_slot(self.java_thread.as_ptr(), visitor);
+            heap::visit_slot(self.awaited.as_ptr(), visitor);
             self.locals.visit(visitor);
             self.locks.visit(visitor);
             stack::visit_roots(self, visitor);

@@ -113,7 +113,9 @@ fn acquire(thread: &Thread, object: &Local) {
         if object.raw().status().fetch_update(Relaxed, Relaxed, contend).is_ok() {
             queue.push(Waiter { waker: thread.waker, root: object.slot().as_ptr() as usize, is_entering: true });
             drop(queue);
+            thread.awaited.set(object.bits());
             thread.await_signal(MONITOR, None, Status::Blocked);
+            thread.awaited.set(0);
         }
     }
 }
@@ -214,7 +216,9 @@ pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Resul
     release(object.raw());
     let (deadline, status) =
         (timeout.and_then(deadline_after), if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
+    thread.awaited.set(object.bits());
     while thread.await_signal(MONITOR | INTERRUPT, deadline, status) == INTERRUPT && !thread.is_interrupted() {}
+    thread.awaited.set(0);
     let mut queue = queue_of(object.raw());
     let own = queue.iter().position(|waiter| std::ptr::eq(waiter.waker, thread.waker));
     let was_notified = own.is_none_or(|index| queue.remove(index).is_entering);

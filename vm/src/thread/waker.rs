@@ -81,6 +81,8 @@ impl Thread {
     pub(crate) fn await_signal(&self, wanted: u8, deadline: Option<Instant>, status: Status) -> u8 {
         let waker = self.waker;
         self.set_status(status);
+        if matches!(status, Status::Blocked) { &self.blocked_count } else { &self.waited_count }
+            .update(|count| count + 1);
         let received = self.blocking(|| {
             let mut signals = waker.signals.lock();
             match deadline {

@@ -2,6 +2,7 @@
 
 mod handles;
 mod lang;
+mod management;
 mod memory;
 
 use lanner_classfile::Type;
@@ -44,6 +45,11 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
         "jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf" => memory::counters,
+        "sun/management/VMManagementImpl" => management::runtime,
+        "sun/management/MemoryImpl" => management::memory,
+        "sun/management/MemoryPoolImpl" => management::pool,
+        "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::manager,
+        "sun/management/ThreadImpl" => management::threads,
         _ => return None,
     };
     in_class(method.name)

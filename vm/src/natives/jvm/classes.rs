@@ -143,17 +143,19 @@ jvm_functions! {
     }
 
     fn JVM_DesiredAssertionStatus(_, _: usize, class: ClassRef) -> bool {
-        Ok(vm().launch.enables_assertions && !class.is_boot())
+        Ok(vm().launch.assertions.are_enabled(&class.to_string(), class.is_boot()))
     }
 
     fn JVM_AssertionStatusDirectives(thread) -> Local {
         let class = thread.boot_class("java/lang/AssertionStatusDirectives")?;
         let (directives, field) = (thread.allocate(class)?, |name| thread.non_null(class.declared_field(name)));
-        for (names, settings) in [("classes", "classEnabled"), ("packages", "packageEnabled")] {
-            directives.set_ref(field(names)?, &thread.new_string_array([""; 0])?);
-            directives.set_ref(field(settings)?, &thread.new_primitive_array::<bool>(&[])?);
+        let assertions = &vm().launch.assertions;
+        for (names, settings, list) in [("classes", "classEnabled", &assertions.classes), ("packages", "packageEnabled", &assertions.packages)] {
+            let enabled: Vec<bool> = list.iter().map(|entry| entry.1).collect();
+            directives.set_ref(field(names)?, &thread.new_string_array(list.iter().map(|entry| &entry.0))?);
+            directives.set_ref(field(settings)?, &thread.new_primitive_array(&enabled)?);
         }
-        directives.set(field("deflt")?, vm().launch.enables_assertions);
+        directives.set(field("deflt")?, assertions.elsewhere);
         Ok(directives)
     }
 }

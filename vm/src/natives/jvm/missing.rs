@@ -1,7 +1,10 @@
 //! The functions that are not implemented. Each names itself when it is called.
 
+use once_cell::sync::Lazy;
+
 use crate::java::exceptions::Exception;
 use crate::natives::convert::{AnyResult, from_c};
+use crate::stack::Role;
 use crate::thread::Thread;
 
 fn refuse(name: &str) -> AnyResult {
@@ -19,8 +22,27 @@ macro_rules! missing {
     )*};
 }
 
-// Management, and agents.
-missing! { JVM_GetManagement JVM_InitAgentProperties }
+/// The management libraries' table of functions. They ask only for its version; the beans that work are built in.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement() -> *const usize {
+    const VERSION_ENTRY: usize = 2;
+    extern "C" fn version() -> i32 {
+        0x2003_0000
+    }
+    extern "C" fn other() -> AnyResult {
+        let caller = Thread::try_current().and_then(|thread| thread.frames.top()).map(|frame| frame.role);
+        if let Some(Role::Native(method)) = caller { refuse(&method.to_string()) } else { refuse("JVM_GetManagement") }
+    }
+    static TABLE: Lazy<[usize; 64]> = Lazy::new(|| {
+        std::array::from_fn(
+            |index| if index == VERSION_ENTRY { version as *const () } else { other as *const () } as usize,
+        )
+    });
+    TABLE.as_ptr()
+}
+
+// Agents.
+missing! { JVM_InitAgentProperties }
 
 // The deprecated control of other threads.
 missing! { JVM_StopThread JVM_SuspendThread JVM_ResumeThread }

@@ -7,7 +7,7 @@ use std::os::fd::AsRawFd;
 use once_cell::sync::OnceCell;
 
 use crate::java::known::known;
-use crate::thread::{Thread, lifecycle};
+use crate::thread::{Thread, lifecycle, snapshot};
 use crate::{Result, args};
 
 /// What `jdk.internal.misc.Signal` passes for a handler in Java, and expects for a refusal.
@@ -35,8 +35,11 @@ extern "C" fn do_nothing(_: c_int) {}
 /// SIGPIPE is caught rather than ignored, since a child process would inherit the ignoring.
 pub fn prepare() {
     _ = PIPE.get_or_try_init(std::io::pipe);
-    // SAFETY: the handler does nothing.
-    unsafe { libc::signal(libc::SIGPIPE, do_nothing as *const () as usize) };
+    // SAFETY: both handlers are safe to run at any time.
+    unsafe {
+        libc::signal(libc::SIGPIPE, do_nothing as *const () as usize);
+        libc::signal(libc::SIGQUIT, forward as *const () as usize);
+    }
 }
 
 pub fn start_dispatcher(thread: &Thread) -> Result<()> {
@@ -47,6 +50,10 @@ pub fn start_dispatcher(thread: &Thread) -> Result<()> {
     lifecycle::start(thread, &object, move |thread, _| {
         let mut signal = [0];
         while thread.blocking(|| { reader }.read_exact(&mut signal)).is_ok() {
+            if i32::from(signal[0]) == libc::SIGQUIT {
+                crate::events::print(&snapshot::dump(thread)?);
+                continue;
+            }
             thread.call_static(
                 thread.boot_class("jdk/internal/misc/Signal")?,
                 "dispatch",

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::boot::Main;
 use crate::heap::{self, Cause, Local};
 use crate::natives::convert::{AnyResult, from_c};
 use crate::thread::Thread;
@@ -35,7 +34,7 @@ pub fn raise_file_limit() {
 /// Keys and values in turn.
 fn properties() -> Vec<String> {
     let (jdk, launch) = (&vm().jdk, &vm().launch);
-    let (Main::Class(main) | Main::Jar(main)) = &launch.main;
+    let main = launch.main.iter().map(|main| main.target().1.to_owned());
     let search_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
     let is_mixed = vm().broker.policy.stop_level != crate::Level::Interpreted;
     let own = [
@@ -55,7 +54,8 @@ fn properties() -> Vec<String> {
         ("java.vm.info", if is_mixed { "mixed mode" } else { "interpreted mode" }.into()),
         ("jdk.debug", "release".into()),
         ("sun.java.launcher", "SUN_STANDARD".into()),
-        ("sun.java.command", [std::slice::from_ref(main), &launch.arguments].concat().join(" ")),
+        ("sun.java.command", main.chain(launch.arguments.clone()).collect::<Vec<_>>().join(" ")),
+        ("sun.management.compiler", "Lanner Tiered Compilers".into()),
     ];
     own.into_iter()
         .map(|(key, value)| (key.into(), value))

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use crate::args;
 use crate::heap::Local;
-use crate::java::backtrace::{self, MAX_DEPTH};
+use crate::java::backtrace::MAX_DEPTH;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
-use crate::stack::activations;
 use crate::thread::waker::{INTERRUPT, PERMIT, Waker};
-use crate::thread::{Thread, lifecycle, safepoint};
+use crate::thread::{lifecycle, snapshot};
 
 jvm_functions! {
     fn JVM_CurrentThread(thread) -> Option<Local> {
@@ -60,20 +59,13 @@ jvm_functions! {
     }
 
     fn JVM_GetAllThreads(thread) -> Local {
-        let objects: Vec<_> = safepoint::stop_the_world(thread, |world| world.threads().filter_map(Thread::object).collect());
-        thread.new_array_of(known().thread, objects.into_iter().filter(|object| Waker::of(object).is_some()), Ok)
+        thread.new_array_of(known().thread, snapshot::all(thread, 0), |snapshot| Ok(snapshot.object))
     }
 
     fn JVM_DumpThreads(thread, _: usize, objects: Local) -> Local {
-        let stacks: Vec<Option<Vec<_>>> = safepoint::stop_the_world(thread, |world| {
-            let frames = |owner| activations(owner).filter(|frame| !frame.method.hints.hidden).take(MAX_DEPTH).collect();
-            objects.elements().map(|object| world.threads().find(|other| other.object() == object).map(frames)).collect()
-        });
-        let element_class = thread.boot_class("java/lang/StackTraceElement")?;
-        let describe = |frame: crate::stack::Activation| {
-            let element = thread.allocate(element_class)?;
-            backtrace::describe(thread, &element, frame.method, frame.bci()).map(|()| element)
-        };
-        thread.new_array_of(element_class.array_class(thread)?, stacks, |frames| frames.map(|frames| thread.new_array_of(element_class, frames, describe)).transpose())
+        let all = snapshot::all(thread, MAX_DEPTH);
+        thread.new_array_of(thread.boot_class("[Ljava/lang/StackTraceElement;")?, objects.elements(), |object| {
+            all.iter().find(|it| Some(&it.object) == object.as_ref()).map(|it| it.stack_trace(thread)).transpose()
+        })
     }
 }

@@ -1,0 +1,20 @@
+//! The heap, threads and classes.
+
+use crate::Size;
+
+flags! {
+    RuntimeFlags:
+
+    /// Heap size below which the VM does not collect the old generation (`-Xms`). 0 means 64 MB.
+    InitialHeapSize initial_heap_size: Size = Size(0);
+    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory.
+    MaxHeapSize max_heap_size: Size = Size(0);
+    /// Stack of each Java thread, in kilobytes (`-Xss` takes bytes).
+    ThreadStackSize thread_stack_size: u32 = 1024, in 128..=1 << 20;
+    /// Collect every `ScavengeALotInterval` allocations, and overwrite the memory that was freed.
+    ScavengeALot scavenge_a_lot: bool = false;
+    /// Allocations of one thread between two forced collections.
+    ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
+    /// Check every root and every object after each collection, and abort at the first fault.
+    VerifyAfterGC verify_after_gc: bool = false;
+}
