@@ -54,7 +54,7 @@ fn main_thread(thread: &Thread) -> i32 {
         thread.call_static(thread.boot_class("java/lang/Shutdown")?, "shutdown", "()V", &[])
     };
     _ = shut_down();
-    halt(status)
+    crate::exit(status)
 }
 
 /// Without running Java code, which may not work yet.

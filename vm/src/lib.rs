@@ -60,6 +60,12 @@ fn halt(status: i32) -> ! {
     }
 }
 
+/// Ends the process once the readers of events have finished their logs.
+fn exit(status: i32) -> ! {
+    events::emit(events::Event::Exiting);
+    halt(status)
+}
+
 /// For a state from which no Java code can go on.
 #[cold]
 fn fatal(cause: impl std::fmt::Display) -> ! {

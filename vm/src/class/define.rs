@@ -10,6 +10,7 @@ use super::dispatch::{self, InterfaceMethods};
 use super::supertypes::Supertypes;
 use super::{Class, ClassRef, Loader, LoaderRef, MethodRef, Resolved, Shape, State, Strength, access, members};
 use crate::Result;
+use crate::events::{self, Event};
 use crate::heap::{self, Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::try_known;
@@ -82,6 +83,7 @@ pub fn define(thread: &Thread, bytes: &'static [u8], definition: Definition) -> 
         parents.iter().for_each(|parent| parent.subtypes.lock().push(class));
         assumptions::class_added(thread, class);
         DEFINED_CLASSES.fetch_add(1, Relaxed);
+        events::emit(Event::ClassLoaded { class });
     }
     match if class.is_hidden { class } else { loader.record(class) } {
         earlier if earlier != class && !definition.may_race => {

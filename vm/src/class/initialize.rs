@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Class, ClassRef, State, resolve_constant, verify};
+use crate::events::{self, Event};
 use crate::heap;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
@@ -93,6 +94,7 @@ impl Class {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
             initialize_interfaces_with_code(thread, &self.interfaces)?;
         }
+        events::emit(Event::ClassInitializing { class: self.this() });
         let Some(initializer) = self.declared_method("<clinit>", "()V") else { return Ok(()) };
         thread.call(initializer, &[]).map(drop).or_else(|thrown| {
             let mut exception = thread.catch(thrown);

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::references::{self, SoftPolicy};
 use super::{Heap, full, verify, young};
+use crate::events::{self, Event};
 use crate::thread::{Thread, safepoint, safepoint::World};
 use crate::vm;
 
@@ -23,6 +24,16 @@ pub enum Cause {
     Stress,
 }
 
+impl Cause {
+    fn name(self) -> &'static str {
+        match self {
+            Cause::Allocation { .. } => "Allocation Failure",
+            Cause::Requested => "System.gc()",
+            Cause::Stress => "ScavengeALot",
+        }
+    }
+}
+
 /// For an allocation, gives its memory if there is room. That is taken before any other thread can run.
 pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
     let heap = &vm().heap;
@@ -30,11 +41,11 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
         let collections = heap.collections.load(Relaxed);
         let Cause::Allocation { size, seen } = cause else {
             let is_full = matches!(cause, Cause::Requested) || collections.is_multiple_of(STRESS_FULL_PERIOD);
-            heap.run(world, is_full.then_some(SoftPolicy::Keep));
+            heap.run(world, cause, is_full.then_some(SoftPolicy::Keep));
             return None;
         };
         let after = |full: Option<SoftPolicy>| {
-            heap.run(world, full);
+            heap.run(world, cause, full);
             heap.take(size, full.is_some())
         };
         // Another thread may have collected while this one waited.
@@ -50,7 +61,15 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
 
 impl Heap {
     /// A young collection, then a full one if it is asked for or due.
-    fn run(&self, world: &World, full: Option<SoftPolicy>) {
+    fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
+        let (before, start) = (self.used(), Instant::now());
+        let is_full = self.run_collectors(world, full);
+        let (after, capacity, time) = (self.used(), self.capacity(), start.elapsed());
+        events::emit(Event::Collected { is_full, cause: cause.name(), before, after, capacity, time });
+    }
+
+    /// Says whether the full one ran.
+    fn run_collectors(&self, world: &World, full: Option<SoftPolicy>) -> bool {
         let spaces = &mut *self.spaces.lock();
         let full = full.or((spaces.old.used() > spaces.full_threshold).then_some(SoftPolicy::Keep));
         world.threads().for_each(|thread| thread.buffer.retire());
@@ -71,5 +90,6 @@ impl Heap {
         if vm().flags.runtime.verify_after_gc {
             verify::check(self, spaces, world);
         }
+        full.is_some()
     }
 }

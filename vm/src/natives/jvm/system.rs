@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use crate::heap::{self, Cause, Local};
 use crate::natives::convert::{AnyResult, from_c};
 use crate::thread::Thread;
-use crate::{halt, vm};
+use crate::vm;
 
 const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -129,5 +129,5 @@ plain_functions! {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
-    halt(status)
+    crate::exit(status)
 }

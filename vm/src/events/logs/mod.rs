@@ -1,41 +1,17 @@
-//! What the JIT does, as one stream of typed events. Each log is a reader of it.
+//! The readers that write text.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
-use crate::jit::{Task, Trap};
+use super::{Event, Retirement};
 use crate::vm;
 
-/// Why code stopped being entrant.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Retirement {
-    Replaced,
-    Trapped,
-    AssumptionBroken,
-}
-
-pub enum Event<'a> {
-    Compiling { task: &'a Task },
-    Compiled { time: Duration },
-    Skipped { task: &'a Task, reason: &'a str },
-    Retired { task: &'a Task, cause: Retirement },
-    Trapped { task: &'a Task, trap: Trap },
-}
-
-/// Nanoseconds spent in successful compiles.
-pub static COMPILE_TIME: AtomicU64 = AtomicU64::new(0);
-
-pub fn emit(event: Event) {
-    let flags = &vm().flags;
-    if let Event::Compiled { time } = event {
-        COMPILE_TIME.fetch_add(time.as_nanos() as u64, Relaxed);
+pub(super) fn read(event: &Event) {
+    let flags = &vm().flags.logs;
+    if flags.print_compilation {
+        print_compilation(event);
     }
-    if flags.logs.print_compilation {
-        print_compilation(&event);
-    }
-    if flags.logs.trace_deoptimization {
-        trace_deoptimization(&event);
+    if flags.trace_deoptimization {
+        trace_deoptimization(event);
     }
 }
 
@@ -51,7 +27,7 @@ fn print_compilation(event: &Event) {
         Event::Compiling { task } => (task, is_blocking, String::new()),
         Event::Skipped { task, reason } => (task, is_blocking, format!("   COMPILE SKIPPED: {reason}")),
         Event::Retired { task, .. } => (task, false, "   made not entrant".into()),
-        Event::Compiled { .. } | Event::Trapped { .. } => return,
+        _ => return,
     };
     let (body, method) = (task.body, task.body.method);
     let marks = [
