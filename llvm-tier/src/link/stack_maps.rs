@@ -7,13 +7,12 @@ use lanner_bytecode::Kind;
 use lanner_vm::jit::{Bailout, Location, Roots, Scope, Site, StackSlot};
 
 use super::malformed;
-use crate::lower::{KeptRegisters, Statepoint, Tables};
+use crate::lower::Tables;
 use crate::ssa::Graph;
 
 const VERSION: u64 = 3;
 const FUNCTION_RECORD_SIZE: usize = 24;
 const LIVE_OUT_SIZE: usize = 4;
-const DWARF_RAX: u16 = 0;
 const DWARF_RBP: u16 = 6;
 const DWARF_RSP: u16 = 7;
 
@@ -89,8 +88,7 @@ fn site(
     return_offset: u32,
     locations: &[(Location, i32)],
 ) -> Result<Site, Bailout> {
-    let &Statepoint { state, on_exception, kept } =
-        tables.sites.get(id).ok_or_else(|| malformed("a call has no frame state"))?;
+    let &(state, on_exception) = tables.sites.get(id).ok_or_else(|| malformed("a call has no frame state"))?;
     let count = graph.state_values(Some(state)).count();
     let (values, pairs) = match locations {
         [_, _, (Location::Constant(listed), _), rest @ ..] if *listed == count as u64 && rest.len() >= count => {
@@ -103,11 +101,6 @@ fn site(
         let is_rooted = |slot: &StackSlot| roots.iter().any(|pair| pair.1 == *slot);
         let is_safe =
             matches!(location, Location::Constant(0)) || matches!(location, Location::Stack(slot) if is_rooted(slot));
-        if let (KeptRegisters::None, Location::Register(_))
-        | (KeptRegisters::AllButResult, Location::Register(DWARF_RAX)) = (kept, location)
-        {
-            return Err(malformed(format!("a frame state has a value in {location:?}, which the call changes")));
-        }
         if graph.kind(value) == Kind::Ref && !is_safe {
             return Err(malformed(format!("a frame state has a reference in {location:?}, which is no root")));
         }

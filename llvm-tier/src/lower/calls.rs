@@ -12,8 +12,8 @@ use lanner_vm::layout::{method, thread};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES};
-use super::{ENTRY_SYMBOL, KeptRegisters, Lowering, Statepoint};
-use crate::ssa::{FrameState, Graph, Op, State, Value};
+use super::{ENTRY_SYMBOL, Lowering};
+use crate::ssa::{Graph, Op, State, Value};
 
 /// `graalcc` takes System V's arguments, and never allocates r14 or r15.
 const DEFINITION_CONVENTION: u32 = 107;
@@ -78,21 +78,21 @@ impl<'ctx> Lowering<'_, 'ctx> {
         &mut self,
         (ty, callee): (FunctionType<'ctx>, Ir<'ctx>),
         args: &[Ir<'ctx>],
-        statepoint: Statepoint,
+        state: State,
+        on_exception: OnException,
     ) -> CallSiteValue<'ctx> {
-        let (graph, state) = (self.graph, statepoint.state);
+        let graph = self.graph;
         let values: Vec<_> =
             graph.state_values(Some(state)).map(|value| self.value(value).as_any_value_enum()).collect();
         let (bundles, callee) = ([OperandBundle::create("deopt", &values)], callee.into_pointer_value());
         let call =
             built(self.ir.builder.build_indirect_call_with_operand_bundles(ty, callee, &arguments(args), &bundles, ""));
         self.ir.set_string_attribute(call, "statepoint-id", &self.tables.sites.len().to_string());
-        self.tables.sites.push(statepoint);
+        self.tables.sites.push((state, on_exception));
         call
     }
 
-    /// Calls a routine that keeps the registers.
-    pub(super) fn call_routine(
+    pub(super) fn call_runtime(
         &mut self,
         name: &str,
         args: &[Ir<'ctx>],
@@ -100,55 +100,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         on_exception: OnException,
     ) -> CallSiteValue<'ctx> {
         let routine = self.routine(name);
-        let has_result = routine.get_type().get_return_type().is_some();
-        let kept = if has_result { KeptRegisters::AllButResult } else { KeptRegisters::All };
-        let call = self.call_with_state(callee(routine), args, Statepoint { state, on_exception, kept });
+        let call = self.call_with_state(callee(routine), args, state, on_exception);
         call.set_call_convention(routine.get_call_conventions());
-        call
-    }
-
-    /// Calls a routine whose exceptions go to the handlers of `state`.
-    pub(super) fn call_throwing(&mut self, name: &str, args: &[Ir<'ctx>], state: State) -> CallSiteValue<'ctx> {
-        let is_covered = |frame: &FrameState| {
-            frame.method.body().is_some_and(|body| body.code.handlers_at(frame.pc).next().is_some())
-        };
-        if !self.graph.frames(state).any(is_covered) {
-            return self.call_routine(name, args, state, OnException::Dispatch);
-        }
-        // The unwinder restores no register, so a handler must find the whole state on the stack.
-        let (ty, routine) = callee(self.routine(name));
-        let result = ty.get_return_type().map(|_| Kind::Ref);
-        self.call_saving_nothing(routine, (self.unused(), args), result, state, OnException::Dispatch)
-    }
-
-    /// Poison takes a register's place in the convention without a move into it.
-    fn unused(&self) -> Ir<'ctx> {
-        self.ir.context.i64_type().get_poison().into()
-    }
-
-    /// Passes `r12`, and System V's arguments.
-    fn call_saving_nothing(
-        &mut self,
-        entry: Ir<'ctx>,
-        (r12, arguments): (Ir<'ctx>, &[Ir<'ctx>]),
-        result: Option<Kind>,
-        state: State,
-        on_exception: OnException,
-    ) -> CallSiteValue<'ctx> {
-        let unused = self.unused();
-        let (mut args, mut integers) = (vec![r12, unused, unused, unused], 0);
-        for &arg in arguments {
-            if !arg.is_float_value() {
-                args.extend([unused; 2].into_iter().filter(|_| integers == INTEGER_ARGUMENT_REGISTERS));
-                integers += 1;
-            }
-            args.push(arg);
-        }
-        let types: Vec<_> = args.iter().map(|arg| arg.get_type().into()).collect();
-        let statepoint = Statepoint { state, on_exception, kept: KeptRegisters::None };
-        let call = self.call_with_state((function_type(self.ir.context, &types, result), entry), &args, statepoint);
-        call.set_call_convention(CALL_CONVENTION);
-        call.add_attribute(AttributeLoc::Function, attribute(self.ir.context, "nounwind", 0));
         call
     }
 
@@ -166,10 +119,23 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 self.ir.pointer_to(address)
             }
         };
-        let args = self.values(&operands[1..]);
+        // Poison takes a register's place in the convention without a move into it.
+        let unused = Ir::from(self.ir.context.i64_type().get_poison());
+        let (mut args, mut integers) = (vec![method, unused, unused, unused], 0);
+        for arg in self.values(&operands[1..]) {
+            if !arg.is_float_value() {
+                args.extend([unused; 2].into_iter().filter(|_| integers == INTEGER_ARGUMENT_REGISTERS));
+                integers += 1;
+            }
+            args.push(arg);
+        }
+        let types: Vec<_> = args.iter().map(|arg| arg.get_type().into()).collect();
         let entry = self.load_as(self.ir.pointer_type(), self.ir.offset(method, method::ENTRY), Access::Vm);
         let on_exception = if resumes { OnException::Resume } else { OnException::Dispatch };
-        let call = self.call_saving_nothing(entry, (method, &args), kind, state, on_exception);
+        let call =
+            self.call_with_state((function_type(self.ir.context, &types, kind), entry), &args, state, on_exception);
+        call.set_call_convention(CALL_CONVENTION);
+        call.add_attribute(AttributeLoc::Function, attribute(self.ir.context, "nounwind", 0));
         kind.map(|_| result(call))
     }
 
@@ -185,11 +151,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 Some(ty) => self.ir.declare_intrinsic("llvm.experimental.deoptimize", &[ty]),
                 None => self.routine("llvm.experimental.deoptimize.isVoid"),
             };
-            let call = self.call_with_state(
-                callee(deoptimize),
-                &[trap_index.as_basic_value()],
-                Statepoint { state, on_exception: OnException::Dispatch, kept: KeptRegisters::All },
-            );
+            let call =
+                self.call_with_state(callee(deoptimize), &[trap_index.as_basic_value()], state, OnException::Dispatch);
             // The stub saves every register, so numbers need not be spilled for it.
             self.ir.set_string_attribute(call, "deopt-lowering", "live-in");
             self.ir.leave(result_type.map(|_| result(call)));
@@ -212,7 +175,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn check_stack(&mut self, state: State) {
         self.either_way(
             |this, slow| this.ir.proceed_if(this.has_stack_room(), slow),
-            |this| _ = this.call_routine("CheckStack", &[], state, OnException::Propagate),
+            |this| _ = this.call_runtime("CheckStack", &[], state, OnException::Propagate),
         );
     }
 
@@ -221,7 +184,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             let request = this.load(Type::Byte, this.thread(thread::POLL), Access::Vm);
             this.ir.proceed_if(this.ir.equals(request, this.ir.like(request, 0)), slow);
         };
-        self.either_way(unless_requested, |this| _ = this.call_routine("Poll", &[], state, OnException::Dispatch));
+        self.either_way(unless_requested, |this| _ = this.call_runtime("Poll", &[], state, OnException::Dispatch));
     }
 
     pub(super) fn osr_local(&self, slot: u32, kind: Kind) -> Ir<'ctx> {
@@ -244,7 +207,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn make_fault(&mut self, fault: Fault, details: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
         let mut args = [&[self.ir.int(fault as i32)], details].concat();
         args.resize(3, self.ir.int(0));
-        result(self.call_throwing("MakeFault", &args, state))
+        result(self.call_runtime("MakeFault", &args, state, OnException::Dispatch))
     }
 }
 

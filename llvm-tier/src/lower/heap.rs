@@ -4,7 +4,7 @@ use inkwell::values::InstructionOpcode::{Add, And, LShr, Mul};
 use inkwell::{AtomicOrdering, IntPredicate};
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::class::{ClassRef, FieldRef};
-
+use lanner_vm::jit::OnException;
 use lanner_vm::layout::{card, object, thread};
 
 use super::Lowering;
@@ -166,13 +166,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.fence(Fence::Release);
             object
         };
-        self.either_value(from_buffer, |this| result(this.call_throwing(routine, args, state)))
+        self.either_value(from_buffer, |this| result(this.call_runtime(routine, args, state, OnException::Dispatch)))
     }
 
     pub(super) fn new_object(&mut self, class: ClassRef, state: State) -> Ir<'ctx> {
         let args = [self.class_constant(class)];
         if !class.allocates_inline() {
-            return result(self.call_throwing("New", &args, state));
+            return result(self.call_runtime("New", &args, state, OnException::Dispatch));
         }
         self.allocate(self.ir.long(class.instance_size.into()), "New", &args, state)
     }
@@ -198,6 +198,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
             self.store(ir.offset(slots, 8 * index as i32), ir.zero_extend(length, Kind::Long), Access::Vm);
         }
         let args = [class, ir.int(lengths.len() as i32), slots];
-        result(self.call_throwing("NewMultiArray", &args, state))
+        result(self.call_runtime("NewMultiArray", &args, state, OnException::Dispatch))
     }
 }

@@ -33,23 +33,8 @@ pub const ENTRY_SYMBOL: &str = "compiled";
 pub struct Tables {
     pub symbols: FxHashMap<String, usize>,
     /// By statepoint id. A stack map lists the state's values, the innermost frame first.
-    pub sites: Vec<Statepoint>,
+    pub sites: Vec<(State, OnException)>,
     pub traps: Vec<Trap>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Statepoint {
-    pub state: State,
-    pub on_exception: OnException,
-    pub kept: KeptRegisters,
-}
-
-/// The registers that deoptimization finds as they were before the call.
-#[derive(Clone, Copy)]
-pub enum KeptRegisters {
-    None,
-    AllButResult,
-    All,
 }
 
 struct Lowering<'a, 'ctx> {
@@ -252,13 +237,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
             StoreRaw { ty, volatile } => self.store_raw(ty, volatile, args),
             Fence(fence) => self.fence(fence),
             KeepAlive => _ = self.ir.intrinsic("llvm.fake.use", &[], args),
-            Initialize => _ = self.call_throwing("Initialize", args, state()),
+            Initialize => _ = self.call_runtime("Initialize", args, state(), OnException::Dispatch),
             Lock => self.lock(args[0], state()),
             UnlockTop => self.unlock_top(),
             CheckStack => self.check_stack(state()),
             Poll => self.poll(state()),
             ClearException => self.clear_exception(),
-            Throw => _ = self.call_routine("Throw", args, state(), OnException::Propagate),
+            Throw => _ = self.call_runtime("Throw", args, state(), OnException::Propagate),
             other => unreachable!("{other:?} computes a value"),
         }
     }

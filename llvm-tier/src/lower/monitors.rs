@@ -40,7 +40,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.store(top, object, Access::Vm);
             this.store(this.thread(thread::LOCK_TOP), this.ir.offset(top, 8), Access::Vm);
         };
-        self.either_way(thin, |this| _ = this.call_routine("Lock", &[object], state, OnException::Dispatch));
+        self.either_way(thin, |this| _ = this.call_runtime("Lock", &[object], state, OnException::Dispatch));
     }
 
     /// Pops the top of the lock stack, if `is_thin` accepts that entry, given its address, and nobody waits.

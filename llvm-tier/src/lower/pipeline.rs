@@ -1,9 +1,14 @@
 //! LLVM's set-up, the CPU that it compiles for, and the passes that it runs.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::llvm_sys::core::{
+    LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription, LLVMGetDiagInfoSeverity,
+};
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -40,13 +45,8 @@ const CPUS: [&str; 22] = [
     "znver5",
 ];
 
-const OPTIONS: [&CStr; 3] = [
-    c"lanner",
-    // Keeps the return address of a last call inside the function.
-    c"-trap-unreachable",
-    // A number in a frame state stays wherever it is. Otherwise each call stores it once more, in a slot of its own.
-    c"-use-registers-for-deopt-values",
-];
+/// `-trap-unreachable` keeps the return address of a last call inside the function.
+const OPTIONS: [&CStr; 2] = [c"lanner", c"-trap-unreachable"];
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
@@ -122,6 +122,31 @@ impl Machine {
 
     /// An ELF object.
     pub fn emit(&self, module: &Module) -> Result<Vec<u8>, Bailout> {
-        Ok(self.0.write_to_memory_buffer(module, FileType::Object).map_err(failure)?.as_slice().to_vec())
+        let mut error: Option<String> = None;
+        let context = module.get_context().raw();
+        // SAFETY: only the call below uses the handler, which is removed before `error` is read.
+        let object = unsafe {
+            LLVMContextSetDiagnosticHandler(context, Some(keep_error), (&raw mut error).cast());
+            let object = self.0.write_to_memory_buffer(module, FileType::Object);
+            LLVMContextSetDiagnosticHandler(context, None, std::ptr::null_mut());
+            object
+        };
+        match error {
+            Some(error) => Err(Bailout(format!("LLVM failed: {error}"))),
+            None => Ok(object.map_err(failure)?.as_slice().to_vec()),
+        }
+    }
+}
+
+/// Without a handler, LLVM ends the process at an error of code generation.
+extern "C" fn keep_error(diagnostic: LLVMDiagnosticInfoRef, first_error: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and the pointer that `emit` gave it.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+            let message = LLVMGetDiagInfoDescription(diagnostic);
+            let text = CStr::from_ptr(message).to_string_lossy().trim().to_owned();
+            (*first_error.cast::<Option<String>>()).get_or_insert(text);
+            LLVMDisposeMessage(message);
+        }
     }
 }
