@@ -9,6 +9,7 @@ mod blocks;
 mod decode;
 mod instruction;
 mod liveness;
+mod mnemonics;
 mod shape;
 mod subroutines;
 
@@ -16,6 +17,7 @@ pub use bit_set::BitSet;
 pub use blocks::{Block, Blocks, Order};
 pub use instruction::*;
 pub use lanner_classfile::{Kind, Type};
+pub use mnemonics::mnemonic;
 pub use shape::Shape;
 
 pub type Pc = u32;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::atomic::AtomicUsize;
 
+use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
 use once_cell::sync::OnceCell;
 
@@ -83,6 +84,23 @@ impl Method {
 
     pub fn line_at(&self, bci: u16) -> Option<u16> {
         self.code()?.line_at(&self.holder.file.pool, bci)
+    }
+
+    /// The byte offset of one of its instructions.
+    pub fn bci(&self, pc: Pc) -> u16 {
+        self.body().map_or(0, |body| body.code.bci(pc))
+    }
+
+    pub fn opcode_at(&self, bci: u16) -> Option<u8> {
+        self.code()?.bytecode.get(usize::from(bci)).copied()
+    }
+
+    /// Such as `if_icmpge`. For a `wide` instruction, that of the one that it widens.
+    pub fn mnemonic_at(&self, bci: u16) -> &'static str {
+        match self.opcode_at(bci).and_then(lanner_bytecode::mnemonic).unwrap_or_default() {
+            "wide" => self.mnemonic_at(bci + 1),
+            mnemonic => mnemonic,
+        }
     }
 
     /// The first slot and the kind of each argument.
