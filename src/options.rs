@@ -29,6 +29,7 @@ Usage: lanner [options] <mainclass> [args...]
     -Xint, -Xmixed                         only interpret, or compile what is hot
     -Xbatch                                wait for each compile
     -version, -showversion                 print the version and exit, or go on
+    -XX:StartFlightRecording[:<options>]   record with JFR, as with filename=<file>
     @<file>                                read arguments from a file
     -XX:+<flag>, -XX:-<flag>, -XX:<flag>=<value>
 
@@ -57,7 +58,7 @@ const SWITCHES_WITHOUT_EFFECT: [&str; 9] = [
     "UseZGC",
     "UseShenandoahGC",
     "UseCompressedOops",
-    "UsePerfData",
+    "FlightRecorder",
     "UnlockDiagnosticVMOptions",
     "UnlockExperimentalVMOptions",
 ];
@@ -223,6 +224,12 @@ impl Parser {
                 {
                     set_flag(&mut self.flags, &format!("-XX:CompileCommand={line}"))?;
                 }
+            }
+            _ if let Some(rest) = option.strip_prefix("-XX:StartFlightRecording")
+                && let Some(options) =
+                    rest.strip_prefix(['=', ':']).or(rest.is_empty().then_some("dumponexit=false")) =>
+            {
+                self.launch.recordings.push(options.into());
             }
             _ if AGENTS.iter().any(|agent| option.starts_with(agent)) => {
                 return Err(format!("Agents are not implemented: {option}"));

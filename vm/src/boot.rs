@@ -13,7 +13,7 @@ use crate::jit::cache::CodeCache;
 use crate::jit::{Compilers, stubs};
 use crate::memory::{METADATA, Mapping, PAGE};
 use crate::thread::{Thread, lifecycle};
-use crate::{Jdk, Launch, Result, Stream, VM, Vm, args, events, halt, natives, vm};
+use crate::{Jdk, Launch, Result, Stream, VM, Vm, args, attach, events, halt, natives, vm};
 
 const NORMAL_PRIORITY: i32 = 5;
 
@@ -43,6 +43,10 @@ fn main_thread(thread: &Thread) -> i32 {
     if let Err(thrown) = initialize_library(thread) {
         eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         return 1;
+    }
+    if !vm().launch.recordings.iter().all(|options| attach::start_recording(thread, options)) {
+        eprintln!("Error occurred during initialization of VM\nFailure when starting JFR");
+        crate::exit(1);
     }
     let outcome = run_main(thread);
     let status = outcome.is_err().into();
@@ -109,6 +113,7 @@ fn initialize_library(thread: &Thread) -> Result<()> {
         halt(1);
     }
     thread.call_static(known().system, "initPhase3", "()V", &[])?;
+    attach::announce(thread)?;
     natives::start_signal_dispatcher(thread)
 }
 

@@ -15,15 +15,19 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// The one at `JAVA_HOME`, else that of `java` on the `PATH`.
+    /// The one whose `bin/java` this process was started as, else that at `JAVA_HOME`, else that of `java` on the
+    /// `PATH`.
     pub fn find() -> Result<Jdk, String> {
+        let own_name = std::env::args_os().next().map(PathBuf::from).filter(|name| name.ends_with("java"));
+        if let Some(home) = own_name.and_then(|name| home_of(&name)) {
+            return Jdk::open(&home).map_err(|fault| format!("this `java` is in {}, {fault}", home.display()));
+        }
         if let Some(home) = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
             return Jdk::open(home.as_ref()).map_err(|fault| format!("JAVA_HOME is {}, {fault}", home.display()));
         }
-        let java = which::which("java").ok().and_then(|java| java.canonicalize().ok());
-        let home = java.as_deref().and_then(|java| java.parent()?.parent());
+        let home = home_of("java".as_ref());
         let home = home.ok_or("no JDK was found: set JAVA_HOME to an OpenJDK 17, or put its `java` on the PATH")?;
-        Jdk::open(home).map_err(|fault| format!("`java` on the PATH is in {}, {fault}", home.display()))
+        Jdk::open(&home).map_err(|fault| format!("`java` on the PATH is in {}, {fault}", home.display()))
     }
 
     fn open(home: &Path) -> Result<Jdk, String> {
@@ -44,6 +48,19 @@ impl Jdk {
     }
 
     pub(crate) fn class_bytes(&self, module: &str, name: &str) -> Option<Cow<'_, [u8]>> {
-        self.image.find_resource(&format!("/{module}/{name}.class")).ok()?
+        self.resource(&format!("/{module}/{name}.class"))
     }
+
+    pub(crate) fn resource(&self, path: &str) -> Option<Cow<'_, [u8]>> {
+        self.image.find_resource(path).ok()?
+    }
+}
+
+/// The first folder shaped like a JDK, on the way along the links from a command.
+fn home_of(command: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let paths = std::iter::successors(which::which(command).ok(), follow).take(MOST_LINKS);
+    let homes = paths.filter_map(|java| Some(java.parent()?.canonicalize().ok()?.parent()?.to_owned()));
+    homes.into_iter().find(|home| home.join("release").exists())
 }

@@ -36,6 +36,8 @@ pub struct Launch {
     /// System properties. A later one overrides an earlier.
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
+    /// The options of each `-XX:StartFlightRecording`.
+    pub recordings: Vec<String>,
     /// The VM's options, as they were given.
     pub options: Vec<String>,
 }

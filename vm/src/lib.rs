@@ -3,6 +3,7 @@
 //! It names neither compiler. They implement [`jit::Compiler`], and see the VM through [`jit`], [`class`] and
 //! [`layout`]. There is one VM in a process, because the JDK's native libraries have global state.
 
+mod attach;
 mod boot;
 pub mod class;
 mod events;
@@ -10,6 +11,7 @@ mod heap;
 mod interpreter;
 mod java;
 mod jdk;
+mod jfr;
 pub mod jit;
 mod launch;
 pub mod layout;
@@ -63,6 +65,7 @@ fn halt(status: i32) -> ! {
 /// Ends the process once the readers of events have finished their logs.
 fn exit(status: i32) -> ! {
     events::emit(events::Event::Exiting);
+    attach::withdraw();
     halt(status)
 }
 

@@ -22,6 +22,9 @@ pub type LoaderRef = Meta<Loader>;
 pub struct Loader {
     /// Null for the boot loader.
     pub object: Global,
+    /// The object's class and name, for threads that cannot read objects.
+    pub class: Option<ClassRef>,
+    pub name: Option<String>,
     /// The classes that it has defined, or has got from another loader.
     classes: Mutex<FxHashMap<&'static str, ClassRef>>,
     /// The named module of each of its packages that has one.
@@ -35,6 +38,8 @@ impl Loader {
         let unnamed_module = Module::unnamed(module.as_ref());
         Meta::new(Loader {
             object: Global::new(object),
+            class: object.map(Local::class),
+            name: object.and_then(|object| object.get_ref(known().loader_name)).map(|name| name.text()),
             classes: Mutex::default(),
             packages: Mutex::default(),
             unnamed_module,

@@ -9,7 +9,7 @@ use once_cell::sync::OnceCell;
 
 use super::{ClassRef, Dispatch, Field, Hints, Method};
 use crate::heap::Global;
-use crate::java::known::injected_fields;
+use crate::java::known::{amend_method, event_clock_fields, injected_fields};
 use crate::jit::intrinsics::Intrinsic;
 use crate::jit::stubs::stubs;
 use crate::layout::object::HEADER_SIZE;
@@ -51,7 +51,11 @@ pub fn lay_out_fields(
     let injected = injected
         .iter()
         .map(|&(name, descriptor)| field(name, descriptor, Access(Access::PRIVATE), Attributes::default(), true));
-    let mut fields = declared.chain(injected).collect::<Result<Vec<_>>>()?;
+    // Also transient and synthetic.
+    let clock_access = Access(Access::PROTECTED | 0x1080);
+    let clock = event_clock_fields(class_name, superclass).iter();
+    let clock = clock.map(|name| field(name, "J", clock_access, Attributes::default(), false));
+    let mut fields = declared.chain(injected).chain(clock).collect::<Result<Vec<_>>>()?;
 
     let inherited = superclass.into_iter().flat_map(|superclass| superclass.ancestry()).flat_map(|class| class.fields);
     let ends = inherited.filter(|field| !field.access.is_static()).map(|field| field.offset + field.ty.size() as u32);
@@ -151,6 +155,7 @@ pub fn read_methods(holder: ClassRef, class_name: &str, file: &'static ClassFile
         }
         if trust.is_boot {
             method.intrinsic = Intrinsic::recognize(class_name, name, method.signature());
+            amend_method(class_name, &mut method);
         }
         Ok(method)
     };

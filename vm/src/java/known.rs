@@ -1,8 +1,9 @@
 //! The classes and fields of the class library that the VM uses by name. They belong to JDK 17.
 
+use lanner_classfile::Access;
 use once_cell::sync::OnceCell;
 
-use crate::class::{self, ClassRef, FieldRef, define};
+use crate::class::{self, ClassRef, FieldRef, Method, define};
 use crate::thread::Thread;
 use crate::{Result, fatal};
 
@@ -16,6 +17,28 @@ pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
         "java/lang/invoke/MemberName" => &[("vmField", "I")],
         "java/lang/invoke/ResolvedMethodName" => &[("vmTarget", "I")],
         _ => &[],
+    }
+}
+
+fn is_event_root(class: &str) -> bool {
+    matches!(class, "jdk/internal/event/Event" | "jdk/jfr/Event")
+}
+
+/// The `long` fields that come last in each first subclass of the flight recorder's events. Reflection sees them.
+pub fn event_clock_fields(class: &str, superclass: Option<ClassRef>) -> &'static [&'static str] {
+    let is_first = superclass.is_some_and(|it| is_event_root(it.name) && it.is_boot()) && !is_event_root(class);
+    if is_first { &["startTime", "duration"] } else { &[] }
+}
+
+/// The flight recorder's events have empty methods, which are the VM's to fill in. `EventFactory` overrides `set`.
+pub fn amend_method(class: &str, method: &mut Method) {
+    match method.name {
+        _ if !is_event_root(class) => {}
+        "begin" | "end" | "commit" | "isEnabled" | "shouldCommit" => {
+            (method.access, method.bytecode_size) = (Access(method.access.0 | Access::NATIVE), 0);
+        }
+        "set" => method.access.0 &= !Access::FINAL,
+        _ => {}
     }
 }
 

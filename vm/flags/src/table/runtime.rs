@@ -17,4 +17,10 @@ flags! {
     ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
     /// Check every root and every object after each collection, and abort at the first fault.
     VerifyAfterGC verify_after_gc: bool = false;
+    /// Write `/tmp/hsperfdata_USER/PID`, by which `jps` lists this VM.
+    UsePerfData use_perf_data: bool = true;
+    /// Let no tool attach.
+    DisableAttachMechanism disable_attach_mechanism: bool = false;
+    /// Open the socket for tools at the start, instead of when the first one asks.
+    StartAttachListener start_attach_listener: bool = false;
 }

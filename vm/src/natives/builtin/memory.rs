@@ -14,8 +14,6 @@ use crate::java::exceptions::Exception;
 use crate::java::reflection;
 use crate::jit::intrinsics::Intrinsic;
 use crate::layout::object::ARRAY_DATA;
-use crate::natives::jni::new_direct_byte_buffer;
-use crate::natives::jvm::system;
 use crate::thread::Thread;
 use crate::thread::waker::{PERMIT, Waker};
 use crate::{Result, Thrown};
@@ -192,21 +190,8 @@ builtins! { unsafe_methods {
     }
 }}
 
-builtins! { counters {
+builtins! { scoped {
     fn registerNatives(_) -> () {
         Ok(())
-    }
-
-    /// The counter is private to the process.
-    fn createLong(thread, _: Local, _: Local, _: i32, _: i32, value: i64) -> Local {
-        new_direct_byte_buffer(thread, Box::into_raw(Box::new(value)) as usize, 8)
-    }
-
-    fn highResCounter(_) -> i64 {
-        Ok(system::nano_time())
-    }
-
-    fn highResFrequency(_) -> i64 {
-        Ok(1_000_000_000)
     }
 }}

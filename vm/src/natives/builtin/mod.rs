@@ -1,5 +1,7 @@
 //! The native methods that no library has, and those that are too hot for a JNI call.
 
+mod counters;
+mod flight_recorder;
 mod handles;
 mod lang;
 mod management;
@@ -44,7 +46,10 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "java/lang/invoke/MethodHandle" => return Some(handles::call_polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
-        "jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf" => memory::counters,
+        "jdk/internal/misc/ScopedMemoryAccess" => memory::scoped,
+        "jdk/internal/perf/Perf" => counters::perf,
+        "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
+        "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,
         "sun/management/VMManagementImpl" => management::runtime,
         "sun/management/MemoryImpl" => management::memory,
         "sun/management/MemoryPoolImpl" => management::pool,

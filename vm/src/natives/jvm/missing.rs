@@ -41,9 +41,6 @@ extern "C" fn JVM_GetManagement() -> *const usize {
     TABLE.as_ptr()
 }
 
-// Agents.
-missing! { JVM_InitAgentProperties }
-
 // The deprecated control of other threads.
 missing! { JVM_StopThread JVM_SuspendThread JVM_ResumeThread }
 

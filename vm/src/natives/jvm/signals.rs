@@ -51,7 +51,9 @@ pub fn start_dispatcher(thread: &Thread) -> Result<()> {
         let mut signal = [0];
         while thread.blocking(|| { reader }.read_exact(&mut signal)).is_ok() {
             if i32::from(signal[0]) == libc::SIGQUIT {
-                crate::events::print(&snapshot::dump(thread)?);
+                if !crate::attach::start_if_asked(thread)? {
+                    crate::events::print(&snapshot::dump(thread)?);
+                }
                 continue;
             }
             thread.call_static(

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use crate::heap::{self, Cause, Local};
 use crate::natives::convert::{AnyResult, from_c};
 use crate::thread::Thread;
-use crate::vm;
+use crate::{args, vm};
 
 const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -31,8 +31,13 @@ pub fn raise_file_limit() {
     }
 }
 
-/// Keys and values in turn.
-fn properties() -> Vec<String> {
+/// One that the VM sets, as it was at the start.
+pub fn property(key: &str) -> String {
+    properties().into_iter().rfind(|property| property.0 == key).map(|property| property.1).unwrap_or_default()
+}
+
+/// A later one overrides an earlier.
+pub fn properties() -> Vec<(String, String)> {
     let (jdk, launch) = (&vm().jdk, &vm().launch);
     let main = launch.main.iter().map(|main| main.target().1.to_owned());
     let search_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
@@ -57,16 +62,22 @@ fn properties() -> Vec<String> {
         ("sun.java.command", main.chain(launch.arguments.clone()).collect::<Vec<_>>().join(" ")),
         ("sun.management.compiler", "Lanner Tiered Compilers".into()),
     ];
-    own.into_iter()
-        .map(|(key, value)| (key.into(), value))
-        .chain(launch.properties.clone())
-        .flat_map(<[String; 2]>::from)
-        .collect()
+    own.into_iter().map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
 }
 
 jvm_functions! {
     fn JVM_GetProperties(thread) -> Local {
-        thread.new_string_array(properties())
+        thread.new_string_array(properties().into_iter().flat_map(<[String; 2]>::from))
+    }
+
+    /// What a tool that attaches reads first.
+    fn JVM_InitAgentProperties(thread, table: Local) -> Local {
+        let arguments = vm().launch.options.join(" ");
+        for (key, value) in [("sun.java.command", &*property("sun.java.command")), ("sun.jvm.args", &arguments), ("sun.jvm.flags", "")] {
+            let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+            thread.call_exact(table.class(), "put", descriptor, args![&table, thread.new_string(key)?, thread.new_string(value)?])?;
+        }
+        Ok(table)
     }
 
     fn JVM_GetVmArguments(thread) -> Local {

@@ -1,0 +1,116 @@
+//! The natives of `jdk.jfr.internal.JVM`, and the methods of `jdk.jfr.Event` that the VM replaces.
+
+use std::path::PathBuf;
+
+use crate::class::ClassRef;
+use crate::heap::Local;
+use crate::java::exceptions::Exception;
+use crate::java::known::known;
+use crate::jfr::{self, Recorder, Settings, java_events, recorder};
+use crate::{Result, args};
+
+/// The class library's numbers for the levels of its log.
+const WARNING: i32 = 4;
+const ERROR: i32 = 5;
+
+fn change(operation: impl FnOnce(&mut Recorder)) -> Result<()> {
+    operation(&mut recorder());
+    Ok(())
+}
+
+fn configure(type_id: i64, operation: impl FnOnce(&mut Settings)) -> Result<()> {
+    change(|it| operation(it.settings.entry(type_id as u64).or_default()))
+}
+
+builtins! { recorder_methods {
+    fn isAvailable | createJFR | destroyJFR(_) -> bool { Ok(true) }
+    fn getPid(thread) -> Local { thread.new_string(&std::process::id().to_string()) }
+    fn counterTime(_) -> i64 { Ok(jfr::ticks() as i64) }
+    fn getTicksFrequency(_) -> i64 { Ok(1_000_000_000) }
+    fn getTimeConversionFactor(_) -> f64 { Ok(1.0) }
+
+    /// There is one buffer, no class is rewritten, nothing is sampled, and no dump follows a crash.
+    fn registerNatives | setGlobalBufferCount | setGlobalBufferSize | setThreadBufferSize | setForceInstrumentation
+        | retransformClasses | setSampleThreads | setMethodSamplingPeriod | emitOldObjectSamples
+        | setRepositoryLocation(_) -> () { Ok(()) }
+    fn getAllowedToDoEventRetransforms | setCutoff | setThrottle(_) -> bool { Ok(false) }
+
+    fn beginRecording(thread) -> () { thread.blocking(|| change(Recorder::begin)) }
+    fn endRecording(thread) -> () { thread.blocking(|| change(Recorder::end)) }
+    fn flush(thread) -> () { thread.blocking(|| change(Recorder::flush)) }
+    fn isRecording(_) -> bool { Ok(jfr::is_recording()) }
+    fn markChunkFinal(_) -> () { change(Recorder::mark_last_chunk) }
+    fn shouldRotateDisk(_) -> bool { Ok(recorder().is_chunk_full()) }
+    fn getChunkStartNanos(_) -> i64 { Ok(recorder().chunk_start_nanos() as i64) }
+    fn storeMetadataDescriptor(_, _: Local, bytes: Local) -> () { change(|it| it.set_metadata(bytes.to_vec())) }
+
+    fn setOutput(thread, _: Local, path: Option<Local>) -> () {
+        let path = path.map(|path| PathBuf::from(path.text()));
+        thread.blocking(|| change(|it| it.set_output(path)))
+    }
+
+    fn setFileNotification(_, _: Local, size: i64) -> () { change(|it| it.chunk_limit = size as u64) }
+    fn setMemorySize(_, _: Local, size: i64) -> () { change(|it| it.memory_limit = size as usize) }
+    fn setStackDepth(_, _: Local, depth: i32) -> () { change(|it| it.stack_depth = depth as usize) }
+    fn setEnabled(_, _: Local, id: i64, is_on: bool) -> () { configure(id, |it| it.is_enabled = is_on) }
+    fn setStackTraceEnabled(_, _: Local, id: i64, is_on: bool) -> () { configure(id, |it| it.has_stack_trace = is_on) }
+    fn setThreshold(_, _: Local, id: i64, ticks: i64) -> bool { configure(id, |it| it.threshold = ticks as u64).map(|()| true) }
+    fn emitEvent(_, _: Local, id: i64) -> bool { Ok(jfr::write_periodic(id as u64)) }
+
+    fn exclude(_, _: Local, object: Local) -> () { change(|it| _ = it.excluded_threads.insert(object.get(known().thread_id))) }
+    fn include(_, _: Local, object: Local) -> () { change(|it| _ = it.excluded_threads.remove(&object.get(known().thread_id))) }
+    fn isExcluded(_, _: Local, object: Local) -> bool { Ok(jfr::is_excluded(&object)) }
+
+    /// Of a class, or of a name.
+    fn getTypeId(_, _: Local, key: Local) -> i64 {
+        let id = if key.is_a(known().class) { Some(java_events::type_id(key.mirrored_class())) } else { jfr::type_id(&key.text()) };
+        Ok(id.map_or(-1, |id| id as i64))
+    }
+
+    fn getHandler(thread, _: Local, class: ClassRef) -> Option<Local> { java_events::handler(thread, class) }
+
+    fn setHandler(_, _: Local, class: ClassRef, handler: Option<Local>) -> bool {
+        java_events::set_handler(class, handler.as_ref());
+        Ok(true)
+    }
+
+    fn getAllEventClasses(thread) -> Local {
+        let classes = thread.new_array_of(known().class, java_events::classes(), Ok)?;
+        let descriptor = "([Ljava/lang/Object;)Ljava/util/List;";
+        thread.non_null(thread.call_static(thread.boot_class("java/util/Arrays")?, "asList", descriptor, args![classes])?.object())
+    }
+
+    /// A class that the recorder knows is never unloaded.
+    fn getUnloadedEventClassCount(_) -> i64 { Ok(0) }
+
+    fn subscribeLogLevel(thread, tag: Local) -> () {
+        tag.set(thread.non_null(tag.class().declared_field("tagSetLevel"))?, WARNING);
+        Ok(())
+    }
+
+    fn log(_, _: i32, level: i32, message: Local) -> () {
+        jfr::log(if level >= ERROR { "error" } else { "warning" }, "jfr", &message.text());
+        Ok(())
+    }
+
+    fn uncaughtException(thread, _: Local, _: Local, exception: Local) -> () {
+        thread.call_virtual(known().throwable, "printStackTrace", "()V", args![exception]).map(drop)
+    }
+
+    /// The class library has no file for the next chunk. The program goes on.
+    fn abort(thread, _: Local, message: Local) -> () { Err(thread.throw(Exception::Internal, message.text())) }
+}}
+
+builtins! { event {
+    fn begin(_, this: Local) -> () {
+        java_events::begin(&this);
+        Ok(())
+    }
+    fn end(_, this: Local) -> () {
+        java_events::end(&this);
+        Ok(())
+    }
+    fn commit(thread, this: Local) -> () { java_events::commit(thread, &this) }
+    fn isEnabled(thread, this: Local) -> bool { java_events::is_enabled(thread, &this) }
+    fn shouldCommit(thread, this: Local) -> bool { java_events::should_commit(thread, &this) }
+}}
