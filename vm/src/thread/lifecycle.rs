@@ -13,16 +13,24 @@ use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::{Result, args, vm};
 
+const NORMAL_PRIORITY: i32 = 5;
 const SMALLEST_STACK: usize = 128 << 10;
 
 /// The count of live threads that are not daemons, the main thread aside.
-static USER_THREADS: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+static USER_THREADS: (Mutex<isize>, Condvar) = (Mutex::new(0), Condvar::new());
 
 /// The root of all thread groups, set early in the boot.
 pub static SYSTEM_GROUP: OnceCell<Global> = OnceCell::new();
 
 pub fn system_group() -> Local {
     SYSTEM_GROUP.get().and_then(Global::get).expect("the boot makes the system group first")
+}
+
+/// The first group that the boot makes below the system's.
+pub fn main_group() -> Local {
+    let system = system_group();
+    let groups = system.class().declared_field("groups").and_then(|field| system.get_ref(field));
+    groups.and_then(|groups| groups.element(0)).unwrap_or(system)
 }
 
 /// Counts of Java threads.
@@ -63,6 +71,21 @@ pub fn spawn_main<T: Send + 'static>(body: impl FnOnce(&Thread) -> T + Send + 's
     spawn("main", 0, Waker::take(), body)
 }
 
+/// Gives the current thread a new `java.lang.Thread`. Its constructor takes the current thread for its parent, so the
+/// object is made current first.
+pub fn become_thread(thread: &Thread, group: &Local, name: Option<&str>, is_daemon: bool) -> Result<Local> {
+    let object = thread.allocate(known().thread)?;
+    object.set(known().thread_priority, NORMAL_PRIORITY);
+    adopt(thread, &object);
+    let (descriptor, name) = match name {
+        Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(thread.new_string(name)?)),
+        None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
+    };
+    thread.call_exact(known().thread, "<init>", descriptor, args![&object, group, name])?;
+    object.set(known().thread_daemon, is_daemon);
+    Ok(object)
+}
+
 /// Makes `object` the current thread's `java.lang.Thread`, and alive.
 pub fn adopt(thread: &Thread, object: &Local) {
     thread.java_thread.set(object.bits());
@@ -89,16 +112,13 @@ pub fn start(
     object: &Local,
     body: impl FnOnce(&Thread, &Local) -> Result<()> + Send + 'static,
 ) -> Result<()> {
-    let (waker, is_user) = (Waker::take(), usize::from(!object.get::<bool>(known().thread_daemon)));
+    let (waker, is_user) = (Waker::take(), isize::from(!object.get::<bool>(known().thread_daemon)));
     let name = object.get_ref(known().thread_name).map(|name| name.text()).unwrap_or_default();
     let stack_size = object.get::<i64>(known().thread_stack_size).try_into().unwrap_or(0);
     let root = Global::new(Some(object));
-    let count_end = move || {
-        *USER_THREADS.0.lock() -= is_user;
-        USER_THREADS.1.notify_all();
-    };
+    let count_end = move || count_user_threads(-is_user);
     mark_alive(object, Some(waker));
-    *USER_THREADS.0.lock() += is_user;
+    count_user_threads(is_user);
     let spawned = spawn(&name, stack_size, waker, move |thread| {
         if let Some(object) = { root }.get() {
             adopt(thread, &object);
@@ -133,6 +153,11 @@ pub fn end(thread: &Thread, outcome: Result<()>) {
         mark_alive(&object, None);
         _ = monitor::notify(thread, &object, usize::MAX);
     });
+}
+
+pub(super) fn count_user_threads(change: isize) {
+    *USER_THREADS.0.lock() += change;
+    USER_THREADS.1.notify_all();
 }
 
 pub fn wait_for_user_threads(thread: &Thread) {

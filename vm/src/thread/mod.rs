@@ -1,5 +1,6 @@
 //! Java threads, which are OS threads: their state, safepoints, monitors and lifecycle.
 
+pub(crate) mod foreign;
 pub(crate) mod lifecycle;
 pub(crate) mod monitor;
 pub(crate) mod safepoint;

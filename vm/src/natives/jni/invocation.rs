@@ -1,15 +1,17 @@
 //! The `JavaVM` of JNI's invocation interface.
 
-use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_OK};
+use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMAttachArgs};
 use once_cell::sync::Lazy;
 
-use crate::thread::Thread;
+use super::{is_supported, resolve};
+use crate::heap::Local;
+use crate::natives::convert::c_text;
+use crate::thread::{Thread, foreign};
 
 /// A `JavaVM` points to a pointer to this.
 static TABLE: Lazy<[usize; 8]> = Lazy::new(|| {
-    let [refuse, attach, environment] =
-        [refuse as *const (), attach as _, environment as _].map(|function| function as usize);
-    [0, 0, 0, refuse, attach, refuse, environment, attach]
+    let functions = [destroy as *const (), attach::<false> as _, detach as _, environment as _, attach::<true> as _];
+    std::array::from_fn(|index| index.checked_sub(3).map_or(0, |index| functions[index] as usize))
 });
 static JAVA_VM: Lazy<usize> = Lazy::new(|| TABLE.as_ptr() as usize);
 
@@ -18,20 +20,47 @@ pub extern "C" fn java_vm(_: usize, out: &mut *const usize) -> i32 {
     JNI_OK
 }
 
-/// `DestroyJavaVM` and `DetachCurrentThread`: a thread that has Java frames may do neither.
-extern "C" fn refuse() -> i32 {
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(out: Option<&mut *const usize>, room: i32, count: Option<&mut i32>) -> i32 {
+    out.filter(|_| room > 0).map(|out| java_vm(0, out));
+    count.into_iter().for_each(|count| *count = 1);
+    JNI_OK
+}
+
+/// Native code runs only inside Lanner, so there is a VM already.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM() -> i32 {
+    JNI_EEXIST
+}
+
+/// The launcher owns the VM.
+extern "C" fn destroy() -> i32 {
     JNI_ERR
 }
 
-extern "C" fn environment(_: usize, out: &mut Option<&Thread>) -> i32 {
-    *out = Thread::try_current();
-    if out.is_some() { JNI_OK } else { JNI_EDETACHED }
-}
-
-extern "C" fn attach(vm: usize, out: &mut Option<&Thread>) -> i32 {
-    if environment(vm, out) == JNI_OK {
-        return JNI_OK;
+extern "C" fn environment(_: usize, out: &mut Option<&Thread>, version: i32) -> i32 {
+    *out = Thread::try_current().filter(|_| is_supported(version));
+    match Thread::try_current() {
+        None => JNI_EDETACHED,
+        Some(_) if out.is_none() => JNI_EVERSION,
+        Some(_) => JNI_OK,
     }
-    eprintln!("Lanner: AttachCurrentThread is not implemented for threads that native code has started");
-    JNI_ERR
+}
+
+unsafe extern "C" fn attach<const IS_DAEMON: bool>(
+    _: usize,
+    out: &mut Option<&Thread>,
+    arguments: Option<&JavaVMAttachArgs>,
+) -> i32 {
+    let arguments = arguments.filter(|arguments| is_supported(arguments.version));
+    // SAFETY: JNI requires null or a C string, and null or a global reference, which is read once the thread runs.
+    *out = Thread::try_current().or_else(|| unsafe {
+        let name = arguments.filter(|it| !it.name.is_null()).map(|it| c_text(it.name));
+        foreign::attach(name, || Local::from_bits(resolve(arguments?.group as usize)), IS_DAEMON)
+    });
+    if out.is_some() { JNI_OK } else { JNI_ERR }
+}
+
+extern "C" fn detach() -> i32 {
+    if Thread::try_current().is_none() || foreign::detach() { JNI_OK } else { JNI_ERR }
 }

@@ -20,6 +20,12 @@ use crate::thread::Thread;
 
 pub const VERSION: i32 = jni_sys::JNI_VERSION_10;
 
+pub fn is_supported(version: i32) -> bool {
+    use jni_sys::*;
+    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, VERSION]
+        .contains(&version)
+}
+
 #[derive(Default)]
 pub struct LocalReferences {
     /// `None` is a deleted one.
@@ -53,7 +59,7 @@ impl LocalReferences {
         (self.references.borrow().len(), self.frames.borrow().len())
     }
 
-    pub(super) fn release_to(&self, (references, frames): (usize, usize)) {
+    pub(crate) fn release_to(&self, (references, frames): (usize, usize)) {
         self.references.borrow_mut().truncate(references);
         self.frames.borrow_mut().truncate(frames);
     }

@@ -5,7 +5,7 @@ use lanner_classfile::Type;
 
 use super::resolve;
 use crate::class::define::Definition;
-use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
+use crate::class::{ClassRef, FieldRef, Loader, LoaderRef, MethodRef, lookup_field};
 use crate::heap::{self, Global, Local, Weak};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
@@ -27,15 +27,20 @@ fn field_address(object: &Local, field: FieldRef) -> usize {
     field.offset as usize + if field.access.is_static() { 0 } else { object.raw().address() }
 }
 
-/// The class of the running native method, or that for which a library is being loaded.
-fn calling_class(thread: &Thread) -> Result<Option<ClassRef>> {
-    match activations(thread).next().map(|frame| frame.method.holder) {
+/// That of the running native method or of the class for which a library is being loaded; else the system class loader.
+fn calling_loader(thread: &Thread) -> Result<LoaderRef> {
+    Ok(match activations(thread).next().map(|frame| frame.method.holder) {
         Some(class) if class.name == "jdk/internal/loader/NativeLibraries" => {
             let from = thread.call_static(class, "getFromClass", "()Ljava/lang/Class;", &[])?;
-            Ok(from.object().map(|mirror| mirror.mirrored_class()))
+            from.object().map_or_else(Loader::boot, |mirror| mirror.mirrored_class().loader)
         }
-        other => Ok(other),
-    }
+        Some(class) => class.loader,
+        None => {
+            let system =
+                thread.call_static(known().class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+            Loader::of(system.object().as_ref())
+        }
+    })
 }
 
 c_functions! { #[inline(never)] {
@@ -48,7 +53,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn find_class(thread, name: String) -> ClassRef {
-        let class = calling_class(thread)?.map_or_else(Loader::boot, |caller| caller.loader).load(thread, &name)?;
+        let class = calling_loader(thread)?.load(thread, &name)?;
         class.initialize(thread).map(|()| class)
     }
 

@@ -46,9 +46,7 @@ unsafe extern "C" fn JVM_FindLibraryEntry(handle: *mut c_void, name: *const c_ch
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    use jni_sys::*;
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, jni::VERSION]
-        .contains(&version)
+    jni::is_supported(version)
 }
 
 #[unsafe(no_mangle)]
