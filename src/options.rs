@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use lanner_flags::{Flags, Size};
+use lanner_flags::{FlagError, Flags, Origin, Size};
 use lanner_vm::{Launch, Main, Stream};
 
 use crate::words;
@@ -26,7 +26,7 @@ Usage: lanner [options] <mainclass> [args...]
     -D<name>=<value>                       set a system property
     -ea, -da, -esa, -dsa                   enable or disable assertions
     -Xms<size>, -Xmx<size>, -Xss<size>     initial heap, largest heap, thread stack
-    -Xint, -Xmixed                         only interpret, or compile what is hot
+    -Xint, -Xmixed, -Xcomp                 only interpret, compile what is hot, or compile all
     -Xbatch                                wait for each compile
     -version, -showversion                 print the version and exit, or go on
     -XX:StartFlightRecording[:<options>]   record with JFR, as with filename=<file>
@@ -51,23 +51,15 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
 ];
 /// What scripts often carry, and means nothing here. The manual lists them.
 const WITHOUT_EFFECT: [&str; 5] = ["-server", "-client", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
-const SWITCHES_WITHOUT_EFFECT: [&str; 9] = [
-    "UseSerialGC",
-    "UseParallelGC",
-    "UseG1GC",
-    "UseZGC",
-    "UseShenandoahGC",
-    "UseCompressedOops",
-    "FlightRecorder",
-    "UnlockDiagnosticVMOptions",
-    "UnlockExperimentalVMOptions",
-];
+const SWITCHES_WITHOUT_EFFECT: [&str; 7] =
+    ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseCompressedOops", "FlightRecorder"];
 const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
 
 pub fn usage() -> String {
-    let flags = Flags::describe()
+    let flags = Flags::default()
+        .settings()
         .into_iter()
-        .map(|flag| format!("    {} = {}\n        {}\n", flag.name, flag.default, flag.help));
+        .map(|flag| format!("    {} = {}\n        {}\n", flag.name, flag.value, flag.help));
     USAGE.to_owned() + &flags.collect::<String>()
 }
 
@@ -77,6 +69,9 @@ struct Parser {
     launch: Launch,
     class_path: Option<String>,
     wants_help: bool,
+    is_reading_environment: bool,
+    /// The first. A later option may still say to ignore it.
+    unrecognized: Option<String>,
     /// Once set, all that follows is the program's.
     is_done: bool,
 }
@@ -84,14 +79,20 @@ struct Parser {
 /// Later options win: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line, then `_JAVA_OPTIONS`.
 pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String> {
     let launcher_options = variable("JDK_JAVA_OPTIONS", "NOTE: ")?;
-    let mut parser = Parser::default();
+    let mut parser = Parser { is_reading_environment: true, ..Parser::default() };
     parser.read_options(variable("JAVA_TOOL_OPTIONS", "")?)?;
+    parser.is_reading_environment = false;
     parser.read_options(launcher_options)?;
     parser.launch.arguments = parser.read(arguments.collect())?.into();
     let main = parser.launch.main.take();
-    parser.is_done = false;
+    (parser.is_done, parser.is_reading_environment) = (false, true);
     parser.read_options(variable("_JAVA_OPTIONS", "")?)?;
     parser.launch.main = main;
+    if let Some(fault) = parser.unrecognized.take().filter(|_| !parser.flags.options.ignores_unrecognized) {
+        return Err(fault);
+    }
+    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    parser.flags.finish(cpus).map_err(|fault| fault.to_string())?;
     Ok(parser.finish())
 }
 
@@ -218,13 +219,6 @@ impl Parser {
                     (key, value) => self.launch.properties.push((key.into(), value.into())),
                 }
             }
-            _ if let Some(path) = option.strip_prefix("-XX:CompileCommandFile=") => {
-                for line in
-                    read_file(path)?.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-                {
-                    set_flag(&mut self.flags, &format!("-XX:CompileCommand={line}"))?;
-                }
-            }
             _ if let Some(rest) = option.strip_prefix("-XX:StartFlightRecording")
                 && let Some(options) =
                     rest.strip_prefix(['=', ':']).or(rest.is_empty().then_some("dumponexit=false")) =>
@@ -235,7 +229,22 @@ impl Parser {
                 return Err(format!("Agents are not implemented: {option}"));
             }
             _ if WITHOUT_EFFECT.contains(&option) || is_switch_without_effect() => {}
-            _ => set_flag(&mut self.flags, option)?,
+            _ => self.set_flags(option)?,
+        }
+        Ok(())
+    }
+
+    fn set_flags(&mut self, option: &str) -> Result<(), String> {
+        let origin = if self.is_reading_environment { Origin::Environment } else { Origin::CommandLine };
+        let Some(settings) = settings_of(option)? else {
+            let fault = format!("Unrecognized option: {option}");
+            return if option.starts_with("-X") { Ok(_ = self.unrecognized.get_or_insert(fault)) } else { Err(fault) };
+        };
+        for setting in settings {
+            match self.flags.set_from(&setting, origin) {
+                Err(fault @ FlagError::Unrecognized { .. }) => _ = self.unrecognized.get_or_insert(fault.to_string()),
+                other => other.map_err(|fault| fault.to_string())?,
+            }
         }
         Ok(())
     }
@@ -268,7 +277,7 @@ fn expand_wildcard(entry: &str) -> String {
 }
 
 /// The `-X` options are short forms of flags.
-fn set_flag(flags: &mut Flags, option: &str) -> Result<(), String> {
+fn settings_of(option: &str) -> Result<Option<Vec<String>>, String> {
     let size = |what| {
         Size::parse(&option[4..])
             .filter(|size| size.0 > 0)
@@ -276,14 +285,15 @@ fn set_flag(flags: &mut Flags, option: &str) -> Result<(), String> {
             .ok_or_else(|| format!("Invalid {what} size: {option}"))
     };
     let setting = match (option, option.get(..4)) {
-        ("-Xint", _) => "-UseCompiler".into(),
-        ("-Xmixed", _) => "+UseCompiler".into(),
+        ("-Xint", _) => return Ok(Some(vec!["-UseCompiler".into(), "+UseInterpreter".into()])),
+        ("-Xmixed", _) => return Ok(Some(vec!["+UseCompiler".into(), "+UseInterpreter".into()])),
+        ("-Xcomp", _) => return Ok(Some(vec!["+UseCompiler".into(), "-UseInterpreter".into()])),
         ("-Xbatch", _) => "-BackgroundCompilation".into(),
         (_, Some("-Xms")) => format!("InitialHeapSize={}", size("initial heap")?),
         (_, Some("-Xmx")) => format!("MaxHeapSize={}", size("maximum heap")?),
         (_, Some("-Xss")) => format!("ThreadStackSize={}", size("thread stack")?.div_ceil(1024)),
         (_, Some("-XX:")) => option[4..].into(),
-        _ => return Err(format!("Unrecognized option: {option}")),
+        _ => return Ok(None),
     };
-    flags.set(&setting).map_err(|fault| fault.to_string())
+    Ok(Some(vec![setting]))
 }

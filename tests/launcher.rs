@@ -28,7 +28,6 @@ fn bad_options_are_named() {
         ("-Xmx1k", "Too small maximum heap"),
         ("-Xms2g -Xmx1g", "Initial heap size set to a larger value than the maximum heap size"),
         ("-Xss1k", "outside the allowed range"),
-        ("-XX:CompileCommand=log,A::b", "the command 'log' is not implemented"),
     ] {
         assert_refused(program.run(option), cause);
     }
@@ -117,9 +116,9 @@ fn the_process_is_small_and_never_maps_hotspot() {
 /// Set `UPDATE_DOCS` to rewrite the table.
 #[test]
 fn the_manual_lists_every_flag() {
-    let row = |flag: lanner_flags::Description| format!("| `{}` | {} | {} |\n", flag.name, flag.default, flag.help);
+    let row = |flag: lanner_flags::Description| format!("| `{}` | {} | {} |\n", flag.name, flag.value, flag.help);
     let table = "| Flag | Default | Meaning |\n|---|---|---|\n".to_owned()
-        + &Flags::describe().into_iter().map(row).collect::<String>();
+        + &Flags::default().settings().into_iter().map(row).collect::<String>();
     let path = project_path("docs/flags.md");
     let manual = fs::read_to_string(&path).unwrap();
     let (introduction, listed) = manual.split_at(manual.find("| Flag |").unwrap());

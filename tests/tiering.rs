@@ -74,7 +74,7 @@ fn a_full_code_cache_is_logged_and_the_program_goes_on() {
         "Big",
         &format!("class Big {{ {methods} public static void main(String[] x) {{ {main} }} }}"),
     );
-    let output = program.run("-Xbatch -XX:+PrintCompilation -XX:ReservedCodeCacheSize=1m").success();
+    let output = program.run("-Xbatch -XX:+PrintCompilation -XX:ReservedCodeCacheSize=1m -XX:InitialCodeCacheSize=1m -XX:-UseCodeCacheFlushing").success();
     assert!(output.contains("COMPILE SKIPPED: code cache is full"));
     assert!(output.lines().any(|line| line == "9000000"));
 }

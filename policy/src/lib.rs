@@ -1,9 +1,21 @@
-//! The tiered compilation policy, as pure functions: counters and queue lengths in, decisions out.
+//! The tiered compilation policy, as pure functions: counters, queue lengths and times in, decisions out.
 //!
-//! It knows no VM type, clock or thread. The thresholds are HotSpot 17's defaults.
+//! It knows no VM type, clock or thread. `docs/tiering.md` explains the rules.
 
+mod budget;
+mod decay;
+mod history;
+mod level;
+mod queue;
+pub mod sweeping;
+mod thresholds;
 mod tiering;
 mod traps;
 
-pub use tiering::{Counts, Decision, Level, Load, MethodState, Policy, Trigger};
-pub use traps::{Action, Reason, TrapHistory};
+pub use budget::CpuBudget;
+pub use history::{History, Traits};
+pub use level::{Counts, Level, Tier, Trigger};
+pub use queue::{Standing, pick};
+pub use thresholds::{Counter, Crossing};
+pub use tiering::{Cause, Decision, Load, MethodState, Policy};
+pub use traps::{Action, Reason, Verdict};

@@ -1,64 +1,36 @@
 //! When a method moves to another level, and to which.
 //!
 //! The usual path is 0, 3, 4. Level 3 is slow, so while level 4's queue is long a method waits at level 2 first.
-//! A method that level 4 cannot improve, or cannot compile, ends at level 1. Without tiering the path is 0, 4, and
-//! the interpreter gathers the profile.
+//! A method that level 4 cannot improve, or cannot compile, ends at level 1. Without the quick tier the path is 0, 4,
+//! and the interpreter gathers the profile.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Level {
-    Interpreted = 0,
-    /// Quick tier, no counters.
-    Simple = 1,
-    /// Quick tier, with call and back-edge counters.
-    Counting = 2,
-    /// Quick tier, with counters and a full profile.
-    Profiling = 3,
-    Optimized = 4,
-}
+use std::fmt;
 
-impl Level {
-    pub const ALL: [Level; 5] =
-        [Level::Interpreted, Level::Simple, Level::Counting, Level::Profiling, Level::Optimized];
+use lanner_flags::{Flags, TieringFlags, scaled_period_log};
 
-    /// Code at this level consults the policy when `count & mask` is 0.
-    pub const fn notification_mask(self, trigger: Trigger) -> u64 {
-        let log = match (self, trigger) {
-            (Level::Counting, Trigger::Call) => 11,
-            (Level::Counting, Trigger::Loop) => 14,
-            (Level::Profiling, Trigger::Call) => 10,
-            (Level::Profiling, Trigger::Loop) => 13,
-            (_, Trigger::Call) => 7,
-            (_, Trigger::Loop) => 10,
-        };
-        (1 << log) - 1
-    }
-}
+use crate::thresholds::Thresholds;
+use crate::{Counts, Crossing, Level, Tier, Traits, Trigger};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trigger {
-    Call,
-    Loop,
-}
+/// Under `-Xcomp`, a method whose code has been thrown away this often climbs by its counters: LLVM is too slow to
+/// follow each of its first steps.
+const EAGER_RECOMPILATIONS: u32 = 3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub calls: u64,
-    pub back_edges: u64,
-}
-
+/// One entry of a method, as `History::state` gives it.
 #[derive(Clone, Copy, Debug)]
 pub struct MethodState {
     /// The level of the code that is asking.
     pub level: Level,
+    /// The highest level of the code for the method's loops.
+    pub loop_level: Option<Level>,
     /// Over the method's life.
     pub total: Counts,
     /// Since the profile was started or last restarted.
     pub profiled: Option<Counts>,
-    /// A bare getter or setter, or a constant.
-    pub is_trivial: bool,
-    pub can_optimize: bool,
-    /// The highest level of the code for its loops.
-    pub loop_level: Option<Level>,
+    pub traits: Traits,
+    pub recompilations: u32,
+    /// By `Tier`.
+    pub is_barred: [bool; 2],
+    pub is_queued: [bool; 2],
 }
 
 /// Queued tasks for each compiler thread.
@@ -73,192 +45,231 @@ pub enum Decision {
     Stay,
     /// Gather a profile in the interpreter.
     StartProfiling,
-    Compile(Level),
+    Compile(Level, Cause),
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Thresholds {
-    invocation: f64,
-    min_invocation: f64,
-    compile: f64,
-    back_edge: f64,
+/// Why a method is compiled, and why at that level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Threshold(Crossing),
+    /// To level 2, because level 4's queue is long.
+    Detour(Crossing),
+    /// To level 1, because level 4 cannot compile it.
+    NotOptimizable(Crossing),
+    Trivial,
+    FollowsLoop,
+    /// To level 2, so as not to wait for level 4 in the interpreter.
+    Waiting,
+    /// `-Xcomp`
+    Eager,
 }
 
-const TIER3: Thresholds = Thresholds { invocation: 200., min_invocation: 100., compile: 2000., back_edge: 60_000. };
-const TIER4: Thresholds = Thresholds { invocation: 5000., min_invocation: 600., compile: 15_000., back_edge: 40_000. };
-const UNTIERED: Thresholds = Thresholds { compile: 10_000., back_edge: 15_000., ..TIER4 };
-/// Queued tasks for each thread that double the thresholds.
-const TIER3_LOAD_FEEDBACK: f64 = 5.;
-const TIER4_LOAD_FEEDBACK: f64 = 3.;
-/// The level-4 loads that start and end the detour through level 2.
-const DELAY_ON: f64 = 5.;
-const DELAY_OFF: f64 = 2.;
-/// Without tiering, profiling starts at this part of the thresholds.
-const INTERPRETER_PROFILE_SHARE: f64 = 0.33;
-/// A method this far past the level-3 thresholds no longer takes the detour.
-const OLD_SCALE: f64 = 10.;
+impl Cause {
+    pub fn crossing(self) -> Option<Crossing> {
+        match self {
+            Cause::Threshold(crossing) | Cause::Detour(crossing) | Cause::NotOptimizable(crossing) => Some(crossing),
+            Cause::Trivial | Cause::FollowsLoop | Cause::Waiting | Cause::Eager => None,
+        }
+    }
 
-impl Thresholds {
-    fn reached(self, trigger: Trigger, counts: Counts, scale: f64) -> bool {
-        let (calls, back_edges) = (counts.calls as f64 / scale, counts.back_edges as f64 / scale);
-        match trigger {
-            Trigger::Call => {
-                calls >= self.invocation || (calls >= self.min_invocation && calls + back_edges >= self.compile)
-            }
-            Trigger::Loop => back_edges >= self.back_edge,
+    /// One word, for logs that programs read.
+    pub fn name(self) -> &'static str {
+        match self {
+            Cause::Threshold(_) => "threshold",
+            Cause::Detour(_) => "detour",
+            Cause::NotOptimizable(_) => "not_optimizable",
+            Cause::Trivial => "trivial",
+            Cause::FollowsLoop => "follows_loop",
+            Cause::Waiting => "waiting",
+            Cause::Eager => "eager",
         }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::Threshold(crossing) => crossing.fmt(f),
+            Cause::Detour(crossing) => write!(f, "{crossing}, and level 4's queue is too long to start profiling"),
+            Cause::NotOptimizable(crossing) => write!(f, "{crossing}, and level 4 cannot compile it"),
+            Cause::Trivial => f.write_str("it is trivial, so level 4 could not improve it"),
+            Cause::FollowsLoop => f.write_str("one of its loops runs at that level"),
+            Cause::Waiting => f.write_str("it is profiled, and waits for level 4"),
+            Cause::Eager => f.write_str("-Xcomp compiles each method when it is called"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Policy {
-    pub tiered: bool,
     pub stop_level: Level,
+    pub(crate) flags: TieringFlags,
+    tier3: Thresholds,
+    tier4: Thresholds,
 }
 
 impl Policy {
+    /// The flags have been finished.
+    pub fn new(flags: &Flags) -> Policy {
+        let flags = flags.tiering.clone();
+        Policy {
+            stop_level: match flags.tiered_compilation {
+                _ if !flags.use_compiler => Level::Interpreted,
+                true => Level::ALL[flags.tiered_stop_at_level as usize],
+                false => Level::Optimized,
+            },
+            tier3: Thresholds {
+                invocation: (flags.tier3_invocation_threshold, "Tier3InvocationThreshold"),
+                min_invocation: flags.tier3_min_invocation_threshold,
+                compile: (flags.tier3_compile_threshold, "Tier3CompileThreshold"),
+                back_edge: (flags.tier3_back_edge_threshold, "Tier3BackEdgeThreshold"),
+            },
+            tier4: Thresholds {
+                invocation: (flags.tier4_invocation_threshold, "Tier4InvocationThreshold"),
+                min_invocation: flags.tier4_min_invocation_threshold,
+                compile: (flags.tier4_compile_threshold, "Tier4CompileThreshold"),
+                back_edge: (flags.tier4_back_edge_threshold, "Tier4BackEdgeThreshold"),
+            },
+            flags,
+        }
+    }
+
+    pub fn uses(&self, tier: Tier) -> bool {
+        match tier {
+            Tier::Quick => self.flags.tiered_compilation && self.stop_level > Level::Interpreted,
+            Tier::Optimizing => self.stop_level == Level::Optimized,
+        }
+    }
+
+    pub fn threads(&self, tier: Tier) -> usize {
+        let all = self.flags.ci_compiler_count as usize;
+        match (tier, self.uses(Tier::Quick), self.uses(Tier::Optimizing)) {
+            (Tier::Quick, true, true) => (all / 3).max(1),
+            (Tier::Optimizing, true, true) => all - self.threads(Tier::Quick),
+            _ if self.uses(tier) => all,
+            _ => 0,
+        }
+    }
+
+    /// Code at `level` consults the policy when `count & mask` is 0.
+    pub fn notification_mask(&self, level: Level, trigger: Trigger, traits: Traits) -> u32 {
+        let flags = &self.flags;
+        let log = match (level, trigger) {
+            _ if self.stop_level == Level::Interpreted || traits.scale == 0.0 => return u32::MAX,
+            (Level::Interpreted, Trigger::Call) if !flags.use_interpreter => return 0,
+            (Level::Profiling, Trigger::Call) if self.goes_straight_on(traits) => return 0,
+            (Level::Counting, Trigger::Call) => flags.tier2_invoke_notify_freq_log,
+            (Level::Counting, Trigger::Loop) => flags.tier2_backedge_notify_freq_log,
+            (Level::Profiling, Trigger::Call) => flags.tier3_invoke_notify_freq_log,
+            (Level::Profiling, Trigger::Loop) => flags.tier3_backedge_notify_freq_log,
+            (_, Trigger::Call) => flags.tier0_invoke_notify_freq_log,
+            (_, Trigger::Loop) => flags.tier0_backedge_notify_freq_log,
+        };
+        (1 << scaled_period_log(log, traits.scale)) - 1
+    }
+
+    fn goes_straight_on(&self, traits: Traits) -> bool {
+        !self.flags.use_interpreter && !traits.is_boot && self.uses(Tier::Optimizing)
+    }
+
+    /// What a compiler's load multiplies its thresholds by.
+    pub fn feedback(&self, tier: Tier, load: Load) -> f64 {
+        let (load, feedback) = match tier {
+            Tier::Quick => (load.quick, self.flags.tier3_load_feedback),
+            Tier::Optimizing => (load.optimizing, self.flags.tier4_load_feedback),
+        };
+        if feedback == 0 { 1.0 } else { 1.0 + load / f64::from(feedback) }
+    }
+
+    /// The thresholds by which a method leaves the interpreter.
+    fn first_thresholds(&self) -> &Thresholds {
+        if self.flags.tiered_compilation { &self.tier3 } else { &self.tier4 }
+    }
+
+    pub(crate) fn is_old(&self, total: Counts, traits: Traits) -> bool {
+        let share = f64::from(self.flags.tiered_old_percentage) / 100.0;
+        self.first_thresholds().is_any_crossed(total, traits.scale * share)
+    }
+
+    fn can_use(&self, tier: Tier, method: &MethodState) -> bool {
+        self.uses(tier) && !method.is_barred[tier as usize]
+    }
+
     /// For `Trigger::Loop`, the decision is about code that is entered in the loop.
     pub fn decide(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
-        let decision =
-            if self.tiered { self.tiered(trigger, method, load) } else { self.untiered(trigger, method, load) };
-        // A method with a hot loop may be called rarely, and should not start each call far below that loop's code.
-        let decision = match (decision, method.loop_level) {
-            (Decision::Stay, Some(level)) if trigger == Trigger::Call && self.should_follow_loop(method, level) => {
-                Decision::Compile(level)
-            }
-            _ => decision,
-        };
-        match decision {
-            Decision::Compile(level) if level == method.level || level == Level::Interpreted => Decision::Stay,
-            other => other,
+        if method.level.is_final() || method.traits.scale == 0.0 {
+            return Decision::Stay;
+        }
+        let next = self.next_level(trigger, method, load).or_else(|| self.follow_loop(trigger, method));
+        let next = next.map(|(level, cause)| (level.min(self.stop_level), cause)).filter(|&(level, _)| {
+            level != method.level && self.can_use(level.tier(), method) && !method.is_queued[level.tier() as usize]
+        });
+        match next {
+            Some((level, cause)) => Decision::Compile(level, cause),
+            None if self.should_start_profiling(trigger, method, load) => Decision::StartProfiling,
+            None => Decision::Stay,
         }
     }
 
+    fn next_level(&self, trigger: Trigger, method: &MethodState, load: Load) -> Option<(Level, Cause)> {
+        let scale = |tier| method.traits.scale * self.feedback(tier, load);
+        let warm = self.tier3.crossed(trigger, method.total, scale(Tier::Quick));
+        let hot = method.profiled.and_then(|counts| self.tier4.crossed(trigger, counts, scale(Tier::Optimizing)));
+        let is_eager = !self.flags.use_interpreter && trigger == Trigger::Call;
+        let is_eager_for_4 =
+            is_eager && self.goes_straight_on(method.traits) && method.recompilations < EAGER_RECOMPILATIONS;
+        let to_4 = hot.map(Cause::Threshold).or(is_eager_for_4.then_some(Cause::Eager));
+        if !self.can_use(Tier::Quick, method) {
+            return Some((Level::Optimized, to_4?));
+        }
+        let is_interpreted = method.level == Level::Interpreted;
+        let can_wait = trigger == Trigger::Call && !self.is_old(method.total, method.traits);
+        let is_longer_than = |tasks: u32| can_wait && load.optimizing > f64::from(tasks);
+        Some(match () {
+            _ if method.traits.is_trivial => (Level::Simple, Cause::Trivial),
+            _ if self.uses(Tier::Optimizing) && !self.can_use(Tier::Optimizing, method) => {
+                (Level::Simple, warm.map(Cause::NotOptimizable).or(is_eager.then_some(Cause::Eager))?)
+            }
+            _ if is_interpreted && hot.is_some() && method.is_queued[Tier::Optimizing as usize] => {
+                (Level::Counting, Cause::Waiting)
+            }
+            _ if is_interpreted && is_eager && hot.is_none() => (Level::Profiling, Cause::Eager),
+            _ if let Some(cause) = to_4.filter(|_| self.uses(Tier::Optimizing)) => (Level::Optimized, cause),
+            _ if is_interpreted && is_longer_than(self.flags.tier3_delay_on) => (Level::Counting, Cause::Detour(warm?)),
+            _ if method.level == Level::Counting && is_longer_than(self.flags.tier3_delay_off) => return None,
+            // It is at level 2 to wait for that task.
+            _ if method.level == Level::Counting && method.is_queued[Tier::Optimizing as usize] => return None,
+            _ => (Level::Profiling, Cause::Threshold(warm?)),
+        })
+        .filter(|&(level, _)| level != method.level)
+    }
+
+    /// A method with a hot loop may be called rarely, and should not start each call far below that loop's code.
     /// Level 4 waits until the profile has seen a whole call, or its code would trap at once.
-    fn should_follow_loop(&self, method: &MethodState, level: Level) -> bool {
-        let has_seen_calls = method.can_optimize && method.profiled.is_some_and(|counts| counts.calls > 0);
-        method.level != Level::Simple && level > method.level && (level < Level::Optimized || has_seen_calls)
-    }
-
-    fn untiered(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
-        let scale = 1. + load.optimizing / TIER4_LOAD_FEEDBACK;
-        match method.profiled {
-            _ if !method.can_optimize => Decision::Stay,
-            Some(counts) if UNTIERED.reached(trigger, counts, scale) => Decision::Compile(Level::Optimized),
-            None if UNTIERED.reached(trigger, method.total, INTERPRETER_PROFILE_SHARE) => Decision::StartProfiling,
-            _ => Decision::Stay,
-        }
-    }
-
-    fn tiered(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
-        let is_warm = TIER3.reached(trigger, method.total, 1. + load.quick / TIER3_LOAD_FEEDBACK);
-        let scale = 1. + load.optimizing / TIER4_LOAD_FEEDBACK;
-        let is_hot = method.profiled.is_some_and(|counts| TIER4.reached(trigger, counts, scale));
-        let is_old = [Trigger::Call, Trigger::Loop].iter().any(|&any| TIER3.reached(any, method.total, OLD_SCALE));
-        let can_wait = trigger == Trigger::Call && !is_old;
-        let next = match method.level {
-            Level::Simple | Level::Optimized => return Decision::Stay,
-            _ if method.is_trivial || (!method.can_optimize && is_warm) => Level::Simple,
-            _ if is_hot && self.stop_level == Level::Optimized => Level::Optimized,
-            Level::Interpreted if is_warm && can_wait && load.optimizing > DELAY_ON => Level::Counting,
-            Level::Counting if can_wait && load.optimizing > DELAY_OFF => return Decision::Stay,
-            _ if is_warm => Level::Profiling,
-            _ => return Decision::Stay,
+    fn follow_loop(&self, trigger: Trigger, method: &MethodState) -> Option<(Level, Cause)> {
+        let level = method.loop_level.filter(|&level| trigger == Trigger::Call && level > method.level)?;
+        let is_ready = match level {
+            Level::Optimized => method.profiled.is_some_and(|counts| counts.calls > 0),
+            _ => method.level == Level::Interpreted,
         };
-        Decision::Compile(next.min(self.stop_level))
+        is_ready.then_some((level, Cause::FollowsLoop))
     }
 
-    /// Among queued methods, the one of the highest priority compiles first.
-    pub fn priority(highest_level_so_far: Level, total: Counts) -> (Level, u64) {
-        (highest_level_so_far, total.calls.saturating_add(total.back_edges))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const TIERED: Policy = Policy { tiered: true, stop_level: Level::Optimized };
-    const COLD: MethodState = MethodState {
-        level: Level::Interpreted,
-        total: Counts { calls: 0, back_edges: 0 },
-        profiled: None,
-        is_trivial: false,
-        can_optimize: true,
-        loop_level: None,
-    };
-
-    /// Counts events as the VM does, and gives the event number and level of each compile.
-    fn story(policy: Policy, mut method: MethodState, trigger: Trigger, load: Load) -> Vec<(u64, u8)> {
-        let bump = |counts: &mut Counts| {
-            let count = if trigger == Trigger::Call { &mut counts.calls } else { &mut counts.back_edges };
-            *count += 1;
-            *count
-        };
-        let mut compiles = Vec::new();
-        for event in 1..=200_000 {
-            let total = bump(&mut method.total);
-            let count = method.profiled.as_mut().map_or(total, bump);
-            if count & method.level.notification_mask(trigger) != 0 {
-                continue;
-            }
-            let decision = policy.decide(trigger, &method, load);
-            if let Decision::StartProfiling | Decision::Compile(Level::Profiling) = decision {
-                method.profiled = Some(Counts::default());
-            }
-            if let Decision::Compile(level) = decision {
-                method.level = level;
-                compiles.push((event, level as u8));
-            }
-        }
-        compiles
+    fn should_start_profiling(&self, trigger: Trigger, method: &MethodState, load: Load) -> bool {
+        let scale = method.traits.scale * f64::from(self.flags.tier0_profiling_start_percentage) / 100.0;
+        let is_due = self.first_thresholds().crossed(trigger, method.total, scale).is_some()
+            && load.optimizing <= f64::from(self.flags.tier0_delay);
+        method.level == Level::Interpreted
+            && method.profiled.is_none()
+            && self.can_use(Tier::Optimizing, method)
+            && (is_due || self.is_old(method.total, method.traits))
     }
 
-    #[test]
-    fn a_hot_method_compiles_where_hotspot_does() {
-        assert_eq!(story(TIERED, COLD, Trigger::Call, Load::default()), [(256, 3), (5376, 4)]);
-        assert_eq!(story(TIERED, COLD, Trigger::Loop, Load::default()), [(60_416, 3), (101_376, 4)]);
-    }
-
-    #[test]
-    fn without_tiering_the_interpreter_profiles() {
-        let policy = Policy { tiered: false, ..TIERED };
-        assert_eq!(story(policy, COLD, Trigger::Call, Load::default()), [(6784, 4)]);
-        assert_eq!(story(policy, COLD, Trigger::Loop, Load::default()), [(20_480, 4)]);
-    }
-
-    #[test]
-    fn a_long_queue_sends_a_method_through_level_2() {
-        let load = Load { quick: 0., optimizing: 6. };
-        assert_eq!(story(TIERED, COLD, Trigger::Call, load), [(256, 2), (2048, 3), (17_408, 4)]);
-    }
-
-    #[test]
-    fn what_level_4_cannot_help_ends_at_level_1() {
-        assert_eq!(story(TIERED, MethodState { is_trivial: true, ..COLD }, Trigger::Call, Load::default()), [(128, 1)]);
-        assert_eq!(
-            story(TIERED, MethodState { can_optimize: false, ..COLD }, Trigger::Call, Load::default()),
-            [(256, 1)]
-        );
-    }
-
-    #[test]
-    fn calls_follow_a_hot_loop() {
-        let decide = |loop_level, calls| {
-            let method =
-                MethodState { loop_level: Some(loop_level), profiled: Some(Counts { calls, back_edges: 0 }), ..COLD };
-            TIERED.decide(Trigger::Call, &method, Load::default())
-        };
-        assert_eq!(decide(Level::Profiling, 0), Decision::Compile(Level::Profiling));
-        assert_eq!(decide(Level::Optimized, 0), Decision::Stay);
-        assert_eq!(decide(Level::Optimized, 1), Decision::Compile(Level::Optimized));
-    }
-
-    #[test]
-    fn the_stop_level_is_never_passed() {
-        for stop_level in [Level::Simple, Level::Counting, Level::Profiling] {
-            let compiles = story(Policy { stop_level, ..TIERED }, COLD, Trigger::Call, Load::default());
-            assert_eq!(compiles, [(256, stop_level as u8)]);
-        }
+    /// The level at which to compile a task when its turn comes. If the interpreter has finished the profile
+    /// meanwhile, level 3 would only be slower than level 2.
+    pub fn level_at_turn(&self, requested: Level, method: &MethodState) -> Level {
+        let is_profiled = |counts| self.tier4.crossed(Trigger::Call, counts, method.traits.scale).is_some();
+        let is_needless = self.can_use(Tier::Optimizing, method) && method.profiled.is_some_and(is_profiled);
+        if requested == Level::Profiling && is_needless { Level::Counting } else { requested }
     }
 }

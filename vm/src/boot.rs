@@ -24,7 +24,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         Mapping::forever_at(METADATA)
             .map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
         let heap = Heap::reserve(&flags)?;
-        let code_cache = CodeCache::reserve(flags.tiering.reserved_code_cache_size.0)
+        let code_cache = CodeCache::reserve(&flags.code_cache)
             .map_err(|error| format!("Could not reserve the code cache: {error}"))?;
         let broker = Broker::new(&flags, compilers);
         VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
@@ -40,6 +40,9 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
 
 fn main_thread(thread: &Thread) -> i32 {
     vm().flags.tiering.compile_commands.echo().iter().for_each(|line| events::print(&format!("{line}\n")));
+    if vm().flags.options.print_final {
+        events::print(&vm().flags.listing());
+    }
     if let Err(thrown) = initialize_library(thread) {
         eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         return 1;

@@ -1,92 +1,193 @@
-//! `-XX:CompileCommand` and its method patterns.
+//! `-XX:CompileCommand`: commands and options for the methods that match a pattern.
 
-use std::fmt;
+use crate::{FlagError, MethodPattern};
 
-/// `Class::method` or `Class.method`, each part with an optional `*` at either end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MethodPattern {
-    class: String,
-    method: String,
-    /// A prefix of the descriptor; often empty.
-    descriptor: String,
+macro_rules! commands {
+    ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Command {
+            $($(#[$doc])* $variant,)*
+        }
+
+        const COMMANDS: &[(&str, Command)] = &[$(($name, Command::$variant),)*];
+    };
 }
 
-impl MethodPattern {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (name, descriptor) = text.split_at(text.find('(').unwrap_or(text.len()));
-        let name = name.trim();
-        let (class, method) = name.split_once("::").or_else(|| name.rsplit_once([' ', ',', '.']))?;
-        let sound = |part: &str| !part.is_empty() && !part.trim_matches('*').contains(['*', ' ', ',', ':']);
-        (sound(class) && sound(method)).then(|| MethodPattern {
-            class: class.replace('.', "/"),
-            method: method.into(),
-            descriptor: descriptor.replace('.', "/"),
-        })
-    }
-
-    /// `class` is in internal form, with slashes.
-    pub fn matches(&self, class: &str, method: &str, descriptor: &str) -> bool {
-        let fits = |pattern: &str, name: &str| {
-            let core = pattern.trim_matches('*');
-            match (pattern.starts_with('*'), pattern.ends_with('*')) {
-                (true, true) => name.contains(core),
-                (true, false) => name.ends_with(core),
-                (false, true) => name.starts_with(core),
-                (false, false) => name == core,
-            }
-        };
-        fits(&self.class, class) && fits(&self.method, method) && descriptor.starts_with(&self.descriptor)
-    }
+commands! {
+    Exclude "exclude",
+    CompileOnly "compileonly",
+    Inline "inline",
+    DontInline "dontinline",
+    /// A call that is not inlined needs all its arguments computed, which is what this is for.
+    Blackhole "blackhole",
+    Print "print",
+    Log "log",
+    BackgroundCompilation "BackgroundCompilation",
+    PrintCompilation "PrintCompilation",
+    PrintInlining "PrintInlining",
+    PrintAssembly "PrintAssembly",
+    PrintOptoAssembly "PrintOptoAssembly",
+    PrintLir "PrintLIR",
+    /// The only one whose value is a number.
+    CompileThresholdScaling "CompileThresholdScaling",
 }
 
-impl fmt::Display for MethodPattern {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}{}", self.class, self.method, self.descriptor)
-    }
-}
+const USAGE: &str = "\
+Usage: '-XX:CompileCommand=<option>,<method pattern>' - to set boolean option to true
+Usage: '-XX:CompileCommand=<option>,<method pattern>,<value>'
+Use:   '-XX:CompileCommand=help' for more information and to list all option.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    Inline,
-    DontInline,
+#[derive(Clone, Debug)]
+struct Rule {
+    command: Command,
+    pattern: MethodPattern,
+    /// A switch is 0 or 1.
+    value: f64,
 }
-
-/// A call that is not inlined needs all its arguments computed, which is what `blackhole` is for.
-const COMMANDS: [(&str, Command); 3] =
-    [("inline", Command::Inline), ("dontinline", Command::DontInline), ("blackhole", Command::DontInline)];
 
 #[derive(Clone, Debug, Default)]
 pub struct CompileCommands {
-    commands: Vec<(Command, MethodPattern)>,
+    rules: Vec<Rule>,
+    lines: Vec<String>,
     echo: Vec<String>,
-    quiet: bool,
+    is_quiet: bool,
+}
+
+fn command_named(name: &str) -> Result<(&'static str, Command), String> {
+    let found = COMMANDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.copied().ok_or_else(|| format!("Unrecognized option '{name}'"))
+}
+
+/// Takes a pattern's words: its class, method and descriptor may be separated like any others.
+fn take_pattern(words: &mut &[&str]) -> Result<MethodPattern, String> {
+    let first = words.first().ok_or("Method pattern missing from command")?;
+    let name_words = if first.split('(').next().is_some_and(|name| name.contains(['.', ':'])) { 1 } else { 2 };
+    let has_descriptor = words.get(name_words).is_some_and(|word| word.starts_with('('));
+    let text =
+        words.split_off(..words.len().min(name_words + usize::from(has_descriptor))).unwrap_or_default().join(" ");
+    MethodPattern::parse(&text).ok_or_else(|| format!("'{text}' is not a method pattern"))
 }
 
 impl CompileCommands {
-    pub fn add(&mut self, line: &str) -> Result<(), String> {
-        let (name, pattern) = line.trim().split_once([',', ' ']).unwrap_or((line.trim(), ""));
-        if name == "quiet" {
-            self.quiet = true;
-            return Ok(());
+    /// A malformed line only adds a complaint to the echo.
+    pub fn add(&mut self, line: &str) {
+        self.lines.push(line.into());
+        let words: Vec<&str> = line.split([',', ' ', '\t']).filter(|word| !word.is_empty()).collect();
+        if let Err(cause) = self.add_words(&words) {
+            let complaint = "CompileCommand: An error occurred during parsing";
+            self.echo.push(format!("{complaint}\nError: {cause}\nLine: '{line}'\n\n{USAGE}\n"));
         }
-        let Some(&(name, command)) = COMMANDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            return Err(format!("the command '{name}' is not implemented"));
-        };
-        let pattern = MethodPattern::parse(pattern).ok_or_else(|| format!("'{pattern}' is not a method pattern"))?;
-        if !self.quiet {
-            self.echo.push(format!("CompileCommand: {name} {pattern} bool {name} = true"));
+    }
+
+    fn add_words(&mut self, mut words: &[&str]) -> Result<(), String> {
+        match words.split_off_first().map(|name| (*name, name.to_ascii_lowercase())) {
+            None => {}
+            Some((_, name)) if name == "quiet" => self.is_quiet = true,
+            Some((_, name)) if name == "help" => {
+                let names: String = COMMANDS.iter().map(|(name, _)| format!("\n    {name}")).collect();
+                self.echo.push(format!("{USAGE}\n\nAll available options:\n    quiet{names}"));
+            }
+            // The older form: a pattern, then any number of `NAME` and `TYPE,NAME,VALUE`.
+            Some((_, name)) if name == "option" => {
+                let pattern = take_pattern(&mut words)?;
+                while !words.is_empty() {
+                    let (name, value, length) = match *words {
+                        ["bool" | "double", name, value, ..] => (name, Some(value), 3),
+                        _ => (words[0], None, 1),
+                    };
+                    self.add_rule(command_named(name)?, pattern.clone(), value)?;
+                    words = &words[length..];
+                }
+            }
+            Some((name, _)) => {
+                let (command, pattern) = (command_named(name)?, take_pattern(&mut words)?);
+                if let [_, extra, ..] = words {
+                    return Err(format!("Unrecognized text '{extra}' after the value"));
+                }
+                self.add_rule(command, pattern, words.first().copied())?;
+            }
         }
-        self.commands.push((command, pattern));
         Ok(())
     }
 
-    /// The lines that confirm the commands given before any `quiet`.
+    fn add_rule(
+        &mut self,
+        (name, command): (&str, Command),
+        pattern: MethodPattern,
+        text: Option<&str>,
+    ) -> Result<(), String> {
+        let unreadable = || format!("Value cannot be read for option '{name}'");
+        let (value, setting) = if command == Command::CompileThresholdScaling {
+            let text = text.ok_or_else(|| format!("Option '{name}' is not followed by a value"))?;
+            let value = text.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it)).ok_or_else(unreadable)?;
+            (value, format!("double {name} = {value:.6}"))
+        } else {
+            let value: bool = text.unwrap_or("true").parse().map_err(|_| unreadable())?;
+            (u8::from(value).into(), format!("bool {name} = {value}"))
+        };
+        if !self.is_quiet {
+            self.echo.push(format!("CompileCommand: {name} {pattern} {setting}"));
+        }
+        self.rules.push(Rule { command, pattern, value });
+        Ok(())
+    }
+
+    /// An empty path is no file.
+    pub(crate) fn add_file(&mut self, path: &str) -> Result<(), FlagError> {
+        if !path.is_empty() {
+            let bytes = std::fs::read(path).map_err(|error| {
+                FlagError::Conflict(format!("Could not read the CompileCommandFile {path}: {error}"))
+            })?;
+            let text = String::from_utf8_lossy(&bytes);
+            text.lines().map(str::trim).filter(|line| !line.starts_with('#')).for_each(|line| self.add(line));
+        }
+        Ok(())
+    }
+
+    /// Each entry is a pattern, or a class for all its methods, or `::method` for that of any class.
+    pub(crate) fn add_compile_only(&mut self, list: &str) {
+        for entry in list.split([',', ' ']).filter(|entry| !entry.is_empty()) {
+            let any_class = if entry.starts_with(['.', ':']) { "*" } else { "" };
+            let any_method = if entry.contains(['.', ':']) { "" } else { "::*" };
+            self.add(&format!("compileonly,{any_class}{entry}{any_method}"));
+        }
+    }
+
+    pub(crate) fn lines(&self) -> &[String] {
+        &self.lines
+    }
+
+    /// The complaints, and the lines that confirm the commands given before any `quiet`.
     pub fn echo(&self) -> &[String] {
         &self.echo
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.is_quiet
+    }
+
+    /// Those that any method has.
+    pub fn values(&self, command: Command) -> impl Iterator<Item = f64> {
+        self.rules.iter().filter(move |rule| rule.command == command).map(|rule| rule.value)
+    }
+
+    /// That of the last rule that matches.
+    pub fn value(&self, command: Command, class: &str, method: &str, descriptor: &str) -> Option<f64> {
+        let matches = |rule: &&Rule| rule.command == command && rule.pattern.matches(class, method, descriptor);
+        self.rules.iter().rfind(matches).map(|rule| rule.value)
+    }
+
+    /// `DontInline` also follows from `exclude` and `blackhole`.
     pub fn applies(&self, command: Command, class: &str, method: &str, descriptor: &str) -> bool {
-        self.commands.iter().any(|(given, pattern)| *given == command && pattern.matches(class, method, descriptor))
+        let is_on = |command| self.value(command, class, method, descriptor).is_some_and(|value| value != 0.0);
+        is_on(command) || (command == Command::DontInline && (is_on(Command::Exclude) || is_on(Command::Blackhole)))
+    }
+
+    /// By `exclude`, or by `compileonly` commands none of which names it.
+    pub fn excludes(&self, class: &str, method: &str, descriptor: &str) -> bool {
+        let is_restricted = self.rules.iter().any(|rule| rule.command == Command::CompileOnly);
+        self.applies(Command::Exclude, class, method, descriptor)
+            || (is_restricted && !self.applies(Command::CompileOnly, class, method, descriptor))
     }
 }
 
@@ -94,23 +195,58 @@ impl CompileCommands {
 mod tests {
     use super::*;
 
-    #[test]
-    fn each_spelling_of_a_pattern_matches() {
-        for text in ["a.B::run", "a/B.run", "a/B run", "*::run", "*B::r*", "a.*::*u*", "a.B::run(I)"] {
-            assert!(MethodPattern::parse(text).unwrap().matches("a/B", "run", "(I)V"), "{text}");
-        }
-        for text in ["B::run", "a.B::ru", "a.B::run(J)"] {
-            assert!(!MethodPattern::parse(text).unwrap().matches("a/B", "run", "(I)V"), "{text}");
-        }
+    fn commands(lines: &[&str]) -> CompileCommands {
+        let mut commands = CompileCommands::default();
+        lines.iter().for_each(|line| commands.add(line));
+        commands
     }
 
     #[test]
     fn quiet_silences_only_later_commands() {
-        let mut commands = CompileCommands::default();
-        for line in ["dontinline,A::f", "quiet", "dontinline,A::g"] {
-            commands.add(line).unwrap();
-        }
+        let commands = commands(&["dontinline,A::f", "quiet", "dontinline,A::g"]);
         assert_eq!(commands.echo(), ["CompileCommand: dontinline A.f bool dontinline = true"]);
         assert!(commands.applies(Command::DontInline, "A", "g", "()V"));
+    }
+
+    #[test]
+    fn each_spelling_of_an_option_sets_it() {
+        for line in [
+            "CompileThresholdScaling,a.B::f,0.5",
+            "compilethresholdscaling a/B f 0.5",
+            "CompileThresholdScaling,a/B.f,(I)V,0.5",
+            "CompileThresholdScaling,a.B::f(I)V,0.5",
+            "option,a.B::f,PrintInlining,double,CompileThresholdScaling,0.5",
+        ] {
+            assert_eq!(
+                commands(&[line]).value(Command::CompileThresholdScaling, "a/B", "f", "(I)V"),
+                Some(0.5),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_last_rule_that_matches_wins() {
+        let commands = commands(&["exclude,A::*", "exclude,A::g,false"]);
+        assert!(commands.excludes("A", "f", "()V") && !commands.excludes("A", "g", "()V"));
+    }
+
+    #[test]
+    fn a_malformed_line_complains_and_sets_nothing() {
+        for (line, cause) in [
+            ("foo,A::f", "Unrecognized option 'foo'"),
+            ("exclude", "Method pattern missing from command"),
+            ("exclude,a*b::f", "'a*b::f' is not a method pattern"),
+            ("exclude,A::f,maybe", "Value cannot be read for option 'exclude'"),
+            ("CompileThresholdScaling,A::f", "Option 'CompileThresholdScaling' is not followed by a value"),
+        ] {
+            let commands = commands(&["quiet", line]);
+            assert!(
+                commands.echo()[0].contains(&format!("\nError: {cause}\nLine: '{line}'\n")),
+                "{:?}",
+                commands.echo()
+            );
+            assert!(commands.rules.is_empty());
+        }
     }
 }

@@ -12,12 +12,13 @@ impl Size {
     }
 }
 
-/// A decimal number, with an optional `k`, `m`, `g` or `t` for a power of 1024.
+/// A decimal or `0x` number, with an optional `k`, `m`, `g` or `t` for a power of 1024.
 pub fn parse_number(text: &str) -> Option<i64> {
     let power =
         text.chars().last().and_then(|unit| "kmgt".find(unit.to_ascii_lowercase())).map_or(0, |index| index + 1);
     let digits = &text[..text.len() - usize::from(power > 0)];
-    digits.parse::<i64>().ok()?.checked_mul(1 << (10 * power))
+    let (digits, radix) = digits.strip_prefix("0x").or(digits.strip_prefix("0X")).map_or((digits, 10), |hex| (hex, 16));
+    i64::from_str_radix(digits, radix).ok()?.checked_mul(1 << (10 * power))
 }
 
 /// An error of `None` is a value that does not parse.
@@ -28,12 +29,21 @@ pub trait FlagValue {
 
     fn show(&self) -> String;
 
+    /// HotSpot's name for the type.
+    fn type_name(&self) -> &'static str {
+        "ccstr"
+    }
+
     fn as_switch(&mut self) -> Option<&mut bool> {
         None
     }
 }
 
 impl FlagValue for bool {
+    fn type_name(&self) -> &'static str {
+        "bool"
+    }
+
     fn parse(&mut self, _: &str) -> Parsed {
         Err(None)
     }
@@ -47,18 +57,64 @@ impl FlagValue for bool {
     }
 }
 
-impl FlagValue for u32 {
+macro_rules! integer_values {
+    ($($ty:ty),*) => {$(
+        impl FlagValue for $ty {
+            fn type_name(&self) -> &'static str {
+                "intx"
+            }
+
+            fn parse(&mut self, text: &str) -> Parsed {
+                *self = parse_number(text).and_then(|value| value.try_into().ok()).ok_or(None)?;
+                Ok(())
+            }
+
+            fn show(&self) -> String {
+                self.to_string()
+            }
+        }
+    )*};
+}
+
+integer_values!(u32, i32);
+
+/// Never negative.
+impl FlagValue for f64 {
+    fn type_name(&self) -> &'static str {
+        "double"
+    }
+
     fn parse(&mut self, text: &str) -> Parsed {
-        *self = parse_number(text).and_then(|value| value.try_into().ok()).ok_or(None)?;
+        *self = text.parse().ok().filter(|value| (0.0..f64::INFINITY).contains(value)).ok_or(None)?;
         Ok(())
     }
 
     fn show(&self) -> String {
-        self.to_string()
+        format!("{self:.6}")
+    }
+}
+
+/// Each use of the flag adds to it.
+impl FlagValue for Vec<String> {
+    fn type_name(&self) -> &'static str {
+        "ccstrlist"
+    }
+
+    fn parse(&mut self, text: &str) -> Parsed {
+        self.push(text.into());
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.join(" ")
     }
 }
 
 impl FlagValue for Size {
+    fn type_name(&self) -> &'static str {
+        "uintx"
+    }
+
     fn parse(&mut self, text: &str) -> Parsed {
         *self = Size::parse(text).ok_or(None)?;
         Ok(())
@@ -92,11 +148,16 @@ impl FlagValue for Option<MethodPattern> {
 }
 
 impl FlagValue for CompileCommands {
+    fn type_name(&self) -> &'static str {
+        "ccstrlist"
+    }
+
     fn parse(&mut self, text: &str) -> Parsed {
-        self.add(text).map_err(|cause| Some(FlagError::Command(cause)))
+        text.lines().for_each(|line| self.add(line));
+        Ok(())
     }
 
     fn show(&self) -> String {
-        self.echo().join("\n")
+        self.lines().join(" ")
     }
 }

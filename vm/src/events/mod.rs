@@ -1,5 +1,8 @@
 //! What the VM does, as one stream of typed events. Each log and recording is a reader of it.
+//!
+//! An event may come with the world stopped, or from a compiler thread: a reader neither runs Java nor stops the world.
 
+mod compilers;
 mod logs;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -7,8 +10,12 @@ use std::time::Duration;
 
 pub use logs::print;
 
-use crate::class::ClassRef;
-use crate::jit::{Task, Trap};
+use lanner_bytecode::Pc;
+use lanner_policy::{Action, Level};
+
+use crate::class::{Body, ClassRef};
+use crate::jit::cache::SegmentUsage;
+use crate::jit::{CompiledMethod, Scope, Task, Trap};
 
 /// Why code stopped being entrant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +23,22 @@ pub enum Retirement {
     Replaced,
     Trapped,
     AssumptionBroken,
+    /// Evicted from a code cache that is nearly full.
+    Cold,
+    /// It belongs to, or relies on, a class that is being unloaded.
+    Unloaded,
 }
 
+/// Why a task left its queue without being compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DropReason {
+    Stale,
+    CodeCacheFull,
+    Unloaded,
+    NoThread,
+}
+
+#[allow(dead_code, reason = "no reader needs every field")]
 pub enum Event<'a> {
     /// The process is about to end in an orderly way.
     Exiting,
@@ -36,32 +57,95 @@ pub enum Event<'a> {
         capacity: usize,
         time: Duration,
     },
+    /// Code at `level` consults the policy.
+    Notified {
+        body: &'static Body,
+        level: Level,
+        loop_head: Option<Pc>,
+    },
+    /// The task says why. The length is that before it.
+    Queued {
+        task: &'a Task,
+        queue_length: usize,
+    },
+    /// Its level changed while it was queued.
+    Updated {
+        task: &'a Task,
+    },
+    Dropped {
+        task: &'a Task,
+        reason: DropReason,
+    },
     Compiling {
         task: &'a Task,
     },
+    /// The code is in the cache, and is about to take the place of any older.
     Compiled {
+        task: &'a Task,
+        code: &'a CompiledMethod,
+        queue_wait: Duration,
         time: Duration,
+        cpu_time: Duration,
     },
     Skipped {
         task: &'a Task,
+        reason: &'a str,
+        queue_wait: Duration,
+        time: Duration,
+        cpu_time: Duration,
+    },
+    /// The compiler of `level` will not be asked about the method again.
+    NotCompilable {
+        body: &'static Body,
+        level: Level,
         reason: &'a str,
     },
     Retired {
         task: &'a Task,
         cause: Retirement,
     },
+    /// The scopes are the frame's, outermost first.
     Trapped {
         task: &'a Task,
         trap: Trap,
+        action: Action,
+        scopes: &'a [Scope],
     },
+    /// Level 4 now waits for a new profile.
+    Reprofiling {
+        body: &'static Body,
+    },
+    /// Retired code had no frame left, which made it a zombie, and its space is free again.
+    Freed {
+        task: &'a Task,
+        start: usize,
+        size: usize,
+    },
+    /// Of the methods `freed`, `evicted` were cold. Sizes are the bytes in use. The world is stopped.
+    Swept {
+        freed: usize,
+        evicted: usize,
+        before: usize,
+        after: usize,
+        time: Duration,
+    },
+    /// Compilation stops.
+    CodeCacheFull {
+        segment: SegmentUsage,
+        is_first: bool,
+    },
+    CompilationResumed,
 }
 
 /// Nanoseconds spent in successful compiles.
 pub static COMPILE_TIME: AtomicU64 = AtomicU64::new(0);
 
 pub fn emit(event: Event) {
-    if let Event::Compiled { time } = event {
-        COMPILE_TIME.fetch_add(time.as_nanos() as u64, Relaxed);
+    match event {
+        Event::Compiled { time, .. } => _ = COMPILE_TIME.fetch_add(time.as_nanos() as u64, Relaxed),
+        Event::Collected { .. } => crate::vm().broker.note_pause(),
+        _ => {}
     }
     logs::read(&event);
+    compilers::read(&event);
 }

@@ -129,17 +129,34 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
     } else {
         match Body::prepare(method) {
             // SAFETY: the caller's promise.
-            Ok(_) => return unsafe { begin_call(thread, method, arguments) },
+            Ok(body) => unsafe {
+                compile_before_first_call(thread, body, arguments);
+                return begin_call(thread, method, arguments);
+            },
             Err(fault) => thread.throw(Exception::Verify, format_args!("{fault} in method '{}'", method.source_name())),
         }
     };
     Err(thrown).into()
 }
 
+/// Under `-Xcomp`. A native method's frame keeps the arguments meanwhile.
+///
+/// # Safety
+/// As for `begin_call`, which has checked for room.
+unsafe fn compile_before_first_call(thread: &Thread, body: &'static Body, arguments: *mut u64) {
+    if !crate::vm().flags.tiering.use_interpreter {
+        // SAFETY: the caller's promise.
+        let frame =
+            unsafe { thread.frames.push(Role::Native(body.method), arguments, body.method.argument_slots.into()) };
+        tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
+        thread.frames.pop(frame);
+    }
+}
+
 #[inline(always)]
 fn is_notification_due(body: &Body, trigger: Trigger) -> bool {
     let counters = body.profile().map_or(&body.method.get().counters, |profile| &profile.counters);
-    counters.count(trigger) & Level::Interpreted.notification_mask(trigger) == 0
+    counters.count(trigger) & tiering::interpreter_mask(trigger) == 0
 }
 
 /// # Safety

@@ -25,7 +25,7 @@ fn record(name: &str, duration: Duration, describe: impl FnOnce(Settings) -> Opt
 
 pub fn write(event: &Event) {
     match *event {
-        Event::Trapped { task, trap } => record("jdk.Deoptimization", Duration::ZERO, |settings| {
+        Event::Trapped { task, trap, action, .. } => record("jdk.Deoptimization", Duration::ZERO, |settings| {
             let thread = Thread::current();
             let object = thread.object().filter(|object| !is_excluded(object))?;
             let (bci, depth) = (trap.method.body()?.code.bci(trap.pc), recorder().stack_depth);
@@ -34,7 +34,7 @@ pub fn write(event: &Event) {
                 stackTrace: settings.has_stack_trace.then(|| datum::stack_trace(thread, 0, depth)),
                 compileId: task.id, compiler: "c2", method: trap.method, bci: bci,
                 lineNumber: trap.method.line_at(bci).map_or(-1, i32::from),
-                reason: trap.reason.name(), action: trap.reason.action().name(),
+                reason: trap.reason.name(), action: action.name(),
             ])
         }),
         _ => {}

@@ -3,6 +3,8 @@
 //! A change is made first, and then looks for code that it breaks. An installation checks and registers under one
 //! lock. So either the check sees the change, or the change sees the code.
 
+use std::collections::hash_map::Entry;
+
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +14,8 @@ use crate::events::Retirement;
 use crate::heap::{self, RawRef};
 use crate::java::known::known;
 use crate::stack::{PhysicalFrame, physical_frames};
-use crate::thread::{Thread, safepoint};
+use crate::thread::Thread;
+use crate::thread::safepoint::{self, World};
 use lanner_classfile::Type;
 
 /// A hierarchy with more types than this is not searched, and counts as having many answers.
@@ -78,6 +81,14 @@ impl Assumption {
         }
     }
 
+    pub(super) fn classes(self) -> Vec<ClassRef> {
+        match self {
+            Assumption::UniqueTarget { receiver, resolved, target } => vec![receiver, resolved.holder, target.holder],
+            Assumption::UniqueClass { class, only } => vec![class, only],
+            Assumption::CallSiteTarget { .. } => Vec::new(),
+        }
+    }
+
     /// The caller is a running Java thread, or excludes safepoints.
     fn holds(self) -> bool {
         match self {
@@ -129,28 +140,47 @@ pub fn call_site_changed(thread: &Thread) {
 
 /// Code stays listed until its frames are doomed, so that a second change cannot slip past it meanwhile.
 fn invalidate(thread: &Thread, subjects: &[Option<ClassRef>], is_broken: impl Fn(Assumption) -> bool) {
-    let broken: Vec<&CompiledMethod> = (WATCHERS.lock().iter())
-        .flat_map(|watchers| subjects.iter().filter_map(|subject| watchers.get(subject)).flatten().copied())
-        .filter(|code| code.assumptions.iter().any(|&assumption| is_broken(assumption)))
-        .collect();
-    if broken.is_empty() {
-        return;
+    let broken = || -> Vec<&'static CompiledMethod> {
+        (WATCHERS.lock().iter())
+            .flat_map(|watchers| subjects.iter().filter_map(|subject| watchers.get(subject)).flatten().copied())
+            .filter(|code| code.assumptions.iter().any(|&assumption| is_broken(assumption)))
+            .collect()
+    };
+    if !broken().is_empty() {
+        // A sweep may free some of it while this thread waits, so it looks again.
+        safepoint::stop_the_world(thread, |world| withdraw(world, &broken(), Retirement::AssumptionBroken));
     }
-    let is_among_broken = |code: &CompiledMethod| broken.iter().any(|&other| std::ptr::eq(code, other));
-    safepoint::stop_the_world(thread, |world| {
-        broken.iter().for_each(|code| tiering::retire(code, Retirement::AssumptionBroken));
-        for owner in world.threads() {
-            for frame in physical_frames(owner) {
-                if let PhysicalFrame::Compiled(frame) = frame
-                    && is_among_broken(frame.compiled)
-                {
-                    frame.doom(owner);
-                }
+}
+
+fn addresses(all: &[&CompiledMethod]) -> FxHashSet<usize> {
+    all.iter().map(|code| code.space.start()).collect()
+}
+
+/// Retires the code, and makes its frames deoptimize when control returns to them.
+pub(super) fn withdraw(world: &World, all: &[&CompiledMethod], cause: Retirement) {
+    all.iter().for_each(|code| tiering::retire(code, cause));
+    let withdrawn = addresses(all);
+    for owner in world.threads() {
+        for frame in physical_frames(owner) {
+            if let PhysicalFrame::Compiled(frame) = frame
+                && withdrawn.contains(&frame.compiled.space.start())
+            {
+                frame.doom(owner);
             }
         }
-        let mut watchers = WATCHERS.lock();
-        for subject in broken.iter().flat_map(|code| &code.assumptions).map(|assumption| assumption.subject()) {
-            watchers.get_or_insert_default().entry(subject).or_default().retain(|code| !is_among_broken(code));
+    }
+    unwatch(all);
+}
+
+pub(super) fn unwatch(all: &[&CompiledMethod]) {
+    let (gone, mut watchers) = (addresses(all), WATCHERS.lock());
+    let subjects: FxHashSet<_> = all.iter().flat_map(|code| &code.assumptions).map(|it| it.subject()).collect();
+    for subject in subjects {
+        if let Entry::Occupied(mut list) = watchers.get_or_insert_default().entry(subject) {
+            list.get_mut().retain(|code| !gone.contains(&code.space.start()));
+            if list.get().is_empty() {
+                list.remove();
+            }
         }
-    });
+    }
 }

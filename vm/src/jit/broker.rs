@@ -1,19 +1,17 @@
-//! The compile queues, and the threads that serve them: one for the quick tier and one for level 4.
+//! The compile queues, one for the quick tier and one for level 4, and the threads that serve them.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
-use crossbeam::channel::{Receiver, Sender, bounded, unbounded};
-use lanner_bytecode::Pc;
+use crossbeam::channel::{Sender, bounded};
 use lanner_flags::Flags;
-use lanner_policy::{Level, Load, Policy};
-use once_cell::sync::OnceCell;
+use lanner_policy::{CpuBudget, Load, Policy, Tier};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{Bailout, Code, CompiledMethod, Compiler, Compilers, Placer, Query, Task, assumptions, tiering};
-use crate::class::Body;
-use crate::events::{self, Event};
-use crate::thread::{Thread, safepoint};
+use super::{Compiler, Compilers, Task, compile, tiering};
+use crate::class::ClassRef;
+use crate::events::{self, DropReason, Event};
+use crate::thread::Thread;
 use crate::vm;
 
 /// LLVM recurses over large functions.
@@ -21,126 +19,190 @@ const COMPILER_STACK: usize = 64 << 20;
 
 struct Request {
     task: Task,
+    queued_at: Duration,
     /// Dropped when the task is done, which wakes a thread that waits for it.
-    done: Option<Sender<()>>,
+    _done: Option<Sender<()>>,
 }
 
 struct Queue {
-    thread_name: &'static str,
+    tier: Tier,
     compiler: Box<dyn Compiler>,
-    /// Its thread starts with the first request. `None` if it could not.
-    sender: OnceCell<Option<Sender<Request>>>,
+    most_threads: usize,
+    state: Mutex<State>,
+    has_work: Condvar,
     length: AtomicUsize,
+}
+
+struct State {
+    waiting: Vec<Request>,
+    /// What each thread that has been started is doing.
+    running: Vec<Option<Task>>,
+    budget: CpuBudget,
 }
 
 pub struct Broker {
     pub policy: Policy,
-    quick: Queue,
-    optimizing: Queue,
+    /// By `Tier`.
+    queues: [Queue; 2],
     last_id: AtomicU32,
+    /// When the last collection ended, in nanoseconds.
+    last_pause: AtomicU64,
+    /// How often classes have been unloaded.
+    pub(super) unloadings: AtomicU64,
+}
+
+/// The time for the policy.
+pub(super) fn now() -> Duration {
+    vm().start.elapsed()
+}
+
+pub(crate) fn thread_name(tier: Tier, index: usize) -> String {
+    format!("{} compiler{index}", if tier == Tier::Quick { "Quick" } else { "LLVM" })
 }
 
 impl Broker {
     pub fn new(flags: &Flags, compilers: Compilers) -> Broker {
-        let queue = |thread_name, compiler| Queue { thread_name, compiler, sender: OnceCell::new(), length: 0.into() };
-        let stop_level = match flags.tiering.tiered_compilation {
-            _ if !flags.tiering.use_compiler => Level::Interpreted,
-            true => Level::ALL[flags.tiering.tiered_stop_at_level as usize],
-            false => Level::Optimized,
+        let policy = Policy::new(flags);
+        tiering::set_interpreter_periods(&policy, flags);
+        let queue = |tier, compiler, cpu_percent| {
+            let budget = CpuBudget::new(cpu_percent);
+            let state = Mutex::new(State { waiting: Vec::new(), running: Vec::new(), budget });
+            Queue {
+                tier,
+                compiler,
+                most_threads: policy.threads(tier),
+                state,
+                has_work: Condvar::new(),
+                length: 0.into(),
+            }
         };
-        Broker {
-            policy: Policy { tiered: flags.tiering.tiered_compilation, stop_level },
-            quick: queue("Quick compiler", compilers.quick),
-            optimizing: queue("LLVM compiler", compilers.optimizing),
-            last_id: 0.into(),
-        }
+        let queues = [
+            queue(Tier::Quick, compilers.quick, 0),
+            queue(Tier::Optimizing, compilers.optimizing, flags.tiering.compiler_cpu_percent),
+        ];
+        Broker { policy, queues, last_id: 0.into(), last_pause: 0.into(), unloadings: 0.into() }
     }
 
-    pub(super) fn load(&self) -> Load {
-        Load { quick: self.quick.length.load(Relaxed) as f64, optimizing: self.optimizing.length.load(Relaxed) as f64 }
+    /// Takes no lock, so a reader of events may ask.
+    pub(crate) fn queue_length(&self, tier: Tier) -> usize {
+        self.queues[tier as usize].length.load(Relaxed)
     }
 
-    /// Without background compilation, returns when the task is done.
-    pub(super) fn submit(&'static self, thread: &Thread, body: &'static Body, level: Level, osr_entry: Option<Pc>) {
-        let queue = if level == Level::Optimized { &self.optimizing } else { &self.quick };
-        let task = Task { id: self.last_id.fetch_add(1, Relaxed) + 1, body, level, osr_entry };
-        let (done, finished) = (!vm().flags.tiering.background_compilation).then(|| bounded(0)).unzip();
-        queue.length.fetch_add(1, Relaxed);
-        if queue.sender().is_none_or(|sender| sender.send(Request { task, done }).is_err()) {
-            queue.length.fetch_sub(1, Relaxed);
-            events::emit(Event::Skipped { task: &task, reason: "no compiler thread could be started" });
-            return tiering::finish(&task, true);
-        }
+    pub(crate) fn load(&self) -> Load {
+        let [quick, optimizing] =
+            self.queues.each_ref().map(|queue| queue.length.load(Relaxed) as f64 / queue.most_threads.max(1) as f64);
+        Load { quick, optimizing }
+    }
+
+    /// The program has stood still, so the silence of its methods does not make their tasks stale.
+    pub(crate) fn note_pause(&self) {
+        self.last_pause.store(now().as_nanos() as u64, Relaxed);
+    }
+
+    pub(super) fn next_id(&self) -> u32 {
+        self.last_id.fetch_add(1, Relaxed) + 1
+    }
+
+    /// For a blocking task, returns when it is done.
+    pub(super) fn submit(&'static self, thread: &Thread, task: Task) {
+        let queue = &self.queues[task.level.tier() as usize];
+        events::emit(Event::Queued { task: &task, queue_length: queue.length.load(Relaxed) });
+        let (_done, finished) = task.is_blocking.then(|| bounded(0)).unzip();
+        let mut state = queue.state.lock();
+        state.waiting.push(Request { task, queued_at: now(), _done });
+        queue.length.store(state.waiting.len(), Relaxed);
+        queue.add_thread_if_needed(&mut state);
+        drop(state);
+        queue.has_work.notify_one();
         if let Some(finished) = finished {
             _ = thread.blocking(|| finished.recv());
+        }
+    }
+
+    /// Each task that is being compiled, with the index of its thread in its tier.
+    pub(crate) fn running(&self) -> Vec<(usize, Task)> {
+        let tasks = |queue: &Queue| queue.state.lock().running.clone().into_iter().enumerate();
+        self.queues.iter().flat_map(tasks).filter_map(|(index, task)| Some((index, task?))).collect()
+    }
+
+    /// In the order in which they were queued.
+    pub(crate) fn map_waiting<T>(&self, tier: Tier, describe: impl FnMut(&Task) -> T) -> Vec<T> {
+        self.queues[tier as usize].state.lock().waiting.iter().map(|request| &request.task).map(describe).collect()
+    }
+
+    /// The world is stopped.
+    pub(super) fn unload(&self, is_dead: impl Fn(ClassRef) -> bool) {
+        self.unloadings.fetch_add(1, Relaxed);
+        for queue in &self.queues {
+            let mut state = queue.state.lock();
+            let dead = state.waiting.extract_if(.., |request| is_dead(request.task.body.method.holder)).collect();
+            queue.discard(&state, dead, DropReason::Unloaded);
         }
     }
 }
 
 impl Queue {
-    fn sender(&'static self) -> Option<&'static Sender<Request>> {
-        let start = || {
-            let (sender, receiver) = unbounded();
-            let builder = std::thread::Builder::new().name(self.thread_name.into()).stack_size(COMPILER_STACK);
-            builder.spawn(move || self.serve(&receiver)).ok().map(|_| sender)
-        };
-        self.sender.get_or_init(start).as_ref()
+    /// Threads start as the queue grows. Without any, its tasks fail.
+    fn add_thread_if_needed(&'static self, state: &mut State) {
+        let index = state.running.len();
+        if index < self.most_threads && state.waiting.len() > index && state.running.iter().all(Option::is_some) {
+            let builder = std::thread::Builder::new().name(thread_name(self.tier, index)).stack_size(COMPILER_STACK);
+            if builder.spawn(move || self.serve(index)).is_ok() {
+                state.running.push(None);
+            } else if index == 0 {
+                let all = std::mem::take(&mut state.waiting);
+                all.iter()
+                    .for_each(|it| tiering::bar(it.task.body, it.task.level, "no compiler thread could be started"));
+                self.discard(state, all, DropReason::NoThread);
+            }
+        }
     }
 
-    /// Takes the hottest task first, as of the moment of choosing.
-    fn serve(&self, receiver: &Receiver<Request>) {
-        let mut waiting: Vec<Request> = Vec::new();
+    /// For requests that have just left `state`.
+    fn discard(&self, state: &State, requests: Vec<Request>, reason: DropReason) {
+        self.length.store(state.waiting.len(), Relaxed);
+        for Request { task, .. } in &requests {
+            events::emit(Event::Dropped { task, reason });
+            tiering::finish(task);
+        }
+    }
+
+    fn serve(&self, index: usize) {
+        let mut state = self.state.lock();
         loop {
-            waiting.extend(receiver.try_iter());
-            let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].task.body.priority());
-            let Some(request) = hottest.map(|index| waiting.swap_remove(index)).or_else(|| receiver.recv().ok()) else {
-                return;
-            };
-            self.length.fetch_sub(1, Relaxed);
-            self.run(&request.task);
-            drop(request.done);
+            let request = self.wait_for_request(&mut state);
+            state.running[index] = Some(request.task);
+            let start = now();
+            let queue_wait = start.saturating_sub(request.queued_at);
+            let cpu_time =
+                MutexGuard::unlocked(&mut state, || compile::run(&*self.compiler, &request.task, queue_wait));
+            state.budget.charge(start, cpu_time);
+            state.running[index] = None;
         }
     }
 
-    fn run(&self, task: &Task) {
-        events::emit(Event::Compiling { task });
-        let start = Instant::now();
-        let (mut query, mut placer) = (Query::default(), Placer::default());
-        let compiled = catch_unwind(AssertUnwindSafe(|| self.compiler.compile(task, &mut query, &mut placer)));
-        let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
-        let has_failed = compiled.is_err();
-        // The query's roots are read or dropped from here on.
-        let no_collection = safepoint::exclude();
-        let installed = compiled.and_then(|code| install(task, code, query, placer));
-        drop(no_collection);
-        match installed {
-            Ok(()) => events::emit(Event::Compiled { time: start.elapsed() }),
-            Err(Bailout(reason)) => events::emit(Event::Skipped { task, reason: &reason }),
+    /// The hottest, as of the moment of choosing.
+    fn wait_for_request(&self, state: &mut MutexGuard<State>) -> Request {
+        loop {
+            if vm().code_cache.is_full() {
+                let all = std::mem::take(&mut state.waiting);
+                self.discard(state, all, DropReason::CodeCacheFull);
+            }
+            let (now, last_pause) = (now(), Duration::from_nanos(vm().broker.last_pause.load(Relaxed)));
+            let pause = state.budget.pause(now);
+            if state.waiting.is_empty() {
+                self.has_work.wait(state);
+            } else if !pause.is_zero() {
+                self.has_work.wait_for(state, pause);
+            } else {
+                let (first, stale) =
+                    lanner_policy::pick(&mut state.waiting, |it| tiering::standing(&it.task, now, last_pause));
+                self.discard(state, stale, DropReason::Stale);
+                if let Some(mut request) = first {
+                    tiering::update_at_turn(&mut request.task);
+                    return request;
+                }
+            }
         }
-        tiering::finish(task, has_failed);
     }
-}
-
-fn install(task: &Task, mut code: Code, query: Query, placer: Placer) -> Result<(), Bailout> {
-    let space = placer.space.ok_or_else(|| Bailout("the code was never placed".into()))?;
-    let (cache, Query { objects, assumptions }) = (&vm().code_cache, query);
-    cache.write(&space, &std::mem::take(&mut code.bytes));
-    code.sites.sort_by_key(|site| site.return_offset);
-    let publish = || {
-        let compiled = CompiledMethod {
-            task: *task,
-            space,
-            code,
-            assumptions: assumptions.clone(),
-            _constants: objects,
-            is_retired: false.into(),
-        };
-        let compiled = &*Box::leak(Box::new(compiled));
-        cache.register(compiled);
-        tiering::publish(compiled);
-        compiled
-    };
-    assumptions::install_if_valid(&assumptions, publish)
-        .map(drop)
-        .ok_or_else(|| Bailout("an assumption broke during the compile".into()))
 }

@@ -9,7 +9,7 @@ use lanner_policy::Reason;
 use super::Task;
 use super::assumptions::Assumption;
 use super::cache::Space;
-use crate::class::MethodRef;
+use crate::class::{ClassRef, MethodRef};
 use crate::heap::Global;
 
 /// A compiler's output. Offsets are from the start of `bytes`.
@@ -24,6 +24,19 @@ pub struct Code {
     pub handlers: Vec<(Pc, u32)>,
     /// Level 4: what the argument of `Runtime::Deoptimize` indexes.
     pub traps: Vec<Trap>,
+}
+
+impl Code {
+    /// The bytes that describe the code for as long as it lives.
+    pub(super) fn size_of_records(&self) -> usize {
+        let of_site = |site: &Site| {
+            let roots = if let Roots::Pairs(pairs) = &site.roots { size_of_val(&**pairs) } else { 0 };
+            let values: usize = site.scopes.iter().map(|scope| size_of_val(&*scope.values)).sum();
+            size_of::<Site>() + size_of_val(&*site.scopes) + values + roots
+        };
+        let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps);
+        size_of::<CompiledMethod>() + tables + self.sites.iter().map(of_site).sum::<usize>()
+    }
 }
 
 /// A speculation, and the instruction whose `TrapHistory` records its failure.
@@ -114,6 +127,8 @@ pub enum Location {
 pub(crate) struct CompiledMethod {
     pub task: Task,
     pub space: Space,
+    /// The bytes of the space that the code takes.
+    pub size: usize,
     /// Its `bytes` have moved to the cache.
     pub code: Code,
     pub assumptions: Vec<Assumption>,
@@ -126,6 +141,14 @@ pub(crate) struct CompiledMethod {
 impl CompiledMethod {
     pub fn entry(&self) -> usize {
         self.space.start() + self.code.entry as usize
+    }
+
+    /// Whether it is, has inlined or assumes anything of a class that `is_wanted`.
+    pub fn mentions(&self, is_wanted: impl Fn(ClassRef) -> bool) -> bool {
+        let inlined = self.code.sites.iter().flat_map(|site| &site.scopes).map(|scope| scope.method);
+        let methods = inlined.chain(self.code.traps.iter().map(|trap| trap.method)).chain([self.task.body.method]);
+        let assumed = self.assumptions.iter().flat_map(|assumption| assumption.classes());
+        methods.map(|method| method.holder).chain(assumed).any(is_wanted)
     }
 
     pub fn site(&self, return_address: usize) -> &Site {

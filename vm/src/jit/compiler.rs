@@ -1,8 +1,9 @@
 //! The contract between the VM and a compiler.
 
 use lanner_bytecode::Pc;
-use lanner_policy::Level;
+use lanner_policy::{Cause, Counts, Level};
 
+use super::cache::{Refusal, Space};
 use super::{Code, Query};
 use crate::class::Body;
 
@@ -14,6 +15,11 @@ pub struct Task {
     pub level: Level,
     /// For on-stack replacement: the target of a backward branch, where the code starts.
     pub osr_entry: Option<Pc>,
+    pub cause: Cause,
+    /// The method's, when the task was queued.
+    pub counts: Counts,
+    /// The thread that asked for it waits.
+    pub is_blocking: bool,
 }
 
 /// Why a compile was given up. The log shows it, and the method stays at a lower level.
@@ -34,15 +40,35 @@ pub struct Compilers {
 }
 
 /// Gives a compile its place in the code cache, so that it can resolve its relocations.
-#[derive(Default)]
 pub struct Placer {
-    pub(super) space: Option<super::cache::Space>,
+    level: Level,
+    space: Option<Space>,
+    pub(super) refusal: Option<Refusal>,
 }
 
 impl Placer {
+    pub(super) fn new(level: Level) -> Placer {
+        Placer { level, space: None, refusal: None }
+    }
+
     /// The address, a multiple of 64 in the first 2 GB, at which `Code::bytes` of this size will run.
     pub fn place(&mut self, size: usize) -> Result<usize, Bailout> {
-        let space = crate::vm().code_cache.allocate(size).ok_or_else(|| Bailout("code cache is full".into()))?;
+        let space = crate::vm().code_cache.allocate(self.level, size).map_err(|refusal| self.refuse(refusal))?;
         Ok(self.space.insert(space).start())
+    }
+
+    /// The place that was given, once there is room for the code's records too.
+    pub(super) fn finish(&mut self, code: &Code) -> Result<Space, Bailout> {
+        let mut space = self.space.take().ok_or_else(|| Bailout("the code was never placed".into()))?;
+        let charged = crate::vm().code_cache.charge_records(&mut space, self.level, code.size_of_records());
+        charged.map(|()| space).map_err(|refusal| self.refuse(refusal))
+    }
+
+    fn refuse(&mut self, refusal: Refusal) -> Bailout {
+        self.refusal = Some(refusal);
+        Bailout(
+            if refusal == Refusal::Full { "code cache is full" } else { "the code is too large for the code cache" }
+                .into(),
+        )
     }
 }

@@ -77,7 +77,7 @@ pub(super) extern "C" fn from_stub(thread: &Thread, trap: u32, registers: &Saved
         }
     });
     if trap != NO_TRAP {
-        tiering::trapped(frame.compiled, frame.compiled.code.traps[trap as usize]);
+        tiering::trapped(frame.compiled, frame.compiled.code.traps[trap as usize], &frame.site.scopes);
     }
 }
 
@@ -91,10 +91,10 @@ pub(super) fn for_exception(thread: &Thread, frame: &CompiledFrame) {
     };
     // A call gets a compiled path next time. What the runtime throws never does, so recompiling would not help.
     let body = scope.method.body().expect("a compiled method has a body");
-    let is_first = body.tiering.lock().traps.may_speculate(scope.pc, Reason::Unreached);
+    let is_first = body.may_speculate(scope.pc, Reason::Unreached);
     let reason =
         if is_first || frame.site.continuation == Continuation::After { Reason::Unreached } else { Reason::Unhandled };
-    tiering::trapped(frame.compiled, Trap { reason, method: scope.method, pc: scope.pc });
+    tiering::trapped(frame.compiled, Trap { reason, method: scope.method, pc: scope.pc }, &frame.site.scopes);
 }
 
 /// Returned in rax and rdx.

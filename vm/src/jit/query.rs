@@ -66,7 +66,7 @@ impl Query {
     }
 
     pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {
-        body.tiering.lock().traps.may_speculate(pc, reason)
+        body.may_speculate(pc, reason)
     }
 
     /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.

@@ -185,7 +185,7 @@ macro_rules! emit {
 
 pub fn generate() {
     let cache = &vm().code_cache;
-    let space = cache.allocate(SPACE).expect("the smallest code cache holds the stubs");
+    let space = cache.allocate_stubs(SPACE);
     let mut out = Emitter {
         asm: VecAssembler::new(space.start()),
         base: space.start(),

@@ -1,13 +1,20 @@
 //! Each method's place among the levels: gives the policy its counters, and carries out what it decides.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::time::Duration;
 
 use lanner_bytecode::Pc;
-use lanner_policy::{Action, Counts, Decision, Level, MethodState, TrapHistory, Trigger};
+use lanner_flags::{Command, Flags};
+use lanner_policy::{
+    Cause, Counts, Decision, History, Level, MethodState, Policy, Reason, Standing, Tier, Traits, Trigger, Verdict,
+};
+use parking_lot::{MappedMutexGuard, MutexGuard};
 
+use super::broker::now;
 use super::profile::Profile;
 use super::stubs::stubs;
-use super::{CompiledMethod, Task, Trap};
+use super::{CompiledMethod, Scope, Task, Trap};
 use crate::class::Body;
 use crate::events::{self, Event, Retirement};
 use crate::memory::Meta;
@@ -16,21 +23,46 @@ use crate::vm;
 
 const HUGE_METHOD_SIZE: u32 = 8000;
 
+/// The reason in `Event::NotCompilable` for a method that the user has excluded.
+pub(crate) const EXCLUDED: &str = "excluded by CompileCommand";
+
+/// By `Trigger`: the shortest of any method's periods, so that the interpreter's test needs nothing of the method.
+static INTERPRETER_MASKS: [AtomicU32; 2] = [AtomicU32::new(0), AtomicU32::new(0)];
+
+/// Most methods never consult the policy, and never get a record.
 #[derive(Default)]
-pub struct Tiering {
+pub struct Tiering(Option<Box<Record>>);
+
+struct Record {
     /// The code in use: at most one for calls, and one for each loop.
     code: Vec<&'static CompiledMethod>,
-    pub(super) traps: TrapHistory,
-    /// The profile's counters when they were last restarted.
-    restart: Counts,
-    highest_level: u8,
-    /// A method has at most one task at a time.
-    is_queued: bool,
-    quick_failed: bool,
-    optimizing_failed: bool,
+    history: History,
 }
 
-impl Tiering {
+fn policy() -> &'static Policy {
+    &vm().broker.policy
+}
+
+fn trigger_of(osr_entry: Option<Pc>) -> Trigger {
+    if osr_entry.is_some() { Trigger::Loop } else { Trigger::Call }
+}
+
+pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
+    let scales = || flags.tiering.compile_commands.values(Command::CompileThresholdScaling).chain([1.0]);
+    for trigger in [Trigger::Call, Trigger::Loop] {
+        let mask = |scale| {
+            policy.notification_mask(Level::Interpreted, trigger, Traits { scale, is_trivial: false, is_boot: false })
+        };
+        INTERPRETER_MASKS[trigger as usize].store(scales().fold(u32::MAX, |all, scale| all & mask(scale)), Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn interpreter_mask(trigger: Trigger) -> u64 {
+    INTERPRETER_MASKS[trigger as usize].load(Relaxed).into()
+}
+
+impl Record {
     fn code_for(&self, osr_entry: Option<Pc>) -> Option<&'static CompiledMethod> {
         self.code.iter().copied().find(|code| code.task.osr_entry == osr_entry)
     }
@@ -38,26 +70,73 @@ impl Tiering {
     fn level_of(&self, osr_entry: Option<Pc>) -> Level {
         self.code_for(osr_entry).map_or(Level::Interpreted, |code| code.task.level)
     }
+
+    fn state(&self, body: &Body, level: Level) -> MethodState {
+        let loop_level =
+            self.code.iter().filter(|code| code.task.osr_entry.is_some()).map(|code| code.task.level).max();
+        self.history.state(level, loop_level, body.total_counts(), body.profile_counts())
+    }
 }
 
 impl Body {
-    fn total_counts(&self) -> Counts {
-        let (own, profiled) =
-            (self.method.counters.read(), self.profile().map(|it| it.counters.read()).unwrap_or_default());
+    fn record(&self) -> MappedMutexGuard<'_, Record> {
+        MutexGuard::map(self.tiering.lock(), |tiering| {
+            &mut **tiering.0.get_or_insert_with(|| {
+                let scale = self.option(Command::CompileThresholdScaling).unwrap_or(1.0);
+                let traits = Traits { scale, is_trivial: self.is_trivial(), is_boot: self.method.holder.is_boot() };
+                Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
+            })
+        })
+    }
+
+    fn option(&self, command: Command) -> Option<f64> {
+        let method = self.method;
+        vm().flags.tiering.compile_commands.value(command, method.holder.name, method.name, method.descriptor)
+    }
+
+    pub(crate) fn profile_counts(&self) -> Option<Counts> {
+        self.profile().map(|profile| profile.counters.read())
+    }
+
+    pub(crate) fn total_counts(&self) -> Counts {
+        let (own, profiled) = (self.method.counters.read(), self.profile_counts().unwrap_or_default());
         Counts { calls: own.calls + profiled.calls, back_edges: own.back_edges + profiled.back_edges }
     }
 
-    pub(super) fn priority(&self) -> (Level, u64) {
-        lanner_policy::Policy::priority(Level::ALL[usize::from(self.tiering.lock().highest_level)], self.total_counts())
+    /// What the policy knows of the method, whose calls run at the state's level.
+    pub(crate) fn policy_view(&self) -> (MethodState, History) {
+        let record = self.record();
+        (record.state(self, record.level_of(None)), record.history.clone())
+    }
+
+    /// The method's code at `level` consults the policy when `count & mask` is 0.
+    pub fn notification_mask(&self, level: Level, trigger: Trigger) -> u32 {
+        policy().notification_mask(level, trigger, self.record().history.traits)
+    }
+
+    /// The bytes of its level-4 code, if it has any.
+    pub fn optimized_size(&self) -> Option<usize> {
+        self.record().code_for(None).filter(|code| code.task.level == Level::Optimized).map(|code| code.size)
+    }
+
+    pub(super) fn may_speculate(&self, pc: Pc, reason: Reason) -> bool {
+        policy().may_speculate(&self.record().history, pc, reason)
     }
 
     fn start_profile(&self) {
         self.profile.get_or_init(|| Meta::new(Profile::new(&self.code)));
     }
 
-    fn is_compilable(&self) -> bool {
-        let is_huge = vm().flags.tiering.dont_compile_huge_methods && self.method.bytecode_size > HUGE_METHOD_SIZE;
-        !is_huge && self.analysis().has_balanced_monitors()
+    /// Why no compiler may have it.
+    fn obstacle(&self) -> Option<&'static str> {
+        let (flags, method) = (&vm().flags.tiering, self.method);
+        if flags.compile_commands.excludes(method.holder.name, method.name, method.descriptor) {
+            Some(EXCLUDED)
+        } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
+            Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
+        } else {
+            (!self.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
+        }
     }
 }
 
@@ -70,9 +149,11 @@ pub fn notify(
     trigger: Trigger,
     pc: Pc,
 ) -> Option<&'static CompiledMethod> {
-    if vm().broker.policy.stop_level == Level::Interpreted {
+    if level == Level::Interpreted && !is_due_in_interpreter(body, trigger) {
         return None;
     }
+    vm().code_cache.note_notification(thread);
+    events::emit(Event::Notified { body, level, loop_head: (trigger == Trigger::Loop).then_some(pc) });
     let can_replace = trigger == Trigger::Loop
         && vm().flags.tiering.use_on_stack_replacement
         && body.analysis().shape_at(&body.code, pc).stack.is_empty();
@@ -80,64 +161,112 @@ pub fn notify(
         consider(thread, body, level, Some(pc));
     }
     consider(thread, body, Level::Interpreted, None);
-    body.tiering.lock().code_for(Some(pc)).filter(|code| can_replace && code.task.level > level)
+    // Level 2 is faster than level 3, but a frame that leaves it does so to be profiled.
+    let is_better = |code: Level| code > level || (code.is_final() && code.is_faster_than(level));
+    body.record().code_for(Some(pc)).filter(|code| can_replace && is_better(code.task.level))
+}
+
+/// By the method's own period. Also connects code that a sweep has disconnected.
+fn is_due_in_interpreter(body: &Body, trigger: Trigger) -> bool {
+    let record = body.record();
+    if let Some(code) = record.code_for(None) {
+        body.method.entry.store(code.entry(), Release);
+    }
+    let mask = u64::from(policy().notification_mask(Level::Interpreted, trigger, record.history.traits));
+    let counts = body.profile_counts().unwrap_or_else(|| body.method.counters.read());
+    let count = if trigger == Trigger::Call { counts.calls } else { counts.back_edges };
+    // Other threads may have counted on a little.
+    count & mask & !interpreter_mask(trigger) == 0
 }
 
 /// Asks the policy about one entry of the method, which already runs at `running` at least.
 fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Option<Pc>) {
-    let broker = &vm().broker;
-    let mut tiering = body.tiering.lock();
-    let since_restart = |now: Counts| Counts {
-        calls: now.calls.saturating_sub(tiering.restart.calls),
-        back_edges: now.back_edges.saturating_sub(tiering.restart.back_edges),
-    };
-    let state = MethodState {
-        level: tiering.level_of(osr_entry).max(running),
-        total: body.total_counts(),
-        profiled: body.profile().map(|profile| since_restart(profile.counters.read())),
-        is_trivial: body.is_trivial(),
-        can_optimize: !tiering.optimizing_failed && tiering.traps.may_recompile(),
-        loop_level: tiering.code.iter().filter(|code| code.task.osr_entry.is_some()).map(|code| code.task.level).max(),
-    };
-    let trigger = if osr_entry.is_some() { Trigger::Loop } else { Trigger::Call };
-    let level = match broker.policy.decide(trigger, &state, broker.load()) {
-        Decision::Stay => return,
+    let (broker, flags, now) = (&vm().broker, &vm().flags.tiering, now());
+    let mut record = body.record();
+    record.history.age(policy(), body.total_counts(), body.profile_counts(), now);
+    let own = record.level_of(osr_entry);
+    let state = record.state(body, if own.is_final() { own } else { own.max(running) });
+    let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
+        Decision::Compile(level, cause) if level != own && !vm().code_cache.is_full() => (level, cause),
         Decision::StartProfiling => return body.start_profile(),
-        Decision::Compile(level) if level < Level::Optimized && tiering.quick_failed => return body.start_profile(),
-        Decision::Compile(level) => level,
+        _ => return,
     };
-    if tiering.is_queued || level == tiering.level_of(osr_entry) || !body.is_compilable() {
-        return;
+    if let Some(reason) = body.obstacle() {
+        _ = [Tier::Quick, Tier::Optimizing].map(|tier| record.history.bar(tier));
+        drop(record);
+        return events::emit(Event::NotCompilable { body, level, reason });
     }
-    tiering.is_queued = true;
-    drop(tiering);
+    record.history.queued(level.tier(), body.total_counts(), now);
+    drop(record);
     if level == Level::Profiling {
         body.start_profile();
     }
-    broker.submit(thread, body, level, osr_entry);
+    let runs_in_background =
+        body.option(Command::BackgroundCompilation).map_or(flags.background_compilation, |it| it != 0.0);
+    let is_blocking = !runs_in_background || !flags.use_interpreter;
+    broker
+        .submit(thread, Task { id: broker.next_id(), body, level, osr_entry, cause, counts: state.total, is_blocking });
+}
+
+pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
+    policy().standing(&mut task.body.record().history, task.body.total_counts(), task.is_blocking, now, last_pause)
+}
+
+pub(super) fn update_at_turn(task: &mut Task) {
+    let record = task.body.record();
+    let level = policy().level_at_turn(task.level, &record.state(task.body, record.level_of(task.osr_entry)));
+    let is_new = level != task.level && level != record.level_of(task.osr_entry);
+    drop(record);
+    if is_new {
+        (task.level, task.cause) = (level, Cause::Waiting);
+        events::emit(Event::Updated { task });
+    }
+}
+
+/// Both compilers can have a task for one entry, and the quick tier's must not replace the other's code.
+pub(super) fn is_overtaken(task: &Task) -> bool {
+    task.level != Level::Optimized && task.body.record().level_of(task.osr_entry) == Level::Optimized
 }
 
 /// Puts new code in the place of any older.
 pub(super) fn publish(code: &'static CompiledMethod) {
     let Task { body, level, osr_entry, .. } = code.task;
-    let mut tiering = body.tiering.lock();
-    let older = tiering.code_for(osr_entry);
-    tiering.code.retain(|other| other.task.osr_entry != osr_entry);
-    tiering.code.push(code);
-    tiering.highest_level = tiering.highest_level.max(level as u8);
+    let mut record = body.record();
+    let older = record.code_for(osr_entry);
+    record.code.retain(|other| other.task.osr_entry != osr_entry);
+    record.code.push(code);
+    record.history.compiled(trigger_of(osr_entry), level);
     if osr_entry.is_none() {
         body.method.entry.store(code.entry(), Release);
     }
-    drop(tiering);
+    drop(record);
     older.inspect(|older| retire(older, Retirement::Replaced));
 }
 
-/// After a task, whatever came of it. A failed compiler is not asked about the method again.
-pub(super) fn finish(task: &Task, has_failed: bool) {
-    let mut tiering = task.body.tiering.lock();
-    tiering.is_queued = false;
-    *(if task.level == Level::Optimized { &mut tiering.optimizing_failed } else { &mut tiering.quick_failed }) |=
-        has_failed;
+/// After a task, whatever came of it.
+pub(super) fn finish(task: &Task) {
+    task.body.record().history.finished(task.level.tier());
+}
+
+/// The compiler of `level` is not asked about the method again.
+pub(super) fn bar(body: &'static Body, level: Level, reason: &str) {
+    let is_news = body.record().history.bar(level.tier());
+    if is_news {
+        events::emit(Event::NotCompilable { body, level, reason });
+    }
+}
+
+/// For level-4 code that is lost without a trap.
+pub(super) fn count_recompilation(body: &'static Body) {
+    let reason = policy().count_recompilation(&mut body.record().history);
+    reason.inspect(|reason| bar(body, Level::Optimized, reason));
+}
+
+/// Sends the calls of code that has no counters to the interpreter, until the method's next notification.
+pub(super) fn disconnect(code: &CompiledMethod) {
+    if code.task.level.is_final() {
+        _ = code.task.body.method.entry.compare_exchange(code.entry(), stubs().interpret, Release, Relaxed);
+    }
 }
 
 /// Makes the code not entrant. Frames that are in it go on.
@@ -146,25 +275,34 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
         return;
     }
     let body = code.task.body;
-    let mut tiering = body.tiering.lock();
-    tiering.code.retain(|&other| !std::ptr::eq(other, code));
+    let mut record = body.record();
+    record.code.retain(|&other| !std::ptr::eq(other, code));
     _ = body.method.entry.compare_exchange(code.entry(), stubs().interpret, Release, Relaxed);
-    if cause != Retirement::Replaced {
-        tiering.traps.record_recompilation();
-    }
-    drop(tiering);
+    drop(record);
+    vm().code_cache.note_retired(code);
     events::emit(Event::Retired { task: &code.task, cause });
+    if matches!(cause, Retirement::AssumptionBroken) {
+        count_recompilation(body);
+    }
 }
 
 /// A speculation has failed: it is not made again, and the code goes as the policy says.
-pub(super) fn trapped(code: &CompiledMethod, trap: Trap) {
-    events::emit(Event::Trapped { task: &code.task, trap });
-    let Some(site) = trap.method.body().filter(|_| trap.reason.action() != Action::None) else { return };
-    site.tiering.lock().traps.record(trap.pc, trap.reason);
-    if trap.reason.action() == Action::Reinterpret && !code.is_retired.load(Relaxed) {
+pub(super) fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
+    let (body, site) = (code.task.body, trap.method.body().expect("a compiled method has a body"));
+    let recompiles = policy().record_trap(&mut site.record().history, trap.pc, trap.reason);
+    let place = u64::from(trap.method.address()) << 32 | u64::from(trap.pc);
+    let verdict = match code.is_retired.load(Relaxed) {
+        true => Verdict::keep(trap.reason),
+        false => policy().judge_trap(&mut body.record().history, place, trap.reason, recompiles, now()),
+    };
+    events::emit(Event::Trapped { task: &code.task, trap, action: verdict.action, scopes });
+    if verdict.restarts_profile {
         site.start_profile();
-        let body = code.task.body;
-        body.tiering.lock().restart = body.profile().map(|profile| profile.counters.read()).unwrap_or_default();
+        body.record().history.restart_profile(body.profile_counts().unwrap_or_default());
+        events::emit(Event::Reprofiling { body });
     }
-    retire(code, Retirement::Trapped);
+    verdict.bars.inspect(|reason| bar(body, Level::Optimized, reason));
+    if verdict.retires {
+        retire(code, Retirement::Trapped);
+    }
 }

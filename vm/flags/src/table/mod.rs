@@ -1,9 +1,10 @@
 //! The flag table, one file for each subject.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::Description;
 use crate::value::FlagValue;
+use crate::{Description, Origin};
 
 const COUNT: RangeInclusive<i64> = 0..=i32::MAX as i64;
 
@@ -30,11 +31,11 @@ macro_rules! flags {
                 }
             }
 
-            pub(super) fn describe() -> Vec<crate::Description> {
-                let defaults = Self::default();
+            pub(super) fn describe(&self) -> Vec<crate::Description> {
                 vec![$(crate::Description {
                     name: stringify!($name),
-                    default: crate::value::FlagValue::show(&defaults.$field),
+                    type_name: crate::value::FlagValue::type_name(&self.$field),
+                    value: crate::value::FlagValue::show(&self.$field),
                     range: None$(.or(Some($range)))?,
                     help: concat!($($help),+).trim(),
                 },)*]
@@ -43,32 +44,50 @@ macro_rules! flags {
     };
 }
 
+mod code_cache;
 mod logs;
+mod no_effect;
 mod optimizer;
+mod options;
 mod runtime;
 mod tiering;
 
+pub use code_cache::CodeCacheFlags;
 pub use logs::LogFlags;
+use no_effect::IdleFlags;
 pub use optimizer::OptimizerFlags;
+pub use options::OptionFlags;
 pub use runtime::RuntimeFlags;
 pub use tiering::TieringFlags;
 
-#[derive(Clone, Debug, Default)]
-pub struct Flags {
-    pub runtime: RuntimeFlags,
-    pub tiering: TieringFlags,
-    pub optimizer: OptimizerFlags,
-    pub logs: LogFlags,
+macro_rules! groups {
+    ($($visibility:vis $group:ident: $ty:ty,)*) => {
+        #[derive(Clone, Debug, Default)]
+        pub struct Flags {
+            $($visibility $group: $ty,)*
+            /// Of the flags that do not have their defaults.
+            pub(crate) origins: BTreeMap<String, Origin>,
+        }
+
+        impl Flags {
+            pub(crate) fn field(&mut self, name: &str) -> Option<Field<'_>> {
+                None$(.or_else(|| self.$group.field(name)))*
+            }
+
+            /// Every flag with its present value, by subject.
+            pub fn settings(&self) -> Vec<Description> {
+                [$(self.$group.describe()),*].into_iter().flatten().collect()
+            }
+        }
+    };
 }
 
-impl Flags {
-    pub(crate) fn field(&mut self, name: &str) -> Option<Field<'_>> {
-        let Flags { runtime, tiering, optimizer, logs } = self;
-        runtime.field(name).or(tiering.field(name)).or(optimizer.field(name)).or(logs.field(name))
-    }
-
-    pub fn describe() -> Vec<Description> {
-        let groups = [RuntimeFlags::describe, TieringFlags::describe, OptimizerFlags::describe, LogFlags::describe];
-        groups.into_iter().flat_map(|describe| describe()).collect()
-    }
+groups! {
+    pub runtime: RuntimeFlags,
+    pub tiering: TieringFlags,
+    pub code_cache: CodeCacheFlags,
+    pub optimizer: OptimizerFlags,
+    pub logs: LogFlags,
+    pub options: OptionFlags,
+    idle: IdleFlags,
 }

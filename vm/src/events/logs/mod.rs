@@ -22,11 +22,11 @@ pub fn print(text: &str) {
 }
 
 fn print_compilation(event: &Event) {
-    let is_blocking = !vm().flags.tiering.background_compilation;
     let (task, is_blocking, note) = match *event {
-        Event::Compiling { task } => (task, is_blocking, String::new()),
-        Event::Skipped { task, reason } => (task, is_blocking, format!("   COMPILE SKIPPED: {reason}")),
+        Event::Compiling { task } => (task, task.is_blocking, String::new()),
+        Event::Skipped { task, reason, .. } => (task, task.is_blocking, format!("   COMPILE SKIPPED: {reason}")),
         Event::Retired { task, .. } => (task, false, "   made not entrant".into()),
+        Event::Freed { task, .. } => (task, false, "   made zombie".into()),
         _ => return,
     };
     let (body, method) = (task.body, task.body.method);
@@ -48,9 +48,9 @@ fn print_compilation(event: &Event) {
 
 fn trace_deoptimization(event: &Event) {
     let (task, what) = match *event {
-        Event::Trapped { task, trap } => {
+        Event::Trapped { task, trap, action, .. } => {
             let bci = trap.method.body().map_or(0, |body| body.code.bci(trap.pc));
-            (task, format!("{} at {} @ {bci}, action {}", trap.reason.name(), trap.method, trap.reason.action().name()))
+            (task, format!("{} at {} @ {bci}, action {}", trap.reason.name(), trap.method, action.name()))
         }
         Event::Retired { task, cause: Retirement::AssumptionBroken } => (task, "an assumption broke".into()),
         _ => return,

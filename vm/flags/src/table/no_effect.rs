@@ -1,0 +1,20 @@
+//! HotSpot's flags that are accepted, so that its command lines work, and that nothing reads.
+
+use super::COUNT;
+
+flags! {
+    IdleFlags:
+
+    /// No effect: diagnostic flags are always unlocked.
+    UnlockDiagnosticVMOptions unlock_diagnostic: bool = false;
+    /// No effect: no flag is experimental.
+    UnlockExperimentalVMOptions unlock_experimental: bool = false;
+    /// No effect, as in HotSpot.
+    Tier2CompileThreshold tier2_compile_threshold: u32 = 0, in COUNT;
+    /// No effect, as in HotSpot.
+    Tier2BackEdgeThreshold tier2_back_edge_threshold: u32 = 0, in COUNT;
+    /// No effect: the quick tier inlines only accessors, which need no counters.
+    Tier23InlineeNotifyFreqLog tier23_inlinee_notify_freq_log: u32 = 20, in 0..=30;
+    /// No effect: thresholds do not rise as the code cache fills, since that would stop compilation silently.
+    IncreaseFirstTierCompileThresholdAt increase_first_tier_compile_threshold_at: u32 = 50, in 0..=99;
+}

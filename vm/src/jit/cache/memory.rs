@@ -1,0 +1,94 @@
+//! The code cache's pages. They are mapped twice, writable and executable, so that no page is both.
+
+use std::io;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use crate::jit::CompiledMethod;
+use crate::memory::{CODE, Mapping};
+
+/// Code is placed, and found from an address, in units of this.
+pub const GRANULE: usize = 64;
+const TRAP_INSTRUCTION: u8 = 0xCC;
+
+/// Ranges are addresses in the executable mapping.
+pub struct CodeMemory {
+    size: usize,
+    writable: usize,
+    /// For each granule, a pointer to the method that covers it.
+    owners: Mapping,
+}
+
+impl CodeMemory {
+    pub fn reserve(size: usize) -> io::Result<CodeMemory> {
+        // SAFETY: the name is a C string, and the descriptor is owned only if it is valid.
+        let file = match unsafe { libc::memfd_create(c"lanner-code-cache".as_ptr(), libc::MFD_CLOEXEC) } {
+            -1 => return Err(io::Error::last_os_error()),
+            // SAFETY: as above.
+            descriptor => std::fs::File::from(unsafe { OwnedFd::from_raw_fd(descriptor) }),
+        };
+        file.set_len(size as u64)?;
+        let map = |address: usize, protection, placement| {
+            // SAFETY: neither placement replaces an existing mapping.
+            match unsafe {
+                libc::mmap(address as *mut _, size, protection, libc::MAP_SHARED | placement, file.as_raw_fd(), 0)
+            } {
+                libc::MAP_FAILED => Err(io::Error::last_os_error()),
+                start => Ok(start as usize),
+            }
+        };
+        map(CODE.start, libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE)?;
+        Ok(CodeMemory {
+            size,
+            writable: map(0, libc::PROT_READ | libc::PROT_WRITE, 0)?,
+            owners: Mapping::anywhere(size / GRANULE * 8)?,
+        })
+    }
+
+    fn offset_of(&self, range: &Range<usize>) -> usize {
+        assert!(CODE.start <= range.start && range.end <= CODE.start + self.size);
+        range.start - CODE.start
+    }
+
+    /// Makes whole pages executable.
+    pub fn commit(&self, pages: Range<usize>) -> io::Result<()> {
+        let start = CODE.start + self.offset_of(&pages);
+        // SAFETY: the pages are the cache's.
+        match unsafe { libc::mprotect(start as *mut _, pages.len(), libc::PROT_READ | libc::PROT_EXEC) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+
+    /// Fills the range with `bytes`, then with traps.
+    ///
+    /// # Safety
+    /// The range is the caller's, and nothing runs in it.
+    pub unsafe fn write(&self, range: &Range<usize>, bytes: &[u8]) {
+        // SAFETY: the caller's promise.
+        let all =
+            unsafe { std::slice::from_raw_parts_mut((self.writable + self.offset_of(range)) as *mut u8, range.len()) };
+        let (code, rest) = all.split_at_mut(bytes.len());
+        code.copy_from_slice(bytes);
+        rest.fill(TRAP_INSTRUCTION);
+    }
+
+    fn owner_at(&self, offset: usize) -> &AtomicPtr<CompiledMethod> {
+        // SAFETY: the table has a word for each granule, and both callers check the offset.
+        unsafe { AtomicPtr::from_ptr((self.owners.range().start + offset / GRANULE * 8) as *mut _) }
+    }
+
+    pub fn set_owner(&self, range: &Range<usize>, owner: Option<&'static CompiledMethod>) {
+        let (start, owner) = (self.offset_of(range), owner.map_or(std::ptr::null(), std::ptr::from_ref));
+        for offset in (start..start + range.len()).step_by(GRANULE) {
+            self.owner_at(offset).store(owner.cast_mut(), Ordering::Release);
+        }
+    }
+
+    pub fn owner(&self, address: usize) -> Option<&'static CompiledMethod> {
+        let offset = address.checked_sub(CODE.start).filter(|&offset| offset < self.size)?;
+        // SAFETY: only `set_owner` writes the table.
+        unsafe { self.owner_at(offset).load(Ordering::Acquire).as_ref() }
+    }
+}

@@ -1,0 +1,80 @@
+//! One compile, on a compiler thread: runs the compiler, and installs its code.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::cache::{Refusal, Space};
+use super::{Bailout, Code, CompiledMethod, Compiler, Placer, Query, Task, assumptions, tiering};
+use crate::events::{self, Event};
+use crate::thread::safepoint;
+use crate::vm;
+
+fn thread_cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Gives the CPU time that it took.
+pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) -> Duration {
+    events::emit(Event::Compiling { task });
+    let (start, cpu_start, unloadings) = (Instant::now(), thread_cpu_time(), vm().broker.unloadings.load(Relaxed));
+    let (mut query, mut placer) = (Query::default(), Placer::new(task.level));
+    let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
+    let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
+    let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, code)));
+    let has_failed = compiled.is_err() && placer.refusal != Some(Refusal::Full);
+    let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);
+    // The query's roots are read or dropped from here on.
+    let no_collection = safepoint::exclude();
+    let announce = |code: &CompiledMethod| events::emit(Event::Compiled { task, code, queue_wait, time, cpu_time });
+    let installed = compiled.and_then(|(space, code)| match () {
+        _ if vm().broker.unloadings.load(Relaxed) != unloadings => {
+            Err(Bailout("classes were unloaded meanwhile".into()))
+        }
+        _ if tiering::is_overtaken(task) => Err(Bailout("level 4 was ready first".into())),
+        _ => install(task, code, query, space, announce),
+    });
+    drop(no_collection);
+    if let Err(Bailout(reason)) = &installed {
+        events::emit(Event::Skipped { task, reason, queue_wait, time, cpu_time });
+        if has_failed {
+            tiering::bar(task.body, task.level, reason);
+        }
+    }
+    tiering::finish(task);
+    thread_cpu_time() - cpu_start
+}
+
+fn install(
+    task: &Task,
+    mut code: Code,
+    query: Query,
+    space: Space,
+    announce: impl FnOnce(&CompiledMethod),
+) -> Result<(), Bailout> {
+    let (cache, Query { objects, assumptions, .. }) = (&vm().code_cache, query);
+    let bytes = std::mem::take(&mut code.bytes);
+    cache.write(&space, &bytes);
+    code.sites.sort_by_key(|site| site.return_offset);
+    let publish = || {
+        let compiled = cache.register(CompiledMethod {
+            task: *task,
+            space,
+            size: bytes.len(),
+            code,
+            assumptions: assumptions.clone(),
+            _constants: objects,
+            is_retired: false.into(),
+        });
+        announce(compiled);
+        tiering::publish(compiled);
+        compiled
+    };
+    assumptions::install_if_valid(&assumptions, publish).map(drop).ok_or_else(|| {
+        tiering::count_recompilation(task.body);
+        Bailout("an assumption broke during the compile".into())
+    })
+}
