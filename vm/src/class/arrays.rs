@@ -8,6 +8,7 @@ use super::supertypes::Supertypes;
 use super::{Class, ClassRef, Loader, Shape};
 use crate::Result;
 use crate::java::known::known;
+use crate::memory::Arena;
 use crate::thread::Thread;
 
 /// By `Type`, with `void` in the place of `Ref`.
@@ -30,12 +31,12 @@ pub(super) fn primitives() -> impl Iterator<Item = ClassRef> {
 
 pub fn create_primitives(thread: &Thread) -> Result<()> {
     let create = |index: usize| {
-        let (ty, this) = (Type::PRIMITIVES.get(index).copied(), reserve(0));
+        let (ty, this) = (Type::PRIMITIVES.get(index).copied(), reserve(Arena::permanent(), 0));
         let access = Access(Access::PUBLIC | Access::FINAL | Access::ABSTRACT);
         let supertypes = Supertypes::new(this, true, &[], |_, _| None);
         // SAFETY: it was just reserved.
         unsafe {
-            Class::blank(ty.map_or("void", Type::name), Loader::boot(), access, Shape::Primitive(ty), supertypes)
+            Class::blank(this, ty.map_or("void", Type::name), Loader::boot(), access, Shape::Primitive(ty), supertypes)
                 .place(this, &[])
         }
     };
@@ -56,16 +57,17 @@ impl Class {
         let element = self.value_type().expect("there are no arrays of void");
         let parents = self.parents_of_array(thread)?;
         let can_be_primary = self.display_offset().is_some();
-        let this = reserve(known.object.vtable.len());
+        let this = reserve(self.this().arena(), known.object.vtable.len());
         let visibility = self.bottom().access.0 & Access::PUBLIC;
         let supertypes = Supertypes::new(this, can_be_primary, &parents, |_, _| None);
-        let name = format!("[{}", self.descriptor()).leak();
+        let name = this.arena().keep::<str>(format!("[{}", self.descriptor()));
         let class = Class {
             element_class: (element == Type::Ref).then(|| self.this()),
             component: Some(self.this()),
             superclass: Some(known.object),
             interfaces: [known.cloneable, known.serializable].into(),
             ..Class::blank(
+                this,
                 name,
                 self.loader,
                 Access(visibility | Access::FINAL | Access::ABSTRACT),

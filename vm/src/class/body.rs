@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{LinkWord, MethodRef};
 use crate::jit::profile::Profile;
 use crate::jit::tiering::Tiering;
-use crate::memory::{Meta, metadata_slice};
+use crate::memory::Meta;
 
 pub struct Body {
     pub method: MethodRef,
@@ -36,9 +36,9 @@ impl Body {
                 true => OnceCell::new(),
                 false => OnceCell::with_value(Box::new(Analysis::new(&code, &method.arguments)?)),
             };
-            Ok::<_, BadCode>(Meta::new(Body {
+            Ok::<_, BadCode>(method.arena().add(Body {
                 method,
-                links: metadata_slice(code.instructions.iter().map(|_| AtomicU64::new(0))),
+                links: method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0))),
                 analysis,
                 reference_slots: Mutex::default(),
                 entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),

@@ -1,5 +1,6 @@
 //! Derives a class from a class file (JVMS 5.3.5).
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use lanner_classfile::{Access, ClassFile, FormatError};
@@ -8,14 +9,14 @@ use parking_lot::Mutex;
 
 use super::dispatch::{self, InterfaceMethods};
 use super::supertypes::Supertypes;
-use super::{Class, ClassRef, Loader, LoaderRef, MethodRef, Resolved, Shape, State, Strength, access, members};
+use super::{Class, ClassRef, Loader, LoaderRef, MethodRef, Resolved, Shape, State, Strength, access, members, unload};
 use crate::Result;
 use crate::events::{self, Event};
 use crate::heap::{self, Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::try_known;
 use crate::jit::assumptions;
-use crate::memory::{Meta, metadata_bytes};
+use crate::memory::{Arena, Meta};
 use crate::thread::Thread;
 
 /// No allocation buffer is this large.
@@ -25,6 +26,8 @@ pub static DEFINED_CLASSES: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Definition<'a> {
     pub loader: LoaderRef,
+    /// The loader's, unless the class can be unloaded before it.
+    pub arena: &'static Arena,
     /// The name that the class must have, in internal form.
     pub name: Option<&'a str>,
     pub protection_domain: Option<&'a Local>,
@@ -41,6 +44,7 @@ impl Definition<'_> {
     pub fn by(loader: LoaderRef) -> Self {
         Definition {
             loader,
+            arena: loader.arena(),
             name: None,
             protection_domain: None,
             class_data: None,
@@ -52,9 +56,17 @@ impl Definition<'_> {
     }
 }
 
-pub fn define(thread: &Thread, bytes: &'static [u8], definition: Definition) -> Result<ClassRef> {
+pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition) -> Result<ClassRef> {
+    let arena = definition.arena;
+    if !definition.loader.is_builtin() || !arena.is_permanent() {
+        unload::make_room(thread)?;
+    }
+    let bytes = match bytes {
+        Cow::Borrowed(mapped) => mapped,
+        Cow::Owned(copy) => arena.keep::<[u8]>(copy),
+    };
     let refuse = |error| throw_format_error(thread, error, definition.name);
-    let file = &*Box::leak(Box::new(ClassFile::parse(bytes).map_err(refuse)?));
+    let file = arena.add(ClassFile::parse(bytes).map_err(refuse)?).get();
     super::verify::check_format(file, definition.loader).map_err(refuse)?;
     let (name, loader) = (file.pool.class_name(file.this_class).map_err(refuse)?, definition.loader);
     if let Some(expected) = definition.name.filter(|&expected| expected != name && !definition.is_hidden) {
@@ -77,15 +89,16 @@ pub fn define(thread: &Thread, bytes: &'static [u8], definition: Definition) -> 
     let class = build(file, name, &parents, &definition).map_err(refuse)?;
     check_supertypes(thread, class)?;
     create_mirror(thread, class, definition.protection_domain, definition.class_data)?;
+    definition.nest_host.inspect(|&host| class.keep_loaded(host));
     class.resolved_entry(file.this_class).map(|entry| entry.set(Resolved::Class(class)));
     let is_taken = || !class.is_hidden && loader.find_loaded(name).is_some();
     if !is_taken() {
-        parents.iter().for_each(|parent| parent.subtypes.lock().push(class));
+        unload::register(class);
         assumptions::class_added(thread, class);
         DEFINED_CLASSES.fetch_add(1, Relaxed);
         events::emit(Event::ClassLoaded { class });
     }
-    match if class.is_hidden { class } else { loader.record(class) } {
+    match if class.is_hidden { class } else { loader.record(thread, class)? } {
         earlier if earlier != class && !definition.may_race => {
             let message = format!(
                 "loader {} attempted duplicate class definition for {class}. ({class} is in {})",
@@ -117,14 +130,15 @@ fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str>) -
 }
 
 /// Space for a class and its vtable. The reference is not to be followed before `Class::place`.
-pub(super) fn reserve(vtable_length: usize) -> ClassRef {
+pub(super) fn reserve(arena: &Arena, vtable_length: usize) -> ClassRef {
     // SAFETY: as the comment says.
-    unsafe { Meta::from_address(metadata_bytes(size_of::<Class>() + 4 * vtable_length) as u32).unwrap_unchecked() }
+    unsafe { Meta::from_address(arena.bytes(size_of::<Class>() + 4 * vtable_length) as u32).unwrap_unchecked() }
 }
 
 impl Class {
-    /// A class with no members.
+    /// A class with no members, to be placed at `this`.
     pub(super) fn blank(
+        this: ClassRef,
         name: &'static str,
         loader: LoaderRef,
         access: Access,
@@ -136,11 +150,12 @@ impl Class {
             supertypes,
             inline_size: NEVER_INLINE,
             element_class: None,
-            mirror: Global::new(None),
+            mirror: Global::for_arena(this.arena(), None),
             state: AtomicU32::new(State::Initialized as u32),
             instance_size: 0,
             shape,
             strength: None,
+            metadata_link: None,
             reference_offsets: Box::default(),
             name,
             access,
@@ -172,6 +187,7 @@ impl Class {
             let entries = start.add(1).cast::<MethodRef>();
             entries.copy_from_nonoverlapping(vtable.as_ptr(), vtable.len());
             start.write(Class { vtable: std::slice::from_raw_parts(entries, vtable.len()), ..self });
+            this.arena().adopt(start, 1);
         }
         this
     }
@@ -187,9 +203,9 @@ fn build(
     let (loader, superclass) = (definition.loader, parents.first().copied());
     let is_boot = loader == Loader::boot();
     let inherited = superclass.filter(|_| !file.access.is_interface()).map_or(&[][..], |superclass| superclass.vtable);
-    let this = reserve(inherited.len() + file.methods.len());
+    let this = reserve(definition.arena, inherited.len() + file.methods.len());
     let name = match definition.name.unwrap_or(given_name) {
-        base if definition.is_hidden => &*format!("{base}+{:#018x}", this.address()).leak(),
+        base if definition.is_hidden => definition.arena.keep::<str>(format!("{base}+{:#018x}", this.address())),
         _ => given_name,
     };
     let trust = members::Trust {
@@ -199,7 +215,7 @@ fn build(
     };
     let layout = members::lay_out_fields(this, name, file, superclass, trust)?;
     let methods = members::read_methods(this, name, file, trust)?;
-    let (methods, vtable) = dispatch::build_vtable(methods, inherited, file.access, loader, name);
+    let (methods, vtable) = dispatch::build_vtable(this, methods, inherited, file.access, loader, name);
 
     let mut interface_methods = InterfaceMethods::new(this, name, &vtable);
     let has_instances = !file.access.is_abstract() && !file.access.is_interface();
@@ -225,6 +241,7 @@ fn build(
         state: AtomicU32::new(State::Loaded as u32),
         instance_size: layout.instance_size,
         strength,
+        metadata_link: layout.metadata_link,
         reference_offsets: layout.reference_offsets,
         is_hidden: definition.is_hidden,
         has_finalizer,
@@ -234,7 +251,7 @@ fn build(
         file,
         fields: layout.fields,
         methods,
-        ..Class::blank(name, loader, access, Shape::Instance, supertypes)
+        ..Class::blank(this, name, loader, access, Shape::Instance, supertypes)
     };
     // SAFETY: the vtable has at most the inherited entries and one for each method.
     Ok(unsafe { class.place(this, &vtable) })

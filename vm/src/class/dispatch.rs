@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::lookup::maximally_specific;
 use super::{ClassRef, Dispatch, LoaderRef, Method, MethodRef, package_of};
 use crate::java::exceptions::Exception;
-use crate::memory::{Meta, metadata_slice};
+use crate::memory::Meta;
 
 fn is_virtual(method: &Method) -> bool {
     !method.access.is_static() && !method.access.is_private() && !method.is_constructor()
@@ -15,6 +15,7 @@ fn is_virtual(method: &Method) -> bool {
 
 /// Every virtual method has an entry, final or not, so the vtable also lists what a class has or inherits.
 pub fn build_vtable(
+    this: ClassRef,
     mut methods: Vec<Method>,
     inherited: &[MethodRef],
     class: Access,
@@ -48,7 +49,7 @@ pub fn build_vtable(
             method.dispatch = Dispatch::Vtable(entry as u32);
         }
     }
-    let methods = metadata_slice(methods.into_iter());
+    let methods = this.arena().slice(methods.into_iter());
     let entries = own
         .iter()
         .enumerate()
@@ -116,7 +117,8 @@ impl<'a> InterfaceMethods<'a> {
         };
         let stand_in =
             Method::new(self.class, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
-        stand_in
-            .map_or(wanted, |stand_in| Meta::new(Method { failure: Some(Box::new((exception, message))), ..stand_in }))
+        stand_in.map_or(wanted, |stand_in| {
+            self.class.arena().add(Method { failure: Some(Box::new((exception, message))), ..stand_in })
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Class, ClassRef, State, resolve_constant, verify};
+use super::{Class, ClassRef, State, constraints, resolve_constant, verify};
 use crate::events::{self, Event};
 use crate::heap;
 use crate::java::exceptions::Exception;
@@ -36,6 +36,7 @@ impl Class {
         self.superclass.iter().chain(&self.interfaces).try_for_each(|parent| parent.link(thread))?;
         if !self.is_boot() && !self.is_reflection_accessor() {
             verify::verify(thread, self.this())?;
+            constraints::check_overrides(thread, self.this())?;
         }
         _ = self.state.compare_exchange(State::Loaded as u32, State::Linked as u32, Release, Acquire);
         Ok(())

@@ -7,6 +7,7 @@ use lanner_bytecode::{Instruction, Invoke, InvokeKind, Pc};
 use super::resolve::constant_address;
 use super::{Body, Dispatch, LinkWord, MethodRef, resolve_class, resolve_field, resolve_method, select_special};
 use crate::Result;
+use crate::heap::Local;
 use crate::java::exceptions::Exception;
 use crate::java::handles;
 use crate::thread::Thread;
@@ -79,8 +80,9 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
 
 fn resolve_call(thread: &Thread, caller: MethodRef, invoke: Invoke) -> Result<LinkWord> {
     let from = caller.holder;
-    let with_appendix = |(adapter, appendix): (MethodRef, Option<_>)| {
-        LinkWord::new(adapter.address(), appendix.map_or(0, crate::heap::Global::into_address))
+    let with_appendix = |(adapter, appendix): (MethodRef, Option<Local>)| {
+        from.keep_loaded(adapter.holder);
+        LinkWord::new(adapter.address(), appendix.map_or(0, |appendix| from.arena().root(Some(&appendix))))
     };
     match invoke.kind {
         InvokeKind::Dynamic => return handles::link_call_site(thread, from, invoke.index).map(with_appendix),

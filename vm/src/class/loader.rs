@@ -1,7 +1,5 @@
 //! Class loaders, and finding a class by name.
 
-use std::borrow::Cow;
-
 use lanner_classfile::{Type, descriptor};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
@@ -9,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::define::{Definition, define};
 use super::module::Module;
-use super::{ClassRef, ModuleRef, package_of, primitive};
+use super::{ClassRef, ModuleRef, constraints, package_of, primitive};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
-use crate::memory::Meta;
+use crate::memory::{Arena, Meta, Pin};
 use crate::thread::Thread;
 use crate::{Result, args, vm};
 
@@ -35,9 +33,15 @@ pub struct Loader {
 impl Loader {
     fn create(object: Option<&Local>) -> LoaderRef {
         let module = object.and_then(|object| object.get_ref(known().loader_unnamed_module));
-        let unnamed_module = Module::unnamed(module.as_ref());
-        Meta::new(Loader {
-            object: Global::new(object),
+        // The class library's own loaders never die.
+        let is_mortal = |object: &&Local| {
+            !object.class().name.starts_with("jdk/internal/loader/ClassLoaders$") || !object.class().is_boot()
+        };
+        let pin = object.filter(is_mortal).map(|_| Arena::mortal());
+        let arena = pin.as_ref().map_or(Arena::permanent(), Pin::arena);
+        let unnamed_module = Module::unnamed(arena, module.as_ref());
+        arena.add(Loader {
+            object: Global::for_arena(arena, object),
             class: object.map(Local::class),
             name: object.and_then(|object| object.get_ref(known().loader_name)).map(|name| name.text()),
             classes: Mutex::default(),
@@ -93,8 +97,15 @@ impl Loader {
     }
 
     /// Gives the class that has the name from now on: an earlier one, if there is one.
-    pub(super) fn record(&self, class: ClassRef) -> ClassRef {
-        *self.classes.lock().entry(class.name).or_insert(class)
+    pub(super) fn record(&self, thread: &Thread, class: ClassRef) -> Result<ClassRef> {
+        let this = Meta::of(self);
+        let insert = || {
+            *self.classes.lock().entry(class.name).or_insert_with(|| {
+                class.keep_for(this.arena());
+                class
+            })
+        };
+        constraints::admit(this, class, insert).map_err(|other| self.refuse_second_class(thread, other))
     }
 
     /// As error messages spell it.
@@ -128,11 +139,8 @@ impl Loader {
             "(Ljava/lang/String;)Ljava/lang/Class;",
             arguments,
         )?;
-        Ok(mirror
-            .object()
-            .map(|mirror| mirror.mirrored_class())
-            .filter(|class| class.name == name)
-            .map(|class| self.record(class)))
+        let mirror = mirror.object().filter(|mirror| mirror.mirrored_class().name == name);
+        mirror.map(|mirror| self.record(thread, mirror.mirrored_class())).transpose()
     }
 
     /// As resolution loads: a missing class is a `NoClassDefFoundError`.
@@ -160,10 +168,6 @@ impl Loader {
         let module = self.packages.lock().get(package_of(name)).copied().unwrap_or_else(Module::java_base);
         let Some(bytes) = vm().jdk.class_bytes(module.get().name.as_deref().unwrap_or_default(), name) else {
             return Ok(None);
-        };
-        let bytes = match bytes {
-            Cow::Borrowed(mapped) => mapped,
-            Cow::Owned(unpacked) => unpacked.leak(),
         };
         define(thread, bytes, Definition { name: Some(name), may_race: true, ..Definition::by(Loader::boot()) })
             .map(Some)

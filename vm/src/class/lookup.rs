@@ -2,6 +2,8 @@
 
 use lanner_bytecode::InvokeKind;
 use lanner_classfile::Access;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::{Class, ClassRef, FieldRef, Method, MethodRef, method};
 use crate::Result;
@@ -66,11 +68,7 @@ pub fn lookup_method(
     let generic = InvokeKind::polymorphic(class.name, name)
         .and_then(|_| class.methods.iter().find(|method| method.name == name && method.access.is_native()));
     let found = match generic {
-        Some(generic) => {
-            Method::new(class, generic.name, descriptor.to_owned().leak(), Access(generic.access.0 & !Access::VARARGS))
-                .ok()
-                .map(Meta::new)
-        }
+        Some(generic) => specialize(Meta::of(generic), descriptor),
         None => class.find_method(name, descriptor).filter(|method| !method.is_constructor() || method.holder == class),
     };
     found.ok_or_else(|| {
@@ -103,4 +101,17 @@ pub fn select_special(thread: &Thread, from: ClassRef, named: ClassRef, resolved
         ));
     }
     Ok(method)
+}
+
+/// A signature-polymorphic method as it looks with this descriptor.
+fn specialize(generic: MethodRef, descriptor: &str) -> Option<MethodRef> {
+    static MADE: Mutex<Option<FxHashMap<(MethodRef, &str), MethodRef>>> = Mutex::new(None);
+    let mut made = MADE.lock();
+    if let Some(&method) = made.as_ref().and_then(|made| made.get(&(generic, descriptor))) {
+        return Some(method);
+    }
+    let (descriptor, access) = (generic.arena().keep::<str>(descriptor), Access(generic.access.0 & !Access::VARARGS));
+    let method = generic.arena().add(Method::new(generic.holder, generic.name, descriptor, access).ok()?);
+    made.get_or_insert_default().insert((generic, descriptor), method);
+    Some(method)
 }

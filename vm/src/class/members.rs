@@ -7,13 +7,11 @@ use lanner_classfile::{
 };
 use once_cell::sync::OnceCell;
 
-use super::{ClassRef, Dispatch, Field, Hints, Method};
-use crate::heap::Global;
+use super::{ClassRef, Dispatch, Field, Hints, MetadataLink, Method};
 use crate::java::known::{amend_method, event_clock_fields, injected_fields};
 use crate::jit::intrinsics::Intrinsic;
 use crate::jit::stubs::stubs;
 use crate::layout::object::HEADER_SIZE;
-use crate::memory::{metadata_bytes, metadata_slice};
 
 #[derive(Clone, Copy, Default)]
 pub struct Trust {
@@ -26,6 +24,7 @@ pub struct FieldLayout {
     pub fields: &'static [Field],
     pub instance_size: u32,
     pub reference_offsets: Box<[u32]>,
+    pub metadata_link: Option<MetadataLink>,
 }
 
 pub fn lay_out_fields(
@@ -62,7 +61,7 @@ pub fn lay_out_fields(
     let mut end = ends.max().unwrap_or(HEADER_SIZE as u32);
     let (statics, mut unplaced): (Vec<_>, Vec<_>) = fields.iter_mut().partition(|field| field.access.is_static());
     for field in statics {
-        field.offset = if field.ty == Type::Ref { Global::new(None).into_address() } else { metadata_bytes(8) as u32 };
+        field.offset = if field.ty == Type::Ref { holder.arena().root(None) } else { holder.arena().bytes(8) as u32 };
     }
     // Largest first, but a field that needs no padding goes before one that does.
     unplaced.sort_by_key(|field| Reverse(field.ty.size()));
@@ -79,8 +78,14 @@ pub fn lay_out_fields(
         fields.iter().filter(|field| field.ty == Type::Ref && !field.access.is_static() && !is_referent(field));
     let inherited = superclass.iter().flat_map(|superclass| superclass.reference_offsets.iter().copied());
     let reference_offsets = inherited.chain(references.map(|field| field.offset)).collect();
+    let own_link = fields.iter().find_map(|field| match (class_name, field.name) {
+        _ if field.is_injected && field.ty == Type::Int => Some(MetadataLink::Address(field.offset)),
+        ("java/lang/Throwable", "backtrace") => Some(MetadataLink::Backtrace(field.offset)),
+        _ => None,
+    });
     Ok(FieldLayout {
-        fields: metadata_slice(fields.into_iter()),
+        metadata_link: own_link.or(superclass.and_then(|superclass| superclass.metadata_link)),
+        fields: holder.arena().slice(fields.into_iter()),
         instance_size: end.next_multiple_of(8),
         reference_offsets,
     })

@@ -3,6 +3,7 @@
 pub(crate) mod access;
 mod arrays;
 mod body;
+pub(crate) mod constraints;
 pub(crate) mod define;
 mod dispatch;
 mod field;
@@ -17,6 +18,7 @@ pub(crate) mod module;
 mod resolve;
 mod supertypes;
 mod types;
+pub(crate) mod unload;
 mod verify;
 
 pub(crate) use arrays::{create_primitives, primitive, primitive_array};
@@ -30,7 +32,7 @@ pub use method::{Dispatch, Hints, Method, MethodRef};
 pub(crate) use module::ModuleRef;
 pub(crate) use resolve::{Resolved, resolve_class, resolve_constant, resolve_field, resolve_method};
 pub use types::{Class, ClassRef, Shape};
-pub(crate) use types::{State, Strength};
+pub(crate) use types::{MetadataLink, State, Strength};
 
 /// Of a class name in internal form.
 pub(crate) fn package_of(name: &str) -> &str {

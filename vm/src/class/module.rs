@@ -7,9 +7,11 @@ use rustc_hash::FxHashSet;
 use super::{Class, Loader};
 use crate::heap::{Global, Local};
 use crate::java::known::known;
-use crate::memory::Meta;
+use crate::memory::{Arena, Meta};
 
 pub type ModuleRef = Meta<Module>;
+
+static NAMED: Mutex<Vec<ModuleRef>> = Mutex::new(Vec::new());
 
 /// Whom a package is exported to, or whom a module reads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,24 +37,24 @@ pub struct Details {
 }
 
 impl Module {
-    fn create(name: Option<String>) -> ModuleRef {
-        Meta::new(Module {
+    fn create(arena: &Arena, name: Option<String>) -> ModuleRef {
+        arena.add(Module {
             name,
-            object: Global::new(None),
+            object: Global::for_arena(arena, None),
             details: OnceCell::new(),
             reads: Mutex::default(),
             exports: Mutex::default(),
         })
     }
 
-    pub(super) fn unnamed(object: Option<&Local>) -> ModuleRef {
-        let module = Module::create(None);
+    pub(super) fn unnamed(arena: &Arena, object: Option<&Local>) -> ModuleRef {
+        let module = Module::create(arena, None);
         module.object.set(object);
         module
     }
 
     pub fn java_base() -> ModuleRef {
-        static JAVA_BASE: Lazy<ModuleRef> = Lazy::new(|| Module::create(Some("java.base".into())));
+        static JAVA_BASE: Lazy<ModuleRef> = Lazy::new(|| Module::create(Arena::permanent(), Some("java.base".into())));
         *JAVA_BASE
     }
 
@@ -67,7 +69,8 @@ impl Module {
     pub fn define(object: &Local, name: String, details: Details, packages: Vec<String>) {
         let loader = Loader::of(object.get_ref(known().module_loader).as_ref());
         let is_base = name == "java.base" && loader == Loader::boot();
-        let module = if is_base { Module::java_base() } else { Module::create(Some(name)) };
+        let module = if is_base { Module::java_base() } else { Module::create(loader.arena(), Some(name)) };
+        NAMED.lock().push(module);
         module.object.set(Some(object));
         module.details.get_or_init(|| details);
         object.set(known().module_address, module.address() as i32);
@@ -78,11 +81,11 @@ impl Module {
     }
 
     pub fn add_reads(&self, other: Audience) {
-        self.reads.lock().insert(other);
+        self.name.as_ref().map(|_| self.reads.lock().insert(other));
     }
 
     pub fn add_export(&self, package: String, audience: Audience) {
-        self.exports.lock().insert((package, audience));
+        self.name.as_ref().map(|_| self.exports.lock().insert((package, audience)));
     }
 
     fn audiences(&self) -> impl Iterator<Item = Audience> + use<> {
@@ -100,6 +103,17 @@ impl Module {
     pub fn exports_to(&self, package: &str, reader: ModuleRef) -> bool {
         self.details.get().is_none_or(|details| details.is_open)
             || reader.audiences().any(|audience| self.exports.lock().contains(&(package.into(), audience)))
+    }
+}
+
+/// Reading a module, or exporting to it, does not keep it alive.
+pub(super) fn forget_dead() {
+    let is_live = |audience: &Audience| !matches!(audience, Audience::One(module) if !module.is_live());
+    let mut named = NAMED.lock();
+    named.retain(|module| module.is_live());
+    for module in named.iter() {
+        module.reads.lock().retain(is_live);
+        module.exports.lock().retain(|export| is_live(&export.1));
     }
 }
 

@@ -3,7 +3,7 @@
 use lanner_classfile::{Constant, FormatError, Type};
 use once_cell::sync::OnceCell;
 
-use super::{Class, ClassRef, FieldRef, MethodRef, access, lookup_field, lookup_method};
+use super::{Class, ClassRef, FieldRef, MethodRef, access, constraints, lookup_field, lookup_method};
 use crate::heap::Global;
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
@@ -17,9 +17,9 @@ pub enum Resolved {
     Class(ClassRef),
     Field(FieldRef),
     Method(MethodRef),
-    Object(Global),
-    Number(Meta<u64>),
-    Failed(Global),
+    /// The address of the 8 bytes that hold it.
+    Constant(u32),
+    Failed(Meta<Global>),
 }
 
 impl Class {
@@ -56,7 +56,9 @@ fn cached(
         Some(earlier) => earlier,
         None => {
             let outcome = resolve().or_else(|thrown| match thread.catch(thrown) {
-                error if error.is_a(known().linkage_error) => Ok(Resolved::Failed(Global::new(Some(&error)))),
+                error if error.is_a(known().linkage_error) => {
+                    Ok(Resolved::Failed(from.arena().add(Global::for_arena(from.arena(), Some(&error)))))
+                }
                 other => Err(thread.throw_object(&other)),
             })?;
             entry.get_or_init(|| outcome)
@@ -64,7 +66,7 @@ fn cached(
     };
     match outcome {
         Resolved::Failed(error) => {
-            Err(error.get().map_or_else(|| wrong_entry(thread, index), |error| thread.throw_object(&error)))
+            Err(Global::get(error).map_or_else(|| wrong_entry(thread, index), |error| thread.throw_object(&error)))
         }
         resolved => Ok(resolved),
     }
@@ -92,7 +94,7 @@ pub fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<Fiel
             let fault = access::member_fault(from, field.holder, field.access, &format!("field {field}"));
             return Err(thread.throw(Exception::IllegalAccess, fault));
         }
-        Ok(Resolved::Field(field))
+        constraints::check_field(thread, from, field).map(|()| Resolved::Field(field))
     };
     if let Resolved::Field(field) = cached(thread, from, index, resolve)? {
         Ok(*field)
@@ -113,7 +115,7 @@ pub fn resolve_method(thread: &Thread, from: ClassRef, index: u16) -> Result<(Cl
                 access::member_fault(from, method.holder, method.access, &format!("method '{}'", method.source_name()));
             return Err(thread.throw(Exception::IllegalAccess, fault));
         }
-        Ok(Resolved::Method(method))
+        constraints::check_method(thread, from, method).map(|()| Resolved::Method(method))
     };
     if let Resolved::Method(method) = cached(thread, from, index, resolve)? {
         Ok((named, *method))
@@ -149,13 +151,12 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
             _ => return Err(wrong_entry(thread, index)),
         };
         Ok(match value {
-            Value::Bits(bits) => Resolved::Number(Meta::new(bits)),
-            Value::Ref(object) => Resolved::Object(Global::new(object.as_ref())),
+            Value::Bits(bits) => Resolved::Constant(from.arena().add(bits).address()),
+            Value::Ref(object) => Resolved::Constant(from.arena().root(object.as_ref())),
         })
     };
     match cached(thread, from, index, resolve)? {
-        Resolved::Object(slot) => Ok((ty, slot.address())),
-        Resolved::Number(cell) => Ok((ty, cell.address())),
+        &Resolved::Constant(address) => Ok((ty, address)),
         _ => Err(wrong_entry(thread, index)),
     }
 }

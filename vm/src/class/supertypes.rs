@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{Class, ClassRef, MethodRef};
 use crate::layout;
-use crate::memory::metadata_slice;
 
 const DISPLAY_DEPTH: usize = 8;
 
@@ -46,7 +45,7 @@ impl Supertypes {
         let mut entries: Vec<_> = (secondaries.iter())
             .map(|&class| {
                 let methods = methods_for(class, &secondaries);
-                let methods = methods.map_or(0, |methods| metadata_slice(methods.into_iter()).as_ptr() as u32);
+                let methods = methods.map_or(0, |methods| this.arena().slice(methods.into_iter()).as_ptr() as u32);
                 (class.supertypes.secondary_id, Entry { class: Some(class), methods })
             })
             .collect();
@@ -59,7 +58,7 @@ impl Supertypes {
                 entries.push((secondary_id, Entry { class: Some(this), methods: 0 }));
             }
         }
-        let table = metadata_slice(table_without_collisions(&entries).into_iter());
+        let table = this.arena().slice(table_without_collisions(&entries).into_iter());
         Supertypes {
             display,
             display_offset: depth.map_or(0, |depth| (layout::class::DISPLAY as usize + 4 * depth) as u32),

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::supertypes::Supertypes;
 use super::{Dispatch, Field, FieldRef, Loader, LoaderRef, Method, MethodRef, ModuleRef, Resolved};
 use crate::heap::{Global, Local};
-use crate::memory::Meta;
+use crate::memory::{Arena, Meta};
 
 pub type ClassRef = Meta<Class>;
 
@@ -40,6 +40,15 @@ pub(crate) enum Strength {
     Phantom,
 }
 
+/// Where an instance names metadata, which the collector then keeps alive.
+#[derive(Clone, Copy)]
+pub(crate) enum MetadataLink {
+    /// The offset of an `int` that the VM has added.
+    Address(u32),
+    /// The offset of a throwable's array of frames.
+    Backtrace(u32),
+}
+
 /// The vtable follows it in memory.
 #[repr(C)]
 pub struct Class {
@@ -51,6 +60,7 @@ pub struct Class {
     pub instance_size: u32,
     pub shape: Shape,
     pub(crate) strength: Option<Strength>,
+    pub(crate) metadata_link: Option<MetadataLink>,
     /// Where an instance holds references, inherited ones included. A referent is not among them.
     pub(crate) reference_offsets: Box<[u32]>,
 
@@ -133,6 +143,24 @@ impl Class {
     /// This class, then its superclasses.
     pub(crate) fn ancestry(&self) -> impl Iterator<Item = ClassRef> + use<> {
         std::iter::successors(Some(self.this()), |class| class.superclass)
+    }
+
+    /// The direct supertypes of a class or interface.
+    pub(crate) fn parents(&self) -> impl Iterator<Item = ClassRef> + use<> {
+        let this = self.this().get();
+        this.superclass.iter().chain(&this.interfaces).copied()
+    }
+
+    /// Keeps `other` loaded as long as this class is.
+    pub(crate) fn keep_loaded(&self, other: ClassRef) {
+        other.keep_for(self.this().arena());
+    }
+
+    pub(super) fn keep_for(&self, holder: &Arena) {
+        let own = self.this().arena();
+        if !own.is_permanent() && !std::ptr::eq(own, holder) {
+            holder.root(Some(&self.mirror()));
+        }
     }
 
     /// The innermost component of an array; otherwise the class itself.

@@ -4,10 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::references::{self, SoftPolicy};
-use super::{Heap, full, verify, young};
+use super::{Heap, Local, full, verify, young};
+use crate::class::ClassRef;
 use crate::events::{self, Event};
+use crate::memory::HEAP_START;
 use crate::thread::{Thread, safepoint, safepoint::World};
-use crate::vm;
+use crate::{class, vm};
 
 /// Under stress, one collection in this many is full.
 const STRESS_FULL_PERIOD: u64 = 16;
@@ -21,6 +23,11 @@ pub enum Cause {
     },
     /// `System.gc`.
     Requested,
+    /// Class metadata has grown. As a last resort, soft references are cleared.
+    Metadata {
+        is_last_resort: bool,
+    },
+    Inspection,
     Stress,
 }
 
@@ -29,6 +36,9 @@ impl Cause {
         match self {
             Cause::Allocation { .. } => "Allocation Failure",
             Cause::Requested => "System.gc()",
+            Cause::Metadata { is_last_resort: false } => "Metadata GC Threshold",
+            Cause::Metadata { is_last_resort: true } => "Metadata GC Clear Soft References",
+            Cause::Inspection => "Heap Inspection Initiated GC",
             Cause::Stress => "ScavengeALot",
         }
     }
@@ -40,8 +50,12 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
     let taken = safepoint::stop_the_world(thread, |world| {
         let collections = heap.collections.load(Relaxed);
         let Cause::Allocation { size, seen } = cause else {
-            let is_full = matches!(cause, Cause::Requested) || collections.is_multiple_of(STRESS_FULL_PERIOD);
-            heap.run(world, cause, is_full.then_some(SoftPolicy::Keep));
+            let full = match cause {
+                Cause::Stress if !collections.is_multiple_of(STRESS_FULL_PERIOD) => None,
+                Cause::Metadata { is_last_resort: true } => Some(SoftPolicy::Clear),
+                _ => Some(SoftPolicy::Keep),
+            };
+            heap.run(world, cause, full);
             return None;
         };
         let after = |full: Option<SoftPolicy>| {
@@ -59,11 +73,26 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
     taken
 }
 
+/// The instances of `class` and its subtypes that survive a full collection.
+pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
+    let heap = &vm().heap;
+    let found = safepoint::stop_the_world(thread, |world| {
+        heap.run(world, Cause::Inspection, Some(SoftPolicy::Keep));
+        let objects = verify::objects(HEAP_START..heap.spaces.lock().old.top);
+        objects.filter(|object| object.class().is_subtype_of(class)).map(Local::of).collect()
+    });
+    references::announce_pending();
+    found
+}
+
 impl Heap {
     /// A young collection, then a full one if it is asked for or due.
     fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
         let (before, start) = (self.used(), Instant::now());
         let is_full = self.run_collectors(world, full);
+        if is_full {
+            class::unload::unload_dead(world);
+        }
         let (after, capacity, time) = (self.used(), self.capacity(), start.elapsed());
         events::emit(Event::Collected { is_full, cause: cause.name(), before, after, capacity, time });
     }

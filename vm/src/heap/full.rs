@@ -1,12 +1,18 @@
 //! The full collection: mark, then slide the old generation together. The young one has just been emptied into it.
 //!
 //! The bitmap has a bit for each live word, so an object's new address is a count of bits, and headers stay whole.
+//! Marking also finds the live arenas of metadata.
+
+use lanner_classfile::Type;
 
 use super::cards::set_cards;
 use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
 use super::spaces::Spaces;
-use super::{Global, Heap, RawRef, Weak, visit_slot};
-use crate::memory::HEAP_START;
+use super::{Global, Heap, RawRef, Weak, load, visit_slot};
+use crate::class::MetadataLink;
+use crate::java::backtrace;
+use crate::memory::{Arena, HEAP_START};
+use crate::stack::{PhysicalFrame, physical_frames};
 use crate::thread::safepoint::World;
 use crate::vm;
 
@@ -27,12 +33,15 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
         pending: Vec::new(),
         discovered: Discovered::new(policy),
     };
+    let all_slots = || Global::slots().step_by(8).chain(Weak::slots().step_by(8));
     // SAFETY: the world is stopped, every object is old, and each slot is relocated once.
     unsafe {
-        Global::slots().step_by(8).for_each(|slot| marker.keep_alive(slot));
+        Arena::unmark_all().into_iter().for_each(|pinned| marker.mark_arena(pinned));
+        Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(slot));
+        world.threads().flat_map(physical_frames).for_each(|frame| marker.mark_code(frame));
         world.visit_roots(&mut |object| marker.mark(object));
         references::process(heap, &mut marker);
-        Weak::slots().step_by(8).for_each(|slot| references::clear_if_dead(&mut marker, slot));
+        all_slots().for_each(|slot| references::clear_if_dead(&mut marker, slot));
 
         let live_words = marker.live_words;
         let live_before: Vec<usize> = live_words
@@ -45,10 +54,7 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
             RawRef::at(HEAP_START + 8 * (live_before[word / 64] + earlier_in_group))
         };
         world.visit_roots(&mut moved);
-        Global::slots()
-            .step_by(8)
-            .chain(Weak::slots().step_by(8))
-            .for_each(|slot| visit_slot(slot as *mut u64, &mut moved));
+        all_slots().for_each(|slot| visit_slot(slot as *mut u64, &mut moved));
 
         spaces.old.top = HEAP_START;
         let mut word = 0;
@@ -92,6 +98,50 @@ impl Marker {
         object
     }
 
+    #[inline(always)]
+    fn mark_arena(&mut self, arena: &Arena) {
+        if !arena.is_live() {
+            // SAFETY: an arena's roots are global ones.
+            arena.mark().into_iter().for_each(|slot| unsafe { self.keep_alive(slot as usize) });
+        }
+    }
+
+    /// A running method keeps its class, and running code its constants, which lead to all other classes that it names.
+    fn mark_code(&mut self, frame: PhysicalFrame) {
+        let method = match frame {
+            PhysicalFrame::Interpreted(_, body) => body.method,
+            PhysicalFrame::Native(_, method) => method,
+            PhysicalFrame::Compiled(frame) => {
+                frame.compiled._constants.iter().filter_map(Global::raw).for_each(|object| _ = self.mark(object));
+                frame.compiled.task.body.method
+            }
+        };
+        self.mark_arena(method.arena());
+    }
+
+    /// An object keeps its class, and any metadata that the VM has noted in it.
+    #[inline(always)]
+    fn mark_metadata(&mut self, object: RawRef) {
+        let class = object.class();
+        self.mark_arena(class.arena());
+        let field = |offset: u32| object.address() + offset as usize;
+        match class.metadata_link {
+            None => {}
+            // SAFETY: the class has that field, with 0 or the address of metadata.
+            Some(MetadataLink::Address(offset)) => match unsafe { load(field(offset), Type::Int) } {
+                0 => {}
+                address => self.mark_arena(Arena::containing(address as u32)),
+            },
+            // SAFETY: the class has that field, and only the VM writes it.
+            Some(MetadataLink::Backtrace(offset)) => unsafe {
+                let Some(frames) = RawRef::new(load(field(offset), Type::Ref)) else { return };
+                let words =
+                    (0..frames.length() as usize).map(|it| load(frames.element_address(Type::Long, it), Type::Long));
+                words.filter_map(|word| backtrace::method_in(word as i64)).for_each(|it| self.mark_arena(it.arena()));
+            },
+        }
+    }
+
     fn mark_extent(&mut self, object: RawRef) {
         let (mut word, end) = (word_of(object.address()), word_of(object.address() + object.size()));
         while word < end {
@@ -124,6 +174,7 @@ impl Tracer for Marker {
     fn drain(&mut self) {
         while let Some(object) = self.pending.pop() {
             self.mark_extent(object);
+            self.mark_metadata(object);
             let strong_referent = self.discovered.add(object);
             // SAFETY: these are reference slots.
             let mut keep = |slot| unsafe { self.keep_alive(slot) };

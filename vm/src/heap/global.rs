@@ -6,16 +6,24 @@ use lanner_classfile::Type;
 use parking_lot::Mutex;
 
 use super::{Local, RawRef, load, store};
-use crate::memory::{STRONG_ROOTS, WEAK_ROOTS};
+use crate::memory::{Arena, STRONG_ROOTS, WEAK_ROOTS};
 
 struct Area {
     range: Range<usize>,
     top: usize,
     free: Vec<u32>,
+    /// By slot: whether a full collection starts from it only if its owner is alive.
+    is_conditional: Vec<bool>,
+}
+
+impl Area {
+    fn is_conditional(&mut self, slot: u32) -> &mut bool {
+        &mut self.is_conditional[(slot as usize - self.range.start) / 8]
+    }
 }
 
 const fn area(range: Range<usize>) -> Mutex<Area> {
-    Mutex::new(Area { top: range.start, range, free: Vec::new() })
+    Mutex::new(Area { top: range.start, range, free: Vec::new(), is_conditional: Vec::new() })
 }
 
 static AREAS: [Mutex<Area>; 2] = [area(STRONG_ROOTS), area(WEAK_ROOTS)];
@@ -40,6 +48,7 @@ impl<const WEAK: bool> Root<WEAK> {
                 crate::fatal("there are over four million global references");
             }
             area.top += 8;
+            area.is_conditional.push(false);
             area.top as u32 - 8
         }));
         root.set_raw(object);
@@ -86,10 +95,44 @@ impl<const WEAK: bool> Root<WEAK> {
     }
 }
 
+impl Global {
+    /// A root that keeps its object alive as long as `arena` lives. It is kept in a value of that arena.
+    pub fn for_arena(arena: &Arena, object: Option<&Local>) -> Global {
+        let root = Global::new(object);
+        if !arena.is_permanent() {
+            root.make_conditional();
+            arena.add_root(root.0);
+        }
+        root
+    }
+
+    /// From now on, a full collection clears the slot unless its owner or something else keeps the object alive.
+    pub fn make_conditional(&self) {
+        *AREAS[0].lock().is_conditional(self.0) = true;
+    }
+
+    /// The slots that a full collection always starts from.
+    pub(super) fn unconditional_slots() -> Vec<usize> {
+        let area = AREAS[0].lock();
+        let slots = (area.range.start..area.top).step_by(8).zip(&area.is_conditional);
+        slots.filter_map(|(slot, &is_conditional)| (!is_conditional).then_some(slot)).collect()
+    }
+}
+
+impl Arena {
+    /// The address of a slot that lasts, and keeps its object alive, as long as the arena.
+    pub fn root(&self, object: Option<&Local>) -> u32 {
+        let root = Global::for_arena(self, object);
+        if self.is_permanent() { root.into_address() } else { self.add(root).get().address() }
+    }
+}
+
 /// A thread that is not a Java thread drops a root only while it excludes safepoints.
 impl<const WEAK: bool> Drop for Root<WEAK> {
     fn drop(&mut self) {
         self.set_raw(None);
-        AREAS[usize::from(WEAK)].lock().free.push(self.0);
+        let mut area = AREAS[usize::from(WEAK)].lock();
+        *area.is_conditional(self.0) = false;
+        area.free.push(self.0);
     }
 }

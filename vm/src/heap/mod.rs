@@ -20,7 +20,7 @@ mod young;
 pub use allocate::{Buffer, new_array, new_multi_array, new_object};
 pub use array::{copy_array, copy_references, new_copy};
 pub use cards::mark_card;
-pub use collect::{Cause, collect};
+pub use collect::{Cause, collect, instances_of};
 pub use global::{Global, Weak};
 pub use local::{Local, LocalSlots, Primitive};
 pub use raw::{RawRef, compare_exchange, load, store};

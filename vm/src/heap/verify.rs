@@ -28,7 +28,7 @@ pub(super) unsafe fn poison(range: Range<usize>) {
     unsafe { (range.start as *mut u8).write_bytes(POISON, range.len()) }
 }
 
-fn objects(space: Range<usize>) -> impl Iterator<Item = RawRef> {
+pub(super) fn objects(space: Range<usize>) -> impl Iterator<Item = RawRef> {
     let mut next = space.start;
     std::iter::from_fn(move || {
         // SAFETY: the header is checked before anything follows it.

@@ -31,13 +31,20 @@ pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
     Ok(())
 }
 
+/// # Safety
+/// `word` is an element of a live throwable's backtrace.
+pub unsafe fn method_in(word: i64) -> Option<MethodRef> {
+    // SAFETY: the caller's promise.
+    unsafe { MethodRef::from_address((word >> 32) as u32) }
+}
+
 /// Each frame, and whether it is the one that made the throwable.
 fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
     let packed: Vec<i64> =
         throwable.get_ref(known().throwable_backtrace).map(|array| array.to_vec()).unwrap_or_default();
     packed.into_iter().filter_map(|word| {
         // SAFETY: only `fill_in` writes the field.
-        let method = unsafe { MethodRef::from_address((word >> 32) as u32) }?;
+        let method = unsafe { method_in(word) }?;
         Some((Activation { method, pc: (word & !IS_ORIGIN) as Pc }, word & IS_ORIGIN != 0))
     })
 }

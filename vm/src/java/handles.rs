@@ -6,7 +6,7 @@ use super::boxing;
 use super::exceptions::Exception;
 use super::known::known;
 use crate::class::{ClassRef, FieldRef, MethodRef, resolve_class, resolve_constant};
-use crate::heap::{self, Global, Local, RawRef};
+use crate::heap::{self, Local, RawRef};
 use crate::interpreter::Value;
 use crate::thread::Thread;
 use crate::{Result, args};
@@ -109,7 +109,7 @@ pub fn dynamic_constant(thread: &Thread, from: ClassRef, index: u16, bootstrap: 
 }
 
 /// Calls an upcall that gives an adapter, and leaves its appendix in an array.
-fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, Option<Global>)> {
+fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, Option<Local>)> {
     let appendix = heap::new_array(thread, known().object.array_class(thread)?, 1)?;
     let member = upcall(thread, name, &[arguments, args![&appendix]].concat())?.object();
     let adapter = member
@@ -117,10 +117,10 @@ fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, 
         .and_then(resolved_method)
         .ok_or_else(|| thread.throw(Exception::Linkage, format_args!("{name} gave no method")))?;
     adapter.holder.initialize(thread)?;
-    Ok((adapter, appendix.element(0).map(|appendix| Global::new(Some(&appendix)))))
+    Ok((adapter, appendix.element(0)))
 }
 
-pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Global>)> {
+pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
     let &Constant::InvokeDynamic { bootstrap, .. } = from.file.pool.get(index) else {
         unreachable!("the decoder checks the tag")
     };
@@ -128,7 +128,7 @@ pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(Me
 }
 
 /// For `invoke`, `invokeExact` and the access modes of `VarHandle`.
-pub fn link_invoker(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Global>)> {
+pub fn link_invoker(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
     let holder = resolve_class(thread, from, thread.well_formed(from.file.pool.method(index))?.class_index)?;
     let (name, ty) = name_and_type(thread, from, index)?;
     link(thread, "linkMethod", args![from, INVOKE_VIRTUAL, holder, name, ty])

@@ -15,9 +15,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanner_bytecode::{Bytecode, Instruction, InvokeKind, Pc, Type};
 use lanner_policy::{Counts, Trigger};
+use smallvec::SmallVec;
 
 use crate::class::ClassRef;
-use crate::memory::{Meta, metadata_slice};
+use crate::memory::{Arena, Meta};
 
 pub const RECEIVER_ROWS: usize = 4;
 pub const NULLS_CELL: usize = 0;
@@ -90,6 +91,7 @@ pub fn records_classes(instruction: Instruction) -> bool {
 
 impl Profile {
     pub(crate) fn new(code: &Bytecode) -> Self {
+        let arena = Arena::permanent();
         let mut starts = vec![0];
         let mut total = 0;
         for &instruction in &code.instructions {
@@ -104,7 +106,7 @@ impl Profile {
         }
         Profile {
             counters: Counters::default(),
-            cells: metadata_slice((0..total).map(|_| AtomicU64::new(0))),
+            cells: arena.slice((0..total).map(|_| AtomicU64::new(0))),
             starts: starts.into(),
         }
     }
@@ -134,6 +136,17 @@ impl Profile {
         let mut classes: Vec<_> = cells[FIRST_ROW_CELL..].chunks(2).filter_map(class).collect();
         classes.sort_by_key(|row| std::cmp::Reverse(row.1));
         Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL] }
+    }
+
+    /// Frees the rows of classes that are being unloaded.
+    pub(super) fn forget_dead_receivers(&self, code: &Bytecode) {
+        for pc in (0..code.instructions.len() as Pc).filter(|&pc| records_classes(code.at(pc))) {
+            let rows = self.cells(pc)[FIRST_ROW_CELL..].chunks(2);
+            let is_live = |class: u64| class != 0 && Arena::containing(class as u32).is_live();
+            let all = rows.clone().map(|row| [0, 1].map(|cell| row[cell].swap(0, Relaxed)));
+            let live: SmallVec<[_; RECEIVER_ROWS]> = all.filter(|row| is_live(row[0])).collect();
+            rows.flatten().zip(live.into_iter().flatten()).for_each(|(cell, value)| cell.store(value, Relaxed));
+        }
     }
 
     pub(crate) fn count(&self, pc: Pc, cell: usize) {

@@ -1,37 +1,9 @@
-//! Memory for classes, methods, links and profiles. It does not move, and its addresses fit 31 bits.
+//! Pointers to classes, methods, links and profiles. Those do not move, and their addresses fit 31 bits.
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::METADATA;
-
-static TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
-
-/// The address of `size` zeroed bytes, aligned to 8.
-pub fn metadata_bytes(size: usize) -> usize {
-    let size = size.next_multiple_of(8);
-    let start = TOP.fetch_add(size, Relaxed);
-    if start + size > METADATA.end {
-        crate::fatal("the 512 MB for class metadata are used up");
-    }
-    start
-}
-
-pub fn metadata_used() -> usize {
-    TOP.load(Relaxed) - METADATA.start
-}
-
-pub fn metadata_slice<T>(items: impl ExactSizeIterator<Item = T>) -> &'static [T] {
-    const { assert!(align_of::<T>() <= 8) };
-    let capacity = items.len();
-    let start = metadata_bytes(capacity * size_of::<T>()) as *mut T;
-    // SAFETY: the space is fresh, aligned and never freed, and the slice covers only what was written.
-    unsafe {
-        let written = items.take(capacity).enumerate().map(|(index, item)| start.add(index).write(item)).count();
-        std::slice::from_raw_parts(start, written)
-    }
-}
+use super::{Arena, METADATA};
 
 /// A 32-bit pointer to metadata. Equal means identical.
 #[repr(transparent)]
@@ -39,13 +11,13 @@ pub struct Meta<T>(NonZeroU32, PhantomData<T>);
 
 impl<T: 'static> Meta<T> {
     pub(crate) fn new(value: T) -> Self {
-        Self::of(&metadata_slice(std::iter::once(value))[0])
+        Arena::permanent().add(value)
     }
 
     pub(crate) fn of(value: &T) -> Self {
         let address = std::ptr::from_ref(value) as usize;
         assert!(METADATA.contains(&address));
-        // SAFETY: a `T` lives there, and metadata is not freed.
+        // SAFETY: a `T` lives there.
         unsafe { Self::from_address(address as u32).unwrap_unchecked() }
     }
 
@@ -56,6 +28,17 @@ impl<T: 'static> Meta<T> {
     #[inline(always)]
     pub(crate) unsafe fn from_address(address: u32) -> Option<Self> {
         NonZeroU32::new(address).map(|address| Meta(address, PhantomData))
+    }
+
+    /// The arena that it lies in. This does not follow the pointer.
+    #[inline]
+    pub(crate) fn arena(self) -> &'static Arena {
+        Arena::containing(self.address())
+    }
+
+    /// False only while a full collection is unloading it.
+    pub(crate) fn is_live(self) -> bool {
+        self.arena().is_live()
     }
 
     /// What machine code uses to name it.

@@ -1,12 +1,13 @@
 //! The address map. All but the heap lies in the first 2 GB, so that machine code names a class, a method, a static
 //! field or a card with a 32-bit constant.
 
+mod arena;
 mod mapping;
 mod metadata;
 
+pub(crate) use arena::{Arena, Pin, metadata_peak, metadata_used};
 pub(crate) use mapping::{Mapping, release_pages};
 pub use metadata::Meta;
-pub(crate) use metadata::{metadata_bytes, metadata_slice, metadata_used};
 
 use std::ops::Range;
 

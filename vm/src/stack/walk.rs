@@ -121,6 +121,20 @@ pub enum PhysicalFrame {
     Compiled(CompiledFrame),
 }
 
+impl PhysicalFrame {
+    /// Each of its methods, innermost first, with the count of its entries on the lock stack.
+    pub fn lock_counts(&self) -> Vec<(MethodRef, usize)> {
+        match *self {
+            PhysicalFrame::Interpreted(frame, &Body { method, .. }) | PhysicalFrame::Native(frame, method) => {
+                vec![(method, frame.locks.get() as usize)]
+            }
+            PhysicalFrame::Compiled(frame) => {
+                frame.site.scopes.iter().rev().map(|scope| (scope.method, scope.locks.into())).collect()
+            }
+        }
+    }
+}
+
 /// Innermost first.
 pub fn physical_frames(thread: &Thread) -> impl Iterator<Item = PhysicalFrame> {
     let (mut next, mut callee) = (thread.frames.top(), thread.exit_frame.get());

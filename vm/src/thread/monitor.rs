@@ -63,6 +63,13 @@ impl LockStack {
         self.with_entries(|entries| entries.iter().rev().position(|entry| entry.get() & !RECURSIVE == object.bits()))
     }
 
+    /// Bottom first. The thread is this one, or is stopped.
+    pub(super) fn objects(&self) -> Vec<Local> {
+        // SAFETY: an entry is a reference, but for its tag.
+        let object = |entry: &Cell<u64>| unsafe { Local::from_bits(entry.get() & !RECURSIVE) };
+        self.with_entries(|entries| entries.iter().filter_map(object).collect())
+    }
+
     pub fn holds(&self, object: RawRef) -> bool {
         object.status().load(Relaxed) & LOCKED != 0
             && (self.find(object).is_some() || self.native.borrow().iter().any(|(held, _)| held.raw() == object))

@@ -70,7 +70,9 @@ impl Thread {
 
     pub(super) fn detach(&self) {
         self.stop_running();
-        WORLD.lock().0.retain(|&other| !std::ptr::eq(other, self));
+        let mut world = WORLD.lock();
+        world.0.retain(|&other| !std::ptr::eq(other, self));
+        super::snapshot::ALLOCATED_BY_ENDED.fetch_add(self.buffer.allocated_bytes(), Relaxed);
         CURRENT.set(std::ptr::null());
     }
 

@@ -1,6 +1,7 @@
 //! What other threads are doing, as of one safepoint.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{Thread, safepoint};
@@ -8,7 +9,8 @@ use crate::Result;
 use crate::heap::Local;
 use crate::java::backtrace;
 use crate::java::known::known;
-use crate::stack::{Activation, activations};
+use crate::memory::Pin;
+use crate::stack::{Activation, activations, physical_frames};
 
 pub struct Snapshot {
     pub object: Local,
@@ -22,6 +24,11 @@ pub struct Snapshot {
     pub waited_count: u64,
     pub allocated_bytes: usize,
     pub cpu_time: Duration,
+    pub user_time: Duration,
+    /// The monitors that it holds, each with the index of its frame.
+    pub monitors: Vec<(Local, i32)>,
+    /// The frames' classes must outlive the frames.
+    _pins: Vec<Pin>,
 }
 
 impl Snapshot {
@@ -45,14 +52,44 @@ impl Thread {
     }
 
     pub(crate) fn cpu_time(&self) -> Duration {
+        self.clock_time(0)
+    }
+
+    /// Linux numbers a thread's clock of user time one below that of all its time.
+    pub(crate) fn user_time(&self) -> Duration {
+        self.clock_time(-1)
+    }
+
+    fn clock_time(&self, offset: libc::clockid_t) -> Duration {
         let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
         // SAFETY: an attached thread is alive, and the pointers are to locals.
         unsafe {
             libc::pthread_getcpuclockid(self.pthread, &mut clock);
-            libc::clock_gettime(clock, &mut time);
+            libc::clock_gettime(clock + offset, &mut time);
         }
         Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
+
+    /// Those of its first `depth` frames that are not hidden, but for one that it has released to wait.
+    fn monitors(&self, depth: usize) -> Vec<(Local, i32)> {
+        let (mut objects, mut monitors, mut index) = (self.locks.objects(), Vec::new(), 0);
+        for (method, count) in physical_frames(self).flat_map(|frame| frame.lock_counts()) {
+            let own = objects.split_off(objects.len().saturating_sub(count)).into_iter().rev();
+            monitors
+                .extend(own.filter(|it| index < depth && it.bits() != self.awaited.get()).map(|it| (it, index as i32)));
+            index += usize::from(!method.hints.hidden);
+        }
+        monitors
+    }
+}
+
+/// What the threads that have ended allocated.
+pub(super) static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
+
+pub fn total_allocated_bytes(thread: &Thread) -> usize {
+    safepoint::stop_the_world(thread, |world| {
+        world.threads().map(|it| it.buffer.allocated_bytes()).sum::<usize>() + ALLOCATED_BY_ENDED.load(Relaxed)
+    })
 }
 
 /// Each live thread, with up to `depth` frames.
@@ -65,9 +102,13 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
             let holds = |other: &&Thread| {
                 awaited.as_ref().is_some_and(|it| other.locks.holds(it.raw()) && other.awaited.get() != it.bits())
             };
+            let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
             Some(Snapshot {
+                _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
+                monitors: if depth == 0 { Vec::new() } else { subject.monitors(depth) },
+                user_time: subject.user_time(),
                 status: object.get(known().thread_status),
-                frames: activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect(),
+                frames,
                 blocker: world.threads().find(holds).and_then(Thread::object),
                 blocked_count: subject.blocked_count.get(),
                 waited_count: subject.waited_count.get(),
@@ -111,6 +152,9 @@ pub fn dump(thread: &Thread) -> Result<String> {
             if let (0, Some(awaited)) = (depth, &snapshot.awaited) {
                 let holder = snapshot.blocker.as_ref().map(|holder| format!(", held by \"{}\"", name_of(holder)));
                 _ = writeln!(text, "\t- waiting on a {}{}", awaited.class(), holder.unwrap_or_default());
+            }
+            for (monitor, _) in snapshot.monitors.iter().filter(|monitor| monitor.1 == depth as i32) {
+                _ = writeln!(text, "\t- locked a {}", monitor.class());
             }
         }
     }

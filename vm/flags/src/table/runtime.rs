@@ -9,6 +9,8 @@ flags! {
     InitialHeapSize initial_heap_size: Size = Size(0);
     /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory.
     MaxHeapSize max_heap_size: Size = Size(0);
+    /// Limit of class metadata, past which defining a class throws `OutOfMemoryError`. 0 or more than 448 MB means 448 MB.
+    MaxMetaspaceSize max_metaspace_size: Size = Size(0);
     /// Stack of each Java thread, in kilobytes (`-Xss` takes bytes).
     ThreadStackSize thread_stack_size: u32 = 1024, in 128..=1 << 20;
     /// Collect every `ScavengeALotInterval` allocations, and overwrite the memory that was freed.

@@ -93,7 +93,7 @@ builtins! { unsafe_methods {
         let bytes = bytes.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?;
         let name = name.map(|name| name.text().replace('.', "/"));
         let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(Loader::of(loader.as_ref())) };
-        define(thread, bytes.to_vec().leak(), definition)
+        define(thread, bytes.to_vec().into(), definition)
     }
 
     fn park(thread, _: Local, is_absolute: bool, time: i64) -> () {

@@ -51,10 +51,10 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
         "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,
         "sun/management/VMManagementImpl" => management::runtime,
-        "sun/management/MemoryImpl" => management::memory,
-        "sun/management/MemoryPoolImpl" => management::pool,
-        "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::manager,
-        "sun/management/ThreadImpl" => management::threads,
+        "sun/management/MemoryImpl" => management::memory::memory,
+        "sun/management/MemoryPoolImpl" => management::memory::pool,
+        "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::memory::manager,
+        "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };
     in_class(method.name)

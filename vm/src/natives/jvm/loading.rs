@@ -9,10 +9,12 @@ use crate::class::{self, ClassRef, Loader};
 use crate::heap::Local;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
+use crate::memory::{Arena, Pin};
 use crate::thread::Thread;
 
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 const VM_ANNOTATIONS: i32 = 8;
 
 /// `bytes` is what a C caller passed, with `length` bytes.
@@ -20,7 +22,7 @@ pub fn define_from_c(thread: &Thread, bytes: usize, length: i32, definition: Def
     // SAFETY: JNI requires that of its callers.
     let bytes = (length > 0).then(|| unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) });
     let bytes = bytes.unwrap_or_default();
-    define(thread, bytes.to_vec().leak(), definition)
+    define(thread, bytes.to_vec().into(), definition)
 }
 
 fn internal_name(name: &Local) -> String {
@@ -59,7 +61,9 @@ jvm_functions! {
     }
 
     fn JVM_LookupDefineClass(thread, lookup: ClassRef, name: Option<String>, bytes: usize, length: i32, domain: Option<Local>, initialize: bool, flags: i32, data: Option<Local>) -> ClassRef {
+        let own_arena = (flags & (HIDDEN | STRONG) == HIDDEN).then(Arena::mortal);
         let definition = Definition {
+            arena: own_arena.as_ref().map_or(lookup.loader.arena(), Pin::arena),
             name: name.as_deref(),
             protection_domain: domain.as_ref(),
             class_data: data.as_ref(),

@@ -9,6 +9,11 @@ use crate::{args, vm};
 
 const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Within the container's quota.
+pub fn processor_count() -> i32 {
+    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+}
+
 pub fn nano_time() -> i64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a `timespec`.
@@ -124,7 +129,7 @@ plain_functions! {
     fn JVM_TotalMemory() -> usize { vm().heap.capacity() }
     fn JVM_FreeMemory() -> usize { vm().heap.capacity().saturating_sub(vm().heap.used()) }
     fn JVM_MaxObjectInspectionAge() -> i64 { vm().heap.time_since_full_collection().as_millis() as i64 }
-    fn JVM_ActiveProcessorCount() -> i32 { std::thread::available_parallelism().map_or(1, |count| count.get() as i32) }
+    fn JVM_ActiveProcessorCount() -> i32 { processor_count() }
     fn JVM_IsUseContainerSupport() -> bool { true }
     fn JVM_SupportsCX8() -> bool { true }
     /// Logs are written as they happen, so nothing is left to do.

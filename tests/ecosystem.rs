@@ -1,0 +1,77 @@
+//! Software that others wrote runs on Lanner as it does on HotSpot.
+
+mod support;
+
+use std::process::Command;
+
+use support::{LANNER, Outcome, jdk_tool, maven, project_path};
+use tempfile::TempDir;
+
+/// The folder of the compiled source, and a class path that has it and the artifacts.
+fn build(source: &str, artifacts: &[&str]) -> (TempDir, String) {
+    let (classes, libraries) = (TempDir::new().unwrap(), maven::class_path(artifacts));
+    let source = project_path(&format!("tests/programs/ecosystem/{source}.java"));
+    Outcome::of(jdk_tool("javac").args(["-cp", &libraries, "-d"]).arg(classes.path()).arg(source)).success();
+    let class_path = format!("{}:{libraries}", classes.path().display());
+    (classes, class_path)
+}
+
+/// `FULL_SUITES=1` runs all of guava-testlib's suites for the JDK.
+#[test]
+fn junit_runs_the_collection_suites_with_hotspots_counts() {
+    let artifacts =
+        ["org.junit.platform:junit-platform-console-standalone:1.14.5", "com.google.guava:guava-testlib:33.5.0-jre"];
+    let (_classes, class_path) = build("CollectionSuites", &artifacts);
+    let counts = |mut vm: Command| {
+        vm.arg(format!("-Dshort={}", std::env::var_os("FULL_SUITES").is_none()));
+        vm.args(["--add-opens", "java.base/java.util=ALL-UNNAMED", "-cp", &class_path]);
+        vm.args([
+            "org.junit.platform.console.ConsoleLauncher",
+            "execute",
+            "--details=summary",
+            "-c",
+            "CollectionSuites",
+        ]);
+        let output = Outcome::of(&mut vm).stdout;
+        output.lines().filter(|line| line.starts_with("[ ")).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let expected = counts(jdk_tool("java"));
+    let successful = expected.iter().find(|line| line.contains("tests successful")).unwrap();
+    assert!(successful.split_whitespace().nth(1).unwrap().parse::<u32>().unwrap() > 1000, "{expected:?}");
+    assert_eq!(counts(Command::new(LANNER)), expected);
+}
+
+#[test]
+fn jmh_forks_lanner_and_its_blackhole_keeps_values() {
+    let artifacts = ["org.openjdk.jmh:jmh-core:1.37", "org.openjdk.jmh:jmh-generator-annprocess:1.37"];
+    let (_classes, class_path) = build("Consumed", &artifacts);
+    let mut jmh = Command::new(LANNER);
+    jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main", "-jvm", LANNER]);
+    jmh.args("-f 1 -wi 2 -w 500ms -i 2 -r 500ms -prof gc -jvmArgs".split(' '));
+    let output = Outcome::of(jmh.arg("-Xbatch -XX:PrintIR=measured.Consumed::work")).success();
+
+    let optimized = output.split("Consumed::work: LLVM IR after optimization").nth(1).expect("it reaches level 4");
+    assert!(optimized.split("\n}").next().unwrap().contains("@llvm.sqrt"), "{optimized}");
+    let row = output.lines().find(|line| line.starts_with("Consumed.work:gc.alloc.rate.norm")).unwrap();
+    let bytes: f64 = row.split_whitespace().nth(3).unwrap().parse().unwrap();
+    assert_eq!(bytes.round(), 816.0, "{row}");
+}
+
+#[test]
+fn javac_writes_the_same_class_files() {
+    let sources = ["bench/workloads/kernels", "tests/programs/platform"];
+    for folder in sources.map(project_path) {
+        let sources: Vec<_> = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+        let classes = |mut javac: Command| {
+            let classes = TempDir::new().unwrap();
+            Outcome::of(javac.args(["-encoding", "UTF-8", "-d"]).arg(classes.path()).args(&sources)).success();
+            let files = std::fs::read_dir(&classes).unwrap().map(|file| file.unwrap());
+            let files = files.map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
+            files.collect::<std::collections::BTreeMap<_, _>>()
+        };
+        let mut ours = Command::new(LANNER);
+        ours.args(["-m", "jdk.compiler/com.sun.tools.javac.Main"]);
+        let expected = classes(jdk_tool("javac"));
+        assert!(expected.len() >= sources.len() && classes(ours) == expected);
+    }
+}

@@ -1,0 +1,149 @@
+//! Loader constraints (JVMS 5.3.4): where code of two loaders meets, a name in the descriptor means one class to both.
+
+use lanner_classfile::Signature;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::module::origins;
+use super::{ClassRef, FieldRef, Loader, LoaderRef, MethodRef};
+use crate::Result;
+use crate::java::exceptions::Exception;
+use crate::thread::Thread;
+
+/// Loaders that must agree on a name.
+#[derive(Default)]
+struct Group {
+    loaders: Vec<LoaderRef>,
+    class: Option<ClassRef>,
+}
+
+/// A loader is in at most one group for a name.
+static GROUPS: Mutex<Option<FxHashMap<Box<str>, Vec<Group>>>> = Mutex::new(None);
+
+/// Runs `record` unless the loader is bound to another class of that name, which is then the error.
+pub(super) fn admit<T>(
+    loader: LoaderRef,
+    class: ClassRef,
+    record: impl FnOnce() -> T,
+) -> std::result::Result<T, ClassRef> {
+    let mut table = GROUPS.lock();
+    let groups = table.as_mut().and_then(|table| table.get_mut(class.name));
+    let group = groups.and_then(|groups| groups.iter_mut().find(|group| group.loaders.contains(&loader)));
+    match group.map(|group| *group.class.get_or_insert(class)) {
+        Some(other) if other != class && loader.find_loaded(class.name).is_none() => Err(other),
+        _ => Ok(record()),
+    }
+}
+
+/// False if the two already disagree.
+fn bind(name: &str, loaders: [LoaderRef; 2]) -> bool {
+    let mut table = GROUPS.lock();
+    let loaded = loaders.map(|loader| loader.find_loaded(name));
+    if let [Some(first), Some(second)] = loaded {
+        return first == second;
+    }
+    let groups = table.get_or_insert_default().entry(name.into()).or_default();
+    let is_involved = |group: &Group| loaders.iter().any(|loader| group.loaders.contains(loader));
+    let bound = groups.iter().filter(|group| is_involved(group)).map(|group| group.class);
+    let classes: Vec<_> = bound.chain(loaded).flatten().collect();
+    if classes.iter().any(|&class| class != classes[0]) {
+        return false;
+    }
+    let mut members: Vec<_> = groups.extract_if(.., |group| is_involved(group)).flat_map(|it| it.loaders).collect();
+    members.extend(loaders.into_iter().filter(|loader| !members.contains(loader)).collect::<Vec<_>>());
+    groups.push(Group { loaders: members, class: classes.first().copied() });
+    true
+}
+
+/// Binds each class that `descriptor` names. Gives the first on which the loaders of the two classes disagree.
+fn disagreement(descriptor: &str, first: ClassRef, second: ClassRef) -> Option<String> {
+    if first.loader == second.loader {
+        return None;
+    }
+    let types: Vec<_> = match Signature::parse(descriptor) {
+        Some(signature) => signature.parameter_descriptors().chain([signature.result_descriptor()]).collect(),
+        None => vec![descriptor],
+    };
+    let names = types.into_iter().filter_map(|ty| ty.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';'));
+    // Only the class library's loaders can define a class in `java`, and they share their packages.
+    let mut names = names.filter(|name| !name.starts_with("java/"));
+    names.find(|name| !bind(name, [first.loader, second.loader])).map(|name| name.replace('/', "."))
+}
+
+fn violation(thread: &Thread, message: String) -> Result<()> {
+    Err(thread.throw(Exception::Linkage, format_args!("loader constraint violation{message}")))
+}
+
+pub(super) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
+    let Some(ty) = disagreement(field.descriptor, from, field.holder) else { return Ok(()) };
+    let (holder, name) = (field.holder, field.name);
+    let message = format!(
+        ": when resolving field \"{name}\" of type {ty}, the class loader {} of the current class, {from}, and the \
+         class loader {} for the field's defining class, {holder}, have different Class objects for type {ty} {}",
+        from.loader.description(),
+        holder.loader.description(),
+        origins(&from, &holder)
+    );
+    violation(thread, message)
+}
+
+pub(crate) fn check_method(thread: &Thread, from: ClassRef, method: MethodRef) -> Result<()> {
+    let Some(ty) = disagreement(method.descriptor, from, method.holder) else { return Ok(()) };
+    let message = format!(
+        ": when resolving method '{}' the class loader {} of the current class, {from}, and the class loader {} for \
+         the method's defining class, {}, have different Class objects for the type {ty} used in the signature {}",
+        method.source_name(),
+        from.loader.description(),
+        method.holder.loader.description(),
+        method.holder,
+        origins(&from, &method.holder)
+    );
+    violation(thread, message)
+}
+
+/// For each method that the class selects in place of another (JVMS 5.4.2).
+pub(super) fn check_overrides(thread: &Thread, class: ClassRef) -> Result<()> {
+    let inherited = class.superclass.into_iter().flat_map(|superclass| superclass.get().vtable.iter().copied());
+    let interfaces = class.all_interfaces().flat_map(|interface| interface.get().methods.iter().map(MethodRef::of));
+    for replaced in inherited.chain(interfaces) {
+        let Some(selected) = class.select(replaced).filter(|method| method.failure.is_none()) else { continue };
+        let Some(ty) = disagreement(replaced.descriptor, selected.holder, replaced.holder) else { continue };
+        let message = format!(
+            " for class {class}: when selecting overriding method '{}' the class loader {} of the selected method's \
+             type {} and the class loader {} for its super type {} have different Class objects for the type {ty} used \
+             in the signature {}",
+            selected.source_name(),
+            selected.holder.loader.description(),
+            selected.holder,
+            replaced.holder.loader.description(),
+            replaced.holder,
+            origins(&selected.holder, &replaced.holder)
+        );
+        return violation(thread, message);
+    }
+    Ok(())
+}
+
+impl Loader {
+    pub(super) fn refuse_second_class(&self, thread: &Thread, other: ClassRef) -> crate::Thrown {
+        let message = format!(
+            "loader constraint violation: loader {} wants to load class {other}. A different class with the same name \
+             was previously loaded by {}. ({other} is in {})",
+            self.description(),
+            other.loader.description(),
+            other.origin()
+        );
+        thread.throw(Exception::Linkage, message)
+    }
+}
+
+pub(super) fn forget_dead() {
+    GROUPS.lock().get_or_insert_default().retain(|_, groups| {
+        groups.retain_mut(|group| {
+            group.loaders.retain(|loader| loader.is_live());
+            group.class.take_if(|class| !class.is_live());
+            group.loaders.len() > 1
+        });
+        !groups.is_empty()
+    });
+}

@@ -1,0 +1,61 @@
+//! Unloads the classes whose arena a full collection did not reach, and starts such a collection as metadata grows.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::{ClassRef, constraints, module};
+use crate::events::{self, Event};
+use crate::heap::{self, Cause};
+use crate::java::exceptions;
+use crate::memory::{Arena, METADATA, metadata_used};
+use crate::thread::{Thread, safepoint::World};
+use crate::{Result, vm};
+
+/// Metadata grows by this much, or by half, before a collection looks for dead classes.
+const SMALLEST_GROWTH: usize = 16 << 20;
+/// Defining a class fails while there is still room to link and profile those that exist.
+const LARGEST_SIZE: usize = METADATA.end - METADATA.start - (64 << 20);
+
+pub static UNLOADED_CLASSES: AtomicUsize = AtomicUsize::new(0);
+static MORTAL_CLASSES: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
+static NEXT_COLLECTION: AtomicUsize = AtomicUsize::new(2 * SMALLEST_GROWTH);
+
+pub fn metadata_limit() -> usize {
+    Some(vm().flags.runtime.max_metaspace_size.0).filter(|&size| size > 0).unwrap_or(usize::MAX).min(LARGEST_SIZE)
+}
+
+/// Before a class that could be unloaded is defined.
+pub(super) fn make_room(thread: &Thread) -> Result<()> {
+    if metadata_used() > NEXT_COLLECTION.load(Relaxed).min(metadata_limit()) {
+        heap::collect(thread, Cause::Metadata { is_last_resort: false });
+    }
+    if metadata_used() > metadata_limit() {
+        heap::collect(thread, Cause::Metadata { is_last_resort: true });
+    }
+    if metadata_used() > metadata_limit() { Err(exceptions::out_of_memory(thread, "Metaspace")) } else { Ok(()) }
+}
+
+/// Lists a new class among the subtypes of its parents.
+pub(super) fn register(class: ClassRef) {
+    class.parents().for_each(|parent| parent.subtypes.lock().push(class));
+    if !class.arena().is_permanent() {
+        MORTAL_CLASSES.lock().push(class);
+    }
+}
+
+/// Follows each full collection.
+pub fn unload_dead(world: &World) {
+    if Arena::any_is_dead() {
+        let dead: Vec<_> = MORTAL_CLASSES.lock().extract_if(.., |class| !class.is_live()).collect();
+        let parents: FxHashSet<_> = dead.iter().flat_map(|class| class.parents()).collect();
+        parents.into_iter().for_each(|parent| parent.subtypes.lock().retain(|subtype| subtype.is_live()));
+        UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
+        constraints::forget_dead();
+        module::forget_dead();
+        // SAFETY: those are all the places that name metadata without keeping it alive.
+        unsafe { Arena::free_dead() };
+    }
+    NEXT_COLLECTION.store(metadata_used() + SMALLEST_GROWTH.max(metadata_used() / 2), Relaxed);
+}

@@ -1,0 +1,140 @@
+//! The beans of the memory, its pools and its collectors.
+
+use once_cell::sync::OnceCell;
+
+use super::UNDEFINED;
+use crate::class::unload::metadata_limit;
+use crate::heap::{Global, Local, Usage};
+use crate::memory::{metadata_peak, metadata_used};
+use crate::thread::Thread;
+use crate::{Result, args, vm};
+
+/// The heap's come first, in the order of its statistics.
+const POOLS: [&str; 5] = ["Eden Space", "Survivor Space", "Old Gen", "CodeCache", "Metaspace"];
+const HEAP_POOLS: usize = 3;
+/// The collectors come first, in the order of their statistics.
+const MANAGERS: [(&str, std::ops::Range<usize>); 4] =
+    [("Copy", 0..2), ("MarkCompact", 0..3), ("CodeCacheManager", 3..4), ("Metaspace Manager", 4..5)];
+const COLLECTORS: usize = 2;
+
+/// The beans of the pools or of the managers, made once.
+struct Beans(OnceCell<Global>, &'static str, fn(&Thread) -> Result<Vec<Local>>);
+
+static POOL_BEANS: Beans = Beans(OnceCell::new(), "java/lang/management/MemoryPoolMXBean", |thread| {
+    let class = thread.boot_class("sun/management/MemoryPoolImpl")?;
+    let make = |(index, name)| {
+        thread.construct(
+            class,
+            "(Ljava/lang/String;ZJJ)V",
+            args![thread.new_string(name)?, index < HEAP_POOLS, UNDEFINED, UNDEFINED],
+        )
+    };
+    POOLS.into_iter().enumerate().map(make).collect()
+});
+static MANAGER_BEANS: Beans = Beans(OnceCell::new(), "java/lang/management/MemoryManagerMXBean", |thread| {
+    let class = |index| {
+        thread.boot_class(if index < COLLECTORS {
+            "sun/management/GarbageCollectorImpl"
+        } else {
+            "sun/management/MemoryManagerImpl"
+        })
+    };
+    MANAGERS
+        .iter()
+        .enumerate()
+        .map(|(index, (name, _))| {
+            thread.construct(class(index)?, "(Ljava/lang/String;)V", args![thread.new_string(name)?])
+        })
+        .collect()
+});
+
+impl Beans {
+    fn all(&self, thread: &Thread) -> Result<Local> {
+        if self.0.get().is_none() {
+            _ = self.0.set(Global::new(Some(&thread.new_array_of(thread.boot_class(self.1)?, self.2(thread)?, Ok)?)));
+        }
+        thread.non_null(self.0.get().and_then(Global::get))
+    }
+
+    fn some(&self, thread: &Thread, indices: impl Iterator<Item = usize>) -> Result<Local> {
+        let all = self.all(thread)?;
+        thread.new_array_of(thread.boot_class(self.1)?, indices, |index| Ok(all.element(index)))
+    }
+
+    fn index_of(&self, thread: &Thread, bean: &Local) -> Result<usize> {
+        thread.non_null(self.all(thread)?.elements().position(|other| other.as_ref() == Some(bean)))
+    }
+}
+
+fn pool_usage(pool: usize, of_heap: [Usage; HEAP_POOLS]) -> Usage {
+    let (used, max) = match pool {
+        0..HEAP_POOLS => return of_heap[pool],
+        HEAP_POOLS => vm().code_cache.used_and_size(),
+        _ => (metadata_used(), metadata_limit().max(metadata_used())),
+    };
+    Usage { used, committed: used, max }
+}
+
+fn new_usage(thread: &Thread, usage: Usage) -> Result<Local> {
+    thread.construct(
+        thread.boot_class("java/lang/management/MemoryUsage")?,
+        "(JJJJ)V",
+        args![UNDEFINED, usage.used, usage.committed, usage.max],
+    )
+}
+
+builtins! { memory {
+    fn getMemoryPools0(thread) -> Local { POOL_BEANS.some(thread, 0..POOLS.len()) }
+    fn getMemoryManagers0(thread) -> Local { MANAGER_BEANS.some(thread, 0..MANAGERS.len()) }
+
+    fn getMemoryUsage0(thread, _: Local, is_heap: bool) -> Local {
+        let (heap, others) = (&vm().heap, (HEAP_POOLS..POOLS.len()).map(|pool| pool_usage(pool, Default::default())));
+        let (used, max) = if is_heap { (heap.used(), heap.max_size) } else { others.fold((0, 0), |sum, pool| (sum.0 + pool.used, sum.1 + pool.max)) };
+        let committed = if is_heap { heap.capacity().max(used) } else { used };
+        new_usage(thread, Usage { used, committed, max: max.max(committed) })
+    }
+}}
+
+builtins! { pool {
+    fn getUsage0(thread, this: Local) -> Local {
+        new_usage(thread, pool_usage(POOL_BEANS.index_of(thread, &this)?, vm().heap.statistics().now))
+    }
+
+    fn getPeakUsage0(thread, this: Local) -> Local {
+        let pool = POOL_BEANS.index_of(thread, &this)?;
+        let usage = pool_usage(pool, vm().heap.statistics().peak);
+        let used = if pool == POOLS.len() - 1 { metadata_peak(false) } else { usage.used };
+        new_usage(thread, Usage { used, committed: usage.committed.max(used), max: usage.max.max(used) })
+    }
+
+    fn getCollectionUsage0(thread, this: Local) -> Option<Local> {
+        vm().heap.statistics().after_collection.get(POOL_BEANS.index_of(thread, &this)?).map(|&usage| new_usage(thread, usage)).transpose()
+    }
+
+    fn resetPeakUsage0(thread, this: Local) -> () {
+        match POOL_BEANS.index_of(thread, &this)? {
+            pool @ 0..HEAP_POOLS => vm().heap.reset_peak(pool),
+            pool => _ = metadata_peak(pool == POOLS.len() - 1),
+        }
+        Ok(())
+    }
+
+    fn getMemoryManagers0(thread, this: Local) -> Local {
+        let pool = POOL_BEANS.index_of(thread, &this)?;
+        MANAGER_BEANS.some(thread, (0..MANAGERS.len()).filter(|&manager| MANAGERS[manager].1.contains(&pool)))
+    }
+}}
+
+builtins! { manager {
+    fn getMemoryPools0(thread, this: Local) -> Local {
+        POOL_BEANS.some(thread, MANAGERS[MANAGER_BEANS.index_of(thread, &this)?].1.clone())
+    }
+
+    fn getCollectionCount(thread, this: Local) -> i64 {
+        Ok(vm().heap.statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].0 as i64)
+    }
+
+    fn getCollectionTime(thread, this: Local) -> i64 {
+        Ok(vm().heap.statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].1.as_millis() as i64)
+    }
+}}

@@ -1,0 +1,66 @@
+//! The natives of `java.lang.management`'s beans. The rest of them end in `JVM_GetManagement`'s table, which refuses.
+
+pub mod memory;
+pub mod threads;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::SystemTime;
+
+use once_cell::sync::OnceCell;
+
+use self::threads::{MEASURES_ALLOCATION, MEASURES_CPU_TIME};
+use crate::class::define::DEFINED_CLASSES;
+use crate::class::unload::UNLOADED_CLASSES;
+use crate::heap::{self, Local};
+use crate::java::known::known;
+use crate::natives::jvm::system;
+use crate::thread::{lifecycle, snapshot};
+use crate::{events, vm};
+
+const UNDEFINED: i64 = -1;
+const SUPPORTED: [&str; 6] = [
+    "compTimeMonitoringSupport",
+    "currentThreadCpuTimeSupport",
+    "otherThreadCpuTimeSupport",
+    "threadAllocatedMemorySupport",
+    "objectMonitorUsageSupport",
+    "synchronizerUsageSupport",
+];
+
+builtins! { runtime {
+    fn getVersion0(thread) -> Local {
+        thread.new_string("3.0")
+    }
+
+    fn initOptionalSupportFields(thread) -> () {
+        let class = thread.boot_class("sun/management/VMManagementImpl")?;
+        for name in SUPPORTED {
+            let field = thread.non_null(class.declared_field(name))?;
+            // SAFETY: each is a static boolean.
+            unsafe { heap::store(field.offset as usize, field.ty, 1) };
+        }
+        Ok(())
+    }
+
+    fn isThreadCpuTimeEnabled(_) -> bool { Ok(MEASURES_CPU_TIME.load(Relaxed)) }
+    fn isThreadAllocatedMemoryEnabled(_) -> bool { Ok(MEASURES_ALLOCATION.load(Relaxed)) }
+    /// None of these can be turned on.
+    fn isThreadContentionMonitoringEnabled | getVerboseClass | getVerboseGC(_) -> bool { Ok(false) }
+    fn getTotalClassCount(_) -> usize { Ok(DEFINED_CLASSES.load(Relaxed)) }
+    fn getUnloadedClassCount(_) -> usize { Ok(UNLOADED_CLASSES.load(Relaxed)) }
+    fn getProcessId(_) -> i32 { Ok(std::process::id() as i32) }
+    fn getAvailableProcessors(_) -> i32 { Ok(system::processor_count()) }
+    fn getVmArguments0(thread) -> Local { thread.new_string_array(&vm().launch.options) }
+    fn getStartupTime(_) -> i64 {
+        static START: OnceCell<i64> = OnceCell::new();
+        Ok(*START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().start.elapsed()).as_millis() as i64))
+    }
+    fn getUptime0(_) -> i64 { Ok(vm().start.elapsed().as_millis() as i64) }
+    fn getTotalCompileTime(_) -> i64 { Ok((events::COMPILE_TIME.load(Relaxed) / 1_000_000) as i64) }
+    fn getTotalThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().started) }
+    fn getLiveThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().live) }
+    fn getPeakThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().peak) }
+    fn getDaemonThreadCount(thread) -> usize {
+        Ok(snapshot::all(thread, 0).iter().filter(|it| it.object.get(known().thread_daemon)).count())
+    }
+}}

@@ -1,0 +1,152 @@
+//! The thread bean.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::UNDEFINED;
+use crate::class::FieldRef;
+use crate::heap::{self, Local};
+use crate::java::known::known;
+use crate::thread::snapshot::{self, Snapshot};
+use crate::thread::waker::Status;
+use crate::thread::{Thread, lifecycle};
+use crate::{Result, args};
+
+pub(super) static MEASURES_CPU_TIME: AtomicBool = AtomicBool::new(true);
+pub(super) static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
+
+/// What a thread waits for, and the thread that holds it: a monitor, or what it has parked on.
+fn obstacle(thread: &Thread, snapshot: &Snapshot) -> Result<(Option<Local>, Option<Local>)> {
+    if snapshot.awaited.is_some() {
+        return Ok((snapshot.awaited.clone(), snapshot.blocker.clone()));
+    }
+    let is_parked = [Status::Parked as i32, Status::ParkedTimed as i32].contains(&snapshot.status);
+    let field = thread.non_null(known().thread.declared_field("parkBlocker"))?;
+    let (blocker, owner) = (snapshot.object.get_ref(field).filter(|_| is_parked), owner_field(thread)?);
+    Ok((blocker.clone(), blocker.filter(|it| it.is_a(owner.holder)).and_then(|it| it.get_ref(owner))))
+}
+
+fn owner_field(thread: &Thread) -> Result<FieldRef> {
+    let class = thread.boot_class("java/util/concurrent/locks/AbstractOwnableSynchronizer")?;
+    thread.non_null(class.declared_field("exclusiveOwnerThread"))
+}
+
+/// `synchronizers` are those of all threads.
+fn thread_info(thread: &Thread, snapshot: &Snapshot, with_monitors: bool, synchronizers: &[Local]) -> Result<Local> {
+    let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
+                      [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+    let ((awaited, blocker), owner) = (obstacle(thread, snapshot)?, owner_field(thread)?);
+    let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.iter().filter(|_| with_monitors).cloned().unzip();
+    let owned: Vec<_> =
+        synchronizers.iter().filter(|it| it.get_ref(owner).as_ref() == Some(&snapshot.object)).cloned().collect();
+    let arguments = args![
+        &snapshot.object,
+        snapshot.status,
+        awaited,
+        blocker,
+        snapshot.blocked_count as i64,
+        UNDEFINED,
+        snapshot.waited_count as i64,
+        UNDEFINED,
+        snapshot.stack_trace(thread)?,
+        thread.new_array_of(known().object, monitors, Ok)?,
+        thread.new_primitive_array(&depths)?,
+        thread.new_array_of(known().object, owned, Ok)?,
+    ];
+    thread.construct(thread.boot_class("java/lang/management/ThreadInfo")?, descriptor, arguments)
+}
+
+/// The threads that wait for each other in a cycle, or null.
+fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<Local>> {
+    let all = snapshot::all(thread, 0);
+    let holder_of = |snapshot: &Snapshot| {
+        let counts = snapshot.status == Status::Blocked as i32 || (with_synchronizers && snapshot.awaited.is_none());
+        let holder = obstacle(thread, snapshot)?.1.filter(|_| counts);
+        Ok(all.iter().position(|other| Some(&other.object) == holder.as_ref()))
+    };
+    let next = all.iter().map(holder_of).collect::<Result<Vec<_>>>()?;
+    let is_in_cycle =
+        |&start: &usize| std::iter::successors(next[start], |&it| next[it]).take(all.len()).any(|it| it == start);
+    let stuck: Vec<_> = (0..all.len()).filter(is_in_cycle).map(|index| all[index].object.clone()).collect();
+    (!stuck.is_empty()).then(|| thread.new_array_of(known().thread, stuck, Ok)).transpose()
+}
+
+/// A figure for each of the threads with these ids. 0 is the current thread.
+fn measure(thread: &Thread, ids: &[i64], own: i64, figure: fn(&Snapshot) -> i64) -> Vec<i64> {
+    let all = if ids == [0] { Vec::new() } else { snapshot::all(thread, 0) };
+    ids.iter()
+        .map(|&id| if id == 0 { own } else { all.iter().find(|it| it.id() == id).map_or(UNDEFINED, figure) })
+        .collect()
+}
+
+fn cpu_times(thread: &Thread, ids: &[i64]) -> Vec<i64> {
+    measure(thread, ids, thread.cpu_time().as_nanos() as i64, |snapshot| snapshot.cpu_time.as_nanos() as i64)
+}
+
+fn user_times(thread: &Thread, ids: &[i64]) -> Vec<i64> {
+    measure(thread, ids, thread.user_time().as_nanos() as i64, |snapshot| snapshot.user_time.as_nanos() as i64)
+}
+
+fn allocated_bytes(thread: &Thread, ids: &[i64]) -> Vec<i64> {
+    measure(thread, ids, thread.buffer.allocated_bytes() as i64, |snapshot| snapshot.allocated_bytes as i64)
+}
+
+builtins! { threads {
+    fn getThreads(thread) -> Local {
+        thread.new_array_of(known().thread, snapshot::all(thread, 0), |snapshot| Ok(snapshot.object))
+    }
+
+    /// A depth of -1 is all frames.
+    fn getThreadInfo1(thread, ids: Local, depth: i32, infos: Local) -> () {
+        let all = snapshot::all(thread, depth as usize);
+        for (index, id) in ids.to_vec::<i64>().into_iter().enumerate() {
+            infos.set_element(index, all.iter().find(|it| it.id() == id).map(|it| thread_info(thread, it, false, &[])).transpose()?.as_ref());
+        }
+        Ok(())
+    }
+
+    fn dumpThreads0(thread, ids: Option<Local>, with_monitors: bool, with_synchronizers: bool, depth: i32) -> Local {
+        let synchronizers = if with_synchronizers { heap::instances_of(thread, owner_field(thread)?.holder) } else { Vec::new() };
+        let all = snapshot::all(thread, depth as usize);
+        let ids = ids.map_or_else(|| all.iter().map(Snapshot::id).collect(), |ids| ids.to_vec::<i64>());
+        let info = |id| all.iter().find(|it| it.id() == id).map(|it| thread_info(thread, it, with_monitors, &synchronizers)).transpose();
+        thread.new_array_of(thread.boot_class("java/lang/management/ThreadInfo")?, ids, info)
+    }
+
+    fn getThreadTotalCpuTime0(thread, id: i64) -> i64 { Ok(cpu_times(thread, &[id])[0]) }
+    fn getThreadUserCpuTime0(thread, id: i64) -> i64 { Ok(user_times(thread, &[id])[0]) }
+    fn findMonitorDeadlockedThreads0(thread) -> Option<Local> { deadlocked(thread, false) }
+    fn findDeadlockedThreads0(thread) -> Option<Local> { deadlocked(thread, true) }
+    fn getTotalThreadAllocatedMemory(thread) -> usize { Ok(snapshot::total_allocated_bytes(thread)) }
+    fn getThreadAllocatedMemory0(thread, id: i64) -> i64 { Ok(allocated_bytes(thread, &[id])[0]) }
+
+    fn getThreadTotalCpuTime1(thread, ids: Local, times: Local) -> () {
+        times.copy_from(&cpu_times(thread, &ids.to_vec()));
+        Ok(())
+    }
+
+    fn getThreadUserCpuTime1(thread, ids: Local, times: Local) -> () {
+        times.copy_from(&user_times(thread, &ids.to_vec()));
+        Ok(())
+    }
+
+    fn getThreadAllocatedMemory1(thread, ids: Local, sizes: Local) -> () {
+        sizes.copy_from(&allocated_bytes(thread, &ids.to_vec()));
+        Ok(())
+    }
+
+    fn setThreadCpuTimeEnabled0(_, enabled: bool) -> () {
+        MEASURES_CPU_TIME.store(enabled, Relaxed);
+        Ok(())
+    }
+
+    fn setThreadAllocatedMemoryEnabled0(_, enabled: bool) -> () {
+        MEASURES_ALLOCATION.store(enabled, Relaxed);
+        Ok(())
+    }
+
+    fn resetPeakThreadCount0(_) -> () {
+        let mut census = lifecycle::CENSUS.lock();
+        census.peak = census.live;
+        Ok(())
+    }
+}}
