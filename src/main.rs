@@ -14,8 +14,8 @@ use options::Request;
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
     let failure = match options::parse(arguments) {
-        Ok(Request::Help) => {
-            print!("{}", options::usage());
+        Ok(Request::Help(text)) => {
+            print!("{text}");
             return ExitCode::SUCCESS;
         }
         Ok(Request::Nothing) => options::usage(),

@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use lanner_flags::{FlagError, Flags, Origin, Size};
-use lanner_vm::{Launch, Main, Stream};
+use lanner_vm::{Launch, LogOptions, Main, Stream};
 
 use crate::words;
 
 pub enum Request {
     Run(Box<Flags>, Launch),
-    Help,
+    Help(String),
     /// There is no main class.
     Nothing,
 }
@@ -28,6 +28,7 @@ Usage: lanner [options] <mainclass> [args...]
     -Xms<size>, -Xmx<size>, -Xss<size>     initial heap, largest heap, thread stack
     -Xint, -Xmixed, -Xcomp                 only interpret, compile what is hot, or compile all
     -Xbatch                                wait for each compile
+    -Xlog[:<what>], -Xlog:help             log collections, classes, compiles and more
     -version, -showversion                 print the version and exit, or go on
     -XX:StartFlightRecording[:<options>]   record with JFR, as with filename=<file>
     @<file>                                read arguments from a file
@@ -68,7 +69,7 @@ struct Parser {
     flags: Box<Flags>,
     launch: Launch,
     class_path: Option<String>,
-    wants_help: bool,
+    help: Option<String>,
     is_reading_environment: bool,
     /// The first. A later option may still say to ignore it.
     unrecognized: Option<String>,
@@ -160,7 +161,8 @@ impl Parser {
         };
         let stream = if name.starts_with("--") { Stream::Output } else { Stream::Error };
         match name {
-            "-h" | "-help" | "--help" | "-?" => (self.wants_help, self.is_done) = (true, true),
+            "-h" | "-help" | "--help" | "-?" => (self.help, self.is_done) = (Some(usage()), true),
+            "-Xlog:help" => (self.help, self.is_done) = (Some(LogOptions::help()), true),
             "-version" | "--version" => (self.launch.version, self.is_done) = (Some(stream), true),
             "-showversion" | "--show-version" => self.launch.version = Some(stream),
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(value()?),
@@ -213,6 +215,11 @@ impl Parser {
             "-da" | "-disableassertions" => self.launch.assertions.set(scope, false),
             "-esa" | "-enablesystemassertions" => self.launch.assertions.in_boot_classes = true,
             "-dsa" | "-disablesystemassertions" => self.launch.assertions.in_boot_classes = false,
+            _ if let Some(selection) = log_selection(head, scope) => {
+                self.launch.logs.add(&selection).map_err(|fault| {
+                    format!("[error][logging] {fault}\nInvalid -Xlog option '{option}', see error log for details.")
+                })?;
+            }
             _ if let Some(property) = option.strip_prefix("-D") => {
                 match property.split_once('=').unwrap_or((property, "")) {
                     ("java.class.path", path) => self.class_path = Some(path.into()),
@@ -252,7 +259,7 @@ impl Parser {
     fn finish(mut self) -> Request {
         let class_path = self.class_path.take().or_else(|| std::env::var("CLASSPATH").ok()).unwrap_or_default();
         let class_path = match &self.launch.main {
-            _ if self.wants_help => return Request::Help,
+            _ if let Some(text) = self.help.take() => return Request::Help(text),
             None if self.launch.version.is_none() => return Request::Nothing,
             Some(Main::Jar(path)) => path.clone(),
             _ => class_path.split(':').map(expand_wildcard).collect::<Vec<_>>().join(":"),
@@ -263,6 +270,17 @@ impl Parser {
         }
         Request::Run(self.flags, self.launch)
     }
+}
+
+/// `-Xlog` and its older spellings.
+fn log_selection(head: &str, rest: &str) -> Option<String> {
+    Some(match (head, rest) {
+        ("-Xlog", _) => rest.into(),
+        ("-Xloggc", file) => format!("gc:\"{file}\""),
+        ("-verbose", "gc") | ("-XX", "+PrintGC") => "gc".into(),
+        ("-verbose", "class" | "") => "class+load".into(),
+        _ => return None,
+    })
 }
 
 /// `folder/*` is the jars directly in the folder.

@@ -29,6 +29,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         let broker = Broker::new(&flags, compilers);
         VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
         stubs::generate();
+        events::start()?;
         natives::prepare_process()?;
         lifecycle::spawn_main(main_thread).map_err(|error| format!("Could not start the main thread: {error}"))
     };

@@ -36,6 +36,7 @@ pub struct Launch {
     /// System properties. A later one overrides an earlier.
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
+    pub logs: crate::LogOptions,
     /// The options of each `-XX:StartFlightRecording`.
     pub recordings: Vec<String>,
     /// The VM's options, as they were given.

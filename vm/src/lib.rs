@@ -23,6 +23,7 @@ mod thread;
 use std::time::Instant;
 
 pub use boot::run;
+pub use events::LogOptions;
 pub use jdk::Jdk;
 use lanner_flags::Flags;
 use lanner_policy::Level;

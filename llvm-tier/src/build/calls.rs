@@ -5,7 +5,9 @@
 use lanner_bytecode::{Condition, Invoke, InvokeKind, Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::class::{ClassRef, Dispatch, Link, MethodRef};
+use lanner_vm::jit::notes::Verdict;
 
+use super::inline::Seen;
 use super::instructions::weights;
 use super::path::Path;
 use super::{Builder, Step};
@@ -33,21 +35,24 @@ impl Builder<'_> {
         if let Some(appendix) = self.query.linked_constant(self.body(), self.pc()) {
             args.push(self.graph.constant(Kind::Ref, appendix));
         }
-        self.call_known(method, &args, self.call_count())
+        self.call_known(method, &args, self.seen_calls())
     }
 
-    /// How often the current call has run; `None` without a profile.
-    fn call_count(&self) -> Option<u64> {
-        let counts = self.profile()?.counts(self.pc());
-        Some(if let [calls] = counts[..] { calls } else { self.receivers().total() })
+    /// How often the current call has run, if there is a profile.
+    fn seen_calls(&self) -> Seen {
+        let total = |counts: Vec<u64>| if let [calls] = counts[..] { calls } else { self.receivers().total() };
+        Seen { count: self.profile().map(|profile| total(profile.counts(self.pc()))), receiver: None }
     }
 
-    fn call_known(&mut self, target: MethodRef, args: &[Value], count: Option<u64>) -> Step {
+    fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
         if let Some(step) = self.try_intrinsic(target, args) {
+            self.note_call(Some(target), Verdict::Intrinsic, seen);
             return step;
         }
-        match self.body_to_inline(target, count) {
-            Some(body) => self.inline(body, args, count),
+        let (verdict, body) = self.judge_call(target, seen.count);
+        self.note_call(Some(target), verdict, seen);
+        match body {
+            Some(body) => self.inline(body, args, seen.count),
             None => self.call_method(target, args),
         }
     }
@@ -79,11 +84,12 @@ impl Builder<'_> {
         let mut paths = Vec::new();
         let step = match self.only_target(resolved, args[0]) {
             Some(target) => (required.iter().try_for_each(|&interface| self.check_implements(args[0], interface)))
-                .and_then(|()| self.call_known(target, args, self.call_count())),
+                .and_then(|()| self.call_known(target, args, self.seen_calls())),
             None => self.call_profiled_receivers(resolved, &required, args, &mut paths).and_then(|()| {
                 required.iter().try_for_each(|&interface| self.check_implements(args[0], interface))?;
                 let class = self.class_of(args[0]);
                 let callee = self.compute(Op::SelectMethod(resolved), &[class], Kind::Int);
+                self.note_call(Some(resolved), Verdict::Virtual, self.seen_calls());
                 self.call(callee, Some(resolved), args)
             }),
         };
@@ -123,25 +129,29 @@ impl Builder<'_> {
             .collect();
         let is_worth_a_test = |this: &Self, &(_, count, target): &(ClassRef, u64, MethodRef)| {
             count as f64 >= MIN_RECEIVER_SHARE * total as f64
-                && (target.intrinsic.is_some() || this.body_to_inline(target, Some(count)).is_some())
+                && (target.intrinsic.is_some() || this.judge_call(target, Some(count)).1.is_some())
         };
         let is_complete = seen.others == 0 && rows.len() == possible.len();
         let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
         let reason = reason.filter(|_| is_complete && rows.iter().any(|row| is_worth_a_test(self, row)));
         if reason.is_none() {
-            rows.retain(|row| is_worth_a_test(self, row));
+            for (class, count, target) in rows.extract_if(.., |row| !is_worth_a_test(self, row)) {
+                let verdict = Some(self.judge_call(target, Some(count)).0).filter(|verdict| !verdict.is_inlined());
+                let seen = Seen { count: Some(count), receiver: Some(class) };
+                self.note_call(Some(target), verdict.unwrap_or(Verdict::Rare), seen);
+            }
         }
         let mut remaining = total;
         for (index, &(class, count, target)) in rows.iter().enumerate() {
-            let matches = self.has_class(args[0], class);
+            let (matches, seen) = (self.has_class(args[0], class), Seen { count: Some(count), receiver: Some(class) });
             if let Some(reason) = reason.filter(|_| index + 1 == rows.len()) {
-                let step = self.guard(matches, true, reason).and_then(|()| self.call_known(target, args, Some(count)));
+                let step = self.guard(matches, true, reason).and_then(|()| self.call_known(target, args, seen));
                 return Err(self.collect(step, paths));
             }
             remaining -= count;
             let weights = weights(&[count, remaining]);
             self.branch_off((matches, true), [weights[0], weights[1]], |this| {
-                let step = this.call_known(target, args, Some(count));
+                let step = this.call_known(target, args, seen);
                 this.collect(step, paths)
             })?;
         }
@@ -151,11 +161,12 @@ impl Builder<'_> {
     fn invoke_basic(&mut self, args: &[Value]) -> Step {
         self.check_not_null(args[0])?;
         if let Some(target) = self.as_object(args[0]).and_then(|handle| self.query.handle_target(handle)) {
-            return self.call_known(target, args, None);
+            return self.call_known(target, args, Seen::default());
         }
         let fields = self.query.handle_offsets();
         let path = [fields.form, fields.vmentry, fields.method, fields.target];
         let callee = path.into_iter().fold(args[0], |object, field| self.load_field(Some(object), field));
+        self.note_call(None, Verdict::UnknownHandle, self.seen_calls());
         self.call(callee, None, args)
     }
 
@@ -170,7 +181,7 @@ impl Builder<'_> {
         {
             return match kind {
                 InvokeKind::LinkToVirtual => self.dispatch(target, None, args),
-                _ => self.call_known(target, args, None),
+                _ => self.call_known(target, args, Seen::default()),
             };
         }
         let fields = self.query.handle_offsets();
@@ -182,6 +193,7 @@ impl Builder<'_> {
             let is_missing = self.test(Condition::Eq, callee, none);
             self.guard(is_missing, false, Reason::Unhandled)?;
         }
+        self.note_call(None, Verdict::UnknownHandle, self.seen_calls());
         self.call(callee, None, args)
     }
 }

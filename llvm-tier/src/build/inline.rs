@@ -1,7 +1,8 @@
 //! Which calls are inlined, and the parsing of an inlined method.
 
 use lanner_flags::Command;
-use lanner_vm::class::{Body, MethodRef};
+use lanner_vm::class::{Body, ClassRef, MethodRef};
+use lanner_vm::jit::notes::{Inlining, Verdict};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
@@ -20,6 +21,13 @@ const BUDGET_FOR_SMALL: usize = 2500;
 const BUDGET_FOR_FORCED: usize = 10_000;
 const MAX_FORCED_DEPTH: usize = 100;
 
+/// What the profile knows about one target of a call.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Seen {
+    pub count: Option<u64>,
+    pub receiver: Option<ClassRef>,
+}
+
 impl Builder<'_> {
     /// Expected runs of the current call for each run of the compiled method.
     fn call_frequency(&self, count: Option<u64>) -> f64 {
@@ -28,38 +36,57 @@ impl Builder<'_> {
         self.scopes[self.scopes.len() - 1].frequency * per_run
     }
 
-    /// `count` is how often the call has reached `target`, if that is known.
-    pub(super) fn body_to_inline(&self, target: MethodRef, count: Option<u64>) -> Option<&'static Body> {
-        let (flags, size) = (self.query.flags(), self.graph.value_count());
-        if !flags.optimizer.inline || target.hints.dont_inline || self.query.has_command(Command::DontInline, target) {
-            return None;
+    /// `count` is how often the call has reached `target`, if that is known. Gives the body if it is to be inlined.
+    pub(super) fn judge_call(&self, target: MethodRef, count: Option<u64>) -> (Verdict, Option<&'static Body>) {
+        let verdict = self.verdict(target, count);
+        match verdict.is_inlined().then(|| self.query.body(target)) {
+            None => (verdict, None),
+            Some(None) => (Verdict::NeverExecuted, None),
+            Some(Some(body)) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
+            Some(Some(_)) => (Verdict::UnbalancedMonitors, None),
         }
+    }
+
+    fn verdict(&self, target: MethodRef, count: Option<u64>) -> Verdict {
+        let (limits, graph_size, size) =
+            (&self.query.flags().optimizer, self.graph.value_count(), target.bytecode_size);
         // Lambda forms are plumbing, and one of them can serve many handles in a chain.
         let depth = self.scopes.iter().filter(|scope| !scope.body.method.hints.lambda_form).count();
         let recursions = self.scopes.iter().filter(|scope| scope.body.method == target).count();
-        if self.scopes.len() > MAX_FORCED_DEPTH
-            || size > BUDGET_FOR_FORCED
-            || (recursions > flags.optimizer.max_recursive_inline_level as usize && !target.hints.lambda_form)
-        {
-            return None;
-        }
         let frequency = self.call_frequency(count);
-        let has_run = target.body().is_some();
         let is_frequent = frequency >= FREQUENT_SHARE
             && count
                 .map_or(target.body().is_some_and(|body| body.profile().is_some()), |count| count >= FREQUENT_COUNT);
-        let size_limit = match () {
-            _ if depth > flags.optimizer.max_inline_level as usize || !has_run => 0,
-            _ if is_frequent && size < BUDGET_FOR_LARGE => {
-                flags.optimizer.freq_inline_size.max(flags.optimizer.max_inline_size)
+        match () {
+            _ if !limits.inline => Verdict::Disabled,
+            _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
+            _ if self.query.has_command(Command::DontInline, target) => Verdict::BarredByCommand,
+            _ if size == 0 => Verdict::Native,
+            _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,
+            _ if graph_size > BUDGET_FOR_FORCED => Verdict::OverBudget,
+            _ if recursions > limits.max_recursive_inline_level as usize && !target.hints.lambda_form => {
+                Verdict::TooRecursive
             }
-            _ if frequency >= RARE_SHARE && size < BUDGET_FOR_SMALL => flags.optimizer.max_inline_size,
-            _ => TRIVIAL_SIZE.min(flags.optimizer.max_inline_size),
-        };
-        let is_forced =
-            target.hints.force_inline || target.hints.lambda_form || self.query.has_command(Command::Inline, target);
-        let body = (is_forced || target.bytecode_size <= size_limit).then(|| self.query.body(target))??;
-        body.analysis().has_balanced_monitors().then_some(body)
+            _ if target.hints.force_inline || target.hints.lambda_form => Verdict::ForcedByAnnotation,
+            _ if self.query.has_command(Command::Inline, target) => Verdict::ForcedByCommand,
+            _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
+            _ if target.body().is_none() => Verdict::NeverExecuted,
+            _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
+            _ if is_frequent && graph_size < BUDGET_FOR_LARGE => Verdict::Hot,
+            _ if size > limits.max_inline_size && is_frequent => Verdict::OverBudget,
+            _ if size > limits.max_inline_size => Verdict::TooBig,
+            _ if size <= TRIVIAL_SIZE => Verdict::Small,
+            _ if frequency < RARE_SHARE => Verdict::Rare,
+            _ if graph_size >= BUDGET_FOR_SMALL => Verdict::OverBudget,
+            _ => Verdict::Small,
+        }
+    }
+
+    /// Tells the logs what becomes of the current call.
+    pub(super) fn note_call(&self, callee: Option<MethodRef>, verdict: Verdict, seen: Seen) {
+        let (caller, pc, depth) = (self.body().method, self.pc(), self.scopes.len() - 1);
+        let Seen { count, receiver } = seen;
+        self.query.notes().calls.push(Inlining { caller, pc, depth, callee, verdict, count, receiver });
     }
 
     pub(super) fn inline(&mut self, body: &'static Body, args: &[Value], count: Option<u64>) -> Step {

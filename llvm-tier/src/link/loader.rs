@@ -1,8 +1,11 @@
 //! Lays out an object's code and read-only data in one piece, and applies its relocations.
 
+use std::ops::Range;
+
 use lanner_vm::jit::{Bailout, Placer, library_function};
 use object::{
-    Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationTarget, SectionIndex, SymbolIndex, elf,
+    Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationTarget, SectionIndex, SectionKind,
+    SymbolIndex, elf,
 };
 use rustc_hash::FxHashMap;
 
@@ -13,9 +16,16 @@ use crate::lower::{ENTRY_SYMBOL, Tables};
 const MAX_ALIGNMENT: u64 = 64;
 const TRAP_INSTRUCTION: u8 = 0xCC;
 
-/// The bytes for the address that `placer` gives, and the offset of the entry.
-pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<(Vec<u8>, u32), Bailout> {
-    let mut bytes = Vec::new();
+pub struct Loaded {
+    pub bytes: Vec<u8>,
+    pub entry: u32,
+    /// The offsets that hold no instructions.
+    pub data: Vec<Range<u32>>,
+}
+
+/// For the address that `placer` gives.
+pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<Loaded, Bailout> {
+    let (mut bytes, mut data) = (Vec::new(), Vec::new());
     let mut starts: FxHashMap<SectionIndex, usize> = FxHashMap::default();
     for section in elf.sections() {
         if section.name().is_ok_and(|name| name.starts_with(".text") || name.starts_with(".rodata")) {
@@ -24,6 +34,9 @@ pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<(Vec<u8>,
             }
             bytes.resize(bytes.len().next_multiple_of(section.align().max(1) as usize), TRAP_INSTRUCTION);
             starts.insert(section.index(), bytes.len());
+            if section.kind() != SectionKind::Text {
+                data.push(bytes.len() as u32..bytes.len() as u32 + section.size() as u32);
+            }
             bytes.extend(section.data().map_err(malformed)?);
         }
     }
@@ -49,7 +62,7 @@ pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<(Vec<u8>,
     }
     let entry = elf.symbol_by_name(ENTRY_SYMBOL).ok_or_else(|| malformed("it has no entry"))?;
     let entry = address_of(entry.index())? - base;
-    Ok((bytes, entry as u32))
+    Ok(Loaded { bytes, entry: entry as u32, data })
 }
 
 /// `field` will lie at `address`.

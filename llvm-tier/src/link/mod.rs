@@ -3,18 +3,25 @@
 mod loader;
 mod stack_maps;
 
-use lanner_vm::jit::{Bailout, Code, Placer};
+use lanner_vm::jit::notes::{Listing, Mark, Part};
+use lanner_vm::jit::{Bailout, Code, Placer, Query};
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection};
 
+use self::loader::Loaded;
 use crate::lower::Tables;
 use crate::ssa::Graph;
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
-pub fn link(object: &[u8], graph: &Graph, tables: Tables, placer: &mut Placer) -> Result<Code, Bailout> {
+pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer: &mut Placer) -> Result<Code, Bailout> {
     let elf = Elf::parse(object).map_err(malformed)?;
-    let (bytes, entry) = loader::load(&elf, &tables, placer)?;
+    let Loaded { bytes, entry, data } = loader::load(&elf, &tables, placer)?;
+    if query.wanted.listing {
+        let symbols = tables.symbols.iter().map(|(name, &address)| (address, name.clone())).collect();
+        let marks = vec![Mark { offset: entry, part: Part::Entry, state: String::new() }];
+        query.notes().listing = Listing { marks, data, symbols };
+    }
     let sites = match elf.section_by_name(".llvm_stackmaps") {
         Some(section) => stack_maps::parse(section.data().map_err(malformed)?, entry, graph, &tables)?,
         None => Vec::new(),

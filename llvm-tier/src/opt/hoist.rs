@@ -50,6 +50,9 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
     let effects: Vec<Effects> = instructions.map(|&value| entry.graph[value].op.effects()).collect();
     let has_barrier = effects.contains(&Effects::Barrier);
     let predicate = entry.speculation(Reason::Predicate);
+    if predicate.is_none() {
+        entry.remark(|| "the checks stay in the loop, because one that was moved out of it has failed".into());
+    }
     let mut tested = Tested::default();
     for &block in &shape.blocks {
         let always_runs = flow.dominates(block, shape.latch);
@@ -63,6 +66,7 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
                     match predicate.filter(|_| is_invariant && trap.reason != Reason::Unhandled) {
                         Some(predicate) => {
                             entry.guard(node.args[0], expected, predicate);
+                            entry.remark_on_hoisted(trap);
                             return false;
                         }
                         None => tested.note(entry.graph, node.args[0]),

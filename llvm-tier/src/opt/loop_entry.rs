@@ -2,6 +2,7 @@
 
 use lanner_bytecode::{BinaryOp, BitSet, Condition, Kind, Type};
 use lanner_policy::Reason;
+use lanner_vm::jit::notes::expectation;
 use lanner_vm::jit::{Query, Trap};
 
 use crate::ssa::{Graph, Loop, Op, State, Value};
@@ -54,6 +55,18 @@ impl<'a> LoopEntry<'a> {
         let frame = &self.graph[self.state];
         let trap = Trap { reason, method: frame.method, pc: frame.pc };
         self.query.may_speculate(frame.method.body()?, frame.pc, reason).then_some(trap)
+    }
+
+    /// Tells the logs about the loop.
+    pub fn remark(&self, text: impl FnOnce() -> String) {
+        let frame = &self.graph[self.state];
+        self.query.remark("loops", frame.method, frame.pc, text);
+    }
+
+    /// Tells the logs that a guard has left the loop.
+    pub fn remark_on_hoisted(&self, trap: Trap) {
+        let text = || format!("the check that {} is made once, before the loop", expectation(trap.reason));
+        self.query.remark("loops", trap.method, trap.pc, text);
     }
 
     pub fn guard(&mut self, condition: Value, expected: bool, trap: Trap) {

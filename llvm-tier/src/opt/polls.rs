@@ -37,8 +37,13 @@ pub fn needs_strips(entry: &mut LoopEntry, counted: &Counted) -> bool {
     match (entry.graph.as_bits(is_short), entry.speculation(Reason::LoopLimitCheck)) {
         (Some(1), _) => {}
         (None, Some(trap)) if stays != leaves && stays < leaves * SHORT_AVERAGE => entry.guard(is_short, true, trap),
-        _ => return can_repeat_header,
+        _ if can_repeat_header => {
+            entry.remark(|| format!("the loop polls for safepoints once in {STRIP_ITERATIONS} iterations"));
+            return true;
+        }
+        _ => return false,
     }
+    entry.remark(|| "the loop is short, so it does not poll for safepoints".into());
     remove_poll(entry.graph, shape);
     false
 }

@@ -30,6 +30,9 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, flow: &Flow, counted: &Counted)
                 Some((index, linear, length)) => {
                     let is_safe = stays_in_bounds(entry, counted, linear, length);
                     entry.guard(is_safe, true, trap);
+                    if let Op::Guard(replaced, _) = entry.graph[value].op {
+                        entry.remark_on_hoisted(replaced);
+                    }
                     long_indices.push((index, index_in_loop(entry, block, counted, linear)));
                 }
                 None => {

@@ -18,14 +18,20 @@ struct Printer<'a> {
     lines: Vec<String>,
 }
 
-impl fmt::Display for Graph {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Graph {
+    /// In reverse post-order.
+    pub fn lines_by_block(&self) -> Vec<Vec<String>> {
         let order = Flow::new(self).order;
         let blocks = order.iter().copied().zip(0..).collect();
         let (values, states) = Default::default();
         let mut printer = Printer { graph: self, blocks, values, states, lines: Vec::new() };
-        order.into_iter().for_each(|block| printer.block(block));
-        printer.lines.iter().try_for_each(|line| writeln!(f, "{line}"))
+        order.into_iter().map(|block| printer.block(block)).collect()
+    }
+}
+
+impl fmt::Display for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.lines_by_block().iter().flatten().try_for_each(|line| writeln!(f, "{line}"))
     }
 }
 
@@ -35,7 +41,7 @@ fn number<T: Eq + Hash>(numbers: &mut FxHashMap<T, usize>, key: T) -> usize {
 }
 
 fn place(method: MethodRef, pc: Pc) -> String {
-    format!("{method}@{}", method.body().map_or(0, |body| body.code.bci(pc)))
+    format!("{method}@{}", method.bci(pc))
 }
 
 fn trap(trap: Trap) -> String {
@@ -123,7 +129,7 @@ impl Printer<'_> {
         format!("s{}", self.states[&state])
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block) -> Vec<String> {
         let data = &self.graph[block];
         let parameters: Vec<_> = data.parameters.iter().map(|&parameter| self.definition(parameter)).collect();
         self.lines.push(format!("b{}({}):", self.blocks[&block], parameters.join(", ")));
@@ -152,5 +158,6 @@ impl Printer<'_> {
             End::Deoptimize(failure, state) => format!("deoptimize {} [{}]", trap(*failure), self.state(*state)),
         };
         self.lines.push(format!("  {}", end.trim_end()));
+        std::mem::take(&mut self.lines)
     }
 }

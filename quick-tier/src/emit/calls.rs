@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use lanner_bytecode::{Invoke, InvokeKind, Kind, Type};
 use lanner_vm::class::{ClassRef, Dispatch, FieldRef, Link, Method, MethodRef};
+use lanner_vm::jit::notes::Verdict;
 use lanner_vm::jit::{Fault, HandleOffsets, Runtime};
 use lanner_vm::layout::{class, method, object};
 
@@ -32,7 +33,13 @@ impl Emitter<'_> {
             Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
         };
         self.held = 0;
-        if matches!(target, Target::Known(callee) if self.try_inline(callee)) {
+        let (callee, verdict) = match (target, invoke.kind) {
+            (Target::Known(callee), _) => (Some(callee), self.try_inline(callee)),
+            (_, Basic | LinkToStatic | LinkToSpecial | LinkToVirtual) => (None, Verdict::UnknownHandle),
+            _ => (None, Verdict::NoStaticBinding),
+        };
+        self.note_call(callee, verdict);
+        if verdict.is_inlined() {
             return;
         }
         self.pass_arguments(self.depth() - below);

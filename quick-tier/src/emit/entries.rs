@@ -2,6 +2,7 @@
 
 use lanner_bytecode::{Instruction, Kind, Type};
 use lanner_vm::jit::Runtime;
+use lanner_vm::jit::notes::Part;
 use lanner_vm::layout::thread;
 
 use super::Emitter;
@@ -80,6 +81,7 @@ impl Emitter<'_> {
         let offset = self.asm.offset();
         self.pc = self.analysis.blocks.all[block].start;
         self.state = State::default();
+        self.mark(Part::Handler(self.pc));
         self.asm.load_address(Kind::Long, RSP, RBP.at(-self.frame.size));
         self.asm.store(Type::Ref, self.frame.slot(self.home(0)), RAX);
         self.push(Value::new(Kind::Ref, Place::Slot(self.home(0))));

@@ -4,8 +4,9 @@
 
 use lanner_bytecode::{Instruction, Kind, Type};
 use lanner_flags::Command;
-use lanner_vm::class::{Link, MethodRef};
+use lanner_vm::class::{Body, Link, MethodRef};
 use lanner_vm::jit::intrinsics::Intrinsic;
+use lanner_vm::jit::notes::{Inlining, Verdict};
 use lanner_vm::layout::{class, object, thread};
 
 use super::Emitter;
@@ -13,17 +14,33 @@ use crate::frame::THREAD;
 use crate::x64::*;
 
 impl Emitter<'_> {
-    /// Returns whether it has done the call's work.
-    pub(super) fn try_inline(&mut self, callee: MethodRef) -> bool {
-        callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) || self.try_accessor(callee)
+    /// Has done the call's work if the verdict is to inline.
+    pub(super) fn try_inline(&mut self, callee: MethodRef) -> Verdict {
+        match callee.body() {
+            _ if callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) => Verdict::Intrinsic,
+            None if callee.bytecode_size == 0 => Verdict::Native,
+            None => Verdict::NeverExecuted,
+            Some(body) if body.code.instructions.len() > 4 || callee.access.is_synchronized() => Verdict::NotAnAccessor,
+            Some(_) if self.query.has_command(Command::DontInline, callee) => Verdict::BarredByCommand,
+            Some(body) if self.try_accessor(body) => Verdict::Accessor,
+            Some(_) => Verdict::NotAnAccessor,
+        }
     }
 
-    fn try_accessor(&mut self, callee: MethodRef) -> bool {
+    /// Tells the logs what became of the current call. Without a `target` they name the declared method.
+    pub(super) fn note_call(&self, target: Option<MethodRef>, verdict: Verdict) {
+        let (caller, pc) = (self.body.method, self.pc);
+        let (callee, verdict) = match self.body.link(pc) {
+            Some(Link::Call { method, .. }) => (target.or(Some(method)), verdict),
+            _ if verdict == Verdict::NoStaticBinding => (None, Verdict::NotLinked),
+            _ => (target, verdict),
+        };
+        self.query.notes().calls.push(Inlining { caller, pc, depth: 0, callee, verdict, count: None, receiver: None });
+    }
+
+    fn try_accessor(&mut self, body: &Body) -> bool {
         use Instruction::*;
-        let Some(body) = callee.body().filter(|body| body.code.instructions.len() <= 4) else { return false };
-        if callee.access.is_synchronized() || self.query.has_command(Command::DontInline, callee) {
-            return false;
-        }
+        let callee = body.method;
         let field_at = |pc| match body.link(pc) {
             Some(Link::Field(field)) if !callee.access.is_static() => Some(field),
             _ => None,

@@ -16,6 +16,7 @@ mod fields;
 mod floating;
 mod inlining;
 mod instrumentation;
+mod listing;
 mod monitors;
 mod operands;
 mod slow_paths;
@@ -24,6 +25,7 @@ mod type_checks;
 use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
 use lanner_vm::class::Body;
+use lanner_vm::jit::notes::Part;
 use lanner_vm::jit::profile::Profile;
 use lanner_vm::jit::{Bailout, Code, Placer, Query, Site, Task};
 
@@ -126,6 +128,7 @@ impl<'a> Emitter<'a> {
         handlers.iter().for_each(|&handler| self.entries[handler].is_fixed = true);
 
         self.next_block = reachable.first().copied();
+        self.mark(Part::Entry);
         if self.task.osr_entry.is_some() {
             self.osr_prologue()
         } else {
@@ -144,6 +147,7 @@ impl<'a> Emitter<'a> {
         // The return address of a last call that never returns must still lie within the code.
         self.asm.trap();
 
+        self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
         Ok(Code { bytes, entry: 0, sites: self.sites, handlers, traps: Vec::new() })
@@ -155,6 +159,7 @@ impl<'a> Emitter<'a> {
         self.pc = block.start;
         while self.pc < block.end {
             self.held = 0;
+            self.mark(Part::Instruction(self.pc));
             let instruction = self.code.at(self.pc);
             let next = (self.pc + 1 < block.end).then(|| self.code.at(self.pc + 1));
             match (instruction, next) {
@@ -162,6 +167,7 @@ impl<'a> Emitter<'a> {
                     if test.with_zero && test.kind == Kind::Int =>
                 {
                     self.pc += 1;
+                    self.mark(Part::Instruction(self.pc));
                     self.compare_and_branch(kind, if_nan, test.condition, target);
                 }
                 _ => self.emit_instruction(instruction),

@@ -2,6 +2,7 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::class::Link;
+use lanner_vm::jit::notes::Part;
 use lanner_vm::jit::{Continuation, Fault, OnException, Roots, Runtime, Scope, Site, StackSlot};
 
 use super::Emitter;
@@ -50,6 +51,7 @@ impl<'a> Emitter<'a> {
         let (label, block, pc) = (self.asm.label(), self.block, self.pc);
         self.deferred.push(Box::new(move |this| {
             (this.block, this.pc) = (block, pc);
+            this.mark(Part::SlowPath(pc));
             this.asm.bind(label);
             emit(this);
         }));

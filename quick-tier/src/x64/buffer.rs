@@ -1,5 +1,7 @@
 //! The code buffer: operand encoding, labels, jumps and relocation.
 
+use std::ops::Range;
+
 use super::{Memory, Operand, Register, When};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub struct Assembler {
     bytes: Vec<u8>,
     labels: Vec<Option<u32>>,
     fixups: Vec<(u32, Fixup)>,
+    /// The offsets that hold jump tables.
+    pub tables: Vec<Range<u32>>,
 }
 
 impl Assembler {
@@ -128,7 +132,9 @@ impl Assembler {
         self.jump_to(index);
         self.align(4);
         self.bind(table);
+        let start = self.offset();
         targets.for_each(|target| self.placeholder(Fixup::AddressOf(target)));
+        self.tables.push(start..self.offset());
     }
 
     /// Pads with instructions that do nothing.

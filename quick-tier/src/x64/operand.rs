@@ -1,5 +1,7 @@
 //! Registers, addresses and condition codes.
 
+use std::fmt;
+
 use lanner_bytecode::Condition;
 
 /// 0 to 15 are the integer registers, and 16 to 31 are xmm0 to xmm15.
@@ -45,6 +47,15 @@ impl Register {
     /// The memory at this offset from the register.
     pub fn at(self, displacement: i32) -> Memory {
         Memory { base: Some(self), index: None, displacement }
+    }
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"].get(self.index()) {
+            Some(name) => f.write_str(name),
+            None => write!(f, "{}{}", if self.is_floating() { "xmm" } else { "r" }, self.number()),
+        }
     }
 }
 

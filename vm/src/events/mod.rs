@@ -8,14 +8,16 @@ mod logs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use logs::print;
+pub use logs::{LogOptions, print, start, wanted};
 
 use lanner_bytecode::Pc;
 use lanner_policy::{Action, Level};
 
-use crate::class::{Body, ClassRef};
+use crate::class::{Body, ClassRef, MethodRef};
+use crate::jit::assumptions::Assumption;
 use crate::jit::cache::SegmentUsage;
-use crate::jit::{CompiledMethod, Scope, Task, Trap};
+use crate::jit::notes::Notes;
+use crate::jit::{Code, CompiledMethod, Scope, Task, Trap};
 
 /// Why code stopped being entrant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +40,29 @@ pub enum DropReason {
     NoThread,
 }
 
+impl Retirement {
+    pub fn name(self) -> &'static str {
+        match self {
+            Retirement::Replaced => "replaced",
+            Retirement::Trapped => "trapped",
+            Retirement::AssumptionBroken => "assumption_broken",
+            Retirement::Cold => "cold",
+            Retirement::Unloaded => "unloaded",
+        }
+    }
+}
+
+impl DropReason {
+    pub fn name(self) -> &'static str {
+        match self {
+            DropReason::Stale => "stale",
+            DropReason::CodeCacheFull => "code_cache_full",
+            DropReason::Unloaded => "unloaded",
+            DropReason::NoThread => "no_thread",
+        }
+    }
+}
+
 #[allow(dead_code, reason = "no reader needs every field")]
 pub enum Event<'a> {
     /// The process is about to end in an orderly way.
@@ -56,6 +81,16 @@ pub enum Event<'a> {
         after: usize,
         capacity: usize,
         time: Duration,
+    },
+    /// It has ended. `reaching` is the part of `total` that the threads took to stop.
+    Safepoint {
+        purpose: &'static str,
+        reaching: Duration,
+        total: Duration,
+    },
+    /// These threads have not stopped within `SafepointTimeoutDelay`.
+    SafepointLate {
+        threads: &'a [String],
     },
     /// Code at `level` consults the policy.
     Notified {
@@ -79,10 +114,17 @@ pub enum Event<'a> {
     Compiling {
         task: &'a Task,
     },
+    /// The compiler has returned. If it has made code, that is not yet installed at the address given.
+    Noted {
+        task: &'a Task,
+        notes: &'a Notes,
+        code: Option<(&'a Code, usize)>,
+    },
     /// The code is in the cache, and is about to take the place of any older.
     Compiled {
         task: &'a Task,
         code: &'a CompiledMethod,
+        inlined_bytes: u32,
         queue_wait: Duration,
         time: Duration,
         cpu_time: Duration,
@@ -99,6 +141,13 @@ pub enum Event<'a> {
         body: &'static Body,
         level: Level,
         reason: &'a str,
+    },
+    /// The code is about to be retired. A call site's new target has no class.
+    Invalidated {
+        task: &'a Task,
+        assumption: Assumption,
+        new_class: Option<ClassRef>,
+        live_frames: usize,
     },
     Retired {
         task: &'a Task,
@@ -137,6 +186,28 @@ pub enum Event<'a> {
     CompilationResumed,
 }
 
+impl Event<'_> {
+    /// The method whose compilation it is about, if it is about one.
+    pub fn method(&self) -> Option<MethodRef> {
+        use Event::*;
+        match *self {
+            Notified { body, .. } | NotCompilable { body, .. } | Reprofiling { body } => Some(body.method),
+            Queued { task, .. }
+            | Updated { task }
+            | Dropped { task, .. }
+            | Compiling { task }
+            | Noted { task, .. }
+            | Compiled { task, .. }
+            | Skipped { task, .. }
+            | Invalidated { task, .. }
+            | Retired { task, .. }
+            | Trapped { task, .. }
+            | Freed { task, .. } => Some(task.body.method),
+            _ => None,
+        }
+    }
+}
+
 /// Nanoseconds spent in successful compiles.
 pub static COMPILE_TIME: AtomicU64 = AtomicU64::new(0);
 
@@ -148,4 +219,5 @@ pub fn emit(event: Event) {
     }
     logs::read(&event);
     compilers::read(&event);
+    crate::jfr::read(&event);
 }

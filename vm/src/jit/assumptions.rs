@@ -4,13 +4,15 @@
 //! lock. So either the check sees the change, or the change sees the code.
 
 use std::collections::hash_map::Entry;
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CompiledMethod, tiering};
 use crate::class::{ClassRef, MethodRef};
-use crate::events::Retirement;
+use crate::events::{self, Event, Retirement};
 use crate::heap::{self, RawRef};
 use crate::java::known::known;
 use crate::stack::{PhysicalFrame, physical_frames};
@@ -37,6 +39,16 @@ pub enum Assumption {
         site: u32,
         target: u32,
     },
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Assumption::UniqueTarget { receiver, target, .. } => write!(f, "every {receiver} runs {target}"),
+            Assumption::UniqueClass { class, only } => write!(f, "every {class} is exactly a {only}"),
+            Assumption::CallSiteTarget { .. } => f.write_str("a call site keeps its target"),
+        }
+    }
 }
 
 /// The code that watches each type. Those that watch call sites are under `None`.
@@ -129,17 +141,22 @@ pub(super) fn install_if_valid(
 pub fn class_added(thread: &Thread, class: ClassRef) {
     if !class.access.is_abstract() {
         let subjects: Vec<_> = class.ancestry().chain(class.all_interfaces()).map(Some).collect();
-        invalidate(thread, &subjects, |assumption| assumption.is_broken_by(class));
+        invalidate(thread, &subjects, Some(class), |assumption| assumption.is_broken_by(class));
     }
 }
 
 /// After a call site's target has been replaced.
 pub fn call_site_changed(thread: &Thread) {
-    invalidate(thread, &[None], |assumption| assumption.subject().is_none() && !assumption.holds());
+    invalidate(thread, &[None], None, |assumption| assumption.subject().is_none() && !assumption.holds());
 }
 
 /// Code stays listed until its frames are doomed, so that a second change cannot slip past it meanwhile.
-fn invalidate(thread: &Thread, subjects: &[Option<ClassRef>], is_broken: impl Fn(Assumption) -> bool) {
+fn invalidate(
+    thread: &Thread,
+    subjects: &[Option<ClassRef>],
+    new_class: Option<ClassRef>,
+    is_broken: impl Fn(Assumption) -> bool,
+) {
     let broken = || -> Vec<&'static CompiledMethod> {
         (WATCHERS.lock().iter())
             .flat_map(|watchers| subjects.iter().filter_map(|subject| watchers.get(subject)).flatten().copied())
@@ -148,7 +165,34 @@ fn invalidate(thread: &Thread, subjects: &[Option<ClassRef>], is_broken: impl Fn
     };
     if !broken().is_empty() {
         // A sweep may free some of it while this thread waits, so it looks again.
-        safepoint::stop_the_world(thread, |world| withdraw(world, &broken(), Retirement::AssumptionBroken));
+        safepoint::stop_the_world(thread, |world| {
+            let all = broken();
+            announce(world, &all, new_class, &is_broken);
+            withdraw(world, &all, Retirement::AssumptionBroken);
+        });
+    }
+}
+
+fn announce(
+    world: &World,
+    all: &[&CompiledMethod],
+    new_class: Option<ClassRef>,
+    is_broken: impl Fn(Assumption) -> bool,
+) {
+    let mut frames: FxHashMap<u32, usize> = FxHashMap::default();
+    for frame in world.threads().flat_map(physical_frames) {
+        if let PhysicalFrame::Compiled(frame) = frame {
+            *frames.entry(frame.compiled.task.id).or_default() += 1;
+        }
+    }
+    // Code that watches two supertypes of the new class is listed twice.
+    let mut seen = FxHashSet::default();
+    for code in all.iter().filter(|code| seen.insert(code.task.id)) {
+        let live_frames = frames.get(&code.task.id).copied().unwrap_or(0);
+        let assumption = code.assumptions.iter().copied().find(|&assumption| is_broken(assumption));
+        if let Some(assumption) = assumption.filter(|_| live_frames > 0 || !code.is_retired.load(Relaxed)) {
+            events::emit(Event::Invalidated { task: &code.task, assumption, new_class, live_frames });
+        }
     }
 }
 

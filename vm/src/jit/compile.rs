@@ -22,14 +22,19 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     events::emit(Event::Compiling { task });
     let (start, cpu_start, unloadings) = (Instant::now(), thread_cpu_time(), vm().broker.unloadings.load(Relaxed));
     let (mut query, mut placer) = (Query::default(), Placer::new(task.level));
+    query.wanted = events::wanted(task);
     let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
     let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
     let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, code)));
     let has_failed = compiled.is_err() && placer.refusal != Some(Refusal::Full);
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);
+    let (notes, code) = (query.notes.take(), compiled.as_ref().ok().map(|(space, code)| (code, space.start())));
+    events::emit(Event::Noted { task, notes: &notes, code });
+    let inlined_bytes = notes.inlined_bytes();
     // The query's roots are read or dropped from here on.
     let no_collection = safepoint::exclude();
-    let announce = |code: &CompiledMethod| events::emit(Event::Compiled { task, code, queue_wait, time, cpu_time });
+    let announce =
+        |code: &CompiledMethod| events::emit(Event::Compiled { task, code, inlined_bytes, queue_wait, time, cpu_time });
     let installed = compiled.and_then(|(space, code)| match () {
         _ if vm().broker.unloadings.load(Relaxed) != unloadings => {
             Err(Bailout("classes were unloaded meanwhile".into()))

@@ -24,6 +24,7 @@ mod compile;
 mod compiler;
 pub(crate) mod deoptimize;
 pub mod intrinsics;
+pub mod notes;
 pub mod profile;
 mod query;
 mod runtime;

@@ -3,11 +3,14 @@
 //! Classes, methods, fields, links and profiles it reads directly. An answer that could stop being true is recorded
 //! as an assumption, which the VM checks again when it installs the code and watches from then on.
 
+use std::cell::{RefCell, RefMut};
+
 use lanner_bytecode::{Kind, Pc, Type};
 use lanner_flags::{Command, Flags};
 use lanner_policy::Reason;
 
 use super::assumptions::{self, Assumption};
+use super::notes::{Notes, Remark, Wanted};
 use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
 use crate::heap::{self, Global, RawRef};
 use crate::java::known::known;
@@ -49,6 +52,8 @@ pub struct HandleOffsets {
 pub struct Query {
     pub(super) objects: Vec<Global>,
     pub(super) assumptions: Vec<Assumption>,
+    pub(super) notes: RefCell<Notes>,
+    pub wanted: Wanted,
 }
 
 impl Query {
@@ -60,9 +65,17 @@ impl Query {
         self.flags().tiering.compile_commands.applies(command, method.holder.name, method.name, method.descriptor)
     }
 
-    /// Writes to the VM's log, in one piece.
-    pub fn print(&self, text: &str) {
-        crate::events::print(text);
+    /// What the compile has to tell the logs.
+    pub fn notes(&self) -> RefMut<'_, Notes> {
+        self.notes.borrow_mut()
+    }
+
+    /// Tells `ExplainJit` and the logs what a pass did at an instruction. `text` runs only if one of them is on.
+    pub fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: impl FnOnce() -> String) {
+        if self.wanted.remarks {
+            let remark = Remark { pass, method, pc, text: text() };
+            self.notes().remarks.push(remark);
+        }
     }
 
     pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {

@@ -28,6 +28,7 @@ const SCRATCH: [u8; 8] = [0, 1, 2, 6, 7, 8, 9, 10];
 const BY_DWARF_NUMBER: [u8; 16] = [0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15];
 
 pub struct Stubs {
+    pub extent: std::ops::Range<usize>,
     enter: usize,
     /// The entry of a method that has no code.
     pub interpret: usize,
@@ -204,6 +205,7 @@ pub fn generate() {
     out.unwind();
     let (deoptimize_on_return, deoptimize, resume_interpreted) = out.deoptimize();
     let stubs = Stubs {
+        extent: space.start()..space.start() + SPACE,
         enter: out.enter(),
         interpret: out.interpret(),
         deoptimize_on_return,

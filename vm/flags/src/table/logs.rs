@@ -1,5 +1,6 @@
 //! What the VM reports.
 
+use super::COUNT;
 use crate::MethodPattern;
 
 flags! {
@@ -7,8 +8,40 @@ flags! {
 
     /// Print a line for each compile, each failed compile and each piece of code that is retired.
     PrintCompilation print_compilation: bool = false;
-    /// Print a line for each deoptimization, with its reason and place.
+    /// Print each call that a compile has met, whether it was inlined, and why.
+    PrintInlining print_inlining: bool = false;
+    /// Print a line for each deoptimization, with its reason and place, and one for each frame that it rebuilds.
     TraceDeoptimization trace_deoptimization: bool = false;
-    /// Print the SSA and LLVM IR of the level-4 compiles of the methods that match this pattern.
+    /// At exit, tell in plain words what the JIT did with the methods that match this pattern, and why.
+    ExplainJit explain_jit: Option<MethodPattern> = None;
+    /// Write a line of JSON for each event of the JIT to this file.
+    JitEventLog jit_event_log: String = String::new();
+    /// Write the compiles, their inlining and their traps to `LogFile`, as XML for JITWatch.
+    LogCompilation log_compilation: bool = false;
+    /// The file for `LogCompilation`.
+    LogFile log_file: String = "hotspot_pid%p.log".into();
+    /// Print the SSA after each pass, then the LLVM IR, of the level-4 compiles of the methods that match this pattern.
     PrintIR print_ir: Option<MethodPattern> = None;
+    /// Print the machine code of each compile, with its bytecode positions.
+    PrintAssembly print_assembly: bool = false;
+    /// The same, for level 4 alone.
+    PrintOptoAssembly print_opto_assembly: bool = false;
+    /// Print each bytecode of each quick-tier compile, with the places of its values and its machine code.
+    PrintLIR print_lir: bool = false;
+    /// Write the bytecode blocks of each compile to `PrintCFGFile`, for Graphviz.
+    PrintCFGToFile print_cfg_to_file: bool = false;
+    /// The file for `PrintCFGToFile`.
+    PrintCFGFile print_cfg_file: String = "cfg_pid%p.dot".into();
+    /// Write the SSA of each level-4 compile to this file, for Graphviz, after each pass that changes it.
+    PrintIdealGraphFile print_ideal_graph_file: String = String::new();
+    /// Keep the JIT's logs and views to the compiles of the methods that match this pattern.
+    PrintOnly print_only: Option<MethodPattern> = None;
+    /// With `-Xbatch`, make the logs the same in every run and on every machine.
+    StableJitOutput stable_jit_output: bool = false;
+    /// Name each piece of code in `/tmp/perf-PID.map`, for `perf`. It is written as the code is installed.
+    DumpPerfMapAtExit dump_perf_map_at_exit: bool = false;
+    /// Warn, and name the late threads, when a safepoint takes longer than `SafepointTimeoutDelay` to reach.
+    SafepointTimeout safepoint_timeout: bool = false;
+    /// In milliseconds.
+    SafepointTimeoutDelay safepoint_timeout_delay: u32 = 10_000, in COUNT;
 }

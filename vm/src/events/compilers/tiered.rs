@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use lanner_policy::{Level, Tier};
 
+use crate::events::logs::stable;
 use crate::events::{Event, print};
 use crate::vm;
 
@@ -23,9 +24,10 @@ pub(super) fn read(event: &Event) {
     let tiers = [Tier::Quick, Tier::Optimizing];
     let (queues, k) =
         (tiers.map(|it| broker.queue_length(it)), tiers.map(|it| broker.policy.feedback(it, broker.load())));
-    let mut line = format!("{:.6}: [{kind} level={} ", vm().start.elapsed().as_secs_f64(), level as u8);
+    let time = stable::uptime().map(|time| format!("{:.6}: ", time.as_secs_f64())).unwrap_or_default();
+    let mut line = format!("{time}[{kind} level={} ", level as u8);
     let bci = loop_head.map_or(-1, |pc| i32::from(body.code.bci(pc)));
-    let rate = history.rate().map_or("n/a".into(), |rate| format!("{rate:.6}"));
+    let rate = history.rate().and_then(stable::varying).map_or("n/a".into(), |rate| format!("{rate:.6}"));
     _ = write!(line, "[{}.{}{}] @{bci} ", method.holder, method.name, method.descriptor);
     _ = write!(line, "queues={},{} rate={rate} k={:.2},{:.2}", queues[0], queues[1], k[0], k[1]);
     if !matches!(event, Event::Queued { .. }) {

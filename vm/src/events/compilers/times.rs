@@ -41,8 +41,8 @@ static WORK: Mutex<Option<[[Work; 3]; 5]>> = Mutex::new(None);
 
 pub(super) fn read(event: &Event) {
     let (task, kind, work) = match *event {
-        Event::Compiled { task, code, time, cpu_time, .. } => {
-            let bytes = task.body.method.bytecode_size as usize;
+        Event::Compiled { task, code, inlined_bytes, time, cpu_time, .. } => {
+            let bytes = (task.body.method.bytecode_size + inlined_bytes) as usize;
             let work = Work { time, cpu_time, bytes, methods: 1, space: code.space.size(), code: code.size };
             (task, if task.osr_entry.is_some() { OSR } else { STANDARD }, work)
         }

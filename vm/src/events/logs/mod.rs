@@ -1,59 +1,85 @@
-//! The readers that write text.
+//! The readers that write logs and views. Only those that a flag asks for exist.
+//!
+//! A reader keeps no class or method beyond the event, since it may be unloaded.
 
-use std::io::Write;
+mod compiles;
+mod explain;
+mod json;
+mod names;
+mod output;
+mod perf_map;
+pub(super) mod stable;
+mod unified;
+mod views;
+mod xml;
 
-use super::{Event, Retirement};
+use lanner_flags::Command;
+use once_cell::sync::OnceCell;
+pub use output::print;
+pub use unified::LogOptions;
+
+use super::Event;
+use crate::class::MethodRef;
+use crate::jit::Task;
+use crate::jit::notes::Wanted;
 use crate::vm;
 
-pub(super) fn read(event: &Event) {
+trait Reader: Send + Sync {
+    fn read(&self, event: &Event);
+
+    /// Adds what it needs the compiler to note.
+    fn want(&self, _: &Task, _: &mut Wanted) {}
+}
+
+static READERS: OnceCell<Vec<Box<dyn Reader>>> = OnceCell::new();
+
+/// Opens the files.
+pub fn start() -> Result<(), String> {
     let flags = &vm().flags.logs;
-    if flags.print_compilation {
-        print_compilation(event);
+    let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(unified::UnifiedLog::open(&vm().launch.logs)?)];
+    if compiles::Printer::is_needed() {
+        readers.push(Box::new(compiles::Printer));
     }
-    if flags.trace_deoptimization {
-        trace_deoptimization(event);
+    if views::Views::is_needed() {
+        readers.push(Box::new(views::Views::create()?));
     }
+    if !flags.jit_event_log.is_empty() {
+        readers.push(Box::new(json::EventLog::create(&flags.jit_event_log)?));
+    }
+    if flags.log_compilation {
+        readers.push(Box::new(xml::CompilationLog::create(&flags.log_file)?));
+    }
+    if flags.explain_jit.is_some() {
+        readers.push(Box::<explain::Explainer>::default());
+    }
+    if flags.dump_perf_map_at_exit {
+        readers.push(Box::new(perf_map::PerfMap::create()?));
+    }
+    _ = READERS.set(readers);
+    Ok(())
 }
 
-/// Writes to stdout in one piece, so that records never interleave. A closed stdout does not stop the program.
-pub fn print(text: &str) {
-    let mut out = std::io::stdout().lock();
-    _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+pub(super) fn read(event: &Event) {
+    READERS.get().into_iter().flatten().for_each(|reader| reader.read(event));
 }
 
-fn print_compilation(event: &Event) {
-    let (task, is_blocking, note) = match *event {
-        Event::Compiling { task } => (task, task.is_blocking, String::new()),
-        Event::Skipped { task, reason, .. } => (task, task.is_blocking, format!("   COMPILE SKIPPED: {reason}")),
-        Event::Retired { task, .. } => (task, false, "   made not entrant".into()),
-        Event::Freed { task, .. } => (task, false, "   made zombie".into()),
-        _ => return,
-    };
-    let (body, method) = (task.body, task.body.method);
-    let marks = [
-        (task.osr_entry.is_some(), '%'),
-        (method.access.is_synchronized(), 's'),
-        (!body.code.handlers.is_empty(), '!'),
-        (is_blocking, 'b'),
-    ];
-    let marks: String = marks.iter().map(|&(applies, mark)| if applies { mark } else { ' ' }).collect();
-    let level = if vm().flags.tiering.tiered_compilation { format!("{} ", task.level as u8) } else { String::new() };
-    let entry = task.osr_entry.map(|pc| format!(" @ {}", body.code.bci(pc))).unwrap_or_default();
-    let time = vm().start.elapsed().as_millis();
-    print(&format!(
-        "{time:7} {:4} {marks}  {level}      {method}{entry} ({} bytes){note}\n",
-        task.id, method.bytecode_size
-    ));
+pub fn wanted(task: &Task) -> Wanted {
+    let mut wanted = Wanted::default();
+    READERS.get().into_iter().flatten().for_each(|reader| reader.want(task, &mut wanted));
+    wanted
 }
 
-fn trace_deoptimization(event: &Event) {
-    let (task, what) = match *event {
-        Event::Trapped { task, trap, action, .. } => {
-            let bci = trap.method.body().map_or(0, |body| body.code.bci(trap.pc));
-            (task, format!("{} at {} @ {bci}, action {}", trap.reason.name(), trap.method, action.name()))
-        }
-        Event::Retired { task, cause: Retirement::AssumptionBroken } => (task, "an assumption broke".into()),
-        _ => return,
-    };
-    print(&format!("Deoptimizing {} (compile {}): {what}\n", task.body.method, task.id));
+fn is_given(command: Command) -> bool {
+    vm().flags.tiering.compile_commands.values(command).next().is_some()
+}
+
+/// A `CompileCommand` for the method overrides the flag.
+fn is_asked(flag: bool, command: Command, method: MethodRef) -> bool {
+    let value = vm().flags.tiering.compile_commands.value(command, method.holder.name, method.name, method.descriptor);
+    value.map_or_else(|| flag && stable::shows(method), |value| value != 0.0)
+}
+
+fn thread_id() -> i32 {
+    // SAFETY: `gettid` has no preconditions.
+    unsafe { libc::gettid() }
 }

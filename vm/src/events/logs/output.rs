@@ -1,0 +1,110 @@
+//! Where logs go. Each record is one write, so records from different threads never interleave.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+/// Writes to stdout in one piece. A closed stdout does not stop the program.
+pub fn print(text: &str) {
+    let mut out = io::stdout().lock();
+    _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+}
+
+pub fn print_error(text: &str) {
+    _ = io::stderr().lock().write_all(text.as_bytes());
+}
+
+/// Once a file has reached `size`, it is renamed to the next of `NAME.0` to `NAME.{count - 1}`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rotation {
+    pub count: u32,
+    pub size: u64,
+}
+
+pub struct LogFile {
+    path: PathBuf,
+    rotation: Option<Rotation>,
+    /// `None` after a failed write.
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    file: File,
+    length: u64,
+    next_archive: u32,
+}
+
+impl LogFile {
+    /// In `name`, `%p` stands for the process id and `%t` for the time.
+    pub fn create(name: &str, rotation: Option<Rotation>) -> Result<LogFile, String> {
+        let mut name = name.replace("%p", &std::process::id().to_string());
+        if name.contains("%t") {
+            name = name.replace("%t", &jiff::Zoned::now().strftime("%Y-%m-%d_%H-%M-%S").to_string());
+        }
+        let path = PathBuf::from(name);
+        // A pipe or a device is never renamed.
+        let rotation = rotation.filter(|it| it.count > 0 && (path.is_file() || !path.exists()));
+        let open = || {
+            let modified = |index| archive(&path, index).metadata().and_then(|it| it.modified()).ok();
+            let oldest = rotation.and_then(|it| (0..it.count).min_by_key(|&index| modified(index))).unwrap_or(0);
+            reopen(&path, rotation.filter(|_| path.exists()), oldest)
+        };
+        match open() {
+            Ok(open) => Ok(LogFile { path, rotation, open: Mutex::new(Some(open)) }),
+            Err(error) => Err(format!("Error opening log file '{}': {error}", path.display())),
+        }
+    }
+
+    /// Makes a new file, so that a link that another user has left there is not followed.
+    pub fn create_in_shared_folder(path: &str) -> Result<LogFile, String> {
+        _ = std::fs::remove_file(path);
+        let file = File::create_new(path).map_err(|error| format!("Error opening log file '{path}': {error}"))?;
+        Ok(LogFile {
+            path: path.into(),
+            rotation: None,
+            open: Mutex::new(Some(Open { file, length: 0, next_archive: 0 })),
+        })
+    }
+
+    /// A failure stops this log after its last whole record, with one warning.
+    pub fn write(&self, record: &str) {
+        let mut guard = self.open.lock();
+        let Some(open) = guard.as_mut() else { return };
+        if let Err(error) = self.append(open, record) {
+            _ = open.file.set_len(open.length);
+            *guard = None;
+            print_error(&format!("Lanner warning: the log {} has been stopped: {error}\n", self.path.display()));
+        }
+    }
+
+    /// Writes a last record, after which others are dropped.
+    pub fn finish(&self, record: &str) {
+        let mut guard = self.open.lock();
+        let last = LogFile { path: self.path.clone(), rotation: None, open: Mutex::new(guard.take()) };
+        last.write(record);
+    }
+
+    fn append(&self, open: &mut Open, record: &str) -> io::Result<()> {
+        open.file.write_all(record.as_bytes())?;
+        open.length += record.len() as u64;
+        if self.rotation.is_some_and(|it| it.size > 0 && open.length >= it.size) {
+            *open = reopen(&self.path, self.rotation, open.next_archive)?;
+        }
+        Ok(())
+    }
+}
+
+fn archive(path: &Path, index: u32) -> PathBuf {
+    format!("{}.{index}", path.display()).into()
+}
+
+/// With a `rotation`, first puts the present file away.
+fn reopen(path: &Path, rotation: Option<Rotation>, mut next_archive: u32) -> io::Result<Open> {
+    if let Some(rotation) = rotation {
+        std::fs::rename(path, archive(path, next_archive))?;
+        next_archive = (next_archive + 1) % rotation.count;
+    }
+    Ok(Open { file: File::create(path)?, length: 0, next_archive })
+}

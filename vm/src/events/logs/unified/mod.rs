@@ -1,0 +1,82 @@
+//! `-Xlog`: lines with a level and a set of tags, sent to the outputs that have selected them.
+
+mod decorators;
+mod messages;
+mod options;
+mod tags;
+
+use std::fmt::Write;
+
+pub use options::LogOptions;
+use options::{Settings, Target};
+use parking_lot::Mutex;
+pub use tags::{Level, Tags};
+
+use super::output::{self, LogFile};
+use super::stable;
+use crate::vm;
+
+pub struct UnifiedLog {
+    outputs: Vec<Output>,
+    counts: messages::Counts,
+}
+
+struct Output {
+    settings: Settings,
+    file: Option<LogFile>,
+    /// Each decorator is padded to the widest that it has been.
+    widths: Mutex<Vec<usize>>,
+}
+
+impl UnifiedLog {
+    pub fn open(options: &LogOptions) -> Result<UnifiedLog, String> {
+        let open = |settings: &Settings| {
+            let mut settings = settings.clone();
+            settings.decorators.retain(|decorator| decorator.is_stable() || !stable::is_on());
+            let file = match &settings.target {
+                Target::File(name) => Some(LogFile::create(name, Some(settings.rotation))?),
+                Target::Stdout | Target::Stderr => None,
+            };
+            Ok(Output { widths: Mutex::new(vec![0; settings.decorators.len()]), settings, file })
+        };
+        let outputs = options.outputs.iter().map(open).collect::<Result<_, String>>()?;
+        let log = UnifiedLog { outputs, counts: Default::default() };
+        options.warnings.iter().for_each(|warning| log.write(Level::Warning, Tags::Logging, || warning.clone()));
+        Ok(log)
+    }
+
+    fn listeners(&self, level: Level, tags: Tags) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(move |output| output.settings.levels[tags as usize] <= level)
+    }
+
+    pub fn is_on(&self, level: Level, tags: Tags) -> bool {
+        self.listeners(level, tags).next().is_some()
+    }
+
+    /// `message` runs only if an output wants it. Its lines stay together.
+    pub fn write(&self, level: Level, tags: Tags, message: impl FnOnce() -> String) {
+        if let Some(message) = self.is_on(level, tags).then(message).filter(|message| !message.is_empty()) {
+            self.listeners(level, tags).for_each(|output| output.write(level, tags, &message));
+        }
+    }
+}
+
+impl Output {
+    fn write(&self, level: Level, tags: Tags, message: &str) {
+        // The lock also keeps the times in order.
+        let mut widths = self.widths.lock();
+        let (uptime, mut prefix) = (vm().start.elapsed(), String::new());
+        for (decorator, width) in self.settings.decorators.iter().zip(widths.iter_mut()) {
+            let text = decorator.text(level, tags, uptime);
+            *width = text.len().max(*width);
+            _ = write!(prefix, "[{text:width$}]");
+        }
+        let gap = if prefix.is_empty() { "" } else { " " };
+        let text: String = message.lines().map(|line| format!("{prefix}{gap}{line}\n")).collect();
+        match &self.file {
+            Some(file) => file.write(&text),
+            None if self.settings.target == Target::Stdout => output::print(&text),
+            None => output::print_error(&text),
+        }
+    }
+}

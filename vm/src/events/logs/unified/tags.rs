@@ -1,0 +1,113 @@
+//! The levels and tag sets of `-Xlog`, and the selections that pick among them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Trace,
+    Debug,
+    Info,
+    Warning,
+    Error,
+    Off,
+}
+
+impl Level {
+    const ALL: [Level; 6] = [Level::Trace, Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Off];
+
+    pub fn name(self) -> &'static str {
+        ["trace", "debug", "info", "warning", "error", "off"][self as usize]
+    }
+}
+
+macro_rules! tag_sets {
+    ($($variant:ident $name:literal $help:literal,)*) => {
+        /// The combinations of tags under which something is written.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Tags {
+            $($variant,)*
+        }
+
+        impl Tags {
+            pub const ALL: &[Tags] = &[$(Tags::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                [$($name,)*][self as usize]
+            }
+
+            pub fn help(self) -> &'static str {
+                [$($help,)*][self as usize]
+            }
+        }
+    };
+}
+
+tag_sets! {
+    ClassInit "class,init" "info: each class as its initialization starts",
+    ClassLoad "class,load" "info: each class that is defined, and its source",
+    CodeCache "codecache" "warning: a full cache; info: its use at exit; debug: each piece of code added or freed",
+    Sweep "codecache,sweep" "info: each sweep, and what it freed",
+    Deoptimization "deoptimization" "info: each failed guard and broken assumption; debug: with its frames",
+    Gc "gc" "info: each collection, with its cause, sizes and pause",
+    Compilation "jit,compilation" "debug: the lines of -XX:+PrintCompilation",
+    Inlining "jit,inlining" "debug: the lines of -XX:+PrintInlining",
+    Remarks "jit,remarks" "debug: what the passes of level 4 did, and what they had to leave",
+    Logging "logging" "warning: faults in these options",
+    Safepoint "safepoint" "warning: late threads, with -XX:+SafepointTimeout; info: each safepoint and its times",
+}
+
+/// HotSpot 17's other tags. A selection may name them, so that a script written for it still starts.
+const SILENT_TAGS: &str = "\
+    add age alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
+    classhisto cleanup compaction condy constantpool constraints container coops cpu cset data datacreation dcmd \
+    decoder defaultmethods director dump dynamic ergo event exceptions exit fingerprint free freelist handshake \
+    hashtables heap humongous ihop iklass indy install interpreter itables jfr jni jvmci jvmti lambda library \
+    liveness loader malloc map mark marking membername memops metadata metaspace methodcomparator methodhandles \
+    mirror mmu module monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
+    oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic phases plab placeholders \
+    preorder preview promotion protectiondomain ptrqueue purge record redefine ref refine region reloc remset resolve \
+    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk start startup startuptime state \
+    stats streaming stringdedup stringtable subclass survivor suspend symboltable system table task thread \
+    throttle time timer tlab tracking trimnative unload unshareable update valuebasedclasses verification verify \
+    vmmutex vmoperation vmthread vtables vtablestubs workgang";
+
+/// `tag[+tag...][*][=level]`: the tag sets that it matches, and their level.
+pub fn select(selection: &str) -> Result<(Vec<Tags>, Level), String> {
+    let (tags, level) = selection.split_once('=').unwrap_or((selection, "info"));
+    let level = (Level::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(level)))
+        .ok_or_else(|| format!("Invalid level '{level}' in log selection."))?;
+    let tags = tags.to_ascii_lowercase();
+    if tags == "all" {
+        return Ok((Tags::ALL.to_vec(), level));
+    }
+    let (wanted, allows_more) = tags.strip_suffix('*').map_or((&*tags, false), |tags| (tags, true));
+    let wanted: Vec<&str> = wanted.split('+').collect();
+    let known = || Tags::ALL.iter().flat_map(|set| set.name().split(',')).chain(SILENT_TAGS.split(' '));
+    if let Some(unknown) = wanted.iter().find(|&&tag| !known().any(|known| known == tag)) {
+        return Err(format!("Invalid tag '{unknown}' in log selection."));
+    }
+    let matches = |set: &Tags| {
+        let has: Vec<&str> = set.name().split(',').collect();
+        wanted.iter().all(|tag| has.contains(tag)) && (allows_more || has.iter().all(|tag| wanted.contains(tag)))
+    };
+    Ok((Tags::ALL.iter().copied().filter(matches).collect(), level))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_selection_is_exact_unless_it_ends_in_a_star() {
+        assert_eq!(select("compilation=debug"), Ok((vec![], Level::Debug)));
+        assert_eq!(select("compilation*=debug"), Ok((vec![Tags::Compilation], Level::Debug)));
+        assert_eq!(select("load+class"), Ok((vec![Tags::ClassLoad], Level::Info)));
+        assert_eq!(select("GC=Off"), Ok((vec![Tags::Gc], Level::Off)));
+        assert_eq!(select("gc+heap"), Ok((vec![], Level::Info)));
+    }
+
+    #[test]
+    fn unknown_words_are_named() {
+        assert_eq!(select("gc+foo"), Err("Invalid tag 'foo' in log selection.".into()));
+        assert_eq!(select("gc+"), Err("Invalid tag '' in log selection.".into()));
+        assert_eq!(select("gc=loud"), Err("Invalid level 'loud' in log selection.".into()));
+    }
+}
