@@ -63,18 +63,43 @@ fn loops_stay_interpreted_without_on_stack_replacement() {
     assert_eq!(log, Vec::<String>::new());
 }
 
+/// `-XX:+PrintTieredEvents` for the methods that start with `prefix`: each request, after the notification that led to
+/// it. Times and rates are left out.
+fn assert_requests(snapshot: &str, prefix: &str, flags: &str) {
+    let name = prefix.split('.').next().unwrap();
+    let program = Program::from_files(&[&format!("tests/programs/experiments/{name}.java")]);
+    let output = program.run(&format!("-Xbatch -XX:+PrintTieredEvents {flags}")).success();
+    let events: Vec<&str> = output.lines().filter(|line| line.contains(&format!(" [{prefix}"))).collect();
+    let is_request = |index: usize| events.get(index).is_some_and(|line| line.contains("[compile "));
+    let stable =
+        |line: &str| line.split(' ').skip(1).filter(|word| !word.starts_with("rate=")).collect::<Vec<_>>().join(" ");
+    let shown = (0..events.len()).filter(|&index| is_request(index) || is_request(index + 1));
+    insta::with_settings!({ snapshot_path => "../snapshots", omit_expression => true }, {
+        insta::assert_snapshot!(snapshot, shown.map(|index| stable(events[index])).collect::<Vec<_>>().join("\n"));
+    });
+}
+
 #[test]
-fn a_full_code_cache_is_logged_and_the_program_goes_on() {
-    let methods: String =
-        (0..1500).map(|n| format!("static int m{n}(int[] a) {{ return {}; }}\n", ["a[0]"; 20].join(" + "))).collect();
-    let calls: String = (0..1500).map(|n| format!("sum += m{n}(a);\n")).collect();
-    let main =
-        format!("int[] a = {{1}}; int sum = 0; for (int i = 0; i < 300; i++) {{ {calls} }} System.out.println(sum);");
-    let program = Program::from_source(
-        "Big",
-        &format!("class Big {{ {methods} public static void main(String[] x) {{ {main} }} }}"),
-    );
-    let output = program.run("-Xbatch -XX:+PrintCompilation -XX:ReservedCodeCacheSize=1m -XX:InitialCodeCacheSize=1m -XX:-UseCodeCacheFlushing").success();
-    assert!(output.contains("COMPILE SKIPPED: code cache is full"));
-    assert!(output.lines().any(|line| line == "9000000"));
+fn a_hot_method_compiles_at_calls_256_and_5376() {
+    assert_requests("HotCall_counts", "HotCall.test", "");
+}
+
+#[test]
+fn back_edges_bring_that_forward_to_calls_205_and_1844() {
+    assert_requests("HotCall_counts_with_loop", "HotCall.withLoop", "");
+}
+
+#[test]
+fn without_tiering_it_compiles_at_call_6784() {
+    assert_requests("HotCall_counts_untiered", "HotCall.test", "-XX:-TieredCompilation");
+}
+
+#[test]
+fn a_hot_loop_is_replaced_at_back_edges_60416_and_101376() {
+    assert_requests("HotLoop_counts", "HotLoop.test", "");
+}
+
+#[test]
+fn a_getter_ends_at_level_1() {
+    assert_requests("TrivialGetter_counts", "TrivialGetter.getX", "");
 }

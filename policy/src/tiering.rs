@@ -270,6 +270,10 @@ impl Policy {
     pub fn level_at_turn(&self, requested: Level, method: &MethodState) -> Level {
         let is_profiled = |counts| self.tier4.crossed(Trigger::Call, counts, method.traits.scale).is_some();
         let is_needless = self.can_use(Tier::Optimizing, method) && method.profiled.is_some_and(is_profiled);
-        if requested == Level::Profiling && is_needless { Level::Counting } else { requested }
+        if requested == Level::Profiling && method.level == Level::Interpreted && is_needless {
+            Level::Counting
+        } else {
+            requested
+        }
     }
 }

@@ -215,9 +215,8 @@ pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Stan
 pub(super) fn update_at_turn(task: &mut Task) {
     let record = task.body.record();
     let level = policy().level_at_turn(task.level, &record.state(task.body, record.level_of(task.osr_entry)));
-    let is_new = level != task.level && level != record.level_of(task.osr_entry);
     drop(record);
-    if is_new {
+    if level != task.level {
         (task.level, task.cause) = (level, Cause::Waiting);
         events::emit(Event::Updated { task });
     }

@@ -193,7 +193,6 @@ impl CodeCache {
         self.segments.lock().iter().map(|segment| segment.usage).collect()
     }
 
-    #[allow(dead_code, reason = "the memory pools do not use it yet")]
     pub(crate) fn reset_max_used(&self, segment: usize) {
         let usage = &mut self.segments.lock()[segment].usage;
         usage.max_used = usage.used;

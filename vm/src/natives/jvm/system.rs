@@ -46,7 +46,12 @@ pub fn properties() -> Vec<(String, String)> {
     let (jdk, launch) = (&vm().jdk, &vm().launch);
     let main = launch.main.iter().map(|main| main.target().1.to_owned());
     let search_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
-    let is_mixed = vm().broker.policy.stop_level != crate::Level::Interpreted;
+    let mode = match vm().broker.policy.stop_level {
+        crate::Level::Interpreted => "interpreted mode",
+        _ if !vm().flags.tiering.use_interpreter => "compiled mode",
+        crate::Level::Simple => "mixed mode, emulated-client",
+        _ => "mixed mode",
+    };
     let own = [
         ("java.home", jdk.home.display().to_string()),
         ("sun.boot.library.path", jdk.library_folder().display().to_string()),
@@ -61,7 +66,7 @@ pub fn properties() -> Vec<(String, String)> {
         ("java.vm.name", "Lanner OpenJDK 64-Bit Server VM".into()),
         ("java.vm.vendor", "Lanner".into()),
         ("java.vm.version", format!("{}+lanner-{VM_VERSION}", jdk.version)),
-        ("java.vm.info", if is_mixed { "mixed mode" } else { "interpreted mode" }.into()),
+        ("java.vm.info", mode.into()),
         ("jdk.debug", "release".into()),
         ("sun.java.launcher", "SUN_STANDARD".into()),
         ("sun.java.command", main.chain(launch.arguments.clone()).collect::<Vec<_>>().join(" ")),

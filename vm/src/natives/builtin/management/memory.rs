@@ -9,12 +9,13 @@ use crate::memory::{metadata_peak, metadata_used};
 use crate::thread::Thread;
 use crate::{Result, args, vm};
 
-/// The heap's come first, in the order of its statistics.
-const POOLS: [&str; 5] = ["Eden Space", "Survivor Space", "Old Gen", "CodeCache", "Metaspace"];
+/// The heap's come first, in the order of its statistics. One for each segment of the code cache follows.
+const POOLS: [&str; 4] = ["Eden Space", "Survivor Space", "Old Gen", "Metaspace"];
 const HEAP_POOLS: usize = 3;
+const METASPACE: usize = 3;
 /// The collectors come first, in the order of their statistics.
 const MANAGERS: [(&str, std::ops::Range<usize>); 4] =
-    [("Copy", 0..2), ("MarkCompact", 0..3), ("CodeCacheManager", 3..4), ("Metaspace Manager", 4..5)];
+    [("Copy", 0..2), ("MarkCompact", 0..3), ("CodeCacheManager", 4..usize::MAX), ("Metaspace Manager", 3..4)];
 const COLLECTORS: usize = 2;
 
 /// The beans of the pools or of the managers, made once.
@@ -29,7 +30,7 @@ static POOL_BEANS: Beans = Beans(OnceCell::new(), "java/lang/management/MemoryPo
             args![thread.new_string(name)?, index < HEAP_POOLS, UNDEFINED, UNDEFINED],
         )
     };
-    POOLS.into_iter().enumerate().map(make).collect()
+    pool_names().into_iter().enumerate().map(make).collect()
 });
 static MANAGER_BEANS: Beans = Beans(OnceCell::new(), "java/lang/management/MemoryManagerMXBean", |thread| {
     let class = |index| {
@@ -66,13 +67,23 @@ impl Beans {
     }
 }
 
-fn pool_usage(pool: usize, of_heap: [Usage; HEAP_POOLS]) -> Usage {
-    let (used, max) = match pool {
-        0..HEAP_POOLS => return of_heap[pool],
-        HEAP_POOLS => vm().code_cache.used_and_size(),
-        _ => (metadata_used(), metadata_limit().max(metadata_used())),
-    };
-    Usage { used, committed: used, max }
+fn pool_names() -> Vec<&'static str> {
+    POOLS.into_iter().chain(vm().code_cache.usage().iter().map(|segment| segment.kind.name())).collect()
+}
+
+fn pool_usage(pool: usize, is_peak: bool) -> Usage {
+    match pool {
+        0..HEAP_POOLS if is_peak => vm().heap.statistics().peak[pool],
+        0..HEAP_POOLS => vm().heap.statistics().now[pool],
+        METASPACE => {
+            let used = if is_peak { metadata_peak(false) } else { metadata_used() };
+            Usage { used, committed: used, max: metadata_limit().max(used) }
+        }
+        _ => {
+            let it = vm().code_cache.usage()[pool - POOLS.len()];
+            Usage { used: if is_peak { it.max_used } else { it.used }, committed: it.committed, max: it.size }
+        }
+    }
 }
 
 fn new_usage(thread: &Thread, usage: Usage) -> Result<Local> {
@@ -84,27 +95,24 @@ fn new_usage(thread: &Thread, usage: Usage) -> Result<Local> {
 }
 
 builtins! { memory {
-    fn getMemoryPools0(thread) -> Local { POOL_BEANS.some(thread, 0..POOLS.len()) }
+    fn getMemoryPools0(thread) -> Local { POOL_BEANS.some(thread, 0..pool_names().len()) }
     fn getMemoryManagers0(thread) -> Local { MANAGER_BEANS.some(thread, 0..MANAGERS.len()) }
 
     fn getMemoryUsage0(thread, _: Local, is_heap: bool) -> Local {
-        let (heap, others) = (&vm().heap, (HEAP_POOLS..POOLS.len()).map(|pool| pool_usage(pool, Default::default())));
-        let (used, max) = if is_heap { (heap.used(), heap.max_size) } else { others.fold((0, 0), |sum, pool| (sum.0 + pool.used, sum.1 + pool.max)) };
-        let committed = if is_heap { heap.capacity().max(used) } else { used };
-        new_usage(thread, Usage { used, committed, max: max.max(committed) })
+        let (heap, others) = (&vm().heap, (HEAP_POOLS..pool_names().len()).map(|pool| pool_usage(pool, false)));
+        let add = |sum: Usage, pool: Usage| Usage { used: sum.used + pool.used, committed: sum.committed + pool.committed, max: sum.max + pool.max };
+        let (used, committed) = (heap.used(), heap.capacity().max(heap.used()));
+        new_usage(thread, if is_heap { Usage { used, committed, max: heap.max_size.max(committed) } } else { others.fold(Usage::default(), add) })
     }
 }}
 
 builtins! { pool {
     fn getUsage0(thread, this: Local) -> Local {
-        new_usage(thread, pool_usage(POOL_BEANS.index_of(thread, &this)?, vm().heap.statistics().now))
+        new_usage(thread, pool_usage(POOL_BEANS.index_of(thread, &this)?, false))
     }
 
     fn getPeakUsage0(thread, this: Local) -> Local {
-        let pool = POOL_BEANS.index_of(thread, &this)?;
-        let usage = pool_usage(pool, vm().heap.statistics().peak);
-        let used = if pool == POOLS.len() - 1 { metadata_peak(false) } else { usage.used };
-        new_usage(thread, Usage { used, committed: usage.committed.max(used), max: usage.max.max(used) })
+        new_usage(thread, pool_usage(POOL_BEANS.index_of(thread, &this)?, true))
     }
 
     fn getCollectionUsage0(thread, this: Local) -> Option<Local> {
@@ -114,7 +122,8 @@ builtins! { pool {
     fn resetPeakUsage0(thread, this: Local) -> () {
         match POOL_BEANS.index_of(thread, &this)? {
             pool @ 0..HEAP_POOLS => vm().heap.reset_peak(pool),
-            pool => _ = metadata_peak(pool == POOLS.len() - 1),
+            METASPACE => _ = metadata_peak(true),
+            pool => vm().code_cache.reset_max_used(pool - POOLS.len()),
         }
         Ok(())
     }
@@ -127,7 +136,8 @@ builtins! { pool {
 
 builtins! { manager {
     fn getMemoryPools0(thread, this: Local) -> Local {
-        POOL_BEANS.some(thread, MANAGERS[MANAGER_BEANS.index_of(thread, &this)?].1.clone())
+        let pools = &MANAGERS[MANAGER_BEANS.index_of(thread, &this)?].1;
+        POOL_BEANS.some(thread, pools.start..pools.end.min(pool_names().len()))
     }
 
     fn getCollectionCount(thread, this: Local) -> i64 {
