@@ -34,7 +34,7 @@ fn core(name: &str) {
 }
 
 fn platform(name: &str) {
-    conforms(&format!("platform/{name}"), &["", "-Xint", "-Xbatch -XX:TieredStopAtLevel=3"]);
+    conforms(&format!("platform/{name}"), &["", "-Xint", "-Xbatch", "-Xbatch -XX:TieredStopAtLevel=3"]);
 }
 
 macro_rules! programs {
@@ -57,8 +57,8 @@ programs! { core:
 }
 
 programs! { platform:
-    Beans ExitPaths FilesAndText Handles LanguageFeatures Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
-    StackInspection Threads
+    Beans ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
+    StackInspection Threads UninitializedInLoop Unloading
 }
 
 #[test]

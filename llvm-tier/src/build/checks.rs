@@ -121,7 +121,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn receivers(&self) -> Receivers {
-        self.profile().map(|profile| profile.receivers(&self.body().code, self.pc())).unwrap_or_default()
+        self.query.receivers(self.body(), self.pc())
     }
 
     pub(super) fn initialize(&mut self, class: ClassRef) -> Step {

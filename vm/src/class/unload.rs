@@ -11,7 +11,7 @@ use crate::heap::{self, Cause};
 use crate::java::exceptions;
 use crate::memory::{Arena, METADATA, metadata_used};
 use crate::thread::{Thread, safepoint::World};
-use crate::{Result, vm};
+use crate::{Result, jit, vm};
 
 /// Metadata grows by this much, or by half, before a collection looks for dead classes.
 const SMALLEST_GROWTH: usize = 16 << 20;
@@ -47,11 +47,14 @@ pub(super) fn register(class: ClassRef) {
 
 /// Follows each full collection.
 pub fn unload_dead(world: &World) {
+    vm().code_cache.unload(world);
     if Arena::any_is_dead() {
         let dead: Vec<_> = MORTAL_CLASSES.lock().extract_if(.., |class| !class.is_live()).collect();
         let parents: FxHashSet<_> = dead.iter().flat_map(|class| class.parents()).collect();
         parents.into_iter().for_each(|parent| parent.subtypes.lock().retain(|subtype| subtype.is_live()));
+        dead.iter().for_each(|&class| events::emit(Event::ClassUnloaded { class }));
         UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
+        jit::profile::forget_dead_receivers();
         constraints::forget_dead();
         module::forget_dead();
         // SAFETY: those are all the places that name metadata without keeping it alive.

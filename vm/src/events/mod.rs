@@ -70,6 +70,10 @@ pub enum Event<'a> {
     ClassLoaded {
         class: ClassRef,
     },
+    /// The world is stopped, and the class's metadata is about to be freed.
+    ClassUnloaded {
+        class: ClassRef,
+    },
     ClassInitializing {
         class: ClassRef,
     },

@@ -112,7 +112,7 @@ impl Marker {
             PhysicalFrame::Interpreted(_, body) => body.method,
             PhysicalFrame::Native(_, method) => method,
             PhysicalFrame::Compiled(frame) => {
-                frame.compiled._constants.iter().filter_map(Global::raw).for_each(|object| _ = self.mark(object));
+                frame.compiled.constants.iter().filter_map(Global::raw).for_each(|object| _ = self.mark(object));
                 frame.compiled.task.body.method
             }
         };

@@ -9,7 +9,6 @@ use lanner_policy::{CpuBudget, Load, Policy, Tier};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{Compiler, Compilers, Task, compile, tiering};
-use crate::class::ClassRef;
 use crate::events::{self, DropReason, Event};
 use crate::thread::Thread;
 use crate::vm;
@@ -47,8 +46,6 @@ pub struct Broker {
     last_id: AtomicU32,
     /// When the last collection ended, in nanoseconds.
     last_pause: AtomicU64,
-    /// How often classes have been unloaded.
-    pub(super) unloadings: AtomicU64,
 }
 
 /// The time for the policy.
@@ -80,7 +77,7 @@ impl Broker {
             queue(Tier::Quick, compilers.quick, 0),
             queue(Tier::Optimizing, compilers.optimizing, flags.tiering.compiler_cpu_percent),
         ];
-        Broker { policy, queues, last_id: 0.into(), last_pause: 0.into(), unloadings: 0.into() }
+        Broker { policy, queues, last_id: 0.into(), last_pause: 0.into() }
     }
 
     /// Takes no lock, so a reader of events may ask.
@@ -131,11 +128,10 @@ impl Broker {
     }
 
     /// The world is stopped.
-    pub(super) fn unload(&self, is_dead: impl Fn(ClassRef) -> bool) {
-        self.unloadings.fetch_add(1, Relaxed);
+    pub(super) fn unload(&self) {
         for queue in &self.queues {
             let mut state = queue.state.lock();
-            let dead = state.waiting.extract_if(.., |request| is_dead(request.task.body.method.holder)).collect();
+            let dead = state.waiting.extract_if(.., |request| !request.task.body.method.is_live()).collect();
             queue.discard(&state, dead, DropReason::Unloaded);
         }
     }
@@ -171,6 +167,10 @@ impl Queue {
         let mut state = self.state.lock();
         loop {
             let request = self.wait_for_request(&mut state);
+            let Some(_pin) = request.task.body.method.arena().try_pin() else {
+                self.discard(&state, vec![request], DropReason::Unloaded);
+                continue;
+            };
             state.running[index] = Some(request.task);
             let start = now();
             let queue_wait = start.saturating_sub(request.queued_at);

@@ -118,8 +118,8 @@ pub enum Location {
     Constant(u64),
     /// Always read as 8 bytes.
     Stack(StackSlot),
-    /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for a
-    /// register that a `Runtime` entry keeps, never for a reference, and not where the frame catches what the entry throws.
+    /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for
+    /// `Runtime::Deoptimize`, and never for a reference.
     Register(u16),
 }
 
@@ -132,8 +132,9 @@ pub(crate) struct CompiledMethod {
     /// Its `bytes` have moved to the cache.
     pub code: Code,
     pub assumptions: Vec<Assumption>,
-    /// Keeps the slots of its constant objects.
-    pub _constants: Vec<Global>,
+    /// Its constant objects, which lead to each class that it names and its method does not. Only a frame of the code
+    /// keeps them alive; otherwise the code goes when one of them dies.
+    pub constants: Vec<Global>,
     /// No new call enters it.
     pub is_retired: AtomicBool,
 }
@@ -141,14 +142,6 @@ pub(crate) struct CompiledMethod {
 impl CompiledMethod {
     pub fn entry(&self) -> usize {
         self.space.start() + self.code.entry as usize
-    }
-
-    /// Whether it is, has inlined or assumes anything of a class that `is_wanted`.
-    pub fn mentions(&self, is_wanted: impl Fn(ClassRef) -> bool) -> bool {
-        let inlined = self.code.sites.iter().flat_map(|site| &site.scopes).map(|scope| scope.method);
-        let methods = inlined.chain(self.code.traps.iter().map(|trap| trap.method)).chain([self.task.body.method]);
-        let assumed = self.assumptions.iter().flat_map(|assumption| assumption.classes());
-        methods.map(|method| method.holder).chain(assumed).any(is_wanted)
     }
 
     pub fn site(&self, return_address: usize) -> &Site {

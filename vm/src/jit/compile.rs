@@ -1,12 +1,12 @@
 //! One compile, on a compiler thread: runs the compiler, and installs its code.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::cache::{Refusal, Space};
 use super::{Bailout, Code, CompiledMethod, Compiler, Placer, Query, Task, assumptions, tiering};
 use crate::events::{self, Event};
+use crate::heap::Global;
 use crate::thread::safepoint;
 use crate::vm;
 
@@ -20,7 +20,7 @@ fn thread_cpu_time() -> Duration {
 /// Gives the CPU time that it took.
 pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) -> Duration {
     events::emit(Event::Compiling { task });
-    let (start, cpu_start, unloadings) = (Instant::now(), thread_cpu_time(), vm().broker.unloadings.load(Relaxed));
+    let (start, cpu_start) = (Instant::now(), thread_cpu_time());
     let (mut query, mut placer) = (Query::default(), Placer::new(task.level));
     query.wanted = events::wanted(task);
     let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
@@ -29,16 +29,16 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let has_failed = compiled.is_err() && placer.refusal != Some(Refusal::Full);
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);
     let (notes, code) = (query.notes.take(), compiled.as_ref().ok().map(|(space, code)| (code, space.start())));
+    // Its readers look at the classes in profiles.
+    let no_unloading = safepoint::exclude();
     events::emit(Event::Noted { task, notes: &notes, code });
+    drop(no_unloading);
     let inlined_bytes = notes.inlined_bytes();
     // The query's roots are read or dropped from here on.
     let no_collection = safepoint::exclude();
     let announce =
         |code: &CompiledMethod| events::emit(Event::Compiled { task, code, inlined_bytes, queue_wait, time, cpu_time });
     let installed = compiled.and_then(|(space, code)| match () {
-        _ if vm().broker.unloadings.load(Relaxed) != unloadings => {
-            Err(Bailout("classes were unloaded meanwhile".into()))
-        }
         _ if tiering::is_overtaken(task) => Err(Bailout("level 4 was ready first".into())),
         _ => install(task, code, query, space, announce),
     });
@@ -60,7 +60,7 @@ fn install(
     space: Space,
     announce: impl FnOnce(&CompiledMethod),
 ) -> Result<(), Bailout> {
-    let (cache, Query { objects, assumptions, .. }) = (&vm().code_cache, query);
+    let (cache, Query { objects, mirrors, assumptions, .. }) = (&vm().code_cache, query);
     let bytes = std::mem::take(&mut code.bytes);
     cache.write(&space, &bytes);
     code.sites.sort_by_key(|site| site.return_offset);
@@ -71,7 +71,11 @@ fn install(
             size: bytes.len(),
             code,
             assumptions: assumptions.clone(),
-            _constants: objects,
+            constants: objects
+                .into_iter()
+                .chain(mirrors.into_inner().into_values())
+                .inspect(Global::make_conditional)
+                .collect(),
             is_retired: false.into(),
         });
         announce(compiled);

@@ -38,9 +38,7 @@ fn image(frame: &CompiledFrame, scope: &Scope, registers: Option<&SavedRegisters
             Location::Constant(bits) => bits,
             // SAFETY: the site says that the frame has this slot.
             Location::Stack(place) => unsafe { frame.slot(place).read_unaligned() },
-            Location::Register(number) => {
-                registers.expect("a site that catches leaves no value in a register").get(number)
-            }
+            Location::Register(number) => registers.expect("only a guard leaves values in registers").get(number),
         };
     }
     FrameImage { body, pc: scope.pc, locks: scope.locks.into(), slots, resumption: Resumption::Run }

@@ -15,15 +15,25 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanner_bytecode::{Bytecode, Instruction, InvokeKind, Pc, Type};
 use lanner_policy::{Counts, Trigger};
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::class::ClassRef;
+use crate::class::{Body, ClassRef};
 use crate::memory::{Arena, Meta};
 
 pub const RECEIVER_ROWS: usize = 4;
 pub const NULLS_CELL: usize = 0;
 pub const OTHERS_CELL: usize = 1;
 pub const FIRST_ROW_CELL: usize = 2;
+
+static PROFILED: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
+
+/// A profile does not keep its receivers loaded.
+pub(crate) fn forget_dead_receivers() {
+    let mut bodies = PROFILED.lock();
+    bodies.retain(|body| body.method.is_live());
+    bodies.iter().for_each(|body| _ = body.profile().inspect(|profile| profile.forget_dead_receivers(&body.code)));
+}
 
 /// Level 2 counts in the method's counters, and level 3 in those of its profile. A back edge is a taken branch or
 /// switch case whose target is not after it.
@@ -91,7 +101,10 @@ pub fn records_classes(instruction: Instruction) -> bool {
 
 impl Profile {
     pub(crate) fn new(code: &Bytecode) -> Self {
-        let arena = Arena::permanent();
+        // SAFETY: the only caller passes a body's code.
+        let body = unsafe { &*std::ptr::from_ref(code).byte_sub(std::mem::offset_of!(Body, code)).cast::<Body>() };
+        let (arena, code) = (body.method.arena(), &body.code);
+        PROFILED.lock().push(body);
         let mut starts = vec![0];
         let mut total = 0;
         for &instruction in &code.instructions {
@@ -104,11 +117,8 @@ impl Profile {
             };
             starts.push(total as u32);
         }
-        Profile {
-            counters: Counters::default(),
-            cells: arena.slice((0..total).map(|_| AtomicU64::new(0))),
-            starts: starts.into(),
-        }
+        let cells = arena.slice((0..total).map(|_| AtomicU64::new(0)));
+        Profile { counters: Counters::default(), cells, starts: starts.into() }
     }
 
     fn cells(&self, pc: Pc) -> &[AtomicU64] {
@@ -126,7 +136,8 @@ impl Profile {
     }
 
     /// Empty for an instruction that records no classes.
-    pub fn receivers(&self, code: &Bytecode, pc: Pc) -> Receivers {
+    /// The caller keeps a collection from unloading the classes meanwhile.
+    pub(crate) fn receivers(&self, code: &Bytecode, pc: Pc) -> Receivers {
         if !records_classes(code.at(pc)) {
             return Receivers::default();
         }
@@ -139,7 +150,7 @@ impl Profile {
     }
 
     /// Frees the rows of classes that are being unloaded.
-    pub(super) fn forget_dead_receivers(&self, code: &Bytecode) {
+    fn forget_dead_receivers(&self, code: &Bytecode) {
         for pc in (0..code.instructions.len() as Pc).filter(|&pc| records_classes(code.at(pc))) {
             let rows = self.cells(pc)[FIRST_ROW_CELL..].chunks(2);
             let is_live = |class: u64| class != 0 && Arena::containing(class as u32).is_live();

@@ -1,6 +1,6 @@
 //! What a compiler may ask about things that change: objects, the class hierarchy, and failed speculations.
 //!
-//! Classes, methods, fields, links and profiles it reads directly. An answer that could stop being true is recorded
+//! Classes, methods, fields, links and counts it reads directly. An answer that could stop being true is recorded
 //! as an assumption, which the VM checks again when it installs the code and watches from then on.
 
 use std::cell::{RefCell, RefMut};
@@ -8,9 +8,11 @@ use std::cell::{RefCell, RefMut};
 use lanner_bytecode::{Kind, Pc, Type};
 use lanner_flags::{Command, Flags};
 use lanner_policy::Reason;
+use rustc_hash::FxHashMap;
 
 use super::assumptions::{self, Assumption};
 use super::notes::{Notes, Remark, Wanted};
+use super::profile::Receivers;
 use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
 use crate::heap::{self, Global, RawRef};
 use crate::java::known::known;
@@ -51,6 +53,8 @@ pub struct HandleOffsets {
 #[derive(Default)]
 pub struct Query {
     pub(super) objects: Vec<Global>,
+    /// Those of the classes that the compiler was told of, and that could be unloaded.
+    pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
     pub(super) assumptions: Vec<Assumption>,
     pub(super) notes: RefCell<Notes>,
     pub wanted: Wanted,
@@ -113,7 +117,9 @@ impl Query {
 
     /// The one method that a call of `resolved` runs on any instance of `receiver` or its subtypes. An assumption.
     pub fn unique_target(&mut self, receiver: ClassRef, resolved: MethodRef) -> Option<MethodRef> {
+        let no_collection = safepoint::exclude();
         let target = assumptions::unique_target(receiver, resolved)?;
+        self.keep_loaded(target.holder, &no_collection);
         self.assume(Assumption::UniqueTarget { receiver, resolved, target });
         Some(target)
     }
@@ -123,9 +129,25 @@ impl Query {
         if class.is_final() {
             return Some(class);
         }
+        let no_collection = safepoint::exclude();
         let only = assumptions::unique_class(class)?;
+        self.keep_loaded(only, &no_collection);
         self.assume(Assumption::UniqueClass { class, only });
         Some(only)
+    }
+
+    /// The classes that the profile has seen at an instruction.
+    pub fn receivers(&self, body: &Body, pc: Pc) -> Receivers {
+        let no_collection = safepoint::exclude();
+        let seen = body.profile().map(|profile| profile.receivers(&body.code, pc)).unwrap_or_default();
+        seen.classes.iter().for_each(|row| self.keep_loaded(row.0, &no_collection));
+        seen
+    }
+
+    fn keep_loaded(&self, class: ClassRef, _: &safepoint::Exclusion) {
+        if !class.arena().is_permanent() {
+            self.mirrors.borrow_mut().entry(class).or_insert_with(|| Global::of_raw(class.mirror.raw()));
+        }
     }
 
     fn assume(&mut self, assumption: Assumption) {

@@ -5,7 +5,7 @@
 //! safepoint also keeps a frame, an object or a `Pin` that leads there.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
@@ -72,7 +72,7 @@ impl Arena {
         let contents = Contents { free: 0..0, chunks: Vec::new(), size: 0, values: Vec::new(), roots: Vec::new() };
         Arena {
             is_permanent,
-            pins: AtomicUsize::new(1),
+            pins: AtomicUsize::new(0),
             is_marked: AtomicBool::new(true),
             contents: Mutex::new(contents),
         }
@@ -99,8 +99,13 @@ impl Arena {
     }
 
     pub fn pin(&'static self) -> Pin {
-        self.pins.fetch_add(1, Relaxed);
+        self.pins.fetch_add(1, SeqCst);
         Pin(self)
+    }
+
+    /// For a thread that runs during collections. `None` if one may be finding the arena dead.
+    pub fn try_pin(&'static self) -> Option<Pin> {
+        Some(self.pin()).filter(|_| self.is_marked.load(SeqCst))
     }
 
     /// The address of `size` zeroed bytes, aligned to 8.
@@ -164,8 +169,8 @@ impl Arena {
     /// The start of a full collection: no arena counts as reached. Gives those that are pinned.
     pub fn unmark_all() -> Vec<&'static Arena> {
         let all = MORTAL.lock();
-        all.iter().for_each(|arena| arena.is_marked.store(false, Relaxed));
-        all.iter().copied().filter(|arena| arena.pins.load(Relaxed) > 0).collect()
+        all.iter().for_each(|arena| arena.is_marked.store(false, SeqCst));
+        all.iter().copied().filter(|arena| arena.pins.load(SeqCst) > 0).collect()
     }
 
     /// False only from a full collection that does not reach the arena until it is freed.

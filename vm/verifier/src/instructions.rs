@@ -43,7 +43,11 @@ impl<'a> MethodChecker<'a, '_> {
             Invoke(invoke) => return self.invoke(invoke),
             New(index) => {
                 require(!self.class_at(index)?.is_array(), "Illegal use of new with an array class")?;
-                Slot::Uninitialized(self.code.bci(self.pc))
+                // In a loop, an earlier object from here must not pass for initialized along with this one.
+                let new = Slot::Uninitialized(self.code.bci(self.pc));
+                require(!self.frame.stack.contains(&new), "Uninitialized object of this instruction is on the stack")?;
+                self.frame.locals.iter_mut().filter(|slot| **slot == new).for_each(|slot| *slot = Slot::Top);
+                new
             }
             NewArray(ty) => self.new_array(Reference { dimensions: 1, element: Element::Primitive(ty) }, 1)?,
             NewRefArray(index) => {

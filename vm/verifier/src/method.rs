@@ -142,9 +142,7 @@ impl<'a> MethodChecker<'a, '_> {
         if !declared.accepts(&self.frame, &self.frame.stack, self.classes)? {
             return refuse(&format!("Inconsistent stackmap frames at branch target {bci}"));
         }
-        let is_new = |slot: &Slot| matches!(slot, Slot::Uninitialized(_) | Slot::UninitializedThis);
-        let carries_new = target < self.pc && self.frame.locals.iter().chain(&self.frame.stack).any(is_new);
-        require(!carries_new, "Uninitialized object exists on backward branch")
+        Ok(())
     }
 
     /// Pops a value that may be used as `wanted`, and gives its own type.

@@ -13,7 +13,6 @@ use lanner_policy::sweeping::is_cold;
 use rustc_hash::FxHashSet;
 
 use super::{CodeCache, SegmentKind};
-use crate::class::ClassRef;
 use crate::events::{self, Event, Retirement};
 use crate::jit::{CompiledMethod, assumptions, tiering};
 use crate::stack::{PhysicalFrame, physical_frames};
@@ -41,20 +40,18 @@ fn running_code(world: &World) -> FxHashSet<usize> {
     world.threads().flat_map(physical_frames).filter_map(start).collect()
 }
 
-/// For a full collection: frees the code of dead classes' methods, and drops their tasks. Other code that has inlined
-/// or assumed anything of them is retired, and its frames deoptimize. Compiles under way are not installed, but they
-/// still read the classes until `Broker::running` no longer lists them.
-#[allow(dead_code, reason = "classes are not unloaded yet")]
-pub(crate) fn unload(world: &World, is_dead: impl Fn(ClassRef) -> bool) {
-    let cache = &vm().code_cache;
-    vm().broker.unload(&is_dead);
-    let stale: Vec<_> = cache.residents().into_iter().filter(|code| code.mentions(&is_dead)).collect();
-    assumptions::withdraw(world, &stale, Retirement::Unloaded);
-    let running = running_code(world);
-    cache.free(stale.into_iter().filter(|code| !running.contains(&code.space.start())).collect());
-}
-
 impl CodeCache {
+    /// After a full collection: frees the code whose class or any of whose constants has died. It can have no frame.
+    pub(crate) fn unload(&self, world: &World) {
+        vm().broker.unload();
+        let is_dead = |code: &&CompiledMethod| {
+            !code.task.body.method.is_live() || code.constants.iter().any(|constant| constant.raw().is_none())
+        };
+        let dead: Vec<_> = self.residents().into_iter().filter(is_dead).collect();
+        assumptions::withdraw(world, &dead, Retirement::Unloaded);
+        self.free(dead);
+    }
+
     /// Reaches a safepoint if a sweep is due.
     pub(in crate::jit) fn note_notification(&self, thread: &Thread) {
         if self.is_full() {
