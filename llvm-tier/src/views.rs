@@ -2,7 +2,7 @@
 
 use inkwell::module::Module;
 use lanner_policy::Reason;
-use lanner_vm::jit::notes::{Arrow, Diagram, Remark, expectation};
+use lanner_vm::jit::notes::{Arrow, Diagram, Remark, expectation, source_name};
 use lanner_vm::jit::{Query, Trap};
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ const UNCHANGED: &str = "(no change)";
 
 pub fn show_ssa(query: &Query, stage: &str, graph: &Graph) {
     if query.wanted.stages {
-        query.notes().stages.push((format!("SSA after {stage}"), graph.to_string()));
+        query.notes().stages.push((format!("SSA after {stage}"), graph.lines_by_block().concat()));
     }
     if query.wanted.diagrams {
         query.notes().diagrams.push(diagram(stage, graph));
@@ -24,9 +24,9 @@ pub fn show_pass(query: &Query, pass: &str, graph: &Graph) {
     show_ssa(query, pass, graph);
     let notes = &mut *query.notes();
     if let [earlier @ .., (_, text)] = &mut notes.stages[..]
-        && earlier.iter().rfind(|stage| stage.1 != UNCHANGED).is_some_and(|last| last.1 == *text)
+        && earlier.iter().rfind(|stage| stage.1 != [UNCHANGED]).is_some_and(|last| last.1 == *text)
     {
-        *text = UNCHANGED.into();
+        *text = vec![UNCHANGED.into()];
     }
     if matches!(&notes.diagrams[..], [.., before, after] if before.blocks == after.blocks) {
         notes.diagrams.pop();
@@ -35,7 +35,10 @@ pub fn show_pass(query: &Query, pass: &str, graph: &Graph) {
 
 pub fn show_llvm(query: &Query, stage: &str, module: &Module) {
     if query.wanted.stages {
-        query.notes().stages.push((format!("LLVM IR {stage}"), module.to_string()));
+        query
+            .notes()
+            .stages
+            .push((format!("LLVM IR {stage}"), module.to_string().trim_end().lines().map(Into::into).collect()));
     }
 }
 
@@ -88,6 +91,7 @@ pub fn remark_on_what_remains(query: &Query, graph: &Graph) {
                     continue;
                 }
                 Op::New(class) | Op::NewArray(class) | Op::NewMultiArray(class) => {
+                    let class = source_name(class);
                     if is_in_loop {
                         let advice = format!("a loop allocates {class} here; reuse one, or keep its fields in locals");
                         say(Remark::ADVICE, frame.method, frame.pc, advice);

@@ -85,11 +85,12 @@ impl Builder<'_> {
         let step = match self.only_target(resolved, args[0]) {
             Some(target) => (required.iter().try_for_each(|&interface| self.check_implements(args[0], interface)))
                 .and_then(|()| self.call_known(target, args, self.seen_calls())),
-            None => self.call_profiled_receivers(resolved, &required, args, &mut paths).and_then(|()| {
+            None => self.call_profiled_receivers(resolved, &required, args, &mut paths).and_then(|tested| {
                 required.iter().try_for_each(|&interface| self.check_implements(args[0], interface))?;
                 let class = self.class_of(args[0]);
                 let callee = self.compute(Op::SelectMethod(resolved), &[class], Kind::Int);
-                self.note_call(Some(resolved), Verdict::Virtual, self.seen_calls());
+                let count = self.seen_calls().count.map(|calls| calls.saturating_sub(tested));
+                self.note_call(Some(resolved), Verdict::Virtual, Seen { count, receiver: None });
                 self.call(callee, Some(resolved), args)
             }),
         };
@@ -110,14 +111,15 @@ impl Builder<'_> {
         if bound.is_interface() || bound.is_array() { None } else { self.query.unique_target(bound, resolved) }
     }
 
-    /// Tests for the classes that the profile has seen, and adds their calls to `paths`. Goes on with other receivers.
+    /// Tests for the classes that the profile has seen, and adds their calls to `paths`. Goes on with other receivers,
+    /// and gives the number of calls that the tests have taken.
     fn call_profiled_receivers(
         &mut self,
         resolved: MethodRef,
         required: &[ClassRef],
         args: &[Value],
         paths: &mut Vec<Path>,
-    ) -> Step {
+    ) -> Step<u64> {
         let (seen, facts) = (self.receivers(), self.facts(args[0]));
         // The profile also holds the receivers of this method's other callers.
         let possible = seen.classes.iter().filter(|row| facts.class.is_none_or(|bound| row.0.is_subtype_of(bound)));
@@ -155,7 +157,7 @@ impl Builder<'_> {
                 this.collect(step, paths)
             })?;
         }
-        Ok(())
+        Ok(total - remaining)
     }
 
     fn invoke_basic(&mut self, args: &[Value]) -> Step {

@@ -29,12 +29,6 @@ impl Graph {
     }
 }
 
-impl fmt::Display for Graph {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.lines_by_block().iter().flatten().try_for_each(|line| writeln!(f, "{line}"))
-    }
-}
-
 fn number<T: Eq + Hash>(numbers: &mut FxHashMap<T, usize>, key: T) -> usize {
     let next = numbers.len();
     *numbers.entry(key).or_insert(next)

@@ -15,6 +15,12 @@ impl Emitter<'_> {
         }
     }
 
+    /// For code that the current part puts out of line.
+    pub(super) fn slow_part(&self) -> Part {
+        let is_entry = || matches!(self.query.notes().listing.marks[..], [Mark { part: Part::Entry, .. }]);
+        if self.query.wanted.listing && is_entry() { Part::SlowEntry } else { Part::SlowPath(self.pc) }
+    }
+
     /// `stack [local 0, 3, rbx]  registers [rdi = local 0]`
     #[cold]
     fn describe_state(&self) -> String {

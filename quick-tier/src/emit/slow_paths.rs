@@ -2,7 +2,6 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::class::Link;
-use lanner_vm::jit::notes::Part;
 use lanner_vm::jit::{Continuation, Fault, OnException, Roots, Runtime, Scope, Site, StackSlot};
 
 use super::Emitter;
@@ -48,10 +47,10 @@ pub(super) struct SlowPath {
 impl<'a> Emitter<'a> {
     /// Emits code after the blocks, for the current instruction, and gives its label.
     pub(super) fn out_of_line(&mut self, emit: impl FnOnce(&mut Self) + 'a) -> Label {
-        let (label, block, pc) = (self.asm.label(), self.block, self.pc);
+        let (label, block, pc, part) = (self.asm.label(), self.block, self.pc, self.slow_part());
         self.deferred.push(Box::new(move |this| {
             (this.block, this.pc) = (block, pc);
-            this.mark(Part::SlowPath(pc));
+            this.mark(part);
             this.asm.bind(label);
             emit(this);
         }));

@@ -14,8 +14,8 @@ pub struct Notes {
     /// In the order of parsing: an inlined call is followed by the calls within it.
     pub calls: Vec<Inlining>,
     pub remarks: Vec<Remark>,
-    /// The intermediate form at each stage, under the stage's name.
-    pub stages: Vec<(String, String)>,
+    /// The lines of the intermediate form at each stage, under the stage's name.
+    pub stages: Vec<(String, Vec<String>)>,
     pub diagrams: Vec<Diagram>,
     pub listing: Listing,
 }
@@ -187,6 +187,11 @@ pub fn expectation(reason: Reason) -> &'static str {
     }
 }
 
+/// `int[]` for an array.
+pub fn source_name(class: ClassRef) -> String {
+    class.component.map_or_else(|| class.to_string(), |component| source_name(component) + "[]")
+}
+
 /// What it takes to show the machine code.
 #[derive(Default)]
 pub struct Listing {
@@ -210,6 +215,7 @@ pub struct Mark {
 pub enum Part {
     Entry,
     Instruction(Pc),
+    SlowEntry,
     SlowPath(Pc),
     Handler(Pc),
 }

@@ -122,12 +122,14 @@ pub fn deoptimization(event: &Event) -> String {
     plain(format_args!("Deoptimizing {} (compile {}): {what}", task.body.method, stable::id(task))) + "\n"
 }
 
-/// As a stack trace, so that an editor can follow it to the source.
+/// The guard, then each frame that the interpreter takes over, innermost first. Those stand at the last side effect
+/// before the guard. The lines are those of a stack trace, so that an editor can follow them to the source.
 pub fn deoptimized_frames(event: &Event) -> String {
     let Event::Trapped { trap, scopes, .. } = *event else { return String::new() };
-    let line = |(method, pc): (MethodRef, _)| {
+    let line = |what: &str, method: MethodRef, pc| {
         let source = names::source_line(method, pc).unwrap_or_else(|| "Unknown Source".into());
-        format!("\tat {}({source})\n", plain(format_args!("{}.{}", method.holder, method.name)))
+        format!("\t{what} at {}({source})\n", plain(format_args!("{}.{}", method.holder, method.name)))
     };
-    names::trap_stack(trap, scopes).map(line).collect()
+    let frames = scopes.iter().rev().map(|scope| line("frame", scope.method, scope.pc));
+    std::iter::once(line("guard", trap.method, trap.pc)).chain(frames).collect()
 }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use lanner_bytecode::Pc;
 
 use crate::class::MethodRef;
+use crate::jit::Task;
 use crate::jit::notes::Inlining;
-use crate::jit::{Scope, Task, Trap};
 
 /// With control characters as `\u000a`, so that a name cannot start a line of its own.
 pub fn plain(text: impl Display) -> String {
@@ -42,12 +42,4 @@ pub fn source_line(method: MethodRef, pc: Pc) -> Option<String> {
 pub fn place(method: MethodRef, pc: Pc) -> String {
     let line = source_line(method, pc).map(|line| format!(" ({line})")).unwrap_or_default();
     format!("{} @ {}{line}", plain(method), method.bci(pc))
-}
-
-/// The failed guard, then the calls that lead to it. The frames themselves stand at the last side effect before it,
-/// which for a guard in an inlined method may lie in a caller.
-pub fn trap_stack(trap: Trap, scopes: &[Scope]) -> impl Iterator<Item = (MethodRef, Pc)> {
-    let is_within_innermost = scopes.last().is_some_and(|scope| scope.method == trap.method);
-    let callers = scopes.iter().rev().skip(is_within_innermost.into()).map(|scope| (scope.method, scope.pc));
-    std::iter::once((trap.method, trap.pc)).chain(callers)
 }

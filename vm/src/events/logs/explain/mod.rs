@@ -9,7 +9,7 @@ use lanner_policy::Level;
 use parking_lot::Mutex;
 use story::Story;
 
-use super::names::{self, plain};
+use super::names::plain;
 use super::output::print;
 use super::{Reader, stable};
 use crate::class::MethodRef;
@@ -95,7 +95,7 @@ impl Reader for Explainer {
                 self.about(task.body.method, |story| story.noted(task, notes));
                 for (call, callee) in notes.calls.iter().filter_map(|call| Some((call, call.callee?))) {
                     self.about(callee, |story| {
-                        let (place, root) = (names::place(call.caller, call.pc), plain(task.body.method));
+                        let (place, root) = (words::place(call.caller, call.pc), plain(task.body.method));
                         let within = if call.depth > 0 { format!(", within {root}") } else { String::new() };
                         story.as_callee.add(format!("{place}{within}: {}", words::outcome(call)));
                         words::advice_on_call(call).into_iter().for_each(|advice| story.advice.add(advice));
@@ -119,7 +119,7 @@ impl Reader for Explainer {
                 for method in std::iter::once(root).chain((host != root).then_some(host)) {
                     self.about(method, |story| {
                         let of = if method == root { String::new() } else { format!(" of {}", plain(root)) };
-                        let (id, place, reason) = (stable::id(task), names::place(host, trap.pc), trap.reason);
+                        let (id, place, reason) = (stable::id(task), words::place(host, trap.pc), trap.reason);
                         story.history.add(format!(
                             "Compile {id}{of} deoptimized at {place} with {}: it had assumed that {}",
                             reason.name(),

@@ -71,7 +71,7 @@ impl Story {
             (format!("In the code of compile {}", stable::id(task)), task.osr_entry.is_none());
         let mut details = Details { heading, is_for_calls, calls: Vec::new(), assumed, optimized, remains, advice };
         for call in &notes.calls {
-            let (indent, place) = ("  ".repeat(call.depth), names::place(call.caller, call.pc));
+            let (indent, place) = ("  ".repeat(call.depth), words::place(call.caller, call.pc));
             details.calls.push(format!("{indent}{place}: {} is {}", names::callee(call), words::outcome(call)));
             words::advice_on_call(call).into_iter().for_each(|advice| details.advice.add(advice));
         }
@@ -82,13 +82,13 @@ impl Story {
                 Remark::ADVICE => &mut details.advice,
                 _ => &mut details.optimized,
             };
-            lines.add(format!("{}: {}", names::place(remark.method, remark.pc), plain(&remark.text)));
+            lines.add(format!("{}: {}", words::place(remark.method, remark.pc), plain(&remark.text)));
         }
         self.pending = Some(details);
     }
 
     pub fn installed(&mut self, task: &Task, assumptions: impl Iterator<Item = String>) {
-        let text = format!("{}{} (compile {})", words::level(task.level), entry(task), stable::id(task));
+        let text = format!("{}{}, from compile {}", words::level(task.level), entry(task), stable::id(task));
         self.in_use.push(InUse { id: task.id, level: task.level, text, is_for_calls: task.osr_entry.is_none() });
         let Some(mut details) = self.pending.take_if(|_| task.level == Level::Optimized) else { return };
         assumptions.for_each(|assumption| details.assumed.add(assumption));

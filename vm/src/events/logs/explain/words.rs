@@ -1,5 +1,6 @@
 //! The sentences of `-XX:ExplainJit` about calls, failed guards and cold methods, and the advice that goes with them.
 
+use lanner_bytecode::Pc;
 use lanner_policy::{Level, Reason};
 
 use super::super::names::{self, plain};
@@ -7,6 +8,14 @@ use crate::class::MethodRef;
 use crate::jit::Trap;
 use crate::jit::notes::{Inlining, Verdict};
 use crate::vm;
+
+/// `B.java:7 (f @ 12)`: the source line first, since that is what the user can change.
+pub fn place(method: MethodRef, pc: Pc) -> String {
+    match names::source_line(method, pc) {
+        Some(line) => format!("{line} ({} @ {})", plain(method.name), method.bci(pc)),
+        None => names::place(method, pc),
+    }
+}
 
 pub fn level(level: Level) -> &'static str {
     match level {
@@ -18,10 +27,14 @@ pub fn level(level: Level) -> &'static str {
     }
 }
 
-/// `inlined (inline (hot))`, or `not inlined: ` and the limit that was in the way.
+/// `inlined: ` or `not inlined: `, and why.
 pub fn outcome(call: &Inlining) -> String {
     let (limits, size) = (&vm().flags.optimizer, call.callee_size());
-    let receiver = call.receiver.map(|class| format!(" for receivers of class {}", plain(class))).unwrap_or_default();
+    let receiver = match call.receiver {
+        Some(class) if call.callee.is_none_or(|it| it.holder != class) => format!(" for a {}", plain(class)),
+        Some(_) if call.verdict.is_inlined() => " behind a class test".into(),
+        _ => String::new(),
+    };
     let why = match call.verdict {
         Verdict::Intrinsic => return format!("replaced by an intrinsic{receiver}"),
         Verdict::Hot => "the call is frequent".into(),
@@ -31,6 +44,7 @@ pub fn outcome(call: &Inlining) -> String {
         }
         Verdict::HotButTooBig => format!("its {size} bytes exceed FreqInlineSize={}", limits.freq_inline_size),
         Verdict::TooDeep => format!("it lies deeper than MaxInlineLevel={}", limits.max_inline_level),
+        Verdict::Virtual if call.count == Some(0) => return "called for any receiver not seen so far".into(),
         Verdict::Virtual => format!("the target is chosen at run time{}", receivers(call)),
         other => other.message().into(),
     };
@@ -61,7 +75,7 @@ pub fn advice_on_call(call: &Inlining) -> Option<String> {
         Verdict::UnknownHandle => "keep the method handle in a static final field".into(),
         _ => return None,
     };
-    Some(format!("{}: {advice}", names::place(call.caller, call.pc)))
+    Some(format!("{}: {advice}", place(call.caller, call.pc)))
 }
 
 pub fn advice_on_trap(trap: Trap) -> String {
@@ -79,28 +93,24 @@ pub fn advice_on_trap(trap: Trap) -> String {
         Reason::LoopLimitCheck => "the loop ran far longer than in warm-up; warm it up with long runs too",
         Reason::Intrinsic | Reason::Unhandled => "the interpreter handles this case; keep it out of hot code",
     };
-    format!("{}: {advice}", names::place(trap.method, trap.pc))
+    format!("{}: {advice}", place(trap.method, trap.pc))
 }
 
 /// Why a method that has run, and that nothing bars, has no code.
 pub fn why_interpreted(method: MethodRef) -> String {
     let (flags, counts) = (&vm().flags.tiering, method.body().map(|body| body.total_counts()).unwrap_or_default());
-    let ((tier, calls, back_edges), period) = match flags.tiered_compilation {
-        true => {
-            ((3, flags.tier3_invocation_threshold, flags.tier3_back_edge_threshold), flags.tier0_invoke_notify_freq_log)
-        }
-        false => {
-            ((4, flags.tier4_invocation_threshold, flags.tier4_back_edge_threshold), flags.tier0_invoke_notify_freq_log)
-        }
+    let (tier, calls, back_edges) = match flags.tiered_compilation {
+        true => (3, flags.tier3_invocation_threshold, flags.tier3_back_edge_threshold),
+        false => (4, flags.tier4_invocation_threshold, flags.tier4_back_edge_threshold),
     };
     match vm().broker.policy.stop_level {
         Level::Interpreted => "Compilation is turned off.".into(),
         _ => format!(
-            "It has counted {} calls and {} back edges. A compile takes {calls} calls (Tier{tier}InvocationThreshold) \
-             or {back_edges} back edges (Tier{tier}BackEdgeThreshold), and calls are looked at once in {}.",
+            "It never got warm. Its calls: {}, against Tier{tier}InvocationThreshold={calls}, which is tested once in {}. \
+             Its back edges: {}, against Tier{tier}BackEdgeThreshold={back_edges}.",
             counts.calls,
+            1u64 << flags.tier0_invoke_notify_freq_log,
             counts.back_edges,
-            1u64 << period
         ),
     }
 }

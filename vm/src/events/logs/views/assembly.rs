@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use iced_x86::{
-    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, Mnemonic, OpKind, Register,
-    SymbolResolver, SymbolResult,
+    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind, Register, SymbolResolver,
+    SymbolResult,
 };
 
 use super::super::{names, stable};
@@ -83,16 +83,19 @@ impl Disassembly<'_> {
         let names = Rc::new(Names { symbols: Symbols::new(self.task.body, &listing.symbols), labels, code });
         let mut formatter = formatter(Resolver(names.clone()));
 
-        // By address, and within one address in this order: marks, the label, the instruction.
-        let mut lines: Vec<(u64, String)> = Vec::new();
+        // By address, and within one address in this order: the label, marks, the instruction.
+        let mut lines: Vec<_> = names.labels.iter().map(|(&address, label)| (address, format!("L{label}:"))).collect();
         for mark in &listing.marks {
             let state =
                 if shows_state && !mark.state.is_empty() { format!("    {}", mark.state) } else { String::new() };
             lines.push((self.start + u64::from(mark.offset), format!(";; {}{state}", self.describe(mark.part))));
         }
-        lines.extend(names.labels.iter().map(|(&address, label)| (address, format!("L{label}:"))));
         for (index, instruction) in self.instructions.iter().enumerate() {
             let mut text = String::new();
+            // A vector instruction's immediate is a pattern of bits.
+            let is_vector =
+                (0..instruction.op_count()).any(|operand| instruction.op_register(operand).is_vector_register());
+            formatter.options_mut().set_signed_immediate_operands(!is_vector);
             formatter.format(instruction, &mut text);
             if let Some(comment) = self.comment(index) {
                 text = format!("{text:COMMENT_COLUMN$} ; {comment}");
@@ -124,6 +127,7 @@ impl Disassembly<'_> {
             Part::Entry => "entry".into(),
             Part::Instruction(pc) => bytecode::line(self.task.body, pc),
             Part::SlowPath(pc) => format!("slow path of {}", bytecode::line(self.task.body, pc)),
+            Part::SlowEntry => "slow path of the entry".into(),
             Part::Handler(pc) => format!("entry of the handler at {}", self.task.body.code.bci(pc)),
         }
     }
@@ -141,7 +145,9 @@ impl Disassembly<'_> {
     fn comment(&self, index: usize) -> Option<String> {
         let instruction = &self.instructions[index];
         let Some(site) = self.site_after(instruction) else {
-            return self.exit_from(self.index_of(instruction.near_branch_target())?).map(|exit| format!("else {exit}"));
+            let target =
+                self.index_of(instruction.near_branch_target()).filter(|_| instruction.mnemonic() != Mnemonic::Jmp);
+            return self.exit_from(target?).map(|exit| format!("trap: {exit}"));
         };
         let mut text = String::new();
         for scope in site.scopes.iter().rev() {
@@ -153,26 +159,37 @@ impl Disassembly<'_> {
     /// The trap, if the code from `index` on runs straight into a deoptimization.
     fn exit_from(&self, mut index: usize) -> Option<String> {
         const LONGEST_EXIT: usize = 100;
-        let mut trap = None;
+        // The trap's number reaches edi by moves.
+        let mut constants: BTreeMap<Register, u64> = BTreeMap::new();
         for _ in 0..LONGEST_EXIT {
             let instruction = self.instructions.get(index)?;
             index += 1;
-            let sets_argument = matches!(instruction.op0_register(), Register::EDI | Register::RDI);
-            match (instruction.mnemonic(), instruction.near_branch_target()) {
-                (Mnemonic::Call, target) if target == Runtime::Deoptimize.address() as u64 => {
+            let (target, source) = (instruction.op0_register(), instruction.op1_register());
+            let value = match (instruction.mnemonic(), instruction.near_branch_target()) {
+                (Mnemonic::Call, callee) if callee == Runtime::Deoptimize.address() as u64 => {
                     let scope = self.site_after(instruction)?.scopes.last()?;
-                    return Some(match trap.and_then(|trap: u64| self.code.traps.get(trap as usize)) {
-                        Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
-                        None => format!("deoptimize to {}", names::place(scope.method, scope.pc)),
-                    });
+                    return Some(
+                        match constants.get(&Register::EDI).and_then(|&it| self.code.traps.get(it as usize)) {
+                            Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
+                            None => format!("resumes at {}", names::place(scope.method, scope.pc)),
+                        },
+                    );
                 }
-                (Mnemonic::Jmp, target) => index = self.index_of(target)?,
+                (Mnemonic::Jmp, address) => {
+                    index = self.index_of(address)?;
+                    continue;
+                }
                 (Mnemonic::Call | Mnemonic::Ret, _) | (_, 1..) => return None,
-                (Mnemonic::Xor, _) if sets_argument && instruction.op1_register() == Register::EDI => trap = Some(0),
-                (Mnemonic::Mov, _) if sets_argument => trap = instruction.try_immediate(1).ok(),
-                _ if sets_argument => trap = None,
-                _ => {}
-            }
+                (Mnemonic::Xor, _) if source == target => Some(0),
+                (Mnemonic::Mov, _) => {
+                    instruction.try_immediate(1).ok().or_else(|| constants.get(&source.full_register32()).copied())
+                }
+                _ => None,
+            };
+            match value.filter(|_| target != Register::None) {
+                Some(value) => constants.insert(target.full_register32(), value),
+                None => constants.remove(&target.full_register32()),
+            };
         }
         None
     }
@@ -186,8 +203,6 @@ fn formatter(resolver: Resolver) -> IntelFormatter {
     options.set_uppercase_hex(false);
     options.set_show_branch_size(false);
     options.set_branch_leading_zeros(false);
-    options.set_signed_immediate_operands(true);
     options.set_space_after_operand_separator(true);
-    options.set_memory_size_options(MemorySizeOptions::Default);
     formatter
 }

@@ -71,7 +71,8 @@ impl Reader for Views {
         }
         let mut text = String::new();
         for (stage, content) in &notes.stages {
-            _ = writeln!(text, "== {}: {stage} ==\n{}", names::subject(task), content.trim_end());
+            _ = writeln!(text, "== {}: {stage} ==", names::subject(task));
+            text.extend(content.iter().map(|line| names::plain(line) + "\n"));
         }
         if let Some((code, start)) = code.filter(|_| shows_assembly(task) || shows_lir(task)) {
             text += &assembly::disassemble(task, code, start, &notes.listing, shows_lir(task));

@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 use tag::{Tag, escaped, tag};
 
 use super::output::LogFile;
-use super::{Reader, is_asked, is_given, names, stable, thread_id};
+use super::{Reader, is_asked, is_given, stable, thread_id};
 use crate::class::MethodRef;
 use crate::events::Event;
-use crate::jit::Task;
 use crate::jit::assumptions::Assumption;
+use crate::jit::{Scope, Task, Trap};
 use crate::vm;
 
 pub struct CompilationLog {
@@ -106,7 +106,7 @@ impl CompilationLog {
             Event::Trapped { task, trap, action, scopes } => {
                 let element = identified("uncommon_trap", task).maybe("thread", stable::varying(thread_id()));
                 let element = element.with("reason", trap.reason.name()).with("action", action.name()).stamped();
-                let frames: String = names::trap_stack(trap, scopes).map(|(method, pc)| frame(method, pc)).collect();
+                let frames: String = trap_stack(trap, scopes).map(|(method, pc)| frame(method, pc)).collect();
                 format!("{}{frames}</uncommon_trap>\n", element.open())
             }
             Event::Invalidated { assumption, new_class, .. } => {
@@ -191,4 +191,12 @@ fn request(name: &str, task: &Task) -> Tag {
 fn free_cache(element: Tag) -> Tag {
     let (used, size) = vm().code_cache.used_and_size();
     element.with("free_code_cache", stable::varying(size - used).unwrap_or(0))
+}
+
+/// The failed guard, then the calls that lead to it. The frames themselves stand at the last side effect before it,
+/// which for a guard in an inlined method may lie in a caller.
+fn trap_stack(trap: Trap, scopes: &[Scope]) -> impl Iterator<Item = (MethodRef, Pc)> {
+    let is_within_innermost = scopes.last().is_some_and(|scope| scope.method == trap.method);
+    let callers = scopes.iter().rev().skip(is_within_innermost.into()).map(|scope| (scope.method, scope.pc));
+    std::iter::once((trap.method, trap.pc)).chain(callers)
 }

@@ -98,19 +98,13 @@ impl Writer {
         let element = element.maybe("virtual", is_virtual.then_some(1)).with("inline", 1);
         self.text += &element.maybe("receiver", receiver).maybe("receiver_count", receiver.and(call.count)).empty();
 
-        let outcome = if call.verdict.is_inlined() { "inline_success" } else { "inline_fail" };
-        self.text += &tag(outcome).with("reason", call.verdict.message()).empty();
-        match (call.verdict, call.callee) {
-            (Verdict::Intrinsic, Some(callee)) => {
-                self.text += &tag("intrinsic").with("id", format_args!("_{}", callee.name)).empty()
-            }
-            (Verdict::Virtual, _) => self.text += &tag("virtual_call").with("bci", call.bci()).empty(),
-            (verdict, Some(callee)) if verdict.is_inlined() => {
-                self.open_parse(callee);
-                return true;
-            }
-            _ => {}
-        }
-        false
+        let reason = |outcome| tag(outcome).with("reason", call.verdict.message()).empty();
+        self.text += &match call.verdict {
+            Verdict::Intrinsic => tag("intrinsic").with("id", format_args!("_{}", call.callee_name().name)).empty(),
+            Verdict::Virtual => reason("inline_fail") + &tag("virtual_call").with("bci", call.bci()).empty(),
+            verdict => reason(if verdict.is_inlined() { "inline_success" } else { "inline_fail" }),
+        };
+        let parsed = call.callee.filter(|_| call.verdict.is_inlined() && call.verdict != Verdict::Intrinsic);
+        parsed.inspect(|&callee| self.open_parse(callee)).is_some()
     }
 }
