@@ -7,6 +7,7 @@ mod link;
 mod lower;
 mod opt;
 mod ssa;
+mod stages;
 mod views;
 
 use inkwell::context::Context;
@@ -26,6 +27,7 @@ impl LlvmTier {
             "" if flags.logs.stable_jit_output => "x86-64-v3",
             chosen => chosen,
         };
+        stages::check_names(flags)?;
         Ok(LlvmTier { target: lower::Target::new(cpu)? })
     }
 }
@@ -41,9 +43,12 @@ impl Compiler for LlvmTier {
         views::remark_on_what_remains(query, &graph);
 
         let (context, machine) = (Context::create(), self.target.machine()?);
-        let (module, tables) = lower::lower(&context, &machine, &graph)?;
+        let (module, tables) = lower::lower(&context, &machine, &graph, query.flags().stress.deoptimize_a_lot)?;
         views::show_llvm(query, "before optimization", &module);
-        machine.optimize(&module, Flow::new(&graph).has_cycle())?;
+        match stages::runs(query, "llvm") {
+            true => machine.optimize(&module, Flow::new(&graph).has_cycle())?,
+            false => machine.prepare_unoptimized(&module)?,
+        }
         views::show_llvm(query, "after optimization", &module);
         link::link(&machine.emit(&module)?, &graph, tables, query, placer)
     }

@@ -18,6 +18,7 @@ pub mod layout;
 mod memory;
 mod natives;
 mod stack;
+mod stress;
 mod thread;
 
 use std::time::Instant;
@@ -66,6 +67,7 @@ fn halt(status: i32) -> ! {
 /// Ends the process once the readers of events have finished their logs.
 fn exit(status: i32) -> ! {
     events::emit(events::Event::Exiting);
+    stress::report_at_exit();
     attach::withdraw();
     halt(status)
 }
@@ -74,5 +76,6 @@ fn exit(status: i32) -> ! {
 #[cold]
 fn fatal(cause: impl std::fmt::Display) -> ! {
     eprintln!("Error: Lanner cannot go on: {cause}");
+    stress::seed_in_use().inspect(|flag| eprintln!("Repeat with {flag}"));
     halt(1)
 }

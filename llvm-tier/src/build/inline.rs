@@ -71,6 +71,9 @@ impl Builder<'_> {
             _ if self.query.has_command(Command::Inline, target) => Verdict::ForcedByCommand,
             _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
+            _ if let Some(inlines) = self.query.inlines_by_chance(self.body(), self.pc(), target) => {
+                if inlines && graph_size < BUDGET_FOR_SMALL { Verdict::ForcedByChance } else { Verdict::BarredByChance }
+            }
             _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
             _ if is_frequent && graph_size < BUDGET_FOR_LARGE => Verdict::Hot,
             _ if size > limits.max_inline_size && is_frequent => Verdict::OverBudget,

@@ -166,6 +166,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn guard(&mut self, condition: Value, expected: bool, trap: Trap, state: State) {
+        if self.fails_guards {
+            self.fail_guard_when_due(trap, state);
+        }
         let condition = self.condition(condition);
         let (exit, next) = ((self.exit(trap, state), 1), (self.ir.next_block(), GUARD_WEIGHT));
         self.ir.branch(condition, if expected { [next, exit] } else { [exit, next] });

@@ -10,6 +10,7 @@ mod heap;
 mod memory;
 mod monitors;
 mod pipeline;
+mod stress;
 mod symbols;
 
 use inkwell::IntPredicate;
@@ -50,12 +51,14 @@ struct Lowering<'a, 'ctx> {
     young_object: Option<Value>,
     symbols: FxHashMap<usize, Ir<'ctx>>,
     tables: Tables,
+    fails_guards: bool,
 }
 
 pub fn lower<'ctx>(
     context: &'ctx Context,
     machine: &Machine,
     graph: &Graph,
+    fails_guards: bool,
 ) -> Result<(Module<'ctx>, Tables), Bailout> {
     let module = symbols::prelude(context)?;
     machine.adopt(&module);
@@ -70,6 +73,7 @@ pub fn lower<'ctx>(
         young_object: None,
         symbols: FxHashMap::default(),
         tables: Tables { symbols: symbols::fixed_symbols(), ..Tables::default() },
+        fails_guards,
     };
     let order = Flow::new(graph).order;
     order.iter().for_each(|&block| lowering.open_block(block));

@@ -48,6 +48,7 @@ const CPUS: [&str; 22] = [
 /// `-trap-unreachable` keeps the return address of a last call inside the function.
 const OPTIONS: [&CStr; 2] = [c"lanner", c"-trap-unreachable"];
 
+const REQUIRED: &str = "rewrite-statepoints-for-gc,always-inline,strip-dead-prototypes";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
 /// `default<O3>` vectorizes fewer strip-mined loops, takes longer, and would inline the card marks too early.
@@ -62,7 +63,7 @@ fn passes(has_loops: bool) -> String {
         passes.push("loop-unroll<O2>");
     }
     passes.extend([COMBINE, "simplifycfg", "sink"]);
-    format!("function({}),rewrite-statepoints-for-gc,always-inline,strip-dead-prototypes", passes.join(","))
+    format!("function({}),{REQUIRED}", passes.join(","))
 }
 
 pub struct Target {
@@ -118,6 +119,10 @@ impl Machine {
 
     pub fn optimize(&self, module: &Module, has_loops: bool) -> Result<(), Bailout> {
         module.run_passes(&passes(has_loops), &self.0, PassBuilderOptions::create()).map_err(failure)
+    }
+
+    pub fn prepare_unoptimized(&self, module: &Module) -> Result<(), Bailout> {
+        module.run_passes(REQUIRED, &self.0, PassBuilderOptions::create()).map_err(failure)
     }
 
     /// An ELF object.

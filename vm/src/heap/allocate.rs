@@ -25,7 +25,6 @@ pub struct Buffer {
     pub(crate) end: Cell<usize>,
     /// All bytes that the thread has taken, the buffer's unused ones included.
     taken: Cell<usize>,
-    allocations_since_stress: Cell<u32>,
 }
 
 impl Buffer {
@@ -71,11 +70,7 @@ fn allocate(thread: &Thread, size: usize) -> Result<usize> {
 fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
     let (heap, flags, buffer) = (&vm().heap, &vm().flags, &thread.buffer);
     if flags.runtime.scavenge_a_lot {
-        let count = (buffer.allocations_since_stress.get() + 1) % flags.runtime.scavenge_a_lot_interval;
-        buffer.allocations_since_stress.set(count);
-        if count == 0 {
-            collect(thread, Cause::Stress);
-        }
+        crate::stress::at_allocation(thread);
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;

@@ -22,9 +22,11 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     events::emit(Event::Compiling { task });
     let (start, cpu_start) = (Instant::now(), thread_cpu_time());
     let (mut query, mut placer) = (Query::default(), Placer::new(task.level));
-    query.wanted = events::wanted(task);
+    (query.wanted, query.id) = (events::wanted(task), task.id);
     let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
     let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
+    let gives_up = vm().flags.stress.bailout && crate::stress::dice_for(("bailout", task.id)).u8(..8) == 0;
+    let compiled = compiled.and_then(|code| if gives_up { Err(Bailout("StressBailout".into())) } else { Ok(code) });
     let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, code)));
     let has_failed = compiled.is_err() && placer.refusal != Some(Refusal::Full);
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);

@@ -74,7 +74,7 @@ pub(super) extern "C" fn from_stub(thread: &Thread, trap: u32, registers: &Saved
             Resumption::Threw
         }
     });
-    if trap != NO_TRAP {
+    if trap != NO_TRAP && !crate::stress::take_forced_failure(thread) {
         tiering::trapped(frame.compiled, frame.compiled.code.traps[trap as usize], &frame.site.scopes);
     }
 }

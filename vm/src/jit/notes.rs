@@ -123,6 +123,7 @@ verdicts! {
     Intrinsic true "intrinsic",
     ForcedByAnnotation true "force inline by annotation",
     ForcedByCommand true "force inline by CompileCommand",
+    ForcedByChance true "force inline by StressInlining",
 
     /// The quick tier inlines only intrinsics, accessors and empty methods.
     NotAnAccessor false "callee is too large",
@@ -133,6 +134,7 @@ verdicts! {
     Disabled false "not inlining: -XX:-Inline",
     BarredByAnnotation false "don't inline by annotation",
     BarredByCommand false "disallowed by CompileCommand",
+    BarredByChance false "disallowed by StressInlining",
     Native false "native method",
     NeverExecuted false "never executed",
     UnbalancedMonitors false "unbalanced monitors",

@@ -58,6 +58,8 @@ pub struct Query {
     pub(super) assumptions: Vec<Assumption>,
     pub(super) notes: RefCell<Notes>,
     pub wanted: Wanted,
+    /// The compile's id, from which its random choices follow.
+    pub(super) id: u32,
 }
 
 impl Query {
@@ -83,7 +85,19 @@ impl Query {
     }
 
     pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {
-        body.may_speculate(pc, reason)
+        // Code for an unlinked instruction is no speculation that a compile could do without.
+        let is_stressed = self.flags().stress.speculation && reason != Reason::Unloaded;
+        body.may_speculate(pc, reason) && !(is_stressed && self.dice(body, pc, reason).u8(..3) == 0)
+    }
+
+    /// Whether to inline at this call, if `StressInlining` has left that to chance.
+    pub fn inlines_by_chance(&self, body: &Body, pc: Pc, target: MethodRef) -> Option<bool> {
+        let mut dice = self.flags().stress.inlining.then(|| self.dice(body, pc, target.name))?;
+        dice.bool().then(|| dice.bool())
+    }
+
+    fn dice(&self, body: &Body, pc: Pc, question: impl std::hash::Hash) -> fastrand::Rng {
+        crate::stress::dice_for((self.id, body.method.name, pc, question))
     }
 
     /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.

@@ -50,6 +50,7 @@ mod no_effect;
 mod optimizer;
 mod options;
 mod runtime;
+mod stress;
 mod tiering;
 
 pub use code_cache::CodeCacheFlags;
@@ -58,6 +59,7 @@ use no_effect::IdleFlags;
 pub use optimizer::OptimizerFlags;
 pub use options::OptionFlags;
 pub use runtime::RuntimeFlags;
+pub use stress::StressFlags;
 pub use tiering::TieringFlags;
 
 macro_rules! groups {
@@ -87,6 +89,7 @@ groups! {
     pub tiering: TieringFlags,
     pub code_cache: CodeCacheFlags,
     pub optimizer: OptimizerFlags,
+    pub stress: StressFlags,
     pub logs: LogFlags,
     pub options: OptionFlags,
     idle: IdleFlags,

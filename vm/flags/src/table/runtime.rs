@@ -13,9 +13,9 @@ flags! {
     MaxMetaspaceSize max_metaspace_size: Size = Size(0);
     /// Stack of each Java thread, in kilobytes (`-Xss` takes bytes).
     ThreadStackSize thread_stack_size: u32 = 1024, in 128..=1 << 20;
-    /// Collect every `ScavengeALotInterval` allocations, and overwrite the memory that was freed.
+    /// Collect at random allocations and polls, and overwrite the memory that was freed.
     ScavengeALot scavenge_a_lot: bool = false;
-    /// Allocations of one thread between two forced collections.
+    /// Mean number of allocations of a thread before the first forced collection. It grows with each one.
     ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
     /// Check every root and every object after each collection, and abort at the first fault.
     VerifyAfterGC verify_after_gc: bool = false;

@@ -1,0 +1,21 @@
+//! What `DeoptimizeALot` adds to the code.
+
+use inkwell::values::InstructionOpcode;
+use lanner_bytecode::Type;
+use lanner_vm::jit::Trap;
+use lanner_vm::layout::thread;
+
+use super::Lowering;
+use super::memory::Access;
+use crate::ssa::State;
+
+impl Lowering<'_, '_> {
+    /// Counts the thread's guards down, and leaves through this one's exit at 0.
+    pub(super) fn fail_guard_when_due(&mut self, trap: Trap, state: State) {
+        let countdown = self.thread(thread::GUARD_COUNTDOWN);
+        let left = self.ir.binary(InstructionOpcode::Sub, self.load(Type::Int, countdown, Access::Vm), self.ir.int(1));
+        self.store(countdown, left, Access::Vm);
+        let exit = self.exit(trap, state);
+        self.ir.proceed_if(self.ir.is_nonzero(left), exit);
+    }
+}

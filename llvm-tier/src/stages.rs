@@ -1,0 +1,34 @@
+//! What surrounds each pass: the choice to skip it, its view, and the verifier.
+
+use lanner_flags::Flags;
+use lanner_vm::jit::Query;
+
+use crate::ssa::{self, Graph};
+use crate::views;
+
+/// What `SkipPasses` may name. The code is right without any of them.
+const OPTIONAL: &[&str] = &["numbering", "hoisting", "range-checks", "polls", "llvm"];
+
+fn skipped(flags: &Flags) -> impl Iterator<Item = &str> {
+    flags.stress.skip_passes.iter().flat_map(|list| list.split(','))
+}
+
+pub fn check_names(flags: &Flags) -> Result<(), String> {
+    match skipped(flags).find(|name| !OPTIONAL.contains(name)) {
+        Some(name) => Err(format!("SkipPasses: '{name}' is none of {}", OPTIONAL.join(", "))),
+        None => Ok(()),
+    }
+}
+
+pub fn runs(query: &Query, pass: &str) -> bool {
+    assert!(OPTIONAL.contains(&pass), "{pass} is not listed as optional");
+    !skipped(query.flags()).any(|name| name == pass)
+}
+
+/// A fault is a panic, which ends this compile only.
+pub fn after_pass(query: &Query, pass: &str, graph: &Graph) {
+    views::show_pass(query, pass, graph);
+    if query.flags().stress.verify_ssa {
+        ssa::verify(graph).unwrap_or_else(|fault| panic!("the SSA is invalid after {pass}: {fault}"));
+    }
+}

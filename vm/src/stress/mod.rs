@@ -1,0 +1,82 @@
+//! The stress modes, which make rare events frequent. Each choice comes from one seed.
+//!
+//! The intervals between forced events grow with their count, so that a long program still ends.
+
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use fastrand::Rng;
+use once_cell::sync::Lazy;
+use rustc_hash::FxHasher;
+
+use crate::heap::{self, Cause};
+use crate::thread::Thread;
+use crate::vm;
+
+/// After this many forced events, their mean interval has grown by its first length.
+const EVENTS_PER_GROWTH: u64 = 256;
+
+static SEED: Lazy<u32> = Lazy::new(|| match vm().flags.stress.seed {
+    0 => fastrand::u32(1..),
+    chosen => chosen,
+});
+static DEOPTIMIZATIONS: AtomicU64 = AtomicU64::new(0);
+static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static DICE: RefCell<Rng> = {
+        static THREADS: AtomicU32 = AtomicU32::new(0);
+        RefCell::new(dice_for(THREADS.fetch_add(1, Relaxed)))
+    };
+}
+
+/// Gives the same numbers for the same subject.
+pub fn dice_for(subject: impl Hash) -> Rng {
+    let mut hasher = FxHasher::default();
+    (*SEED, subject).hash(&mut hasher);
+    Rng::with_seed(hasher.finish())
+}
+
+fn next_interval(first_mean: u32, events: u64) -> u32 {
+    let mean = u64::from(first_mean) * (EVENTS_PER_GROWTH + events) / EVENTS_PER_GROWTH;
+    DICE.with_borrow_mut(|dice| dice.u64(1..2 * mean).min(i32::MAX as u64) as u32)
+}
+
+/// Before each allocation under `ScavengeALot`.
+pub fn at_allocation(thread: &Thread) {
+    let countdown = &thread.frames.allocation_countdown;
+    countdown.set(countdown.get() - 1);
+    if countdown.get() == 0 {
+        let events = COLLECTIONS.fetch_add(1, Relaxed);
+        countdown.set(next_interval(vm().flags.runtime.scavenge_a_lot_interval, events));
+        heap::collect(thread, Cause::Stress);
+    }
+}
+
+/// Whether the guard that has just failed did so only because its turn had come. If so, sets the next turn.
+pub fn take_forced_failure(thread: &Thread) -> bool {
+    let countdown = &thread.frames.guard_countdown;
+    let is_forced = countdown.get() == 0;
+    if is_forced {
+        let events = DEOPTIMIZATIONS.fetch_add(1, Relaxed);
+        countdown.set(next_interval(vm().flags.stress.deoptimize_a_lot_interval, events));
+    }
+    is_forced
+}
+
+/// The flag that repeats this run, if any choice has been left to chance.
+pub fn seed_in_use() -> Option<String> {
+    Lazy::get(&SEED).map(|seed| format!("-XX:StressSeed={seed}"))
+}
+
+pub fn report_at_exit() {
+    let flags = &vm().flags;
+    if flags.stress.deoptimize_a_lot {
+        eprintln!("{} forced deoptimizations", DEOPTIMIZATIONS.load(Relaxed));
+    }
+    if flags.runtime.scavenge_a_lot {
+        eprintln!("{} forced collections", COLLECTIONS.load(Relaxed));
+    }
+    seed_in_use().inspect(|flag| eprintln!("Repeat with {flag}"));
+}
