@@ -10,6 +10,7 @@ use crate::java::exceptions;
 use crate::java::known::{self, known};
 use crate::jit::broker::Broker;
 use crate::jit::cache::CodeCache;
+use crate::jit::stable::{self, off_the_record};
 use crate::jit::{Compilers, stubs};
 use crate::memory::{METADATA, Mapping, PAGE};
 use crate::thread::{Thread, lifecycle};
@@ -44,11 +45,11 @@ fn main_thread(thread: &Thread) -> i32 {
     if vm().flags.options.print_final {
         events::print(&vm().flags.listing());
     }
-    if let Err(thrown) = initialize_library(thread) {
+    if let Err(thrown) = off_the_record(|| initialize_library(thread)) {
         eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         return 1;
     }
-    if !vm().launch.recordings.iter().all(|options| attach::start_recording(thread, options)) {
+    if !off_the_record(|| vm().launch.recordings.iter().all(|options| attach::start_recording(thread, options))) {
         eprintln!("Error occurred during initialization of VM\nFailure when starting JFR");
         crate::exit(1);
     }
@@ -134,8 +135,11 @@ fn run_main(thread: &Thread) -> Result<()> {
     let Some((mode, name)) = launch.main.as_ref().map(|main| main.target()) else { return Ok(()) };
     let helper = thread.boot_class("sun/launcher/LauncherHelper")?;
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
-    let class =
-        thread.call_static(helper, "checkAndLoadMain", descriptor, args![true, mode, thread.new_string(name)?])?;
+    let name = thread.new_string(name)?;
+    let class = off_the_record(|| thread.call_static(helper, "checkAndLoadMain", descriptor, args![true, mode, name]))?;
+    if stable::is_on() {
+        thread.restart_hashes();
+    }
     let arguments = thread.new_string_array(&launch.arguments)?;
     thread
         .call_static(

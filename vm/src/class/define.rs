@@ -15,7 +15,7 @@ use crate::events::{self, Event};
 use crate::heap::{self, Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::try_known;
-use crate::jit::assumptions;
+use crate::jit::{assumptions, stable};
 use crate::memory::{Arena, Meta};
 use crate::thread::Thread;
 
@@ -205,7 +205,9 @@ fn build(
     let inherited = superclass.filter(|_| !file.access.is_interface()).map_or(&[][..], |superclass| superclass.vtable);
     let this = reserve(definition.arena, inherited.len() + file.methods.len());
     let name = match definition.name.unwrap_or(given_name) {
-        base if definition.is_hidden => definition.arena.keep::<str>(format!("{base}+{:#018x}", this.address())),
+        base if definition.is_hidden => {
+            definition.arena.keep::<str>(format!("{base}+{:#018x}", stable::hidden_class_number(base, this.address())))
+        }
         _ => given_name,
     };
     let trust = members::Trust {

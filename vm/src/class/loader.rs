@@ -11,6 +11,7 @@ use super::{ClassRef, ModuleRef, constraints, package_of, primitive};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
+use crate::jit::stable;
 use crate::memory::{Arena, Meta, Pin};
 use crate::thread::Thread;
 use crate::{Result, args, vm};
@@ -133,12 +134,9 @@ impl Loader {
         }
         let Some(object) = self.object.get() else { return self.load_from_image(thread, name) };
         let arguments = args![object, thread.new_string(&name.replace('/', "."))?];
-        let mirror = thread.call_virtual(
-            known().class_loader,
-            "loadClass",
-            "(Ljava/lang/String;)Ljava/lang/Class;",
-            arguments,
-        )?;
+        let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
+        let mirror =
+            stable::off_the_record(|| thread.call_virtual(known().class_loader, "loadClass", descriptor, arguments))?;
         let mirror = mirror.object().filter(|mirror| mirror.mirrored_class().name == name);
         mirror.map(|mirror| self.record(thread, mirror.mirrored_class())).transpose()
     }

@@ -47,7 +47,7 @@ impl Cause {
 /// For an allocation, gives its memory if there is room. That is taken before any other thread can run.
 pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
     let heap = &vm().heap;
-    let taken = safepoint::stop_the_world(thread, |world| {
+    let taken = safepoint::stop_the_world(thread, "Collect", |world| {
         let collections = heap.collections.load(Relaxed);
         let Cause::Allocation { size, seen } = cause else {
             let full = match cause {
@@ -76,7 +76,7 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
 /// The instances of `class` and its subtypes that survive a full collection.
 pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
     let heap = &vm().heap;
-    let found = safepoint::stop_the_world(thread, |world| {
+    let found = safepoint::stop_the_world(thread, "InspectHeap", |world| {
         heap.run(world, Cause::Inspection, Some(SoftPolicy::Keep));
         let objects = verify::objects(HEAP_START..heap.spaces.lock().old.top);
         objects.filter(|object| object.class().is_subtype_of(class)).map(Local::of).collect()

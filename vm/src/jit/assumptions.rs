@@ -165,7 +165,7 @@ fn invalidate(
     };
     if !broken().is_empty() {
         // A sweep may free some of it while this thread waits, so it looks again.
-        safepoint::stop_the_world(thread, |world| {
+        safepoint::stop_the_world(thread, "Deoptimize", |world| {
             let all = broken();
             announce(world, &all, new_class, &is_broken);
             withdraw(world, &all, Retirement::AssumptionBroken);

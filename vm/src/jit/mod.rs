@@ -28,6 +28,7 @@ pub mod notes;
 pub mod profile;
 mod query;
 mod runtime;
+pub(crate) mod stable;
 pub(crate) mod status;
 pub(crate) mod stubs;
 pub(crate) mod tiering;

@@ -70,7 +70,7 @@ impl Counters {
 pub struct Profile {
     /// Never reset, so they are the base for the frequencies in the cells.
     pub counters: Counters,
-    cells: &'static [AtomicU64],
+    pub(super) cells: &'static [AtomicU64],
     /// The first cell of each instruction, and the end of the last.
     starts: Box<[u32]>,
 }

@@ -11,8 +11,8 @@ use lanner_policy::{
 };
 use parking_lot::{MappedMutexGuard, MutexGuard};
 
-use super::broker::now;
 use super::profile::Profile;
+use super::stable::{self, now};
 use super::stubs::stubs;
 use super::{CompiledMethod, Scope, Task, Trap};
 use crate::class::Body;
@@ -149,7 +149,7 @@ pub fn notify(
     trigger: Trigger,
     pc: Pc,
 ) -> Option<&'static CompiledMethod> {
-    if level == Level::Interpreted && !is_due_in_interpreter(body, trigger) {
+    if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(body, trigger)) {
         return None;
     }
     vm().code_cache.note_notification(thread);

@@ -146,6 +146,11 @@ impl Thread {
         self.osr_locals.set(buffer.as_ptr());
     }
 
+    /// Makes the hashes to come independent of how many the thread has drawn.
+    pub(crate) fn restart_hashes(&self) {
+        self.hash_state.set(0x2545_F491);
+    }
+
     /// An identity hash: not 0, and narrow enough for a status word.
     pub(crate) fn next_hash(&self) -> u32 {
         let mut state = self.hash_state.get();

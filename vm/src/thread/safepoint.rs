@@ -3,11 +3,15 @@
 //! No thread reaches a safepoint while it holds a Rust lock that a running thread may want.
 
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{CURRENT, Thread};
+use crate::events::{self, Event};
 use crate::heap::Visitor;
+use crate::java::known::known;
+use crate::vm;
 
 /// All attached threads. Its lock is held for the whole of a safepoint.
 pub struct World(Vec<*const Thread>);
@@ -39,25 +43,49 @@ pub fn exclude() -> Exclusion {
     Exclusion { _guard: WORLD.lock() }
 }
 
-pub fn stop_the_world<T>(thread: &Thread, operation: impl FnOnce(&World) -> T) -> T {
+/// `purpose` names the safepoint in the log.
+pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());
+    let (start, flags) = (Instant::now(), &vm().flags.logs);
     let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
     for other in others() {
         other.poll.store(true, SeqCst);
         other.stack_limit.store(usize::MAX, SeqCst);
     }
+    let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
     for other in others() {
         let backoff = crossbeam::utils::Backoff::new();
         while other.is_running.load(SeqCst) {
             backoff.snooze();
+            if timeout.take_if(|timeout| start.elapsed() > *timeout).is_some() {
+                report_late(others());
+            }
         }
     }
+    let reaching = start.elapsed();
     let result = operation(&world);
     for other in others() {
         other.stack_limit.store(other.true_stack_limit, Relaxed);
         other.poll.store(false, Release);
     }
+    events::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
     result
+}
+
+/// No collection can run, so the objects of threads that have not stopped can be read.
+#[cold]
+fn report_late<'a>(threads: impl Iterator<Item = &'a Thread>) {
+    let describe = |thread: &Thread| {
+        let object = thread.object()?;
+        let (name, id) = (object.get_ref(known().thread_name)?.text(), object.get::<i64>(known().thread_id));
+        Some(format!("\"{name}\" #{id} cpu={:.2}ms runnable", thread.cpu_time().as_secs_f64() * 1e3))
+    };
+    let late = threads.filter(|thread| thread.is_running.load(SeqCst));
+    let threads: Vec<_> =
+        late.map(|thread| describe(thread).unwrap_or_else(|| "a thread without a name".into())).collect();
+    if !threads.is_empty() {
+        events::emit(Event::SafepointLate { threads: &threads });
+    }
 }
 
 impl Thread {

@@ -87,14 +87,14 @@ impl Thread {
 pub(super) static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
 
 pub fn total_allocated_bytes(thread: &Thread) -> usize {
-    safepoint::stop_the_world(thread, |world| {
+    safepoint::stop_the_world(thread, "CountAllocations", |world| {
         world.threads().map(|it| it.buffer.allocated_bytes()).sum::<usize>() + ALLOCATED_BY_ENDED.load(Relaxed)
     })
 }
 
 /// Each live thread, with up to `depth` frames.
 pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
-    safepoint::stop_the_world(thread, |world| {
+    safepoint::stop_the_world(thread, "ThreadDump", |world| {
         let snapshot = |subject: &Thread| {
             let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
             let awaited = subject.awaited_object();

@@ -8,11 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::class::{Class, MethodRef};
 use crate::jit::Task;
+pub(crate) use crate::jit::stable::is_on;
 use crate::vm;
-
-pub fn is_on() -> bool {
-    vm().flags.logs.stable_jit_output
-}
 
 /// A time, an address or the like, unless the output is to be stable.
 pub fn varying<T>(value: T) -> Option<T> {

@@ -60,7 +60,7 @@ impl CodeCache {
             self.review(&mut ledger);
         }
         if self.is_sweep_due.load(Relaxed) && self.is_sweep_due.swap(false, Relaxed) {
-            safepoint::stop_the_world(thread, |world| self.sweep(world));
+            safepoint::stop_the_world(thread, "SweepCodeCache", |world| self.sweep(world));
         }
     }
 

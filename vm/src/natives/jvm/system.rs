@@ -144,7 +144,8 @@ plain_functions! {
     fn JVM_IsSharingEnabled() -> bool { false }
     fn JVM_IsCDSDumpingEnabled() -> bool { false }
     fn JVM_IsDumpingClassList() -> bool { false }
-    fn JVM_GetRandomSeedForDumping() -> i64 { 0 }
+    // It decides the order of `Set.of` and `Map.of`. With 0, the clock does.
+    fn JVM_GetRandomSeedForDumping() -> i64 { crate::jit::stable::is_on().into() }
     fn JVM_InitializeFromArchive() -> () {}
 }
 

@@ -94,6 +94,12 @@ impl UnifiedLog {
                     plain(format_args!("{class}{}", source.unwrap_or_default()))
                 });
             }
+            Event::ClassUnloaded { class } if stable::shows_class(&class) => {
+                self.write(Level::Info, Tags::ClassUnload, || {
+                    let address = stable::varying(format!(" {:#018x}", class.address())).unwrap_or_default();
+                    format!("unloading class {}{address}", plain(class))
+                });
+            }
             Event::ClassInitializing { class } if stable::shows_class(&class) => {
                 self.write(Level::Info, Tags::ClassInit, || {
                     let method = if class.declared_method("<clinit>", "()V").is_some() { "" } else { "(no method)" };

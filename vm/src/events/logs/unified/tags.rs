@@ -43,6 +43,7 @@ macro_rules! tag_sets {
 tag_sets! {
     ClassInit "class,init" "info: each class as its initialization starts",
     ClassLoad "class,load" "info: each class that is defined, and its source",
+    ClassUnload "class,unload" "info: each class that is unloaded",
     CodeCache "codecache" "warning: a full cache; info: its use at exit; debug: each piece of code added or freed",
     Sweep "codecache,sweep" "info: each sweep, and what it freed",
     Deoptimization "deoptimization" "info: each failed guard and broken assumption; debug: with its frames",
@@ -66,7 +67,7 @@ const SILENT_TAGS: &str = "\
     preorder preview promotion protectiondomain ptrqueue purge record redefine ref refine region reloc remset resolve \
     sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk start startup startuptime state \
     stats streaming stringdedup stringtable subclass survivor suspend symboltable system table task thread \
-    throttle time timer tlab tracking trimnative unload unshareable update valuebasedclasses verification verify \
+    throttle time timer tlab tracking trimnative unshareable update valuebasedclasses verification verify \
     vmmutex vmoperation vmthread vtables vtablestubs workgang";
 
 /// `tag[+tag...][*][=level]`: the tag sets that it matches, and their level.
