@@ -93,14 +93,6 @@ impl Assumption {
         }
     }
 
-    pub(super) fn classes(self) -> Vec<ClassRef> {
-        match self {
-            Assumption::UniqueTarget { receiver, resolved, target } => vec![receiver, resolved.holder, target.holder],
-            Assumption::UniqueClass { class, only } => vec![class, only],
-            Assumption::CallSiteTarget { .. } => Vec::new(),
-        }
-    }
-
     /// The caller is a running Java thread, or excludes safepoints.
     fn holds(self) -> bool {
         match self {

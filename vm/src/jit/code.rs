@@ -9,7 +9,7 @@ use lanner_policy::Reason;
 use super::Task;
 use super::assumptions::Assumption;
 use super::cache::Space;
-use crate::class::{ClassRef, MethodRef};
+use crate::class::MethodRef;
 use crate::heap::Global;
 
 /// A compiler's output. Offsets are from the start of `bytes`.

@@ -100,9 +100,8 @@ pub fn records_classes(instruction: Instruction) -> bool {
 }
 
 impl Profile {
-    pub(crate) fn new(code: &Bytecode) -> Self {
-        // SAFETY: the only caller passes a body's code.
-        let body = unsafe { &*std::ptr::from_ref(code).byte_sub(std::mem::offset_of!(Body, code)).cast::<Body>() };
+    /// In the arena of its method, so that the two are unloaded together.
+    pub(crate) fn new(body: &'static Body) -> Meta<Profile> {
         let (arena, code) = (body.method.arena(), &body.code);
         PROFILED.lock().push(body);
         let mut starts = vec![0];
@@ -118,7 +117,7 @@ impl Profile {
             starts.push(total as u32);
         }
         let cells = arena.slice((0..total).map(|_| AtomicU64::new(0)));
-        Profile { counters: Counters::default(), cells, starts: starts.into() }
+        arena.add(Profile { counters: Counters::default(), cells, starts: starts.into() })
     }
 
     fn cells(&self, pc: Pc) -> &[AtomicU64] {

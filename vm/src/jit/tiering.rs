@@ -17,7 +17,6 @@ use super::stubs::stubs;
 use super::{CompiledMethod, Scope, Task, Trap};
 use crate::class::Body;
 use crate::events::{self, Event, Retirement};
-use crate::memory::Meta;
 use crate::thread::Thread;
 use crate::vm;
 
@@ -123,8 +122,8 @@ impl Body {
         policy().may_speculate(&self.record().history, pc, reason)
     }
 
-    fn start_profile(&self) {
-        self.profile.get_or_init(|| Meta::new(Profile::new(&self.code)));
+    fn start_profile(&'static self) {
+        self.profile.get_or_init(|| Profile::new(self));
     }
 
     /// Why no compiler may have it.

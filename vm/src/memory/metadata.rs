@@ -10,10 +10,6 @@ use super::{Arena, METADATA};
 pub struct Meta<T>(NonZeroU32, PhantomData<T>);
 
 impl<T: 'static> Meta<T> {
-    pub(crate) fn new(value: T) -> Self {
-        Arena::permanent().add(value)
-    }
-
     pub(crate) fn of(value: &T) -> Self {
         let address = std::ptr::from_ref(value) as usize;
         assert!(METADATA.contains(&address));
