@@ -199,6 +199,20 @@ fn commands_choose_what_is_compiled() {
 }
 
 #[test]
+fn a_directive_bars_one_compiler_and_leaves_the_other() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let flag = format!("-XX:CompilerDirectivesFile={}", file.path().display());
+    let rules = r#"[{ match: "Habits.plain", c2: { Exclude: true } }, { match: "Habits.o*", c1: { Exclude: true } }]"#;
+    std::fs::write(&file, rules).unwrap();
+    let log = log(&flag);
+    assert_eq!((levels(&log, "Habits::plain"), levels(&log, "Habits::other")), (vec![3, 1], vec![4]), "{log}");
+
+    std::fs::write(&file, "[{ match: ").unwrap();
+    let refused = HABITS.run(&flag);
+    assert!(refused.status == Some(1) && refused.stderr.contains("Could not load the CompilerDirectivesFile"));
+}
+
+#[test]
 fn a_malformed_command_complains_and_the_program_runs() {
     let output = HABITS.run("-XX:CompileCommand=exclud,Habits::other").success();
     assert!(

@@ -13,9 +13,6 @@ use super::path::Path;
 use super::{Builder, Step};
 use crate::ssa::{Op, Value};
 
-/// Where a table call remains, a receiver is tested for only if it has at least this share of the calls.
-const MIN_RECEIVER_SHARE: f64 = 0.05;
-
 impl Builder<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke, mut args: Vec<Value>) -> Step {
         use InvokeKind::*;
@@ -129,15 +126,19 @@ impl Builder<'_> {
             .filter(|row| required.iter().all(|&interface| row.0.is_subtype_of(interface)))
             .filter_map(|&(class, count)| Some((class, count, class.select(resolved)?)))
             .collect();
-        let is_worth_a_test = |this: &Self, &(_, count, target): &(ClassRef, u64, MethodRef)| {
-            count as f64 >= MIN_RECEIVER_SHARE * total as f64
-                && (target.intrinsic.is_some() || this.judge_call(target, Some(count)).1.is_some())
+        let limits = &self.query.flags().optimizer;
+        if !limits.use_bimorphic_inlining {
+            rows.truncate(1);
+        }
+        let is_inlined = |this: &Self, &(_, count, target): &(ClassRef, u64, MethodRef)| {
+            target.intrinsic.is_some() || this.judge_call(target, Some(count)).1.is_some()
         };
+        let is_major = |count: u64| count * 100 >= u64::from(limits.major_receiver_percent) * total;
         let is_complete = seen.others == 0 && rows.len() == possible.len();
         let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
-        let reason = reason.filter(|_| is_complete && rows.iter().any(|row| is_worth_a_test(self, row)));
+        let reason = reason.filter(|_| is_complete && rows.iter().any(|row| is_inlined(self, row)));
         if reason.is_none() {
-            for (class, count, target) in rows.extract_if(.., |row| !is_worth_a_test(self, row)) {
+            for (class, count, target) in rows.extract_if(.., |row| !(is_major(row.1) && is_inlined(self, row))) {
                 let verdict = Some(self.judge_call(target, Some(count)).0).filter(|verdict| !verdict.is_inlined());
                 let seen = Seen { count: Some(count), receiver: Some(class) };
                 self.note_call(Some(target), verdict.unwrap_or(Verdict::Rare), seen);

@@ -1,6 +1,5 @@
 //! Which calls are inlined, and the parsing of an inlined method.
 
-use lanner_flags::Command;
 use lanner_vm::class::{Body, ClassRef, MethodRef};
 use lanner_vm::jit::notes::{Inlining, Verdict};
 
@@ -8,8 +7,6 @@ use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
 use crate::ssa::Value;
 
-/// A method of this many bytes takes less code than a call of it.
-const TRIVIAL_SIZE: u32 = 8;
 /// A call is frequent if it has run this often, and in this share of the compiled method's runs.
 const FREQUENT_COUNT: u64 = 100;
 const FREQUENT_SHARE: f64 = 0.1;
@@ -57,10 +54,12 @@ impl Builder<'_> {
         let is_frequent = frequency >= FREQUENT_SHARE
             && count
                 .map_or(target.body().is_some_and(|body| body.profile().is_some()), |count| count >= FREQUENT_COUNT);
+        let command = self.query.inlining_command(target);
+        let code_size = || target.body().and_then(Body::optimized_size).unwrap_or(0);
         match () {
             _ if !limits.inline => Verdict::Disabled,
             _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
-            _ if self.query.has_command(Command::DontInline, target) => Verdict::BarredByCommand,
+            _ if command == Some(false) => Verdict::BarredByCommand,
             _ if size == 0 => Verdict::Native,
             _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,
             _ if graph_size > BUDGET_FOR_FORCED => Verdict::OverBudget,
@@ -68,17 +67,18 @@ impl Builder<'_> {
                 Verdict::TooRecursive
             }
             _ if target.hints.force_inline || target.hints.lambda_form => Verdict::ForcedByAnnotation,
-            _ if self.query.has_command(Command::Inline, target) => Verdict::ForcedByCommand,
+            _ if command == Some(true) => Verdict::ForcedByCommand,
             _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
             _ if let Some(inlines) = self.query.inlines_by_chance(self.body(), self.pc(), target) => {
                 if inlines && graph_size < BUDGET_FOR_SMALL { Verdict::ForcedByChance } else { Verdict::BarredByChance }
             }
+            _ if size > limits.max_trivial_size && code_size() > limits.inline_small_code as usize => Verdict::BigCode,
             _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
             _ if is_frequent && graph_size < BUDGET_FOR_LARGE => Verdict::Hot,
+            _ if size <= limits.max_trivial_size => Verdict::Small,
             _ if size > limits.max_inline_size && is_frequent => Verdict::OverBudget,
             _ if size > limits.max_inline_size => Verdict::TooBig,
-            _ if size <= TRIVIAL_SIZE => Verdict::Small,
             _ if frequency < RARE_SHARE => Verdict::Rare,
             _ if graph_size >= BUDGET_FOR_SMALL => Verdict::OverBudget,
             _ => Verdict::Small,

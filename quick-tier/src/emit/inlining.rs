@@ -3,7 +3,6 @@
 //! None of them can throw, because the receiver has been checked, so none needs a frame.
 
 use lanner_bytecode::{Instruction, Kind, Type};
-use lanner_flags::Command;
 use lanner_vm::class::{Body, Link, MethodRef};
 use lanner_vm::jit::intrinsics::Intrinsic;
 use lanner_vm::jit::notes::{Inlining, Verdict};
@@ -16,12 +15,15 @@ use crate::x64::*;
 impl Emitter<'_> {
     /// Has done the call's work if the verdict is to inline.
     pub(super) fn try_inline(&mut self, callee: MethodRef) -> Verdict {
+        let limits = &self.query.flags().optimizer;
         match callee.body() {
             _ if callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) => Verdict::Intrinsic,
             None if callee.bytecode_size == 0 => Verdict::Native,
             None => Verdict::NeverExecuted,
             Some(body) if body.code.instructions.len() > 4 || callee.access.is_synchronized() => Verdict::NotAnAccessor,
-            Some(_) if self.query.has_command(Command::DontInline, callee) => Verdict::BarredByCommand,
+            Some(_) if !limits.inline => Verdict::Disabled,
+            Some(_) if callee.bytecode_size > limits.c1_max_inline_size => Verdict::NotAnAccessor,
+            Some(_) if self.query.inlining_command(callee) == Some(false) => Verdict::BarredByCommand,
             Some(body) if self.try_accessor(body) => Verdict::Accessor,
             Some(_) => Verdict::NotAnAccessor,
         }

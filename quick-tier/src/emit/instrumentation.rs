@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_policy::{Level, Trigger};
-use lanner_vm::jit::profile::{FIRST_ROW_CELL, NULLS_CELL, OTHERS_CELL, RECEIVER_ROWS};
+use lanner_vm::jit::profile::{FIRST_ROW_CELL, NULLS_CELL, OTHERS_CELL};
 use lanner_vm::jit::{Fault, Runtime};
 use lanner_vm::layout::{counters, object};
 
@@ -85,6 +85,9 @@ impl Emitter<'_> {
     /// Counts the class in rcx, and may change rdx. Only the first row is tested inline.
     fn count_class(&mut self) {
         let Some(profile) = self.profile else { return };
+        if self.query.flags().optimizer.type_profile_width == 0 {
+            return self.count_cell(OTHERS_CELL);
+        }
         let (cells, first_row) = (profile.cell_address(self.pc, 0), profile.cell_address(self.pc, FIRST_ROW_CELL));
         let (recorder, done) = (self.class_recorder(), self.asm.label());
         let other_row = self.out_of_line(move |this| {
@@ -106,7 +109,7 @@ impl Emitter<'_> {
 
     fn emit_class_recorder(&mut self) {
         let cell = |index: usize| RDX.at(8 * index as i32);
-        for row in (FIRST_ROW_CELL..).step_by(2).take(RECEIVER_ROWS) {
+        for row in (FIRST_ROW_CELL..).step_by(2).take(self.query.flags().optimizer.type_profile_width as usize) {
             let (found, next) = (self.asm.label(), self.asm.label());
             self.asm.alu(Alu::Compare, Kind::Int, RCX, cell(row));
             self.asm.jump_if(When::EQUAL, found);

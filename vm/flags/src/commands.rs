@@ -132,6 +132,10 @@ impl CompileCommands {
         Ok(())
     }
 
+    pub(crate) fn set(&mut self, command: Command, pattern: MethodPattern, is_on: bool) {
+        self.rules.push(Rule { command, pattern, value: u8::from(is_on).into() });
+    }
+
     /// An empty path is no file.
     pub(crate) fn add_file(&mut self, path: &str) -> Result<(), FlagError> {
         if !path.is_empty() {

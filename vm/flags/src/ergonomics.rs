@@ -1,6 +1,6 @@
 //! What follows from the flags that were set: the values of others, and the combinations that are refused.
 
-use crate::{FlagError, Flags, Origin, Size};
+use crate::{Directives, FlagError, Flags, Origin, Size};
 
 const LARGEST_CODE_CACHE: usize = 2048 << 20;
 const SEGMENTED_FROM: usize = 240 << 20;
@@ -24,6 +24,7 @@ impl Flags {
         let tiering = &mut self.tiering;
         tiering.compile_commands.add_file(&tiering.compile_command_file)?;
         tiering.compile_only.iter().for_each(|list| tiering.compile_commands.add_compile_only(list));
+        self.directives = Directives::from_file(&tiering.compiler_directives_file, &mut tiering.compile_commands)?;
         let stops_at_0 = tiering.tiered_compilation && tiering.tiered_stop_at_level == 0;
         if stops_at_0 || tiering.compile_threshold_scaling == 0.0 {
             self.derive("UseCompiler", false, |flags| &mut flags.tiering.use_compiler);

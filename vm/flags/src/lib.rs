@@ -1,6 +1,7 @@
 //! The VM's `-XX` flags. One row of the table gives a flag's name, type, default, range and help.
 
 mod commands;
+mod directives;
 mod ergonomics;
 mod pattern;
 mod table;
@@ -9,6 +10,7 @@ mod value;
 use std::ops::RangeInclusive;
 
 pub use commands::{Command, CompileCommands};
+pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
 pub use pattern::MethodPattern;
 pub use table::{CodeCacheFlags, Flags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, TieringFlags};

@@ -21,8 +21,7 @@ fn thread_cpu_time() -> Duration {
 pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) -> Duration {
     events::emit(Event::Compiling { task });
     let (start, cpu_start) = (Instant::now(), thread_cpu_time());
-    let (mut query, mut placer) = (Query::default(), Placer::new(task.level));
-    (query.wanted, query.id) = (events::wanted(task), task.id);
+    let (mut query, mut placer) = (Query::new(task), Placer::new(task.level));
     let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
     let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
     let gives_up = vm().flags.stress.bailout && crate::stress::dice_for(("bailout", task.id)).u8(..8) == 0;

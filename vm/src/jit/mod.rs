@@ -20,6 +20,7 @@ pub(crate) mod assumptions;
 pub(crate) mod broker;
 pub(crate) mod cache;
 mod code;
+mod commands;
 mod compile;
 mod compiler;
 pub(crate) mod deoptimize;

@@ -142,6 +142,8 @@ verdicts! {
     TooBig false "too big",
     /// Over `FreqInlineSize`.
     HotButTooBig false "hot method too big",
+    /// Over `InlineSmallCode`.
+    BigCode false "already compiled into a big method",
     Rare false "call site is too rare",
     TooDeep false "inlining too deep",
     TooRecursive false "recursive inlining is too deep",

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `If` | taken, not taken |
 //! | `Switch` | one for each case, then the default |
-//! | `Virtual` and `Interface` calls, `CheckCast`, `InstanceOf`, `ArrayStore` of a reference | nulls, other classes, then `RECEIVER_ROWS` pairs of class and count |
+//! | `Virtual` and `Interface` calls, `CheckCast`, `InstanceOf`, `ArrayStore` of a reference | nulls, other classes, then `TypeProfileWidth` pairs of class and count |
 //! | any other call | calls |
 //!
 //! A class takes the first row that is its own or still 0. With none left it counts among the other classes.
@@ -20,8 +20,8 @@ use smallvec::SmallVec;
 
 use crate::class::{Body, ClassRef};
 use crate::memory::{Arena, Meta};
+use crate::vm;
 
-pub const RECEIVER_ROWS: usize = 4;
 pub const NULLS_CELL: usize = 0;
 pub const OTHERS_CELL: usize = 1;
 pub const FIRST_ROW_CELL: usize = 2;
@@ -108,7 +108,9 @@ impl Profile {
         let mut total = 0;
         for &instruction in &code.instructions {
             total += match instruction {
-                _ if records_classes(instruction) => FIRST_ROW_CELL + 2 * RECEIVER_ROWS,
+                _ if records_classes(instruction) => {
+                    FIRST_ROW_CELL + 2 * vm().flags.optimizer.type_profile_width as usize
+                }
                 Instruction::If(..) => 2,
                 Instruction::Switch(table) => code.switches[table as usize].cases.len() + 1,
                 Instruction::Invoke(_) => 1,
@@ -154,7 +156,7 @@ impl Profile {
             let rows = self.cells(pc)[FIRST_ROW_CELL..].chunks(2);
             let is_live = |class: u64| class != 0 && Arena::containing(class as u32).is_live();
             let all = rows.clone().map(|row| [0, 1].map(|cell| row[cell].swap(0, Relaxed)));
-            let live: SmallVec<[_; RECEIVER_ROWS]> = all.filter(|row| is_live(row[0])).collect();
+            let live: SmallVec<[_; 8]> = all.filter(|row| is_live(row[0])).collect();
             rows.flatten().zip(live.into_iter().flatten()).for_each(|(cell, value)| cell.store(value, Relaxed));
         }
     }

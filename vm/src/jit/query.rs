@@ -6,10 +6,11 @@
 use std::cell::{RefCell, RefMut};
 
 use lanner_bytecode::{Kind, Pc, Type};
-use lanner_flags::{Command, Flags};
+use lanner_flags::Flags;
 use lanner_policy::Reason;
 use rustc_hash::FxHashMap;
 
+use super::Task;
 use super::assumptions::{self, Assumption};
 use super::notes::{Notes, Remark, Wanted};
 use super::profile::Receivers;
@@ -17,7 +18,7 @@ use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
 use crate::heap::{self, Global, RawRef};
 use crate::java::known::known;
 use crate::thread::safepoint;
-use crate::{layout, vm};
+use crate::{events, layout, vm};
 
 /// A constant object. Two are equal exactly when they are the same object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,25 +51,30 @@ pub struct HandleOffsets {
     pub target: FieldRef,
 }
 
-#[derive(Default)]
 pub struct Query {
+    pub(super) task: Task,
     pub(super) objects: Vec<Global>,
     /// Those of the classes that the compiler was told of, and that could be unloaded.
     pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
     pub(super) assumptions: Vec<Assumption>,
     pub(super) notes: RefCell<Notes>,
     pub wanted: Wanted,
-    /// The compile's id, from which its random choices follow.
-    pub(super) id: u32,
 }
 
 impl Query {
-    pub fn flags(&self) -> &'static Flags {
-        &vm().flags
+    pub(super) fn new(task: &Task) -> Query {
+        Query {
+            task: *task,
+            objects: Vec::new(),
+            mirrors: RefCell::default(),
+            assumptions: Vec::new(),
+            notes: RefCell::default(),
+            wanted: events::wanted(task),
+        }
     }
 
-    pub fn has_command(&self, command: Command, method: MethodRef) -> bool {
-        self.flags().tiering.compile_commands.applies(command, method.holder.name, method.name, method.descriptor)
+    pub fn flags(&self) -> &'static Flags {
+        &vm().flags
     }
 
     /// What the compile has to tell the logs.
@@ -97,7 +103,7 @@ impl Query {
     }
 
     fn dice(&self, body: &Body, pc: Pc, question: impl std::hash::Hash) -> fastrand::Rng {
-        crate::stress::dice_for((self.id, body.method.name, pc, question))
+        crate::stress::dice_for((self.task.id, body.method.name, pc, question))
     }
 
     /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.

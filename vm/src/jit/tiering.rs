@@ -14,7 +14,7 @@ use parking_lot::{MappedMutexGuard, MutexGuard};
 use super::profile::Profile;
 use super::stable::{self, now};
 use super::stubs::stubs;
-use super::{CompiledMethod, Scope, Task, Trap};
+use super::{CompiledMethod, Scope, Task, Trap, commands};
 use crate::class::Body;
 use crate::events::{self, Event, Retirement};
 use crate::thread::Thread;
@@ -81,16 +81,11 @@ impl Body {
     fn record(&self) -> MappedMutexGuard<'_, Record> {
         MutexGuard::map(self.tiering.lock(), |tiering| {
             &mut **tiering.0.get_or_insert_with(|| {
-                let scale = self.option(Command::CompileThresholdScaling).unwrap_or(1.0);
+                let scale = commands::option(Command::CompileThresholdScaling, self.method).unwrap_or(1.0);
                 let traits = Traits { scale, is_trivial: self.is_trivial(), is_boot: self.method.holder.is_boot() };
                 Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
             })
         })
-    }
-
-    fn option(&self, command: Command) -> Option<f64> {
-        let method = self.method;
-        vm().flags.tiering.compile_commands.value(command, method.holder.name, method.name, method.descriptor)
     }
 
     pub(crate) fn profile_counts(&self) -> Option<Counts> {
@@ -115,7 +110,8 @@ impl Body {
 
     /// The bytes of its level-4 code, if it has any.
     pub fn optimized_size(&self) -> Option<usize> {
-        self.record().code_for(None).filter(|code| code.task.level == Level::Optimized).map(|code| code.size)
+        let code = self.tiering.lock().0.as_ref()?.code_for(None)?;
+        (code.task.level == Level::Optimized).then_some(code.size)
     }
 
     pub(super) fn may_speculate(&self, pc: Pc, reason: Reason) -> bool {
@@ -126,10 +122,10 @@ impl Body {
         self.profile.get_or_init(|| Profile::new(self));
     }
 
-    /// Why no compiler may have it.
-    fn obstacle(&self) -> Option<&'static str> {
+    /// Why this compiler may not have it.
+    fn obstacle(&self, tier: Tier) -> Option<&'static str> {
         let (flags, method) = (&vm().flags.tiering, self.method);
-        if flags.compile_commands.excludes(method.holder.name, method.name, method.descriptor) {
+        if commands::is_excluded(tier, method) {
             Some(EXCLUDED)
         } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
             Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
@@ -190,8 +186,10 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
         Decision::StartProfiling => return body.start_profile(),
         _ => return,
     };
-    if let Some(reason) = body.obstacle() {
-        _ = [Tier::Quick, Tier::Optimizing].map(|tier| record.history.bar(tier));
+    if let Some(reason) = body.obstacle(level.tier()) {
+        for tier in [Tier::Quick, Tier::Optimizing].into_iter().filter(|&tier| body.obstacle(tier).is_some()) {
+            record.history.bar(tier);
+        }
         drop(record);
         return events::emit(Event::NotCompilable { body, level, reason });
     }
@@ -200,8 +198,8 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
     if level == Level::Profiling {
         body.start_profile();
     }
-    let runs_in_background =
-        body.option(Command::BackgroundCompilation).map_or(flags.background_compilation, |it| it != 0.0);
+    let runs_in_background = commands::option(Command::BackgroundCompilation, body.method)
+        .map_or(flags.background_compilation, |it| it != 0.0);
     let is_blocking = !runs_in_background || !flags.use_interpreter;
     broker
         .submit(thread, Task { id: broker.next_id(), body, level, osr_entry, cause, counts: state.total, is_blocking });

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::value::FlagValue;
-use crate::{Description, Origin};
+use crate::{Description, Directives, Origin};
 
 const COUNT: RangeInclusive<i64> = 0..=i32::MAX as i64;
 
@@ -67,6 +67,8 @@ macro_rules! groups {
         #[derive(Clone, Debug, Default)]
         pub struct Flags {
             $($visibility $group: $ty,)*
+            /// From `CompilerDirectivesFile`.
+            pub directives: Directives,
             /// Of the flags that do not have their defaults.
             pub(crate) origins: BTreeMap<String, Origin>,
         }

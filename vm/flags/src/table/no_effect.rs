@@ -15,6 +15,16 @@ flags! {
     Tier2BackEdgeThreshold tier2_back_edge_threshold: u32 = 0, in COUNT;
     /// No effect: the quick tier inlines only accessors, which need no counters.
     Tier23InlineeNotifyFreqLog tier23_inlinee_notify_freq_log: u32 = 20, in 0..=30;
+    /// No effect: the quick tier inlines nothing within an inlined method.
+    C1MaxInlineLevel c1_max_inline_level: u32 = 9, in COUNT;
+    /// No effect, for the same reason.
+    C1MaxTrivialSize c1_max_trivial_size: u32 = 6, in COUNT;
+    /// No effect: locking an object again only pushes it on the thread's lock stack.
+    EliminateNestedLocks eliminate_nested_locks: bool = true;
+    /// No effect: level 4 has its own limit.
+    EliminateAllocationArraySizeLimit eliminate_allocation_array_size_limit: u32 = 64, in COUNT;
+    /// No effect: LLVM chooses how often to unroll.
+    LoopMaxUnroll loop_max_unroll: u32 = 16, in COUNT;
     /// No effect: thresholds do not rise as the code cache fills, since that would stop compilation silently.
     IncreaseFirstTierCompileThresholdAt increase_first_tier_compile_threshold_at: u32 = 50, in 0..=99;
 }

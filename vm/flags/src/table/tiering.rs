@@ -28,6 +28,8 @@ flags! {
     CompileCommand compile_commands: CompileCommands = CompileCommands::default();
     /// A file with a `CompileCommand` on each line.
     CompileCommandFile compile_command_file: String = String::new();
+    /// A JSON file of rules for each compiler.
+    CompilerDirectivesFile compiler_directives_file: String = String::new();
     /// Patterns or classes, separated by commas: the same as a `compileonly` command for each.
     CompileOnly compile_only: Vec<String> = Vec::new();
     /// Print a line each time that the policy is consulted or acts.

@@ -43,6 +43,7 @@ pub fn outcome(call: &Inlining) -> String {
             format!("its {size} bytes exceed MaxInlineSize={}, and the call is not frequent", limits.max_inline_size)
         }
         Verdict::HotButTooBig => format!("its {size} bytes exceed FreqInlineSize={}", limits.freq_inline_size),
+        Verdict::BigCode => format!("its own level-4 code exceeds InlineSmallCode={}", limits.inline_small_code),
         Verdict::TooDeep => format!("it lies deeper than MaxInlineLevel={}", limits.max_inline_level),
         Verdict::Virtual if call.count == Some(0) => return "called for any receiver not seen so far".into(),
         Verdict::Virtual => format!("the target is chosen at run time{}", receivers(call)),
