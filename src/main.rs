@@ -25,7 +25,7 @@ fn main() -> ExitCode {
                 let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm) };
                 format!(
                     "Error occurred during initialization of VM\n{}",
-                    lanner_vm::run(*flags, jdk, launch, compilers)
+                    lanner_vm::run(*flags, jdk, *launch, compilers)
                 )
             }
         },

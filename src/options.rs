@@ -9,7 +9,7 @@ use lanner_vm::{Launch, LogOptions, Main, Stream};
 use crate::words;
 
 pub enum Request {
-    Run(Box<Flags>, Launch),
+    Run(Box<Flags>, Box<Launch>),
     Help(String),
     /// There is no main class.
     Nothing,
@@ -268,7 +268,7 @@ impl Parser {
         if let Some(Main::Module(main)) = &self.launch.main {
             self.set_property("jdk.module.main", main.split('/').next().unwrap_or_default().to_owned());
         }
-        Request::Run(self.flags, self.launch)
+        Request::Run(self.flags, Box::new(self.launch))
     }
 }
 

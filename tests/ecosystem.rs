@@ -47,8 +47,8 @@ fn jmh_forks_lanner_and_its_blackhole_keeps_values() {
     let (_classes, class_path) = build("Consumed", &artifacts);
     let mut jmh = Command::new(LANNER);
     jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main", "-jvm", LANNER]);
-    jmh.args("-f 1 -wi 2 -w 500ms -i 2 -r 500ms -prof gc -jvmArgs".split(' '));
-    let output = Outcome::of(jmh.arg("-Xbatch -XX:PrintIR=measured.Consumed::work")).success();
+    jmh.args("-f 1 -wi 2 -w 500ms -i 2 -r 500ms -prof gc".split(' '));
+    let output = Outcome::of(jmh.args(["-jvmArgs", "-Xbatch -XX:PrintIR=measured.Consumed::work"])).success();
 
     let optimized = output.split("Consumed::work: LLVM IR after optimization").nth(1).expect("it reaches level 4");
     assert!(optimized.split("\n}").next().unwrap().contains("@llvm.sqrt"), "{optimized}");

@@ -42,7 +42,8 @@ macro_rules! datum_from {
 }
 
 datum_from! {
-    bool, u8, u16, u32, i32, i64 => |value| Datum::Integer(i64::from(value));
+    bool, u8, u16, u32, i32 => |value| Datum::Integer(i64::from(value));
+    i64 => Datum::Integer;
     u64, usize => |value| Datum::Integer(value as i64);
     std::time::Duration => |time: std::time::Duration| Datum::Integer(time.as_nanos() as i64);
     &'static str, String => |text| Datum::Text(Cow::from(text));
