@@ -1,9 +1,12 @@
 //! The operations of the attach protocol, and the commands of `jcmd`.
 
+use lanner_flags::{Description, Origin};
+
 use crate::class::ClassRef;
 use crate::heap::{self, Cause, Local};
 use crate::java::known::known;
 use crate::jfr;
+use crate::jit::status;
 use crate::natives::system_property as property;
 use crate::thread::{Thread, snapshot};
 use crate::{Result, args, vm};
@@ -22,14 +25,18 @@ enum Action {
 use Action::{Help, Own, Recorder};
 
 const COMMANDS: &[(&str, &str, Action)] = &[
+    ("Compiler.codecache", "Print the size and use of the code cache.", Own(&[], |_, _| Ok(status::code_cache_text()))),
+    ("Compiler.codelist", "Print all compiled code.", Own(&[], |_, _| Ok(status::code_list_text()))),
+    ("Compiler.queue", "Print the compiles that are running or queued.", Own(&[], |_, _| Ok(status::queue_text()))),
     ("GC.run", "Collect the whole heap.", Own(&[], collect)),
     ("JFR.check", "Print the flight recordings.", Recorder("DCmdCheck")),
     ("JFR.dump", "Copy a flight recording to a file.", Recorder("DCmdDump")),
     ("JFR.start", "Start a flight recording.", Recorder("DCmdStart")),
     ("JFR.stop", "Stop a flight recording.", Recorder("DCmdStop")),
     ("ManagementAgent.start_local", "Let this user's JMX clients connect.", Own(&[], start_local_agent)),
-    ("Thread.print", "Print all threads and their stacks.", Own(&[], |thread, _| snapshot::dump(thread))),
+    ("Thread.print", "Print all threads and their stacks.", Own(&["-l", "-e"], |thread, _| snapshot::dump(thread))),
     ("VM.command_line", "Print the VM's options and the program's arguments.", Own(&[], command_line)),
+    ("VM.flags", "Print the flags that are not at their defaults, or with -all every flag.", Own(&["-all"], flags)),
     ("VM.system_properties", "Print the system properties.", Own(&[], |thread, _| properties(thread, ""))),
     ("VM.uptime", "Print the time since the VM started.", Own(&[], uptime)),
     ("VM.version", "Print the versions of the VM and the JDK.", Own(&[], version)),
@@ -43,6 +50,7 @@ pub fn perform(thread: &Thread, operation: &str, [first, ..]: &[String; 3]) -> R
         "threaddump" => snapshot::dump(thread),
         "properties" => properties(thread, ""),
         "agentProperties" => properties(thread, "Agent"),
+        "printflag" => return Ok(print_flag(first)),
         _ => return Err(format!("Operation {operation} is not implemented in Lanner")),
     };
     outcome.map_err(|thrown| describe(thread, &thread.catch(thrown)))
@@ -155,6 +163,30 @@ fn properties(thread: &Thread, kind: &str) -> Result<String> {
 fn collect(thread: &Thread, _: &[&str]) -> Result<String> {
     heap::collect(thread, Cause::Requested);
     Ok(String::new())
+}
+
+fn as_option(flag: &Description) -> String {
+    match (flag.type_name, &*flag.value) {
+        ("bool", "true") => format!("-XX:+{}", flag.name),
+        ("bool", _) => format!("-XX:-{}", flag.name),
+        (_, value) => format!("-XX:{}={value}", flag.name),
+    }
+}
+
+fn flags(_: &Thread, switches: &[&str]) -> Result<String> {
+    let flags = &vm().flags;
+    if !switches.is_empty() {
+        return Ok(flags.listing());
+    }
+    let mut changed = flags.settings();
+    changed.retain(|flag| flags.origin(flag.name) != Origin::Default);
+    changed.sort_by_key(|flag| flag.name);
+    Ok(changed.iter().map(as_option).collect::<Vec<_>>().join(" ") + "\n")
+}
+
+fn print_flag(name: &str) -> String {
+    let flag = vm().flags.settings().into_iter().find(|flag| flag.name == name);
+    flag.map_or_else(|| format!("no such flag '{name}'"), |flag| as_option(&flag)) + "\n"
 }
 
 fn command_line(_: &Thread, _: &[&str]) -> Result<String> {

@@ -1,0 +1,187 @@
+//! The JDK's own `jps`, `jcmd` and attach API, against a Lanner that each test starts.
+
+mod support;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use support::{LANNER, Outcome, Program, jdk_tool};
+
+/// `Waiting`, once it has run.
+struct Running {
+    child: Child,
+    output: BufReader<ChildStdout>,
+    program: Program,
+}
+
+impl Running {
+    fn start(flags: &str) -> Running {
+        let program =
+            Program::from_files(&["tests/programs/tools/Waiting.java", "tests/programs/tools/JmxClient.java"]);
+        let mut command = program.command(Command::new(LANNER), flags);
+        command.arg("first").current_dir(&program.classes).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut running = Running { output: BufReader::new(child.stdout.take().unwrap()), child, program };
+        running.await_ready();
+        running
+    }
+
+    /// Gives what came before.
+    fn await_ready(&mut self) -> String {
+        let mut text = String::new();
+        while !text.ends_with("ready -1094235136\n") {
+            assert_ne!(self.output.read_line(&mut text).unwrap(), 0, "{text}");
+        }
+        text
+    }
+
+    fn work(&mut self) -> String {
+        self.child.stdin.as_ref().unwrap().write_all(b"\n").unwrap();
+        self.await_ready()
+    }
+
+    fn id(&self) -> String {
+        self.child.id().to_string()
+    }
+
+    fn socket(&self) -> PathBuf {
+        format!("/tmp/.java_pid{}", self.id()).into()
+    }
+
+    fn jcmd(&self, command: &str) -> String {
+        let output = Outcome::of(jdk_tool("jcmd").arg(self.id()).args(command.split(' '))).success();
+        output.strip_prefix(&format!("{}:\n", self.id())).expect(&output).into()
+    }
+
+    fn jps_line(&self) -> Option<String> {
+        let lines = Outcome::of(jdk_tool("jps").arg("-mv")).success();
+        lines.lines().find_map(|line| line.strip_prefix(&format!("{} ", self.id()))).map(String::from)
+    }
+
+    fn send(&self, request: &[u8]) -> String {
+        let (mut stream, mut reply) = (UnixStream::connect(self.socket()).unwrap(), String::new());
+        // The VM may hang up on a bad request before all of it is sent.
+        _ = stream.write_all(request).and_then(|()| stream.shutdown(std::net::Shutdown::Write));
+        _ = stream.read_to_string(&mut reply);
+        reply
+    }
+
+    fn finish(&mut self) {
+        drop(self.child.stdin.take());
+        assert!(self.child.wait().unwrap().success());
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        _ = self.child.wait();
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
+}
+
+#[test]
+fn jps_lists_the_vm_and_nothing_is_left_at_exit() {
+    let mut vm = Running::start("-Xmx64m -XX:+StartAttachListener");
+    assert_eq!(vm.jps_line().unwrap(), "Waiting first -Xmx64m -XX:+StartAttachListener");
+    let user = Outcome::of(Command::new("id").arg("-un")).success();
+    let files = [vm.socket(), format!("/tmp/hsperfdata_{}/{}", user.trim(), vm.id()).into()];
+    files.iter().for_each(|file| assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o600));
+    vm.finish();
+    files.iter().for_each(|file| assert!(!file.exists(), "{file:?}"));
+    assert_eq!(Running::start("-XX:-UsePerfData").jps_line(), None);
+}
+
+#[test]
+fn jcmd_runs_each_command() {
+    let mut vm = Running::start("-Xbatch -XX:MaxInlineSize=20");
+    assert_has(&vm.jcmd("VM.version"), &["Lanner", "\nJDK 17."]);
+    let flags = vm.jcmd("VM.flags");
+    assert!(flags.contains("-XX:-BackgroundCompilation -XX:MaxInlineSize=20") && !flags.contains("StopAt"), "{flags}");
+    assert_has(&vm.jcmd("VM.flags -all"), &["[Global flags]", "TieredStopAtLevel"]);
+    assert_has(&vm.jcmd("Compiler.codecache"), &["CodeHeap 'profiled nmethods': size=", "compilation: enabled"]);
+    assert_has(&vm.jcmd("Compiler.queue"), &["C1 compile queue:\nEmpty", "C2 compile queue:\nEmpty"]);
+    assert_has(&vm.jcmd("Compiler.codelist"), &[" 4 0 Waiting.spin(I)I [0x"]);
+    assert_has(&vm.jcmd("Thread.print -l"), &["\"main\" #1", "\tat Waiting.main(Waiting.java:20)"]);
+    assert_has(&vm.jcmd("help"), &["\nCompiler.queue\n", "\nJFR.start\n"]);
+    assert_has(&vm.jcmd("help JFR.dump"), &["Syntax : JFR.dump [options]"]);
+    assert_has(&vm.jcmd("VM.version -x"), &["Unknown argument '-x'"]);
+    assert_has(&vm.jcmd("GC.heap_dump x"), &["Unknown diagnostic command"]);
+    assert_has(&Outcome::of(jdk_tool("jstack").arg(vm.id())).success(), &["\tat Waiting.main"]);
+    let flag = Outcome::of(jdk_tool("jinfo").args(["-flag", "MaxInlineSize", &vm.id()])).success();
+    assert_eq!(flag, "-XX:MaxInlineSize=20\n");
+    // The signal that asked for the socket printed no thread dump.
+    assert_eq!(vm.work(), "ready -1094235136\n");
+    vm.finish();
+}
+
+#[test]
+fn jcmd_starts_dumps_and_stops_a_recording() {
+    let mut vm = Running::start("-Xbatch");
+    assert_has(&vm.jcmd("JFR.start name=mine jdk.Compilation#threshold=0ms"), &["Started recording 1."]);
+    vm.work();
+    assert_has(&vm.jcmd("JFR.check"), &["name=mine", "(running)"]);
+    assert_has(&vm.jcmd("JFR.dump name=mine filename=dump.jfr"), &["Dumped recording \"mine\""]);
+    assert_has(&vm.jcmd("JFR.stop name=mine filename=stop.jfr"), &["Stopped recording \"mine\""]);
+    assert_has(&vm.jcmd("JFR.dump name=mine"), &["No recordings to dump from."]);
+    for file in ["dump.jfr", "stop.jfr"] {
+        let mut print = jdk_tool("jfr");
+        print
+            .args(["print", "--events", "jdk.Compilation,jdk.JVMInformation"])
+            .arg(vm.program.classes.path().join(file));
+        assert_has(
+            &Outcome::of(&mut print).success(),
+            &["method = Waiting.work()", "javaArguments = \"Waiting first\""],
+        );
+    }
+    vm.finish();
+}
+
+#[test]
+fn a_second_jvm_reads_the_code_cache_pools() {
+    let mut vm = Running::start("-Dcolour=teal");
+    for mut client in [jdk_tool("java"), Command::new(LANNER)] {
+        let output =
+            Outcome::of(client.arg("-cp").arg(vm.program.classes.path()).args(["JmxClient", &vm.id()])).success();
+        assert_has(&output, &["listed true\ncolour teal\ncommand Waiting first\n"]);
+        for pool in ["non-nmethods", "profiled nmethods", "non-profiled nmethods"] {
+            let used = output.lines().find_map(|line| line.strip_prefix(&format!("pool CodeHeap '{pool}' ")));
+            assert!(used.expect(&output).parse::<u64>().unwrap() > 0, "{output}");
+        }
+        // The beans may refuse what their specification lets them, and the list of flags.
+        let lacks = |line: &&str| line.contains("not implemented") && !line.contains("DiagnosticOptions");
+        assert_eq!(output.lines().find(lacks), None);
+    }
+    vm.finish();
+}
+
+#[test]
+fn bad_and_stalled_requests_harm_nothing() {
+    let mut vm = Running::start("-XX:+StartAttachListener");
+    let mut stalled = UnixStream::connect(vm.socket()).unwrap();
+    stalled.write_all(b"1\0jcmd\0VM.ver").unwrap();
+    assert_eq!(vm.send(b""), "");
+    assert_eq!(vm.send(b"1\0jcmd\0"), "");
+    assert_eq!(vm.send(&[b'x'; 1 << 20]), "");
+    assert_eq!(vm.send(b"2\0jcmd\0help\0\0\0"), "101\n");
+    assert_eq!(vm.send(b"1\0load\0\0\0\0"), "-1\nOperation load is not implemented in Lanner");
+    assert_has(&vm.send(b"1\0jcmd\0\xff\xfe\0\0\0"), &["0\n", "Unknown diagnostic command"]);
+    assert_has(&vm.send(b"1\0jcmd\0GC.run\nVM.version\0\0\0"), &["0\nLanner"]);
+    vm.work();
+    vm.finish();
+}
+
+#[test]
+fn attaching_can_be_turned_off() {
+    let vm = Running::start("-XX:+DisableAttachMechanism");
+    let outcome = Outcome::of(jdk_tool("jcmd").args([&vm.id(), "VM.version"]));
+    assert_has(&outcome.stderr, &["does not support the attach mechanism"]);
+    assert!(!vm.socket().exists());
+}
