@@ -1,0 +1,50 @@
+//! One line for each workload and column.
+
+use anyhow::Result;
+
+use super::rows::{Row, rows};
+use crate::results::Results;
+
+type Figure = fn(&Row) -> Option<f64>;
+
+const FIGURES: [(&str, Figure); 16] = [
+    ("processes", |row| Some(row.cell.processes.len() as f64)),
+    ("steady_processes", |row| Some(row.steady as f64)),
+    ("top_level", |row| Some(row.levels?.0.into())),
+    ("iterations_per_second", |row| Some(row.peak.value)),
+    ("low_95", |row| Some(row.peak.interval?.0)),
+    ("high_95", |row| Some(row.peak.interval?.1)),
+    ("ratio_to_first", |row| Some(row.against_first?.value)),
+    ("seconds_to_90_percent", |row| Some(row.seconds_to_90_percent)),
+    ("bytes_per_iteration", |row| Some(row.bytes_per_iteration)),
+    ("compile_cpu_seconds", |row| Some(row.compile_cpu_seconds)),
+    ("level_1_cpu_seconds", |row| Some(row.compile_cpu_seconds_by_level?[0])),
+    ("level_2_cpu_seconds", |row| Some(row.compile_cpu_seconds_by_level?[1])),
+    ("level_3_cpu_seconds", |row| Some(row.compile_cpu_seconds_by_level?[2])),
+    ("level_4_cpu_seconds", |row| Some(row.compile_cpu_seconds_by_level?[3])),
+    ("deoptimizations", |row| row.deoptimizations),
+    ("resident_bytes", |row| row.resident_bytes),
+];
+
+/// A spreadsheet would take some beginnings for a formula.
+fn text(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
+    format!("{}{text}", if is_formula { "'" } else { "" })
+}
+
+pub fn of_results(results: &Results) -> Result<Vec<u8>> {
+    let mut out = csv::Writer::from_writer(Vec::new());
+    out.write_record(["workload", "column"].into_iter().chain(FIGURES.map(|figure| figure.0)).chain(["failure"]))?;
+    for workload in &results.workloads {
+        let mut write = |column: &str, row: Option<&Row>, failure: &str| {
+            let figures = FIGURES.map(|figure| row.and_then(figure.1).map(|it| it.to_string()).unwrap_or_default());
+            out.write_record([text(&workload.name), text(column)].into_iter().chain(figures).chain([text(failure)]))
+        };
+        rows(workload).iter().try_for_each(|row| write(&row.cell.column.name, Some(row), ""))?;
+        workload.failure.iter().try_for_each(|failure| write("", None, failure))?;
+        for cell in &workload.cells {
+            cell.failure.iter().try_for_each(|failure| write(&cell.column.name, None, failure))?;
+        }
+    }
+    Ok(out.into_inner()?)
+}

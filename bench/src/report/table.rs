@@ -1,0 +1,62 @@
+//! What the terminal shows.
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::rows::{self, number};
+use crate::baseline::Change;
+use crate::results::Results;
+use crate::workload::Bundled;
+
+/// The first row is the heading. The columns from `first_figure` on are set to the right.
+fn table(rows: Vec<Vec<String>>, first_figure: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if index < first_figure { CellAlignment::Left } else { CellAlignment::Right });
+    }
+    table.trim_fmt() + "\n"
+}
+
+pub fn of_workloads(workloads: &[Bundled]) -> String {
+    let row = |it: &Bundled| [it.name, if it.is_application { "application" } else { "kernel" }, it.subject];
+    let rows = workloads.iter().map(row).map(|row| row.iter().map(|text| text.replace('`', "")).collect());
+    table(rows.collect(), usize::MAX)
+}
+
+pub fn of_results(results: &Results) -> String {
+    let mut text = String::new();
+    for workload in &results.workloads {
+        let rows = rows::rows(workload);
+        text += "\n";
+        if !rows.is_empty() {
+            let mut texts = rows::texts(&rows);
+            texts[0][0] = workload.name.clone();
+            text += &table(texts, 1);
+        }
+        text.extend(rows::warnings(&rows).into_iter().chain(rows::failures(workload)).map(|line| line + "\n"));
+    }
+    text + &rows::notes(results).iter().map(|note| format!("\n{note}")).collect::<String>() + "\n"
+}
+
+pub fn of_changes(changes: &[Change]) -> String {
+    let row = |change: &Change| {
+        let verdict = match change.ratio {
+            None => "not in the baseline",
+            Some(_) if change.is_regression => "REGRESSION",
+            Some(ratio) if ratio.is_within_noise() => "inside the noise",
+            Some(ratio) if ratio.value < 1.0 => "slower, but may be within the tolerance",
+            Some(_) => "faster",
+        };
+        let interval = change.ratio.and_then(|ratio| ratio.interval);
+        vec![
+            change.workload.clone(),
+            change.column.clone(),
+            change.ratio.map_or_else(String::new, rows::ratio),
+            interval.map_or_else(String::new, |(low, high)| format!("{} to {}", number(low), number(high))),
+            format!("{verdict}{}", if change.has_new_checksum { " (the checksum has changed)" } else { "" }),
+        ]
+    };
+    let heading = ["Against the baseline", "", "speed", "interval", ""].map(String::from).into();
+    format!("\n{}", table([heading].into_iter().chain(changes.iter().map(row)).collect(), usize::MAX))
+}

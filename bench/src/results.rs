@@ -1,0 +1,119 @@
+//! What was measured, as `--json` stores it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::column::Column;
+use crate::statistics::{self, Estimate};
+
+pub const FORMAT: &str = "lanner-bench";
+pub const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Results {
+    pub format: String,
+    pub version: u64,
+    pub machine: String,
+    /// With `--quick`.
+    pub is_rough: bool,
+    /// False after Ctrl-C.
+    pub is_complete: bool,
+    pub workloads: Vec<Measured>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Measured {
+    pub name: String,
+    /// Why it could not be run at all.
+    pub failure: Option<String>,
+    pub cells: Vec<Cell>,
+}
+
+/// One workload in one column.
+#[derive(Serialize, Deserialize)]
+pub struct Cell {
+    pub column: Column,
+    pub failure: Option<String>,
+    /// For other readers. Ours work it out from the processes.
+    #[serde(skip_deserializing)]
+    pub peak: Option<Estimate>,
+    pub processes: Vec<Process>,
+}
+
+/// Speeds are iterations per second, and times are seconds from the start of the first iteration.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Process {
+    /// As text, since not every reader of JSON has 64-bit integers.
+    pub checksum: String,
+    pub peak: f64,
+    pub is_steady: bool,
+    pub seconds_to_90_percent: f64,
+    pub bytes_per_iteration: f64,
+    pub resident_bytes: Option<u64>,
+    /// What the compiler threads used, which is known for a peer too.
+    pub compile_cpu_seconds: f64,
+    /// Times and speeds.
+    pub curve: Vec<(f64, f64)>,
+    /// From Lanner's event log.
+    pub jit: Option<Jit>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Jit {
+    /// The highest that was compiled while the workload ran.
+    pub top_level: u8,
+    /// For levels 1 to 4.
+    pub compile_cpu_seconds: [f64; 4],
+    pub deoptimizations: u64,
+    /// The end and the level of each compile.
+    pub compile_marks: Vec<(f64, u8)>,
+    pub deoptimization_marks: Vec<f64>,
+    /// In words, each method that cannot be compiled at some level.
+    pub barred: BTreeSet<String>,
+}
+
+impl Cell {
+    /// Empty if the column failed.
+    pub fn speeds(&self) -> Vec<f64> {
+        self.processes.iter().filter(|_| self.failure.is_none()).map(|process| process.peak).collect()
+    }
+
+    pub fn median(&self, figure: impl Fn(&Process) -> Option<f64>) -> Option<f64> {
+        statistics::median(self.processes.iter().filter_map(figure))
+    }
+}
+
+impl Results {
+    pub fn has_failures(&self) -> bool {
+        self.workloads.iter().any(|it| it.failure.is_some() || it.cells.iter().any(|cell| cell.failure.is_some()))
+    }
+
+    pub fn to_json(&self) -> Result<Vec<u8>> {
+        Ok([serde_json::to_vec(self)?, b"\n".into()].concat())
+    }
+
+    pub fn read(path: &Path) -> Result<Results> {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(&bytes).with_context(|| format!("cannot use the results in {}", path.display()))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Results> {
+        let value: serde_json::Value = serde_json::from_slice(bytes).context("the file is damaged, or is not JSON")?;
+        ensure!(value["format"] == FORMAT, "`lanner-bench compare --json` did not write this file");
+        if let Some(version) = value["version"].as_u64().filter(|&version| version > VERSION) {
+            bail!("the file has version {version}, and this lanner-bench reads up to {VERSION}. Use a newer one");
+        }
+        let results: Results = serde_json::from_value(value).context("the file is damaged")?;
+        let is_speed = |speed: f64| (1e-9..1e12).contains(&speed);
+        let is_sound = |process: &Process| {
+            is_speed(process.peak)
+                && process.curve.iter().all(|&(time, speed)| (0.0..1e9).contains(&time) && is_speed(speed))
+        };
+        let mut processes = results.workloads.iter().flat_map(|it| &it.cells).flat_map(|cell| &cell.processes);
+        ensure!(processes.all(is_sound), "the file is damaged: a speed or a time is out of range");
+        Ok(results)
+    }
+}

@@ -1,0 +1,186 @@
+//! Finds a workload, and compiles it if it is source.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use include_dir::{Dir, include_dir};
+use lanner_classfile::ClassFile;
+
+static BUNDLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
+const DEBIAN_JARS: &str = "/usr/share/java";
+const NEEDED: &str = "`public static long run()`";
+
+pub struct Bundled {
+    pub name: &'static str,
+    pub is_application: bool,
+    pub source: &'static str,
+    /// From the table in the workloads' README.
+    pub subject: &'static str,
+}
+
+pub fn bundled() -> Vec<Bundled> {
+    let text = |path: &str| BUNDLE.get_file(path)?.contents_utf8();
+    let row = |line: &'static str| {
+        let ["", name, set, subject, ""] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else { return None };
+        let is_application = set == "app";
+        let source = text(&format!("{}/{name}.java", if is_application { "apps" } else { "kernels" }))?;
+        Some(Bundled { name, is_application, source, subject })
+    };
+    text("README.md").unwrap_or_default().lines().filter_map(row).collect()
+}
+
+pub struct Workload {
+    /// With dots.
+    pub class: String,
+    pub class_path: Vec<PathBuf>,
+    pub is_application: bool,
+}
+
+/// What the results call it: a file's name without its folder and ending, so that it is the same in each checkout.
+pub fn name_of(request: &str) -> String {
+    let path = Path::new(request);
+    let is_file = path.extension().is_some_and(|ending| ["java", "class", "jar"].iter().any(|it| ending == *it));
+    let stem = path.file_stem().filter(|_| is_file).and_then(|stem| stem.to_str());
+    request.rsplit_once(".jar:").map(|(_, class)| class).or(stem).unwrap_or(request).into()
+}
+
+/// `folder` is the workload's own, for its classes.
+pub fn prepare(request: &str, class_path: Option<&str>, folder: &Path) -> Result<Workload> {
+    let mut workload = Workload {
+        class: request.into(),
+        class_path: class_path.into_iter().flat_map(|path| path.split(':')).map(PathBuf::from).collect(),
+        is_application: false,
+    };
+    let read = |path: &str| std::fs::read(path).with_context(|| format!("cannot read {path}"));
+    std::fs::create_dir_all(folder)?;
+    if let Some(bundled) = bundled().into_iter().find(|bundled| bundled.name == request) {
+        let file = folder.join(format!("{request}.java"));
+        std::fs::write(&file, bundled.source)?;
+        workload.is_application = bundled.is_application;
+        workload.compile(&file, bundled.source, folder)?;
+    } else if request.ends_with(".java") {
+        workload.compile(request.as_ref(), &String::from_utf8_lossy(&read(request)?), folder)?;
+    } else if request.ends_with(".class") {
+        workload.class =
+            runnable_class(&read(request)?).with_context(|| format!("{request} is no class with {NEEDED}"))?;
+        let file = Path::new(request).canonicalize()?;
+        let is_placed = file.ends_with(workload.class.replace('.', "/") + ".class");
+        let root = file.ancestors().nth(workload.class.split('.').count()).filter(|_| is_placed);
+        let root =
+            root.with_context(|| format!("{request} holds {}, so its folders must match that name", workload.class))?;
+        workload.class_path.insert(0, root.into());
+    } else if request.ends_with(".jar") || request.contains(".jar:") {
+        let (jar, class) = request
+            .rsplit_once(".jar:")
+            .map_or((request.into(), None), |(stem, class)| (format!("{stem}.jar"), Some(class)));
+        workload.class = class_in_jar(&jar, class)?;
+        workload.class_path.insert(0, jar.into());
+    } else if class_path.is_none() {
+        bail!(
+            "no bundled workload has this name. See `lanner-bench list`, or give a file, or a class and its --class-path"
+        );
+    }
+    Ok(workload)
+}
+
+impl Workload {
+    fn compile(&mut self, file: &Path, source: &str, folder: &Path) -> Result<()> {
+        let header =
+            |key: &str| source.lines().take(2).find_map(|line| line.strip_prefix(key)).unwrap_or_default().trim();
+        for jar in header("// classpath:").split(':').filter(|jar| !jar.is_empty()) {
+            let jar = Path::new(DEBIAN_JARS).join(jar);
+            match header("// packages:") {
+                _ if jar.exists() => self.class_path.push(jar),
+                "" => bail!("it needs {}, which is missing", jar.display()),
+                packages => bail!("it needs {}. Install it with: sudo apt-get install {packages}", jar.display()),
+            }
+        }
+        self.class_path.insert(0, folder.into());
+        javac(file, &self.class_path, folder)?;
+        let name = file.with_extension("class");
+        let mut compiled = class_files(folder).into_iter().filter(|path| path.file_name() == name.file_name());
+        let class = compiled.find_map(|path| runnable_class(&std::fs::read(path).ok()?));
+        self.class =
+            class.with_context(|| format!("the class that {} is named after needs {NEEDED}", file.display()))?;
+        Ok(())
+    }
+}
+
+pub fn join_paths(paths: &[PathBuf]) -> Result<OsString> {
+    std::env::join_paths(paths).context("a class path cannot hold a file whose path has a ':'")
+}
+
+/// The sources beside `file` are compiled as they are needed.
+pub fn javac(file: &Path, class_path: &[PathBuf], output: &Path) -> Result<()> {
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+    let javac = home.map_or_else(|| "javac".into(), |home| Path::new(&home).join("bin/javac"));
+    let file = std::path::absolute(file)?;
+    let mut command = Command::new(&javac);
+    command.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-encoding", "UTF-8", "-nowarn", "-proc:none"]);
+    command.arg("-cp").arg(join_paths(class_path)?).arg("-sourcepath").arg(file.parent().unwrap_or(output));
+    let outcome = command.arg("-d").arg(output).arg(&file).stdin(Stdio::null()).output().with_context(|| {
+        format!("cannot run {}. Install a JDK (openjdk-17-jdk-headless), or set JAVA_HOME to one", javac.display())
+    })?;
+    ensure!(
+        outcome.status.success(),
+        "it does not compile. Fix the source, or add what it needs with --class-path:\n{}",
+        String::from_utf8_lossy(&outcome.stderr).trim_end()
+    );
+    Ok(())
+}
+
+fn class_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.flat_map(|path| if path.is_dir() { class_files(&path) } else { vec![path] }).collect()
+}
+
+/// The name of the class in this class file, if it is a workload.
+fn runnable_class(bytes: &[u8]) -> Option<String> {
+    let file = ClassFile::parse(bytes).ok()?;
+    let mut methods = file.methods.iter().filter(|method| method.access.is_public() && method.access.is_static());
+    methods
+        .find(|method| file.pool.utf8(method.name) == Ok("run") && file.pool.utf8(method.descriptor) == Ok("()J"))?;
+    Some(file.pool.class_name(file.this_class).ok()?.replace('/', "."))
+}
+
+fn class_in_jar(jar: &str, wanted: Option<&str>) -> Result<String> {
+    let open = || anyhow::Ok(zip::ZipArchive::new(std::fs::File::open(jar)?)?);
+    let mut archive = open().with_context(|| format!("cannot read the jar {jar}"))?;
+    let mut classes = std::collections::BTreeSet::new();
+    for index in 0..archive.len() {
+        let (mut entry, mut bytes) = (archive.by_index(index)?, Vec::new());
+        if entry.name().ends_with(".class") {
+            entry.read_to_end(&mut bytes).with_context(|| format!("cannot read the jar {jar}"))?;
+            classes.extend(runnable_class(&bytes).filter(|class| wanted.is_none_or(|wanted| wanted == class)));
+        }
+    }
+    match &Vec::from_iter(classes)[..] {
+        [] => bail!("{jar} has no class {}with {NEEDED}", wanted.map(|name| format!("{name} ")).unwrap_or_default()),
+        [class] => Ok(class.clone()),
+        classes => {
+            bail!("{jar} has several workloads. Choose one, as in {jar}:{}, from {}", classes[0], classes.join(", "))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_source_but_the_harness_is_listed() {
+        let sources = BUNDLE.dirs().flat_map(Dir::files).filter_map(|file| file.path().file_stem()?.to_str());
+        let unlisted: Vec<_> = sources.filter(|name| bundled().iter().all(|it| it.name != *name)).collect();
+        assert_eq!(unlisted, ["Harness"]);
+    }
+
+    #[test]
+    fn a_name_has_no_folder() {
+        for (request, name) in [("Sieve", "Sieve"), ("a/Own.java", "Own"), ("a/b.jar:c.D", "c.D"), ("c.D", "c.D")] {
+            assert_eq!(name_of(request), name);
+        }
+    }
+}

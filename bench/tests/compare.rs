@@ -1,0 +1,268 @@
+//! The real `lanner-bench` on the real `lanner`, which `cargo test --workspace` builds beside it.
+
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, geteuid, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const BRIEFLY: [&str; 4] = ["--processes", "1", "--seconds", "0.3"];
+const SUM: &str = "long sum = 0; for (int i = 0; i < limit; i++) sum += i ^ sum >> 3; return sum;";
+
+/// A working folder.
+struct Bench(TempDir);
+
+impl Bench {
+    fn new() -> Bench {
+        Bench(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    fn workload(&self, name: &str, body: &str) {
+        let members = format!(
+            "static int limit = 20000; static Object kept; public static long run() throws Exception {{ {body} }}"
+        );
+        self.write(&format!("{name}.java"), &format!("public class {name} {{ {members} }}"));
+    }
+
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.0).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    #[track_caller]
+    fn tool(&self, program: &str, arguments: &[&str]) -> String {
+        checked(self.command(program, arguments).output().unwrap(), 0)
+    }
+
+    #[track_caller]
+    fn run(&self, status: i32, arguments: &[&[&str]]) -> String {
+        checked(self.command(env!("CARGO_BIN_EXE_lanner-bench"), &arguments.concat()).output().unwrap(), status)
+    }
+
+    /// The page's elements, once Chromium has run its script.
+    fn in_browser(&self, page: &str) -> String {
+        let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                     --disable-component-update --disable-sync --user-data-dir=browser --dump-dom";
+        let address = format!("file://{}", self.path(page).display());
+        let as_root = geteuid().is_root().then_some("--no-sandbox");
+        self.tool("chromium", &quiet.split(' ').chain(as_root).chain([&*address]).collect::<Vec<_>>())
+    }
+}
+
+/// Stdout, then stderr.
+#[track_caller]
+fn checked(output: Output, status: i32) -> String {
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{text}");
+    text
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
+}
+
+#[test]
+fn each_tier_is_confirmed_and_a_peer_stands_beside_it() {
+    let bench = Bench::new();
+    // One call is enough to reach the top level, however slow the machine is.
+    bench.workload("Own", &format!("kept = new byte[1_000_000]; int limit = 300_000; {SUM}"));
+    let files = ["--json", "out.json", "--csv", "out.csv"];
+    let text = bench.run(
+        0,
+        &[&["compare", "Own.java", "--peer", "java", "--quick", "--seconds", "0.6"], &files, &["--", "-Xbatch"]],
+    );
+    assert_has(&text, &["vs peer", "\njava, level 3 ", "These figures are rough"]);
+    let cells = bench.json("out.json")["workloads"][0]["cells"].as_array().unwrap().clone();
+    let levels: Vec<_> =
+        cells.iter().step_by(2).map(|cell| cell["processes"][0]["jit"]["top_level"].as_u64().unwrap()).collect();
+    assert_eq!(levels, [0, 1, 2, 3, 4, 4]);
+    for process in cells.iter().map(|cell| &cell["processes"][0]) {
+        assert!((1.0e6..1.1e6).contains(&process["bytes_per_iteration"].as_f64().unwrap()), "{process}");
+        let has_compiled = process["jit"]["top_level"].as_u64().is_some_and(|level| level > 0);
+        assert!(!has_compiled || process["compile_cpu_seconds"].as_f64().unwrap() > 0.0, "{process}");
+        assert!(process["resident_bytes"].as_u64().unwrap() > 1 << 20);
+    }
+    assert_eq!(bench.read("out.csv").lines().count(), 13);
+    let text = bench.run(0, &[&["compare", "Own.java", "--tiers", "4"], &BRIEFLY, &["--", "-Xint"]]);
+    assert_has(&text, &["The event log of 'level 4' shows level 0 at the top, and not 4."]);
+    let flags = ["--", "-Xbatch", "-XX:CompileCommand=exclude,Own::run"];
+    let text = bench.run(0, &[&["compare", "Own.java", "--tiers", "4"], &BRIEFLY, &flags]);
+    assert_has(&text, &["In 'level 4', Own::run is barred from level 4 ("]);
+}
+
+#[test]
+fn a_workload_is_a_name_a_source_a_class_or_a_jar() {
+    let bench = Bench::new();
+    assert_has(&bench.run(0, &[&["list"]]), &["\nSieve ", "\nH2Queries "]);
+    for name in ["A", "B", "C", "D"] {
+        bench.write(
+            &format!("{name}.java"),
+            &format!("package p; class {name} {{ public static long run() {{ return 7; }} }}"),
+        );
+    }
+    bench.tool("javac", &["-d", "out", "A.java", "B.java", "C.java"]);
+    bench.tool("jar", &["cf", "one.jar", "-C", "out", "p/A.class"]);
+    bench.tool("jar", &["cf", "all.jar", "-C", "out", "."]);
+    let options = ["--class-path", "out", "--tiers", "1", "--json", "out.json"];
+    let text = bench.run(
+        1,
+        &[
+            &["compare", "all.jar", "Sieve", "D.java", "out/p/A.class", "one.jar", "all.jar:p.B", "p.C"],
+            &options,
+            &BRIEFLY,
+        ],
+    );
+    assert_has(&text, &["all FAILED: all.jar has several workloads. Choose one, as in all.jar:p.A"]);
+    let results = bench.json("out.json");
+    let checksum = |index: usize| results["workloads"][index]["cells"][0]["processes"][0]["checksum"].as_str().unwrap();
+    assert_ne!(checksum(1), "7");
+    assert_eq!([2, 3, 4, 5, 6].map(checksum), ["7"; 5]);
+}
+
+#[test]
+fn each_broken_workload_gets_its_cause_and_the_others_run() {
+    let bench = Bench::new();
+    bench.workload("Typo", "retrun 1;");
+    bench.workload("Throws", "throw new java.io.IOException(\"no luck\");");
+    bench.workload("Hangs", "Thread.sleep(Long.MAX_VALUE); return 0;");
+    bench.workload("Varies", "return limit++;");
+    bench.workload("Differs", "return Long.getLong(\"answer\", 42);");
+    bench.workload("Fine", SUM);
+    bench.write("Lacks.java", "// classpath: absent.jar\n// packages: libabsent-java\n");
+    let workloads = ["Typo.java", "Throws.java", "Varies.java", "Lacks.java", "Nameless", "Differs.java", "Fine.java"];
+    let columns = ["--config", "a=", "--config", "odd=-Danswer=41", "--config", "c="];
+    let expected = [
+        "Typo FAILED: it does not compile",
+        "Typo.java:1: error",
+        "java.io.IOException: no luck\n\tat Throws.run",
+        "run() must return the same value",
+        "sudo apt-get install libabsent-java",
+        "Nameless FAILED: no bundled workload has this name",
+        "Differs FAILED in 'odd': wrong checksum: 41, where 'a' has 42",
+        "\nFine ",
+    ];
+    let text = bench.run(1, &[&["compare"], &workloads, &columns, &BRIEFLY]);
+    assert_has(&text, &expected);
+    assert!(!text.contains("Fine FAILED") && !text.contains("Throws FAILED in 'a'"), "{text}");
+    let text = bench.run(1, &[&["compare", "Hangs.java", "--tiers", "1", "--timeout", "1"]]);
+    assert_has(&text, &["Hangs FAILED in 'level 1': an iteration did not end within 1 s"]);
+    assert_has(
+        &bench.run(2, &[&["compare", "--config", "bad=-XX:+Nothing"]]),
+        &["column 'bad'", "Unrecognized VM option"],
+    );
+    assert_has(
+        &bench.run(2, &[&["compare", "--tiers", "1", "--json", "no/such.json"]]),
+        &["cannot write no/such.json"],
+    );
+}
+
+#[test]
+fn ctrl_c_keeps_the_finished_results_and_leaves_no_process() {
+    let bench = Bench::new();
+    bench.workload("Fine", SUM);
+    let announce =
+        "java.nio.file.Files.writeString(java.nio.file.Path.of(\"pid\"), ProcessHandle.current().pid() + \"\\n\");";
+    bench.workload("Stuck", &format!("{announce} Thread.sleep(Long.MAX_VALUE); return 0;"));
+    let arguments =
+        [&["compare", "Fine.java", "Stuck.java", "--tiers", "1", "--json", "out.json"][..], &BRIEFLY].concat();
+    let mut child = bench.command(env!("CARGO_BIN_EXE_lanner-bench"), &arguments).spawn().unwrap();
+    while !std::fs::read_to_string(bench.path("pid")).is_ok_and(|text| text.ends_with('\n')) {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_has(&checked(child.wait_with_output().unwrap(), 130), &["\nFine ", "interrupted"]);
+    assert!(!PathBuf::from("/proc").join(bench.read("pid").trim()).exists());
+    let results = bench.json("out.json");
+    assert_eq!(results["is_complete"], false);
+    assert!(results["workloads"][0]["cells"][0]["peak"]["value"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
+    let bench = Bench::new();
+    bench.workload("Own", "Thread.sleep(5); return 1;");
+    let compare = ["compare", "Own.java", "--tiers", "1", "--processes", "3", "--seconds", "0.3"];
+    bench.run(0, &[&compare, &["--json", "old.json"]]);
+    // These are so far from any true speed that the machine's noise cannot matter.
+    for (speed, status, verdict) in [(1e-6, 0, "faster"), (1e11, 3, "REGRESSION")] {
+        let mut old = bench.json("old.json");
+        old["workloads"][0]["cells"][0]["processes"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|it| it["peak"] = speed.into());
+        bench.write("changed.json", &old.to_string());
+        assert_has(&bench.run(status, &[&compare, &["--baseline", "changed.json"]]), &[verdict]);
+    }
+    let old = bench.read("old.json");
+    for (text, message) in [
+        (&old[..old.len() / 2], "the file is damaged"),
+        (&old.replacen("\"version\":1", "\"version\":2", 1), "the file has version 2"),
+        (&old.replace("\"cells\"", "\"sells\""), "missing field `cells`"),
+        ("{}", "did not write this file"),
+    ] {
+        bench.write("bad.json", text);
+        assert_has(&bench.run(2, &[&["report", "bad.json"]]), &[message]);
+        assert_has(&bench.run(2, &[&compare, &["--baseline", "bad.json"]]), &[message]);
+    }
+}
+
+#[test]
+fn names_stay_text_in_the_page_and_in_csv() {
+    let bench = Bench::new();
+    bench.workload("Own", SUM);
+    let files = ["--json", "out.json", "--csv", "out.csv", "--html", "out.html"];
+    bench
+        .run(0, &[&["compare", "Own.java", "--config", "+<b>\"x\",</svg><script>=", "--tiers", "3"], &files, &BRIEFLY]);
+    assert_has(&bench.read("out.csv"), &["\nOwn,\"'+<b>\"\"x\"\",</svg><script>\",1,"]);
+    let page = bench.in_browser("out.html");
+    assert_eq!(page.matches("<svg").count(), 3, "{page}");
+    assert_has(&page, &["<td>+&lt;b&gt;\"x\",&lt;/svg&gt;&lt;script&gt;</td>"]);
+    assert!(!page.contains("<b>") && !page.contains("<script"), "{page}");
+    bench.run(0, &[&["report", "out.json"]]);
+    assert_eq!(bench.read("out.json.html"), bench.read("out.html"));
+}
+
+#[test]
+fn the_page_of_an_event_log_can_be_searched() {
+    let bench = Bench::new();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/programs/experiments/UnstableBranch.java");
+    bench.tool("javac", &["-d", ".", source]);
+    let lanner = env!("CARGO_BIN_EXE_lanner-bench").trim_end_matches("-bench");
+    bench.tool(lanner, &["-Xbatch", "-XX:JitEventLog=log", "UnstableBranch"]);
+    bench.write("log", &bench.read("log").replace("\"name\":\"test\"", "\"name\":\"<i>test\""));
+    bench.run(0, &[&["report", "log"]]);
+    let page = bench.in_browser("log.html#search=UNSTABLE_IF+unstablebranch::<i>test(");
+    assert_eq!(page.matches("<svg").count(), 3);
+    let shown: Vec<_> = page.split("<details").skip(1).filter(|story| !story.starts_with(" hidden")).collect();
+    assert_has(&page, &[&format!(">{} of {} methods</output>", 1, page.matches("<details").count())]);
+    assert_eq!(shown.len(), 1);
+    assert_has(
+        shown[0],
+        &["UnstableBranch::&lt;i&gt;test(IZ)I", "was queued for level 4", ": unstable_if, action reinterpret"],
+    );
+
+    bench.write("log", &bench.read("log").replacen("\"version\":1", "\"version\":2", 1));
+    assert_has(&bench.run(2, &[&["report", "log"]]), &["the event log has version 2"]);
+}
