@@ -1,5 +1,6 @@
 //! The launcher: reads the options, hands the two compilers to the VM, and runs `main`.
 
+mod java_home;
 mod options;
 mod words;
 
@@ -18,6 +19,10 @@ fn main() -> ExitCode {
             print!("{text}");
             return ExitCode::SUCCESS;
         }
+        Ok(Request::MakeJavaHome(folder)) => match java_home::make(folder.as_ref()) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(fault) => format!("Error: {fault}"),
+        },
         Ok(Request::Nothing) => options::usage(),
         Ok(Request::Run(flags, launch)) => match (Jdk::find(), LlvmTier::new(&flags)) {
             (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),

@@ -11,6 +11,7 @@ use crate::words;
 pub enum Request {
     Run(Box<Flags>, Box<Launch>),
     Help(String),
+    MakeJavaHome(String),
     /// There is no main class.
     Nothing,
 }
@@ -20,6 +21,7 @@ Usage: lanner [options] <mainclass> [args...]
    or  lanner [options] -jar <jarfile> [args...]
    or  lanner [options] -m <module>[/<mainclass>] [args...]
    or  lanner [options] <sourcefile> [args...]
+   or  lanner --make-java-home <folder>    (a folder for JAVA_HOME, whose bin/java is Lanner)
 
     -cp, -classpath, --class-path <path>   folders, jars and folder/*, separated by ':'
     -p, --module-path <path>               with --add-modules, --add-reads, --add-exports, --add-opens
@@ -79,12 +81,17 @@ struct Parser {
 
 /// Later options win: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line, then `_JAVA_OPTIONS`.
 pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String> {
+    let arguments: Vec<_> = arguments.collect();
+    if arguments.first().is_some_and(|first| first == "--make-java-home") {
+        let [_, folder] = &arguments[..] else { return Err("Error: --make-java-home requires one folder".into()) };
+        return Ok(Request::MakeJavaHome(folder.clone()));
+    }
     let launcher_options = variable("JDK_JAVA_OPTIONS", "NOTE: ")?;
     let mut parser = Parser { is_reading_environment: true, ..Parser::default() };
     parser.read_options(variable("JAVA_TOOL_OPTIONS", "")?)?;
     parser.is_reading_environment = false;
     parser.read_options(launcher_options)?;
-    parser.launch.arguments = parser.read(arguments.collect())?.into();
+    parser.launch.arguments = parser.read(arguments.into())?.into();
     let main = parser.launch.main.take();
     (parser.is_done, parser.is_reading_environment) = (false, true);
     parser.read_options(variable("_JAVA_OPTIONS", "")?)?;

@@ -8,6 +8,13 @@ use tempfile::TempDir;
 
 use super::Outcome;
 
+/// Two Mavens that download at once can damage the repository.
+pub fn lock() -> File {
+    let file = File::create(Path::new(env!("CARGO_TARGET_TMPDIR")).join("maven.lock")).unwrap();
+    file.lock().unwrap();
+    file
+}
+
 /// The class path of these `group:artifact:version`s and of what they need.
 pub fn class_path(artifacts: &[&str]) -> String {
     let dependency = |artifact: &&str| {
@@ -23,9 +30,7 @@ pub fn class_path(artifacts: &[&str]) -> String {
     );
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("pom.xml"), pom).unwrap();
-    // Two Mavens that download at once can damage the repository.
-    let one_at_a_time = File::create(Path::new(env!("CARGO_TARGET_TMPDIR")).join("maven.lock")).unwrap();
-    one_at_a_time.lock().unwrap();
+    let _one_at_a_time = lock();
     let goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
     Outcome::of(Command::new("mvn").args(["-q", "-B", goal, "-Dmdep.outputFile=path"]).current_dir(&folder)).success();
     std::fs::read_to_string(folder.path().join("path")).unwrap()

@@ -1,0 +1,5 @@
+public class Machine {
+    static String vendor() {
+        return System.getProperty("java.vm.vendor");
+    }
+}
