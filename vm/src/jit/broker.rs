@@ -163,7 +163,7 @@ impl Queue {
         }
     }
 
-    fn serve(&self, index: usize) {
+    fn serve(&'static self, index: usize) {
         let mut state = self.state.lock();
         loop {
             let request = self.wait_for_request(&mut state);
@@ -172,6 +172,7 @@ impl Queue {
                 continue;
             };
             state.running[index] = Some(request.task);
+            self.add_thread_if_needed(&mut state);
             let start = now();
             let queue_wait = start.saturating_sub(request.queued_at);
             let cpu_time =
