@@ -217,6 +217,41 @@ fn xlog_mirrors_the_print_flags() {
 }
 
 #[test]
+fn xlog_shows_freed_space_being_used_again() {
+    let flags = "-Xbatch -XX:TieredStopAtLevel=1 -XX:InitialCodeCacheSize=64k -XX:ReservedCodeCacheSize=500k \
+        -Xlog:codecache*=debug::none";
+    let program = experiment("CodeCachePressure");
+    let log = Outcome::of(program.command(Command::new(LANNER), flags).arg("400")).success();
+    let address = |line: &str| Some(line.split_once(" bytes at ")?.1.split(',').next()?.to_owned());
+    let after_freeing = log.lines().skip_while(|line| !line.starts_with("Freed "));
+    let (freed, added): (Vec<_>, Vec<_>) = after_freeing.partition(|line| line.starts_with("Freed "));
+    let added: Vec<_> = added.into_iter().filter_map(address).collect();
+    assert!(freed.into_iter().filter_map(address).any(|address| added.contains(&address)), "{log}");
+    assert!(log.contains(" of them cold: ") && log.contains("\nCodeCache: size=500Kb "), "{log}");
+}
+
+#[test]
+fn a_command_turns_a_view_on_for_its_methods_alone() {
+    let program = fixture("Views");
+    for (command, sign) in [
+        ("print", "Views::sum: assembly (compile 1, level 3"),
+        ("PrintAssembly", "Views::sum: assembly (compile 1, level 3"),
+        ("PrintOptoAssembly", "Views::sum: assembly (compile 1, level 4"),
+        ("PrintLIR", "Views::sum: LIR"),
+        ("PrintCompilation", "b  4       Views::sum ("),
+    ] {
+        let output = program.run(&format!("{STABLE} -XX:CompileCommand={command},Views::sum")).success();
+        assert!(output.contains(sign) && !output.contains("Views::pick"), "{command}: {output}");
+    }
+    let inlining = fixture("Calls").run(&format!("{STABLE} -XX:CompileCommand=PrintInlining,Calls::outer")).success();
+    assert!(!inlining.is_empty() && inlining.lines().all(|line| line.contains("Calls::inner")), "{inlining}");
+
+    let flags = "-Xbatch -XX:+LogCompilation -XX:LogFile=log.xml -XX:CompileCommand=log,Views::sum";
+    let log = read(&run_in_folder(&program, flags).1, "log.xml");
+    assert!(log.contains("<task ") && log.lines().all(|it| !it.starts_with("<task ") || it.contains("'Views sum ")));
+}
+
+#[test]
 fn xlog_rotates_its_files() {
     let flags = "-Xlog:class+load:file=load.log:none:filesize=4k,filecount=2";
     let (outcome, folder) = run_in_folder(&fixture("Views"), flags);
