@@ -53,6 +53,7 @@ fn main_thread(thread: &Thread) -> i32 {
         eprintln!("Error occurred during initialization of VM\nFailure when starting JFR");
         crate::exit(1);
     }
+    crate::stress::timer::start();
     let outcome = run_main(thread);
     let status = outcome.is_err().into();
     lifecycle::end(thread, outcome);

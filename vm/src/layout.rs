@@ -60,7 +60,7 @@ pub mod thread {
     /// Points to the locals for an on-stack replacement, 8 bytes a slot. They are valid until the first safepoint.
     pub const OSR_LOCALS: i32 = offset_of!(Thread, osr_locals) as i32;
     /// 32 bits. Under `DeoptimizeALot` each guard takes 1 from it, and fails if that leaves 0.
-    pub const GUARD_COUNTDOWN: i32 = offset_of!(Thread, frames.guard_countdown) as i32;
+    pub const GUARD_COUNTDOWN: i32 = offset_of!(Thread, countdowns.guards) as i32;
     pub(crate) const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
 }
 

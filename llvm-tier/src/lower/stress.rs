@@ -2,6 +2,7 @@
 
 use inkwell::values::InstructionOpcode;
 use lanner_bytecode::Type;
+use lanner_policy::Reason;
 use lanner_vm::jit::Trap;
 use lanner_vm::layout::thread;
 
@@ -12,6 +13,10 @@ use crate::ssa::State;
 impl Lowering<'_, '_> {
     /// Counts the thread's guards down, and leaves through this one's exit at 0.
     pub(super) fn fail_guard_when_due(&mut self, trap: Trap, state: State) {
+        // The guard of an unlock comes after it, so its state is right only if the unlock has really failed.
+        if trap.reason == Reason::Unhandled {
+            return;
+        }
         let countdown = self.thread(thread::GUARD_COUNTDOWN);
         let left = self.ir.binary(InstructionOpcode::Sub, self.load(Type::Int, countdown, Access::Vm), self.ir.int(1));
         self.store(countdown, left, Access::Vm);

@@ -151,7 +151,8 @@ pub fn notify(
     events::emit(Event::Notified { body, level, loop_head: (trigger == Trigger::Loop).then_some(pc) });
     let can_replace = trigger == Trigger::Loop
         && vm().flags.tiering.use_on_stack_replacement
-        && body.analysis().shape_at(&body.code, pc).stack.is_empty();
+        && body.analysis().shape_at(&body.code, pc).stack.is_empty()
+        && !crate::stress::passes_over_loop();
     if can_replace {
         consider(thread, body, level, Some(pc));
     }

@@ -61,9 +61,6 @@ pub struct FrameStack {
     top: Cell<Option<&'static Frame>>,
     limit: usize,
     memory: Mapping,
-    /// Under stress, the guards and the allocations that are left until a forced event.
-    pub(crate) guard_countdown: Cell<u32>,
-    pub(crate) allocation_countdown: Cell<u32>,
 }
 
 impl FrameStack {
@@ -71,13 +68,7 @@ impl FrameStack {
         // Our frames are larger than HotSpot's, and a program should get as deep as it does there.
         let size = 2 * native_size;
         let memory = Mapping::anywhere(size + RESERVE)?;
-        Ok(FrameStack {
-            top: Cell::new(None),
-            limit: memory.range().start + size,
-            memory,
-            guard_countdown: 1.into(),
-            allocation_countdown: 100.into(),
-        })
+        Ok(FrameStack { top: Cell::new(None), limit: memory.range().start + size, memory })
     }
 
     /// Valid until it is popped.

@@ -2,7 +2,9 @@
 //!
 //! The intervals between forced events grow with their count, so that a long program still ends.
 
-use std::cell::RefCell;
+pub mod timer;
+
+use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -16,6 +18,8 @@ use crate::vm;
 
 /// After this many forced events, their mean interval has grown by its first length.
 const EVENTS_PER_GROWTH: u64 = 256;
+/// A collection of a heap n times this size is forced n times as rarely.
+const SMALL_HEAP: usize = 4 << 20;
 
 static SEED: Lazy<u32> = Lazy::new(|| match vm().flags.stress.seed {
     0 => fastrand::u32(1..),
@@ -29,6 +33,18 @@ thread_local! {
         static THREADS: AtomicU32 = AtomicU32::new(0);
         RefCell::new(dice_for(THREADS.fetch_add(1, Relaxed)))
     };
+}
+
+/// What a thread has left to do until its next forced event.
+pub struct Countdowns {
+    pub guards: Cell<u32>,
+    allocations: Cell<u32>,
+}
+
+impl Default for Countdowns {
+    fn default() -> Self {
+        Countdowns { guards: 1.into(), allocations: 100.into() }
+    }
 }
 
 /// Gives the same numbers for the same subject.
@@ -45,24 +61,30 @@ fn next_interval(first_mean: u32, events: u64) -> u32 {
 
 /// Before each allocation under `ScavengeALot`.
 pub fn at_allocation(thread: &Thread) {
-    let countdown = &thread.frames.allocation_countdown;
+    let countdown = &thread.countdowns.allocations;
     countdown.set(countdown.get() - 1);
     if countdown.get() == 0 {
         let events = COLLECTIONS.fetch_add(1, Relaxed);
-        countdown.set(next_interval(vm().flags.runtime.scavenge_a_lot_interval, events));
         heap::collect(thread, Cause::Stress);
+        let interval = next_interval(vm().flags.runtime.scavenge_a_lot_interval, events);
+        countdown.set(interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32));
     }
 }
 
 /// Whether the guard that has just failed did so only because its turn had come. If so, sets the next turn.
 pub fn take_forced_failure(thread: &Thread) -> bool {
-    let countdown = &thread.frames.guard_countdown;
+    let countdown = &thread.countdowns.guards;
     let is_forced = countdown.get() == 0;
     if is_forced {
         let events = DEOPTIMIZATIONS.fetch_add(1, Relaxed);
         countdown.set(next_interval(vm().flags.stress.deoptimize_a_lot_interval, events));
     }
     is_forced
+}
+
+/// Whether a loop that could go on in better code stays where it is, this time.
+pub fn passes_over_loop() -> bool {
+    vm().flags.stress.osr && DICE.with_borrow_mut(Rng::bool)
 }
 
 /// The flag that repeats this run, if any choice has been left to chance.

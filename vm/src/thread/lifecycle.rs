@@ -71,6 +71,11 @@ pub fn spawn_main<T: Send + 'static>(body: impl FnOnce(&Thread) -> T + Send + 's
     spawn("main", 0, Waker::take(), body)
 }
 
+/// A thread that may stop the world, and that Java code cannot see.
+pub fn spawn_hidden(name: &str, body: impl FnOnce(&Thread) + Send + 'static) -> io::Result<()> {
+    spawn(name, 0, Waker::take(), body).map(drop)
+}
+
 /// Gives the current thread a new `java.lang.Thread`. Its constructor takes the current thread for its parent, so the
 /// object is made current first.
 pub fn become_thread(thread: &Thread, group: &Local, name: Option<&str>, is_daemon: bool) -> Result<Local> {

@@ -59,6 +59,7 @@ pub struct Thread {
     pthread: libc::pthread_t,
     osr_buffer: RefCell<Vec<u64>>,
     hash_state: Cell<u32>,
+    pub(crate) countdowns: crate::stress::Countdowns,
 }
 
 thread_local! {
@@ -96,6 +97,7 @@ impl Thread {
             // SAFETY: `pthread_self` has no preconditions.
             pthread: unsafe { libc::pthread_self() },
             osr_buffer: RefCell::default(),
+            countdowns: Default::default(),
             hash_state: Cell::new((SEED.fetch_add(1, Relaxed) + 1).wrapping_mul(0x9E37_79B9)),
         }))
     }

@@ -43,6 +43,11 @@ pub fn exclude() -> Exclusion {
     Exclusion { _guard: WORLD.lock() }
 }
 
+/// For a thread that is not running itself.
+pub fn is_any_running() -> bool {
+    WORLD.lock().threads().any(|thread| thread.is_running.load(Relaxed))
+}
+
 /// `purpose` names the safepoint in the log.
 pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());

@@ -13,6 +13,8 @@ flags! {
     StressBailout bailout: bool = false;
     /// Let chance decide half of the calls that level 4 could inline.
     StressInlining inlining: bool = false;
+    /// Pass over half of the chances to enter compiled code in a loop, so that other loops and iterations get them.
+    StressOSR osr: bool = false;
     /// Let level 4 do without a third of its speculations, as if they had failed.
     StressSpeculation speculation: bool = false;
     /// Check level 4's SSA after every pass, and not only after the first and the last.
