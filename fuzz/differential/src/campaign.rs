@@ -1,0 +1,130 @@
+//! Runs batches of programs in each mode, and follows up each difference.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::slice::from_ref;
+
+use anyhow::{Context, Result};
+
+use crate::shrink::shrink;
+use crate::workbench::{Run, SUPPORT, Workbench, write_all};
+use crate::{Mode, Program};
+
+/// A program that fails only in its batch gets this many other stress seeds to fail alone.
+const RETRIES: u32 = 6;
+
+pub struct Campaign {
+    pub lanner: PathBuf,
+    pub seeds: Range<u64>,
+    pub batch: usize,
+    pub modes: Vec<Mode>,
+    pub flags: Vec<String>,
+    pub most_failures: usize,
+    pub shrinks: bool,
+    pub out: PathBuf,
+}
+
+#[derive(Default, Debug)]
+pub struct Summary {
+    pub programs: usize,
+    /// Of the programs' own methods.
+    pub level_4_compiles: usize,
+    /// The folder of each.
+    pub failures: Vec<PathBuf>,
+}
+
+/// The index of the first program that went wrong, and how.
+fn first_fault(programs: &[Program], expected: &[String], run: &Run) -> Option<(usize, String)> {
+    let wrong = (0..programs.len()).find(|&index| run.hashes.get(index) != expected.get(index)).map(|index| {
+        let what = if index < run.hashes.len() { "a wrong result" } else { "the process ended early" };
+        (index, format!("{what}; {}", run.ending))
+    });
+    wrong.or_else(|| {
+        let line = run.failed_compiles().next()?;
+        let index = programs.iter().position(|program| line.contains(&format!("Fuzzed{}", program.seed)));
+        Some((index.unwrap_or(0), format!("a failed compile: {line}\n{}", run.ending)))
+    })
+}
+
+impl Campaign {
+    /// Reports its progress on stdout.
+    pub fn run(&self) -> Result<Summary> {
+        let lanner = self.lanner.canonicalize().with_context(|| format!("no binary at {}", self.lanner.display()))?;
+        let (mut workbench, mut summary) = (Workbench::new()?, Summary::default());
+        for first in self.seeds.clone().step_by(self.batch) {
+            let programs: Vec<_> = (first..self.seeds.end).take(self.batch).map(Program::generate).collect();
+            let compiled = workbench.compile(&programs).context("the generator wrote an invalid program")?;
+            let expected = workbench.run_reference(&compiled, &programs)?;
+            for &mode in &self.modes {
+                let flags = [mode.flags(first), self.flags.clone()].concat();
+                let run = workbench.run(&lanner, &flags, &compiled, &programs)?;
+                summary.level_4_compiles += run.level_4_compiles();
+                let Some((index, fault)) = first_fault(&programs, &expected, &run) else { continue };
+                println!("FAILED: seed {} in mode {mode:?}: {}", programs[index].seed, fault.trim_end());
+                println!("Its batch is --seed {first} --count {0} --batch {0}", programs.len());
+                summary.failures.push(self.follow_up(&mut workbench, &lanner, &programs[index], flags)?);
+                break;
+            }
+            summary.programs += programs.len();
+            let Summary { programs, level_4_compiles, failures } = &summary;
+            let (start, failed) = (self.seeds.start, failures.len());
+            println!("{programs} programs from seed {start}: {level_4_compiles} level-4 compiles, {failed} failed");
+            if failed >= self.most_failures {
+                break;
+            }
+        }
+        Ok(summary)
+    }
+
+    /// Shrinks the program if it fails by itself, and saves it.
+    fn follow_up(&self, bench: &mut Workbench, lanner: &Path, found: &Program, flags: Vec<String>) -> Result<PathBuf> {
+        let mut fails = |program: &Program, flags: &[String]| -> Result<bool> {
+            let alone = from_ref(program);
+            let Ok(compiled) = bench.compile(alone) else { return Ok(false) };
+            let Ok(expected) = bench.run_reference(&compiled, alone) else { return Ok(false) };
+            Ok(first_fault(alone, &expected, &bench.run(lanner, flags, &compiled, alone)?).is_some())
+        };
+        let folder = self.out.join(found.seed.to_string());
+        for retry in 0..=RETRIES {
+            let mut flags = flags.clone();
+            flags.extend((retry > 0).then(|| format!("-XX:StressSeed={retry}")));
+            if fails(found, &flags)? {
+                save(&folder, found, lanner, &flags)?;
+                if self.shrinks {
+                    println!("Shrinking it in {}", folder.display());
+                    let with = |marked: &str| Program { seed: found.seed, marked: marked.into() };
+                    let smallest = shrink(&found.marked, |marked| fails(&with(marked), &flags))?;
+                    save(&folder, &with(&smallest), lanner, &flags)?;
+                }
+                println!("Saved: run {}", folder.join("repeat").display());
+                return Ok(folder);
+            }
+        }
+        save(&folder, found, lanner, &flags)?;
+        println!("It fails only in its batch. Saved whole in {}", folder.display());
+        Ok(folder)
+    }
+}
+
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+fn save(folder: &Path, program: &Program, lanner: &Path, flags: &[String]) -> Result<()> {
+    write_all(folder, &SUPPORT)?;
+    program.write(folder)?;
+    let flags: Vec<_> = flags.iter().filter(|flag| *flag != "-XX:+PrintCompilation").map(|it| quoted(it)).collect();
+    let (main, lanner, flags) = (format!("Fuzzed{}", program.seed), quoted(&lanner.to_string_lossy()), flags.join(" "));
+    let script = format!(
+        "#!/usr/bin/env bash\n\
+         # Shows the first rounds that differ. Arguments are more flags for Lanner.\n\
+         cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -cp . ./*.java || exit\n\
+         java -Xint -Dtrace=true -cp . {main} > expected\n\
+         {lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
+         diff expected actual | head -n 4\n\
+         cmp -s expected actual\n"
+    );
+    fs::write(folder.join("repeat"), script)?;
+    Ok(fs::set_permissions(folder.join("repeat"), std::os::unix::fs::PermissionsExt::from_mode(0o755))?)
+}

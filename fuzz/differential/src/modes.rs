@@ -1,0 +1,56 @@
+//! The flags with which Lanner runs a batch.
+
+use clap::ValueEnum;
+use fastrand::Rng;
+
+#[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
+pub enum Mode {
+    Interpreter,
+    Level1,
+    Level2,
+    /// With forced collections.
+    Level3,
+    /// Every level in turn, with the SSA verifier.
+    Level4,
+    /// Level 4 with forced deoptimizations and collections, and other stress flags that the seed picks.
+    Stress,
+}
+
+/// A program is short, so its own methods compile after a few dozen calls.
+const COMPILED: [&str; 6] = [
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=CompileThresholdScaling,Fuzzed*::*,0.02",
+    "-XX:CompileCommand=CompileThresholdScaling,Fuzzed*::call,100.0",
+    "-XX:CompileCommand=dontinline,Trial::opaque*",
+    "-XX:CompileCommand=dontinline,Fuzzed*::opaque*",
+    "-XX:+PrintCompilation",
+];
+const COLLECTING: [&str; 2] = ["-XX:+ScavengeALot", "-XX:+VerifyAfterGC"];
+const OPTIONAL_STRESS: [&str; 6] = [
+    "-XX:+StressOSR",
+    "-XX:+StressInlining",
+    "-XX:+StressSpeculation",
+    "-XX:+StressBailout",
+    "-XX:-TieredCompilation",
+    "-XX:TargetCPU=x86-64-v2",
+];
+
+impl Mode {
+    pub const ALL: [Mode; 6] =
+        [Mode::Interpreter, Mode::Level1, Mode::Level2, Mode::Level3, Mode::Level4, Mode::Stress];
+
+    pub(crate) fn flags(self, seed: u64) -> Vec<String> {
+        let mut dice = Rng::with_seed(seed);
+        let mut own = match self {
+            Mode::Interpreter => return vec!["-Xint".into()],
+            Mode::Level1 => vec!["-XX:TieredStopAtLevel=1"],
+            Mode::Level2 => vec!["-XX:TieredStopAtLevel=2"],
+            Mode::Level3 => [&["-XX:TieredStopAtLevel=3"][..], &COLLECTING].concat(),
+            Mode::Level4 => vec!["-XX:+VerifySSA"],
+            Mode::Stress => [&["-XX:+DeoptimizeALot"][..], &COLLECTING].concat(),
+        };
+        own.extend(OPTIONAL_STRESS.into_iter().filter(|_| self == Mode::Stress && dice.u8(..3) == 0));
+        let stress_seed = format!("-XX:StressSeed={}", dice.u32(1..1 << 31));
+        ["-Xbatch"].into_iter().chain(COMPILED).chain(own).map(String::from).chain([stress_seed]).collect()
+    }
+}

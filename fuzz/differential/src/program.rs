@@ -1,0 +1,51 @@
+//! One program: a Java class, and perhaps a class of bytecode that it calls.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use crate::{assembler, bytecode, marked, source};
+
+const SEPARATOR: char = '\u{c}';
+
+#[derive(Clone)]
+pub struct Program {
+    pub seed: u64,
+    /// The Java source, the separator and the assembly, with the shrinker's marks.
+    pub(crate) marked: String,
+}
+
+impl Program {
+    pub fn generate(seed: u64) -> Program {
+        let mut dice = Rng::with_seed(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let assembly = (dice.u8(..4) == 0).then(|| bytecode::class(&format!("Fuzzed{seed}Raw"), &mut dice));
+        let java = source::class(seed, assembly.is_some(), dice);
+        Program { seed, marked: format!("{java}{SEPARATOR}{}", assembly.unwrap_or_default()) }
+    }
+
+    /// Writes the sources and the assembled class, and gives the file for javac.
+    pub(crate) fn write(&self, folder: &Path) -> Result<PathBuf> {
+        let (text, name) = (marked::plain(&self.marked), format!("Fuzzed{}", self.seed));
+        let (java, assembly) = text.split_once(SEPARATOR).unwrap_or((&text, ""));
+        if !assembly.is_empty() {
+            fs::write(folder.join(format!("{name}Raw.asm")), assembly)?;
+            fs::write(folder.join(format!("{name}Raw.class")), assembler::assemble(assembly)?)?;
+        }
+        let file = folder.join(format!("{name}.java"));
+        fs::write(&file, indented(java))?;
+        Ok(file)
+    }
+}
+
+fn indented(java: &str) -> String {
+    let mut depth = 0_usize;
+    let indent = |line: &str| {
+        depth = depth.saturating_sub(line.starts_with('}').into());
+        let text = format!("{}{line}\n", "    ".repeat(depth));
+        depth += usize::from(line.ends_with('{'));
+        text
+    };
+    java.lines().map(str::trim).filter(|line| !line.is_empty()).map(indent).collect()
+}

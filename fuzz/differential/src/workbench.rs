@@ -1,0 +1,152 @@
+//! Compiles programs, and runs them in a VM's process.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::Program;
+
+/// What programs are compiled against. A failure's folder gets a copy.
+pub const SUPPORT: [(&str, &str); 4] = [
+    ("Inputs.java", include_str!("../java/Inputs.java")),
+    ("Node.java", include_str!("../java/Node.java")),
+    ("Shape.java", include_str!("../java/Shape.java")),
+    ("Trial.java", include_str!("../java/Trial.java")),
+];
+const TOOLS: [(&str, &str); 2] =
+    [("Compile.java", include_str!("../java/Compile.java")), ("Runner.java", include_str!("../java/Runner.java"))];
+
+/// A loop that does not end is stopped by its CPU time, which does not depend on the machine's load.
+const CPU_SECONDS_PER_PROGRAM: usize = 4;
+const DEADLOCK_SECONDS: &str = "1800";
+
+/// Why a compile may be given up without any fault.
+const FAIR_REASONS: [&str; 4] =
+    ["StressBailout", "an assumption broke", "level 4 was ready first", "the graph is too large"];
+
+pub struct Workbench {
+    /// Has `tools` and `support`.
+    folder: TempDir,
+    javac: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+/// Programs that javac has accepted.
+pub struct Compiled(TempDir);
+
+pub struct Run {
+    /// One for each program that ran to its end.
+    pub hashes: Vec<String>,
+    /// The exit status and stderr.
+    pub ending: String,
+    /// The lines of the compile log.
+    pub log: String,
+}
+
+pub fn jdk_tool(name: &str) -> PathBuf {
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+    home.map_or_else(|| name.into(), |home| Path::new(&home).join("bin").join(name))
+}
+
+impl Workbench {
+    pub fn new() -> Result<Workbench> {
+        let folder = TempDir::new()?;
+        let tools = write_all(&folder.path().join("tools"), &TOOLS)?;
+        let mut javac = Command::new(jdk_tool("java"))
+            .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])
+            .arg(&tools[0])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .context("could not start the JDK's java")?;
+        let answers = BufReader::new(javac.stdout.take().context("javac has no output")?);
+        let support = write_all(&folder.path().join("support"), &SUPPORT)?;
+        let mut workbench = Workbench { folder, javac, answers };
+        for files in [tools, support] {
+            workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror"], &files)?;
+        }
+        Ok(workbench)
+    }
+
+    fn javac(&mut self, options: &[&str], files: &[PathBuf]) -> Result<()> {
+        let files = files.iter().map(|file| file.to_string_lossy());
+        let arguments: Vec<_> = options.iter().map(|&option| option.into()).chain(files).collect();
+        writeln!(self.javac.stdin.as_ref().context("javac has no input")?, "{}", arguments.join("\t"))?;
+        let mut errors = String::new();
+        ensure!(self.answers.read_line(&mut errors)? > 0, "javac has ended");
+        ensure!(errors.trim().is_empty(), "{}", errors.replace('\t', "\n"));
+        Ok(())
+    }
+
+    pub fn compile(&mut self, programs: &[Program]) -> Result<Compiled> {
+        let folder = TempDir::new()?;
+        let files = programs.iter().map(|program| program.write(folder.path())).collect::<Result<Vec<_>>>()?;
+        let path = format!("{}:{}", folder.path().display(), self.folder.path().join("support").display());
+        self.javac(&["-nowarn", "-proc:none", "-implicit:none", "-XDstringConcat=inline", "-cp", &path], &files)?;
+        Ok(Compiled(folder))
+    }
+
+    pub fn run(
+        &self,
+        vm: &Path,
+        flags: &[impl AsRef<OsStr>],
+        compiled: &Compiled,
+        programs: &[Program],
+    ) -> Result<Run> {
+        let results = compiled.0.path().join("results");
+        fs::write(&results, "")?;
+        let output = Command::new("timeout")
+            .args(["--foreground", "--signal=KILL", DEADLOCK_SECONDS, "prlimit", "--core=0"])
+            .arg(format!("--cpu={}", CPU_SECONDS_PER_PROGRAM * (programs.len() + 2)))
+            .arg(vm)
+            .args(flags)
+            .args(["-XX:-UsePerfData", "-cp"])
+            .args([&self.folder.path().join("tools"), Path::new("Runner"), &results, compiled.0.path()])
+            .arg(self.folder.path().join("support"))
+            .args(programs.iter().map(|program| program.seed.to_string()))
+            .current_dir(compiled.0.path())
+            .stdin(Stdio::null())
+            .output()?;
+        Ok(Run {
+            hashes: fs::read_to_string(results)?.lines().map(Into::into).collect(),
+            ending: format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)),
+            log: String::from_utf8_lossy(&output.stdout).into(),
+        })
+    }
+
+    pub fn run_reference(&self, compiled: &Compiled, programs: &[Program]) -> Result<Vec<String>> {
+        let run = self.run(&jdk_tool("java"), &["-Xint", "-XX:+UseSerialGC"], compiled, programs)?;
+        let unfinished = programs.get(run.hashes.len()).map(|program| program.seed);
+        ensure!(unfinished.is_none(), "HotSpot did not finish the program of seed {unfinished:?}: {}", run.ending);
+        Ok(run.hashes)
+    }
+}
+
+impl Drop for Workbench {
+    fn drop(&mut self) {
+        // It ends with its input, which `wait` closes.
+        _ = self.javac.wait();
+    }
+}
+
+impl Run {
+    /// Compiles that ended in a panic, invalid SSA or an error of LLVM's.
+    pub fn failed_compiles(&self) -> impl Iterator<Item = &str> {
+        let is_unfair = |line: &&str| !FAIR_REASONS.iter().any(|reason| line.contains(reason));
+        self.log.lines().filter(|line| line.contains("COMPILE SKIPPED")).filter(is_unfair)
+    }
+
+    pub fn level_4_compiles(&self) -> usize {
+        self.log.lines().filter(|line| line.contains(" 4       Fuzzed") && line.ends_with("bytes)")).count()
+    }
+}
+
+pub fn write_all(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>> {
+    fs::create_dir_all(folder)?;
+    files.iter().map(|(name, text)| Ok(fs::write(folder.join(name), text).map(|()| folder.join(name))?)).collect()
+}
