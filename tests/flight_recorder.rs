@@ -76,14 +76,30 @@ fn settings_choose_the_events() {
 }
 
 #[test]
-fn a_full_code_cache_and_collections_are_recorded() {
+fn a_full_code_cache_is_recorded() {
     let program = experiment("CodeCachePressure");
-    let file = record(&program, "-Xbatch -XX:ReservedCodeCacheSize=3m -XX:-UseCodeCacheFlushing", "");
+    let file =
+        record(&program, "-Xbatch -XX:TieredStopAtLevel=3 -XX:ReservedCodeCacheSize=3m -XX:-UseCodeCacheFlushing", "");
     assert_one_has(
         &events(&file, "jdk.CodeCacheFull"),
         &["codeBlobType = \"CodeCache\"", "fullCount = 1", "codeCacheMaxCapacity = 3.0 MB"],
     );
-    assert_one_has(&events(&file, "jdk.GarbageCollection"), &["name = \"Copy\"", "cause = \"Allocation Failure\""]);
+}
+
+#[test]
+fn a_collection_has_the_number_that_the_log_gives_it() {
+    let program =
+        Program::from_source("Main", "public class Main { public static void main(String[] a) { System.gc(); } }");
+    let log = program.classes.path().join("gc.log");
+    // So small a heap is collected before the recording starts, too.
+    let file = record(&program, &format!("-Xmx16m -Xlog:gc:file={}:none", log.display()), "");
+    let log = std::fs::read_to_string(log).unwrap();
+    let number = log.lines().find_map(|line| line.strip_prefix("GC(")?.split_once(") Pause Full (System.gc())"));
+    let id = format!("gcId = {}\n", number.expect(&log).0);
+    assert_one_has(
+        &events(&file, "jdk.GarbageCollection"),
+        &[&id, "name = \"MarkCompact\"", "cause = \"System.gc()\""],
+    );
 }
 
 #[test]

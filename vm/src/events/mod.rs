@@ -79,6 +79,8 @@ pub enum Event<'a> {
     },
     /// Sizes are the bytes in use, and the heap's capacity afterwards. The world is stopped.
     Collected {
+        /// From 0.
+        number: u64,
         is_full: bool,
         cause: &'static str,
         before: usize,

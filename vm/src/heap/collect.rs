@@ -94,7 +94,8 @@ impl Heap {
             class::unload::unload_dead(world);
         }
         let (after, capacity, time) = (self.used(), self.capacity(), start.elapsed());
-        events::emit(Event::Collected { is_full, cause: cause.name(), before, after, capacity, time });
+        let number = self.collections.load(Relaxed) - 1;
+        events::emit(Event::Collected { number, is_full, cause: cause.name(), before, after, capacity, time });
     }
 
     /// Says whether the full one ran.

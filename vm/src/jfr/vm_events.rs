@@ -1,6 +1,5 @@
 //! The VM's events, as the JDK's event types.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use lanner_policy::{Action, Level};
@@ -49,10 +48,9 @@ pub fn write(event: &Event) {
             record("jdk.Deoptimization", INSTANT, |settings| deoptimization(task, trap, action, settings));
         }
         Event::CodeCacheFull { segment, .. } => record("jdk.CodeCacheFull", INSTANT, |_| full_cache(segment)),
-        Event::Collected { is_full, cause, time, .. } => {
-            static COUNT: AtomicU32 = AtomicU32::new(0);
-            let (id, name) = (COUNT.fetch_add(1, Relaxed), if is_full { "MarkCompact" } else { "Copy" });
-            let values = fields![gcId: id, name: name, cause: cause, sumOfPauses: time, longestPause: time];
+        Event::Collected { number, is_full, cause, time, .. } => {
+            let name = if is_full { "MarkCompact" } else { "Copy" };
+            let values = fields![gcId: number, name: name, cause: cause, sumOfPauses: time, longestPause: time];
             record("jdk.GarbageCollection", time, |_| Some(values));
         }
         _ => {}

@@ -16,7 +16,6 @@ use crate::vm;
 
 #[derive(Default)]
 pub(super) struct Counts {
-    collections: AtomicU32,
     initializations: AtomicU32,
     /// In nanoseconds since the start.
     last_safepoint: AtomicU64,
@@ -108,10 +107,9 @@ impl UnifiedLog {
                     format!("{number} Initializing '{}'{method}{address}", plain(class.name))
                 });
             }
-            Event::Collected { is_full, cause, before, after, capacity, time } => {
+            Event::Collected { number, is_full, cause, before, after, capacity, time } => {
                 self.write(Level::Info, Tags::Gc, || {
-                    let (number, kind) =
-                        (self.counts.collections.fetch_add(1, Relaxed), if is_full { "Full" } else { "Young" });
+                    let kind = if is_full { "Full" } else { "Young" };
                     let (before, after, capacity, time) =
                         (before >> 20, after >> 20, capacity >> 20, time.as_secs_f64() * 1e3);
                     let figures = stable::varying(format!(" {before}M->{after}M({capacity}M) {time:.3}ms"));
