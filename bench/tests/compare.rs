@@ -215,6 +215,12 @@ fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
         bench.write("changed.json", &old.to_string());
         assert_has(&bench.run(status, &[&compare, &["--baseline", "changed.json"]]), &[verdict]);
     }
+    let mut scattered = bench.json("old.json");
+    scattered["workloads"][0]["cells"][0]["processes"][0]["peak"] = 1e6.into();
+    bench.write("scattered.json", &scattered.to_string());
+    bench.run(0, &[&["report", "scattered.json", "--html", "page"]]);
+    assert_has(&bench.read("page"), &["Some intervals are wide", "goes on past it"]);
+
     let old = bench.read("old.json");
     for (text, message) in [
         (&old[..old.len() / 2], "the file is damaged"),

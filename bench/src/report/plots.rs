@@ -55,8 +55,10 @@ fn top(values: impl Iterator<Item = f64>) -> f64 {
 pub fn speeds(rows: &[Row]) -> Result<Markup> {
     let count = rows.len() as u32;
     let widest = rows.iter().map(|row| row.cell.column.name.chars().count()).max().unwrap_or(0).min(45) as u32;
-    figure("Peak speed, in iterations per second", (1080, 26 * count + 40), |area| {
-        let limit = top(rows.iter().map(|row| row.peak.value)) * 1.15;
+    let needed = top(rows.iter().map(|row| row.peak.interval.map_or(row.peak.value, |(_, high)| high)));
+    let limit = needed.min(top(rows.iter().map(|row| row.peak.value)) * 2.0);
+    let warning = if limit < needed { ". An interval that reaches the edge goes on past it" } else { "" };
+    figure(&format!("Peak speed, in iterations per second{warning}"), (1080, 26 * count + 40), |area| {
         let mut chart = ChartBuilder::on(area)
             .margin_right(20)
             .x_label_area_size(30)

@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use crate::results::{Cell, Measured, Process, Results};
 use crate::statistics::{self, CONFIDENCE, Estimate};
 
+/// An interval whose upper end is this many times its figure would hide most differences of interest.
+const WIDE_INTERVAL: f64 = 1.2;
+
 /// Figures other than speeds are medians over the processes.
 pub struct Row<'a> {
     pub cell: &'a Cell,
@@ -164,7 +167,9 @@ pub fn warnings(rows: &[Row]) -> Vec<String> {
 pub fn notes(results: &Results) -> Vec<&'static str> {
     let all: Vec<_> = results.workloads.iter().flat_map(rows).collect();
     let mut ratios = all.iter().flat_map(|row| row.against_first.iter().chain(&row.against_peers));
+    let is_wide = |row: &Row| row.peak.interval.is_some_and(|(_, high)| high > row.peak.value * WIDE_INTERVAL);
     let notes = [
+        (all.iter().any(is_wide), "Some intervals are wide. Stop other work on the machine, or raise --processes."),
         (ratios.any(|ratio| ratio.is_within_noise()), "~ The difference is inside the noise."),
         (
             results.is_rough,
