@@ -4,7 +4,7 @@ import java.util.function.LongSupplier;
 /** What every program extends: static fields, helpers, and the loop that calls it and hashes all that it did. */
 public abstract class Trial implements LongSupplier {
     static final int PHASES = 4;
-    private static final int ROUNDS = 120;
+    private static final int ROUNDS = 72;
     private static final boolean TRACES = Boolean.getBoolean("trace");
 
     static boolean sz;

@@ -6,6 +6,7 @@
 //! ```text
 //! class NAME [SUPERCLASS]
 //! method NAME DESCRIPTOR MAX_LOCALS      public and static
+//! virtual NAME DESCRIPTOR MAX_LOCALS     public
 //! LABEL:
 //! catch FROM TO HANDLER [CLASS]
 //! ldc INT, ldc2_w LONG, getstatic CLASS NAME DESCRIPTOR (as for all members)
@@ -19,6 +20,7 @@ use anyhow::{Context, Result, bail};
 use lanner_bytecode::mnemonic;
 
 const VERSION: [u8; 8] = [0xCA, 0xFE, 0xBA, 0xBE, 0, 0, 0, 49];
+const PUBLIC: u16 = 0x01;
 const PUBLIC_SUPER: u16 = 0x21;
 const PUBLIC_STATIC: u16 = 0x09;
 const MAX_STACK: u16 = 32;
@@ -167,7 +169,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
     let statements = text.split(['\n', ',']).map(|line| line.split_whitespace().collect::<Vec<_>>());
     let statements: Vec<_> = statements.filter(|words| !words.is_empty()).collect();
     let (mut pool, mut rest) = (Pool::default(), Vec::new());
-    let sections: Vec<_> = statements.chunk_by(|_, next| next[0] != "method").collect();
+    let sections: Vec<_> = statements.chunk_by(|_, next| !matches!(next[0], "method" | "virtual")).collect();
     let (name, superclass) = match sections.first().map(|header| &header[0][..]) {
         Some(&["class", name]) => (name, "java/lang/Object"),
         Some(&["class", name, superclass]) => (name, superclass),
@@ -175,13 +177,14 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
     };
     put(&mut rest, &[PUBLIC_SUPER, pool.class(name), pool.class(superclass), 0, 0, sections.len() as u16 - 1]);
     for section in &sections[1..] {
-        let [_, name, descriptor, max_locals] = section[0][..] else { bail!("{:?} is no method", section[0]) };
+        let [kind, name, descriptor, max_locals] = section[0][..] else { bail!("{:?} is no method", section[0]) };
         let mut method = Method::default();
         for words in &section[1..] {
             method.statement(words, &mut pool).with_context(|| words.join(" "))?;
         }
         let code = method.finish(max_locals.parse()?)?;
-        put(&mut rest, &[PUBLIC_STATIC, pool.text(name), pool.text(descriptor), 1, pool.text("Code")]);
+        let access = if kind == "virtual" { PUBLIC } else { PUBLIC_STATIC };
+        put(&mut rest, &[access, pool.text(name), pool.text(descriptor), 1, pool.text("Code")]);
         rest.extend((code.len() as u32).to_be_bytes().into_iter().chain(code));
     }
     put(&mut rest, &[0]);

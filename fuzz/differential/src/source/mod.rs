@@ -69,7 +69,7 @@ pub fn class(seed: u64, calls_bytecode: bool, mut dice: Rng) -> String {
         cost: 0,
         statements_left: 0,
     };
-    let count = if calls_bytecode { 1 } else { writer.dice.usize(1..=3) };
+    let count = if calls_bytecode { 1 } else { writer.pick(&[1, 1, 1, 2, 2, 3]) };
     let mut members: String = (0..count).map(|_| writer.method()).collect();
     let mut calls: Vec<_> = writer.methods.iter().map(call_with_inputs).collect();
     if calls_bytecode {
