@@ -4,7 +4,7 @@
 //! and no safepoint. The requests themselves run in turn on one Java thread.
 
 use std::fs::{self, Permissions};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -14,13 +14,12 @@ use std::time::Duration;
 use crossbeam::channel::{self, Sender};
 use once_cell::sync::OnceCell;
 
-use super::{TEMPORARY_FOLDER, commands, own_user};
+use super::{TEMPORARY_FOLDER, commands, own_user, request};
 use crate::java::known::known;
 use crate::thread::{Thread, lifecycle};
 use crate::{Result, args, vm};
 
 const PATIENCE: Duration = Duration::from_secs(10);
-const LONGEST_REQUEST: u64 = 1 << 16;
 const SUCCEEDED: i32 = 0;
 const FAILED: i32 = -1;
 const WRONG_VERSION: i32 = 101;
@@ -115,9 +114,7 @@ fn peer_user(stream: &UnixStream) -> Option<u32> {
 fn serve(mut stream: &UnixStream, requests: &Sender<Request>) -> io::Result<()> {
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.set_write_timeout(Some(PATIENCE))?;
-    let mut input = BufReader::new(stream.take(LONGEST_REQUEST));
-    let (status, text) = if read_word(&mut input)? == "1" {
-        let words = [read_word(&mut input)?, read_word(&mut input)?, read_word(&mut input)?, read_word(&mut input)?];
+    let (status, text) = if let Some(words) = request::read(stream)? {
         let (sender, reply) = channel::bounded(1);
         requests.send((words, sender)).map_err(io::Error::other)?;
         reply.recv().map_err(io::Error::other)?.map_or_else(|text| (FAILED, text), |text| (SUCCEEDED, text))
@@ -125,12 +122,4 @@ fn serve(mut stream: &UnixStream, requests: &Sender<Request>) -> io::Result<()> 
         (WRONG_VERSION, String::new())
     };
     stream.write_all(format!("{status}\n{text}").as_bytes())
-}
-
-/// Up to a NUL.
-fn read_word(input: &mut impl BufRead) -> io::Result<String> {
-    let mut word = Vec::new();
-    input.read_until(0, &mut word)?;
-    word.pop_if(|last| *last == 0).ok_or(io::ErrorKind::UnexpectedEof)?;
-    Ok(String::from_utf8_lossy(&word).into_owned())
 }

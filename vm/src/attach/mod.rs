@@ -4,6 +4,7 @@
 mod commands;
 mod counters;
 mod listener;
+mod request;
 
 pub use commands::start_recording;
 pub use counters::file_of as counters_file_of;
