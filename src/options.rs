@@ -267,7 +267,9 @@ impl Parser {
         let class_path = self.class_path.take().or_else(|| std::env::var("CLASSPATH").ok()).unwrap_or_default();
         let class_path = match &self.launch.main {
             _ if let Some(text) = self.help.take() => return Request::Help(text),
-            None if self.launch.version.is_none() => return Request::Nothing,
+            None if self.launch.version.is_none() && self.flags.stress.compile_the_world.is_empty() => {
+                return Request::Nothing;
+            }
             Some(Main::Jar(path)) => path.clone(),
             _ => class_path.split(':').map(expand_wildcard).collect::<Vec<_>>().join(":"),
         };

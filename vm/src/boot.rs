@@ -13,6 +13,7 @@ use crate::jit::cache::CodeCache;
 use crate::jit::stable::{self, off_the_record};
 use crate::jit::{Compilers, stubs};
 use crate::memory::{METADATA, Mapping, PAGE};
+use crate::stress::{timer, world};
 use crate::thread::{Thread, lifecycle};
 use crate::{Jdk, Launch, Result, Stream, VM, Vm, args, attach, events, halt, natives, vm};
 
@@ -29,6 +30,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
             .map_err(|error| format!("Could not reserve the code cache: {error}"))?;
         let broker = Broker::new(&flags, compilers);
         VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
+        crate::crash::prepare();
         stubs::generate();
         events::start()?;
         natives::prepare_process()?;
@@ -53,7 +55,7 @@ fn main_thread(thread: &Thread) -> i32 {
         eprintln!("Error occurred during initialization of VM\nFailure when starting JFR");
         crate::exit(1);
     }
-    crate::stress::timer::start();
+    timer::start();
     let outcome = run_main(thread);
     let status = outcome.is_err().into();
     lifecycle::end(thread, outcome);
@@ -132,6 +134,9 @@ fn run_main(thread: &Thread) -> Result<()> {
             "(Z)V",
             args![stream == Stream::Error],
         )?;
+    }
+    if world::is_wanted() {
+        world::compile(thread)?;
     }
     let Some((mode, name)) = launch.main.as_ref().map(|main| main.target()) else { return Ok(()) };
     let helper = thread.boot_class("sun/launcher/LauncherHelper")?;

@@ -6,6 +6,7 @@
 mod attach;
 mod boot;
 pub mod class;
+mod crash;
 mod events;
 mod heap;
 mod interpreter;

@@ -16,11 +16,7 @@ use crate::thread::Thread;
 #[cold]
 pub fn link_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<LinkWord> {
     let (cell, instruction) = (&body.links[pc as usize], body.code.at(pc));
-    if body.link(pc).is_none() {
-        let word = resolve(thread, body.method, instruction)?.awaiting_initialization();
-        // Racing threads may each get their own call site, and all must use the first.
-        _ = cell.compare_exchange(0, word.0, AcqRel, Acquire);
-    }
+    resolve_instruction(thread, body, pc)?;
     let word = body.link_word(pc).initialized();
     let class = body.link(pc).and_then(|link| link.uninitialized_class(instruction));
     class.map_or(Ok(()), |class| class.initialize(thread))?;
@@ -28,6 +24,16 @@ pub fn link_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<LinkWord
         cell.store(word.0, Release);
     }
     Ok(word)
+}
+
+/// The first half of linking, which initializes no class.
+pub fn resolve_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<()> {
+    if body.link(pc).is_none() {
+        let word = resolve(thread, body.method, body.code.at(pc))?.awaiting_initialization();
+        // Racing threads may each get their own call site, and all must use the first.
+        _ = body.links[pc as usize].compare_exchange(0, word.0, AcqRel, Acquire);
+    }
+    Ok(())
 }
 
 fn resolve(thread: &Thread, method: MethodRef, instruction: Instruction) -> Result<LinkWord> {

@@ -24,7 +24,7 @@ mod verify;
 pub(crate) use arrays::{create_primitives, primitive, primitive_array};
 pub use body::Body;
 pub use field::{Field, FieldRef};
-pub(crate) use link::link_instruction;
+pub(crate) use link::{link_instruction, resolve_instruction};
 pub use link_word::{Link, LinkWord};
 pub(crate) use loader::{Loader, LoaderRef};
 pub(crate) use lookup::{lookup_field, lookup_method, select_special};

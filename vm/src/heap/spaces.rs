@@ -88,7 +88,7 @@ impl Heap {
     pub fn reserve(flags: &Flags) -> Result<Heap, String> {
         let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN;
         let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
-            (0, initial) => ((available_memory()? / 4).min(largest).max(initial), initial),
+            (0, initial) => ((available_memory()? / 4).min(address_space() / 4).min(largest).max(initial), initial),
             sizes => sizes,
         };
         match () {
@@ -190,4 +190,12 @@ fn available_memory() -> Result<usize, String> {
         sysinfo::System::new().map_err(|error| format!("Could not size the heap, so give -Xmx: {error}"))?;
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
     Ok(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as usize)
+}
+
+/// What `ulimit -v` allows. The rest of the process needs much of it: metadata, code, and each thread's stacks.
+fn address_space() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
 }

@@ -1,5 +1,6 @@
 //! One compile, on a compiler thread: runs the compiler, and installs its code.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use super::{Bailout, Code, CompiledMethod, Compiler, Placer, Query, Task, assump
 use crate::events::{self, Event};
 use crate::heap::Global;
 use crate::thread::safepoint;
-use crate::vm;
+use crate::{stress, vm};
 
 fn thread_cpu_time() -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
@@ -17,15 +18,19 @@ fn thread_cpu_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
+fn describe(panic: &(dyn Any + Send)) -> Bailout {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+    Bailout(format!("the compiler panicked: {}", message.and_then(|text| text.lines().next()).unwrap_or_default()))
+}
+
 /// Gives the CPU time that it took.
 pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) -> Duration {
     events::emit(Event::Compiling { task });
     let (start, cpu_start) = (Instant::now(), thread_cpu_time());
     let (mut query, mut placer) = (Query::new(task), Placer::new(task.level));
-    let compiled = catch_unwind(AssertUnwindSafe(|| compiler.compile(task, &mut query, &mut placer)));
-    let compiled = compiled.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())));
-    let gives_up = vm().flags.stress.bailout && crate::stress::dice_for(("bailout", task.id)).u8(..8) == 0;
-    let compiled = compiled.and_then(|code| if gives_up { Err(Bailout("StressBailout".into())) } else { Ok(code) });
+    let compile =
+        || compiler.compile(task, &mut query, &mut placer).and_then(|code| stress::bail_out(task).map(|()| code));
+    let compiled = catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| Err(describe(&*panic)));
     let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, code)));
     let has_failed = compiled.is_err() && placer.refusal != Some(Refusal::Full);
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);

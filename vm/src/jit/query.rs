@@ -93,7 +93,8 @@ impl Query {
     pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {
         // Code for an unlinked instruction is no speculation that a compile could do without.
         let is_stressed = self.flags().stress.speculation && reason != Reason::Unloaded;
-        body.may_speculate(pc, reason) && !(is_stressed && self.dice(body, pc, reason).u8(..3) == 0)
+        let keeps_branch = reason == Reason::UnstableIf && crate::stress::world::is_wanted();
+        body.may_speculate(pc, reason) && !keeps_branch && !(is_stressed && self.dice(body, pc, reason).u8(..3) == 0)
     }
 
     /// Whether to inline at this call, if `StressInlining` has left that to chance.

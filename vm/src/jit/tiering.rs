@@ -123,7 +123,7 @@ impl Body {
     }
 
     /// Why this compiler may not have it.
-    fn obstacle(&self, tier: Tier) -> Option<&'static str> {
+    pub(crate) fn obstacle(&self, tier: Tier) -> Option<&'static str> {
         let (flags, method) = (&vm().flags.tiering, self.method);
         if commands::is_excluded(tier, method) {
             Some(EXCLUDED)
@@ -204,6 +204,18 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
     let is_blocking = !runs_in_background || !flags.use_interpreter;
     broker
         .submit(thread, Task { id: broker.next_id(), body, level, osr_entry, cause, counts: state.total, is_blocking });
+}
+
+/// Compiles whatever the counters say, and waits for it. Gives the task's id. The method has no obstacle.
+pub(crate) fn compile_now(thread: &Thread, body: &'static Body, level: Level) -> u32 {
+    let (broker, counts) = (&vm().broker, body.total_counts());
+    if level == Level::Profiling {
+        body.start_profile();
+    }
+    body.record().history.queued(level.tier(), counts, now());
+    let id = broker.next_id();
+    broker.submit(thread, Task { id, body, level, osr_entry: None, cause: Cause::Eager, counts, is_blocking: true });
+    id
 }
 
 pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {

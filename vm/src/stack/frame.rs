@@ -64,11 +64,14 @@ pub struct FrameStack {
 }
 
 impl FrameStack {
-    pub fn new(native_size: usize) -> io::Result<FrameStack> {
+    pub fn reserve(native_size: usize) -> io::Result<Mapping> {
         // Our frames are larger than HotSpot's, and a program should get as deep as it does there.
-        let size = 2 * native_size;
-        let memory = Mapping::anywhere(size + RESERVE)?;
-        Ok(FrameStack { top: Cell::new(None), limit: memory.range().start + size, memory })
+        Mapping::anywhere(2 * native_size + RESERVE)
+    }
+
+    /// `memory` comes from `reserve`.
+    pub fn new(memory: Mapping) -> FrameStack {
+        FrameStack { top: Cell::new(None), limit: memory.range().end - RESERVE, memory }
     }
 
     /// Valid until it is popped.

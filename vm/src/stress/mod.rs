@@ -3,6 +3,7 @@
 //! The intervals between forced events grow with their count, so that a long program still ends.
 
 pub mod timer;
+pub mod world;
 
 use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
@@ -13,6 +14,7 @@ use once_cell::sync::Lazy;
 use rustc_hash::FxHasher;
 
 use crate::heap::{self, Cause};
+use crate::jit::{Bailout, Task};
 use crate::thread::Thread;
 use crate::vm;
 
@@ -85,6 +87,15 @@ pub fn take_forced_failure(thread: &Thread) -> bool {
 /// Whether a loop that could go on in better code stays where it is, this time.
 pub fn passes_over_loop() -> bool {
     vm().flags.stress.osr && DICE.with_borrow_mut(Rng::bool)
+}
+
+/// After the compiler has made its code, so that all that it has taken must be given back.
+pub fn bail_out(task: &Task) -> Result<(), Bailout> {
+    match vm().flags.stress.bailout.then(|| dice_for(("bailout", task.id)).u8(..16)) {
+        Some(0) => Err(Bailout("StressBailout".into())),
+        Some(1) => std::panic::resume_unwind(Box::new("StressBailout")),
+        _ => Ok(()),
+    }
 }
 
 /// The flag that repeats this run, if any choice has been left to chance.

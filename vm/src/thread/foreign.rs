@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use super::waker::Waker;
 use super::{STACK_RESERVE, Thread, lifecycle, stack_pointer};
 use crate::heap::Local;
+use crate::stack::FrameStack;
 
 thread_local! {
     /// Whether the VM waits for this thread, if it was attached here. No destructor runs for it, since native code
@@ -16,7 +17,8 @@ thread_local! {
 /// The thread comes back as in native code. `None` if there is no memory for it, or its constructor throws.
 pub fn attach(name: Option<String>, group: impl FnOnce() -> Option<Local>, is_daemon: bool) -> Option<&'static Thread> {
     let room = stack_pointer().checked_sub(stack_end()?)?;
-    let thread = &*Box::leak(Thread::new(room - STACK_RESERVE.min(room / 2), Waker::take()).ok()?);
+    let size = room - STACK_RESERVE.min(room / 2);
+    let thread = &*Box::leak(Thread::new(size, FrameStack::new(FrameStack::reserve(size).ok()?), Waker::take()));
     thread.attach();
     IS_USER.set(Some(!is_daemon));
     lifecycle::count_user_threads((!is_daemon).into());

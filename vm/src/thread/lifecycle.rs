@@ -11,10 +11,14 @@ use super::{STACK_RESERVE, Thread, monitor};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
+use crate::memory::Mapping;
+use crate::stack::FrameStack;
 use crate::{Result, args, vm};
 
 const NORMAL_PRIORITY: i32 = 5;
 const SMALLEST_STACK: usize = 128 << 10;
+/// Address space that threads leave to the compilers and the collector, whose failed allocations would be fatal.
+const HEADROOM: usize = 256 << 20;
 
 /// The count of live threads that are not daemons, the main thread aside.
 static USER_THREADS: (Mutex<isize>, Condvar) = (Mutex::new(0), Condvar::new());
@@ -55,9 +59,11 @@ fn spawn<T: Send + 'static>(
 ) -> io::Result<JoinHandle<T>> {
     let stack_size = if stack_size == 0 { default_stack_size() } else { stack_size.max(SMALLEST_STACK) };
     let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(stack_size + STACK_RESERVE);
+    // Here its failure can still be thrown to the parent.
+    let memory = FrameStack::reserve(stack_size)?;
+    drop(Mapping::anywhere(HEADROOM)?);
     builder.spawn(move || {
-        let thread = Thread::new(stack_size, waker)
-            .unwrap_or_else(|error| crate::fatal(format!("no memory for a thread's frames: {error}")));
+        let thread = Thread::new(stack_size, FrameStack::new(memory), waker);
         thread.attach();
         let result = body(&thread);
         thread.detach();
@@ -134,6 +140,7 @@ pub fn start(
     });
     spawned.map(drop).map_err(|_| {
         mark_alive(object, None);
+        waker.give_back();
         count_end();
         thread.throw(
             Exception::OutOfMemory,

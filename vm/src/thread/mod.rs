@@ -68,10 +68,10 @@ thread_local! {
 
 impl Thread {
     /// `stack_size` is how much of the native stack, from here down, is Java's to use.
-    fn new(stack_size: usize, waker: &'static Waker) -> std::io::Result<Box<Thread>> {
+    fn new(stack_size: usize, frames: FrameStack, waker: &'static Waker) -> Box<Thread> {
         static SEED: AtomicU32 = AtomicU32::new(0);
         let true_stack_limit = stack_pointer() - stack_size;
-        Ok(Box::new(Thread {
+        Box::new(Thread {
             jni_functions: jni::function_table(),
             stack_limit: true_stack_limit.into(),
             poll: false.into(),
@@ -83,7 +83,7 @@ impl Thread {
             osr_locals: Cell::new(std::ptr::null()),
             exit_frame: 0.into(),
             true_stack_limit,
-            frames: FrameStack::new(stack_size)?,
+            frames,
             locals: LocalSlots::default(),
             jni: jni::LocalReferences::default(),
             waker,
@@ -99,7 +99,7 @@ impl Thread {
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),
             hash_state: Cell::new((SEED.fetch_add(1, Relaxed) + 1).wrapping_mul(0x9E37_79B9)),
-        }))
+        })
     }
 
     /// A `Thread` is not `Sync`, so the reference cannot outlive the thread that it describes.

@@ -7,7 +7,7 @@ flags! {
 
     /// Heap size below which the VM does not collect the old generation (`-Xms`). 0 means 64 MB.
     InitialHeapSize initial_heap_size: Size = Size(0);
-    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory.
+    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory, or of `ulimit -v`.
     MaxHeapSize max_heap_size: Size = Size(0);
     /// Limit of class metadata, past which defining a class throws `OutOfMemoryError`. 0 or more than 448 MB means 448 MB.
     MaxMetaspaceSize max_metaspace_size: Size = Size(0);
@@ -19,6 +19,8 @@ flags! {
     ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
     /// Check every root and every object after each collection, and abort at the first fault.
     VerifyAfterGC verify_after_gc: bool = false;
+    /// Where the report of a crash goes. `%p` is the process id.
+    ErrorFile error_file: String = "./hs_err_pid%p.log".into();
     /// Write `/tmp/hsperfdata_USER/PID`, by which `jps` lists this VM.
     UsePerfData use_perf_data: bool = true;
     /// Let no tool attach.

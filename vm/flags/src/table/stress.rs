@@ -9,7 +9,7 @@ flags! {
     DeoptimizeALot deoptimize_a_lot: bool = false;
     /// Mean number of guards that a thread passes before the first forced failure. It grows with each one.
     DeoptimizeALotInterval deoptimize_a_lot_interval: u32 = 100, in 1..=1 << 28;
-    /// Give up one compile in eight.
+    /// Give up one compile in eight, half of them by a panic.
     StressBailout bailout: bool = false;
     /// Let chance decide half of the calls that level 4 could inline.
     StressInlining inlining: bool = false;
@@ -19,6 +19,8 @@ flags! {
     StressSpeculation speculation: bool = false;
     /// Check level 4's SSA after every pass, and not only after the first and the last.
     VerifySSA verify_ssa: bool = false;
+    /// Modules and jars, separated by commas, whose every method is compiled at levels 1, 3 and 4 before any main class runs.
+    CompileTheWorld compile_the_world: Vec<String> = Vec::new();
     /// Level-4 passes to leave out, separated by commas. An unknown name is refused with the list of those known.
     SkipPasses skip_passes: Vec<String> = Vec::new();
 }

@@ -9,6 +9,8 @@ use crate::jit::status;
 use crate::vm;
 
 pub(super) fn read(event: &Event) {
+    crate::crash::recent::read(event);
+    crate::stress::world::read(event);
     let flags = &vm().flags;
     if flags.tiering.print_tiered_events && event.method().is_some_and(stable::shows) {
         tiered::read(event);
