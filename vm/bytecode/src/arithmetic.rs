@@ -41,6 +41,7 @@ macro_rules! floating {
     };
 }
 
+#[inline(always)]
 fn float(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
@@ -56,7 +57,7 @@ pub fn binary(kind: Kind, op: BinaryOp, left: u64, right: u64) -> Option<u64> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn negate(kind: Kind, value: u64) -> u64 {
     match kind {
         Kind::Float => value ^ 1 << 31,
@@ -66,7 +67,7 @@ pub fn negate(kind: Kind, value: u64) -> u64 {
 }
 
 /// Rust's `as` saturates and rounds as Java does.
-#[inline]
+#[inline(always)]
 pub fn convert(from: Kind, to: Type, value: u64) -> u64 {
     macro_rules! cast {
         ($value:expr) => {

@@ -23,6 +23,9 @@ impl Bytecode {
             out: Bytecode { max_locals: code.max_locals.into(), max_stack: code.max_stack.into(), ..Self::default() },
             subroutines: Vec::new(),
         };
+        // An instruction takes two bytes on average.
+        decoder.out.instructions.reserve(code.bytecode.len() * 2 / 3 + 1);
+        decoder.out.bcis.reserve(code.bytecode.len() * 2 / 3 + 1);
         let mut pcs = vec![NOT_AN_INSTRUCTION; code.bytecode.len() + 1];
         while decoder.input.remaining() > 0 {
             decoder.bci = decoder.position();

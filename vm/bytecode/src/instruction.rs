@@ -75,6 +75,7 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     /// A shift's count is an int, whatever is shifted.
+    #[inline]
     pub const fn right_kind(self, left: Kind) -> Kind {
         if matches!(self, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr) { Kind::Int } else { left }
     }
@@ -96,6 +97,7 @@ pub enum Condition {
 }
 
 impl Condition {
+    #[inline]
     pub const fn holds(self, ordering: std::cmp::Ordering) -> bool {
         self as u8 >> (ordering as i8 + 1) & 1 != 0
     }
@@ -141,7 +143,7 @@ pub struct Invoke {
     pub index: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InvokeKind {
     Static,
     Special,
@@ -215,6 +217,7 @@ impl Instruction {
     }
 
     /// The slots popped and the value pushed. `Dup` and `Swap` only rearrange, and give `(0, None)`.
+    #[inline]
     pub fn stack_effect(self) -> (usize, Option<Kind>) {
         use Instruction::*;
         match self {

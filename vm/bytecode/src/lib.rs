@@ -55,6 +55,7 @@ pub struct Switch {
 
 impl Switch {
     /// The index of the case for `key`; the number of cases stands for the default.
+    #[inline]
     pub fn case_of(&self, key: i32) -> usize {
         let guess = self.cases.first().map_or(0, |first| key.wrapping_sub(first.0) as u32 as usize);
         if self.cases.get(guess).is_some_and(|case| case.0 == key) {
@@ -63,6 +64,7 @@ impl Switch {
         self.cases.binary_search_by_key(&key, |case| case.0).unwrap_or(self.cases.len())
     }
 
+    #[inline]
     pub fn target_of(&self, case: usize) -> Pc {
         self.cases.get(case).map_or(self.default, |case| case.1)
     }
@@ -88,10 +90,12 @@ pub struct Bytecode {
 }
 
 impl Bytecode {
+    #[inline]
     pub fn at(&self, pc: Pc) -> Instruction {
         self.instructions[pc as usize]
     }
 
+    #[inline]
     pub fn bci(&self, pc: Pc) -> u16 {
         self.bcis[pc as usize]
     }

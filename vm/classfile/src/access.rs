@@ -9,6 +9,7 @@ macro_rules! access_flags {
             $(
                 pub const $name: u16 = $bit;
 
+                #[inline]
                 pub const fn $test(self) -> bool {
                     self.0 & $bit != 0
                 }

@@ -152,6 +152,7 @@ impl<'a> Attributes<'a> {
         Ok(Attributes(start.bytes(start.remaining() - input.remaining())?))
     }
 
+    #[inline]
     fn next(input: &mut Reader<'a>) -> Result<(u16, &'a [u8])> {
         let (name, length) = (input.u16()?, input.u32()?);
         Ok((name, input.bytes(length as usize)?))

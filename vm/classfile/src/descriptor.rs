@@ -13,10 +13,12 @@ pub enum Kind {
 
 impl Kind {
     /// Local or stack slots. A two-slot value lives in the first.
+    #[inline]
     pub const fn slots(self) -> usize {
         1 + (self as usize & 1)
     }
 
+    #[inline]
     pub const fn is_floating(self) -> bool {
         matches!(self, Kind::Float | Kind::Double)
     }
@@ -41,11 +43,20 @@ impl Type {
         [Type::Boolean, Type::Byte, Type::Char, Type::Short, Type::Int, Type::Long, Type::Float, Type::Double];
 
     /// The type that a descriptor starts with; `None` for `V`.
+    #[inline]
     pub fn of(descriptor: &str) -> Option<Type> {
-        match descriptor.chars().next()? {
-            'L' | '[' => Some(Type::Ref),
-            letter => Type::PRIMITIVES.into_iter().find(|ty| ty.letter() == letter),
-        }
+        Some(match descriptor.as_bytes().first()? {
+            b'L' | b'[' => Type::Ref,
+            b'Z' => Type::Boolean,
+            b'B' => Type::Byte,
+            b'C' => Type::Char,
+            b'S' => Type::Short,
+            b'I' => Type::Int,
+            b'J' => Type::Long,
+            b'F' => Type::Float,
+            b'D' => Type::Double,
+            _ => return None,
+        })
     }
 
     pub const fn letter(self) -> char {
@@ -56,6 +67,7 @@ impl Type {
         ["boolean", "byte", "char", "short", "int", "long", "float", "double", "ref"][self as usize]
     }
 
+    #[inline]
     pub const fn kind(self) -> Kind {
         match self {
             Type::Boolean | Type::Byte | Type::Char | Type::Short | Type::Int => Kind::Int,
@@ -66,6 +78,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Type::Boolean | Type::Byte => 1,
@@ -76,6 +89,7 @@ impl Type {
     }
 
     /// Narrows a slot's bits to this type, as a store or a return does.
+    #[inline]
     pub const fn narrow(self, bits: u64) -> u64 {
         match self {
             Type::Boolean => bits & 1,
@@ -88,17 +102,19 @@ impl Type {
 }
 
 impl From<Kind> for Type {
+    #[inline]
     fn from(kind: Kind) -> Type {
         [Type::Int, Type::Long, Type::Float, Type::Double, Type::Ref][kind as usize]
     }
 }
 
 /// Splits one field descriptor off the front.
+#[inline]
 fn split_field(text: &str) -> Option<(&str, &str)> {
     let dimensions = text.bytes().take_while(|&byte| byte == b'[').count();
     let element = &text[dimensions..];
     let length = match Type::of(element)? {
-        Type::Ref => element.find(';').filter(|&end| end > 1)? + 1,
+        Type::Ref => memchr::memchr(b';', element.as_bytes()).filter(|&end| end > 1)? + 1,
         _ => 1,
     };
     (dimensions <= 255).then(|| text.split_at(dimensions + length))

@@ -65,6 +65,7 @@ pub struct MemberRef<'p> {
 #[derive(Debug, Default)]
 pub struct Pool<'a>(Vec<Constant<'a>>);
 
+#[cold]
 fn invalid<T>(index: u16) -> Result<T> {
     FormatError::malformed(format!("Invalid constant pool index {index}"))
 }
@@ -88,11 +89,15 @@ impl<'a> Pool<'a> {
         Ok(Pool(entries))
     }
 
+    #[inline]
     fn parse_entry(input: &mut Reader<'a>, major_version: u16) -> Result<Constant<'a>> {
         Ok(match input.u8()? {
             1 => {
                 let length = input.u16()?;
                 let bytes = input.bytes(length.into())?;
+                if let Some(text) = text::as_plain_ascii(bytes) {
+                    return Ok(Constant::Utf8(Cow::Borrowed(text)));
+                }
                 let is_allowed = major_version < version::JAVA_1_4 || !text::has_overlong_form(bytes);
                 match text::from_modified_utf8(bytes).filter(|_| is_allowed) {
                     Some(text) => Constant::Utf8(text),
@@ -121,10 +126,12 @@ impl<'a> Pool<'a> {
         &self.0
     }
 
+    #[inline]
     pub fn get(&self, index: u16) -> &Constant<'a> {
         self.0.get(usize::from(index)).unwrap_or(&Constant::Unusable)
     }
 
+    #[inline]
     pub fn utf8(&self, index: u16) -> Result<&str> {
         match self.get(index) {
             Constant::Utf8(text) => Ok(text),
@@ -132,6 +139,7 @@ impl<'a> Pool<'a> {
         }
     }
 
+    #[inline]
     pub fn class_name(&self, index: u16) -> Result<&str> {
         match *self.get(index) {
             Constant::Class { name } => self.utf8(name),
@@ -140,6 +148,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The name and descriptor of a `NameAndType`, or of an entry that has one.
+    #[inline]
     pub fn name_and_type(&self, index: u16) -> Result<(&str, &str)> {
         let index = match *self.get(index) {
             Constant::Field { name_and_type, .. }

@@ -36,10 +36,24 @@ pub fn to_utf16(text: &str) -> Vec<u16> {
     units
 }
 
+/// Nearly all of a class file's text is ASCII without a NUL, which needs no decoding.
+#[inline]
+pub(crate) fn as_plain_ascii(bytes: &[u8]) -> Option<&str> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // A byte's top bit ends up set if it was, or if the byte is 0.
+    let flaws = |word: &[u8; 8]| u64::from_ne_bytes(*word) | u64::from_ne_bytes(*word).wrapping_sub(ONES);
+    let is_plain = match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().fold(flaws(last), |all, word| all | flaws(word)) & ONES << 7 == 0,
+        None => bytes.iter().all(|byte| (1..0x80).contains(byte)),
+    };
+    // SAFETY: ASCII is UTF-8.
+    is_plain.then(|| unsafe { str::from_utf8_unchecked(bytes) })
+}
+
 /// Decodes modified UTF-8 (JVMS 4.4.7); `None` if it is malformed.
 pub fn from_modified_utf8(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    if bytes.is_ascii() && !bytes.contains(&0) {
-        return str::from_utf8(bytes).ok().map(Cow::Borrowed);
+    if let Some(text) = as_plain_ascii(bytes) {
+        return Some(Cow::Borrowed(text));
     }
     let mut units = Vec::with_capacity(bytes.len());
     let mut rest = bytes.iter().map(|&byte| u16::from(byte));
@@ -57,8 +71,7 @@ pub fn from_modified_utf8(bytes: &[u8]) -> Option<Cow<'_, str>> {
 
 /// Whether a character other than NUL takes more bytes than it needs.
 pub(crate) fn has_overlong_form(bytes: &[u8]) -> bool {
-    !bytes.is_ascii()
-        && bytes.windows(2).any(|pair| matches!(pair, [0xC0, 0x81..=0xBF] | [0xC1, _] | [0xE0, 0x80..0xA0]))
+    bytes.windows(2).any(|pair| matches!(pair, [0xC0, 0x81..=0xBF] | [0xC1, _] | [0xE0, 0x80..0xA0]))
 }
 
 pub fn to_modified_utf8(units: &[u16]) -> Vec<u8> {
@@ -84,6 +97,18 @@ mod tests {
         for units in [&[0x41, 0, 0xE9, 0x20AC][..], &[0xD800], &[0xDC00, 0xD83D, 0xDE00], &pair_spelling_an_escape] {
             let bytes = to_modified_utf8(units);
             assert_eq!(to_utf16(&from_modified_utf8(&bytes).unwrap()), units);
+        }
+    }
+
+    #[test]
+    fn a_flaw_is_found_at_any_place_in_text_of_any_length() {
+        for length in 1..30 {
+            assert!(as_plain_ascii(&vec![1; length]).is_some() && as_plain_ascii(&vec![0x7F; length]).is_some());
+            for (place, flaw) in (0..length).flat_map(|place| [0, 0x80, 0xFF].map(|flaw| (place, flaw))) {
+                let mut bytes = vec![b'a'; length];
+                bytes[place] = flaw;
+                assert_eq!(as_plain_ascii(&bytes), None);
+            }
         }
     }
 

@@ -240,6 +240,9 @@ fn take_chunk(size: usize) -> Range<usize> {
         (order..larger).for_each(|half| chunks.free[half].push(start + (1 << half)));
         return start..start + size;
     }
+    if chunks.top == METADATA.start {
+        super::mapping::prefer_huge_pages(METADATA);
+    }
     chunks.top += size;
     if chunks.top > METADATA.end {
         crate::fatal("the 512 MB for class metadata are used up");
