@@ -2,7 +2,6 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::jit::Fault;
-use lanner_vm::jit::profile::NULLS_CELL;
 use lanner_vm::layout::{class, object};
 
 use super::Emitter;
@@ -49,9 +48,12 @@ impl Emitter<'_> {
 
     pub(super) fn array_store(&mut self, ty: Type) {
         let (mut value, (array, element)) = (self.pop(), self.pop_element(ty));
+        if ty == Type::Ref && self.profile.is_some() {
+            self.asm.copy(Kind::Int, RCX, array.at(object::CLASS));
+            self.count_class();
+        }
         match ty {
-            Type::Ref if value.bits().is_some() => self.count_cell(NULLS_CELL),
-            Type::Ref => value = self.check_store(array, value),
+            Type::Ref if value.bits().is_none() => value = self.check_store(array, value),
             Type::Byte if !matches!(value.bits(), Some(0 | 1)) => value = self.narrow_for_boolean_array(array, value),
             _ => {}
         }
@@ -61,7 +63,11 @@ impl Emitter<'_> {
     fn check_store(&mut self, array: Register, value: Value) -> Value {
         let (register, done) = (self.readable(value), self.asm.label());
         let refused = self.fault(Fault::ArrayStore, [RCX.into()]);
-        self.class_or_jump(value, register, done);
+        if !self.is_non_null(value) {
+            self.asm.test(Kind::Ref, register);
+            self.asm.jump_if(When::EQUAL, done);
+        }
+        self.asm.copy(Kind::Int, RCX, register.at(object::CLASS));
         self.asm.copy(Kind::Int, RAX, array.at(object::CLASS));
         self.asm.copy(Kind::Int, RAX, RAX.at(class::ELEMENT_CLASS));
         self.jump_unless_subtype(ClassOperand::InRax, refused);

@@ -83,7 +83,7 @@ impl Emitter<'_> {
     }
 
     /// Counts the class in rcx, and may change rdx. Only the first row is tested inline.
-    fn count_class(&mut self) {
+    pub(super) fn count_class(&mut self) {
         let Some(profile) = self.profile else { return };
         if self.query.flags().optimizer.type_profile_width == 0 {
             return self.count_cell(OTHERS_CELL);

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{LinkWord, MethodRef};
+use crate::interpreter::Program;
 use crate::jit::profile::Profile;
 use crate::jit::tiering::Tiering;
 use crate::memory::Meta;
@@ -18,6 +19,7 @@ pub struct Body {
     pub code: Bytecode,
     /// One `LinkWord` for each instruction.
     pub(crate) links: &'static [AtomicU64],
+    pub(crate) program: Program,
     analysis: OnceCell<Box<Analysis>>,
     reference_slots: Mutex<FxHashMap<Pc, Arc<[u32]>>>,
     entered_handlers: Box<[AtomicBool]>,
@@ -36,9 +38,11 @@ impl Body {
                 true => OnceCell::new(),
                 false => OnceCell::with_value(Box::new(Analysis::new(&code, &method.arguments)?)),
             };
+            let links = method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0)));
             Ok::<_, BadCode>(method.arena().add(Body {
                 method,
-                links: method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0))),
+                links,
+                program: Program::new(&method, &code, Meta::of(&links[0]).address()),
                 analysis,
                 reference_slots: Mutex::default(),
                 entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),

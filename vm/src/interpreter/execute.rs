@@ -1,388 +1,453 @@
 //! What each instruction means (JVMS chapter 6).
 //!
-//! An instruction leaves its operands on the stack until it is past its last safepoint, because the collector reads
-//! the frame as the analysis describes it *before* the instruction.
+//! The collector reads a frame as the analysis describes it *before* the instruction. So an op writes its result only
+//! after its last safepoint, and at a safepoint its operands are on the stack.
 
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 
-use lanner_bytecode::{Instruction, Invoke, InvokeKind, Kind, Pc, Type, arithmetic};
+use lanner_bytecode::{Instruction, InvokeKind, Pc, Type, arithmetic};
 use lanner_policy::{Level, Trigger};
 
-use super::{Resumption, begin_call, is_notification_due, replace_frame};
-use crate::Result;
+use super::op::{OPERATIONS, Op, Operation, Right, Slot};
+use super::{Resumption, begin_call, enter, is_notification_due, replace_frame};
 use crate::class::{self, Body, ClassRef, Dispatch, LinkWord, MethodRef};
 use crate::heap::{self, Local, RawRef};
 use crate::java::exceptions::{self, Exception};
 use crate::java::handles;
-use crate::jit::profile::Profile;
 use crate::jit::tiering;
-use crate::stack::Frame;
+use crate::stack::{Frame, Role};
 use crate::thread::{Thread, monitor};
+use crate::{Result, Thrown};
 
-/// A frame's position, held in registers while it runs.
+/// The position of the top frame, held in registers. Whatever is not inlined takes a copy, so that it stays there.
 ///
 /// Every method is unsafe for one reason: it trusts that the bytecode is well typed and stays within its frame.
+#[derive(Clone, Copy)]
 struct Machine<'a> {
     thread: &'a Thread,
     frame: &'a Frame,
     body: &'static Body,
-    locals: *mut u64,
-    sp: *mut u64,
-    pc: Pc,
+    op: &'static Op,
 }
 
-/// Runs the top frame until it calls, returns or throws.
+/// `Err` stops the machine.
+type Step = std::result::Result<(), Resumption>;
+
+impl From<Thrown> for Resumption {
+    fn from(_: Thrown) -> Self {
+        Resumption::Threw
+    }
+}
+
+/// Runs the top frame, and the interpreted methods that it calls, until something else has to happen to a frame.
 ///
 /// # Safety
 /// `frame` is the top one, and is a frame of `body`.
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn execute(thread: &Thread, frame: &Frame, body: &'static Body) -> Resumption {
-    let mut machine = Machine { thread, frame, body, locals: frame.locals, sp: frame.sp.get(), pc: frame.pc.get() };
     // SAFETY: the bytecode has been verified, or belongs to the trusted class library.
-    unsafe { machine.run() }.unwrap_or(Resumption::Threw)
+    unsafe {
+        let mut machine = Machine { thread, frame, body, op: &*body.op_at(frame.pc.get()) };
+        loop {
+            let step = seq_macro::seq!(CODE in 0..=255 {
+                match machine.op.code {
+                    #(CODE => machine.step::<CODE>(),)*
+                }
+            });
+            if let Err(next) = step {
+                return next;
+            }
+        }
+    }
 }
 
 #[expect(unsafe_op_in_unsafe_fn, reason = "the whole block rests on the one promise stated on `Machine`")]
 impl Machine<'_> {
     #[inline(always)]
-    unsafe fn run(&mut self) -> Result<Resumption> {
-        use Instruction::*;
-        let (thread, instructions) = (self.thread, self.body.code.instructions.as_ptr());
-        loop {
-            match *instructions.add(self.pc as usize) {
-                Nop => {}
-                Null => self.push(Kind::Ref, 0),
-                Immediate(kind, value) => self.push(kind, value as u64),
-                SmallDouble(value) => self.push(Kind::Double, f64::from(value).to_bits()),
-                Constant(kind, _) => {
-                    let value = *(self.link()?.low() as usize as *const u64);
-                    self.push(kind, value);
-                }
-                Load(kind, local) => self.push(kind, *self.locals.add(local.into())),
-                Store(kind, local) => *self.locals.add(local.into()) = self.pop(kind),
-                Increment(local, step) => {
-                    let local = self.locals.add(local.into());
-                    *local = (*local).wrapping_add(step as u64);
-                }
-                Pop(count) => self.sp = self.sp.sub(count.into()),
-                Dup { count: 1, skip: 0 } => self.push(Kind::Int, self.peek(1)),
-                Dup { count, skip } => {
-                    let (count, moved) = (usize::from(count), usize::from(count + skip));
-                    self.sp.sub(moved).add(count).copy_from(self.sp.sub(moved), moved);
-                    self.sp.sub(moved).copy_from_nonoverlapping(self.sp, count);
-                    self.sp = self.sp.add(count);
-                }
-                Swap => self.sp.sub(1).swap(self.sp.sub(2)),
-
-                Binary(kind, op) => {
-                    let (right, left) = (self.pop(op.right_kind(kind)), self.pop(kind));
-                    let result = arithmetic::binary(kind, op, left, right);
-                    self.push(kind, result.ok_or_else(|| exceptions::division_by_zero(self.throwing()))?);
-                }
-                Negate(kind) => {
-                    let value = self.pop(kind);
-                    self.push(kind, arithmetic::negate(kind, value));
-                }
-                Convert(from, to) => {
-                    let value = self.pop(from);
-                    self.push(to.kind(), arithmetic::convert(from, to, value));
-                }
-                Compare(kind, if_unordered) => {
-                    let (right, left) = (self.pop(kind), self.pop(kind));
-                    self.push(
-                        Kind::Int,
-                        arithmetic::compare(kind, left, right).map_or(if_unordered, |order| order as i8) as u64,
-                    );
-                }
-
-                If(test, target) => {
-                    let right = if test.with_zero { 0 } else { self.pop(Kind::Int) };
-                    let left = self.pop(Kind::Int);
-                    let order =
-                        if test.kind == Kind::Int { (left as i32).cmp(&(right as i32)) } else { left.cmp(&right) };
-                    let is_taken = test.condition.holds(order);
-                    self.profile(|profile, pc| profile.count(pc, usize::from(!is_taken)));
-                    if is_taken {
-                        let Some(next) = self.jump(target) else { continue };
-                        return Ok(next);
-                    }
-                }
-                Goto(target) => {
-                    let Some(next) = self.jump(target) else { continue };
-                    return Ok(next);
-                }
-                Switch(table) => {
-                    let switch = &self.body.code.switches[table as usize];
-                    let case = switch.case_of(self.pop(Kind::Int) as i32);
-                    self.profile(|profile, pc| profile.count(pc, case));
-                    let Some(next) = self.jump(switch.target_of(case)) else { continue };
-                    return Ok(next);
-                }
-                Invoke(invoke) => return self.invoke(invoke),
-                Return(kind) => return self.leave(kind),
-                Throw => return Err(self.throwing().throw_object(&Local::of(self.object(1)?))),
-
-                GetStatic(ty, _) => {
-                    let value = heap::load(self.link()?.low() as usize, ty);
-                    self.push(ty.kind(), value);
-                }
-                PutStatic(ty, _) => {
-                    let link = self.link()?;
-                    store_field(0, link, ty, self.pop(ty.kind()));
-                }
-                GetField(ty, _) => {
-                    let offset = self.link()?.low() as usize;
-                    self.replace(1, ty.kind(), heap::load(self.object(1)?.address() + offset, ty));
-                }
-                PutField(ty, _) => {
-                    let (link, object) = (self.link()?, self.object(1 + ty.kind().slots())?);
-                    store_field(object.address(), link, ty, self.pop(ty.kind()));
-                    self.pop(Kind::Ref);
-                }
-                ArrayLength => self.replace(1, Kind::Int, self.object(1)?.length() as u64),
-                ArrayLoad(ty) => self.replace(2, ty.kind(), heap::load(self.element(2, ty)?.1, ty)),
-                ArrayStore(ty) => self.store_element(ty)?,
-
-                New(_) => {
-                    let class = self.linked_class()?;
-                    self.push(Kind::Ref, heap::new_object(self.saved(), class)?.bits());
-                }
-                NewArray(element) => {
-                    let array = heap::new_array(self.saved(), class::primitive_array(element), self.peek(1) as i32)?;
-                    self.replace(1, Kind::Ref, array.bits());
-                }
-                NewRefArray(_) => {
-                    let class = self.linked_class()?;
-                    self.replace(1, Kind::Ref, heap::new_array(self.saved(), class, self.peek(1) as i32)?.bits());
-                }
-                NewMultiArray(dimensions, _) => {
-                    let (class, dimensions) = (self.linked_class()?, usize::from(dimensions));
-                    let lengths: Vec<i32> = std::slice::from_raw_parts(self.sp.sub(dimensions), dimensions)
-                        .iter()
-                        .map(|&slot| slot as i32)
-                        .collect();
-                    self.replace(dimensions, Kind::Ref, heap::new_multi_array(self.saved(), class, &lengths)?.bits());
-                }
-                CheckCast(_) => {
-                    if let Some((actual, wanted)) = self.type_test()?
-                        && !actual.is_subtype_of(wanted)
-                    {
-                        return Err(exceptions::class_cast(self.throwing(), actual, wanted));
-                    }
-                }
-                InstanceOf(_) => {
-                    let is_instance = self.type_test()?.is_some_and(|(actual, wanted)| actual.is_subtype_of(wanted));
-                    self.replace(1, Kind::Int, is_instance.into());
-                }
-
-                MonitorEnter => {
-                    monitor::enter_raw(self.saved(), self.object(1)?);
-                    self.frame.locks.set(self.frame.locks.get() + 1);
-                    self.pop(Kind::Ref);
-                }
-                MonitorExit => {
-                    if !monitor::exit_raw(thread, self.object(1)?, self.frame.locks.get() as usize) {
-                        return Err(exceptions::not_monitor_owner(self.throwing()));
-                    }
-                    self.frame.locks.set(self.frame.locks.get() - 1);
-                    self.pop(Kind::Ref);
-                }
-            }
-            self.pc += 1;
+    unsafe fn step<const CODE: usize>(&mut self) -> Step {
+        use Operation::*;
+        if CODE >= OPERATIONS.len() {
+            std::hint::unreachable_unchecked();
         }
+        let op = self.op;
+        match const { OPERATIONS[CODE % OPERATIONS.len()] } {
+            Move => self.give(self.left()),
+            MoveTwo => {
+                self.give(self.left());
+                *self.slot(op.extra) = self.right(Right::InSlot);
+            }
+            Set => self.give(u64::from(op.left as u32) | (op.right as u64) << 32),
+            Constant => self.give(*(self.link()?.low() as usize as *const u64)),
+            Rearrange => rearrange(self.slot(op.left), self.body.code.at(op.pc)),
+
+            Binary(kind, operator, right) => {
+                let result = arithmetic::binary(kind, operator, self.left(), self.right(right));
+                self.give(result.ok_or_else(|| exceptions::division_by_zero(self.throwing()))?);
+            }
+            Negate(kind) => self.give(arithmetic::negate(kind, self.left())),
+            Convert(from, to) => self.give(arithmetic::convert(from, to, self.left())),
+            Compare(kind) => {
+                let order = arithmetic::compare(kind, self.left(), self.right(Right::InSlot));
+                self.give(order.map_or(op.extra, |order| order as i32) as u64);
+            }
+
+            If(kind, condition, right) => {
+                let order = arithmetic::compare(kind, self.left(), self.right(right));
+                if order.is_some_and(|order| condition.holds(order)) {
+                    self.count(0);
+                    return self.jump(op.to as Pc, self.beside(op.extra));
+                }
+                self.count(1);
+            }
+            Goto => return self.jump(op.to as Pc, self.beside(op.extra)),
+            Switch => {
+                let switch = &self.body.code.switches[op.extra as usize];
+                let case = switch.case_of(self.left() as i32);
+                self.count(case);
+                return self.jump(switch.target_of(case), &*self.body.op_at(switch.target_of(case)));
+            }
+            Invoke(kind) => return self.call(self.callee(kind)?),
+            Return(ty) => return self.leave(ty.narrow(self.left())),
+            Throw => Err(self.throwing().throw_object(&Local::of(self.object()?)))?,
+
+            GetStatic(ty) => self.give(heap::load(self.link()?.low() as usize, ty)),
+            PutStatic(ty) => store_field(self.link()?, 0, ty, self.left()),
+            GetField(ty) => {
+                let offset = self.link()?.low() as usize;
+                self.give(heap::load(self.object()?.address() + offset, ty));
+            }
+            PutField(ty) => store_field(self.link()?, self.object()?.address(), ty, self.right(Right::InSlot)),
+            ArrayLength => self.give(self.object()?.length() as u64),
+            ArrayLoad(ty) => self.give(heap::load(self.element(ty)?.1, ty)),
+            ArrayStore(ty) => self.store_element(ty)?,
+
+            New => {
+                let class = self.linked_class()?;
+                self.give(heap::new_object(self.saved(), class)?.bits());
+            }
+            NewArray(element) => {
+                let class = if element == Type::Ref { self.linked_class()? } else { class::primitive_array(element) };
+                self.give(heap::new_array(self.saved(), class, self.left() as i32)?.bits());
+            }
+            NewMultiArray => self.give(self.new_multi_array()?),
+            CheckCast => {
+                if let Some((actual, wanted)) = self.type_test()?
+                    && !actual.is_subtype_of(wanted)
+                {
+                    Err(exceptions::class_cast(self.throwing(), actual, wanted))?;
+                }
+                self.give(self.left());
+            }
+            InstanceOf => {
+                self.give(self.type_test()?.is_some_and(|(actual, wanted)| actual.is_subtype_of(wanted)).into())
+            }
+
+            MonitorEnter => {
+                let object = self.object()?;
+                monitor::enter_raw(self.saved(), object);
+                self.frame.locks.set(self.frame.locks.get() + 1);
+            }
+            MonitorExit => {
+                if !monitor::exit_raw(self.thread, self.object()?, self.frame.locks.get() as usize) {
+                    Err(exceptions::not_monitor_owner(self.throwing()))?;
+                }
+                self.frame.locks.set(self.frame.locks.get() - 1);
+            }
+        }
+        self.op = self.next();
+        Ok(())
     }
 
     #[inline(always)]
-    unsafe fn push(&mut self, kind: Kind, value: u64) {
-        *self.sp = value;
-        self.sp = self.sp.add(kind.slots());
+    fn slot(self, slot: Slot) -> *mut u64 {
+        (std::ptr::from_ref(self.frame) as usize).wrapping_add_signed(slot as isize) as *mut u64
     }
 
     #[inline(always)]
-    unsafe fn pop(&mut self, kind: Kind) -> u64 {
-        self.sp = self.sp.sub(kind.slots());
-        *self.sp
+    unsafe fn left(self) -> u64 {
+        *self.slot(self.op.left)
     }
 
     #[inline(always)]
-    unsafe fn replace(&mut self, slots: usize, kind: Kind, value: u64) {
-        self.sp = self.sp.sub(slots);
-        self.push(kind, value);
+    unsafe fn right(self, right: Right) -> u64 {
+        if right == Right::InSlot { *self.slot(self.op.right) } else { self.op.right as u64 }
     }
 
-    /// The top slot is at depth 1.
     #[inline(always)]
-    unsafe fn peek(&self, depth: usize) -> u64 {
-        *self.sp.sub(depth)
+    unsafe fn give(self, result: u64) {
+        *self.slot(self.op.to) = result;
     }
 
-    /// The thread, once the frame is ready for a safepoint.
+    #[inline(always)]
+    unsafe fn beside(self, bytes: i32) -> &'static Op {
+        &*((std::ptr::from_ref(self.op) as usize).wrapping_add_signed(bytes as isize) as *const Op)
+    }
+
+    #[inline(always)]
+    unsafe fn next(self) -> &'static Op {
+        self.beside(size_of::<Op>() as i32)
+    }
+
+    /// Makes the frame ready for a safepoint before `pc`.
+    #[inline(always)]
+    fn save_at(self, pc: Pc) {
+        self.frame.pc.set(pc);
+        self.frame.sp.set(self.frame.operands().wrapping_add(self.body.program.depth_at(pc)));
+    }
+
+    /// The thread, once the frame is ready for a safepoint. No reference among the op's operands may be a fused load.
     #[inline(always)]
     fn saved(&self) -> &Thread {
-        self.frame.pc.set(self.pc);
-        self.frame.sp.set(self.sp);
+        self.save_at(self.op.pc);
         self.thread
     }
 
     /// The same for an exception, which discards the operands.
     #[inline(always)]
     fn throwing(&self) -> &Thread {
-        self.frame.pc.set(self.pc);
+        std::hint::cold_path();
+        self.frame.pc.set(self.op.pc);
         self.frame.sp.set(self.frame.operands());
         self.thread
     }
 
     #[inline(always)]
-    unsafe fn object(&self, depth: usize) -> Result<RawRef> {
-        RawRef::new(self.peek(depth)).ok_or_else(|| exceptions::null_pointer(self.throwing()))
+    unsafe fn non_null(self, bits: u64) -> Result<RawRef> {
+        RawRef::new(bits).ok_or_else(|| exceptions::null_pointer(self.throwing()))
     }
 
     #[inline(always)]
-    fn link(&self) -> Result<LinkWord> {
-        let link = self.body.link_word(self.pc);
-        if link.is_ready() { Ok(link) } else { class::link_instruction(self.saved(), self.body, self.pc) }
+    unsafe fn object(self) -> Result<RawRef> {
+        self.non_null(self.left())
+    }
+
+    /// It may reach a safepoint, so the operands are read after it.
+    #[inline(always)]
+    unsafe fn link(self) -> Result<LinkWord> {
+        let link = LinkWord((*(self.op.extra as u32 as usize as *const AtomicU64)).load(Ordering::Acquire));
+        if link.is_ready() { Ok(link) } else { link_slowly(self.thread, self.frame, self.body, self.op) }
     }
 
     #[inline(always)]
-    unsafe fn linked_class(&self) -> Result<ClassRef> {
+    unsafe fn linked_class(self) -> Result<ClassRef> {
         Ok(ClassRef::from_address(self.link()?.low()).unwrap_unchecked())
     }
 
     #[inline(always)]
-    fn profile(&self, record: impl FnOnce(&Profile, Pc)) {
+    fn count(self, cell: usize) {
         if let Some(profile) = self.body.profile() {
-            record(profile, self.pc);
+            std::hint::cold_path();
+            profile.count(self.op.pc, cell);
         }
     }
 
-    /// The class of the reference at `depth`, which the profile records. `None` for null.
+    /// The class of a reference, which the profile records. `None` for null.
     #[inline(always)]
-    unsafe fn observe_class(&self, depth: usize) -> Option<ClassRef> {
-        let class = RawRef::new(self.peek(depth)).map(RawRef::class);
-        self.profile(|profile, pc| profile.count_class(pc, class));
+    unsafe fn observe_class(self, bits: u64) -> Option<ClassRef> {
+        let class = RawRef::new(bits).map(RawRef::class);
+        if let Some(profile) = self.body.profile() {
+            std::hint::cold_path();
+            profile.count_class(self.op.pc, class);
+        }
         class
     }
 
     /// The operand's class and the instruction's. Null passes without resolving anything.
     #[inline(always)]
-    unsafe fn type_test(&self) -> Result<Option<(ClassRef, ClassRef)>> {
-        let Some(actual) = self.observe_class(1) else { return Ok(None) };
+    unsafe fn type_test(self) -> Result<Option<(ClassRef, ClassRef)>> {
+        let Some(actual) = self.observe_class(self.left()) else { return Ok(None) };
         Ok(Some((actual, self.linked_class()?)))
     }
 
-    /// The array at `depth`, and the address of the element whose index is just above it.
+    /// The array, and the address of the element.
     #[inline(always)]
-    unsafe fn element(&self, depth: usize, ty: Type) -> Result<(RawRef, usize)> {
-        let (array, index) = (self.object(depth)?, self.peek(depth - 1) as i32);
-        if index as u32 >= array.length() as u32 {
-            return Err(exceptions::index_out_of_bounds(self.throwing(), index, array.length()));
+    unsafe fn element(self, ty: Type) -> Result<(RawRef, usize)> {
+        let (array, index) = (self.object()?, self.right(Right::InSlot) as u32);
+        if index >= array.length() as u32 {
+            return Err(exceptions::index_out_of_bounds(self.throwing(), index as i32, array.length()));
         }
         Ok((array, array.element_address(ty, index as usize)))
     }
 
     #[inline(always)]
-    unsafe fn store_element(&mut self, mut ty: Type) -> Result<()> {
-        let (array, address) = self.element(2 + ty.kind().slots(), ty)?;
-        if ty == Type::Byte {
-            ty = array.class().element_type().unwrap_or(ty);
+    unsafe fn store_element(self, ty: Type) -> Result<()> {
+        let ((array, address), mut value) = (self.element(ty)?, *self.slot(self.op.to));
+        if ty == Type::Byte && array.class().element_type() == Some(Type::Boolean) {
+            value = Type::Boolean.narrow(value);
         } else if ty == Type::Ref
-            && let Some((actual, wanted)) = self.observe_class(1).zip(array.class().element_class)
+            && let Some(wanted) = self.observe_class(array.bits()).and_then(|class| class.element_class)
+            && let Some(actual) = RawRef::new(value).map(RawRef::class)
             && !actual.is_subtype_of(wanted)
         {
             return Err(self.throwing().throw(Exception::ArrayStore, actual));
         }
-        heap::store(address, ty, self.pop(ty.kind()));
-        self.sp = self.sp.sub(2);
+        heap::store(address, ty, value);
         Ok(())
     }
 
-    /// Gives what comes next if compiled code has taken the frame over.
     #[inline(always)]
-    unsafe fn jump(&mut self, target: Pc) -> Option<Resumption> {
-        if std::mem::replace(&mut self.pc, target) < target {
-            return None;
-        }
-        self.saved().poll();
-        if !is_notification_due(self.body, Trigger::Loop) {
-            return None;
-        }
-        let code = tiering::notify(self.thread, self.body, Level::Interpreted, Trigger::Loop, target)?;
-        Some(replace_frame(self.thread, self.frame, code))
+    unsafe fn new_multi_array(self) -> Result<u64> {
+        let class = self.linked_class()?;
+        let lengths: Vec<i32> = (self.op.left..self.op.right).step_by(8).map(|it| *self.slot(it) as i32).collect();
+        Ok(heap::new_multi_array(self.saved(), class, &lengths)?.bits())
     }
 
     #[inline(always)]
-    unsafe fn invoke(&mut self, invoke: Invoke) -> Result<Resumption> {
-        let slots = usize::from(invoke.argument_slots);
+    unsafe fn jump(&mut self, target: Pc, op: &'static Op) -> Step {
+        if std::mem::replace(&mut self.op, op).pc < target {
+            return Ok(());
+        }
+        let is_due = is_notification_due(self.body, Trigger::Loop);
+        if is_due || self.thread.is_polled() {
+            self.save_at(target);
+            return pause_in_loop(self.thread, self.frame, self.body, is_due);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn callee(self, kind: InvokeKind) -> Result<MethodRef> {
         let linked_method = |link: LinkWord| MethodRef::from_address(link.low()).unwrap_unchecked();
-        let method = match invoke.kind {
+        let member = || self.non_null(*self.slot(self.op.right - 8)).map(|member| handles::member_target(member));
+        let method = match kind {
             InvokeKind::Static => linked_method(self.link()?),
             InvokeKind::Special => {
                 let link = self.link()?;
-                self.object(slots)?;
+                self.object()?;
                 linked_method(link)
             }
             InvokeKind::Virtual | InvokeKind::Interface => {
                 let link = self.link()?;
-                let receiver = self.observe_class(slots).ok_or_else(|| exceptions::null_pointer(self.throwing()))?;
-                match (linked_method(link).dispatch, ClassRef::from_address(link.high())) {
+                let receiver =
+                    self.observe_class(self.left()).ok_or_else(|| exceptions::null_pointer(self.throwing()))?;
+                return match (linked_method(link).dispatch, ClassRef::from_address(link.high())) {
                     (_, Some(named)) if !receiver.is_subtype_of(named) => {
-                        return Err(exceptions::not_implemented(self.throwing(), receiver, named));
+                        Err(exceptions::not_implemented(self.throwing(), receiver, named))
                     }
-                    (Dispatch::Direct, _) => linked_method(link),
-                    (Dispatch::Vtable(index), _) => *receiver.vtable.get_unchecked(index as usize),
-                    (Dispatch::Itable(_), _) => self.select(receiver, linked_method(link))?,
-                }
+                    (Dispatch::Direct, _) => Ok(linked_method(link)),
+                    (Dispatch::Vtable(index), _) => Ok(*receiver.vtable.get_unchecked(index as usize)),
+                    (Dispatch::Itable(_), _) => self.select(receiver, linked_method(link)),
+                };
             }
             InvokeKind::Dynamic | InvokeKind::Handle => {
                 let link = self.link()?;
-                if invoke.kind == InvokeKind::Handle {
-                    self.object(slots)?;
+                if kind == InvokeKind::Handle {
+                    self.object()?;
                 }
                 if link.high() != 0 {
-                    *self.sp = heap::load(link.high() as usize, Type::Ref);
+                    *self.slot(self.op.right) = heap::load(link.high() as usize, Type::Ref);
                 }
                 linked_method(link)
             }
-            InvokeKind::Basic => handles::form_target(self.object(slots)?),
-            InvokeKind::LinkToStatic => handles::member_target(self.object(1)?),
-            InvokeKind::LinkToSpecial => {
-                self.object(slots)?;
-                handles::member_target(self.object(1)?)
-            }
-            InvokeKind::LinkToVirtual => {
-                self.select(self.object(slots)?.class(), handles::member_target(self.object(1)?))?
-            }
+            InvokeKind::Basic => handles::form_target(self.object()?),
+            InvokeKind::LinkToStatic => member()?,
+            InvokeKind::LinkToSpecial => self.object().and_then(|_| member())?,
+            InvokeKind::LinkToVirtual => self.select(self.object()?.class(), member()?)?,
         };
-        if !matches!(invoke.kind, InvokeKind::Virtual | InvokeKind::Interface) {
-            self.profile(|profile, pc| profile.count(pc, 0));
-        }
-        self.sp = self.sp.sub(slots);
-        Ok(begin_call(self.saved(), method, self.sp))
+        self.count(0);
+        Ok(method)
     }
 
     #[inline(always)]
-    fn select(&self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef> {
+    fn select(self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef> {
         receiver.select(resolved).ok_or_else(|| exceptions::not_implemented(self.throwing(), receiver, resolved.holder))
     }
 
     #[inline(always)]
-    unsafe fn leave(&mut self, kind: Option<Kind>) -> Result<Resumption> {
-        let method = self.body.method;
-        let result = kind.zip(method.result).map_or(0, |(kind, ty)| ty.narrow(self.pop(kind)));
-        let (locks, expected) = (self.frame.locks.get(), u32::from(method.access.is_synchronized()));
-        monitor::exit_top(self.thread, locks as usize);
-        self.thread.frames.pop(self.frame);
-        if locks != expected {
-            return Err(exceptions::not_monitor_owner(self.thread));
+    unsafe fn call(&mut self, method: MethodRef) -> Step {
+        let (thread, arguments, next) = (self.thread, self.slot(self.op.left), self.next());
+        self.frame.pc.set(self.op.pc);
+        self.frame.sp.set(arguments);
+        if let Some(body) = method.body()
+            && method.compiled_entry().is_none()
+            && thread.frames.has_room_at(arguments)
+        {
+            let frame = enter(thread, body, arguments);
+            frame.return_to.set(Some(next));
+            *self = Machine { thread, frame, body, op: &*body.program.first() };
+            return Ok(());
         }
-        Ok(Resumption::Returned(result))
+        match begin_call(thread, method, arguments) {
+            // A deoptimization may have left frames above this one.
+            Resumption::Returned(result) if thread.frames.top().is_some_and(|top| std::ptr::eq(top, self.frame)) => {
+                (*arguments, self.op) = (result, next);
+                Ok(())
+            }
+            other => Err(other),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn leave(&mut self, result: u64) -> Step {
+        let Machine { thread, frame, op, .. } = *self;
+        let (locks, expected) = (frame.locks.get(), op.right as u32);
+        if locks != 0 {
+            monitor::exit_top(thread, locks as usize);
+        }
+        thread.frames.pop(frame);
+        if locks != expected {
+            Err(exceptions::not_monitor_owner(thread))?;
+        }
+        let op = frame.return_to.get().ok_or(Resumption::Returned(result))?;
+        let Some(caller @ &Frame { role: Role::Interpreted(body), .. }) = frame.caller else {
+            std::hint::unreachable_unchecked()
+        };
+        *frame.locals = result;
+        *self = Machine { thread, frame: caller, body, op };
+        Ok(())
+    }
+}
+
+/// Puts the operands of fused loads on the stack meanwhile, since their locals may be dead and so no roots.
+///
+/// # Safety
+/// The arguments are those of the running `Machine`.
+#[cold]
+unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: &'static Body, op: &'static Op) -> Result<LinkWord> {
+    let (machine, instruction) = (Machine { thread, frame, body, op }, body.code.at(op.pc));
+    let popped = instruction.stack_effect().0;
+    let sources = &[op.left, op.right][..if let Instruction::PutField(..) = instruction { 2 } else { popped.min(1) }];
+    machine.save_at(op.pc);
+    // SAFETY: all these slots are the frame's.
+    unsafe {
+        let operands = frame.sp.get().sub(popped);
+        sources.iter().enumerate().for_each(|(index, &source)| *operands.add(index) = *machine.slot(source));
+        let link = class::link_instruction(thread, body, op.pc)?;
+        sources.iter().enumerate().for_each(|(index, &source)| *machine.slot(source) = *operands.add(index));
+        Ok(link)
+    }
+}
+
+/// At the head of a loop, stops for a safepoint and lets compiled code take the frame over.
+///
+/// # Safety
+/// `frame` is the top one, and has been saved.
+#[cold]
+unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: &'static Body, notifies: bool) -> Step {
+    thread.poll();
+    match notifies.then(|| tiering::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get())) {
+        // SAFETY: the caller's promise.
+        Some(Some(code)) => Err(unsafe { replace_frame(thread, frame, code) }),
+        _ => Ok(()),
+    }
+}
+
+/// # Safety
+/// `top` is just above the operands.
+unsafe fn rearrange(top: *mut u64, instruction: Instruction) {
+    // SAFETY: the stack has the slots that the instruction takes, and room for those that it adds.
+    unsafe {
+        let Instruction::Dup { count, skip } = instruction else { return top.sub(1).swap(top.sub(2)) };
+        let (count, bottom) = (usize::from(count), top.sub((count + skip).into()));
+        bottom.add(count).copy_from(bottom, count + usize::from(skip));
+        bottom.copy_from_nonoverlapping(top, count);
     }
 }
 
 /// # Safety
 /// `base` is an object that has the linked field, or 0 for a static one.
 #[inline(always)]
-unsafe fn store_field(base: usize, link: LinkWord, ty: Type, value: u64) {
+unsafe fn store_field(link: LinkWord, base: usize, ty: Type, value: u64) {
     // SAFETY: the caller's promise.
     unsafe { heap::store(base + link.low() as usize, ty, value) };
     if link.is_volatile() {

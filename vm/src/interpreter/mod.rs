@@ -1,12 +1,16 @@
-//! Level 0. `execute` says what each instruction means; this file moves between frames.
+//! Level 0. `program` translates a method, `execute` says what each op means, and this file moves between frames.
 //!
 //! Calls between interpreted methods use no native stack. Nor does going round OSR and deoptimization: code that the
 //! interpreter called, and that deoptimizes, hands its frames back to the same loop.
 
 mod call;
 mod execute;
+mod op;
+mod program;
 
 pub use call::Value;
+pub use op::Op;
+pub use program::Program;
 
 use lanner_bytecode::Kind;
 use lanner_policy::{Level, Trigger};
@@ -94,7 +98,7 @@ unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> 
 
 /// # Safety
 /// `arguments` holds the method's, at the top frame's `sp` or in free space. They are not roots.
-#[inline(always)]
+#[inline(never)]
 unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) -> Resumption {
     if !thread.frames.has_room_at(arguments) {
         return Err(exceptions::stack_overflow(thread)).into();
@@ -105,14 +109,37 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
         if let Some(entry) = method.compiled_entry() {
             return after_compiled(thread, stubs::call_compiled(thread, entry, method, Some(arguments)), arguments);
         }
-        let frame = thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals);
-        take_own_monitor(thread, frame, method);
-        thread.poll();
-        if is_notification_due(body, Trigger::Call) {
-            tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
-        }
+        enter(thread, body, arguments);
     }
     Resumption::Run
+}
+
+/// Pushes an interpreted frame, ready to run from its first instruction.
+///
+/// # Safety
+/// As for `begin_call`, and there is room at `arguments`.
+#[inline(always)]
+unsafe fn enter(thread: &Thread, body: &'static Body, arguments: *mut u64) -> &'static Frame {
+    // SAFETY: the caller's promise.
+    let frame = unsafe { thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals) };
+    let is_due = is_notification_due(body, Trigger::Call);
+    if is_due || thread.is_polled() || body.method.access.is_synchronized() {
+        // SAFETY: it has just been pushed.
+        unsafe { pause_at_entry(thread, frame, body, is_due) };
+    }
+    frame
+}
+
+/// # Safety
+/// `frame` is a new one of `body`.
+#[cold]
+unsafe fn pause_at_entry(thread: &Thread, frame: &Frame, body: &'static Body, notifies: bool) {
+    // SAFETY: the caller's promise.
+    unsafe { take_own_monitor(thread, frame, body.method) };
+    thread.poll();
+    if notifies {
+        tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
+    }
 }
 
 /// # Safety

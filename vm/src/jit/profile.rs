@@ -9,7 +9,8 @@
 //! | `Virtual` and `Interface` calls, `CheckCast`, `InstanceOf`, `ArrayStore` of a reference | nulls, other classes, then `TypeProfileWidth` pairs of class and count |
 //! | any other call | calls |
 //!
-//! A class takes the first row that is its own or still 0. With none left it counts among the other classes.
+//! An array store records the class of the array, and any other that of its object. A class takes the first row that is its own or
+//! still 0. With none left it counts among the other classes.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -161,11 +162,13 @@ impl Profile {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn count(&self, pc: Pc, cell: usize) {
         bump(&self.cells(pc)[cell]);
     }
 
     /// `None` is null.
+    #[inline(never)]
     pub(crate) fn count_class(&self, pc: Pc, class: Option<ClassRef>) {
         let cells = self.cells(pc);
         let Some(class) = class.map(|class| u64::from(class.address())) else { return self.count(pc, NULLS_CELL) };

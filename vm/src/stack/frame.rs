@@ -7,6 +7,7 @@ use std::io;
 use lanner_bytecode::Pc;
 
 use crate::class::{Body, MethodRef};
+use crate::interpreter::Op;
 use crate::memory::Mapping;
 
 /// Room past the limit for the largest frame of all, or for those of a deoptimization.
@@ -33,6 +34,8 @@ pub struct Frame {
     pub pc: Cell<Pc>,
     /// How many entries of the thread's lock stack are this frame's.
     pub locks: Cell<u32>,
+    /// The caller's next op, if the interpreter made the call without leaving its loop.
+    pub return_to: Cell<Option<&'static Op>>,
 }
 
 impl Frame {
@@ -99,7 +102,15 @@ impl FrameStack {
         unsafe {
             let frame = locals.add(local_count).cast::<Frame>();
             let sp = Cell::new(locals.add(local_count + FRAME_SLOTS));
-            frame.write(Frame { caller: self.top(), role, locals, sp, pc: 0.into(), locks: 0.into() });
+            frame.write(Frame {
+                caller: self.top(),
+                role,
+                locals,
+                sp,
+                pc: 0.into(),
+                locks: 0.into(),
+                return_to: None.into(),
+            });
             self.top.set(Some(&*frame));
             &*frame
         }

@@ -110,8 +110,13 @@ impl Thread {
     }
 
     #[inline(always)]
+    pub(crate) fn is_polled(&self) -> bool {
+        self.poll.load(Relaxed)
+    }
+
+    #[inline(always)]
     pub(crate) fn poll(&self) {
-        if self.poll.load(Relaxed) {
+        if self.is_polled() {
             self.wait_out_safepoint();
         }
     }
