@@ -14,6 +14,8 @@ pub struct Change {
     pub is_regression: bool,
     /// Then the workload itself has changed.
     pub has_new_checksum: bool,
+    /// Then its figure may be far below the peak, and hide a loss.
+    pub has_unsteady_baseline: bool,
 }
 
 /// The column of the same name. If each side has only one of Lanner's, that one, whatever its name.
@@ -53,6 +55,7 @@ pub fn compare(baseline: &Results, results: &Results, tolerance: f64) -> Result<
             ratio,
             is_regression: ratio.and_then(|ratio| ratio.interval).is_some_and(|(_, high)| high < 1.0 - tolerance),
             has_new_checksum: old.is_some_and(|old| old.processes[0].checksum != cell.processes[0].checksum),
+            has_unsteady_baseline: old.is_some_and(|old| old.processes.iter().any(|process| !process.is_steady)),
         }
     };
     Ok(pairs.into_iter().map(change).collect())

@@ -86,6 +86,11 @@ impl Compare {
         self.processes.map_or(if self.quick { 1 } else { 4 }, usize::from)
     }
 
+    /// Whether the user has left it to us how long the run takes.
+    pub fn has_default_length(&self) -> bool {
+        self.seconds.is_none() && !self.quick
+    }
+
     pub fn seconds(&self, is_application: bool) -> f64 {
         self.seconds.unwrap_or(match (is_application, self.quick) {
             (false, true) => 2.2,

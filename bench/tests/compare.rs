@@ -205,13 +205,14 @@ fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
     let compare = ["compare", "Own.java", "--tiers", "1", "--processes", "3", "--seconds", "0.3"];
     bench.run(0, &[&compare, &["--json", "old.json"]]);
     // These are so far from any true speed that the machine's noise cannot matter.
-    for (speed, status, verdict) in [(1e-6, 0, "faster"), (1e11, 3, "REGRESSION")] {
+    let cases = [(1e-6, false, 0, "faster (the baseline had no steady state)\n"), (1e11, true, 3, "REGRESSION\n")];
+    for (speed, is_steady, status, verdict) in cases {
         let mut old = bench.json("old.json");
         old["workloads"][0]["cells"][0]["processes"]
             .as_array_mut()
             .unwrap()
             .iter_mut()
-            .for_each(|it| it["peak"] = speed.into());
+            .for_each(|it| (it["peak"], it["is_steady"]) = (speed.into(), is_steady.into()));
         bench.write("changed.json", &old.to_string());
         assert_has(&bench.run(status, &[&compare, &["--baseline", "changed.json"]]), &[verdict]);
     }

@@ -20,6 +20,8 @@ use crate::workload::{self, Workload};
 
 /// A process may take between these multiples of its share of the time, as the earlier ones have overrun or saved.
 const SHARES: (f64, f64) = (0.6, 3.0);
+/// A run that is planned to be shorter may take up to this long, for processes that are slow to settle.
+const PATIENCE_SECONDS: f64 = 300.0;
 /// With this many failures and no success, the fault is the workload's, and its other columns are not tried.
 const FAILURES_TO_GIVE_UP: usize = 2;
 
@@ -60,8 +62,10 @@ pub fn all(options: &Compare, columns: &[Column]) -> Result<Results> {
     let planned = shares.sum::<f64>() * (columns.len() * options.processes()) as f64;
     let style = ProgressStyle::with_template("{bar:30} {prefix} {wide_msg}")?;
     let bar = ProgressBar::new(planned.ceil() as u64).with_style(style);
-    eprintln!("This takes up to about {}.", FormattedDuration(Duration::from_secs_f64(planned)));
-    let mut schedule = Schedule { options, folder: folder.path(), bar, planned, saved: 0.0 };
+    let spare = (PATIENCE_SECONDS - planned).clamp(0.0, planned * (SHARES.1 - 1.0));
+    let saved = if options.has_default_length() { spare } else { 0.0 };
+    eprintln!("This takes up to about {}.", FormattedDuration(Duration::from_secs_f64(planned + saved)));
+    let mut schedule = Schedule { options, folder: folder.path(), bar, planned, saved };
     let mut workloads = Vec::new();
     for (name, workload) in names.into_iter().zip(prepared).take_while(|_| !is_interrupted()) {
         workloads.push(match workload {

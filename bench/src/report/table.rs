@@ -48,13 +48,15 @@ pub fn of_changes(changes: &[Change]) -> String {
             Some(ratio) if ratio.value < 1.0 => "slower, but may be within the tolerance",
             Some(_) => "faster",
         };
+        let checksum = if change.has_new_checksum { " (the checksum has changed)" } else { "" };
+        let unsteady = if change.has_unsteady_baseline { " (the baseline had no steady state)" } else { "" };
         let interval = change.ratio.and_then(|ratio| ratio.interval);
         vec![
             change.workload.clone(),
             change.column.clone(),
             change.ratio.map_or_else(String::new, rows::ratio),
             interval.map_or_else(String::new, |(low, high)| format!("{} to {}", number(low), number(high))),
-            format!("{verdict}{}", if change.has_new_checksum { " (the checksum has changed)" } else { "" }),
+            format!("{verdict}{checksum}{unsteady}"),
         ]
     };
     let heading = ["Against the baseline", "", "speed", "interval", ""].map(String::from).into();
