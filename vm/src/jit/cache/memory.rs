@@ -2,7 +2,6 @@
 
 use std::io;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::jit::CompiledMethod;
@@ -22,28 +21,19 @@ pub struct CodeMemory {
 
 impl CodeMemory {
     pub fn reserve(size: usize) -> io::Result<CodeMemory> {
-        // SAFETY: the name is a C string, and the descriptor is owned only if it is valid.
-        let file = match unsafe { libc::memfd_create(c"lanner-code-cache".as_ptr(), libc::MFD_CLOEXEC) } {
-            -1 => return Err(io::Error::last_os_error()),
-            // SAFETY: as above.
-            descriptor => std::fs::File::from(unsafe { OwnedFd::from_raw_fd(descriptor) }),
-        };
-        file.set_len(size as u64)?;
-        let map = |address: usize, protection, placement| {
-            // SAFETY: neither placement replaces an existing mapping.
-            match unsafe {
-                libc::mmap(address as *mut _, size, protection, libc::MAP_SHARED | placement, file.as_raw_fd(), 0)
-            } {
-                libc::MAP_FAILED => Err(io::Error::last_os_error()),
-                start => Ok(start as usize),
+        let checked = |start| if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(start) };
+        // The pages are anonymous, because `perf` reads its map of names for no others.
+        let placement = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+        // SAFETY: no existing mapping is replaced. With an old size of 0, `mremap` maps the same pages again.
+        let writable = unsafe {
+            let executable = checked(libc::mmap(CODE.start as *mut _, size, libc::PROT_NONE, placement, -1, 0))?;
+            let writable = checked(libc::mremap(executable, 0, size, libc::MREMAP_MAYMOVE))?;
+            if libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) != 0 {
+                return Err(io::Error::last_os_error());
             }
+            writable as usize
         };
-        map(CODE.start, libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE)?;
-        Ok(CodeMemory {
-            size,
-            writable: map(0, libc::PROT_READ | libc::PROT_WRITE, 0)?,
-            owners: Mapping::anywhere(size / GRANULE * 8)?,
-        })
+        Ok(CodeMemory { size, writable, owners: Mapping::anywhere(size / GRANULE * 8)? })
     }
 
     fn offset_of(&self, range: &Range<usize>) -> usize {
