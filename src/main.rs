@@ -12,6 +12,10 @@ use lanner_vm::Jdk;
 use lanner_vm::jit::Compilers;
 use options::Request;
 
+/// It serves LLVM too, which spends a fifth of its time in the C library's allocator otherwise.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
     let failure = match options::parse(arguments) {

@@ -119,7 +119,7 @@ fn the_code_for_a_pair_that_never_escapes() {
     let mut has_ended = false;
     let before_llvm = |line: &str| {
         has_ended |= line.contains("LLVM IR");
-        !has_ended && line.contains("Pair") && !line.starts_with("    s") && !line.contains(" else ")
+        !has_ended
     };
     run("PairLoop", flags, &["0"]).from("SSA after the passes").keep(before_llvm).assert_snapshot();
 }
@@ -127,7 +127,7 @@ fn the_code_for_a_pair_that_never_escapes() {
 /// The methods that were compiled, with what they allocate and lock.
 fn allocations(name: &'static str, method: &str, arguments: &[&str]) -> Experiment {
     let flags = format!("{REMARKS} -XX:+PrintCompilation -XX:+TraceDeoptimization -XX:PrintOnly=NAME::{method}");
-    run(name, &flags, arguments).lines_with(&[" bytes)", "an allocation", "a lock", "Deoptimizing", "\t"])
+    run(name, &flags, arguments).lines_with(&[" bytes)", "allocat", " lock", "Deoptimizing", "\t"])
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn each_limit_changes_its_verdict() {
         ("-XX:-Inline", "::outer", "inline (hot)", "not inlining: -XX:-Inline"),
         ("-XX:MaxInlineSize=40", "::medium", "too big", "inline"),
         ("-XX:FreqInlineSize=64", "::large", "inline (hot)", "hot method too big"),
-        ("-XX:MaxInlineLevel=1", "::inner", "inline", "inlining too deep"),
+        ("-XX:MaxInlineLevel=1", "::inner", "inline (hot)", "inlining too deep"),
         ("-XX:MaxTrivialSize=40 -XX:MaxInlineSize=0", "::medium", "too big", "inline"),
         ("-XX:CompileCommand=inline,Calls::medium", "::medium", "too big", "force inline by CompileCommand"),
         ("-XX:CompileCommand=dontinline,Calls::outer", "::outer", "inline (hot)", "disallowed by CompileCommand"),
@@ -38,10 +38,7 @@ fn each_limit_changes_its_verdict() {
 fn recursion_is_inlined_as_deep_as_asked() {
     for level in [0, 2] {
         let verdicts = verdicts(&format!("-XX:MaxRecursiveInlineLevel={level}"), "::recursive");
-        assert_eq!(
-            verdicts,
-            [vec!["inline (hot)"], vec!["inline"; level], vec!["recursive inlining is too deep"]].concat()
-        );
+        assert_eq!(verdicts, [vec!["inline (hot)"; level + 1], vec!["recursive inlining is too deep"]].concat());
     }
 }
 

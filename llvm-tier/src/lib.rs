@@ -14,7 +14,7 @@ use inkwell::context::Context;
 use lanner_flags::Flags;
 use lanner_vm::jit::{Bailout, Code, Compiler, Placer, Query, Task};
 
-use crate::ssa::{Flow, Graph};
+use crate::ssa::Graph;
 
 pub struct LlvmTier {
     target: lower::Target,
@@ -28,7 +28,7 @@ impl LlvmTier {
             chosen => chosen,
         };
         stages::check_names(flags)?;
-        Ok(LlvmTier { target: lower::Target::new(cpu)? })
+        Ok(LlvmTier { target: lower::Target::new(cpu, flags)? })
     }
 }
 
@@ -43,10 +43,10 @@ impl Compiler for LlvmTier {
         views::remark_on_what_remains(query, &graph);
 
         let (context, machine) = (Context::create(), self.target.machine()?);
-        let (module, tables) = lower::lower(&context, &machine, &graph, query.flags().stress.deoptimize_a_lot)?;
+        let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
         match stages::runs(query, "llvm") {
-            true => machine.optimize(&module, Flow::new(&graph).has_cycle())?,
+            true => machine.optimize(&module, &lower::passes(&graph, query.flags()))?,
             false => machine.prepare_unoptimized(&module)?,
         }
         views::show_llvm(query, "after optimization", &module);

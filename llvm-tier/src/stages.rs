@@ -7,7 +7,7 @@ use crate::ssa::{self, Graph};
 use crate::views;
 
 /// What `SkipPasses` may name. The code is right without any of them.
-const OPTIONAL: &[&str] = &["numbering", "hoisting", "range-checks", "polls", "llvm"];
+const OPTIONAL: &[&str] = &["numbering", "escape", "hoisting", "range-checks", "polls", "speculation", "llvm"];
 
 fn skipped(flags: &Flags) -> impl Iterator<Item = &str> {
     flags.stress.skip_passes.iter().flat_map(|list| list.split(','))

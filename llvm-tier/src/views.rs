@@ -82,19 +82,21 @@ pub fn remark_on_what_remains(query: &Query, graph: &Graph) {
             | Reason::ArrayCheck => (Remark::REMAINS, format!("a check that {}{when}", expectation(trap.reason))),
             reason => (Remark::ASSUMED, expectation(reason).into()),
         };
-        for node in graph[block].body.iter().map(|&value| &graph[value]) {
-            let Some(frame) = node.state.map(|state| &graph[state]) else { continue };
+        for &value in &graph[block].body {
+            let node = &graph[value];
+            let of_state = node.state.map(|state| (graph[state].method, graph[state].pc));
+            let Some((method, pc)) = graph.origins.get(&value).copied().or(of_state) else { continue };
             let what = match node.op {
                 Op::Guard(trap, _) => {
                     let (pass, text) = of_trap(trap);
                     say(pass, trap.method, trap.pc, text);
                     continue;
                 }
-                Op::New(class) | Op::NewArray(class) | Op::NewMultiArray(class) => {
-                    let class = source_name(class);
+                _ if graph.origins.contains_key(&value) => {
+                    let class = graph.evident_class(value).map_or("an object".into(), source_name);
                     if is_in_loop {
                         let advice = format!("a loop allocates {class} here; reuse one, or keep its fields in locals");
-                        say(Remark::ADVICE, frame.method, frame.pc, advice);
+                        say(Remark::ADVICE, method, pc, advice);
                     }
                     format!("an allocation of {class}")
                 }
@@ -103,7 +105,7 @@ pub fn remark_on_what_remains(query: &Query, graph: &Graph) {
                 Op::MakeFault(fault) => format!("a check that has failed before and now throws ({fault:?})"),
                 _ => continue,
             };
-            say(Remark::REMAINS, frame.method, frame.pc, what + when);
+            say(Remark::REMAINS, method, pc, what + when);
         }
         if let End::Deoptimize(trap, _) = graph[block].end {
             say(Remark::ASSUMED, trap.method, trap.pc, expectation(trap.reason).into());

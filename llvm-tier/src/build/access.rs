@@ -3,11 +3,11 @@
 use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::class::{ClassRef, FieldRef, Link};
-use lanner_vm::jit::{Constant, Continuation};
+use lanner_vm::jit::{Constant, Continuation, Form};
 
 use super::facts::Facts;
 use super::{Builder, Step};
-use crate::ssa::{Op, Value};
+use crate::ssa::{Op, Order, State, Value};
 
 impl Builder<'_> {
     fn linked_field(&mut self, object: Option<Value>) -> Step<FieldRef> {
@@ -29,13 +29,12 @@ impl Builder<'_> {
             let dimensions = field.descriptor.bytes().take_while(|&byte| byte == b'[').count();
             return self.loaded_constant(field.ty, constant, if field.is_stable { dimensions } else { 0 });
         }
-        if let Some(&known) = self.path.fields.get(&(object, field)) {
+        let op = Op::LoadField(field, field.access.is_volatile());
+        if let Some(known) = self.path.known.load(op, object.as_slice()) {
             return known;
         }
-        let is_volatile = field.access.is_volatile();
-        let value = self.append(Op::LoadField(field, is_volatile), object.as_slice(), Some(field.ty.kind()), None);
+        let value = self.append(op, object.as_slice(), Some(field.ty.kind()), None);
         self.declare(value, field.holder, field.descriptor);
-        self.path.fields.extend((!is_volatile).then_some(((object, field), value)));
         value
     }
 
@@ -48,11 +47,15 @@ impl Builder<'_> {
 
     pub(super) fn put_field(&mut self, object: Option<Value>, value: Value) -> Step {
         let field = self.linked_field(object)?;
-        let value = self.narrow(value, field.ty);
-        let args: Vec<Value> = object.into_iter().chain([value]).collect();
-        self.perform(Op::StoreField(field), &args);
-        self.path.fields.extend((!field.access.is_volatile()).then_some(((object, field), value)));
+        self.store_field(object, field, value, if field.access.is_volatile() { Order::Volatile } else { Order::Plain });
         Ok(())
+    }
+
+    pub(super) fn store_field(&mut self, object: Option<Value>, field: FieldRef, value: Value, order: Order) {
+        let args: Vec<Value> = object.into_iter().chain([self.narrow(value, field.ty)]).collect();
+        if !self.path.known.is_redundant_store(Op::StoreField(field, order), &args) {
+            self.perform(Op::StoreField(field, order), &args);
+        }
     }
 
     pub(super) fn load_element(&mut self, ty: Type, array: Value, index: Value) -> Step<Value> {
@@ -63,7 +66,11 @@ impl Builder<'_> {
         {
             return Ok(self.loaded_constant(ty, constant, dimensions - 1));
         }
-        let value = self.append(Op::LoadElement { array: ty, ty }, &[array, index], Some(ty.kind()), None);
+        let op = Op::LoadElement { array: ty, ty };
+        if let Some(known) = self.path.known.load(op, &[array, index]) {
+            return Ok(known);
+        }
+        let value = self.append(op, &[array, index], Some(ty.kind()), None);
         if let Some(element) = self.facts(array).class.and_then(|class| class.element_class()) {
             self.facts.insert(value, Facts::declared(element));
         }
@@ -74,7 +81,7 @@ impl Builder<'_> {
         self.check_index(array, index)?;
         if ty == Type::Ref {
             self.check_store(array, value)?;
-        } else if ty == Type::Byte && !matches!(self.graph.as_bits(value), Some(0 | 1)) {
+        } else if ty == Type::Byte && !self.is_boolean(value) {
             // A boolean array takes only the lowest bit.
             let is_boolean = self.has_class(array, self.query.primitive_array_class(Type::Boolean));
             let masks = [is_boolean, self.graph.int(1), self.graph.int(-1)];
@@ -85,25 +92,68 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn is_boolean(&self, value: Value) -> bool {
+        matches!(self.graph.as_bits(value), Some(0 | 1)) || self.graph[value].op.is_condition()
+    }
+
     fn linked_class(&mut self) -> Step<ClassRef> {
         let Link::Class(class) = self.link()? else { unreachable!("an allocation links to a class") };
         Ok(class)
     }
 
     pub(super) fn allocate(&mut self, lengths: &[Value]) -> Step<Value> {
-        let op = match self.instruction() {
-            Instruction::NewArray(element) => Op::NewArray(self.query.primitive_array_class(element)),
-            _ if lengths.is_empty() => Op::New(self.linked_class()?),
-            _ if lengths.len() == 1 => Op::NewArray(self.linked_class()?),
-            _ => Op::NewMultiArray(self.linked_class()?),
+        let class = match self.instruction() {
+            Instruction::NewArray(element) => self.query.primitive_array_class(element),
+            _ => self.linked_class()?,
         };
         for &length in lengths {
-            let zero = self.graph.int(0);
-            let is_negative = self.test(Condition::Lt, length, zero);
+            let is_negative = self.is_negative(length);
             self.guard(is_negative, false, Reason::Unhandled)?;
         }
-        let state = self.state_after();
-        Ok(self.append(op, lengths, Some(Kind::Ref), Some(state)))
+        Ok(match (lengths, class.element_type()) {
+            (&[length], Some(ty)) => {
+                let class = self.graph.class(class);
+                self.new_array(ty, class, length, Self::state_after)
+            }
+            ([], _) => self.new_object(class),
+            _ => self.allocate_with_state(Op::NewMultiArray(class), lengths, Self::state_after),
+        })
+    }
+
+    pub(super) fn is_negative(&mut self, int: Value) -> Value {
+        let zero = self.graph.int(0);
+        self.test(Condition::Lt, int, zero)
+    }
+
+    /// It is the current instruction's result.
+    pub(super) fn new_object(&mut self, class: ClassRef) -> Value {
+        match Form::instance(class) {
+            Some(form) => self.allocate_small(form, &[]),
+            None => self.allocate_with_state(Op::New(class), &[], Self::state_after),
+        }
+    }
+
+    /// The length is not negative.
+    pub(super) fn new_array(&mut self, ty: Type, class: Value, length: Value, state: fn(&mut Self) -> State) -> Value {
+        let known = self.graph.as_class(class).zip(self.graph.as_integer(length));
+        match known.and_then(|(class, length)| Form::array(class, length)) {
+            Some(form) => self.allocate_small(form, &[]),
+            None => self.allocate_with_state(Op::NewArray(ty), &[class, length], state),
+        }
+    }
+
+    pub(super) fn allocate_small(&mut self, form: Form, args: &[Value]) -> Value {
+        let object = self.append(Op::Allocate(form), args, Some(Kind::Ref), None);
+        self.graph.origins.insert(object, (self.body().method, self.pc()));
+        object
+    }
+
+    pub(super) fn allocate_with_state(&mut self, op: Op, args: &[Value], state: fn(&mut Self) -> State) -> Value {
+        let state = state(self);
+        let object = self.append(op, args, Some(Kind::Ref), Some(state));
+        self.graph.origins.insert(object, (self.body().method, self.pc()));
+        self.facts.insert(object, Facts { non_null: true, ..Facts::default() });
+        object
     }
 
     pub(super) fn enter_monitor(&mut self, object: Value) -> Step {
@@ -117,10 +167,7 @@ impl Builder<'_> {
         self.check_not_null(object)?;
         let entered = self.body().analysis().monitors_at(self.pc()) as u16;
         let was_held = self.append(Op::Unlock(entered), &[object], Some(Kind::Int), None);
-        // A failed unlock has changed nothing, so the interpreter can try again and throw.
-        self.guard(was_held, true, Reason::Unhandled)?;
-        self.path.checkpoint = None;
-        Ok(())
+        self.retry_if((was_held, false), Reason::Unhandled)
     }
 
     /// Takes the monitor of a synchronized method that is being entered.

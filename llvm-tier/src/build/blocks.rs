@@ -6,15 +6,19 @@
 
 use std::collections::BTreeMap;
 
-use lanner_bytecode::Pc;
+use lanner_bytecode::{Instruction, Pc};
 use lanner_vm::class::Body;
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::loops::{NaturalLoop, natural_loops};
 use super::path::{Frame, Path};
-use super::{Builder, Ended};
+use super::peeling::Peeled;
+use super::{Builder, Ended, Step};
 use crate::ssa::{Block, End, Op, Value};
+
+/// For a loop without a profile.
+const ASSUMED_TRIPS: f64 = 4.0;
 
 pub struct Agenda {
     /// Each bytecode block's place in reverse post-order. The maps below are keyed by it.
@@ -27,6 +31,8 @@ pub struct Agenda {
     waiting: BTreeMap<usize, Vec<Path>>,
     next_sweeps: BTreeMap<usize, Vec<Path>>,
     open_loops: BTreeMap<usize, OpenLoop>,
+    /// The loops whose back edge leads to another copy of their header, in this sweep.
+    peeled: BTreeMap<usize, Peeled>,
 }
 
 struct OpenLoop {
@@ -41,8 +47,17 @@ impl Agenda {
         let blocks = &body.analysis().blocks;
         let mut positions = vec![0; blocks.all.len()];
         blocks.order.blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
-        let (facts_at_entry, waiting, next_sweeps, open_loops) = Default::default();
-        Agenda { positions, loops: natural_loops(body), facts_at_entry, current: 0, waiting, next_sweeps, open_loops }
+        let (facts_at_entry, waiting, next_sweeps, open_loops, peeled) = Default::default();
+        Agenda {
+            positions,
+            loops: natural_loops(body),
+            facts_at_entry,
+            current: 0,
+            waiting,
+            next_sweeps,
+            open_loops,
+            peeled,
+        }
     }
 }
 
@@ -65,6 +80,7 @@ impl Builder<'_> {
                 self.parse_block(position, paths);
             }
             self.close_loops();
+            self.scope().agenda.peeled.clear();
         }
     }
 
@@ -78,19 +94,45 @@ impl Builder<'_> {
             return;
         }
         if blocks.order.loop_headers.contains(index) {
-            self.open_loop(index, position);
+            self.enter_header(index, position);
         }
-        for pc in block.start..block.end {
+        if self.parse_range(block.start..block.end).is_ok() {
+            self.go_to(block.end);
+        }
+    }
+
+    fn parse_range(&mut self, range: std::ops::Range<Pc>) -> Step {
+        range.into_iter().try_for_each(|pc| {
             self.scope().pc = pc;
-            if self.parse_instruction().is_err() {
-                return;
-            }
+            self.parse_instruction()
+        })
+    }
+
+    /// Parses instructions that end in a branch or a return, apart from the other paths that will reach them.
+    pub(super) fn parse_apart(&mut self, range: std::ops::Range<Pc>) -> Ended {
+        let pc = self.pc();
+        _ = self.parse_range(range);
+        self.scope().pc = pc;
+        Ended
+    }
+
+    fn enter_header(&mut self, index: usize, position: usize) {
+        let (body, agenda) = (self.body(), &mut self.scope().agenda);
+        let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
+        let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(body)));
+        let earlier = agenda.peeled.remove(&position);
+        match is_plain.then(|| self.peel(trips, earlier)).flatten() {
+            Some(peeled) => drop(self.scope().agenda.peeled.insert(position, peeled)),
+            None => self.open_loop(index, position, trips),
         }
-        self.go_to(block.end);
     }
 
     /// Ends the current path at the start of a bytecode block.
     pub(super) fn go_to(&mut self, target: Pc) -> Ended {
+        // The caller may be able to tell the results apart.
+        if self.scopes.len() > 1 && self.returns_at(target) {
+            return self.parse_apart(target..target + 1);
+        }
         let (body, mut path) = (self.body(), self.take_path());
         let live = body.analysis().live_locals_at(&body.code, target);
         for (slot, local) in path.frame.locals.iter_mut().enumerate() {
@@ -100,10 +142,17 @@ impl Builder<'_> {
         let position = agenda.positions[body.analysis().blocks.index_of(target)];
         match agenda.open_loops.get_mut(&position) {
             Some(open) => open.back_edges.push(path),
-            None if position > agenda.current => agenda.waiting.entry(position).or_default().push(path),
+            None if position > agenda.current || agenda.peeled.contains_key(&position) => {
+                agenda.waiting.entry(position).or_default().push(path)
+            }
             None => agenda.next_sweeps.entry(position).or_default().push(path),
         }
         Ended
+    }
+
+    /// Whether the instruction does nothing but return a value.
+    pub(super) fn returns_at(&self, pc: Pc) -> bool {
+        matches!(self.body().code.at(pc), Instruction::Return(Some(_))) && !self.body().method.access.is_synchronized()
     }
 
     /// Whether the current block is a loop's header and `target` lies outside that loop.
@@ -114,8 +163,9 @@ impl Builder<'_> {
         found.is_some_and(|found| !found.blocks.contains(there))
     }
 
-    fn open_loop(&mut self, index: usize, position: usize) {
-        let (body, pc, header) = (self.body(), self.pc(), self.graph.add_block());
+    fn open_loop(&mut self, index: usize, position: usize, trips: Option<f64>) {
+        let frequency = self.path.frequency * trips.unwrap_or(ASSUMED_TRIPS);
+        let (body, pc, header) = (self.body(), self.pc(), self.graph.add_block(frequency));
         let mut path = self.take_path();
         let agenda = &self.scopes[self.scopes.len() - 1].agenda;
         let assigned = agenda.loops.as_ref().map(|loops| &loops[&index].assigned_locals);
@@ -132,11 +182,14 @@ impl Builder<'_> {
             }
         }
         self.graph[path.block].end = End::Jump(header, args);
-        let facts = if assigned.is_some() { path.facts } else { agenda.facts_at_entry.clone() };
-        self.path = Path { frame: path.frame, facts, ..Path::new(header) };
-        let state = self.state_before();
-        self.graph[header].loop_state = Some(state);
-        self.path.checkpoint = Some(state);
+        path.known.forget_unsettled();
+        let (facts, known) = match assigned {
+            Some(_) => (path.facts, path.known),
+            None => (agenda.facts_at_entry.clone(), Default::default()),
+        };
+        self.path = Path { frame: path.frame, facts, known, frequency, ..Path::new(header) };
+        self.graph[header].loop_state = Some(self.checkpoint());
+        self.graph[header].trips = trips;
         self.scope().agenda.open_loops.insert(position, OpenLoop { header, slots, back_edges: Vec::new() });
     }
 

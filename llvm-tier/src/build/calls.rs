@@ -8,8 +8,6 @@ use lanner_vm::class::{ClassRef, Dispatch, Link, MethodRef};
 use lanner_vm::jit::notes::Verdict;
 
 use super::inline::Seen;
-use super::instructions::weights;
-use super::path::Path;
 use super::{Builder, Step};
 use crate::ssa::{Op, Value};
 
@@ -41,15 +39,15 @@ impl Builder<'_> {
         Seen { count: self.profile().map(|profile| total(profile.counts(self.pc()))), receiver: None }
     }
 
-    fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
+    pub(super) fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
         if let Some(step) = self.try_intrinsic(target, args) {
             self.note_call(Some(target), Verdict::Intrinsic, seen);
             return step;
         }
-        let (verdict, body) = self.judge_call(target, seen.count);
-        self.note_call(Some(target), verdict, seen);
-        match body {
-            Some(body) => self.inline(body, args, seen.count),
+        let judgement = self.judge_call(target, args, 1.0, seen.count);
+        self.note_call(Some(target), judgement.verdict, seen);
+        match judgement.body {
+            Some(body) => self.inline(body, args, &judgement),
             None => self.call_method(target, args),
         }
     }
@@ -106,59 +104,6 @@ impl Builder<'_> {
         let bound = facts.class.filter(|class| class.is_subtype_of(resolved.holder)).unwrap_or(resolved.holder);
         // An interface needs a check in any case, and that of a profiled class is cheaper and teaches more.
         if bound.is_interface() || bound.is_array() { None } else { self.query.unique_target(bound, resolved) }
-    }
-
-    /// Tests for the classes that the profile has seen, and adds their calls to `paths`. Goes on with other receivers,
-    /// and gives the number of calls that the tests have taken.
-    fn call_profiled_receivers(
-        &mut self,
-        resolved: MethodRef,
-        required: &[ClassRef],
-        args: &[Value],
-        paths: &mut Vec<Path>,
-    ) -> Step<u64> {
-        let (seen, facts) = (self.receivers(), self.facts(args[0]));
-        // The profile also holds the receivers of this method's other callers.
-        let possible = seen.classes.iter().filter(|row| facts.class.is_none_or(|bound| row.0.is_subtype_of(bound)));
-        let possible: Vec<(ClassRef, u64)> = possible.copied().collect();
-        let total = possible.iter().map(|row| row.1).sum::<u64>() + seen.others;
-        let mut rows: Vec<(ClassRef, u64, MethodRef)> = (possible.iter())
-            .filter(|row| required.iter().all(|&interface| row.0.is_subtype_of(interface)))
-            .filter_map(|&(class, count)| Some((class, count, class.select(resolved)?)))
-            .collect();
-        let limits = &self.query.flags().optimizer;
-        if !limits.use_bimorphic_inlining {
-            rows.truncate(1);
-        }
-        let is_inlined = |this: &Self, &(_, count, target): &(ClassRef, u64, MethodRef)| {
-            target.intrinsic.is_some() || this.judge_call(target, Some(count)).1.is_some()
-        };
-        let is_major = |count: u64| count * 100 >= u64::from(limits.major_receiver_percent) * total;
-        let is_complete = seen.others == 0 && rows.len() == possible.len();
-        let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
-        let reason = reason.filter(|_| is_complete && rows.iter().any(|row| is_inlined(self, row)));
-        if reason.is_none() {
-            for (class, count, target) in rows.extract_if(.., |row| !(is_major(row.1) && is_inlined(self, row))) {
-                let verdict = Some(self.judge_call(target, Some(count)).0).filter(|verdict| !verdict.is_inlined());
-                let seen = Seen { count: Some(count), receiver: Some(class) };
-                self.note_call(Some(target), verdict.unwrap_or(Verdict::Rare), seen);
-            }
-        }
-        let mut remaining = total;
-        for (index, &(class, count, target)) in rows.iter().enumerate() {
-            let (matches, seen) = (self.has_class(args[0], class), Seen { count: Some(count), receiver: Some(class) });
-            if let Some(reason) = reason.filter(|_| index + 1 == rows.len()) {
-                let step = self.guard(matches, true, reason).and_then(|()| self.call_known(target, args, seen));
-                return Err(self.collect(step, paths));
-            }
-            remaining -= count;
-            let weights = weights(&[count, remaining]);
-            self.branch_off((matches, true), [weights[0], weights[1]], |this| {
-                let step = this.call_known(target, args, seen);
-                this.collect(step, paths)
-            })?;
-        }
-        Ok(total - remaining)
     }
 
     fn invoke_basic(&mut self, args: &[Value]) -> Step {

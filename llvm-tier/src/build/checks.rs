@@ -67,6 +67,14 @@ impl Builder<'_> {
         if self.graph.is_null(value) || (matches!(source.op, Op::LoadElement { .. }) && source.args[0] == array) {
             return Ok(());
         }
+        if let Receivers { classes, others: 0, .. } = self.receivers()
+            && let [(only, _)] = classes[..]
+            && (only.element_class().is_some() && self.facts(array).is_instance_of(only) != Some(false))
+            && self.may_speculate(Reason::ProfiledClass)
+        {
+            let is_as_seen = self.has_class(array, only);
+            self.guard(is_as_seen, true, Reason::ProfiledClass)?;
+        }
         let array_class = self.class_of(array);
         let element_class = self.compute(Op::ElementClass, &[array_class], Kind::Int);
         let fits = self.is_instance(value, element_class, true);

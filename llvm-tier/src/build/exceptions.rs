@@ -8,6 +8,9 @@ use super::path::{Frame, LIKELY};
 use super::{Builder, Ended, Step};
 use crate::ssa::{End, FrameState, Op, Value};
 
+/// The profile does not count exceptions, so a handler that has run is taken to do so in this share of its method's runs.
+const HANDLER_SHARE: f64 = 0.02;
+
 impl Builder<'_> {
     /// Whether a handler that has run before covers the current instruction, in any scope.
     pub(super) fn expects_exception(&self) -> bool {
@@ -52,6 +55,9 @@ impl Builder<'_> {
 
     fn enter_handler(&mut self, index: usize, handler: &Handler) -> Ended {
         if self.body().handler_was_entered(index) || !self.may_speculate(Reason::Unreached) {
+            if self.body().handler_was_entered(index) {
+                self.path.frequency = self.path.frequency.max(HANDLER_SHARE * self.scope().frequency);
+            }
             self.go_to(handler.target)
         } else {
             self.rethrow_in_interpreter()
@@ -72,7 +78,8 @@ impl Builder<'_> {
             return Ended;
         }
         let (method, pc, continuation) = (self.body().method, self.pc(), Continuation::After);
-        let emptied = FrameState { method, pc, locks: 0, depth: 0, values: Vec::new(), continuation, caller: None };
+        let (values, removed) = Default::default();
+        let emptied = FrameState { method, pc, locks: 0, depth: 0, values, continuation, caller: None, removed };
         let state = self.graph.add_state(emptied);
         self.append(Op::Throw, &[exception], None, Some(state));
         self.end(End::Unreachable)

@@ -1,6 +1,6 @@
 //! What is known about references, and the tests that use and add to that knowledge.
 
-use lanner_bytecode::{Condition, Kind};
+use lanner_bytecode::{BinaryOp, Condition, Kind};
 use lanner_vm::class::ClassRef;
 use lanner_vm::jit::{Constant, Object};
 
@@ -23,7 +23,7 @@ fn is_interface_type(class: ClassRef) -> bool {
 }
 
 impl Facts {
-    fn instance_of(class: ClassRef) -> Facts {
+    pub fn instance_of(class: ClassRef) -> Facts {
         Facts { non_null: false, class: Some(class), exact: class.is_final() }
     }
 
@@ -32,7 +32,7 @@ impl Facts {
         if is_interface_type(class) { Facts::default() } else { Facts::instance_of(class) }
     }
 
-    fn object_of(class: ClassRef) -> Facts {
+    pub fn object_of(class: ClassRef) -> Facts {
         Facts { non_null: true, class: Some(class), exact: true }
     }
 
@@ -54,7 +54,7 @@ impl Facts {
     }
 
     /// What holds if both do. Of two unrelated types it keeps the class, which says more than the interface.
-    fn both(self, newer: Facts) -> Facts {
+    pub fn both(self, newer: Facts) -> Facts {
         let keeps_own = match (self.class, newer.class) {
             (Some(own), Some(new)) if !newer.exact => {
                 self.exact || own.is_subtype_of(new) || (new.is_interface() && !new.is_subtype_of(own))
@@ -78,8 +78,7 @@ impl Facts {
 impl Builder<'_> {
     pub(super) fn facts_on(&self, path: &Path, value: Value) -> Facts {
         match self.graph[value].op {
-            Op::New(class) | Op::NewArray(class) | Op::NewMultiArray(class) => Facts::object_of(class),
-            Op::Constant(Constant::Object(object)) => Facts::object_of(object.class),
+            _ if let Some(class) = self.graph.evident_class(value) => Facts::object_of(class),
             Op::Mirror => Facts::object_of(self.query.class_class()),
             Op::CurrentThread | Op::MakeFault(_) => Facts { non_null: true, ..Facts::default() },
             _ => path.facts.get(&value).or(self.facts.get(&value)).copied().unwrap_or_default(),
@@ -105,7 +104,7 @@ impl Builder<'_> {
 
     /// The facts of the object that `condition` tests, given its truth.
     pub(super) fn lesson(&self, condition: Value, truth: bool) -> Option<(Value, Facts)> {
-        let graph = &self.graph;
+        let (graph, (condition, truth)) = (&self.graph, self.graph.polarity(condition, truth));
         let owner = |class: Value| (graph[class].op == Op::ClassOf).then(|| graph[class].args[0]);
         let &[left, right] = &graph[condition].args[..] else { return None };
         let (object, learned) = match (graph[condition].op, truth) {
@@ -113,6 +112,10 @@ impl Builder<'_> {
                 (left, Facts { non_null: true, ..Facts::default() })
             }
             (Op::Test(Condition::Eq, _), true) => (owner(left)?, Facts::object_of(graph.as_class(right)?)),
+            (Op::Binary(BinaryOp::Or), true) => {
+                let ((object, first), (other, second)) = self.lesson(left, true).zip(self.lesson(right, true))?;
+                (Some(object).filter(|&it| it == other)?, first.either(second))
+            }
             (Op::IsSubtype, true) => (owner(left)?, Facts::instance_of(graph.as_class(right)?)),
             (Op::IsInstance(accepts_null), true) => {
                 (left, Facts { non_null: !accepts_null, ..Facts::instance_of(graph.as_class(right)?) })

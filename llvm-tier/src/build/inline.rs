@@ -1,22 +1,29 @@
 //! Which calls are inlined, and the parsing of an inlined method.
 
+use lanner_bytecode::{Instruction, Kind, Pc};
 use lanner_vm::class::{Body, ClassRef, MethodRef};
 use lanner_vm::jit::notes::{Inlining, Verdict};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
-use crate::ssa::Value;
+use crate::ssa::{Op, Value};
 
-/// A call is frequent if it has run this often, and in this share of the compiled method's runs.
+/// A call is frequent if it has run this often, and is worth this many calls in each run of the compiled method.
 const FREQUENT_COUNT: u64 = 100;
-const FREQUENT_SHARE: f64 = 0.1;
-/// A call in a smaller share of the runs is not worth LLVM's time.
-const RARE_SHARE: f64 = 0.002;
-/// The sizes of the graph from which on large, then small, then any methods are left as calls.
-const BUDGET_FOR_LARGE: usize = 1500;
-const BUDGET_FOR_SMALL: usize = 2500;
-const BUDGET_FOR_FORCED: usize = 10_000;
+const FREQUENT_GAIN: f64 = 0.1;
+/// A call that gains less is not worth LLVM's time.
+const RARE_GAIN: f64 = 0.005;
+/// What a callee gains, in calls, from an argument that is an object of known class and contents, or a constant number.
+const OBJECT_GAIN: f64 = 4.0;
+const NUMBER_GAIN: f64 = 1.0;
+/// A callee that takes so many back edges in each call hardly notices the call itself.
+const BUSY_BACK_EDGES: f64 = 200.0;
+/// Even what must be inlined is not, from this size of the graph on.
+const BUDGET_FOR_FORCED: usize = 15_000;
+const MAX_UNPROFILED_BLOCKS: usize = 4;
 const MAX_FORCED_DEPTH: usize = 100;
+/// How far the builder looks past a call for a branch on its result.
+const MAX_LOOKAHEAD: Pc = 3;
 
 /// What the profile knows about one target of a call.
 #[derive(Clone, Copy, Default)]
@@ -25,38 +32,55 @@ pub(super) struct Seen {
     pub receiver: Option<ClassRef>,
 }
 
+/// What is to become of a call.
+pub(super) struct Judgement {
+    pub verdict: Verdict,
+    /// Present if it is inlined.
+    pub body: Option<&'static Body>,
+    benefit: f64,
+}
+
+/// Without a profile, all paths through a callee would be compiled.
+fn has_known_paths(body: &Body) -> bool {
+    body.profile().is_some() || body.analysis().blocks.all.len() <= MAX_UNPROFILED_BLOCKS
+}
+
+fn back_edges_per_call(method: MethodRef) -> f64 {
+    let counts = method.body().and_then(Body::profile).map(|profile| profile.counters.read());
+    counts.map_or(0.0, |counts| counts.back_edges as f64 / counts.calls.max(1) as f64)
+}
+
 impl Builder<'_> {
-    /// Expected runs of the current call for each run of the compiled method.
-    fn call_frequency(&self, count: Option<u64>) -> f64 {
-        let runs = self.profile().map_or(0, |profile| profile.counters.read().calls);
-        let per_run = count.map_or(1.0, |count| count as f64 / runs.max(1) as f64);
-        self.scopes[self.scopes.len() - 1].frequency * per_run
+    /// What the callee gains from what is known of its arguments, in calls.
+    fn gain_from_arguments(&self, args: &[Value]) -> f64 {
+        let gain = |&arg: &Value| match (self.graph[arg].op, self.graph.kind(arg)) {
+            (Op::Allocate(_) | Op::Constant(_), Kind::Ref) if !self.graph.is_null(arg) => OBJECT_GAIN,
+            (Op::Constant(_), _) => NUMBER_GAIN,
+            _ => 0.0,
+        };
+        args.iter().map(gain).fold(0.0, f64::max)
     }
 
-    /// `count` is how often the call has reached `target`, if that is known. Gives the body if it is to be inlined.
-    pub(super) fn judge_call(&self, target: MethodRef, count: Option<u64>) -> (Verdict, Option<&'static Body>) {
-        let verdict = self.verdict(target, count);
-        match verdict.is_inlined().then(|| self.query.body(target)) {
-            None => (verdict, None),
-            Some(None) => (Verdict::NeverExecuted, None),
-            Some(Some(body)) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
-            Some(Some(_)) => (Verdict::UnbalancedMonitors, None),
-        }
-    }
-
-    fn verdict(&self, target: MethodRef, count: Option<u64>) -> Verdict {
+    /// `share` of the current path's runs reach `target`, and `count` have done so, if that is known.
+    pub(super) fn judge_call(&self, target: MethodRef, args: &[Value], share: f64, count: Option<u64>) -> Judgement {
         let (limits, graph_size, size) =
             (&self.query.flags().optimizer, self.graph.value_count(), target.bytecode_size);
         // Lambda forms are plumbing, and one of them can serve many handles in a chain.
         let depth = self.scopes.iter().filter(|scope| !scope.body.method.hints.lambda_form).count();
-        let recursions = self.scopes.iter().filter(|scope| scope.body.method == target).count();
-        let frequency = self.call_frequency(count);
-        let is_frequent = frequency >= FREQUENT_SHARE
-            && count
-                .map_or(target.body().is_some_and(|body| body.profile().is_some()), |count| count >= FREQUENT_COUNT);
+        let recursions = self.recursions(target, args);
+        let (special, back_edges) = (self.gain_from_arguments(args), back_edges_per_call(target));
+        let gain = self.path.frequency * share * (1.0 + special * (1.0 + back_edges).sqrt());
+        let callers_benefit = self.scopes[self.scopes.len() - 1].benefit;
+        let benefit = callers_benefit.min(gain / f64::from(size + limits.max_trivial_size));
+        let is_frequent = gain >= FREQUENT_GAIN
+            && count.is_none_or(|count| count >= FREQUENT_COUNT)
+            && (size <= limits.max_inline_size || target.body().is_some_and(has_known_paths));
         let command = self.query.inlining_command(target);
-        let code_size = || target.body().and_then(Body::optimized_size).unwrap_or(0);
-        match () {
+        let has_big_code = || {
+            let allowance = f64::from(limits.inline_small_code) * (1.0 + special);
+            target.body().and_then(Body::optimized_size).is_some_and(|bytes| bytes as f64 > allowance)
+        };
+        let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
             _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
             _ if command == Some(false) => Verdict::BarredByCommand,
@@ -71,18 +95,35 @@ impl Builder<'_> {
             _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
             _ if let Some(inlines) = self.query.inlines_by_chance(self.body(), self.pc(), target) => {
-                if inlines && graph_size < BUDGET_FOR_SMALL { Verdict::ForcedByChance } else { Verdict::BarredByChance }
+                let has_room = graph_size < limits.inline_budget as usize;
+                if inlines && has_room { Verdict::ForcedByChance } else { Verdict::BarredByChance }
             }
-            _ if size > limits.max_trivial_size && code_size() > limits.inline_small_code as usize => Verdict::BigCode,
-            _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
-            _ if is_frequent && graph_size < BUDGET_FOR_LARGE => Verdict::Hot,
+            _ if size <= limits.max_trivial_size && is_frequent => Verdict::Hot,
             _ if size <= limits.max_trivial_size => Verdict::Small,
-            _ if size > limits.max_inline_size && is_frequent => Verdict::OverBudget,
-            _ if size > limits.max_inline_size => Verdict::TooBig,
-            _ if frequency < RARE_SHARE => Verdict::Rare,
-            _ if graph_size >= BUDGET_FOR_SMALL => Verdict::OverBudget,
+            _ if has_big_code() => Verdict::BigCode,
+            _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
+            _ if !is_frequent && size > limits.max_inline_size => Verdict::TooBig,
+            _ if gain < RARE_GAIN => Verdict::Rare,
+            _ if back_edges >= BUSY_BACK_EDGES && special == 0.0 => Verdict::Busy,
+            _ if !self.ranking.admits(benefit, graph_size) => Verdict::OverBudget,
+            _ if is_frequent => Verdict::Hot,
             _ => Verdict::Small,
-        }
+        };
+        let is_ranked = matches!(verdict, Verdict::Hot | Verdict::Small) && size > limits.max_trivial_size;
+        let (verdict, body) = match verdict.is_inlined().then(|| self.query.body(target)) {
+            None => (verdict, None),
+            Some(None) => (Verdict::NeverExecuted, None),
+            Some(Some(body)) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
+            Some(Some(_)) => (Verdict::UnbalancedMonitors, None),
+        };
+        Judgement { verdict, body, benefit: if is_ranked { benefit } else { callers_benefit } }
+    }
+
+    /// A method that hands on to another object that was made here, as a chain of wrappers does, is not recursing.
+    fn recursions(&self, target: MethodRef, args: &[Value]) -> usize {
+        let made_here = args.first().filter(|&&it| !target.access.is_static() && self.graph[it].op.is_fresh());
+        let is_same = |scope: &&Scope| made_here.is_none_or(|&object| scope.receiver == Some(object));
+        self.scopes.iter().filter(|scope| scope.body.method == target).filter(is_same).count()
     }
 
     /// Tells the logs what becomes of the current call.
@@ -92,16 +133,21 @@ impl Builder<'_> {
         self.query.notes().calls.push(Inlining { caller, pc, depth, callee, verdict, count, receiver });
     }
 
-    pub(super) fn inline(&mut self, body: &'static Body, args: &[Value], count: Option<u64>) -> Step {
-        let (caller, frequency) = (self.state_after(), self.call_frequency(count));
+    pub(super) fn inline(&mut self, body: &'static Body, args: &[Value], judgement: &Judgement) -> Step {
+        let (caller, callers_benefit) = (self.state_after(), self.scope().benefit);
         let callers_frame = std::mem::replace(&mut self.path.frame, Frame::for_call(&self.graph, body, args));
-        self.scopes.push(Scope::new(body, 0, Some(caller), frequency));
+        self.ranking.charge(callers_benefit, self.graph.value_count());
+        let scope = Scope::new(body, 0, Some(caller), self.path.frequency, judgement.benefit);
+        self.scopes
+            .push(Scope { receiver: args.first().copied().filter(|_| !body.method.access.is_static()), ..scope });
         self.lock_method();
         self.parse_scope();
-        let scope = self.scopes.pop().expect("it was pushed above");
+        let mut scope = self.scopes.pop().expect("it was pushed above");
+        self.ranking.charge(scope.benefit, self.graph.value_count());
         if let Ok(Some(exception)) = self.return_to(&callers_frame, scope.throws) {
             self.throw(exception);
         }
+        self.thread_results(&callers_frame, &mut scope.returns);
         let result = self.return_to(&callers_frame, scope.returns)?;
         self.complete(result);
         Ok(())
@@ -111,5 +157,37 @@ impl Builder<'_> {
     fn return_to(&mut self, callers_frame: &Frame, paths: Vec<Path>) -> Step<Option<Value>> {
         self.merge(paths)?;
         Ok(std::mem::replace(&mut self.path.frame, callers_frame.clone()).stack[0])
+    }
+
+    /// If the caller goes on to test the result, takes the paths on which that is decided straight to its targets.
+    fn thread_results(&mut self, callers_frame: &Frame, returns: &mut Vec<Path>) {
+        let Some(end) = self.end_of_result_test().filter(|_| returns.len() > 1) else { return };
+        // Results with one key decide the test in one way.
+        let key = |this: &Self, path: &Path| match path.frame.stack[0]? {
+            value if this.facts_on(path, value).non_null => Some(None),
+            value => this.graph[value].op.is_constant().then_some(Some(value)),
+        };
+        while let Some(wanted) = returns.iter().find_map(|path| key(self, path)) {
+            let group = returns.extract_if(.., |path| key(self, path) == Some(wanted)).collect();
+            if let Ok(result) = self.return_to(callers_frame, group) {
+                self.complete(result);
+                self.parse_apart(self.pc() + 1..end);
+            }
+        }
+    }
+
+    /// The end of the instructions after the current call, if all that they do is to test or return its result.
+    fn end_of_result_test(&self) -> Option<Pc> {
+        use Instruction::*;
+        let (body, next) = (self.body(), self.pc() + 1);
+        let blocks = &body.analysis().blocks;
+        let end = blocks.all[blocks.index_of(self.pc())].end;
+        let tests_result = match body.code.instructions.get(next as usize..end.min(next + MAX_LOOKAHEAD) as usize)? {
+            [If(test, _)] | [Dup { count: 1, skip: 0 }, Store(..), If(test, _)] => test.with_zero,
+            [Store(_, stored), Load(_, loaded), If(test, _)] => stored == loaded && test.with_zero,
+            [Return(_)] => self.scopes.len() > 1 && self.returns_at(next),
+            _ => false,
+        };
+        tests_result.then_some(end)
     }
 }

@@ -7,7 +7,7 @@ use lanner_vm::jit::Constant;
 
 use super::path::Frame;
 use super::{Builder, Ended, Step};
-use crate::ssa::{Edge, End, Fence, Op, Value};
+use crate::ssa::{Edge, End, Op, Value};
 
 /// A branch that has run less often says too little about the side that it has not taken.
 const MIN_RUNS_TO_PRUNE: u64 = 16;
@@ -56,12 +56,8 @@ impl Builder<'_> {
                 self.path.frame.stack.swap(depth - 1, depth - 2);
                 None
             }
-            Binary(kind, op) => {
-                if op.faults_on_zero(kind) {
-                    self.check_divisor(operands[1])?;
-                }
-                Some(self.compute(Op::Binary(op), &operands, kind))
-            }
+            Binary(kind, op) if op.faults_on_zero(kind) => Some(self.divide(op, &operands)?),
+            Binary(kind, op) => Some(self.compute(Op::Binary(op), &operands, kind)),
             Negate(kind) => Some(self.compute(Op::Negate, &operands, kind)),
             Convert(_, to) => Some(self.narrow(operands[0], to)),
             Compare(_, if_nan) => Some(self.compute(Op::Compare(if_nan), &operands, Kind::Int)),
@@ -88,6 +84,19 @@ impl Builder<'_> {
         };
         self.complete(result);
         Ok(())
+    }
+
+    /// Only a divisor of -1 can wrap. Without a branch for it, a quotient and its remainder take one instruction.
+    fn divide(&mut self, op: BinaryOp, operands: &[Value]) -> Step<Value> {
+        let (divisor, kind) = (operands[1], self.graph.kind(operands[1]));
+        self.check_divisor(divisor)?;
+        let is_exact = !self.graph[divisor].op.is_constant() && self.may_speculate(Reason::Intrinsic);
+        if is_exact {
+            let minus_one = self.graph.integer(kind, -1);
+            let may_wrap = self.test(Condition::Eq, divisor, minus_one);
+            self.guard(may_wrap, false, Reason::Intrinsic)?;
+        }
+        Ok(self.compute(if is_exact { Op::Exact(op) } else { Op::Binary(op) }, operands, kind))
     }
 
     fn local(&self, local: u16) -> Value {
@@ -169,8 +178,7 @@ impl Builder<'_> {
             counts.reverse();
             targets.reverse();
         }
-        let is_open = self.graph.as_bits(condition).is_none();
-        let pruned = counts.iter().position(|&count| count == 0).filter(|_| may_prune && is_open);
+        let pruned = counts.iter().position(|&count| count == 0).filter(|_| may_prune);
         // A loop's own test stays a branch, so that the loop is still seen to be counted.
         if let Some(side) = pruned
             && !self.leaves_loop_at_header(targets[side])
@@ -202,17 +210,21 @@ impl Builder<'_> {
         let was_reached = |target: Pc| targets.iter().zip(&counts).any(|(&it, &count)| it == target && count > 0);
         // One path for each target, and one without a target for all that are pruned.
         let (mut paths, mut edges) = (Vec::new(), Vec::new());
-        for (&target, weight) in targets.iter().zip(weights(&counts)) {
+        let weights = weights(&counts);
+        let share = |weight: u32| f64::from(weight) / weights.iter().map(|&it| f64::from(it)).sum::<f64>();
+        for (&target, &weight) in targets.iter().zip(&weights) {
             let target = (!may_prune || was_reached(target)).then_some(target);
             let known = paths.iter().position(|(known, _)| *known == target).unwrap_or_else(|| {
-                paths.push((target, self.side_path()));
+                paths.push((target, self.side_path(0.0)));
                 paths.len() - 1
             });
+            paths[known].1.frequency += self.path.frequency * share(weight);
             edges.push(Edge { target: paths[known].1.block, weight });
         }
         let cases = table.cases.iter().map(|case| case.0).zip(edges.iter().copied()).collect();
         self.end(End::Switch(key, cases, edges[table.cases.len()]));
         for (target, path) in paths {
+            self.graph[path.block].frequency = path.frequency;
             self.path = path;
             match target {
                 Some(target) => self.follow_edge(target),
@@ -222,14 +234,31 @@ impl Builder<'_> {
         Ended
     }
 
-    fn leave_method(&mut self, result: Option<Value>) -> Ended {
-        let (body, method) = (self.body(), self.body().method);
-        let result = result.zip(method.result).map(|(value, ty)| self.narrow(value, ty));
+    /// Publishes the final fields, and remembers those that nothing can change.
+    fn finish_construction(&mut self) {
+        let (body, class, receiver) = (self.body(), self.body().method.holder, self.scope().receiver);
         let is_final = |pc: usize| matches!(body.link(pc as Pc), Some(Link::Field(field)) if field.access.is_final());
         let mut stores =
             body.code.instructions.iter().enumerate().filter(|it| matches!(it.1, Instruction::PutField(..)));
-        if method.is_constructor() && stores.any(|(pc, _)| is_final(pc)) {
-            self.perform(Op::Fence(Fence::Release), &[]);
+        if stores.any(|(pc, _)| is_final(pc)) {
+            self.perform(Op::Publish, receiver.as_slice());
+        }
+        let constructors = self.scopes.iter().filter(|it| it.receiver == receiver && it.body.method.holder == class);
+        if let Some(object) = receiver.filter(|&it| self.graph[it].op.is_fresh() && constructors.count() == 1) {
+            self.path.known.settle(object, class, |field| field.is_fixed_by_constructor());
+        }
+    }
+
+    fn leave_method(&mut self, result: Option<Value>) -> Ended {
+        let method = self.body().method;
+        if self.scopes.len() == 1 {
+            // Most of these are dropped again: see `polls::drop_needless`.
+            let state = self.state_before();
+            self.append(Op::Poll, &[], None, Some(state));
+        }
+        let result = result.zip(method.result).map(|(value, ty)| self.narrow(value, ty));
+        if method.is_constructor() {
+            self.finish_construction();
         }
         if method.access.is_synchronized() {
             self.perform(Op::UnlockTop, &[]);

@@ -1,12 +1,35 @@
 //! The loops of a method's bytecode, and the locals that each one changes.
 
-use lanner_bytecode::{BitSet, Instruction};
+use lanner_bytecode::{BitSet, Instruction, Pc};
 use lanner_vm::class::Body;
 use rustc_hash::FxHashMap;
 
 pub struct NaturalLoop {
     pub blocks: BitSet,
     pub assigned_locals: BitSet,
+    /// It has one back edge, no loop or handler within, and no way out but at its header.
+    pub is_plain: bool,
+}
+
+impl NaturalLoop {
+    /// The mean number of times that its header has run for each entry.
+    pub fn trips(&self, body: &Body) -> Option<f64> {
+        let (blocks, profile) = (&body.analysis().blocks, body.profile()?);
+        let (mut iterations, mut exits) = (None, 0);
+        for &block in blocks.order.blocks.iter().filter(|&&block| self.blocks.contains(block)) {
+            let last = blocks.all[block].end - 1;
+            let targets: Vec<Pc> = match body.code.at(last) {
+                Instruction::If(_, target) => vec![target, last + 1],
+                Instruction::Switch(table) => body.code.switches[table as usize].targets().collect(),
+                _ => continue,
+            };
+            let counts = profile.counts(last);
+            iterations.get_or_insert(counts.iter().sum::<u64>());
+            let leaves = |target: Pc| !self.blocks.contains(blocks.index_of(target));
+            exits += targets.into_iter().zip(counts).filter(|edge| leaves(edge.0)).map(|edge| edge.1).sum::<u64>();
+        }
+        iterations.filter(|&count| count > 0).map(|count| (count as f64 / exits.max(1) as f64).max(1.0))
+    }
 }
 
 /// The loops by the index of their header. `None` if some loop can be entered other than through its header.
@@ -25,6 +48,7 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
         members.insert(header);
         let latches = predecessors[header].iter().filter(|&&source| position[source] >= position[header]);
         let mut pending: Vec<usize> = latches.copied().collect();
+        let has_one_latch = pending.len() == 1;
         while let Some(block) = pending.pop() {
             if position[block] < position[header] {
                 return None;
@@ -39,7 +63,15 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
                 assigned_locals.insert(local.into());
             }
         }
-        Some((header, NaturalLoop { blocks: members, assigned_locals }))
+        let stays_within = |block: usize| {
+            !blocks.order.loop_headers.contains(block)
+                && blocks.all[block].successors.iter().all(|&it| members.contains(it))
+        };
+        let is_plain = has_one_latch
+            && members
+                .iter()
+                .all(|block| blocks.all[block].handlers.is_empty() && (block == header || stays_within(block)));
+        Some((header, NaturalLoop { blocks: members, assigned_locals, is_plain }))
     };
     blocks.order.loop_headers.iter().map(loop_at).collect()
 }

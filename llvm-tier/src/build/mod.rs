@@ -4,6 +4,7 @@
 //! others have, so each block is parsed once, with all that is known on every way into it.
 
 mod access;
+mod arrays;
 mod blocks;
 mod calls;
 mod checks;
@@ -12,8 +13,14 @@ mod facts;
 mod inline;
 mod instructions;
 mod intrinsics;
+mod kernels;
 mod loops;
 mod path;
+mod peeling;
+mod ranking;
+mod raw;
+mod receivers;
+mod reflection;
 mod states;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
@@ -24,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
 use self::path::{Frame, Path};
+use self::ranking::Ranking;
 use crate::ssa::{End, Graph, Op, State, Value};
 
 /// A larger graph would keep LLVM busy for many seconds.
@@ -44,6 +52,7 @@ struct Builder<'a> {
     facts: FxHashMap<Value, Facts>,
     /// For each constant array from a stable field, how many of its dimensions are stable.
     stable_arrays: FxHashMap<Object, usize>,
+    ranking: &'a mut Ranking,
 }
 
 /// One activation of a method.
@@ -53,6 +62,9 @@ struct Scope {
     caller: Option<State>,
     /// Its expected runs for each run of the compiled method.
     frequency: f64,
+    /// What inlining it is worth for each byte: no more than its callers are, since it needs them.
+    benefit: f64,
+    receiver: Option<Value>,
     agenda: blocks::Agenda,
     /// The paths that leave an inlined method, each with only its result or its exception on the stack.
     returns: Vec<Path>,
@@ -60,26 +72,40 @@ struct Scope {
 }
 
 impl Scope {
-    fn new(body: &'static Body, pc: Pc, caller: Option<State>, frequency: f64) -> Self {
+    fn new(body: &'static Body, pc: Pc, caller: Option<State>, frequency: f64, benefit: f64) -> Self {
         let agenda = blocks::Agenda::new(body);
-        Scope { body, pc, caller, frequency, agenda, returns: Vec::new(), throws: Vec::new() }
+        Scope { body, pc, caller, frequency, benefit, receiver: None, agenda, returns: Vec::new(), throws: Vec::new() }
     }
 }
 
+/// Builds again, inlining less, until the graph fits its budget.
 pub fn build(task: &Task, query: &mut Query) -> Result<Graph, Bailout> {
+    let mut ranking = Ranking::new(query.flags().optimizer.inline_budget as usize);
+    loop {
+        let graph = build_once(task, query, &mut ranking)?;
+        if !ranking.raise_floor(graph.value_count()) {
+            return Ok(graph);
+        }
+        query.start_again();
+    }
+}
+
+fn build_once(task: &Task, query: &mut Query, ranking: &mut Ranking) -> Result<Graph, Bailout> {
     let mut builder = Builder {
         graph: Graph::new(task.body.method.result.map(Type::kind)),
         query,
-        scopes: vec![Scope::new(task.body, task.osr_entry.unwrap_or(0), None, 1.0)],
+        scopes: vec![Scope::new(task.body, task.osr_entry.unwrap_or(0), None, 1.0, f64::INFINITY)],
         path: Path::new(Graph::ENTRY),
         facts: FxHashMap::default(),
         stable_arrays: FxHashMap::default(),
+        ranking,
     };
     match task.osr_entry {
         Some(pc) => builder.enter_loop(pc),
         None => builder.enter_method(),
     }
     builder.parse_scope();
+    builder.ranking.charge(f64::INFINITY, builder.graph.value_count());
     if builder.is_too_large() { Err(Bailout("the graph is too large".into())) } else { Ok(builder.graph) }
 }
 
@@ -143,8 +169,9 @@ impl Builder<'_> {
     }
 
     fn append(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
-        self.path.note_effects(op.effects());
-        self.graph.append(self.path.block, op, args, kind, state)
+        let value = self.graph.append(self.path.block, op, args, kind, state);
+        self.path.note(&mut self.graph, value);
+        value
     }
 
     /// Appends an instruction that has no result and no frame state.

@@ -1,12 +1,13 @@
 //! One way through the method so far, and how such ways part and meet.
 
 use lanner_bytecode::Kind;
-use lanner_vm::class::{Body, FieldRef};
+use lanner_vm::class::Body;
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::{Builder, Ended, Step};
-use crate::ssa::{Block, Edge, Effects, End, Graph, Heap, State, Value};
+use crate::opt::Known;
+use crate::ssa::{Block, Edge, Effects, End, Graph, Op, State, Value};
 
 /// The weights of a branch whose false side is all but never taken.
 pub const LIKELY: [u32; 2] = [2000, 1];
@@ -46,26 +47,39 @@ pub struct Path {
     pub frame: Frame,
     /// What the tests on this path have shown.
     pub facts: FxHashMap<Value, Facts>,
-    /// The known contents of fields. A static field has no object.
-    pub fields: FxHashMap<(Option<Value>, FieldRef), Value>,
-    /// A state that nothing with an effect has followed. Guards that share it share their exit.
-    pub checkpoint: Option<State>,
+    pub known: Known,
+    pub checkpoint: Option<Checkpoint>,
+    /// Its expected runs for each run of the compiled method.
+    pub frequency: f64,
+}
+
+/// A state since which nothing has happened that the interpreter could not do again. Guards that share it share their
+/// exit.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Checkpoint {
+    pub state: State,
+    /// The objects from this value on were allocated after it.
+    pub first_new: usize,
 }
 
 impl Path {
     pub fn new(block: Block) -> Path {
-        let (frame, facts, fields) = Default::default();
-        Path { block, frame, facts, fields, checkpoint: None }
+        let (frame, facts, known) = Default::default();
+        Path { block, frame, facts, known, checkpoint: None, frequency: 1.0 }
     }
 
-    pub fn note_effects(&mut self, effects: Effects) {
-        match effects {
-            Effects::Pure | Effects::Checked | Effects::Reads(_) | Effects::Guard => return,
-            Effects::Writes(written) => self.fields.retain(|&(_, field), _| Heap::Field(field) != written),
-            Effects::Barrier => self.fields.clear(),
-            Effects::Ordered => {}
-        }
-        self.checkpoint = None;
+    /// Follows an instruction.
+    pub fn note(&mut self, graph: &mut Graph, value: Value) {
+        self.known.note(graph, value);
+        let node = &graph[value];
+        let is_new =
+            |object: Value, since: &Checkpoint| graph[object].op.is_fresh() && object.index() >= since.first_new;
+        self.checkpoint = self.checkpoint.filter(|since| match (node.op, node.op.effects()) {
+            (Op::StoreField(field, _), Effects::Writes(_)) => !field.access.is_static() && is_new(node.args[0], since),
+            (Op::StoreElement { .. }, _) => is_new(node.args[0], since),
+            (Op::Publish | Op::LoadRaw { volatile: false, .. } | Op::IdentityHash, _) => true,
+            (_, effects) => effects.is_removable() || effects == Effects::Guard,
+        });
     }
 }
 
@@ -92,8 +106,9 @@ impl Builder<'_> {
     }
 
     /// A copy of the current path, in a new block that nothing leads to yet.
-    pub(super) fn side_path(&mut self) -> Path {
-        Path { block: self.graph.add_block(), ..self.path.clone() }
+    pub(super) fn side_path(&mut self, share: f64) -> Path {
+        let frequency = self.path.frequency * share;
+        Path { block: self.graph.add_block(frequency), frequency, ..self.path.clone() }
     }
 
     /// Ends the current path. Gives the path on which `condition` is true and that on which it is false, if they exist.
@@ -102,8 +117,8 @@ impl Builder<'_> {
             let path = Some(self.take_path());
             return if truth != 0 { [path, None] } else { [None, path] };
         }
-        let sides = [true, false].map(|truth| {
-            let mut side = self.side_path();
+        let sides = [(true, weights[0]), (false, weights[1])].map(|(truth, weight)| {
+            let mut side = self.side_path(f64::from(weight) / (f64::from(weights[0]) + f64::from(weights[1])));
             side.facts.extend(self.lesson(condition, truth));
             side
         });
@@ -143,9 +158,11 @@ impl Builder<'_> {
             self.path = paths.pop().ok_or(Ended)?;
             return Ok(());
         }
-        let mut merged = Path { block: self.graph.add_block(), checkpoint: None, ..paths[0].clone() };
+        let frequency = paths.iter().map(|path| path.frequency).sum();
+        let mut merged = Path { block: self.graph.add_block(frequency), frequency, ..paths[0].clone() };
         for other in &paths[1..] {
-            merged.fields.retain(|place, value| other.fields.get(place) == Some(value));
+            merged.known.meet(&other.known);
+            merged.checkpoint.take_if(|own| Some(*own) != other.checkpoint);
             merged.facts.retain(|value, facts| other.facts.get(value).map(|it| *facts = facts.either(*it)).is_some());
         }
         let frames: Vec<Vec<_>> = paths.iter().map(|path| path.frame.slots().collect()).collect();

@@ -3,8 +3,11 @@
 use lanner_policy::Reason;
 use lanner_vm::jit::{Continuation, Trap};
 
+use super::path::Checkpoint;
 use super::{Builder, Ended, Step};
-use crate::ssa::{End, FrameState, Op, State, Value};
+use crate::ssa::{End, FrameState, Op, Removed, State, Value};
+
+const GUARD_WEIGHT: u32 = 1 << 20;
 
 impl Builder<'_> {
     /// The current frame, without its dead locals and the top `popped` slots.
@@ -20,8 +23,17 @@ impl Builder<'_> {
         let slots = frame.slots().take(locals + depth).enumerate();
         let kept = slots.filter(|&(slot, _)| slot >= locals || live.contains(slot));
         let values = kept.filter_map(|(slot, value)| Some((slot as u32, value?))).collect();
-        let (locks, depth) = (locks as u16, depth as u16);
-        self.graph.add_state(FrameState { method: body.method, pc, locks, depth, values, continuation, caller })
+        let (locks, depth, removed) = (locks as u16, depth as u16, Removed::default());
+        self.graph.add_state(FrameState {
+            method: body.method,
+            pc,
+            locks,
+            depth,
+            values,
+            continuation,
+            caller,
+            removed,
+        })
     }
 
     pub(super) fn locks(&self) -> usize {
@@ -38,9 +50,17 @@ impl Builder<'_> {
         self.state(Continuation::After, self.instruction().stack_effect().0, self.locks())
     }
 
-    fn checkpoint(&mut self) -> State {
-        let state = self.path.checkpoint.unwrap_or_else(|| self.state_before());
-        *self.path.checkpoint.insert(state)
+    pub(super) fn checkpoint(&mut self) -> State {
+        let first_new = self.graph.value_count();
+        let checkpoint = self.path.checkpoint.unwrap_or_else(|| Checkpoint { state: self.state_before(), first_new });
+        self.path.checkpoint.insert(checkpoint).state
+    }
+
+    /// For an instruction that has done nothing if `condition` has this truth: the interpreter then tries it again.
+    /// A guard would not do, because a stress mode may fail it.
+    pub(super) fn retry_if(&mut self, (condition, truth): (Value, bool), reason: Reason) -> Step {
+        let weights = if truth { [1, GUARD_WEIGHT] } else { [GUARD_WEIGHT, 1] };
+        self.branch_off((condition, truth), weights, |this| this.deoptimize(reason))
     }
 
     pub(super) fn may_speculate(&self, reason: Reason) -> bool {

@@ -1,5 +1,6 @@
 //! Turns LLVM's object into code for the cache.
 
+mod fault_maps;
 mod loader;
 mod stack_maps;
 
@@ -26,7 +27,11 @@ pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer:
         Some(section) => stack_maps::parse(section.data().map_err(malformed)?, entry, graph, &tables)?,
         None => Vec::new(),
     };
-    Ok(Code { bytes, entry, sites, handlers: Vec::new(), traps: tables.traps })
+    let null_faults = match elf.section_by_name(".llvm_faultmaps") {
+        Some(section) => fault_maps::parse(section.data().map_err(malformed)?, entry)?,
+        None => Vec::new(),
+    };
+    Ok(Code { bytes, entry, sites, handlers: Vec::new(), traps: tables.traps, null_faults })
 }
 
 fn malformed(fault: impl std::fmt::Display) -> Bailout {

@@ -4,11 +4,11 @@
 //! of a reference and a pointer derived from it.
 
 use lanner_bytecode::Kind;
-use lanner_vm::jit::{Bailout, Location, Roots, Scope, Site, StackSlot};
+use lanner_vm::jit::{Bailout, Constant, Location, Removed, Roots, Scope, Site, StackSlot, VirtualObject};
 
 use super::malformed;
-use crate::lower::Tables;
-use crate::ssa::Graph;
+use crate::lower::{SitePlan, Tables};
+use crate::ssa::{Graph, Op, Place, Value};
 
 const VERSION: u64 = 3;
 const FUNCTION_RECORD_SIZE: usize = 24;
@@ -44,8 +44,9 @@ impl Reader<'_> {
         let (register, offset) = (register as u16, offset as i32);
         let location = match (kind, register, self.constants.get(offset as usize)) {
             (1, ..) => Location::Register(register),
-            (3, DWARF_RBP, _) => Location::Stack(StackSlot::FromRbp(offset)),
-            (3, DWARF_RSP, _) => Location::Stack(StackSlot::FromRsp(offset)),
+            // Kind 2 is the address of a slot, and kind 3 its content. Only the area of the homes is the first.
+            (2 | 3, DWARF_RBP, _) => Location::Stack(StackSlot::FromRbp(offset)),
+            (2 | 3, DWARF_RSP, _) => Location::Stack(StackSlot::FromRsp(offset)),
             (4, ..) => Location::Constant(i64::from(offset) as u64),
             (5, _, Some(&bits)) => Location::Constant(bits),
             _ => return Err(malformed(format!("a stack map has a location of kind {kind} in register {register}"))),
@@ -88,16 +89,26 @@ fn site(
     return_offset: u32,
     locations: &[(Location, i32)],
 ) -> Result<Site, Bailout> {
-    let &(state, on_exception) = tables.sites.get(id).ok_or_else(|| malformed("a call has no frame state"))?;
-    let count = graph.state_values(Some(state)).count();
+    let &SitePlan { state, on_exception, instruction } =
+        tables.sites.get(id).ok_or_else(|| malformed("a call has no frame state"))?;
+    let (homes, mut operands) = (&tables.homes, graph.state_operands(state));
+    operands.retain(|&value| homes.slot(value).is_none());
+    let count = operands.len() + usize::from(homes.count > 0);
     let (values, pairs) = match locations {
         [_, _, (Location::Constant(listed), _), rest @ ..] if *listed == count as u64 && rest.len() >= count => {
             rest.split_at(count)
         }
         _ => return Err(malformed("a stack map does not match its frame state")),
     };
-    let roots = roots(pairs)?;
-    for (value, (location, _)) in graph.state_values(Some(state)).zip(values) {
+    let area = match values.get(operands.len()) {
+        Some(&(Location::Stack(area), _)) => area,
+        None => StackSlot::FromRbp(0),
+        Some(other) => return Err(malformed(format!("the homes are in {other:?}"))),
+    };
+    let home = |slot: u32| shifted(area, 8 * slot as i32);
+    let mut roots = roots(pairs)?;
+    roots.extend(instruction.iter().flat_map(|&it| homes.roots_at(it)).map(|&slot| (home(slot), home(slot))));
+    for (&value, (location, _)) in operands.iter().zip(values) {
         let is_rooted = |slot: &StackSlot| roots.iter().any(|pair| pair.1 == *slot);
         let is_safe =
             matches!(location, Location::Constant(0)) || matches!(location, Location::Stack(slot) if is_rooted(slot));
@@ -105,27 +116,50 @@ fn site(
             return Err(malformed(format!("a frame state has a reference in {location:?}, which is no root")));
         }
     }
-    let mut values = values.iter().map(|value| value.0);
+    let (objects, locks) = (&graph[state].removed.objects, &graph[state].removed.locks);
+    let locate = |value: Value| match graph[value].op {
+        Op::Constant(Constant::Bits(bits)) => Location::Constant(bits),
+        Op::Constant(Constant::Null) => Location::Constant(0),
+        Op::Constant(Constant::Object(object)) => Location::Object(object.slot),
+        Op::Virtual(_) => {
+            Location::Virtual(objects.iter().position(|it| it.0 == value).expect("the state lists it") as u32)
+        }
+        _ if let Some(slot) = homes.slot(value) => Location::Stack(home(slot)),
+        _ => values[operands.binary_search(&value).expect("it is an operand")].0,
+    };
+    let describe = |(object, contents): &(Value, Vec<(Place, Value)>)| {
+        let Op::Virtual(form) = graph[*object].op else { return None };
+        let contents =
+            contents.iter().filter(|it| !graph.is_zero(it.1)).map(|it| (it.0.offset(), it.0.ty(), locate(it.1)));
+        Some(VirtualObject { form, contents: contents.collect() })
+    };
+    let removed = (!objects.is_empty() || !locks.is_empty()).then(|| {
+        let locks = locks.iter().map(|&(position, object)| (position, locate(object))).collect();
+        Box::new(Removed { objects: objects.iter().filter_map(describe).collect(), locks })
+    });
     let mut scopes: Vec<Scope> = (graph.frames(state))
         .map(|frame| Scope {
             method: frame.method,
             pc: frame.pc,
             locks: frame.locks,
             depth: frame.depth,
-            values: frame.values.iter().map(|entry| entry.0).zip(values.by_ref()).collect(),
+            values: frame.values.iter().map(|&(slot, value)| (slot, locate(value))).collect(),
         })
         .collect();
     scopes.reverse();
     let (continuation, roots) = (graph[state].continuation, Roots::Pairs(roots.into()));
-    Ok(Site { return_offset, scopes: scopes.into(), continuation, on_exception, roots })
+    Ok(Site { return_offset, scopes: scopes.into(), continuation, on_exception, roots, removed })
+}
+
+fn shifted(slot: StackSlot, by: i32) -> StackSlot {
+    match slot {
+        StackSlot::FromRbp(offset) => StackSlot::FromRbp(offset + by),
+        StackSlot::FromRsp(offset) => StackSlot::FromRsp(offset + by),
+    }
 }
 
 /// A pair may hold vectors of references. One whose base is a constant is outside the heap.
 fn roots(locations: &[(Location, i32)]) -> Result<Vec<(StackSlot, StackSlot)>, Bailout> {
-    let shifted = |slot, by| match slot {
-        StackSlot::FromRbp(offset) => StackSlot::FromRbp(offset + by),
-        StackSlot::FromRsp(offset) => StackSlot::FromRsp(offset + by),
-    };
     let mut roots = Vec::new();
     for pair in locations.chunks(2) {
         match *pair {

@@ -53,6 +53,16 @@ impl<'ctx> Lowering<'_, 'ctx> {
         )
     }
 
+    pub(super) fn overflows(&self, op: BinaryOp, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        let name = match op {
+            BinaryOp::Add => "llvm.sadd.with.overflow",
+            BinaryOp::Sub => "llvm.ssub.with.overflow",
+            _ => "llvm.smul.with.overflow",
+        };
+        let pair = result(self.ir.intrinsic(name, &[args[0].get_type()], args)).into_struct_value();
+        built(self.ir.builder.build_extract_value(pair, 1, ""))
+    }
+
     pub(super) fn negate(&self, value: Ir<'ctx>) -> Ir<'ctx> {
         match value {
             Ir::FloatValue(value) => built(self.ir.builder.build_float_neg(value, "")).into(),
@@ -105,6 +115,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let product = ir.binary(Opcode::Mul, left, right);
                 return ir.zero_extend(ir.binary(Opcode::LShr, product, ir.like(product, 64)), Kind::Long);
             }
+            (Math::FusedMultiplyAdd, _) => ("llvm.fma", false),
             (Math::Sqrt, _) => ("llvm.sqrt", false),
             (Math::Min, true) => ("llvm.minimum", false),
             (Math::Max, true) => ("llvm.maximum", false),

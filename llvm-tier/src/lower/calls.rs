@@ -7,12 +7,14 @@ use inkwell::module::Module;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, FunctionType};
 use inkwell::values::{AnyValue, CallSiteValue, FunctionValue, OperandBundle};
 use lanner_bytecode::{Kind, Type};
+use lanner_policy::Reason;
+use lanner_vm::jit::kernels::{Kernel, Touches};
 use lanner_vm::jit::{Fault, OnException, Trap};
 use lanner_vm::layout::{method, thread};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES};
-use super::{ENTRY_SYMBOL, Lowering};
+use super::{ENTRY_SYMBOL, Lowering, SitePlan};
 use crate::ssa::{Graph, Op, State, Value};
 
 /// `graalcc` takes System V's arguments, and never allocates r14 or r15.
@@ -74,6 +76,25 @@ impl<'ctx> Lowering<'_, 'ctx> {
         call
     }
 
+    pub(super) fn call_kernel(&mut self, kernel: Kernel, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        let (ir, name) = (&self.ir, format!("kernel {}", kernel.name()));
+        let function = ir.module.get_function(&name).unwrap_or_else(|| {
+            let types: Vec<_> = args.iter().map(|arg| arg.get_type().into()).collect();
+            let function = ir.module.add_function(&name, function_type(ir.context, &types, Some(Kind::Long)), None);
+            let model = self.routine(match kernel.touches() {
+                Touches::Nothing => "kernel.pure",
+                Touches::Reads => "kernel.reads",
+                Touches::Writes(_) | Touches::WritesAny => "kernel.writes",
+            });
+            let attributes = model.attributes(AttributeLoc::Function);
+            attributes.into_iter().for_each(|attribute| function.add_attribute(AttributeLoc::Function, attribute));
+            function
+        });
+        let call = built(ir.builder.build_call(function, &arguments(args), ""));
+        self.tables.symbols.insert(name, kernel.address());
+        result(call)
+    }
+
     fn call_with_state(
         &mut self,
         (ty, callee): (FunctionType<'ctx>, Ir<'ctx>),
@@ -82,13 +103,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
         on_exception: OnException,
     ) -> CallSiteValue<'ctx> {
         let graph = self.graph;
-        let values: Vec<_> =
-            graph.state_values(Some(state)).map(|value| self.value(value).as_any_value_enum()).collect();
+        let mut operands = graph.state_operands(state);
+        operands.retain(|&value| self.tables.homes.slot(value).is_none());
+        let operands = self.values(&operands).into_iter().chain(self.home_area);
+        let values: Vec<_> = operands.map(|operand| operand.as_any_value_enum()).collect();
         let (bundles, callee) = ([OperandBundle::create("deopt", &values)], callee.into_pointer_value());
         let call =
             built(self.ir.builder.build_indirect_call_with_operand_bundles(ty, callee, &arguments(args), &bundles, ""));
         self.ir.set_string_attribute(call, "statepoint-id", &self.tables.sites.len().to_string());
-        self.tables.sites.push((state, on_exception));
+        self.tables.sites.push(SitePlan { state, on_exception, instruction: self.instruction });
         call
     }
 
@@ -169,9 +192,16 @@ impl<'ctx> Lowering<'_, 'ctx> {
         if self.fails_guards {
             self.fail_guard_when_due(trap, state);
         }
-        let condition = self.condition(condition);
+        let is_null_test = self.graph[condition].args.last().is_some_and(|&it| self.graph.is_null(it)) && !expected;
+        let (condition, start) = (self.condition(condition), self.ir.here());
         let (exit, next) = ((self.exit(trap, state), 1), (self.ir.next_block(), GUARD_WEIGHT));
         self.ir.branch(condition, if expected { [next, exit] } else { [exit, next] });
+        // LLVM then leaves the test to the next access through that reference, if it comes soon enough.
+        let is_implicit = self.faults_on_null && is_null_test && trap.reason == Reason::NullCheck;
+        start
+            .get_terminator()
+            .filter(|_| is_implicit)
+            .inspect(|&branch| self.ir.annotate(branch, "make.implicit", &[]));
         self.ir.enter(next.0);
     }
 

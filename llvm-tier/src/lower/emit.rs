@@ -13,7 +13,7 @@ use inkwell::values::{
     BasicMetadataValueEnum, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue, PhiValue,
 };
 use inkwell::{AddressSpace, IntPredicate};
-use lanner_bytecode::{Kind, Type};
+use lanner_bytecode::{BinaryOp, Kind, Type};
 
 pub type Ir<'ctx> = BasicValueEnum<'ctx>;
 
@@ -109,8 +109,16 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         built(self.builder.build_binop(opcode, left, right, ""))
     }
 
-    pub fn add_exactly(&self, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
-        built(self.builder.build_int_nsw_add(left.into_int_value(), right.into_int_value(), "")).into()
+    /// A sum, difference, quotient or remainder that does not wrap.
+    pub fn exactly(&self, op: BinaryOp, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
+        let (builder, left, right) = (&self.builder, left.into_int_value(), right.into_int_value());
+        built(match op {
+            BinaryOp::Add => builder.build_int_nsw_add(left, right, ""),
+            BinaryOp::Sub => builder.build_int_nsw_sub(left, right, ""),
+            BinaryOp::Div => builder.build_int_signed_div(left, right, ""),
+            _ => builder.build_int_signed_rem(left, right, ""),
+        })
+        .into()
     }
 
     pub fn cast(&self, opcode: InstructionOpcode, value: Ir<'ctx>, to: BasicTypeEnum<'ctx>) -> Ir<'ctx> {

@@ -1,25 +1,35 @@
-//! Fields, elements, `Unsafe`'s accesses and allocation.
+//! Fields, elements and `Unsafe`'s accesses.
 
-use inkwell::values::InstructionOpcode::{Add, And, LShr, Mul};
-use inkwell::{AtomicOrdering, IntPredicate};
+use inkwell::values::InstructionOpcode::{LShr, Mul};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::{ClassRef, FieldRef};
-use lanner_vm::jit::OnException;
-use lanner_vm::layout::{card, object, thread};
+use lanner_vm::class::FieldRef;
+use lanner_vm::layout::{card, object};
 
 use super::Lowering;
-use super::emit::{Ir, built, result};
+use super::emit::{Ir, built};
 use super::memory::{Access, instruction};
-use crate::ssa::{Fence, Heap, State};
+use crate::ssa::{Heap, Order};
 
-fn ordering(is_volatile: bool) -> AtomicOrdering {
-    if is_volatile { AtomicOrdering::SequentiallyConsistent } else { AtomicOrdering::Unordered }
+/// LLVM vectorizes only plain accesses, and folds only those into other instructions.
+fn ordering(order: Order) -> AtomicOrdering {
+    match order {
+        Order::Plain => AtomicOrdering::NotAtomic,
+        Order::Release => AtomicOrdering::Release,
+        Order::Volatile => AtomicOrdering::SequentiallyConsistent,
+    }
 }
 
-/// LLVM vectorizes only plain accesses. A reference must never be seen in halves.
+fn order_of_load(is_volatile: bool) -> Order {
+    if is_volatile { Order::Volatile } else { Order::Plain }
+}
+
+fn access(heap: Option<Heap>, order: Order) -> Access {
+    Access::Java(heap, ordering(order))
+}
+
 fn element_access(array: Type) -> Access {
-    let ordering = if array == Type::Ref { AtomicOrdering::Unordered } else { AtomicOrdering::NotAtomic };
-    Access::Java(Some(Heap::elements(array)), ordering)
+    access(Some(Heap::elements(array)), Order::Plain)
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
@@ -56,28 +66,25 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn load_field(&mut self, field: FieldRef, object: Option<Ir<'ctx>>, is_volatile: bool) -> Ir<'ctx> {
         let address = self.field_address(field, object);
-        self.widen(
-            self.load(field.ty, address, Access::Java(Some(Heap::Field(field)), ordering(is_volatile))),
-            field.ty,
-        )
+        let access = access(Some(Heap::Field(field)), order_of_load(is_volatile));
+        self.widen(self.load(field.ty, address, access), field.ty)
     }
 
-    pub(super) fn store_field(&mut self, field: FieldRef, args: &[Ir<'ctx>], needs_card: bool) {
+    pub(super) fn store_field(&mut self, field: FieldRef, order: Order, args: &[Ir<'ctx>], needs_card: bool) {
         let address = self.field_address(field, (!field.access.is_static()).then_some(args[0]));
-        let access = Access::Java(Some(Heap::Field(field)), ordering(field.access.is_volatile()));
+        let access = access(Some(Heap::Field(field)), order);
         self.store_java(field.ty, address, args[args.len() - 1], access, field.ty.size());
         if field.ty == Type::Ref && needs_card {
             self.mark_card(address);
         }
     }
 
-    fn element_address(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
+    pub(super) fn element_address(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
         self.ir.index(self.ir.offset(array, object::ARRAY_DATA), ty, self.ir.zero_extend(index, Kind::Long), true)
     }
 
     pub(super) fn load_element(&self, array_type: Type, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
-        let value = self.load(ty, self.element_address(ty, array, index), element_access(array_type));
-        if ty == Type::Ref { value } else { self.widen(self.freeze(value), ty) }
+        self.widen(self.load(ty, self.element_address(ty, array, index), element_access(array_type)), ty)
     }
 
     pub(super) fn store_element(&self, array_type: Type, ty: Type, args: &[Ir<'ctx>], needs_card: bool) {
@@ -98,7 +105,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         let size = ir.binary(Mul, count, ir.long(ty.size() as i64));
         let overloads = [target.get_type(), source.get_type(), size.get_type()];
-        ir.intrinsic("llvm.memmove", &overloads, &[target, source, size, ir.truth(false)]);
+        let call = ir.intrinsic("llvm.memmove", &overloads, &[target, source, size, ir.truth(false)]);
+        self.set_alias_class(call.try_as_basic_value().expect_instruction("it has no result"), element_access(ty));
     }
 
     pub(super) fn array_length(&self, array: Ir<'ctx>) -> Ir<'ctx> {
@@ -114,27 +122,23 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
-    /// A plain access of a number may be unaligned, which an atomic one must not be.
-    fn raw_access(ty: Type, is_volatile: bool) -> (Access, usize) {
-        match is_volatile || ty == Type::Ref {
-            true => (Access::Java(None, ordering(is_volatile)), ty.size()),
-            false => (Access::Java(None, AtomicOrdering::NotAtomic), 1),
-        }
+    /// A plain access of a number may be unaligned.
+    fn raw_access(ty: Type, order: Order, heap: Option<Heap>) -> (Access, usize) {
+        (access(heap, order), if order == Order::Plain && ty != Type::Ref { 1 } else { ty.size() })
     }
 
-    pub(super) fn load_raw(&self, ty: Type, is_volatile: bool, args: &[Ir<'ctx>]) -> Ir<'ctx> {
-        let (access, alignment) = Self::raw_access(ty, is_volatile);
+    pub(super) fn load_raw(&self, ty: Type, is_volatile: bool, heap: Option<Heap>, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        let (access, alignment) = Self::raw_access(ty, order_of_load(is_volatile), heap);
         let value = self.load(ty, self.raw_address(args), access);
         built(instruction(value).set_alignment(alignment as u32));
         match ty {
-            Type::Ref => value,
-            Type::Boolean => self.ir.zero_extend(self.ir.is_nonzero(self.freeze(value)), Kind::Int),
-            _ => self.widen(self.freeze(value), ty),
+            Type::Boolean => self.ir.zero_extend(self.ir.is_nonzero(value), Kind::Int),
+            _ => self.widen(value, ty),
         }
     }
 
-    pub(super) fn store_raw(&self, ty: Type, is_volatile: bool, args: &[Ir<'ctx>]) {
-        let ((access, alignment), address) = (Self::raw_access(ty, is_volatile), self.raw_address(args));
+    pub(super) fn store_raw(&self, ty: Type, order: Order, heap: Option<Heap>, args: &[Ir<'ctx>]) {
+        let ((access, alignment), address) = (Self::raw_access(ty, order, heap), self.raw_address(args));
         self.store_java(ty, address, args[2], access, alignment);
         if ty == Type::Ref {
             self.mark_card(address);
@@ -150,54 +154,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
         old
     }
 
-    /// Takes `size` zeroed bytes from the thread's buffer for an object of `class`, or calls `routine` with `args`,
-    /// which are the class and an array's length.
-    fn allocate(&mut self, size: Ir<'ctx>, routine: &str, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
-        let from_buffer = |this: &mut Self, slow| {
-            let (ir, reference) = (&this.ir, this.ir.kind_type(Kind::Ref));
-            let object = this.load_as(reference, this.thread(thread::ALLOCATION_TOP), Access::Vm);
-            let top = ir.index(object, Type::Byte, size, false);
-            let end = this.load_as(reference, this.thread(thread::ALLOCATION_END), Access::Vm);
-            ir.proceed_if(ir.compare(IntPredicate::ULE, top, end), slow);
-            this.store(this.thread(thread::ALLOCATION_TOP), top, Access::Vm);
-            for (&word, offset) in args.iter().zip([object::CLASS, object::ARRAY_LENGTH]) {
-                this.store(ir.offset(object, offset), word, Access::Header);
-            }
-            this.fence(Fence::Release);
-            object
-        };
-        self.either_value(from_buffer, |this| result(this.call_runtime(routine, args, state, OnException::Dispatch)))
-    }
-
-    pub(super) fn new_object(&mut self, class: ClassRef, state: State) -> Ir<'ctx> {
-        let args = [self.class_constant(class)];
-        if !class.allocates_inline() {
-            return result(self.call_runtime("New", &args, state, OnException::Dispatch));
+    pub(super) fn read_and_modify(&self, op: AtomicRMWBinOp, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        let address = self.raw_address(args);
+        let old = self.modify_atomically(op, address, args[2]);
+        if old.is_pointer_value() {
+            self.mark_card(address);
         }
-        self.allocate(self.ir.long(class.instance_size.into()), "New", &args, state)
-    }
-
-    pub(super) fn new_array(&mut self, class: ClassRef, length: Ir<'ctx>, state: State) -> Ir<'ctx> {
-        let (args, ir) = ([self.class_constant(class), length], &self.ir);
-        let element_size = class.element_type().expect("it is an array class").size();
-        let data_size = ir.binary(Mul, ir.zero_extend(length, Kind::Long), ir.long(element_size as i64));
-        let size = ir.binary(And, ir.binary(Add, data_size, ir.long(i64::from(object::ARRAY_DATA) + 7)), ir.long(-8));
-        self.allocate(size, "NewArray", &args, state)
-    }
-
-    pub(super) fn new_multi_array(&mut self, class: ClassRef, lengths: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
-        let (class, ir) = (self.class_constant(class), &self.ir);
-        // Only an `alloca` in the entry block has a fixed place in the frame.
-        let (entry, at_entry) = (self.blocks[&crate::ssa::Graph::ENTRY], ir.context.create_builder());
-        entry
-            .get_first_instruction()
-            .map_or_else(|| at_entry.position_at_end(entry), |it| at_entry.position_before(&it));
-        let slots =
-            built(at_entry.build_alloca(ir.context.i64_type().array_type(lengths.len() as u32), "lengths")).into();
-        for (index, &length) in lengths.iter().enumerate() {
-            self.store(ir.offset(slots, 8 * index as i32), ir.zero_extend(length, Kind::Long), Access::Vm);
-        }
-        let args = [class, ir.int(lengths.len() as i32), slots];
-        result(self.call_runtime("NewMultiArray", &args, state, OnException::Dispatch))
+        old
     }
 }

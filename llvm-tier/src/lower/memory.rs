@@ -1,10 +1,10 @@
 //! Loads and stores, with their ordering and alias class.
 
 use inkwell::attributes::{Attribute, AttributeLoc};
-use inkwell::llvm_sys::core::LLVMBuildFreeze;
+use inkwell::llvm_sys::core::LLVMBuildAtomicRMW;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValue, InstructionValue};
-use inkwell::{AtomicOrdering, IntPredicate};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::layout::object;
 
@@ -21,6 +21,8 @@ pub enum Access {
     Java(Option<Heap>, AtomicOrdering),
     /// An object's class or an array's length, which are written once.
     Header,
+    /// A value's home in the frame.
+    Home,
     /// An object's status word.
     Status,
     /// A word of the thread or its lock stack, or a method's entry. The VM changes these unseen by LLVM.
@@ -35,7 +37,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let name = match access {
             Access::Java(Some(Heap::Field(field)), _) => format!("{field}"),
             Access::Java(Some(Heap::Elements(ty)), _) => format!("{}[]", ty.name()),
+            Access::Java(Some(Heap::Native), _) => "native".into(),
             Access::Header => "header".into(),
+            Access::Home => "home".into(),
             Access::Status => "status".into(),
             Access::Vm => "vm".into(),
             Access::Java(None, _) | Access::Invariant => return,
@@ -53,7 +57,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Access::Status => built(instruction.set_atomic_ordering(AtomicOrdering::Monotonic)),
             Access::Vm => built(instruction.set_volatile(true)),
             Access::Invariant => self.ir.annotate(instruction, "invariant.load", &[]),
-            Access::Header => {}
+            Access::Header | Access::Home => {}
         }
     }
 
@@ -86,10 +90,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
         store
     }
 
-    /// A plain load that races gives LLVM's `undef`, which could be another value at each use.
-    pub(super) fn freeze(&self, value: Ir<'ctx>) -> Ir<'ctx> {
-        // SAFETY: the builder is in a block, and both it and the value belong to the live context.
-        unsafe { Ir::new(LLVMBuildFreeze(self.ir.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
+    /// The old value. Inkwell's own takes no reference.
+    pub(super) fn modify_atomically(&self, op: AtomicRMWBinOp, address: Ir<'ctx>, operand: Ir<'ctx>) -> Ir<'ctx> {
+        let (builder, ordering) = (self.ir.builder.as_mut_ptr(), AtomicOrdering::SequentiallyConsistent.into());
+        // SAFETY: the builder is in a block, and it and the values belong to the live context.
+        unsafe {
+            Ir::new(LLVMBuildAtomicRMW(builder, op.into(), address.as_value_ref(), operand.as_value_ref(), ordering, 0))
+        }
     }
 
     /// The old value, and whether it was the expected one.

@@ -2,29 +2,37 @@
 //!
 //! References are `ptr addrspace(1)`. The IR holds no address: each thing of the VM is an external symbol.
 
+mod allocation;
 mod arithmetic;
 mod calls;
+mod cards;
 mod classes;
 mod emit;
 mod heap;
+mod homes;
 mod memory;
 mod monitors;
+mod passes;
 mod pipeline;
 mod stress;
 mod symbols;
 
-use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::PhiValue;
-use lanner_bytecode::Kind;
+use inkwell::{AtomicRMWBinOp, IntPredicate};
+use lanner_bytecode::{BitSet, Kind};
+use lanner_flags::Flags;
 use lanner_vm::jit::{Bailout, Constant, OnException, Trap};
+pub use passes::passes;
 pub use pipeline::{Machine, Target};
 use rustc_hash::FxHashMap;
 
-use self::emit::{Emitter, Ir, result};
-use crate::ssa::{Block, End, Flow, Graph, Op, State, Value};
+use self::emit::{Emitter, Ir, built, result};
+use self::homes::Homes;
+use self::memory::Access;
+use crate::ssa::{Block, Effects, End, Flow, Graph, Op, State, Value};
 
 /// The name of the compiled function.
 pub const ENTRY_SYMBOL: &str = "compiled";
@@ -33,10 +41,22 @@ pub const ENTRY_SYMBOL: &str = "compiled";
 #[derive(Default)]
 pub struct Tables {
     pub symbols: FxHashMap<String, usize>,
-    /// By statepoint id. A stack map lists the state's values, the innermost frame first.
-    pub sites: Vec<(State, OnException)>,
+    /// By statepoint id.
+    pub sites: Vec<SitePlan>,
     pub traps: Vec<Trap>,
+    pub homes: Homes,
 }
+
+/// Its stack map lists the operands of the state that have no home, and then the address of the homes, if there are any.
+pub struct SitePlan {
+    pub state: State,
+    pub on_exception: OnException,
+    /// `None` for the end of a block.
+    pub instruction: Option<Value>,
+}
+
+/// The references with a home of which a copy is at hand.
+type Loaded<'ctx> = FxHashMap<Value, Ir<'ctx>>;
 
 struct Lowering<'a, 'ctx> {
     graph: &'a Graph,
@@ -47,20 +67,25 @@ struct Lowering<'a, 'ctx> {
     phis: FxHashMap<Value, PhiValue<'ctx>>,
     /// The block that deoptimizes to each state, and the trap's index there.
     exits: FxHashMap<State, (BasicBlock<'ctx>, PhiValue<'ctx>)>,
-    /// The object that was allocated last, unless a safepoint or another block has followed.
-    young_object: Option<Value>,
+    unmarked_stores: BitSet,
+    home_area: Option<Ir<'ctx>>,
+    loaded: Loaded<'ctx>,
+    instruction: Option<Value>,
     symbols: FxHashMap<usize, Ir<'ctx>>,
     tables: Tables,
     fails_guards: bool,
+    faults_on_null: bool,
 }
 
 pub fn lower<'ctx>(
     context: &'ctx Context,
     machine: &Machine,
     graph: &Graph,
-    fails_guards: bool,
+    flags: &Flags,
 ) -> Result<(Module<'ctx>, Tables), Bailout> {
-    let module = symbols::prelude(context)?;
+    let flow = Flow::new(graph);
+    let ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
+    let module = symbols::prelude(context, ops)?;
     machine.adopt(&module);
     let function = calls::define_function(context, &module, graph);
     let mut lowering = Lowering {
@@ -70,17 +95,28 @@ pub fn lower<'ctx>(
         blocks: FxHashMap::default(),
         phis: FxHashMap::default(),
         exits: FxHashMap::default(),
-        young_object: None,
+        unmarked_stores: cards::unmarked_stores(graph, &flow),
+        home_area: None,
+        loaded: Loaded::default(),
+        instruction: None,
         symbols: FxHashMap::default(),
-        tables: Tables { symbols: symbols::fixed_symbols(), ..Tables::default() },
-        fails_guards,
+        tables: Tables { symbols: symbols::fixed_symbols(), homes: Homes::new(graph, &flow), ..Tables::default() },
+        fails_guards: flags.stress.deoptimize_a_lot,
+        faults_on_null: flags.optimizer.implicit_null_checks,
     };
-    let order = Flow::new(graph).order;
-    order.iter().for_each(|&block| lowering.open_block(block));
-    order.iter().for_each(|&block| lowering.block(block));
+    flow.order.iter().for_each(|&block| lowering.open_block(block));
+    lowering.make_homes();
+    lowering.blocks_in_order(&flow);
     let Lowering { tables, .. } = lowering;
-    module.verify().map_err(|fault| Bailout(format!("LLVM refuses the IR: {}", fault.to_string_lossy())))?;
+    if flags.stress.verify_ssa {
+        module.verify().map_err(|fault| Bailout(format!("LLVM refuses the IR: {}", fault.to_string_lossy())))?;
+    }
     Ok((module, tables))
+}
+
+/// Whether the homes of references are to be read again after it.
+fn clobbers(op: Op) -> bool {
+    op.is_safepoint() && op.effects() == Effects::Barrier
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
@@ -99,13 +135,61 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
+    /// The area is shown to LLVM as escaping, so that it takes each call to change it.
+    fn make_homes(&mut self) {
+        let ir = &self.ir;
+        ir.enter(self.blocks[&Graph::ENTRY]);
+        self.home_area = (self.tables.homes.count > 0).then(|| {
+            let area =
+                built(ir.builder.build_alloca(ir.context.i64_type().array_type(self.tables.homes.count), "homes"));
+            ir.intrinsic("llvm.fake.use", &[], &[area.into()]);
+            area.into()
+        });
+    }
+
+    fn home(&self, value: Value) -> Option<Ir<'ctx>> {
+        Some(self.ir.offset(self.home_area?, 8 * self.tables.homes.slot(value)? as i32))
+    }
+
+    /// After its definition.
+    fn send_home(&mut self, value: Value) {
+        if let Some(home) = self.home(value) {
+            self.loaded.extend((self.graph.kind(value) == Kind::Ref).then(|| (value, self.lowered(value))));
+            let defined = self.value(value);
+            self.store(home, defined, Access::Home);
+        }
+    }
+
+    fn blocks_in_order(&mut self, flow: &Flow) {
+        let (graph, loops) = (self.graph, flow.loops(self.graph));
+        let mut at_end: FxHashMap<Block, Loaded> = FxHashMap::default();
+        for &block in &flow.order {
+            let ways = flow.predecessors(block).iter().filter_map(|source| at_end.get(source));
+            let mut loaded = ways.clone().next().cloned().unwrap_or_default();
+            ways.for_each(|way| loaded.retain(|value, copy| way.get(value) == Some(copy)));
+            let mut own_loop = loops.iter().filter(|shape| shape.header == block);
+            if flow.is_header(block) && own_loop.all(|shape| shape.instructions(graph).any(|it| clobbers(graph[it].op)))
+            {
+                loaded.clear();
+            }
+            self.loaded = loaded;
+            self.block(block);
+            at_end.insert(block, std::mem::take(&mut self.loaded));
+        }
+    }
+
     fn block(&mut self, block: Block) {
         self.ir.enter(self.blocks[&block]);
-        self.young_object = None;
+        self.graph[block].parameters.iter().for_each(|&parameter| self.send_home(parameter));
         for &value in &self.graph[block].body {
-            self.young_object.take_if(|_| self.graph[value].op.is_safepoint());
+            self.instruction = Some(value);
             self.instruction(value);
+            if clobbers(self.graph[value].op) {
+                self.loaded.clear();
+            }
+            self.send_home(value);
         }
+        self.instruction = None;
         match &self.graph[block].end {
             End::Unreachable => self.ir.unreachable(),
             End::Jump(target, args) => {
@@ -145,6 +229,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::Class(class) => self.class_constant(class),
             Op::Method(method) => self.method_constant(method),
             op if op.is_condition() => self.ir.zero_extend(self.lowered(value), Kind::Int),
+            _ if let Some(&copy) = self.loaded.get(&value) => copy,
+            _ if self.graph.kind(value) == Kind::Ref
+                && let Some(home) = self.home(value) =>
+            {
+                let copy = self.load(Kind::Ref.into(), home, Access::Home);
+                *self.loaded.entry(value).or_insert(copy)
+            }
             _ => self.lowered(value),
         }
     }
@@ -192,7 +283,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         match node.op {
             OsrLocal(slot) => self.osr_local(slot, kind),
             Binary(op) => self.binary(op, args[0], args[1]),
-            ExactAdd => self.ir.add_exactly(args[0], args[1]),
+            Exact(op) => self.ir.exactly(op, args[0], args[1]),
+            Overflows(op) => self.overflows(op, args),
             Negate => self.negate(args[0]),
             Convert(to) => self.convert(args[0], to),
             Compare(if_nan) => self.compare(args[0], args[1], if_nan),
@@ -212,13 +304,19 @@ impl<'ctx> Lowering<'_, 'ctx> {
             IdentityHash => self.identity_hash(args[0]),
             LoadField(field, volatile) => self.load_field(field, args.first().copied(), volatile),
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
-            LoadRaw { ty, volatile } => self.load_raw(ty, volatile, args),
+            SameBytes => result(self.call_leaf("same_bytes", args)),
+            LoadRaw { ty, volatile, heap } => self.load_raw(ty, volatile, heap, args),
             CompareAndExchange => self.compare_and_exchange(args),
+            AtomicAdd => self.read_and_modify(AtomicRMWBinOp::Add, args),
+            AtomicSwap => self.read_and_modify(AtomicRMWBinOp::Xchg, args),
+            Kernel(kernel) => self.call_kernel(kernel, args),
+            Allocate(form) => self.allocate(form, args),
             New(class) => {
-                self.young_object = class.allocates_inline().then_some(value);
-                self.new_object(class, state())
+                let class = self.class_constant(class);
+                self.allocate_in_vm("New", &[class], state())
             }
-            NewArray(class) => self.new_array(class, args[0], state()),
+            Clone => self.allocate_in_vm("Clone", args, state()),
+            NewArray(element) => self.new_array(element, args, state()),
             NewMultiArray(class) => self.new_multi_array(class, args, state()),
             Unlock(entered) => self.unlock(args[0], entered),
             PendingException => self.pending_exception(),
@@ -230,16 +328,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
     fn statement(&mut self, value: Value, args: &[Ir<'ctx>], state: impl Fn() -> State) {
         use Op::*;
         let node = &self.graph[value];
-        let stores_null = node.args.last().is_some_and(|&arg| self.graph.is_null(arg));
+        let needs_card = !self.unmarked_stores.contains(value.index());
         match node.op {
-            StoreField(field) => {
-                let is_in_young = !field.access.is_static() && Some(node.args[0]) == self.young_object;
-                self.store_field(field, args, !stores_null && !is_in_young);
-            }
-            StoreElement { array, ty } => self.store_element(array, ty, args, !stores_null),
+            StoreField(field, order) => self.store_field(field, order, args, needs_card),
+            StoreElement { array, ty } => self.store_element(array, ty, args, needs_card),
             CopyElements(ty) => self.copy_elements(ty, args),
-            StoreRaw { ty, volatile } => self.store_raw(ty, volatile, args),
+            StoreRaw { ty, order, heap } => self.store_raw(ty, order, heap, args),
             Fence(fence) => self.fence(fence),
+            Publish => _ = self.call_leaf("publish", &[]),
+            Relock(above) => self.relock(args[0], above),
             KeepAlive => _ = self.ir.intrinsic("llvm.fake.use", &[], args),
             Initialize => _ = self.call_runtime("Initialize", args, state(), OnException::Dispatch),
             Lock => self.lock(args[0], state()),

@@ -62,6 +62,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
         })
     }
 
+    pub(super) fn relock(&self, object: Ir<'ctx>, above: u16) {
+        self.call_leaf("Relock", &[object, self.ir.int(above.into())]);
+    }
+
     pub(super) fn unlock_top(&mut self) {
         let thin = |this: &mut Self, slow| {
             let ir = &this.ir;

@@ -1,6 +1,8 @@
-//! LLVM's set-up, the CPU that it compiles for, and the passes that it runs.
+//! LLVM's set-up, the CPU that it compiles for, and the running of its passes.
 
-use std::ffi::{CStr, c_void};
+use std::cell::OnceCell;
+use std::ffi::{CStr, CString, c_void};
+use std::rc::Rc;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
@@ -15,7 +17,10 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     self, CodeModel, FileType, InitializationConfig, RelocMode, TargetData, TargetMachine, TargetTriple,
 };
+use lanner_flags::Flags;
 use lanner_vm::jit::Bailout;
+
+use super::passes::REQUIRED;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -45,50 +50,60 @@ const CPUS: [&str; 22] = [
     "znver5",
 ];
 
-/// `-trap-unreachable` keeps the return address of a last call inside the function.
-const OPTIONS: [&CStr; 2] = [c"lanner", c"-trap-unreachable"];
-
-const REQUIRED: &str = "rewrite-statepoints-for-gc,always-inline,strip-dead-prototypes";
-const COMBINE: &str = "instcombine<no-verify-fixpoint>";
-
-/// `default<O3>` vectorizes fewer strip-mined loops, takes longer, and would inline the card marks too early.
-fn passes(has_loops: bool) -> String {
-    let mut passes = vec!["early-cse<memssa>", COMBINE, "simplifycfg"];
-    if has_loops {
-        passes.extend(["loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>)", "simplifycfg", COMBINE]);
-    }
-    passes.extend(["gvn", "correlated-propagation", "jump-threading", "dse"]);
-    if has_loops {
-        passes.extend(["loop-mssa(licm)", "loop(indvars,loop-deletion,loop-unroll-full)", "loop-vectorize", COMBINE]);
-        passes.push("loop-unroll<O2>");
-    }
-    passes.extend([COMBINE, "simplifycfg", "sink"]);
-    format!("function({}),{REQUIRED}", passes.join(","))
-}
+/// By `UseAVX`. A feature takes with it all that need it.
+const WITHOUT_FEATURES: [&str; 4] = ["-avx", "-avx2", "-avx512f", ""];
 
 pub struct Target {
     /// `None` is this machine's.
     cpu: Option<String>,
+    without_features: &'static str,
+    options: Vec<CString>,
 }
 
-/// LLVM set up for one compile.
+/// LLVM set up for one thread.
 pub struct Machine(TargetMachine);
 
+fn options(flags: &Flags) -> Vec<String> {
+    let size = 5 * flags.optimizer.loop_unroll_limit / 2;
+    vec![
+        "lanner".into(),
+        // This keeps the return address of a last call inside the function.
+        "-trap-unreachable".into(),
+        format!("-unroll-threshold={size}"),
+        format!("-unroll-partial-threshold={size}"),
+        // The fault map of `link` is empty without it.
+        "-enable-implicit-null-checks".into(),
+    ]
+}
+
 impl Target {
-    pub fn new(cpu: &str) -> Result<Self, String> {
+    pub fn new(cpu: &str, flags: &Flags) -> Result<Self, String> {
         if !cpu.is_empty() && !CPUS.contains(&cpu) {
             return Err(format!("Unknown TargetCPU '{cpu}'. The known ones are {}", CPUS.join(", ")));
         }
-        Ok(Target { cpu: Some(cpu.to_owned()).filter(|cpu| !cpu.is_empty()) })
+        Ok(Target {
+            cpu: Some(cpu.to_owned()).filter(|cpu| !cpu.is_empty()),
+            without_features: WITHOUT_FEATURES[flags.optimizer.use_avx as usize],
+            options: options(flags).into_iter().flat_map(CString::new).collect(),
+        })
     }
 
-    pub fn machine(&self) -> Result<Machine, Bailout> {
+    /// Making one takes as long as compiling a small method.
+    pub fn machine(&self) -> Result<Rc<Machine>, Bailout> {
+        thread_local! {
+            static MACHINE: OnceCell<Result<Rc<Machine>, String>> = const { OnceCell::new() };
+        }
+        let make = || self.new_machine().map(Rc::new).map_err(|Bailout(reason)| reason);
+        MACHINE.with(|machine| machine.get_or_init(make).clone()).map_err(Bailout)
+    }
+
+    fn new_machine(&self) -> Result<Machine, Bailout> {
         static SET_UP: Once = Once::new();
         SET_UP.call_once(|| {
             let config = InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
             targets::Target::initialize_x86(&config);
-            let options = OPTIONS.map(CStr::as_ptr);
-            // SAFETY: the strings are static, and no other thread uses LLVM before this call has returned.
+            let options: Vec<_> = self.options.iter().map(|option| option.as_ptr()).collect();
+            // SAFETY: the strings outlive the call, and no other thread uses LLVM before this call has returned.
             unsafe { LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()) };
         });
         let (cpu, features) = match &self.cpu {
@@ -97,7 +112,8 @@ impl Target {
                 (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
             }
         };
-        let triple = TargetTriple::create(TRIPLE);
+        let features: Vec<&str> = [&features, self.without_features].into_iter().filter(|it| !it.is_empty()).collect();
+        let (triple, features) = (TargetTriple::create(TRIPLE), features.join(","));
         let target = targets::Target::from_triple(&triple).map_err(failure)?;
         let (level, relocation, model) = (OptimizationLevel::Default, RelocMode::Static, CodeModel::Small);
         let machine = target.create_target_machine(&triple, &cpu, &features, level, relocation, model);
@@ -117,8 +133,8 @@ impl Machine {
         module.set_triple(&self.0.get_triple());
     }
 
-    pub fn optimize(&self, module: &Module, has_loops: bool) -> Result<(), Bailout> {
-        module.run_passes(&passes(has_loops), &self.0, PassBuilderOptions::create()).map_err(failure)
+    pub fn optimize(&self, module: &Module, passes: &str) -> Result<(), Bailout> {
+        module.run_passes(passes, &self.0, PassBuilderOptions::create()).map_err(failure)
     }
 
     pub fn prepare_unoptimized(&self, module: &Module) -> Result<(), Bailout> {

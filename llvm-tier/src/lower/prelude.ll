@@ -1,35 +1,34 @@
 ; What every module starts with: the VM's routines, as LLVM's passes may see them.
 ;
-; Until statepoints are inserted, polls and allocations write nothing that Java can read.
+; Until statepoints are inserted, the slow paths of polls and allocations write nothing that Java can read.
 
 declare hidden preserve_allcc void @CheckStack() #0
 declare hidden preserve_allcc void @Poll() #0
-declare hidden preserve_allcc noalias nonnull ptr addrspace(1) @New(i32) #0
+declare hidden preserve_allcc noalias nonnull ptr addrspace(1) @New(i32) nounwind
 declare hidden preserve_allcc noalias nonnull ptr addrspace(1) @NewArray(i32, i32) #0
 declare hidden preserve_allcc noalias nonnull ptr addrspace(1) @NewMultiArray(i32, i32, ptr) nounwind
+declare hidden preserve_allcc noalias nonnull ptr addrspace(1) @Clone(ptr addrspace(1)) nounwind
+declare hidden preserve_allcc ptr addrspace(1) @Refill(i64) #1 "gc-leaf-function"
 declare hidden preserve_allcc nonnull ptr addrspace(1) @MakeFault(i32, i32, i32) #1
 declare hidden preserve_allcc void @Initialize(i32) #1
 declare hidden preserve_allcc void @Lock(ptr addrspace(1)) #1
 declare hidden preserve_allcc i32 @Unlock(ptr addrspace(1), i32) #1 "gc-leaf-function"
 declare hidden preserve_allcc void @UnlockTop() #1 "gc-leaf-function"
+declare hidden preserve_allcc void @Relock(ptr addrspace(1), i32) #1 "gc-leaf-function"
 declare hidden preserve_allcc void @Throw(ptr addrspace(1)) nounwind noreturn
 declare hidden i32 @Select(i32, i32) nounwind "gc-leaf-function" memory(inaccessiblemem: read)
 declare hidden void @CopyReferences(ptr addrspace(1), ptr addrspace(1), i64) #2
+
+; A kernel takes its attributes from one of these.
+declare void @kernel.pure() nounwind willreturn "gc-leaf-function" memory(none)
+declare void @kernel.reads() nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite)
+declare void @kernel.writes() #2
 
 declare void @llvm.experimental.deoptimize.isVoid(...)
 
 @cards = external hidden global [0 x i8]
 
-; Inlined only after statepoints are inserted. Before that, LLVM could hoist the address above a safepoint.
-define internal void @mark_card(ptr addrspace(1) %slot) alwaysinline #3 {
-  %address = ptrtoint ptr addrspace(1) %slot to i64
-  %index = lshr i64 %address, CARD_SHIFT
-  %card = getelementptr i8, ptr @cards, i64 %index
-  store i8 CARD_DIRTY, ptr %card
-  ret void
-}
-
 attributes #0 = { cold nounwind memory(read, inaccessiblemem: readwrite) }
 attributes #1 = { cold nounwind }
 attributes #2 = { nounwind "gc-leaf-function" memory(argmem: readwrite, inaccessiblemem: readwrite) }
-attributes #3 = { nounwind willreturn "gc-leaf-function" memory(inaccessiblemem: readwrite) }
+attributes #3 = { alwaysinline nounwind willreturn "gc-leaf-function" memory(inaccessiblemem: readwrite) }

@@ -1,5 +1,7 @@
 //! The external symbols that stand for the VM's routines, classes, methods, static fields and constants.
 
+use std::sync::LazyLock;
+
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -7,18 +9,53 @@ use inkwell::module::Module;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::class::{ClassRef, FieldRef, MethodRef};
 use lanner_vm::jit::{Bailout, Object, Runtime};
-use lanner_vm::layout::card;
-use rustc_hash::FxHashMap;
+use lanner_vm::layout::{card, object, thread};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use super::emit::Ir;
 use super::memory::Access;
+use crate::ssa::Op;
 
-pub fn prelude(context: &Context) -> Result<Module<'_>, Bailout> {
-    let text = include_str!("prelude.ll").replace("CARD_SHIFT", &card::SHIFT.to_string());
-    let text = text.replace("CARD_DIRTY", &card::DIRTY.to_string()) + "\0";
+/// By the name of the function that each defines.
+static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let constants = [
+        ("CARD_SHIFT", card::SHIFT as i32),
+        ("CARD_DIRTY", card::DIRTY.into()),
+        ("ALLOCATION_TOP", thread::ALLOCATION_TOP),
+        ("ALLOCATION_END", thread::ALLOCATION_END),
+        ("OBJECT_CLASS", object::CLASS),
+        ("ARRAY_LENGTH", object::ARRAY_LENGTH),
+    ];
+    let text = include_str!("helpers.ll").to_owned();
+    let text = constants.into_iter().fold(text, |text, (name, value)| text.replace(name, &value.to_string()));
+    let named = |paragraph: &str| Some((paragraph.split_once('@')?.1.split_once('(')?.0.into(), paragraph.into()));
+    text.split("\n\n").filter_map(named).collect()
+});
+
+fn helper_for(op: Op) -> Option<&'static str> {
+    match op {
+        Op::Allocate(_) => Some("allocate"),
+        Op::Publish => Some("publish"),
+        Op::SameBytes => Some("same_bytes"),
+        Op::StoreField(field, _) if field.ty == Type::Ref => Some("mark_card"),
+        Op::StoreElement { ty: Type::Ref, .. } | Op::StoreRaw { ty: Type::Ref, .. } => Some("mark_card"),
+        Op::CompareAndExchange | Op::AtomicSwap => Some("mark_card"),
+        _ => None,
+    }
+}
+
+pub fn prelude(context: &Context, ops: impl Iterator<Item = Op>) -> Result<Module<'_>, Bailout> {
+    let needed: FxHashSet<&str> =
+        ops.flat_map(|op| helper_for(op).into_iter().chain(is_box(op).then_some("publish"))).collect();
+    let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
+    let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers).chain(["\0"])).join("\n");
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "lanner"));
     module.map_err(|fault| Bailout(format!("LLVM refuses the prelude: {}", fault.to_string_lossy())))
+}
+
+fn is_box(op: Op) -> bool {
+    matches!(op, Op::Allocate(form) if !form.has_identity())
 }
 
 /// The prelude's symbols, and the one that LLVM gives `llvm.experimental.deoptimize`.

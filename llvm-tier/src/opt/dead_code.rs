@@ -12,6 +12,7 @@ pub fn remove(graph: &mut Graph) {
     let mut passed_to: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for &block in &flow.order {
         pending.extend(graph[block].body.iter().filter(|&&value| !graph[value].op.effects().is_removable()));
+        pending.extend(graph.state_values(graph[block].loop_state));
         match &graph[block].end {
             End::Jump(target, args) => {
                 for (&parameter, &arg) in graph[*target].parameters.iter().zip(args) {
@@ -29,7 +30,6 @@ pub fn remove(graph: &mut Graph) {
         }
     }
     for &block in &flow.order {
-        graph[block].loop_state = None;
         graph[block].body.retain(|value| live.contains(value.index()));
         if block != Graph::ENTRY {
             parameters::retain(graph, &flow, block, |parameter| live.contains(parameter.index()));

@@ -3,7 +3,7 @@
 //! Only what runs in every full iteration is moved. A hoisted guard can fail where the loop would not have reached it;
 //! it then has the reason `Predicate`, and the next compile leaves this loop's guards in place.
 
-use lanner_bytecode::Kind;
+use lanner_bytecode::{BinaryOp, Kind};
 use lanner_policy::Reason;
 use rustc_hash::FxHashSet;
 
@@ -20,8 +20,11 @@ struct Tested {
 
 impl Tested {
     fn note(&mut self, graph: &Graph, condition: Value) {
-        let node = &graph[condition];
+        let node = &graph[graph.polarity(condition, true).0];
         match node.op {
+            Op::Binary(BinaryOp::And | BinaryOp::Or) => {
+                node.args.iter().filter(|&&part| graph[part].op.is_condition()).for_each(|&part| self.note(graph, part))
+            }
             Op::InBounds => drop(self.for_bounds.insert(node.args[0])),
             Op::IsInstance(_) => {
                 self.for_null.insert(node.args[0]);
@@ -46,11 +49,10 @@ impl Tested {
 
 pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
     let shape = entry.shape;
-    let instructions = shape.blocks.iter().flat_map(|&block| &entry.graph[block].body);
-    let effects: Vec<Effects> = instructions.map(|&value| entry.graph[value].op.effects()).collect();
+    let effects: Vec<Effects> = shape.instructions(entry.graph).map(|value| entry.graph[value].op.effects()).collect();
     let has_barrier = effects.contains(&Effects::Barrier);
     let predicate = entry.speculation(Reason::Predicate);
-    if predicate.is_none() {
+    if predicate.is_none() && entry.query.flags().optimizer.use_loop_predicate {
         entry.remark(|| "the checks stay in the loop, because one that was moved out of it has failed".into());
     }
     let mut tested = Tested::default();
@@ -79,7 +81,7 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
                 (Op::ClassOf | Op::ArrayLength, _) => !tested.protects(node.op, &node.args),
                 // No bounds check covers a char in a byte array.
                 (Op::LoadElement { array, ty }, _) if array != ty => false,
-                (_, Effects::Reads(heap)) => {
+                (Op::LoadField(..) | Op::LoadElement { .. }, Effects::Reads(heap)) => {
                     !has_barrier && !effects.contains(&Effects::Writes(heap)) && !tested.protects(node.op, &node.args)
                 }
                 _ => false,

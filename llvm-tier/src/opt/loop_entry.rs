@@ -4,13 +4,14 @@ use lanner_bytecode::{BinaryOp, BitSet, Condition, Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::jit::notes::expectation;
 use lanner_vm::jit::{Query, Trap};
+use rustc_hash::FxHashMap;
 
 use crate::ssa::{Graph, Loop, Op, State, Value};
 
 pub struct LoopEntry<'a> {
     pub graph: &'a mut Graph,
     pub shape: &'a Loop,
-    query: &'a Query,
+    pub query: &'a Query,
     /// The frame before the first iteration.
     state: State,
     /// The values that the loop defines.
@@ -20,19 +21,15 @@ pub struct LoopEntry<'a> {
 impl<'a> LoopEntry<'a> {
     pub fn new(graph: &'a mut Graph, query: &'a Query, shape: &'a Loop) -> Option<Self> {
         let header = &graph[shape.header];
-        let mut frame = graph[header.loop_state?].clone();
-        for (_, value) in &mut frame.values {
-            if let Some(index) = header.parameters.iter().position(|parameter| parameter == value) {
-                *value = graph[shape.preheader].end.operands()[index];
-            }
-        }
+        let (state, passed) = (header.loop_state?, graph[shape.preheader].end.operands());
+        let initial: FxHashMap<Value, Value> = header.parameters.iter().copied().zip(passed.iter().copied()).collect();
         let mut variant = BitSet::default();
         for &block in &shape.blocks {
             for value in graph[block].parameters.iter().chain(&graph[block].body) {
                 variant.insert(value.index());
             }
         }
-        let state = graph.add_state(frame);
+        let state = graph.map_state(state, &|value| initial.get(&value).copied().unwrap_or(value));
         Some(LoopEntry { graph, shape, query, state, variant })
     }
 
@@ -54,7 +51,34 @@ impl<'a> LoopEntry<'a> {
     pub fn speculation(&self, reason: Reason) -> Option<Trap> {
         let frame = &self.graph[self.state];
         let trap = Trap { reason, method: frame.method, pc: frame.pc };
-        self.query.may_speculate(frame.method.body()?, frame.pc, reason).then_some(trap)
+        let is_allowed = reason != Reason::Predicate || self.query.flags().optimizer.use_loop_predicate;
+        (is_allowed && self.query.may_speculate(frame.method.body()?, frame.pc, reason)).then_some(trap)
+    }
+
+    /// Makes sure that all the conditions hold, by guards if need be. `None` if it cannot.
+    pub fn require(&mut self, conditions: &[Value], reason: Reason) -> Option<()> {
+        let open: Vec<Value> = conditions.iter().copied().filter(|&it| self.graph.as_bits(it) != Some(1)).collect();
+        if open.iter().any(|&condition| self.graph.is_zero(condition)) {
+            return None;
+        }
+        open.into_iter()
+            .try_for_each(|condition| self.speculation(reason).map(|trap| self.guard(condition, true, trap)))
+    }
+
+    /// How many iterations the profile expects, if there is one.
+    pub fn trips(&self) -> Option<f64> {
+        self.graph[self.shape.header].trips
+    }
+
+    pub fn long(&mut self, number: i64) -> Value {
+        self.graph.integer(Kind::Long, number)
+    }
+
+    /// Whether the long is in `low..=high`.
+    pub fn is_within(&mut self, value: Value, low: i64, high: i64) -> Value {
+        let (low, count) = (self.long(low), self.long(high - low + 1));
+        let offset = self.binary(BinaryOp::Sub, value, low);
+        self.compute(Op::InBounds, &[offset, count], Kind::Int)
     }
 
     /// Tells the logs about the loop.

@@ -1,46 +1,72 @@
 //! The passes over the SSA: what needs knowledge of Java. Scalar, vector and machine work is left to LLVM.
 
+mod coarsen;
 mod counted;
 mod dead_code;
+mod escape;
 mod fold;
 mod hoist;
+mod known;
 mod loop_entry;
 mod numbering;
 mod parameters;
 mod polls;
 mod predicate;
+mod speculate;
+mod straighten;
 
 pub use fold::fold;
+pub use known::Known;
 use lanner_vm::jit::Query;
 
 use crate::ssa::{Flow, Graph};
 use crate::stages::{after_pass, runs};
 
+/// A decided branch may decide others, but seldom a third time.
+const MAX_NUMBERINGS: usize = 3;
+
 pub fn optimize(graph: &mut Graph, query: &Query) {
     simplify(graph, query);
+    if runs(query, "escape") && escape::remove_allocations(graph, query) {
+        after_pass(query, "escape analysis", graph);
+        simplify(graph, query);
+        if query.flags().optimizer.eliminate_locks {
+            coarsen::coarsen_locks(graph, query);
+            after_pass(query, "lock coarsening", graph);
+        }
+    }
     if optimize_loops(graph, query) {
         // The checks before a loop repeat each other, and those of its neighbours.
         simplify(graph, query);
     }
+    if runs(query, "speculation") {
+        speculate::raise_loads(graph);
+        after_pass(query, "load speculation", graph);
+    }
+    polls::drop_needless(graph);
     dead_code::remove(graph);
-    after_pass(query, "dead code removal", graph);
-    polls::drop_leaf_stack_check(graph);
-    after_pass(query, "stack check removal", graph);
+    after_pass(query, "entry and exit poll removal", graph);
 }
 
 fn simplify(graph: &mut Graph, query: &Query) {
     parameters::remove_trivial(graph);
     after_pass(query, "parameter removal", graph);
-    if runs(query, "numbering") {
-        numbering::number_values(graph);
+    for _ in 0..MAX_NUMBERINGS {
+        let has_cut_edges = runs(query, "numbering") && numbering::number_values(graph);
+        parameters::remove_trivial(graph);
+        if !has_cut_edges {
+            break;
+        }
     }
-    parameters::remove_trivial(graph);
     after_pass(query, "value numbering", graph);
+    straighten::join_blocks(graph);
+    dead_code::remove(graph);
+    after_pass(query, "dead code removal", graph);
 }
 
 /// Returns whether there were any.
 fn optimize_loops(graph: &mut Graph, query: &Query) -> bool {
-    let flow = Flow::new(graph);
+    let (flow, flags) = (Flow::new(graph), &query.flags().optimizer);
     let loops = flow.loops(graph);
     let mut counted_loops = Vec::new();
     for shape in &loops {
@@ -52,11 +78,11 @@ fn optimize_loops(graph: &mut Graph, query: &Query) -> bool {
         after_pass(query, "hoisting", entry.graph);
         let Some(counted) = counted::recognize(&mut entry) else {
             entry.remark(|| {
-                "the loop does not step an int towards a fixed limit, so it keeps its poll and range checks".into()
+                "the loop does not step a counter towards a fixed limit, so it keeps its poll and range checks".into()
             });
             continue;
         };
-        if runs(query, "range-checks") {
+        if runs(query, "range-checks") && flags.range_check_elimination {
             predicate::hoist_range_checks(&mut entry, &flow, &counted);
         }
         after_pass(query, "range check elimination", entry.graph);
@@ -67,8 +93,9 @@ fn optimize_loops(graph: &mut Graph, query: &Query) -> bool {
     }
     // This adds blocks, so it waits until `flow` is no longer needed.
     for (shape, counted) in counted_loops {
-        polls::strip_mine(graph, shape, &counted);
+        polls::strip_mine(graph, shape, &counted, flags.loop_strip_mining_iter);
         after_pass(query, "strip mining", graph);
     }
+    flow.order.iter().for_each(|&block| graph[block].loop_state = None);
     !loops.is_empty()
 }

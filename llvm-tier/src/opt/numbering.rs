@@ -1,51 +1,195 @@
-//! Replaces an instruction by an equal one that dominates it, and drops the guards that are known to pass.
+//! Replaces an instruction by an equal one that dominates it, and a load by the value that is known to be there. Drops
+//! the guards and branches that are decided.
 
+use lanner_bytecode::{Condition, Kind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::fold;
-use crate::ssa::{Block, Effects, End, Flow, Graph, Op, Replacements, Value};
+use super::{Known, fold};
+use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, Replacements, Value};
 
 type Expression = (Op, SmallVec<[Value; 3]>);
 
-pub fn number_values(graph: &mut Graph) {
+struct Numbering<'a> {
+    graph: &'a mut Graph,
+    /// It keeps the edges that this pass removes, so it understates what dominates what.
+    flow: &'a Flow,
+    replacements: Replacements,
+    computed: FxHashMap<Expression, Vec<(Block, Value)>>,
+    /// The blocks from which on a condition is known to be true or false, or a class to be a constant.
+    decided: FxHashMap<Value, Vec<(Block, Value)>>,
+    has_cut_edges: bool,
+}
+
+/// Returns whether it has changed the control flow.
+pub fn number_values(graph: &mut Graph) -> bool {
     let flow = Flow::new(graph);
-    let mut replacements = Replacements::default();
-    let mut computed: FxHashMap<Expression, Vec<(Block, Value)>> = FxHashMap::default();
-    // The blocks from which on a condition has a known truth.
-    let mut decided: FxHashMap<(Value, bool), Vec<Block>> = FxHashMap::default();
+    let loops: FxHashMap<Block, Loop> = flow.loops(graph).into_iter().map(|shape| (shape.header, shape)).collect();
+    let (replacements, computed, decided) = Default::default();
+    let mut pass = Numbering { graph, flow: &flow, replacements, computed, decided, has_cut_edges: false };
+    let mut at_start: FxHashMap<Block, Known> = [(Graph::ENTRY, Known::default())].into_iter().collect();
     for &block in &flow.order {
-        let mut body = std::mem::take(&mut graph[block].body);
-        body.retain(|&value| {
-            graph[value].args.iter_mut().for_each(|arg| *arg = replacements.resolve(*arg));
-            let (op, args) = (graph[value].op, graph[value].args.clone());
-            if let Op::Guard(_, expected) = op {
-                let places = decided.entry((args[0], expected)).or_default();
-                let passes = graph.as_bits(args[0]).is_some_and(|truth| (truth != 0) == expected)
-                    || places.iter().any(|&place| flow.dominates(place, block));
-                places.extend((!passes).then_some(block));
-                return !passes;
+        let Some(mut known) = at_start.remove(&block) else { continue };
+        match loops.get(&block) {
+            Some(shape) => known.forget_written(shape.instructions(pass.graph).map(|it| pass.graph[it].op.effects())),
+            None if flow.is_header(block) => known = Known::default(),
+            None => {}
+        }
+        pass.block(block, &mut known);
+        for next in pass.graph[block].end.successors() {
+            at_start.entry(next).and_modify(|other| other.meet(&known)).or_insert_with(|| known.clone());
+        }
+    }
+    pass.graph.replace_uses(&pass.replacements);
+    pass.has_cut_edges
+}
+
+impl Numbering<'_> {
+    fn dominating(&self, candidates: Option<&Vec<(Block, Value)>>, block: Block) -> Option<Value> {
+        candidates?.iter().rfind(|candidate| self.flow.dominates(candidate.0, block)).map(|candidate| candidate.1)
+    }
+
+    fn resolve(&self, value: Value, block: Block) -> Value {
+        let value = self.replacements.resolve(value);
+        self.dominating(self.decided.get(&value), block).unwrap_or(value)
+    }
+
+    fn truth(&self, condition: Value, block: Block) -> Option<bool> {
+        let (condition, if_true) = self.graph.polarity(condition, true);
+        self.graph.as_bits(self.resolve(condition, block)).map(|bits| (bits != 0) == if_true)
+    }
+
+    fn learn(&mut self, condition: Value, truth: bool, block: Block) {
+        let (condition, truth) = self.graph.polarity(condition, truth);
+        let (op, args) = (self.graph[condition].op, self.graph[condition].args.clone());
+        if !op.is_condition() {
+            return;
+        }
+        let constant = self.graph.int(truth.into());
+        self.decided.entry(condition).or_default().push((block, constant));
+        match (op, &args[..]) {
+            (Op::Test(Condition::Eq, _), &[left, right]) if truth && self.graph.as_class(right).is_some() => {
+                self.decided.entry(left).or_default().push((block, right));
             }
-            if !matches!(op.effects(), Effects::Pure | Effects::Checked) {
-                return true;
+            (Op::InBounds, &[index, length]) if truth => {
+                let zero = self.graph.integer(self.graph.kind(index), 0);
+                self.imply(Condition::Ge, [index, zero], block);
+                self.imply(Condition::Lt, [index, length], block);
             }
-            let same = fold(graph, op, &args, graph.kind(value)).unwrap_or_else(|| {
-                let equals = computed.entry((op, args)).or_default();
-                let above = equals.iter().find(|equal| flow.dominates(equal.0, block)).map(|equal| equal.1);
-                equals.extend(above.is_none().then_some((block, value)));
-                above.unwrap_or(value)
-            });
-            if same != value {
-                replacements.insert(value, same);
+            (Op::Test(condition, _), &[left, right]) if matches!(self.graph.kind(left), Kind::Int | Kind::Long) => {
+                self.imply(if truth { condition } else { condition.negated() }, [left, right], block);
             }
-            same == value
-        });
-        graph[block].body = body;
-        if let End::Branch(condition, edges) = graph[block].end {
-            for (edge, truth) in edges.into_iter().zip([true, false]) {
-                decided.entry((replacements.resolve(condition), truth)).or_default().push(edge.target);
+            _ => {}
+        }
+    }
+
+    /// Decides the other spellings of a comparison of integers.
+    fn imply(&mut self, condition: Condition, [left, right]: [Value; 2], block: Block) {
+        for (condition, args) in [(condition, [left, right]), (condition.swapped(), [right, left])] {
+            for (condition, truth) in [(condition, 1), (condition.negated(), 0)] {
+                let truth = self.graph.int(truth);
+                self.computed.entry((Op::Test(condition, false), args[..].into())).or_default().push((block, truth));
             }
         }
     }
-    graph.replace_uses(&replacements);
+
+    fn block(&mut self, block: Block, known: &mut Known) {
+        for value in std::mem::take(&mut self.graph[block].body) {
+            let args: SmallVec<[Value; 3]> = self.graph[value].args.iter().map(|&it| self.resolve(it, block)).collect();
+            self.graph[value].args = args.clone();
+            let op = self.graph[value].op;
+            let same = match (op, op.effects()) {
+                (Op::Guard(trap, expected), _) => {
+                    match (self.truth(args[0], block), self.graph[value].state) {
+                        (Some(truth), Some(state)) if truth != expected => {
+                            self.graph[block].end = End::Deoptimize(trap, state);
+                            self.has_cut_edges = true;
+                            return;
+                        }
+                        (Some(_), _) => {}
+                        (None, _) => self.keep_guard(value, expected, block),
+                    }
+                    continue;
+                }
+                (_, Effects::Pure | Effects::Checked) => self.equal(value, (op, args), block),
+                (_, Effects::Reads(_)) => known.load(op, &args),
+                _ if known.is_redundant_store(op, &args) => continue,
+                _ => None,
+            };
+            match same {
+                Some(same) => self.replacements.insert(value, same),
+                None => {
+                    known.note(self.graph, value);
+                    self.graph[block].body.push(value);
+                }
+            }
+        }
+        self.end(block);
+    }
+
+    fn equal(&mut self, value: Value, expression: Expression, block: Block) -> Option<Value> {
+        let kind = self.graph.kind(value);
+        let same = fold(self.graph, expression.0, &expression.1, kind)
+            .or_else(|| self.dominating(self.computed.get(&expression), block));
+        if same.is_none() {
+            self.computed.entry(expression).or_default().push((block, value));
+        }
+        same
+    }
+
+    /// Libraries check `index < 0 || index >= array.length` before the access checks it again. One test does for all.
+    fn keep_guard(&mut self, guard: Value, expected: bool, block: Block) {
+        let graph = &mut *self.graph;
+        let passing = |graph: &Graph, guard: Value| {
+            let Op::Guard(_, expected) = graph[guard].op else { return None };
+            let test = &graph[graph[guard].args[0]];
+            let (Op::Test(condition, _), &[left, right]) = (test.op, &test.args[..]) else { return None };
+            Some((if expected { condition } else { condition.negated() }, left, right))
+        };
+        let earlier = graph[block].body.iter().rposition(|&value| graph[value].op.effects() == Effects::Guard);
+        if let Some((Condition::Lt, index, length)) = passing(graph, guard)
+            && let Some(position) = earlier
+            && let earlier = graph[block].body[position]
+            && let Some((Condition::Ge, signed, zero)) = passing(graph, earlier)
+            && let Op::Guard(trap, _) = graph[guard].op
+            && (signed, graph[earlier].state) == (index, graph[guard].state)
+            && (graph.is_zero(zero) && graph[length].op == Op::ArrayLength)
+            && graph[block].body[position + 1..]
+                .iter()
+                .all(|&value| !graph[value].args.contains(&index) || graph[value].op.is_condition())
+            && graph[block].body[position + 1..].iter().all(|&value| !matches!(graph[value].op, Op::LoadElement { .. }))
+        {
+            graph[block].body.remove(position);
+            let in_bounds = graph.append(block, Op::InBounds, &[index, length], Some(Kind::Int), None);
+            self.computed.entry((Op::InBounds, [index, length][..].into())).or_default().push((block, in_bounds));
+            (graph[guard].op, graph[guard].args[0]) = (Op::Guard(trap, true), in_bounds);
+            graph[block].body.push(guard);
+            return self.learn(in_bounds, true, block);
+        }
+        graph[block].body.push(guard);
+        self.learn(self.graph[guard].args[0], expected, block);
+    }
+
+    fn end(&mut self, block: Block) {
+        let only = match self.graph[block].end.clone() {
+            End::Branch(condition, edges) => {
+                let condition = self.resolve(condition, block);
+                let only = self.truth(condition, block).map(|truth| edges[usize::from(!truth)].target);
+                if only.is_none() {
+                    self.learn(condition, true, edges[0].target);
+                    self.learn(condition, false, edges[1].target);
+                }
+                only
+            }
+            End::Switch(key, cases, default) => self
+                .graph
+                .as_integer(self.resolve(key, block))
+                .map(|key| cases.iter().find(|case| i64::from(case.0) == key).map_or(default, |case| case.1).target),
+            _ => None,
+        };
+        if let Some(target) = only {
+            self.graph[block].end = End::Jump(target, Vec::new());
+            self.has_cut_edges = true;
+        }
+    }
 }

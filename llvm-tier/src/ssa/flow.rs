@@ -2,7 +2,7 @@
 
 use lanner_bytecode::BitSet;
 
-use super::{Block, End, Graph};
+use super::{Block, End, Graph, Value};
 
 pub struct Flow {
     /// The reachable blocks in reverse post-order.
@@ -24,6 +24,10 @@ pub struct Loop {
 }
 
 impl Loop {
+    pub fn instructions<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Value> + Clone + 'a {
+        self.blocks.iter().flat_map(|&block| &graph[block].body).copied()
+    }
+
     pub fn contains(&self, block: Block) -> bool {
         self.members.contains(block.index())
     }
@@ -78,11 +82,9 @@ impl Flow {
         above == below
     }
 
-    pub fn has_cycle(&self) -> bool {
-        let position = |block: &Block| self.position[block.index()];
-        self.order
-            .iter()
-            .any(|block| self.predecessors(*block).iter().any(|source| position(source) >= position(block)))
+    /// Whether an edge leads back to the block.
+    pub fn is_header(&self, block: Block) -> bool {
+        self.predecessors(block).iter().any(|source| self.position[source.index()] >= self.position[block.index()])
     }
 
     /// Inner loops come before the loops around them.

@@ -3,20 +3,24 @@
 //! Only a `Jump` passes arguments, and each target of a branch or switch has no other predecessor.
 
 mod flow;
+mod liveness;
 mod op;
 mod print;
+mod state;
 mod verify;
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
 pub use flow::{Flow, Loop};
-use lanner_bytecode::{Kind, Pc};
+use lanner_bytecode::{Condition, Kind, Pc};
 use lanner_vm::class::{ClassRef, MethodRef};
-use lanner_vm::jit::{Constant, Continuation, Trap};
-pub use op::{Effects, Fence, Heap, Math, Op};
+use lanner_vm::jit::{Constant, Trap};
+pub use liveness::Liveness;
+pub use op::{Effects, Fence, Heap, Math, Op, Order, Place};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+pub use state::{FrameState, Removed};
 pub use verify::verify;
 
 macro_rules! index_types {
@@ -68,13 +72,17 @@ pub struct Node {
     pub state: Option<State>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BlockData {
     pub parameters: Vec<Value>,
     pub body: Vec<Value>,
     pub end: End,
     /// For a loop's header, until the loop passes are done: the frame at its start, in terms of the parameters.
     pub loop_state: Option<State>,
+    /// For a loop's header: how often the profile expects it to run for each entry.
+    pub trips: Option<f64>,
+    /// Its expected runs for each run of the method.
+    pub frequency: f64,
 }
 
 /// An edge of a branch or switch, and how often it was taken relative to its siblings.
@@ -122,7 +130,7 @@ impl End {
         }
     }
 
-    fn operands_mut(&mut self) -> &mut [Value] {
+    pub fn operands_mut(&mut self) -> &mut [Value] {
         match self {
             End::Unreachable | End::Deoptimize(..) => &mut [],
             End::Jump(_, args) => args,
@@ -136,25 +144,16 @@ impl End {
     }
 }
 
-/// One interpreter frame. The fields are those of `lanner_vm::jit::Scope`.
+/// Constants and virtual objects belong to no block. Blocks that the entry does not reach are ignored.
 #[derive(Clone)]
-pub struct FrameState {
-    pub method: MethodRef,
-    pub pc: Pc,
-    pub locks: u16,
-    pub depth: u16,
-    pub values: Vec<(u32, Value)>,
-    pub continuation: Continuation,
-    pub caller: Option<State>,
-}
-
-/// Constants belong to no block. Blocks that the entry does not reach are ignored.
 pub struct Graph {
     nodes: Vec<Node>,
     blocks: Vec<BlockData>,
     states: Vec<FrameState>,
     constants: FxHashMap<(Op, Kind), Value>,
     pub result: Option<Kind>,
+    /// The instruction that each allocation and virtual object comes from, for the logs.
+    pub origins: FxHashMap<Value, (MethodRef, Pc)>,
 }
 
 impl Graph {
@@ -162,8 +161,9 @@ impl Graph {
     pub const ENTRY: Block = Block(0);
 
     pub fn new(result: Option<Kind>) -> Self {
-        let blocks = vec![BlockData::default()];
-        Graph { nodes: Vec::new(), blocks, states: Vec::new(), constants: FxHashMap::default(), result }
+        let blocks = vec![BlockData { frequency: 1.0, ..BlockData::default() }];
+        let (nodes, states, constants, origins) = Default::default();
+        Graph { nodes, blocks, states, constants, result, origins }
     }
 
     pub fn value_count(&self) -> usize {
@@ -174,8 +174,8 @@ impl Graph {
         self.blocks.len()
     }
 
-    pub fn add_block(&mut self) -> Block {
-        self.blocks.push(BlockData::default());
+    pub fn add_block(&mut self, frequency: f64) -> Block {
+        self.blocks.push(BlockData { frequency, ..BlockData::default() });
         Block(self.blocks.len() as u32 - 1)
     }
 
@@ -184,7 +184,8 @@ impl Graph {
         State(self.states.len() as u32 - 1)
     }
 
-    fn add_node(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
+    /// The caller puts it in a block, if it needs one.
+    pub fn add_node(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
         self.nodes.push(Node { op, args: args.into(), kind, state });
         Value(self.nodes.len() as u32 - 1)
     }
@@ -231,6 +232,38 @@ impl Graph {
         self.integer(Kind::Int, number.into())
     }
 
+    /// What a new field or element of this kind holds.
+    pub fn zero(&mut self, kind: Kind) -> Value {
+        self.constant(kind, if kind == Kind::Ref { Constant::Null } else { Constant::Bits(0) })
+    }
+
+    pub fn is_zero(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::Constant(Constant::Null | Constant::Bits(0)))
+    }
+
+    /// The class of an object that is made here or is a constant.
+    pub fn evident_class(&self, value: Value) -> Option<ClassRef> {
+        match self[value].op {
+            Op::Allocate(form) | Op::Virtual(form) => Some(form.class()),
+            Op::New(class) | Op::NewMultiArray(class) => Some(class),
+            Op::NewArray(_) => self.as_class(self[value].args[0]),
+            Op::Constant(Constant::Object(object)) => Some(object.class),
+            _ => None,
+        }
+    }
+
+    /// Looks through negations: the condition that decides `condition`, and its truth when that has `truth`.
+    pub fn polarity(&self, condition: Value, truth: bool) -> (Value, bool) {
+        match (self[condition].op, &self[condition].args[..]) {
+            (Op::Test(test @ (Condition::Eq | Condition::Ne), _), &[inner, zero])
+                if self[inner].op.is_condition() && self.is_zero(zero) =>
+            {
+                self.polarity(inner, truth == (test == Condition::Ne))
+            }
+            _ => (condition, truth),
+        }
+    }
+
     pub fn null(&mut self) -> Value {
         self.constant(Kind::Ref, Constant::Null)
     }
@@ -268,20 +301,14 @@ impl Graph {
         self[value].op == Op::Constant(Constant::Null)
     }
 
-    /// The frames of `state`, innermost first.
-    pub fn frames(&self, state: State) -> impl Iterator<Item = &FrameState> {
-        std::iter::successors(Some(&self[state]), |frame| frame.caller.map(|caller| &self[caller]))
-    }
-
-    pub fn state_values(&self, state: Option<State>) -> impl Iterator<Item = Value> {
-        state.into_iter().flat_map(|state| self.frames(state)).flat_map(|frame| &frame.values).map(|entry| entry.1)
-    }
-
     /// Rewrites every use of a value, in frame states too.
     pub fn replace_uses(&mut self, replacements: &Replacements) {
+        if replacements.0.is_empty() {
+            return;
+        }
         let in_nodes = self.nodes.iter_mut().flat_map(|node| &mut node.args);
         let in_ends = self.blocks.iter_mut().flat_map(|block| block.end.operands_mut());
-        let in_states = self.states.iter_mut().flat_map(|state| &mut state.values).map(|entry| &mut entry.1);
+        let in_states = self.states.iter_mut().flat_map(FrameState::own_values_mut);
         for value in in_nodes.chain(in_ends).chain(in_states) {
             *value = replacements.resolve(*value);
         }

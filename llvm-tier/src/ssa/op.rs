@@ -2,7 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Type};
 use lanner_vm::class::{ClassRef, FieldRef, MethodRef};
-use lanner_vm::jit::{Constant, Fault, Trap};
+use lanner_vm::jit::kernels::{Kernel, Touches};
+use lanner_vm::jit::{Constant, Fault, Form, Trap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -10,13 +11,17 @@ pub enum Op {
     Constant(Constant),
     Class(ClassRef),
     Method(MethodRef),
+    /// In a frame state, an object that has not been allocated.
+    Virtual(Form),
     /// The local in this slot of the frame that on-stack replacement takes over.
     OsrLocal(u32),
 
     /// `(left, right)`. An integer divisor is not 0.
     Binary(BinaryOp),
-    /// `(left, right)`: an addition that is known not to wrap.
-    ExactAdd,
+    /// `(left, right)`: a sum, difference, quotient or remainder that is known not to wrap.
+    Exact(BinaryOp),
+    /// `(left, right)`: whether that sum, difference or product would wrap.
+    Overflows(BinaryOp),
     Negate,
     Convert(Type),
     /// `(left, right)`: -1, 0 or 1, and the field if either is NaN.
@@ -54,7 +59,7 @@ pub enum Op {
     /// `(object)`, or `()` for a static field. The flag makes the access volatile.
     LoadField(FieldRef, bool),
     /// `(object, value)`, or `(value)` for a static field.
-    StoreField(FieldRef),
+    StoreField(FieldRef, Order),
     /// `(array, index)`. The index is an int or a long, and counts values of type `ty`.
     LoadElement {
         array: Type,
@@ -67,35 +72,52 @@ pub enum Op {
     },
     /// `(source, position, target, position, count)`, all checked.
     CopyElements(Type),
-    /// `(object or null, offset)`
+    /// `(byte array, byte array)`: whether they have the same length and contents.
+    SameBytes,
+    /// `(object or null, offset)`. Without a `heap` it may be anywhere.
     LoadRaw {
         ty: Type,
         volatile: bool,
+        heap: Option<Heap>,
     },
     /// `(object or null, offset, value)`
     StoreRaw {
         ty: Type,
-        volatile: bool,
+        order: Order,
+        heap: Option<Heap>,
     },
     /// `(object or null, offset, expected, new)`: the old value.
     CompareAndExchange,
+    /// `(object or null, offset, operand)`: the old value.
+    AtomicAdd,
+    AtomicSwap,
     Fence(Fence),
+    /// `(object)`: no later store is seen before the earlier ones, which have built the object.
+    Publish,
     /// `(object)`
     KeepAlive,
+    /// `(arguments...)`: a long, which is `kernels::DECLINED` if it has done nothing.
+    Kernel(Kernel),
 
+    /// `()`, or `(value)` for a box: a small object. It reaches no safepoint, so it needs no state.
+    Allocate(Form),
     New(ClassRef),
-    /// `(length)`, which is not negative.
-    NewArray(ClassRef),
+    /// `(array class, length)`, which is not negative.
+    NewArray(Type),
     /// `(lengths...)`
     NewMultiArray(ClassRef),
+    /// `(object)`, which is cloneable.
+    Clone,
     /// `(class)`
     Initialize,
     /// `(object)`
     Lock,
     /// `(object)`: whether it was among the monitors, of which the frame has entered this many.
     Unlock(u16),
-    /// Exits the monitor that was entered last.
+    /// `()`, or `(object)` where it is known: exits the monitor that was entered last.
     UnlockTop,
+    /// `(object)`: enters a monitor that no other thread can hold, as if before the last so many.
+    Relock(u16),
 
     /// `(condition)`: deoptimizes unless the condition's truth is the second field.
     Guard(Trap, bool),
@@ -125,6 +147,7 @@ pub enum Math {
     Ceil,
     Rint,
     MultiplyHigh,
+    FusedMultiplyAdd,
     RawBits,
     BitCount,
     LeadingZeros,
@@ -139,17 +162,64 @@ pub enum Fence {
     Full,
 }
 
+/// How a store is ordered with the accesses around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Plain,
+    Release,
+    Volatile,
+}
+
+/// A part of one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Field(FieldRef),
+    Element(Type, u32),
+}
+
+impl Place {
+    pub fn ty(self) -> Type {
+        match self {
+            Place::Field(field) => field.ty,
+            Place::Element(ty, _) => ty,
+        }
+    }
+
+    pub fn offset(self) -> u32 {
+        match self {
+            Place::Field(field) => field.offset,
+            Place::Element(ty, index) => lanner_vm::layout::object::ARRAY_DATA as u32 + index * ty.size() as u32,
+        }
+    }
+
+    /// In the order of their offsets.
+    pub fn all_of(form: Form) -> Vec<Place> {
+        let mut places: Vec<Place> = match (form, form.class().element_type().map(Heap::stored)) {
+            (Form::Array(_, length), Some(ty)) => (0..length).map(|index| Place::Element(ty, index)).collect(),
+            _ => form.class().instance_fields().map(Place::Field).collect(),
+        };
+        places.sort_by_key(|place| place.offset());
+        places
+    }
+}
+
 /// A part of memory that no other part overlaps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Heap {
     Field(FieldRef),
     /// `Byte` serves boolean arrays too.
     Elements(Type),
+    /// All that is outside the Java heap.
+    Native,
 }
 
 impl Heap {
+    fn stored(ty: Type) -> Type {
+        if ty == Type::Boolean { Type::Byte } else { ty }
+    }
+
     pub fn elements(ty: Type) -> Heap {
-        Heap::Elements(if ty == Type::Boolean { Type::Byte } else { ty })
+        Heap::Elements(Heap::stored(ty))
     }
 }
 
@@ -162,6 +232,8 @@ pub enum Effects {
     /// Like `Checked`, until something writes there.
     Reads(Heap),
     Writes(Heap),
+    /// Makes an object, which nothing misses if it is unused.
+    Allocates,
     Guard,
     /// Stays in place, but changes no field or element.
     Ordered,
@@ -172,7 +244,7 @@ pub enum Effects {
 impl Effects {
     /// Whether the instruction may be dropped when unused, or be run again after a deoptimization.
     pub fn is_removable(self) -> bool {
-        matches!(self, Effects::Pure | Effects::Checked | Effects::Reads(_))
+        matches!(self, Effects::Pure | Effects::Checked | Effects::Reads(_) | Effects::Allocates)
     }
 }
 
@@ -181,42 +253,31 @@ impl Op {
         use Op::*;
         match self {
             Binary(BinaryOp::Div | BinaryOp::Rem) => Effects::Checked,
-            Parameter | Constant(_) | Class(_) | Method(_) | Binary(_) | Negate | Convert(_) | Compare(_)
-            | Test(..) | InBounds | Select | Math(_) | ElementClass | Mirror | CurrentThread => Effects::Pure,
-            ExactAdd | ClassOf | ArrayLength | IsSubtype | IsInstance(_) | SelectMethod(_) | SelectDynamically => {
-                Effects::Checked
-            }
+            Parameter | Constant(_) | Class(_) | Method(_) | Virtual(_) | CurrentThread => Effects::Pure,
+            Binary(_) | Overflows(_) | Negate | Convert(_) | Compare(_) | Test(..) | InBounds => Effects::Pure,
+            Select | Math(_) | ElementClass | Mirror => Effects::Pure,
+            Exact(_) | ClassOf | ArrayLength | IsSubtype | IsInstance(_) => Effects::Checked,
+            SelectMethod(_) | SelectDynamically => Effects::Checked,
             LoadField(field, false) => Effects::Reads(Heap::Field(field)),
             LoadElement { array, .. } => Effects::Reads(Heap::elements(array)),
-            StoreField(field) if !field.access.is_volatile() => Effects::Writes(Heap::Field(field)),
+            SameBytes => Effects::Reads(Heap::Elements(Type::Byte)),
+            StoreField(field, Order::Plain) => Effects::Writes(Heap::Field(field)),
             StoreElement { array, .. } | CopyElements(array) => Effects::Writes(Heap::elements(array)),
+            StoreRaw { order: Order::Plain, heap: Some(heap), .. } => Effects::Writes(heap),
+            Kernel(kernel) => match kernel.touches() {
+                Touches::Nothing => Effects::Pure,
+                Touches::Reads => Effects::Ordered,
+                Touches::Writes(ty) => Effects::Writes(Heap::elements(ty)),
+                Touches::WritesAny => Effects::Barrier,
+            },
+            Allocate(_) => Effects::Allocates,
             Guard(..) => Effects::Guard,
-            OsrLocal(_)
-            | IdentityHash
-            | KeepAlive
-            | New(_)
-            | NewArray(_)
-            | NewMultiArray(_)
-            | CheckStack
-            | Poll
-            | PendingException
-            | ClearException
-            | Fence(self::Fence::Release)
-            | LoadRaw { volatile: false, .. } => Effects::Ordered,
-            LoadField(_, true)
-            | StoreField(_)
-            | LoadRaw { .. }
-            | StoreRaw { .. }
-            | CompareAndExchange
-            | Fence(_)
-            | IsInitialized
-            | Initialize
-            | Lock
-            | Unlock(_)
-            | UnlockTop
-            | Call { .. }
-            | MakeFault(_)
-            | Throw => Effects::Barrier,
+            OsrLocal(_) | IdentityHash | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
+            New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
+            PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
+            LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
+            CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,
+            IsInitialized | Initialize | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
         }
     }
 
@@ -227,12 +288,21 @@ impl Op {
     /// Whether the result is 0 or 1.
     pub fn is_condition(self) -> bool {
         use Op::*;
-        matches!(self, Test(..) | InBounds | IsSubtype | IsInstance(_) | IsInitialized | Unlock(_))
+        matches!(
+            self,
+            Test(..) | Overflows(_) | InBounds | SameBytes | IsSubtype | IsInstance(_) | IsInitialized | Unlock(_)
+        )
+    }
+
+    /// Whether the result is an object that did not exist before.
+    pub fn is_fresh(self) -> bool {
+        use Op::*;
+        matches!(self, Allocate(Form::Instance(_) | Form::Array(..)) | New(_) | NewArray(_) | NewMultiArray(_) | Clone)
     }
 
     pub fn is_safepoint(self) -> bool {
         use Op::*;
-        let allocates = matches!(self, New(_) | NewArray(_) | NewMultiArray(_) | MakeFault(_));
+        let allocates = matches!(self, New(_) | NewArray(_) | NewMultiArray(_) | Clone | MakeFault(_));
         allocates || matches!(self, Initialize | Lock | CheckStack | Poll | Call { .. } | Throw)
     }
 }

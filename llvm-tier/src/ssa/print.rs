@@ -8,7 +8,7 @@ use lanner_vm::class::MethodRef;
 use lanner_vm::jit::{Constant, Trap};
 use rustc_hash::FxHashMap;
 
-use super::{Block, Edge, End, Flow, Graph, Op, State, Value};
+use super::{Block, Edge, End, Flow, Graph, Op, Order, Place, Removed, State, Value};
 
 struct Printer<'a> {
     graph: &'a Graph,
@@ -56,7 +56,13 @@ fn snake_case(debug: &impl fmt::Debug) -> String {
 
 fn mnemonic(op: Op) -> String {
     let flag = |is_set: bool, name: &'static str| if is_set { name } else { "" };
+    let ordered = |order: Order| if order == Order::Plain { String::new() } else { snake_case(&order) + " " };
     let detail = match op {
+        Op::Exact(op) => return format!("exact_{}", snake_case(&op)),
+        Op::Overflows(op) => snake_case(&op),
+        Op::Allocate(form) => form.to_string(),
+        Op::Kernel(kernel) => kernel.name(),
+        Op::Relock(above) => format!("below {above}"),
         Op::Binary(op) => return snake_case(&op),
         Op::Math(function) => return snake_case(&function),
         Op::Test(condition, if_nan) => return snake_case(&condition) + flag(if_nan, "_or_nan"),
@@ -67,14 +73,12 @@ fn mnemonic(op: Op) -> String {
         Op::Call { resumes } => flag(resumes, "resumes").into(),
         Op::SelectMethod(method) => method.to_string(),
         Op::LoadField(field, volatile) => format!("{}{field}", flag(volatile, "volatile ")),
-        Op::StoreField(field) => field.to_string(),
-        Op::Convert(ty) | Op::CopyElements(ty) | Op::LoadElement { ty, .. } | Op::StoreElement { ty, .. } => {
-            ty.name().into()
-        }
-        Op::LoadRaw { ty, volatile } | Op::StoreRaw { ty, volatile } => {
-            flag(volatile, "volatile ").to_owned() + ty.name()
-        }
-        Op::New(class) | Op::NewArray(class) | Op::NewMultiArray(class) => class.to_string(),
+        Op::StoreField(field, order) => format!("{}{field}", ordered(order)),
+        Op::Convert(ty) | Op::CopyElements(ty) | Op::NewArray(ty) => ty.name().into(),
+        Op::LoadElement { ty, .. } | Op::StoreElement { ty, .. } => ty.name().into(),
+        Op::LoadRaw { ty, volatile, .. } => flag(volatile, "volatile ").to_owned() + ty.name(),
+        Op::StoreRaw { ty, order, .. } => ordered(order) + ty.name(),
+        Op::New(class) | Op::NewMultiArray(class) => class.to_string(),
         Op::Fence(fence) => snake_case(&fence),
         Op::MakeFault(fault) => snake_case(&fault),
         _ => String::new(),
@@ -109,6 +113,24 @@ impl Printer<'_> {
         format!("b{}", self.blocks[&edge.target])
     }
 
+    fn removed(&mut self, removed: &Removed) -> String {
+        let mut text = String::new();
+        for (object, contents) in &removed.objects {
+            let Op::Virtual(form) = self.graph[*object].op else { continue };
+            let name = self.value(*object);
+            let entry = |&(place, value): &(Place, Value)| match place {
+                Place::Field(field) => format!("{}: {}", field.name, self.value(value)),
+                Place::Element(_, index) => format!("{index}: {}", self.value(value)),
+            };
+            text +=
+                &format!(", {name} = virtual {form} {{{}}}", contents.iter().map(entry).collect::<Vec<_>>().join(", "));
+        }
+        for &(position, object) in &removed.locks {
+            text += &format!(", elided lock {position} on {}", self.value(object));
+        }
+        text
+    }
+
     /// Prints the state on a line of its own before its first use.
     fn state(&mut self, state: State) -> String {
         if !self.states.contains_key(&state) {
@@ -117,8 +139,8 @@ impl Printer<'_> {
             let values: Vec<_> = frame.values.iter().map(|&(slot, it)| format!("{slot}: {}", self.value(it))).collect();
             let locks = if frame.locks > 0 { format!(" locks={}", frame.locks) } else { String::new() };
             let (how, place) = (snake_case(&frame.continuation), place(frame.method, frame.pc));
-            let name = number(&mut self.states, state);
-            self.lines.push(format!("    s{name} = {how} {place} {{{}}}{locks}{caller}", values.join(", ")));
+            let (removed, name) = (self.removed(&frame.removed), number(&mut self.states, state));
+            self.lines.push(format!("    s{name} = {how} {place} {{{}}}{locks}{caller}{removed}", values.join(", ")));
         }
         format!("s{}", self.states[&state])
     }

@@ -150,7 +150,7 @@ impl<'a> Emitter<'a> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
-        Ok(Code { bytes, entry: 0, sites: self.sites, handlers, traps: Vec::new() })
+        Ok(Code { bytes, entry: 0, sites: self.sites, handlers, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {

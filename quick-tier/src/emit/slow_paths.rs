@@ -140,7 +140,14 @@ impl<'a> Emitter<'a> {
         let scope = Scope { method: self.body.method, pc: self.pc, locks, depth: depth as u16, values: Box::new([]) };
         let on_exception = if at == Position::Instruction { OnException::Dispatch } else { OnException::Propagate };
         let return_offset = self.asm.offset();
-        self.sites.push(Site { return_offset, scopes: Box::new([scope]), continuation, on_exception, roots });
+        self.sites.push(Site {
+            return_offset,
+            scopes: Box::new([scope]),
+            continuation,
+            on_exception,
+            roots,
+            removed: None,
+        });
     }
 
     /// Liveness would drop a receiver that is needed only for its monitor.

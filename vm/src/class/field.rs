@@ -31,6 +31,12 @@ impl Field {
         self.access.is_final()
             && (self.access.is_static() || holder.is_hidden || holder.file.attribute("Record").is_some())
     }
+
+    /// Whether the field keeps what its constructor gave it. Programs do set their own final fields by reflection, but
+    /// not the class library's.
+    pub fn is_fixed_by_constructor(&self) -> bool {
+        self.is_trusted_final() || (self.access.is_final() && self.holder.is_boot())
+    }
 }
 
 impl fmt::Display for Field {

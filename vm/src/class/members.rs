@@ -159,7 +159,7 @@ pub fn read_methods(holder: ClassRef, class_name: &str, file: &'static ClassFile
             }
         }
         if trust.is_boot {
-            method.intrinsic = Intrinsic::recognize(class_name, name, method.signature());
+            method.intrinsic = Intrinsic::recognize(class_name, name, method.descriptor, method.signature());
             amend_method(class_name, &mut method);
         }
         Ok(method)

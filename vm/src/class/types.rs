@@ -193,6 +193,16 @@ impl Class {
         self.mirror.address()
     }
 
+    /// Inherited ones included.
+    pub fn instance_fields(&self) -> impl Iterator<Item = FieldRef> + use<> {
+        self.ancestry().flat_map(|class| class.get().fields).filter(|field| !field.access.is_static()).map(Meta::of)
+    }
+
+    /// The class of arrays of this one, if any has been needed.
+    pub fn loaded_array_class(&self) -> Option<ClassRef> {
+        self.array_class.get().copied()
+    }
+
     pub fn declared_field(&self, name: &str) -> Option<FieldRef> {
         self.fields.iter().find(|field| field.name == name).map(Meta::of)
     }

@@ -1,5 +1,7 @@
 //! Writes a report when the process crashes, and then aborts it.
 //!
+//! A fault that level 4 has planned, in place of a test for null, is no crash.
+//!
 //! Nothing can be trusted by then. So each section is written as soon as it is made, a second fault ends only its
 //! section, and an alarm ends a report that waits for a lock.
 
@@ -66,6 +68,14 @@ pub fn prepare() {
 unsafe extern "C" fn on_signal(signal: c_int, information: &libc::siginfo_t, context: *mut c_void) {
     // SAFETY: these calls have no preconditions, and the kernel passes a context.
     unsafe {
+        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
+        if signal == libc::SIGSEGV
+            && (information.si_code > 0 && (information.si_addr() as usize) < crate::memory::PAGE)
+            && let Some(next) = vm().code_cache.find(*pc as usize).and_then(|code| code.after_null_fault(*pc as usize))
+        {
+            *pc = next as i64;
+            return;
+        }
         let thread_id = libc::gettid();
         while REPORTER.compare_exchange(0, thread_id, SeqCst, SeqCst).is_err_and(|other| other != thread_id) {
             libc::pause();

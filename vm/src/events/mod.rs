@@ -27,6 +27,8 @@ pub enum Retirement {
     AssumptionBroken,
     /// Evicted from a code cache that is nearly full.
     Cold,
+    /// It allocates in a heap that is full, and only other code can throw the error.
+    HeapFull,
     /// It belongs to, or relies on, a class that is being unloaded.
     Unloaded,
 }
@@ -47,6 +49,7 @@ impl Retirement {
             Retirement::Trapped => "trapped",
             Retirement::AssumptionBroken => "assumption_broken",
             Retirement::Cold => "cold",
+            Retirement::HeapFull => "heap_full",
             Retirement::Unloaded => "unloaded",
         }
     }

@@ -12,7 +12,7 @@ use crate::layout::object::ARRAY_LENGTH;
 use crate::thread::Thread;
 use crate::{Result, args, vm};
 
-const BUFFER_SIZE: usize = 32 << 10;
+pub(super) const BUFFER_SIZE: usize = 32 << 10;
 /// A larger object bypasses the buffer, so that little of one is wasted.
 const LARGEST_BUFFERED: usize = BUFFER_SIZE / 8;
 const LONGEST_ARRAY: i32 = i32::MAX - 2;
@@ -25,6 +25,7 @@ pub struct Buffer {
     pub(crate) end: Cell<usize>,
     /// All bytes that the thread has taken, the buffer's unused ones included.
     taken: Cell<usize>,
+    pub(super) debt: Cell<Option<super::overdraft::Debt>>,
 }
 
 impl Buffer {
@@ -33,19 +34,41 @@ impl Buffer {
         self.end.set(self.top.get());
     }
 
+    #[inline(always)]
+    pub(super) fn take(&self, size: usize) -> Option<usize> {
+        let top = self.top.get();
+        (size <= self.end.get() - top).then(|| self.top.replace(top + size))
+    }
+
+    /// Zeroes the range, and makes all but its first `used` bytes the buffer.
+    ///
+    /// # Safety
+    /// The range has just been taken from eden.
+    pub(super) unsafe fn refill(&self, range: std::ops::Range<usize>, used: usize) {
+        self.retire();
+        self.top.set(range.start + used);
+        self.end.set(range.end);
+        self.taken.set(self.taken.get() + range.len());
+        // SAFETY: the caller's promise.
+        unsafe { (range.start as *mut u8).write_bytes(0, range.len()) };
+    }
+
     pub fn allocated_bytes(&self) -> usize {
         self.taken.get() - (self.end.get() - self.top.get())
     }
 }
 
 impl Heap {
-    fn take_from_eden(&self, size: usize) -> Option<usize> {
+    pub(super) fn take_from_eden(&self, size: usize) -> Option<usize> {
         let end = self.eden_end.load(Relaxed);
         self.eden_top.fetch_update(Relaxed, Relaxed, |top| Some(top + size).filter(|&new| new <= end)).ok()
     }
 
-    /// An object that eden would not hold twice starts out old.
+    /// An object that eden would not hold twice starts out old. A size of 0 asks whether eden has any room.
     pub(super) fn take(&self, size: usize, after_full_collection: bool) -> Option<usize> {
+        if size == 0 {
+            return Some(self.eden_top.load(Relaxed)).filter(|&top| top + BUFFER_SIZE <= self.eden_end.load(Relaxed));
+        }
         if size <= self.eden_capacity() / 2 {
             return self.take_from_eden(size);
         }
@@ -58,12 +81,7 @@ impl Heap {
 /// Zeroed memory. The caller writes a header before the next safepoint.
 #[inline(always)]
 fn allocate(thread: &Thread, size: usize) -> Result<usize> {
-    let (buffer, top) = (&thread.buffer, thread.buffer.top.get());
-    if size > buffer.end.get() - top {
-        return allocate_slowly(thread, size);
-    }
-    buffer.top.set(top + size);
-    Ok(top)
+    thread.buffer.take(size).map_or_else(|| allocate_slowly(thread, size), Ok)
 }
 
 #[cold]
@@ -74,22 +92,17 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;
-    let (start, taken) = match wants_buffer.then(|| heap.take_from_eden(BUFFER_SIZE)).flatten() {
-        Some(start) => {
-            buffer.retire();
-            buffer.top.set(start + size);
-            buffer.end.set(start + BUFFER_SIZE);
-            (start, BUFFER_SIZE)
-        }
-        None => {
-            let seen = heap.collections.load(Relaxed);
-            let start = heap.take(size, false).or_else(|| collect(thread, Cause::Allocation { size, seen }));
-            (start.ok_or_else(|| exceptions::out_of_memory(thread, "Java heap space"))?, size)
-        }
-    };
-    buffer.taken.set(buffer.taken.get() + taken);
+    if let Some(start) = wants_buffer.then(|| heap.take_from_eden(BUFFER_SIZE)).flatten() {
+        // SAFETY: the range was just taken from eden.
+        unsafe { buffer.refill(start..start + BUFFER_SIZE, size) };
+        return Ok(start);
+    }
+    let seen = heap.collections.load(Relaxed);
+    let start = heap.take(size, false).or_else(|| collect(thread, Cause::Allocation { size, seen }));
+    let start = start.ok_or_else(|| exceptions::out_of_memory(thread, "Java heap space"))?;
+    buffer.taken.set(buffer.taken.get() + size);
     // SAFETY: the range was just taken from the heap.
-    unsafe { (start as *mut u8).write_bytes(0, taken) };
+    unsafe { (start as *mut u8).write_bytes(0, size) };
     Ok(start)
 }
 

@@ -48,6 +48,40 @@ pub fn new_copy(thread: &Thread, original: &Local) -> Result<Local> {
     Ok(copy)
 }
 
+/// `System.arraycopy`, unless that would throw. Says which.
+pub fn try_copy_array(source: RawRef, from: i32, target: RawRef, to: i32, count: i32) -> bool {
+    let (given, wanted) = (source.class(), target.class());
+    let Some(ty) = given.element_type().filter(|&ty| wanted.element_type() == Some(ty)) else { return false };
+    if (from | to | count) < 0 || count > source.length() - from || count > target.length() - to {
+        return false;
+    }
+    let (from, to) = (source.element_address(ty, from as usize), target.element_address(ty, to as usize));
+    // SAFETY: the ranges and the element types are checked.
+    unsafe {
+        match wanted.element_class {
+            None => (to as *mut u8).copy_from(from as *const u8, count as usize * ty.size()),
+            Some(_) if given.is_subtype_of(wanted) => copy_references(from, to, count as u32),
+            // Another thread may change the source, so each element is checked as it is copied. The real call, which
+            // throws, would copy the same ones again.
+            Some(element_class) => return copy_checked(from, to, count as usize, element_class),
+        }
+    }
+    true
+}
+
+/// Stops at the first element that is no instance of `wanted`, and says whether there was none.
+///
+/// # Safety
+/// Both ranges are within arrays of references, and the target's elements are of that class.
+unsafe fn copy_checked(from: usize, to: usize, count: usize, wanted: ClassRef) -> bool {
+    // SAFETY: the caller's promise.
+    (0..8 * count).step_by(8).all(|offset| unsafe {
+        let element = load(from + offset, Type::Ref);
+        let fits = RawRef::new(element).is_none_or(|element| element.class().is_subtype_of(wanted));
+        fits.then(|| store(to + offset, Type::Ref, element)).is_some()
+    })
+}
+
 /// `System.arraycopy`. Reaches a safepoint only to throw.
 pub fn copy_array(
     thread: &Thread,
@@ -58,6 +92,9 @@ pub fn copy_array(
     count: i32,
 ) -> Result<()> {
     let (Some(source), Some(target)) = (source, target) else { return Err(exceptions::null_pointer(thread)) };
+    if try_copy_array(source, from, target, to, count) {
+        return Ok(());
+    }
     let (source_class, target_class) = (source.class(), target.class());
     let mismatch = |text: String| Err(thread.throw(Exception::ArrayStore, format_args!("arraycopy: {text}")));
     let name = |ty: Type| if ty == Type::Ref { "object array" } else { ty.name() };
@@ -84,24 +121,8 @@ pub fn copy_array(
     if let Some(fault) = fault {
         return Err(thread.throw(Exception::ArrayIndexOutOfBounds, format_args!("arraycopy: {fault}")));
     }
-    let (from, to) = (source.element_address(ty, from as usize), target.element_address(ty, to as usize));
-    // SAFETY: the ranges and the element types are checked.
-    unsafe {
-        match source_class.element_class.zip(target_class.element_class) {
-            None => (to as *mut u8).copy_from(from as *const u8, count as usize * ty.size()),
-            Some((given, wanted)) if given.is_subtype_of(wanted) => copy_references(from, to, count as u32),
-            Some((given, wanted)) => {
-                for offset in (0..8 * count as usize).step_by(8) {
-                    let element = load(from + offset, Type::Ref);
-                    if RawRef::new(element).is_some_and(|element| !element.class().is_subtype_of(wanted)) {
-                        return mismatch(element_mismatch(given, wanted));
-                    }
-                    store(to + offset, Type::Ref, element);
-                }
-            }
-        }
-    }
-    Ok(())
+    let classes = source_class.element_class.zip(target_class.element_class);
+    classes.map_or(Ok(()), |(given, wanted)| mismatch(element_mismatch(given, wanted)))
 }
 
 fn element_mismatch(given: ClassRef, wanted: ClassRef) -> String {

@@ -1,5 +1,5 @@
-//! The heap's parts and their sizes. One reservation holds `[old | survivor | survivor | eden]`, so that an object is
-//! young when its address is high enough.
+//! The heap's parts and their sizes. One reservation holds `[old | survivor | survivor | eden | reserve]`, so that an
+//! object is young when its address is high enough.
 
 use std::io;
 use std::ops::Range;
@@ -10,6 +10,7 @@ use lanner_flags::Flags;
 use parking_lot::Mutex;
 
 use super::cards::CARD_SIZE;
+use super::overdraft::RESERVE;
 use super::{Global, RawRef};
 use crate::memory::{CARDS, HEAP_START, Mapping, PAGE, STRONG_ROOTS, WEAK_ROOTS, release_pages};
 
@@ -86,7 +87,7 @@ impl Old {
 
 impl Heap {
     pub fn reserve(flags: &Flags) -> Result<Heap, String> {
-        let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN;
+        let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN - 4 * RESERVE;
         let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
             (0, initial) => ((available_memory()? / 4).min(address_space() / 4).min(largest).max(initial), initial),
             sizes => sizes,
@@ -101,11 +102,11 @@ impl Heap {
         }
         let eden_size = (max_size / 4).min(LARGEST_EDEN).next_multiple_of(MB);
         let survivor_size = eden_size / 4;
-        let young_start = HEAP_START + (max_size + eden_size + survivor_size).next_multiple_of(2 * MB);
+        let young_start = HEAP_START + (max_size + eden_size + survivor_size + 2 * RESERVE).next_multiple_of(2 * MB);
         let eden = young_start + 2 * survivor_size..young_start + 2 * survivor_size + eden_size;
         let reserve = || -> io::Result<Mapping> {
-            let cards = CARDS.start..CARDS.start + (eden.end / CARD_SIZE + 8).next_multiple_of(PAGE);
-            [STRONG_ROOTS, WEAK_ROOTS, cards, HEAP_START..eden.end + PAGE]
+            let cards = CARDS.start..CARDS.start + ((eden.end + RESERVE) / CARD_SIZE + 8).next_multiple_of(PAGE);
+            [STRONG_ROOTS, WEAK_ROOTS, cards, HEAP_START..eden.end + RESERVE + PAGE]
                 .into_iter()
                 .try_for_each(Mapping::forever_at)?;
             // SAFETY: this is only advice, about memory that was just mapped.

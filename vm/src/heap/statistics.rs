@@ -33,7 +33,11 @@ impl Heap {
             max: max.max(committed).max(used),
         };
         spaces.statistics.now = [
-            usage(self.eden_top.load(Relaxed) - self.eden.start, self.eden_capacity(), self.eden.len()),
+            usage(
+                (self.eden_top.load(Relaxed) - self.eden.start).min(self.eden_capacity()),
+                self.eden_capacity(),
+                self.eden.len(),
+            ),
             usage(spaces.survivors.len(), self.survivor_size, self.survivor_size),
             usage(spaces.old.used(), spaces.full_threshold, self.max_size),
         ];

@@ -20,15 +20,24 @@ pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
     let frames = activations(thread)
         .skip_while(|frame| is_own(frame, "fillInStackTrace"))
         .skip_while(|frame| is_own(frame, "<init>"));
-    let packed = |(depth, frame): (usize, Activation)| {
-        i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
-    };
     let frames: Vec<i64> =
-        frames.enumerate().filter(|(_, frame)| !frame.method.hints.hidden).take(MAX_DEPTH).map(packed).collect();
+        frames.enumerate().filter(|(_, frame)| !frame.method.hints.hidden).take(MAX_DEPTH).map(pack).collect();
     throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
     throwable.set(known().throwable_depth, frames.len() as i32);
     throwable.set_ref(known().throwable_stack_trace, None);
     Ok(())
+}
+
+/// Keeps only what the message of a `NullPointerException` needs. The trace stays empty.
+pub fn fill_in_origin(thread: &Thread, throwable: &Local) -> Result<()> {
+    let origin = activations(thread).take(1).filter(|frame| !frame.method.hints.hidden);
+    let words: Vec<i64> = origin.map(|frame| pack((0, frame))).collect();
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&words)?);
+    Ok(())
+}
+
+fn pack((depth, frame): (usize, Activation)) -> i64 {
+    i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
 }
 
 /// # Safety
@@ -50,7 +59,7 @@ fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
 }
 
 pub fn frames_of(throwable: &Local) -> Vec<Activation> {
-    unpacked(throwable).map(|(frame, _)| frame).collect()
+    unpacked(throwable).take(throwable.get::<i32>(known().throwable_depth) as usize).map(|(frame, _)| frame).collect()
 }
 
 /// Where the throwable was made, unless its trace hides that frame.
@@ -90,10 +99,10 @@ pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -
     Ok(())
 }
 
-impl Activation {
+impl crate::class::Method {
     /// Whether it only carries a reflective or method-handle call, so that it is never anyone's caller.
-    pub fn is_plumbing(self) -> bool {
-        let method = self.method;
+    pub fn is_plumbing(&self) -> bool {
+        let method = self;
         method.hints.lambda_form
             || (method.holder == known().reflect_method && method.name == "invoke")
             || (method.holder.is_reflection_accessor() && method.name.starts_with("invoke"))

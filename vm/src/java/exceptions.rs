@@ -61,6 +61,9 @@ exceptions! {
     Verify "VerifyError",
 }
 
+pub const BY_ZERO: &str = "/ by zero";
+pub const NOT_OWNER: &str = "current thread is not owner";
+
 /// For when not even an error can be allocated.
 static SPARE_OUT_OF_MEMORY: OnceCell<Global> = OnceCell::new();
 
@@ -126,6 +129,20 @@ fn unconstructed(thread: &Thread, class: ClassRef, message: Option<&str>) -> Res
     backtrace::fill_in(thread, &error).map(|()| error)
 }
 
+/// Unlike HotSpot's, it is a new object and keeps its message.
+pub fn throw_without_trace(thread: &Thread, exception: Exception, message: Option<&str>) -> Thrown {
+    let made = || {
+        let made = thread.allocate(thread.boot_class(exception.class_name())?)?;
+        made.set_ref(known().throwable_cause, &made);
+        match message {
+            Some(message) => made.set_ref(known().throwable_message, &thread.new_string(message)?),
+            None => backtrace::fill_in_origin(thread, &made)?,
+        }
+        Ok(made)
+    };
+    thread.throw_made(made())
+}
+
 #[cold]
 pub fn stack_overflow(thread: &Thread) -> Thrown {
     thread.throw_made(unconstructed(thread, known().stack_overflow, None))
@@ -149,31 +166,37 @@ pub fn null_pointer(thread: &Thread) -> Thrown {
 
 #[cold]
 pub fn division_by_zero(thread: &Thread) -> Thrown {
-    thread.throw(Exception::Arithmetic, "/ by zero")
+    thread.throw(Exception::Arithmetic, BY_ZERO)
 }
 
 #[cold]
 pub fn index_out_of_bounds(thread: &Thread, index: i32, length: i32) -> Thrown {
-    thread.throw(Exception::ArrayIndexOutOfBounds, format_args!("Index {index} out of bounds for length {length}"))
+    thread.throw(Exception::ArrayIndexOutOfBounds, index_message(index, length))
+}
+
+pub fn index_message(index: i32, length: i32) -> String {
+    format!("Index {index} out of bounds for length {length}")
 }
 
 #[cold]
 pub fn class_cast(thread: &Thread, actual: ClassRef, wanted: ClassRef) -> Thrown {
-    thread.throw(
-        Exception::ClassCast,
-        format_args!("class {actual} cannot be cast to class {wanted} {}", module::origins(&actual, &wanted)),
-    )
+    thread.throw(Exception::ClassCast, cast_message(actual, wanted))
+}
+
+pub fn cast_message(actual: ClassRef, wanted: ClassRef) -> String {
+    format!("class {actual} cannot be cast to class {wanted} {}", module::origins(&actual, &wanted))
 }
 
 #[cold]
 pub fn not_implemented(thread: &Thread, class: ClassRef, interface: ClassRef) -> Thrown {
-    thread.throw(
-        Exception::IncompatibleClassChange,
-        format_args!("Class {class} does not implement the requested interface {interface}"),
-    )
+    thread.throw(Exception::IncompatibleClassChange, interface_message(class, interface))
+}
+
+pub fn interface_message(class: ClassRef, interface: ClassRef) -> String {
+    format!("Class {class} does not implement the requested interface {interface}")
 }
 
 #[cold]
 pub fn not_monitor_owner(thread: &Thread) -> Thrown {
-    thread.throw(Exception::IllegalMonitorState, "current thread is not owner")
+    thread.throw(Exception::IllegalMonitorState, NOT_OWNER)
 }

@@ -142,6 +142,13 @@ pub fn call_site_changed(thread: &Thread) {
     invalidate(thread, &[None], None, |assumption| assumption.subject().is_none() && !assumption.holds());
 }
 
+/// Code that allocates without a safepoint takes for granted that there is room.
+pub fn heap_is_full(thread: &Thread, address_in_code: usize) {
+    safepoint::stop_the_world(thread, "Deoptimize", |world| {
+        withdraw(world, crate::vm().code_cache.find(address_in_code).as_slice(), Retirement::HeapFull);
+    });
+}
+
 /// Code stays listed until its frames are doomed, so that a second change cannot slip past it meanwhile.
 fn invalidate(
     thread: &Thread,

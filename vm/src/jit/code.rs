@@ -1,14 +1,14 @@
 //! Compiled code, and the one description of its frames that serves stack traces, roots, exceptions and
 //! deoptimization.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use lanner_bytecode::Pc;
+use lanner_bytecode::{Pc, Type};
 use lanner_policy::Reason;
 
-use super::Task;
 use super::assumptions::Assumption;
 use super::cache::Space;
+use super::{Form, Task};
 use crate::class::MethodRef;
 use crate::heap::Global;
 
@@ -24,6 +24,8 @@ pub struct Code {
     pub handlers: Vec<(Pc, u32)>,
     /// Level 4: what the argument of `Runtime::Deoptimize` indexes.
     pub traps: Vec<Trap>,
+    /// Level 4: each access that stands in for a test for null, in order, and where to go on if it faults.
+    pub null_faults: Vec<(u32, u32)>,
 }
 
 impl Code {
@@ -34,7 +36,7 @@ impl Code {
             let values: usize = site.scopes.iter().map(|scope| size_of_val(&*scope.values)).sum();
             size_of::<Site>() + size_of_val(&*site.scopes) + values + roots
         };
-        let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps);
+        let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps) + size_of_val(&*self.null_faults);
         size_of::<CompiledMethod>() + tables + self.sites.iter().map(of_site).sum::<usize>()
     }
 }
@@ -57,18 +59,45 @@ pub struct Site {
     pub continuation: Continuation,
     pub on_exception: OnException,
     pub roots: Roots,
+    pub removed: Option<Box<Removed>>,
+}
+
+/// What escape analysis has taken out of the code, and a deoptimization puts back.
+#[derive(Debug)]
+pub struct Removed {
+    pub objects: Box<[VirtualObject]>,
+    /// The monitors that are not on the lock stack, each with the number of the scopes' monitors before it.
+    pub locks: Box<[(u16, Location)]>,
+}
+
+#[derive(Debug)]
+pub struct VirtualObject {
+    pub form: Form,
+    /// By offset. The rest is 0.
+    pub contents: Box<[(u32, Type, Location)]>,
+}
+
+impl Site {
+    /// For each scope, outermost first, how many entries of the thread's lock stack are its own.
+    pub(crate) fn lock_counts(&self) -> impl Iterator<Item = usize> {
+        let elided = self.removed.as_ref().map_or(&[][..], |removed| &removed.locks);
+        self.scopes.iter().scan(0, move |next, scope| {
+            let own = std::mem::replace(next, *next + scope.locks)..*next;
+            Some(own.len() - elided.iter().filter(|lock| own.contains(&lock.0)).count())
+        })
+    }
 }
 
 #[derive(Debug)]
 pub struct Scope {
     pub method: MethodRef,
     pub pc: Pc,
-    /// How many entries of the thread's lock stack are this scope's, that of a synchronized method included.
+    /// How many monitors the scope has entered, that of a synchronized method and elided ones included.
     pub locks: u16,
     /// The slots in use on the operand stack.
     pub depth: u16,
-    /// Level 4: each live value by its slot, with stack slots numbered after the locals. A reference is a constant 0
-    /// or is among the site's roots.
+    /// Level 4: each live value by its slot, with stack slots numbered after the locals. A reference in a stack slot is
+    /// among the site's roots.
     pub values: Box<[(u32, Location)]>,
 }
 
@@ -116,6 +145,10 @@ pub enum StackSlot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
     Constant(u64),
+    /// The address of the slot of one of the code's constant objects.
+    Object(u32),
+    /// An index into `Removed::objects`.
+    Virtual(u32),
     /// Always read as 8 bytes.
     Stack(StackSlot),
     /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for
@@ -131,6 +164,10 @@ pub(crate) struct CompiledMethod {
     pub size: usize,
     /// Its `bytes` have moved to the cache.
     pub code: Code,
+    /// Those of the sites, side by side, since each step of a stack walk searches them.
+    pub return_offsets: Box<[u32]>,
+    /// How many exceptions its failed checks have made.
+    pub faults: AtomicU32,
     pub assumptions: Vec<Assumption>,
     /// Its constant objects, which lead to each class that it names and its method does not. Only a frame of the code
     /// keeps them alive; otherwise the code goes when one of them dies.
@@ -144,9 +181,16 @@ impl CompiledMethod {
         self.space.start() + self.code.entry as usize
     }
 
+    /// Where to go on when the instruction at this address has faulted on null. A signal handler may ask.
+    pub fn after_null_fault(&self, address: usize) -> Option<usize> {
+        let (faults, offset) = (&self.code.null_faults, (address - self.space.start()) as u32);
+        let index = faults.binary_search_by_key(&offset, |fault| fault.0).ok()?;
+        Some(self.space.start() + faults[index].1 as usize)
+    }
+
     pub fn site(&self, return_address: usize) -> &Site {
         let (sites, offset) = (&self.code.sites, (return_address - self.space.start()) as u32);
-        match sites.binary_search_by_key(&offset, |site| site.return_offset) {
+        match self.return_offsets.binary_search(&offset) {
             Ok(index) => &sites[index],
             Err(_) => crate::fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)),
         }

@@ -75,6 +75,8 @@ fn install(
             task: *task,
             space,
             size: bytes.len(),
+            return_offsets: code.sites.iter().map(|site| site.return_offset).collect(),
+            faults: 0.into(),
             code,
             assumptions: assumptions.clone(),
             constants: objects

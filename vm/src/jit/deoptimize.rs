@@ -3,12 +3,14 @@
 //! Invariant: no safepoint comes between reading the frame and pushing the new ones, so the images need no roots.
 //! What becomes of the code is for `tiering` and the policy to say.
 
+use lanner_bytecode::Type;
 use lanner_policy::Reason;
 
-use super::{Continuation, Location, OnException, Scope, Trap, tiering};
+use super::{Continuation, Form, Location, OnException, Removed, Scope, Trap, tiering};
+use crate::heap::{self, RawRef};
 use crate::interpreter::{self, Resumption};
 use crate::stack::{CompiledFrame, FrameImage};
-use crate::thread::Thread;
+use crate::thread::{Thread, monitor};
 
 /// In place of a trap's index: the code was invalidated while the frame was making a call.
 pub(super) const NO_TRAP: u32 = u32::MAX;
@@ -30,18 +32,56 @@ impl SavedRegisters {
     }
 }
 
-fn image(frame: &CompiledFrame, scope: &Scope, registers: Option<&SavedRegisters>) -> FrameImage {
-    let body = scope.method.body().expect("a compiled method has a body");
-    let mut slots = vec![0; body.code.max_locals + usize::from(scope.depth)];
-    for &(slot, location) in &scope.values {
-        slots[slot as usize] = match location {
+/// The values of one frame.
+struct Reader<'a> {
+    frame: &'a CompiledFrame,
+    registers: Option<&'a SavedRegisters>,
+    objects: Vec<RawRef>,
+}
+
+impl Reader<'_> {
+    fn read(&self, location: Location) -> u64 {
+        match location {
             Location::Constant(bits) => bits,
+            // SAFETY: a frame keeps its code's constants.
+            Location::Object(slot) => unsafe { heap::load(slot as usize, Type::Ref) },
+            Location::Virtual(index) => self.objects[index as usize].bits(),
             // SAFETY: the site says that the frame has this slot.
-            Location::Stack(place) => unsafe { frame.slot(place).read_unaligned() },
-            Location::Register(number) => registers.expect("only a guard leaves values in registers").get(number),
-        };
+            Location::Stack(place) => unsafe { self.frame.slot(place).read_unaligned() },
+            Location::Register(number) => self.registers.expect("only a guard leaves values in registers").get(number),
+        }
     }
-    FrameImage { body, pc: scope.pc, locks: scope.locks.into(), slots, resumption: Resumption::Run }
+
+    /// Allocates all the objects before it fills any, because they may point to each other.
+    fn put_back(&mut self, thread: &Thread, removed: &Removed) {
+        let mut blank = Vec::new();
+        for object in &removed.objects {
+            let boxed = || object.contents.first().map_or(0, |content| self.read(content.2));
+            let cached = if let Form::Box(cache) = object.form { cache.find(boxed()) } else { None };
+            let made = cached.unwrap_or_else(|| object.form.allocate(thread));
+            blank.extend(cached.is_none().then_some((made, &object.contents)));
+            self.objects.push(made);
+        }
+        for (object, contents) in blank {
+            for &(offset, ty, location) in contents {
+                // SAFETY: an object of this form has such a place.
+                unsafe { heap::store(object.address() + offset as usize, ty, self.read(location)) };
+            }
+        }
+        let all: usize = self.frame.site.scopes.iter().map(|scope| usize::from(scope.locks)).sum();
+        for (index, &(position, location)) in removed.locks.iter().enumerate() {
+            let above = all - usize::from(position) - (removed.locks.len() - index);
+            // SAFETY: it is the object of a monitor.
+            unsafe { RawRef::new(self.read(location)) }.inspect(|&object| monitor::enter_late(thread, object, above));
+        }
+    }
+
+    fn image(&self, scope: &Scope) -> FrameImage {
+        let body = scope.method.body().expect("a compiled method has a body");
+        let mut slots = vec![0; body.code.max_locals + usize::from(scope.depth)];
+        scope.values.iter().for_each(|&(slot, location)| slots[slot as usize] = self.read(location));
+        FrameImage { body, pc: scope.pc, locks: scope.locks.into(), slots, resumption: Resumption::Run }
+    }
 }
 
 /// Replaces the frame by images, of which `resumption` may amend the innermost.
@@ -51,7 +91,9 @@ fn unpack(
     registers: Option<&SavedRegisters>,
     resumption: impl FnOnce(&mut FrameImage) -> Resumption,
 ) {
-    let mut images: Vec<_> = frame.site.scopes.iter().map(|scope| image(frame, scope, registers)).collect();
+    let mut reader = Reader { frame, registers, objects: Vec::new() };
+    frame.site.removed.iter().for_each(|removed| reader.put_back(thread, removed));
+    let mut images: Vec<_> = frame.site.scopes.iter().map(|scope| reader.image(scope)).collect();
     if let Some(innermost) = images.last_mut() {
         innermost.resumption = resumption(innermost);
     }

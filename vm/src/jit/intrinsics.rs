@@ -1,7 +1,10 @@
 //! The library methods that a compiler may replace by its own code. Each also has bytecode or a native
 //! implementation, so a tier that does not know one just calls it.
 
+use lanner_bytecode::BinaryOp;
 use lanner_classfile::{Kind, Signature, Type};
+
+use super::kernels::Kernel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
@@ -13,23 +16,38 @@ pub enum Intrinsic {
     Ceil,
     Rint,
     MultiplyHigh,
+    FusedMultiplyAdd,
+    /// `Math.addExact` and its kin.
+    Exact(BinaryOp),
     /// Reinterprets the bits of this kind as the other kind of that size.
     RawBits(Kind),
     BitCount(Kind),
     LeadingZeros(Kind),
     TrailingZeros(Kind),
     ReverseBytes(Kind),
+    /// That of a box class with a cache.
+    ValueOf,
     ArrayCopy,
+    /// Whether two byte arrays have the same length and contents.
+    SameBytes,
+    Clone,
+    NewArray,
     GetClass,
     /// `Object.hashCode`, where nothing overrides it, and `System.identityHashCode`.
     IdentityHash,
     CurrentThread,
     IsInstance,
+    IsAssignableFrom,
+    CallerClass,
+    IsCompileConstant,
+    /// A method that only counts its first argument, which it returns.
+    FirstArgument,
     /// `StringUTF16.getChar` and `putChar`: an unchecked char in a byte array.
     GetUtf16Char,
     PutUtf16Char,
     /// `Reference.get`: its load must not be reused across a safepoint.
     ReferenceGet,
+    RefersTo,
     ReachabilityFence,
     /// `Unsafe`'s accesses by (object or null, offset).
     UnsafeGet {
@@ -40,18 +58,24 @@ pub enum Intrinsic {
         ty: Type,
         volatile: bool,
     },
+    /// It serves opaque stores too.
+    UnsafePutRelease(Type),
+    GetAndAdd,
+    GetAndSet,
     CompareAndSet(Type),
     CompareAndExchange(Type),
     LoadFence,
     StoreFence,
     FullFence,
     AllocateInstance,
+    Kernel(Kernel),
 }
 
 impl Intrinsic {
     /// For a method of a boot class.
-    pub(crate) fn recognize(class: &str, name: &str, signature: Signature) -> Option<Intrinsic> {
+    pub(crate) fn recognize(class: &str, name: &str, descriptor: &str, signature: Signature) -> Option<Intrinsic> {
         use Intrinsic::*;
+        let is_uniform = || matches!(descriptor, "(II)I" | "(JJ)J");
         let kind = || signature.parameters().next().map(Type::kind);
         Some(match (class, name) {
             ("java/lang/Math" | "java/lang/StrictMath", "sqrt") => Sqrt,
@@ -62,6 +86,21 @@ impl Intrinsic {
             ("java/lang/Math", "ceil") => Ceil,
             ("java/lang/Math", "rint") => Rint,
             ("java/lang/Math", "multiplyHigh") => MultiplyHigh,
+            ("java/lang/Math", "fma") => FusedMultiplyAdd,
+            ("java/lang/Math", "addExact") => Exact(BinaryOp::Add),
+            ("java/lang/Math", "subtractExact") => Exact(BinaryOp::Sub),
+            ("java/lang/Math", "multiplyExact") if is_uniform() => Exact(BinaryOp::Mul),
+            ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf") => {
+                (kind()? != Kind::Ref).then_some(ValueOf)?
+            }
+            ("java/lang/StringLatin1", "equals") => SameBytes,
+            ("java/lang/Object", "clone") => Clone,
+            ("java/lang/reflect/Array", "newArray") => NewArray,
+            ("java/lang/Class", "isAssignableFrom") => IsAssignableFrom,
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => CallerClass,
+            ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => IsCompileConstant,
+            ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => FirstArgument,
+            ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => RefersTo,
             ("java/lang/Float", "floatToRawIntBits" | "intBitsToFloat") => RawBits(kind()?),
             ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => RawBits(kind()?),
             ("java/lang/Integer" | "java/lang/Long", "bitCount") => BitCount(kind()?),
@@ -78,7 +117,7 @@ impl Intrinsic {
             ("java/lang/ref/Reference", "get") => ReferenceGet,
             ("java/lang/ref/Reference", "reachabilityFence") => ReachabilityFence,
             ("jdk/internal/misc/Unsafe", _) => Self::recognize_unsafe(name, signature)?,
-            _ => return None,
+            _ => Kernel(self::Kernel::find(class, name, descriptor)?),
         })
     }
 
@@ -100,6 +139,9 @@ impl Intrinsic {
             (_, Some((ty, ("put", mode @ ("" | "Unaligned" | "Volatile")))), 3) => {
                 Intrinsic::UnsafePut { ty, volatile: mode == "Volatile" }
             }
+            (_, Some((ty, ("put", "Release" | "Opaque"))), 3) => Intrinsic::UnsafePutRelease(ty),
+            (_, Some((Type::Int | Type::Long, ("getAndAdd", ""))), 3) => Intrinsic::GetAndAdd,
+            (_, Some((ty, ("getAndSet", ""))), 3) if is_word(ty) => Intrinsic::GetAndSet,
             (_, Some((ty, ("compareAndSet", ""))), _) if is_word(ty) => Intrinsic::CompareAndSet(ty),
             (_, Some((ty, ("compareAndExchange", ""))), _) if is_word(ty) => Intrinsic::CompareAndExchange(ty),
             _ => return None,

@@ -24,7 +24,9 @@ mod commands;
 mod compile;
 mod compiler;
 pub(crate) mod deoptimize;
+mod form;
 pub mod intrinsics;
+pub mod kernels;
 pub mod notes;
 pub mod profile;
 mod query;
@@ -36,7 +38,10 @@ pub(crate) mod tiering;
 mod unwind;
 
 pub(crate) use code::CompiledMethod;
-pub use code::{Code, Continuation, Location, OnException, Roots, Scope, Site, StackSlot, Trap};
+pub use code::{
+    Code, Continuation, Location, OnException, Removed, Roots, Scope, Site, StackSlot, Trap, VirtualObject,
+};
 pub use compiler::{Bailout, Compiler, Compilers, Placer, Task};
+pub use form::{BoxCache, Form};
 pub use query::{Constant, HandleOffsets, Object, Query};
 pub use runtime::{Fault, Runtime, library_function};

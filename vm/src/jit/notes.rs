@@ -144,6 +144,7 @@ verdicts! {
     HotButTooBig false "hot method too big",
     /// Over `InlineSmallCode`.
     BigCode false "already compiled into a big method",
+    Busy false "callee spends its time in its own loops",
     Rare false "call site is too rare",
     TooDeep false "inlining too deep",
     TooRecursive false "recursive inlining is too deep",
@@ -170,6 +171,9 @@ impl Remark {
     pub const REMAINS: &str = "remains";
     /// What the user could change.
     pub const ADVICE: &str = "advice";
+    /// An allocation that escape analysis has removed, and one that it has left on some paths.
+    pub const ELIMINATED: &str = "eliminated";
+    pub const ESCAPES: &str = "escapes";
 }
 
 /// What code takes to be true where it has a trap of this reason.

@@ -10,10 +10,10 @@ use lanner_flags::Flags;
 use lanner_policy::Reason;
 use rustc_hash::FxHashMap;
 
-use super::Task;
 use super::assumptions::{self, Assumption};
 use super::notes::{Notes, Remark, Wanted};
 use super::profile::Receivers;
+use super::{BoxCache, Task};
 use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
 use crate::heap::{self, Global, RawRef};
 use crate::java::known::known;
@@ -77,6 +77,12 @@ impl Query {
         &vm().flags
     }
 
+    /// Forgets the assumptions and notes of a graph that has been thrown away.
+    pub fn start_again(&mut self) {
+        self.assumptions.clear();
+        self.notes.take();
+    }
+
     /// What the compile has to tell the logs.
     pub fn notes(&self) -> RefMut<'_, Notes> {
         self.notes.borrow_mut()
@@ -118,6 +124,33 @@ impl Query {
 
     pub fn class_class(&self) -> ClassRef {
         known().class
+    }
+
+    pub fn cloneable_class(&self) -> ClassRef {
+        known().cloneable
+    }
+
+    pub fn is_cloneable(&self, class: ClassRef) -> bool {
+        class.is_subtype_of(known().cloneable) && !class.is_subtype_of(known().reference)
+    }
+
+    pub fn referent_field(&self) -> FieldRef {
+        known().referent
+    }
+
+    pub fn component_type_field(&self) -> FieldRef {
+        known().class_component_type
+    }
+
+    /// For a class with `Intrinsic::ValueOf`, once its cache has been filled.
+    pub fn box_cache(&mut self, class: ClassRef) -> Option<BoxCache> {
+        let simple_name = class.name.rsplit('/').next()?;
+        let cache =
+            self.loaded_class(class, &format!("L{}${simple_name}Cache;", class.name))?.declared_field("cache")?;
+        let Constant::Object(array) = self.constant_field(None, cache)? else { return None };
+        let value = class.declared_field("value")?;
+        let lowest = if value.ty == Type::Char { 0 } else { -128 };
+        Some(BoxCache { value, cache, lowest, count: self.array_length(array)? as u32 })
     }
 
     pub fn primitive_array_class(&self, element: Type) -> ClassRef {
@@ -238,9 +271,7 @@ impl Query {
                 field.access.is_final() && holder != known().system
             }
             Some(object) if !field.access.is_static() && object.class.is_subtype_of(holder) => {
-                let library =
-                    holder.is_boot() && ["java/lang", "java/lang/invoke", "sun/invoke"].contains(&holder.package());
-                field.is_trusted_final() || (field.access.is_final() && library)
+                field.is_fixed_by_constructor()
             }
             _ => return None,
         };

@@ -3,6 +3,8 @@
 //! Arguments go in rdi, rsi and rdx, and a result comes in rax. Classes and methods are passed by address, and
 //! only the low half of such an argument or of an int is read.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use lanner_bytecode::Pc;
 use lanner_policy::{Level, Trigger};
 
@@ -12,6 +14,9 @@ use crate::heap::{self, Local, RawRef};
 use crate::java::exceptions::{self, Exception};
 use crate::thread::{Thread, monitor};
 use crate::{Result, stack};
+
+/// Level-4 code gives so many of its exceptions a stack trace, so that each place is likely to be seen in a log.
+const FAULTS_WITH_TRACE: u32 = 2000;
 
 /// Unless it says otherwise, an entry can reach a safepoint and throw, so its call needs a `Site`, and it keeps every
 /// integer register and ymm0 to ymm15, but for r11 and a result in rax (LLVM's `preserve_all`). A reference left in
@@ -29,6 +34,10 @@ pub enum Runtime {
     Initialize,
     /// `(class) -> object`
     New,
+    /// `(size) -> zeroed memory in eden`, for a thread whose buffer has too little. Needs no site, and never throws.
+    Refill,
+    /// `(object) -> object`: `Object.clone`, without its check.
+    Clone,
     /// `(array class, length) -> array`: throws for a negative length.
     NewArray,
     /// `(array class, dimensions, address of the lengths in 8-byte slots, outermost first) -> array`
@@ -39,11 +48,13 @@ pub enum Runtime {
     Unlock,
     /// `()`: exits the monitor on top of the lock stack. Needs no site.
     UnlockTop,
+    /// `(object, how many entries of the lock stack belong above its own)`: `monitor::enter_late`. Needs no site.
+    Relock,
     /// `(exception, not null)`: does not return.
     Throw,
     /// `(Fault, a, b)`: throws the fault's exception, and does not return.
     ThrowFault,
-    /// `(Fault, a, b) -> exception`: makes it, with the stack trace of this site, and does not throw it.
+    /// `(Fault, a, b) -> exception`: makes it, and does not throw it.
     MakeFault,
     /// `(method, level)`: the call counter has reached a multiple of its notification period.
     NotifyCall,
@@ -77,7 +88,7 @@ pub enum Fault {
 }
 
 impl Runtime {
-    pub const ALL: [Runtime; 18] = {
+    pub const ALL: [Runtime; 21] = {
         use Runtime::*;
         [
             CheckStack,
@@ -85,11 +96,14 @@ impl Runtime {
             Link,
             Initialize,
             New,
+            Refill,
+            Clone,
             NewArray,
             NewMultiArray,
             Lock,
             Unlock,
             UnlockTop,
+            Relock,
             Throw,
             ThrowFault,
             MakeFault,
@@ -108,7 +122,16 @@ impl Runtime {
 
     pub fn has_result(self) -> bool {
         use Runtime::*;
-        matches!(self, Link | New | NewArray | NewMultiArray | Unlock | MakeFault | NotifyLoop | Select)
+        matches!(
+            self,
+            Link | New | Refill | Clone | NewArray | NewMultiArray | Unlock | MakeFault | NotifyLoop | Select
+        )
+    }
+
+    /// Compiled code may be holding an exception pending while it calls the others.
+    pub(super) fn can_throw(self) -> bool {
+        use Runtime::*;
+        !matches!(self, Refill | Lock | Unlock | UnlockTop | Relock)
     }
 
     /// The C function of an entry that is one.
@@ -122,7 +145,7 @@ impl Runtime {
 }
 
 /// The address, in the first 2 GB, of a C library function that compiled code may call: `memcpy`, `memmove`, `memset`,
-/// `fmod`, `fmodf`, `floor`, `ceil` or `rint`.
+/// `fmod`, `fmodf`, `floor`, `ceil`, `rint`, `fma` or `fmaf`.
 pub fn library_function(name: &str) -> Option<usize> {
     stubs::stubs().library.iter().find(|(known, _)| *known == name).map(|&(_, address)| address)
 }
@@ -160,6 +183,12 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         Runtime::Link => return Ok(class::link_instruction(thread, method(), b as Pc)?.0),
         Runtime::Initialize => class().initialize(thread)?,
         Runtime::New => return Ok(heap::new_object(thread, class())?.bits()),
+        Runtime::Refill => {
+            // SAFETY: the stub's return address follows its saved rbp.
+            let caller = unsafe { *((thread.exit_frame.get() + 8) as *const usize) };
+            return Ok(heap::allocate_without_safepoint(thread, a as usize, Some(caller)) as u64);
+        }
+        Runtime::Clone => return Ok(heap::new_copy(thread, &Local::of(object()))?.bits()),
         Runtime::NewArray => return Ok(heap::new_array(thread, class(), b as i32)?.bits()),
         Runtime::NewMultiArray => {
             // SAFETY: the caller's promise.
@@ -170,10 +199,20 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         Runtime::Lock => monitor::enter_raw(thread, object()),
         Runtime::Unlock => return Ok(monitor::exit_raw(thread, object(), b as u32 as usize).into()),
         Runtime::UnlockTop => monitor::exit_top(thread, 1),
-        Runtime::Throw => return Err(thread.throw_object(&Local::of(object()))),
+        Runtime::Relock => monitor::enter_late(thread, object(), b as u32 as usize),
+        Runtime::Throw => {
+            let exception = Local::of(object());
+            // Handlers that allocate and rethrow would pass no other poll.
+            thread.poll();
+            return Err(thread.throw_object(&exception));
+        }
         Runtime::ThrowFault | Runtime::MakeFault => {
             // SAFETY: the caller's promise.
-            let thrown = unsafe { throw_fault(thread, std::mem::transmute::<u32, Fault>(a as u32), b, c) };
+            let (exception, message) = unsafe { describe(std::mem::transmute::<u32, Fault>(a as u32), b, c) };
+            let thrown = match entry == Runtime::MakeFault && throws_often(thread) {
+                true => exceptions::throw_without_trace(thread, exception, message.as_deref()),
+                false => thread.throw_named(exception.class_name(), message.as_deref()),
+            };
             return if entry == Runtime::ThrowFault { Err(thrown) } else { Ok(thread.catch(thrown).bits()) };
         }
         Runtime::NotifyCall => drop(tiering::notify(thread, method(), Level::ALL[b as u32 as usize], Trigger::Call, 0)),
@@ -196,18 +235,30 @@ fn replace_frame(thread: &Thread, level: Level) -> usize {
     code.entry()
 }
 
+/// Counts an exception of the calling code, and says whether `OmitStackTraceInFastThrow` applies to it.
+fn throws_often(thread: &Thread) -> bool {
+    let count = |faults: u32| (faults < FAULTS_WITH_TRACE).then_some(faults + 1);
+    crate::vm().flags.optimizer.omit_stack_trace_in_fast_throw
+        && stack::CompiledFrame::calling_runtime(thread)
+            .is_some_and(|frame| frame.compiled.faults.fetch_update(Relaxed, Relaxed, count).is_err())
+}
+
 /// # Safety
 /// `a` and `b` are as `fault` documents them.
-unsafe fn throw_fault(thread: &Thread, fault: Fault, a: u64, b: u64) -> crate::Thrown {
+unsafe fn describe(fault: Fault, a: u64, b: u64) -> (Exception, Option<String>) {
     // SAFETY: it is used only where the argument is a class.
     let class = |address: u64| unsafe { ClassRef::from_address(address as u32).unwrap_unchecked() };
     match fault {
-        Fault::NullPointer => exceptions::null_pointer(thread),
-        Fault::DivisionByZero => exceptions::division_by_zero(thread),
-        Fault::IndexOutOfBounds => exceptions::index_out_of_bounds(thread, a as i32, b as i32),
-        Fault::ClassCast => exceptions::class_cast(thread, class(a), class(b)),
-        Fault::ArrayStore => thread.throw(Exception::ArrayStore, class(a)),
-        Fault::NotImplemented => exceptions::not_implemented(thread, class(a), class(b)),
-        Fault::IllegalMonitorState => exceptions::not_monitor_owner(thread),
+        Fault::NullPointer => (Exception::NullPointer, None),
+        Fault::DivisionByZero => (Exception::Arithmetic, Some(exceptions::BY_ZERO.into())),
+        Fault::IndexOutOfBounds => {
+            (Exception::ArrayIndexOutOfBounds, Some(exceptions::index_message(a as i32, b as i32)))
+        }
+        Fault::ClassCast => (Exception::ClassCast, Some(exceptions::cast_message(class(a), class(b)))),
+        Fault::ArrayStore => (Exception::ArrayStore, Some(class(a).to_string())),
+        Fault::NotImplemented => {
+            (Exception::IncompatibleClassChange, Some(exceptions::interface_message(class(a), class(b))))
+        }
+        Fault::IllegalMonitorState => (Exception::IllegalMonitorState, Some(exceptions::NOT_OWNER.into())),
     }
 }

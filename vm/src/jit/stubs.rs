@@ -11,6 +11,7 @@ use lanner_bytecode::Kind;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
+use super::kernels::Kernel;
 use super::{Runtime, deoptimize, runtime, unwind};
 use crate::class::{Method, MethodRef};
 use crate::layout::thread::{EXIT_FRAME, PENDING_EXCEPTION};
@@ -18,7 +19,7 @@ use crate::stack::Role;
 use crate::thread::Thread;
 use crate::{Result, interpreter, vm};
 
-const SPACE: usize = 16 << 10;
+const SPACE: usize = 20 << 10;
 /// The argument registers, by number.
 const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 const FLOAT_ARGUMENTS: usize = 8;
@@ -38,6 +39,7 @@ pub struct Stubs {
     pub resume_interpreted: usize,
     pub runtime: [usize; Runtime::ALL.len()],
     pub library: Vec<(&'static str, usize)>,
+    pub kernels: Vec<usize>,
 }
 
 static STUBS: OnceCell<Stubs> = OnceCell::new();
@@ -171,6 +173,8 @@ mod c {
         pub fn floor(a: f64) -> f64;
         pub fn ceil(a: f64) -> f64;
         pub fn rint(a: f64) -> f64;
+        pub fn fma(a: f64, b: f64, c: f64) -> f64;
+        pub fn fmaf(a: f32, b: f32, c: f32) -> f32;
     }
 }
 
@@ -201,6 +205,8 @@ pub fn generate() {
         ("floor", c::floor as _),
         ("ceil", c::ceil as _),
         ("rint", c::rint as _),
+        ("fma", c::fma as _),
+        ("fmaf", c::fmaf as _),
     ];
     out.unwind();
     let (deoptimize_on_return, deoptimize, resume_interpreted) = out.deoptimize();
@@ -216,6 +222,7 @@ pub fn generate() {
             None => out.runtime(entry),
         }),
         library: library.map(|(name, function)| (name, out.far_jump(function))).into(),
+        kernels: Kernel::all().map(|kernel| out.far_jump(kernel.function())).collect(),
     };
     cache.write(&space, &out.asm.finalize().expect("the stubs' labels are all defined"));
     std::mem::forget(space);
@@ -314,8 +321,7 @@ impl Emitter {
         }
         emit!(self; mov ecx, entry as i32 ; mov r8, r15);
         self.call(runtime::call_runtime as _);
-        // Compiled code may be holding an exception pending while it locks or unlocks.
-        if !matches!(entry, Runtime::Lock | Runtime::Unlock | Runtime::UnlockTop) {
+        if entry.can_throw() {
             self.unwind_if_pending();
         }
         for (index, register) in SCRATCH.into_iter().enumerate().skip(entry.has_result().into()) {

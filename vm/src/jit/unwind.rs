@@ -30,7 +30,7 @@ pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
                 }
             }
         }
-        monitor::exit_top(thread, scopes.iter().map(|scope| usize::from(scope.locks)).sum());
+        monitor::exit_top(thread, frame.site.lock_counts().sum());
         // Resolving a handler's class may have doomed the frame.
         CompiledFrame::calling_runtime(thread).unwrap_or(frame).pop(thread);
     }

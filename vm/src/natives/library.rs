@@ -42,13 +42,16 @@ fn mangle(name: &str) -> String {
     mangled
 }
 
+pub fn in_libjava(name: &str) -> Option<usize> {
+    // SAFETY: the symbol is read only as an address.
+    unsafe { LIBJAVA.get()?.get::<*const ()>(name) }.ok().map(|symbol| *symbol as usize)
+}
+
 pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
     let short = format!("Java_{}_{}", mangle(method.holder.name), mangle(method.name));
     let long = format!("{short}__{}", mangle(&method.signature().parameter_descriptors().collect::<String>()));
-    // SAFETY: the symbol is read only as an address.
-    let in_libjava =
-        |name: &String| unsafe { LIBJAVA.get()?.get::<*const ()>(name.as_str()) }.ok().map(|symbol| *symbol as usize);
-    if let Some(address) = [&short, &long].into_iter().filter(|_| method.holder.is_boot()).find_map(in_libjava) {
+    if let Some(address) = [&short, &long].into_iter().filter(|_| method.holder.is_boot()).find_map(|it| in_libjava(it))
+    {
         return Ok(address);
     }
     for name in [short, long] {

@@ -18,7 +18,8 @@ use once_cell::sync::OnceCell;
 
 pub use jvm::old_verifier::verify_with_library;
 pub use jvm::signals::start_dispatcher as start_signal_dispatcher;
-pub use jvm::system::{properties as system_properties, property as system_property};
+pub use jvm::system::{nano_time, properties as system_properties, property as system_property};
+pub use library::in_libjava;
 
 use crate::Result;
 use crate::class::MethodRef;

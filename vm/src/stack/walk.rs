@@ -129,7 +129,8 @@ impl PhysicalFrame {
                 vec![(method, frame.locks.get() as usize)]
             }
             PhysicalFrame::Compiled(frame) => {
-                frame.site.scopes.iter().rev().map(|scope| (scope.method, scope.locks.into())).collect()
+                let methods = frame.site.scopes.iter().map(|scope| scope.method);
+                Vec::from_iter(methods.zip(frame.site.lock_counts())).into_iter().rev().collect()
             }
         }
     }

@@ -28,7 +28,7 @@ const STACK_RESERVE: usize = 256 << 10;
 pub struct Thread {
     jni_functions: *const jni_sys::JNINativeInterface_,
     pub(crate) stack_limit: AtomicUsize,
-    pub(crate) poll: AtomicBool,
+    pub(crate) poll: std::sync::atomic::AtomicU8,
     /// Whether the thread may touch objects. If not, a safepoint need not wait for it.
     is_running: AtomicBool,
     pub(crate) buffer: Buffer,
@@ -74,7 +74,7 @@ impl Thread {
         Box::new(Thread {
             jni_functions: jni::function_table(),
             stack_limit: true_stack_limit.into(),
-            poll: false.into(),
+            poll: 0.into(),
             is_running: false.into(),
             buffer: Buffer::default(),
             pending: 0.into(),

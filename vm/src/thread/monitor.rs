@@ -58,6 +58,13 @@ impl LockStack {
         entry
     }
 
+    /// Moves the top entry below so many others.
+    fn sink(&self, above: usize) {
+        self.with_entries(|entries| {
+            entries[entries.len() - 1 - above..].windows(2).rev().for_each(|pair| pair[0].swap(&pair[1]));
+        });
+    }
+
     /// How many entries are above the topmost for `object`.
     fn find(&self, object: RawRef) -> Option<usize> {
         self.with_entries(|entries| entries.iter().rev().position(|entry| entry.get() & !RECURSIVE == object.bits()))
@@ -154,6 +161,12 @@ pub fn enter_raw(thread: &Thread, object: RawRef) {
         acquire(thread, &object);
         thread.locks.push(object.bits());
     }
+}
+
+/// Enters a monitor whose lock was elided, as if before the last `above` others. No other thread can hold it.
+pub fn enter_late(thread: &Thread, object: RawRef, above: usize) {
+    thread.locks.push(object.bits() | if try_acquire(object) { 0 } else { RECURSIVE });
+    thread.locks.sink(above);
 }
 
 fn exit_entry(thread: &Thread, above: usize) {

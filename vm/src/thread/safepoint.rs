@@ -13,6 +13,10 @@ use crate::heap::Visitor;
 use crate::java::known::known;
 use crate::vm;
 
+/// The bits of `Thread::poll`: another thread wants this one to stop, and this one owes a collection.
+const STOP: u8 = 1;
+const COLLECT: u8 = 2;
+
 /// All attached threads. Its lock is held for the whole of a safepoint.
 pub struct World(Vec<*const Thread>);
 
@@ -54,7 +58,7 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     let (start, flags) = (Instant::now(), &vm().flags.logs);
     let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
     for other in others() {
-        other.poll.store(true, SeqCst);
+        other.poll.fetch_or(STOP, SeqCst);
         other.stack_limit.store(usize::MAX, SeqCst);
     }
     let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
@@ -71,7 +75,7 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     let result = operation(&world);
     for other in others() {
         other.stack_limit.store(other.true_stack_limit, Relaxed);
-        other.poll.store(false, Release);
+        other.poll.fetch_and(!STOP, Release);
     }
     events::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
     result
@@ -111,14 +115,39 @@ impl Thread {
 
     #[inline(always)]
     pub(crate) fn is_polled(&self) -> bool {
-        self.poll.load(Relaxed)
+        self.poll.load(Relaxed) != 0
     }
 
     #[inline(always)]
     pub(crate) fn poll(&self) {
         if self.is_polled() {
+            self.answer_poll();
+        }
+    }
+
+    /// If another thread's safepoint lowers the stack limit again, the next overdraft asks anew.
+    pub(crate) fn ask_to_collect(&self) {
+        self.poll.fetch_or(COLLECT, SeqCst);
+        self.stack_limit.store(usize::MAX, SeqCst);
+    }
+
+    #[cold]
+    fn answer_poll(&self) {
+        let owes = self.poll.fetch_and(!COLLECT, SeqCst) & COLLECT != 0;
+        if owes {
+            self.stack_limit.store(self.true_stack_limit, SeqCst);
+        }
+        if self.must_stop() {
             self.wait_out_safepoint();
         }
+        if owes {
+            crate::heap::pay_overdraft(self);
+        }
+    }
+
+    #[inline(always)]
+    fn must_stop(&self) -> bool {
+        self.poll.load(SeqCst) & STOP != 0
     }
 
     #[cold]
@@ -127,7 +156,7 @@ impl Thread {
             self.stop_running();
             drop(WORLD.lock());
             self.is_running.store(true, SeqCst);
-            if !self.poll.load(SeqCst) {
+            if !self.must_stop() {
                 return;
             }
         }
@@ -141,7 +170,7 @@ impl Thread {
     #[inline]
     pub(crate) fn resume_running(&self) {
         self.is_running.store(true, SeqCst);
-        if self.poll.load(SeqCst) {
+        if self.must_stop() {
             self.wait_out_safepoint();
         }
     }

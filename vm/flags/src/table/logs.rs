@@ -12,6 +12,10 @@ flags! {
     PrintInlining print_inlining: bool = false;
     /// Print a line for each deoptimization, with its reason and place, and one for each frame that it rebuilds.
     TraceDeoptimization trace_deoptimization: bool = false;
+    /// Print what escape analysis has made of each allocation and lock.
+    PrintEscapeAnalysis print_escape_analysis: bool = false;
+    /// Print each allocation that level 4 has removed.
+    PrintEliminateAllocations print_eliminate_allocations: bool = false;
     /// At exit, tell in plain words what the JIT did with the methods that match this pattern, and why.
     ExplainJit explain_jit: Option<MethodPattern> = None;
     /// Write a line of JSON for each event of the JIT to this file.

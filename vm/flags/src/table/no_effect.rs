@@ -19,10 +19,6 @@ flags! {
     C1MaxInlineLevel c1_max_inline_level: u32 = 9, in COUNT;
     /// No effect, for the same reason.
     C1MaxTrivialSize c1_max_trivial_size: u32 = 6, in COUNT;
-    /// No effect: locking an object again only pushes it on the thread's lock stack.
-    EliminateNestedLocks eliminate_nested_locks: bool = true;
-    /// No effect: level 4 has its own limit.
-    EliminateAllocationArraySizeLimit eliminate_allocation_array_size_limit: u32 = 64, in COUNT;
     /// No effect: LLVM chooses how often to unroll.
     LoopMaxUnroll loop_max_unroll: u32 = 16, in COUNT;
     /// No effect: thresholds do not rise as the code cache fills, since that would stop compilation silently.

@@ -18,7 +18,7 @@ const LIVE_FRAMES: i64 = 0x100;
 
 /// The frames of the methods that called the running native one.
 fn callers(thread: &Thread) -> impl Iterator<Item = Activation> {
-    activations(thread).skip(1).filter(|frame| !frame.is_plumbing())
+    activations(thread).skip(1).filter(|frame| !frame.method.is_plumbing())
 }
 
 /// Writes up to `count` frames from `start` on, and gives the end.
@@ -73,7 +73,7 @@ jvm_functions! {
 
     /// The caller of the method that asks.
     fn JVM_GetCallerClass(thread) -> Option<ClassRef> {
-        Ok(activations(thread).skip(2).find(|frame| !frame.is_plumbing()).map(|frame| frame.method.holder))
+        Ok(activations(thread).skip(2).find(|frame| !frame.method.is_plumbing()).map(|frame| frame.method.holder))
     }
 
     fn JVM_GetClassContext(thread) -> Local {

@@ -14,7 +14,7 @@ use super::output::{LogFile, print};
 use super::{Reader, is_asked, is_given, names, stable};
 use crate::events::Event;
 use crate::jit::Task;
-use crate::jit::notes::Wanted;
+use crate::jit::notes::{Remark, Wanted};
 use crate::vm;
 
 pub struct Views {
@@ -33,10 +33,20 @@ fn shows_lir(task: &Task) -> bool {
     task.level < Level::Optimized && is_asked(vm().flags.logs.print_lir, Command::PrintLir, task.body.method)
 }
 
+fn shows_remark(pass: &str) -> bool {
+    let flags = &vm().flags.logs;
+    match pass {
+        Remark::ELIMINATED => flags.print_escape_analysis || flags.print_eliminate_allocations,
+        Remark::ESCAPES | "locks" => flags.print_escape_analysis,
+        _ => false,
+    }
+}
+
 impl Views {
     pub fn is_needed() -> bool {
         let flags = &vm().flags.logs;
         [flags.print_assembly, flags.print_opto_assembly, flags.print_lir, flags.print_cfg_to_file].contains(&true)
+            || shows_remark(Remark::ELIMINATED)
             || flags.print_ir.is_some()
             || !flags.print_ideal_graph_file.is_empty()
             || [Command::Print, Command::PrintAssembly, Command::PrintOptoAssembly, Command::PrintLir]
@@ -58,6 +68,7 @@ impl Reader for Views {
     fn want(&self, task: &Task, wanted: &mut Wanted) {
         wanted.stages = stable::matches(&vm().flags.logs.print_ir, task.body.method);
         wanted.diagrams = self.ssa.is_some() && stable::shows(task.body.method);
+        wanted.remarks |= shows_remark(Remark::ELIMINATED) && stable::shows(task.body.method);
         wanted.listing = shows_assembly(task) || shows_lir(task);
     }
 
@@ -70,6 +81,10 @@ impl Reader for Views {
             file.write(&notes.diagrams.iter().map(|diagram| graphs::to_graphviz(task, diagram)).collect::<String>());
         }
         let mut text = String::new();
+        for Remark { method, pc, text: what, .. } in notes.remarks.iter().filter(|remark| shows_remark(remark.pass)) {
+            let line = format!("{}: {method} @ {}: {what}", names::subject(task), method.bci(*pc));
+            text.extend(stable::shows(task.body.method).then(|| names::plain(&line) + "\n"));
+        }
         for (stage, content) in &notes.stages {
             _ = writeln!(text, "== {}: {stage} ==", names::subject(task));
             text.extend(content.iter().map(|line| names::plain(line) + "\n"));

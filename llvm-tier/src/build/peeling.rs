@@ -1,0 +1,60 @@
+//! Unrolls a short loop while parsing it, for as long as its test is decided.
+//!
+//! Each iteration then has constants and exact types of its own. That turns a walk over objects that were just made,
+//! such as a stream's stages or the array of a call with variable arguments, into straight code.
+
+use lanner_bytecode::{Condition, Instruction, Kind};
+use lanner_vm::class::Link;
+
+use super::Builder;
+use crate::opt::fold;
+use crate::ssa::{Op, Value};
+
+const MAX_ITERATIONS: usize = 8;
+/// No iteration is peeled once the others have added so many values.
+const MAX_GROWTH: usize = 1000;
+
+/// How far a loop has been peeled.
+#[derive(Clone, Copy)]
+pub struct Peeled {
+    iterations: usize,
+    first_value: usize,
+}
+
+impl Builder<'_> {
+    /// At the start of a plain loop's header: the progress after one more iteration, if that is to be peeled.
+    pub(super) fn peel(&mut self, trips: Option<f64>, earlier: Option<Peeled>) -> Option<Peeled> {
+        let size = self.graph.value_count();
+        let Peeled { iterations, first_value } = earlier.unwrap_or(Peeled { iterations: 0, first_value: size });
+        let is_short = trips.is_some_and(|trips| trips <= MAX_ITERATIONS as f64 + 1.0);
+        let has_room = iterations <= MAX_ITERATIONS && size - first_value < MAX_GROWTH;
+        (self.query.flags().optimizer.loop_peeling && is_short && has_room && self.is_header_decided()?)
+            .then_some(Peeled { iterations: iterations + 1, first_value })
+    }
+
+    /// Looks ahead, without adding to the graph. It knows the few instructions of which such tests consist.
+    fn is_header_decided(&mut self) -> Option<bool> {
+        let (body, mut stack) = (self.body(), Vec::<Value>::new());
+        let blocks = &body.analysis().blocks;
+        for pc in self.pc()..blocks.all[blocks.index_of(self.pc())].end {
+            let value = match (body.code.at(pc), body.link(pc)) {
+                (Instruction::Load(_, local), _) => self.path.frame.locals[usize::from(local)]?,
+                (Instruction::Immediate(kind, bits), _) => self.graph.integer(kind, bits.into()),
+                (Instruction::GetField(..), Some(Link::Field(field))) => {
+                    self.path.known.load(Op::LoadField(field, false), &[stack.pop()?])?
+                }
+                (Instruction::ArrayLength, _) => fold(&mut self.graph, Op::ArrayLength, &[stack.pop()?], Kind::Int)?,
+                (Instruction::If(..), _) => {
+                    let (Some(&left), right) = (stack.first(), stack.get(1).copied()) else { return None };
+                    let right = right.unwrap_or_else(|| self.graph.zero(self.graph.kind(left)));
+                    let test = Op::Test(Condition::Eq, false);
+                    let folded = fold(&mut self.graph, test, &[left, right], Kind::Int)?;
+                    return Some(self.graph[folded].op.is_constant());
+                }
+                _ => return None,
+            };
+            stack.push(value);
+        }
+        None
+    }
+}

@@ -1,0 +1,50 @@
+//! Spends the budget for inlining on the calls that gain most for their size.
+//!
+//! What a call costs is known only once it has been parsed with its caller's constants and types. So the first build
+//! inlines generously and records the costs. If the graph is too large, the next one has a floor for the benefit.
+
+const MAX_BUILDS: usize = 4;
+/// A build stops inlining at so many times the budget.
+const EXPLORATION: usize = 4;
+
+pub struct Ranking {
+    /// In values.
+    budget: usize,
+    floor: f64,
+    builds: usize,
+    /// The benefit of a scope, and the number of values that a stretch of it has added.
+    costs: Vec<(f64, usize)>,
+    charged: usize,
+}
+
+impl Ranking {
+    pub fn new(budget: usize) -> Self {
+        Ranking { budget, floor: 0.0, builds: 1, costs: Vec::new(), charged: 0 }
+    }
+
+    pub fn admits(&self, benefit: f64, graph_size: usize) -> bool {
+        benefit > self.floor && graph_size < self.budget * if self.builds < MAX_BUILDS { EXPLORATION } else { 1 }
+    }
+
+    /// The values since the last charge are those of a scope with this benefit.
+    pub fn charge(&mut self, benefit: f64, graph_size: usize) {
+        self.costs.push((benefit, graph_size - self.charged));
+        self.charged = graph_size;
+    }
+
+    /// After a build. Returns whether another one would come closer to the budget.
+    pub fn raise_floor(&mut self, graph_size: usize) -> bool {
+        let mut costs = std::mem::take(&mut self.costs);
+        costs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut total = 0;
+        let first_too_many = costs.into_iter().find(|&(benefit, cost)| {
+            total += cost;
+            total > self.budget && benefit.is_finite()
+        });
+        // A near miss is not worth a build.
+        let may_improve = self.builds < MAX_BUILDS && graph_size > self.budget + self.budget / 8;
+        let Some((benefit, _)) = first_too_many.filter(|_| may_improve) else { return false };
+        (self.floor, self.builds, self.charged) = (benefit, self.builds + 1, 0);
+        true
+    }
+}

@@ -1,0 +1,106 @@
+//! Calls that test for the receiver classes that the profile has seen.
+
+use lanner_bytecode::{BinaryOp, Kind};
+use lanner_policy::Reason;
+use lanner_vm::class::{ClassRef, MethodRef};
+use lanner_vm::jit::notes::Verdict;
+
+use super::inline::Seen;
+use super::instructions::weights;
+use super::path::Path;
+use super::{Builder, Step};
+use crate::ssa::{Op, Value};
+
+/// Without inlining, up to so many tests and a direct call still beat the lookup of an interface's method.
+const MAX_TESTS_FOR_DIRECT_CALLS: usize = 2;
+
+/// The profiled classes that run one method.
+struct Group {
+    target: MethodRef,
+    classes: Vec<ClassRef>,
+    count: u64,
+}
+
+impl Group {
+    fn seen(&self) -> Seen {
+        Seen { count: Some(self.count), receiver: Some(self.classes[0]) }
+    }
+}
+
+impl Builder<'_> {
+    /// Adds the calls for the tested classes to `paths`. Goes on with other receivers, and gives the number of calls
+    /// that the tests have taken.
+    pub(super) fn call_profiled_receivers(
+        &mut self,
+        resolved: MethodRef,
+        required: &[ClassRef],
+        args: &[Value],
+        paths: &mut Vec<Path>,
+    ) -> Step<u64> {
+        let (mut groups, total) = self.groups(resolved, required, args[0]);
+        let judge = |this: &Self, group: &Group| {
+            this.judge_call(group.target, args, group.count as f64 / total as f64, Some(group.count))
+        };
+        let is_inlined = |group: &Group| group.target.intrinsic.is_some() || judge(self, group).body.is_some();
+        let tests: usize = groups.iter().map(|group| group.classes.len()).sum();
+        let is_complete = tests > 0 && groups.iter().map(|group| group.count).sum::<u64>() == total;
+        let pays = groups.iter().any(is_inlined) || (!required.is_empty() && tests <= MAX_TESTS_FOR_DIRECT_CALLS);
+        let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
+        let reason = reason.filter(|_| is_complete && pays);
+        if reason.is_none() {
+            let percent = u64::from(self.query.flags().optimizer.major_receiver_percent);
+            for group in groups.extract_if(.., |group| !(group.count * 100 >= percent * total && is_inlined(group))) {
+                let verdict = Some(judge(self, &group).verdict).filter(|verdict| !verdict.is_inlined());
+                self.note_call(Some(group.target), verdict.unwrap_or(Verdict::Rare), group.seen());
+            }
+        }
+        let mut remaining = total;
+        for (index, group) in groups.iter().enumerate() {
+            let matches = self.has_any_class(args[0], &group.classes);
+            if let Some(reason) = reason.filter(|_| index + 1 == groups.len()) {
+                let step =
+                    self.guard(matches, true, reason).and_then(|()| self.call_known(group.target, args, group.seen()));
+                return Err(self.collect(step, paths));
+            }
+            remaining -= group.count;
+            let weights = weights(&[group.count, remaining]);
+            self.branch_off((matches, true), [weights[0], weights[1]], |this| {
+                let step = this.call_known(group.target, args, group.seen());
+                this.collect(step, paths)
+            })?;
+        }
+        Ok(total - remaining)
+    }
+
+    /// The most frequent first, and the number of all calls that could have had this receiver.
+    fn groups(&self, resolved: MethodRef, required: &[ClassRef], receiver: Value) -> (Vec<Group>, u64) {
+        let (mut seen, facts) = (self.receivers(), self.facts(receiver));
+        // The profile also holds the receivers of this method's other callers.
+        seen.classes.retain(|row| facts.class.is_none_or(|bound| row.0.is_subtype_of(bound)));
+        let total = seen.total() - seen.nulls;
+        seen.classes.retain(|row| required.iter().all(|&interface| row.0.is_subtype_of(interface)));
+        if !self.query.flags().optimizer.use_bimorphic_inlining {
+            seen.classes.truncate(1);
+        }
+        let mut groups: Vec<Group> = Vec::new();
+        for (class, count) in seen.classes {
+            let Some(target) = class.select(resolved) else { continue };
+            match groups.iter_mut().find(|group| group.target == target) {
+                Some(group) => {
+                    group.classes.push(class);
+                    group.count += count;
+                }
+                None => groups.push(Group { target, classes: vec![class], count }),
+            }
+        }
+        groups.sort_by_key(|group| std::cmp::Reverse(group.count));
+        (groups, total)
+    }
+
+    fn has_any_class(&mut self, object: Value, classes: &[ClassRef]) -> Value {
+        classes.iter().fold(self.truth(false), |earlier, &class| {
+            let matches = self.has_class(object, class);
+            self.compute(Op::Binary(BinaryOp::Or), &[earlier, matches], Kind::Int)
+        })
+    }
+}

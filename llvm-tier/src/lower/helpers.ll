@@ -1,0 +1,74 @@
+; Functions that stay calls while LLVM optimizes, and are inlined once statepoints have been inserted. Their attributes
+; say what they mean to Java, not what they do. A module gets the paragraphs that it needs.
+
+; Before statepoints, LLVM could hoist the address above a safepoint.
+define internal void @mark_card(ptr addrspace(1) %slot) #3 {
+  %address = ptrtoint ptr addrspace(1) %slot to i64
+  %index = lshr i64 %address, CARD_SHIFT
+  %card = getelementptr i8, ptr @cards, i64 %index
+  store i8 CARD_DIRTY, ptr %card
+  ret void
+}
+
+; The fence keeps the header's store before any that publishes the object.
+define internal noalias nonnull ptr addrspace(1) @allocate(i64 %size, i32 %class, i32 %length) #3 {
+start:
+  %r15 = call i64 @llvm.read_register.i64(metadata !{!"r15"})
+  %thread = inttoptr i64 %r15 to ptr
+  %top.slot = getelementptr i8, ptr %thread, i64 ALLOCATION_TOP
+  %end.slot = getelementptr i8, ptr %thread, i64 ALLOCATION_END
+  %top = load ptr addrspace(1), ptr %top.slot
+  %next = getelementptr i8, ptr addrspace(1) %top, i64 %size
+  %end = load ptr addrspace(1), ptr %end.slot
+  %fits = icmp ule ptr addrspace(1) %next, %end
+  br i1 %fits, label %bump, label %refill, !prof !{!"branch_weights", i32 2000, i32 1}
+bump:
+  store ptr addrspace(1) %next, ptr %top.slot
+  br label %header
+refill:
+  %refilled = call preserve_allcc ptr addrspace(1) @Refill(i64 %size)
+  br label %header
+header:
+  %object = phi ptr addrspace(1) [ %top, %bump ], [ %refilled, %refill ]
+  %class.slot = getelementptr i8, ptr addrspace(1) %object, i64 OBJECT_CLASS
+  store i32 %class, ptr addrspace(1) %class.slot
+  %is_blank = icmp eq i32 %length, 0
+  br i1 %is_blank, label %done, label %array
+array:
+  %length.slot = getelementptr i8, ptr addrspace(1) %object, i64 ARRAY_LENGTH
+  store i32 %length, ptr addrspace(1) %length.slot
+  br label %done
+done:
+  fence release
+  ret ptr addrspace(1) %object
+}
+
+; Unlike a fence it writes nothing, so loads move across it. No store rises above it, because it may not return.
+define internal void @publish() alwaysinline nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite) {
+  fence release
+  ret void
+}
+
+; Compares whole words, from the one with the length on. An array's padding is 0.
+define internal i1 @same_bytes(ptr addrspace(1) %a, ptr addrspace(1) %b) alwaysinline nounwind willreturn "gc-leaf-function" memory(argmem: read) {
+start:
+  %a.head = getelementptr i8, ptr addrspace(1) %a, i64 ARRAY_LENGTH
+  %b.head = getelementptr i8, ptr addrspace(1) %b, i64 ARRAY_LENGTH
+  %length = load i64, ptr addrspace(1) %a.head
+  br label %compare
+compare:
+  %offset = phi i64 [ 0, %start ], [ %next, %step ]
+  %a.slot = getelementptr i8, ptr addrspace(1) %a.head, i64 %offset
+  %b.slot = getelementptr i8, ptr addrspace(1) %b.head, i64 %offset
+  %a.word = load i64, ptr addrspace(1) %a.slot
+  %b.word = load i64, ptr addrspace(1) %b.slot
+  %same = icmp eq i64 %a.word, %b.word
+  br i1 %same, label %step, label %done
+step:
+  %next = add nuw i64 %offset, 8
+  %has_more = icmp ult i64 %offset, %length
+  br i1 %has_more, label %compare, label %done
+done:
+  %answer = phi i1 [ false, %compare ], [ true, %step ]
+  ret i1 %answer
+}

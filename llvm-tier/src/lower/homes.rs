@@ -1,0 +1,119 @@
+//! Gives a stack slot, its *home*, to each value that many frame states or calls would otherwise spill anew.
+//!
+//! LLVM stores a statepoint's operands before each call, and reloads each reference after it, with a phi wherever such
+//! paths meet. That is most of its compile time. A value with a home is stored once, where it is defined. Frame states
+//! name the home, the collector updates it, and a reference is loaded from there when it is next used after a call.
+//! Whatever LLVM keeps in a register across a safepoint is still relocated in its own way, so any choice here is right.
+
+use lanner_bytecode::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ssa::{Block, Flow, Graph, Liveness, Op, Value};
+
+/// What LLVM's time for one operand is worth, in stores for each run of the method.
+const OPERAND_OF_SAFEPOINT: f64 = 0.2;
+const OPERAND_OF_EXIT: f64 = 0.1;
+/// The store at the definition is off the path that the program waits for.
+const COST_OF_HOME: f64 = 0.5;
+
+#[derive(Default)]
+pub struct Homes {
+    slots: FxHashMap<Value, u32>,
+    pub count: u32,
+    /// The homes of the live references, at each safepoint.
+    roots: FxHashMap<Value, Vec<u32>>,
+}
+
+/// Gives each parameter and instruction of the block, the last first, with the values that are live just after it.
+fn walk_back(graph: &Graph, liveness: &Liveness, block: Block, mut visit: impl FnMut(Value, &FxHashSet<Value>)) {
+    let data = &graph[block];
+    let mut live: FxHashSet<Value> = data.end.successors().into_iter().flat_map(|it| liveness.at_start(it)).collect();
+    let is_variable = |value: &Value| !graph[*value].op.is_constant();
+    live.extend(data.end.operands().iter().copied().filter(is_variable).chain(graph.state_values(data.end.state())));
+    for &value in data.body.iter().rev() {
+        live.remove(&value);
+        // A call's frame state is read after it.
+        live.extend(graph.state_values(graph[value].state));
+        visit(value, &live);
+        live.extend(graph[value].args.iter().copied().filter(is_variable));
+    }
+    live.extend(&data.parameters);
+    data.parameters.iter().rev().for_each(|&parameter| visit(parameter, &live));
+}
+
+/// What each value would save by having a home.
+fn savings(graph: &Graph, flow: &Flow, liveness: &Liveness) -> FxHashMap<Value, f64> {
+    let (mut savings, mut exits) = (FxHashMap::default(), FxHashSet::default());
+    let mut add =
+        |values: Vec<Value>, saving: f64| values.into_iter().for_each(|it| *savings.entry(it).or_default() += saving);
+    for &block in &flow.order {
+        exits.extend(graph[block].end.state());
+        walk_back(graph, liveness, block, |value, live| match (graph[value].op, graph[value].state) {
+            (op, Some(state)) if op.is_safepoint() => {
+                let mut spilled = graph.state_operands(state);
+                spilled.retain(|&it| graph.kind(it) != Kind::Ref);
+                spilled.extend(live.iter().filter(|&&it| graph.kind(it) == Kind::Ref));
+                match op {
+                    Op::Call { .. } => add(spilled, OPERAND_OF_SAFEPOINT + graph[block].frequency),
+                    Op::CheckStack => {}
+                    _ => add(spilled, OPERAND_OF_SAFEPOINT),
+                }
+            }
+            (_, state) => exits.extend(state),
+        });
+    }
+    let mut exits = Vec::from_iter(exits);
+    exits.sort();
+    exits.into_iter().for_each(|state| add(graph.state_operands(state), OPERAND_OF_EXIT));
+    savings
+}
+
+impl Homes {
+    pub fn new(graph: &Graph, flow: &Flow) -> Homes {
+        let liveness = Liveness::new(graph, flow, |_| true);
+        let savings = savings(graph, flow, &liveness);
+        let mut chosen = FxHashSet::default();
+        for &block in &flow.order {
+            let pays =
+                |value: &&Value| savings.get(value).is_some_and(|&it| it >= COST_OF_HOME * graph[block].frequency);
+            chosen.extend(graph[block].parameters.iter().chain(&graph[block].body).filter(pays).copied());
+        }
+        let mut homes = Homes::default();
+        for &block in flow.order.iter().filter(|_| !chosen.is_empty()) {
+            let mut points = Vec::new();
+            walk_back(graph, &liveness, block, |value, live| {
+                if chosen.contains(&value) || graph[value].op.is_safepoint() {
+                    points.push((value, Vec::from_iter(live.intersection(&chosen).copied())));
+                }
+            });
+            // What is live at a definition has been defined above it, and so has its home.
+            for (value, live) in points.into_iter().rev() {
+                homes.assign(graph, value, &live, chosen.contains(&value));
+            }
+        }
+        homes
+    }
+
+    fn assign(&mut self, graph: &Graph, value: Value, live: &[Value], is_chosen: bool) {
+        if graph[value].op.is_safepoint() {
+            let references = live.iter().filter(|&&it| graph.kind(it) == Kind::Ref);
+            let mut roots: Vec<u32> = references.filter_map(|&it| self.slot(it)).collect();
+            roots.sort();
+            self.roots.insert(value, roots);
+        }
+        if is_chosen {
+            let taken: FxHashSet<u32> = live.iter().filter_map(|&it| self.slot(it)).collect();
+            let slot = (0..=self.count).find(|slot| !taken.contains(slot)).unwrap_or(self.count);
+            self.count = self.count.max(slot + 1);
+            self.slots.insert(value, slot);
+        }
+    }
+
+    pub fn slot(&self, value: Value) -> Option<u32> {
+        self.slots.get(&value).copied()
+    }
+
+    pub fn roots_at(&self, safepoint: Value) -> &[u32] {
+        self.roots.get(&safepoint).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,211 @@
+//! Partial escape analysis: an object is allocated only where something needs it to exist.
+//!
+//! The pass walks the blocks in order. An `Allocate` becomes a *virtual* object, whose contents the pass keeps track of
+//! in place of its loads and stores. An instruction that it cannot stand in for *materializes* the object just before.
+//! The pass also follows the monitors, and elides those of virtual objects and those that are already held.
+//!
+//! A loop is entered on the hope that its objects stay virtual. If one has not by the back edge, the pass starts again
+//! on the original graph, with that lesson.
+
+mod locks;
+mod loops;
+mod merge;
+mod objects;
+mod states;
+
+use lanner_bytecode::{Condition, Kind, Pc};
+use lanner_vm::class::MethodRef;
+use lanner_vm::jit::notes::{Remark, source_name};
+use lanner_vm::jit::{Form, Query};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::objects::{Object, Objects};
+use super::fold;
+use crate::ssa::{Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value};
+
+const MAX_ATTEMPTS: usize = 20;
+
+/// A loop's header, and the allocation whose objects must exist before it. `None` stands for the elided monitors.
+type Lesson = (Block, Option<Value>);
+
+struct Analysis<'a> {
+    graph: Graph,
+    query: &'a Query,
+    liveness: &'a Liveness,
+    lessons: &'a mut FxHashSet<Lesson>,
+    /// A value may stand for an `Op::Virtual`, whose state at each point `Objects` gives.
+    replacements: Replacements,
+    /// The allocation in the original graph from which each `Op::Virtual` comes.
+    sources: FxHashMap<Value, Value>,
+    /// Equal states stay one, so that their guards still share an exit.
+    states: FxHashMap<FrameState, State>,
+    materialized: FxHashSet<Value>,
+    elided_locks: Vec<(MethodRef, Pc)>,
+}
+
+/// Returns whether it has run.
+pub fn remove_allocations(graph: &mut Graph, query: &Query) -> bool {
+    let flow = Flow::new(graph);
+    let loops = flow.loops(graph);
+    let mut ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
+    let is_reducible = flow.order.iter().filter(|&&block| flow.is_header(block)).count() == loops.len();
+    if !is_reducible || !ops.any(|op| matches!(op, Op::Allocate(_) | Op::Lock)) {
+        return false;
+    }
+    // A dead object need not be merged.
+    let liveness = Liveness::new(graph, &flow, |value| graph[value].kind == Some(Kind::Ref));
+    let mut lessons = FxHashSet::default();
+    for _ in 0..MAX_ATTEMPTS {
+        let (replacements, sources, states, materialized, elided_locks) = Default::default();
+        let (liveness, lessons) = (&liveness, &mut lessons);
+        let mut analysis = Analysis {
+            graph: graph.clone(),
+            query,
+            liveness,
+            lessons,
+            replacements,
+            sources,
+            states,
+            materialized,
+            elided_locks,
+        };
+        if analysis.walk(&flow, &loops) {
+            analysis.report();
+            *graph = analysis.graph;
+            return true;
+        }
+    }
+    false
+}
+
+impl Analysis<'_> {
+    /// Returns whether each loop has kept its objects as it found them.
+    fn walk(&mut self, flow: &Flow, loops: &[Loop]) -> bool {
+        let mut at_end: FxHashMap<Block, Objects> = FxHashMap::default();
+        let (mut headers, mut is_sound) = (FxHashMap::default(), true);
+        for &block in &flow.order {
+            let mut objects = match (loops.iter().find(|shape| shape.header == block), flow.predecessors(block)) {
+                (Some(shape), _) => {
+                    let header = self.enter_loop(shape, at_end[&shape.preheader].clone());
+                    headers.entry(shape.latch).or_insert(header).objects.clone()
+                }
+                (None, []) => Objects::at_entry(&self.graph),
+                (None, [only]) if self.graph[block].parameters.is_empty() => at_end[only].clone(),
+                (None, sources) => self.merge(block, sources.iter().map(|&it| (it, at_end[&it].clone())).collect()),
+            };
+            self.graph[block].loop_state =
+                self.graph[block].loop_state.map(|state| self.rewrite_state(&objects, state));
+            for value in std::mem::take(&mut self.graph[block].body) {
+                self.instruction(&mut objects, block, value);
+            }
+            self.end(&mut objects, block);
+            if let Some(header) = headers.get(&block) {
+                is_sound &= self.close_loop(header, block, &mut objects);
+            }
+            at_end.insert(block, objects);
+        }
+        is_sound
+    }
+
+    fn instruction(&mut self, objects: &mut Objects, block: Block, value: Value) {
+        let args: Vec<Value> = self.graph[value].args.iter().map(|&arg| self.current(objects, arg)).collect();
+        if self.stand_in(objects, block, value, &args) {
+            return;
+        }
+        self.graph[value].args = args.iter().map(|&arg| self.real(objects, block, arg)).collect();
+        self.follow_monitors(objects, value);
+        self.graph[value].state = self.graph[value].state.map(|state| self.rewrite_state(objects, state));
+        self.graph[block].body.push(value);
+    }
+
+    /// Does the instruction's work now, if it can.
+    fn stand_in(&mut self, objects: &mut Objects, block: Block, value: Value, args: &[Value]) -> bool {
+        let op = self.graph[value].op;
+        let subject = args.first().and_then(|&arg| self.form(arg));
+        let result = match (op, subject.and_then(|form| self.place(op, form, args))) {
+            (Op::Allocate(form), _) if self.may_be_virtual(form) => {
+                let object = self.add_virtual(form, value);
+                let boxed = if let Form::Box(cache) = form { Some((Place::Field(cache.value), args[0])) } else { None };
+                objects.all.insert(object, Object::Virtual(boxed.into_iter().collect()));
+                object
+            }
+            (Op::LoadField(..) | Op::LoadElement { .. }, Some(place)) => self.content(objects, args[0], place),
+            (Op::StoreField(..) | Op::StoreElement { .. }, Some(place)) => {
+                let (stored, ty) = (args[args.len() - 1], place.ty());
+                let stored = self.graph.compute(block, Op::Convert(ty), &[stored], ty.kind());
+                objects.set(args[0], place, stored);
+                return true;
+            }
+            (Op::Publish, _) => return subject.is_some(),
+            (Op::Lock | Op::Unlock(_) | Op::UnlockTop, _) => return self.elide(objects, block, value, args),
+            (Op::Test(condition, _), _) if self.are_distinct(args) => {
+                self.graph.int((condition == Condition::Ne).into())
+            }
+            _ if matches!(op.effects(), Effects::Pure | Effects::Checked) => {
+                let kind = self.graph.kind(value);
+                let Some(result) = fold(&mut self.graph, op, args, kind) else { return false };
+                result
+            }
+            _ => return false,
+        };
+        self.replacements.insert(value, result);
+        true
+    }
+
+    fn may_be_virtual(&self, form: Form) -> bool {
+        let flags = &self.query.flags().optimizer;
+        let is_long = matches!(form, Form::Array(_, length) if length > flags.eliminate_allocation_array_size_limit);
+        flags.do_escape_analysis && flags.eliminate_allocations && !is_long
+    }
+
+    /// The part of a virtual object that an access touches, if that is certain.
+    fn place(&self, op: Op, form: Form, args: &[Value]) -> Option<Place> {
+        match (op, form) {
+            (Op::LoadField(field, _), _) | (Op::StoreField(field, _), Form::Instance(_)) => Some(Place::Field(field))
+                .filter(|_| !field.access.is_static() && form.class().is_subtype_of(field.holder)),
+            (Op::LoadElement { array, ty } | Op::StoreElement { array, ty }, Form::Array(..)) if array == ty => {
+                let index = usize::try_from(self.graph.as_integer(args[1])?).ok()?;
+                Place::all_of(form).get(index).copied().filter(|place| place.ty() == ty)
+            }
+            _ => None,
+        }
+    }
+
+    /// Nothing else can be a virtual object, unless that is a box, which may come from a cache.
+    fn are_distinct(&self, args: &[Value]) -> bool {
+        let is_unique = |&arg: &Value| matches!(self.form(arg), Some(Form::Instance(_) | Form::Array(..)));
+        args[0] != args[1] && args.iter().any(is_unique)
+    }
+
+    /// A jump's arguments wait for its target.
+    fn end(&mut self, objects: &mut Objects, block: Block) {
+        let mut end = std::mem::take(&mut self.graph[block].end);
+        match &mut end {
+            End::Jump(..) => {}
+            End::Deoptimize(_, state) => *state = self.rewrite_state(objects, *state),
+            other => other.operands_mut().iter_mut().for_each(|value| *value = self.real(objects, block, *value)),
+        }
+        self.graph[block].end = end;
+    }
+
+    fn report(&self) {
+        let mut sources: Vec<Value> = self.sources.values().copied().collect();
+        sources.sort();
+        sources.dedup();
+        for source in sources {
+            let (Some(&(method, pc)), Some(class)) =
+                (self.graph.origins.get(&source), self.graph.evident_class(source))
+            else {
+                continue;
+            };
+            let (pass, fate) = match self.materialized.contains(&source) {
+                true => (Remark::ESCAPES, "escapes, and is allocated on the paths where it does"),
+                false => (Remark::ELIMINATED, "does not escape, so it is not allocated"),
+            };
+            self.query.remark(pass, method, pc, || format!("the {} {fate}", source_name(class)));
+        }
+        for &(method, pc) in &self.elided_locks {
+            self.query.remark("locks", method, pc, || "no other thread can want this lock, so it is elided".into());
+        }
+    }
+}

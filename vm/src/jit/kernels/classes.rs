@@ -1,0 +1,15 @@
+//! Questions about a class.
+
+use crate::class::ClassRef;
+
+pub extern "C" fn is_array(class: ClassRef) -> i64 {
+    class.is_array().into()
+}
+
+pub extern "C" fn is_interface(class: ClassRef) -> i64 {
+    class.is_interface().into()
+}
+
+pub extern "C" fn is_primitive(class: ClassRef) -> i64 {
+    class.is_primitive().into()
+}
