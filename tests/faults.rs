@@ -16,7 +16,7 @@ fn limited(option: &str) -> Command {
 #[test]
 fn a_lack_of_address_space_is_an_error_that_a_program_survives() {
     let program = Program::from_files(&["tests/programs/limits/Exhaustion.java"]);
-    let output = Outcome::of(&mut program.command(limited("--as=3000000000"), "")).success();
+    let output = Outcome::of(&mut program.command(limited("--as=4000000000"), "")).success();
     let no_thread = "unable to create native thread: possibly out of memory or process/resource limits reached";
     assert_eq!(output, format!("Java heap space\n{no_thread} 1088890\na new thread runs\n"));
 }

@@ -1,10 +1,11 @@
-//! Assembles a class file from text, for bytecode that javac never writes. Its version is 49, which allows `jsr` and
-//! needs no stack maps.
+//! Assembles a class file from text, for bytecode that javac never writes. Its version is 49 unless given, which allows
+//! `jsr` and needs no stack maps.
 //!
 //! A line or a `,` ends a statement. Besides the JVM's mnemonics there are:
 //!
 //! ```text
 //! class NAME [SUPERCLASS]
+//! version NUMBER
 //! method NAME DESCRIPTOR MAX_LOCALS      public and static
 //! virtual NAME DESCRIPTOR MAX_LOCALS     public
 //! LABEL:
@@ -19,7 +20,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail};
 use lanner_bytecode::mnemonic;
 
-const VERSION: [u8; 8] = [0xCA, 0xFE, 0xBA, 0xBE, 0, 0, 0, 49];
+const MAGIC_AND_MINOR: [u8; 7] = [0xCA, 0xFE, 0xBA, 0xBE, 0, 0, 0];
 const PUBLIC: u16 = 0x01;
 const PUBLIC_SUPER: u16 = 0x21;
 const PUBLIC_STATIC: u16 = 0x09;
@@ -188,5 +189,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
         rest.extend((code.len() as u32).to_be_bytes().into_iter().chain(code));
     }
     put(&mut rest, &[0]);
-    Ok([&VERSION[..], &(pool.slots + 1).to_be_bytes(), &pool.bytes, &rest].concat())
+    let version =
+        if let Some(["version", number]) = sections[0].get(1).map(|words| &words[..]) { number.parse()? } else { 49 };
+    Ok([&MAGIC_AND_MINOR[..], &[version], &(pool.slots + 1).to_be_bytes(), &pool.bytes, &rest].concat())
 }

@@ -29,6 +29,9 @@ pub struct Blocks {
     pub order: Order,
 }
 
+/// A question about an instruction replays its block, so without a limit a long method would take quadratic time.
+const LONGEST_BLOCK: usize = 512;
+
 impl Blocks {
     pub(crate) fn new(code: &Bytecode) -> Result<Self, BadCode> {
         let length = code.instructions.len();
@@ -47,7 +50,9 @@ impl Blocks {
                 starts.insert(pc as usize);
             }
         }
-        let starts: Vec<Pc> = starts.iter().take_while(|&pc| pc < length).map(|pc| pc as Pc).collect();
+        let bounds: Vec<_> = starts.iter().take_while(|&pc| pc < length).chain([length]).collect();
+        let starts: Vec<Pc> =
+            bounds.windows(2).flat_map(|run| (run[0]..run[1]).step_by(LONGEST_BLOCK)).map(|pc| pc as Pc).collect();
         let mut leaves_the_code = BitSet::default();
         let mut all = Vec::with_capacity(starts.len());
         for (index, &start) in starts.iter().enumerate() {

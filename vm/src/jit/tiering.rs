@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::Duration;
 
-use lanner_bytecode::Pc;
+use lanner_bytecode::{Instruction, Pc};
 use lanner_flags::{Command, Flags};
 use lanner_policy::{
     Cause, Counts, Decision, History, Level, MethodState, Policy, Reason, Standing, Tier, Traits, Trigger, Verdict,
@@ -21,6 +21,8 @@ use crate::thread::Thread;
 use crate::vm;
 
 const HUGE_METHOD_SIZE: u32 = 8000;
+/// Past this, LLVM takes seconds, and time that grows with the square of the count.
+const MOST_CALLS_OR_BLOCKS: usize = 3000;
 
 /// The reason in `Event::NotCompilable` for a method that the user has excluded.
 pub(crate) const EXCLUDED: &str = "excluded by CompileCommand";
@@ -122,6 +124,11 @@ impl Body {
         self.profile.get_or_init(|| Profile::new(self));
     }
 
+    fn is_too_large_for_llvm(&self) -> bool {
+        let calls = self.code.instructions.iter().filter(|it| matches!(it, Instruction::Invoke(_))).count();
+        calls.max(self.analysis().blocks.all.len()) > MOST_CALLS_OR_BLOCKS
+    }
+
     /// Why this compiler may not have it.
     pub(crate) fn obstacle(&self, tier: Tier) -> Option<&'static str> {
         let (flags, method) = (&vm().flags.tiering, self.method);
@@ -129,6 +136,8 @@ impl Body {
             Some(EXCLUDED)
         } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
             Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
+        } else if tier == Tier::Optimizing && self.is_too_large_for_llvm() {
+            Some("it is too large for level 4, with over 3000 calls or blocks")
         } else {
             (!self.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
         }
