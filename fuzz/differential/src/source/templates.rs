@@ -48,6 +48,23 @@ const ASSIGNMENTS: &[Template] = &[
     (1, "if (`rare`) `lazy`.value += `int`;"),
     (1, "see(`rare` ? `lazy`.next(`int`) + si : si);"),
     (1, "if (`rare`) new `lazy`();"),
+    (1, "java.util.Arrays.fill($A, `$N`);"),
+    (
+        1,
+        "var $v = new java.util.concurrent.atomic.`?AtomicInteger¦AtomicLong`(`int`);\nif (`rare`) kept = $v.toString();\n$v.`?lazySet¦getAndAdd¦getAndSet`(`int`);\nsee($v.getAndIncrement());",
+    ),
+    (
+        1,
+        "var $v = new java.util.zip.`?CRC32¦CRC32C¦Adler32`();\n$v.update(`byte[]`, k, n);\n$v.update(`int`);\nsee($v.getValue());",
+    ),
+    (
+        1,
+        "see(java.math.BigInteger.valueOf(`long`).shiftLeft(n * 7).`?not()¦pow(2)¦pow(3)`.multiply(java.math.BigInteger.valueOf(`long`).shiftLeft(n).not()).hashCode());",
+    ),
+    (
+        1,
+        "Object[] $v = java.util.Arrays.copyOf(`Node[]`, n + k % 9, `?Object¦Node¦Node.Heavy`[].class);\nkept = `?$v¦$v.clone()¦$v[1]`;",
+    ),
 ];
 
 const OBJECTS: &[Template] = &[
@@ -154,6 +171,12 @@ const LOOPS: &[Template] = &[
         1,
         "for (int $i = rare ? Integer.MIN_VALUE : 0; $i < n; $i += rare ? 1 << 29 : 9) {`repeat 4``counter $i`\n`block`}",
     ),
+    (2, "$e: for (int $i = 0, $v = by < 1 ? 1 : by; $i < n; $i += $v) {`repeat 10``loop $e``counter $i`\n`block`}"),
+    (
+        1,
+        "int $w = 0;\nfor (int $i = k; $i `?<¦!=` n; $i += `?by¦1¦(rare ? Integer.MAX_VALUE : 2)`) {`repeat 16``counter $i`\nif (++$w > 40) break;\n`block`}",
+    ),
+    (1, "for (long $j = (long) n << 32, $v = $j - 40; $j > $v; $j -= `?3¦7`) {`repeat 10``bind long $j`\n`block`}"),
     (1, "for (int $i = `?-2000000000¦Integer.MIN_VALUE`; $i < n; $i += 1 << 28) {`repeat 8``bind int $i`\n`block`}"),
 ];
 
@@ -290,6 +313,8 @@ const LONGS: &[Template] = &[
     (1, "`?Math.abs¦Long.reverseBytes¦Long.lowestOneBit`(`long`)"),
     (1, "Long.rotateLeft(`long`, `int`)"),
     (1, "`?Double.doubleToLongBits¦Math.round`(`double`)"),
+    (1, "Math.`?subtractExact¦multiplyExact¦floorMod`(`long`, `long`)"),
+    (1, "((long) Math.toIntExact(`long`))"),
     (1, "Long.valueOf(`long`).longValue()"),
 ];
 
@@ -302,6 +327,8 @@ const FLOATS: &[Template] = &[
     (2, "(`$R` `?<¦>¦<=¦==` `$R` ? `$R` : `$R`)"),
     (2, "Math.`?min¦max`(`$R`, `$R`)"),
     (1, "Math.`?abs¦signum`(`$R`)"),
+    (1, "Math.fma(`$R`, `$R`, `$R`)"),
+    (1, "(($R) StrictMath.`?sin¦log¦atan¦exp¦cbrt`(`$R`))"),
     (2, "(($R) Math.`?sqrt¦floor¦ceil¦rint`(`$R`))"),
 ];
 
@@ -355,4 +382,5 @@ const STRINGS: &[Template] = &[
     (1, "`String`.substring(k)"),
     (1, "(`?\"ab\"¦\"\\u0101\"` + `int` + `char`)"),
     (1, "new String(`String`.toCharArray())"),
+    (1, "new String(`char[]`, k, n)"),
 ];
