@@ -82,6 +82,7 @@ const STATEMENTS: &[&str] = &[
 const ODD_LOCKING: &[&str] = &[
     "aload 13, monitorenter, aload 14, monitorenter, aload 13, monitorexit, iinc 7 1, aload 14, monitorexit",
     "aload 13, dup, astore 11, monitorenter, aload 11, monitorexit",
+    "aload 14, monitorenter, iload 0, iload 1, idiv, istore 7, aload 14, monitorexit",
     "aload 13, monitorenter",
     "aload 13, monitorexit",
     "aload 14, dup, monitorenter, monitorenter, aload 14, monitorexit",

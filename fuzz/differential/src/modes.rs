@@ -18,11 +18,11 @@ pub enum Mode {
 
 /// A program is short, so its own methods compile after a few dozen calls. Compiling the rest would only cost time.
 const COMPILED: [&str; 10] = [
+    "-XX:CompileCommand=quiet",
     "-XX:Tier4MinInvocationThreshold=4000",
     "-XX:Tier4BackEdgeThreshold=100000",
     "-XX:CompileCommand=CompileThresholdScaling,Inputs::*,5.0",
     "-XX:CompileCommand=CompileThresholdScaling,Trial::*,5.0",
-    "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=CompileThresholdScaling,Fuzzed*::*,0.01",
     "-XX:CompileCommand=CompileThresholdScaling,Fuzzed*::call,100.0",
     "-XX:CompileCommand=dontinline,Trial::opaque*",

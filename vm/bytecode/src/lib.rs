@@ -136,7 +136,7 @@ impl Analysis {
         Ok(Analysis { blocks, shapes, liveness })
     }
 
-    /// Whether each instruction holds a fixed number of monitors, and each return none. Compilers need this.
+    /// Whether each instruction holds a fixed number of monitors, and no way out leaves one held. Compilers need this.
     pub fn has_balanced_monitors(&self) -> bool {
         self.shapes.balanced_monitors
     }

@@ -120,6 +120,11 @@ impl Shapes {
             for &handler in block.handlers.iter().filter(|_| instruction.can_throw()) {
                 flow_into(self, handler, &shape.locals, &[Some(Kind::Ref)], monitors)?;
             }
+            // An exception that leaves a monitor held is replaced, which only the interpreter does. Kotlin leaves its
+            // exits uncovered, and one that fails throws that same exception.
+            if monitors > 0 && instruction.can_throw() && !matches!(instruction, Instruction::MonitorExit) {
+                self.balanced_monitors &= code.handlers_at(pc).any(|(_, handler)| handler.catch_type == 0);
+            }
             shape.step(instruction, code.max_stack)?;
             let after = match instruction {
                 Instruction::MonitorEnter => monitors.checked_add(1),

@@ -149,7 +149,7 @@ impl Machine<'_> {
             }
             MonitorExit => {
                 if !monitor::exit_raw(self.thread, self.object()?, self.frame.locks.get() as usize) {
-                    Err(exceptions::not_monitor_owner(self.throwing()))?;
+                    Err(exceptions::unbalanced_monitors(self.throwing()))?;
                 }
                 self.frame.locks.set(self.frame.locks.get() - 1);
             }
@@ -381,13 +381,13 @@ impl Machine<'_> {
     unsafe fn leave(&mut self, result: u64) -> Step {
         let Machine { thread, frame, op, .. } = *self;
         let (locks, expected) = (frame.locks.get(), op.right as u32);
+        // It is made while its trace has this frame, and thrown in the caller: the analysis leads no return to a handler.
+        let failure = (locks != expected).then(|| exceptions::unbalanced_monitors(self.throwing()));
         if locks != 0 {
             monitor::exit_top(thread, locks as usize);
         }
         thread.frames.pop(frame);
-        if locks != expected {
-            Err(exceptions::not_monitor_owner(thread))?;
-        }
+        failure.map_or(Ok(()), Err)?;
         let op = frame.return_to.get().ok_or(Resumption::Returned(result))?;
         let Some(caller @ &Frame { role: Role::Interpreted(body), .. }) = frame.caller else {
             std::hint::unreachable_unchecked()

@@ -243,6 +243,11 @@ unsafe fn replace_frame(thread: &Thread, frame: &Frame, code: &CompiledMethod) -
 unsafe fn catch(thread: &Thread, frame: &Frame, body: &Body) -> bool {
     frame.sp.set(frame.operands());
     let Some(target) = body.find_handler(thread, frame.pc.get()) else {
+        if frame.locks.get() != body.method.access.is_synchronized().into() && !body.analysis().has_balanced_monitors()
+        {
+            thread.catch(Thrown(()));
+            exceptions::unbalanced_monitors(thread);
+        }
         monitor::exit_top(thread, frame.locks.get() as usize);
         thread.frames.pop(frame);
         return false;

@@ -197,6 +197,10 @@ pub fn interface_message(class: ClassRef, interface: ClassRef) -> String {
 }
 
 #[cold]
+pub fn unbalanced_monitors(thread: &Thread) -> Thrown {
+    thread.throw_named(Exception::IllegalMonitorState.class_name(), None)
+}
+
 pub fn not_monitor_owner(thread: &Thread) -> Thrown {
     thread.throw(Exception::IllegalMonitorState, NOT_OWNER)
 }
