@@ -27,11 +27,12 @@ fn forced_deoptimizations_change_no_result() {
     }
 }
 
-/// Its loops allocate nothing, so only the polls can give so many.
+/// Its loops allocate nothing.
 #[test]
-fn collections_are_forced_at_polls() {
-    let flags = "-XX:+ScavengeALot -XX:ScavengeALotInterval=1000000000 -XX:+VerifyAfterGC";
-    assert!(forced(&survives("core/IntegerEdges", flags), "collections") >= 10);
+fn collections_are_forced_in_a_short_program_and_at_polls() {
+    let stderr = survives("core/IntegerEdges", "-XX:+ScavengeALot -XX:+VerifyAfterGC");
+    assert!(forced(&stderr, "collections") >= 200, "{stderr}");
+    assert!(stderr.contains(" of them at polls") && !stderr.contains("\n0 of them"), "{stderr}");
 }
 
 #[test]

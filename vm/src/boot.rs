@@ -148,6 +148,7 @@ fn run_main(thread: &Thread) -> Result<()> {
         thread.restart_hashes();
     }
     let arguments = thread.new_string_array(&launch.arguments)?;
+    crate::stress::before_main(thread);
     thread
         .call_static(
             thread.non_null(class.object())?.mirrored_class(),

@@ -10,7 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
-use once_cell::sync::Lazy;
+use once_cell::sync::{Lazy, OnceCell};
 use rustc_hash::FxHasher;
 
 use crate::heap::{self, Cause};
@@ -20,6 +20,8 @@ use crate::vm;
 
 /// After this many forced events, their mean interval has grown by its first length.
 const EVENTS_PER_GROWTH: u64 = 256;
+/// A program starts with this many collections a few allocations apart, so that the shortest gets them too.
+const BURST: u64 = 256;
 /// A collection of a heap n times this size is forced n times as rarely.
 const SMALL_HEAP: usize = 4 << 20;
 
@@ -29,6 +31,10 @@ static SEED: Lazy<u32> = Lazy::new(|| match vm().flags.stress.seed {
 });
 static DEOPTIMIZATIONS: AtomicU64 = AtomicU64::new(0);
 static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
+/// Those of the collections that the timer has forced.
+static AT_POLLS: AtomicU64 = AtomicU64::new(0);
+/// The count of collections at which `main` was called.
+static BEFORE_MAIN: OnceCell<u64> = OnceCell::new();
 
 thread_local! {
     static DICE: RefCell<Rng> = {
@@ -61,6 +67,11 @@ fn next_interval(first_mean: u32, events: u64) -> u32 {
     DICE.with_borrow_mut(|dice| dice.u64(1..2 * mean).min(i32::MAX as u64) as u32)
 }
 
+pub fn before_main(thread: &Thread) {
+    BEFORE_MAIN.get_or_init(|| COLLECTIONS.load(Relaxed));
+    thread.countdowns.allocations.set(1);
+}
+
 /// Before each allocation under `ScavengeALot`.
 pub fn at_allocation(thread: &Thread) {
     let countdown = &thread.countdowns.allocations;
@@ -69,7 +80,11 @@ pub fn at_allocation(thread: &Thread) {
         let events = COLLECTIONS.fetch_add(1, Relaxed);
         heap::collect(thread, Cause::Stress);
         let interval = next_interval(vm().flags.runtime.scavenge_a_lot_interval, events);
-        countdown.set(interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32));
+        let in_burst = BEFORE_MAIN.get().map(|&before| events.saturating_sub(before)).filter(|&count| count < BURST);
+        countdown.set(match in_burst {
+            Some(count) => next_interval(1 + (count * count / BURST / 16) as u32, 0),
+            None => interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32),
+        });
     }
 }
 
@@ -110,6 +125,7 @@ pub fn report_at_exit() {
     }
     if flags.runtime.scavenge_a_lot {
         eprintln!("{} forced collections", COLLECTIONS.load(Relaxed));
+        eprintln!("{} of them at polls", AT_POLLS.load(Relaxed));
     }
     seed_in_use().inspect(|flag| eprintln!("Repeat with {flag}"));
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use lanner_policy::Level;
 
-use super::{COLLECTIONS, DEOPTIMIZATIONS, dice_for};
+use super::{AT_POLLS, COLLECTIONS, DEOPTIMIZATIONS, dice_for};
 use crate::heap::{self, Cause};
 use crate::stack::{PhysicalFrame, physical_frames};
 use crate::thread::{Thread, lifecycle, safepoint};
@@ -42,6 +42,7 @@ fn run(thread: &Thread) {
         }
         if flags.runtime.scavenge_a_lot {
             COLLECTIONS.fetch_add(1, Relaxed);
+            AT_POLLS.fetch_add(1, Relaxed);
             heap::collect(thread, Cause::Stress);
         }
         cost = start.elapsed();
