@@ -4,6 +4,7 @@
 
 mod budget;
 mod decay;
+mod gain;
 mod history;
 mod level;
 mod queue;
@@ -13,6 +14,7 @@ mod tiering;
 mod traps;
 
 pub use budget::CpuBudget;
+pub use gain::{Gain, Work};
 pub use history::{History, Traits};
 pub use level::{Counts, Level, Tier, Trigger};
 pub use queue::{Standing, pick};

@@ -31,6 +31,15 @@ pub enum Standing {
     },
 }
 
+impl Standing {
+    pub fn with_weight(mut self, new: f64) -> Standing {
+        if let Standing::Waiting { weight, .. } = &mut self {
+            *weight = new;
+        }
+        self
+    }
+}
+
 impl Policy {
     /// Measures the method's rate anew. `last_pause` is when the program last stood still, as for a collection.
     pub fn standing(
@@ -62,7 +71,7 @@ impl Policy {
 }
 
 /// Takes the first task, and the stale ones, out of `queue`. Among equals the earliest is first.
-pub fn pick<T>(queue: &mut Vec<T>, mut standing: impl FnMut(&T) -> Standing) -> (Option<T>, Vec<T>) {
+pub fn pick<T>(queue: &mut Vec<T>, mut standing: impl FnMut(&mut T) -> Standing) -> (Option<T>, Vec<T>) {
     let mut standings = Vec::with_capacity(queue.len());
     let stale = queue
         .extract_if(.., |task| match standing(task) {

@@ -1,6 +1,7 @@
 //! When a method moves to another level, and to which.
 //!
-//! The usual path is 0, 3, 4. Level 3 is slow, so while level 4's queue is long a method waits at level 2 first.
+//! The usual path is 0, 3, 4. Level 3 is slow, so while level 4's queue is long a method waits at level 2,
+//! before it is profiled and again afterwards.
 //! A method that level 4 cannot improve, or cannot compile, ends at level 1. Without the quick tier the path is 0, 4,
 //! and the interpreter gathers the profile.
 
@@ -14,6 +15,9 @@ use crate::{Counts, Crossing, Level, Tier, Traits, Trigger};
 /// Under `-Xcomp`, a method whose code has been thrown away this often climbs by its counters: LLVM is too slow to
 /// follow each of its first steps.
 const EAGER_RECOMPILATIONS: u32 = 3;
+
+/// The class library's own start-up makes a few of its methods hot, which is not worth setting LLVM up for.
+const FIRST_BOOT_TASK_SCALE: f64 = 20.0;
 
 /// One entry of a method, as `History::state` gives it.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +42,8 @@ pub struct MethodState {
 pub struct Load {
     pub quick: f64,
     pub optimizing: f64,
+    /// Level 4 has not been asked for anything yet, so its first task also has to set LLVM up.
+    pub is_llvm_asleep: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +64,7 @@ pub enum Cause {
     NotOptimizable(Crossing),
     Trivial,
     FollowsLoop,
-    /// To level 2, so as not to wait for level 4 in the interpreter.
+    /// To level 2, so as not to wait for level 4 in the interpreter or at level 3.
     Waiting,
     /// `-Xcomp`
     Eager,
@@ -191,6 +197,12 @@ impl Policy {
         self.first_thresholds().is_any_crossed(total, traits.scale * share)
     }
 
+    /// Its profile is good enough for it to wait for level 4 at level 2.
+    fn is_mature(&self, method: &MethodState) -> bool {
+        let scale = method.traits.scale * f64::from(self.flags.tier3_maturity_percentage) / 100.0;
+        scale > 0.0 && method.profiled.is_some_and(|counts| self.tier4.crossed(Trigger::Call, counts, scale).is_some())
+    }
+
     fn can_use(&self, tier: Tier, method: &MethodState) -> bool {
         self.uses(tier) && !method.is_barred[tier as usize]
     }
@@ -214,7 +226,12 @@ impl Policy {
     fn next_level(&self, trigger: Trigger, method: &MethodState, load: Load) -> Option<(Level, Cause)> {
         let scale = |tier| method.traits.scale * self.feedback(tier, load);
         let warm = self.tier3.crossed(trigger, method.total, scale(Tier::Quick));
-        let hot = method.profiled.and_then(|counts| self.tier4.crossed(trigger, counts, scale(Tier::Optimizing)));
+        let has_rested = trigger == Trigger::Call && method.level == Level::Counting && self.is_mature(method);
+        let spares_llvm = load.is_llvm_asleep && method.traits.is_boot && self.flags.background_compilation;
+        let hot_scale = scale(Tier::Optimizing) * if spares_llvm { FIRST_BOOT_TASK_SCALE } else { 1.0 };
+        // Level 2 does not count in the profile.
+        let hot = if has_rested { Some(method.total) } else { method.profiled };
+        let hot = hot.and_then(|counts| self.tier4.crossed(trigger, counts, hot_scale));
         let is_eager = !self.flags.use_interpreter && trigger == Trigger::Call;
         let is_eager_for_4 =
             is_eager && self.goes_straight_on(method.traits) && method.recompilations < EAGER_RECOMPILATIONS;
@@ -225,6 +242,10 @@ impl Policy {
         let is_interpreted = method.level == Level::Interpreted;
         let can_wait = trigger == Trigger::Call && !self.is_old(method.total, method.traits);
         let is_longer_than = |tasks: u32| can_wait && load.optimizing > f64::from(tasks);
+        let may_rest = trigger == Trigger::Call
+            && method.level == Level::Profiling
+            && load.optimizing > f64::from(self.flags.tier3_delay_on)
+            && self.is_mature(method);
         Some(match () {
             _ if method.traits.is_trivial => (Level::Simple, Cause::Trivial),
             _ if self.uses(Tier::Optimizing) && !self.can_use(Tier::Optimizing, method) => {
@@ -233,9 +254,13 @@ impl Policy {
             _ if is_interpreted && hot.is_some() && method.is_queued[Tier::Optimizing as usize] => {
                 (Level::Counting, Cause::Waiting)
             }
+            _ if may_rest && (hot.is_none() || method.is_queued[Tier::Optimizing as usize]) => {
+                (Level::Counting, Cause::Waiting)
+            }
             _ if is_interpreted && is_eager && hot.is_none() => (Level::Profiling, Cause::Eager),
             _ if let Some(cause) = to_4.filter(|_| self.uses(Tier::Optimizing)) => (Level::Optimized, cause),
             _ if is_interpreted && is_longer_than(self.flags.tier3_delay_on) => (Level::Counting, Cause::Detour(warm?)),
+            _ if has_rested => return None,
             _ if method.level == Level::Counting && is_longer_than(self.flags.tier3_delay_off) => return None,
             // It is at level 2 to wait for that task.
             _ if method.level == Level::Counting && method.is_queued[Tier::Optimizing as usize] => return None,

@@ -73,7 +73,7 @@ proptest! {
                 _ => Level::Optimized,
             };
             prop_assert_eq!(method.level, best, "{:?} took {:?}", kind, method.path);
-            prop_assert!(method.path.len() <= 5, "{:?}", method.path);
+            prop_assert!(method.path.len() <= 6, "{:?}", method.path);
         }
     }
 

@@ -19,7 +19,7 @@ fn batch(flags: &str, trigger: Trigger, traits: Traits) -> Vec<(u64, u8)> {
 
 /// The same, beside queues of these lengths that never move.
 fn beside_queues(flags: &str, trigger: Trigger, quick: usize, optimizing: usize) -> Vec<(u64, u8)> {
-    let mut machine = Machine::new(&format!("-BackgroundCompilation {flags}"));
+    let mut machine = Machine::new(&format!("-BackgroundCompilation Level3MaturityPercentage=0 {flags}"));
     let method = machine.add(trigger, PLAIN);
     machine.crowd(Tier::Quick, quick, OLD);
     machine.crowd(Tier::Optimizing, optimizing, OLD);
@@ -56,6 +56,36 @@ fn while_level_4_has_a_long_queue_the_path_is_0_2_3_4() {
     machine.run_for(ms(1000), &[(method, 20)]);
     assert_eq!(machine.methods[method].path, [0, 2, 3, 4]);
     assert!(matches!(machine.methods[method].causes[0], Cause::Detour(_)));
+}
+
+#[test]
+fn once_it_is_profiled_a_method_waits_at_level_2_again() {
+    let path = |flags| {
+        let mut machine = Machine::new(flags);
+        let method = machine.add(Call, PLAIN);
+        machine.compilers[1].cost = ms(200);
+        machine.crowd(Tier::Optimizing, 40, OLD);
+        machine.run_for(ms(2000), &[(method, 200)]);
+        machine.methods.remove(method).path
+    };
+    assert_eq!(path(""), [0, 2, 3, 2, 4]);
+    assert_eq!(path("Tier4LoadFeedback=0"), [0, 2, 3, 2, 4]);
+    assert_eq!(path("Level3MaturityPercentage=0"), [0, 2, 3, 4]);
+    assert_eq!(path("Level3MaturityPercentage=100000"), [0, 2, 3, 4]);
+}
+
+#[test]
+fn a_boot_method_must_be_far_hotter_to_wake_llvm() {
+    let level_after = |flags, is_boot, calls: u64| {
+        let mut machine = Machine::new(flags);
+        let method = machine.add(Call, Traits { is_boot, ..PLAIN });
+        machine.is_llvm_asleep = true;
+        machine.run_for(ms(100), &[(method, calls / 100)]);
+        machine.wait(ms(100));
+        machine.methods[method].level as u8
+    };
+    assert_eq!([level_after("", true, 50_000), level_after("", true, 150_000)], [3, 4]);
+    assert_eq!([level_after("", false, 10_000), level_after("-BackgroundCompilation", true, 10_000)], [4, 4]);
 }
 
 #[test]

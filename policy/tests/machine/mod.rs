@@ -73,6 +73,7 @@ pub struct Machine {
     pub compilers: [Compiler; 2],
     /// The methods, in the order in which they were compiled.
     pub order: Vec<usize>,
+    pub is_llvm_asleep: bool,
     is_batch: bool,
 }
 
@@ -96,6 +97,7 @@ impl Machine {
             methods: Vec::new(),
             compilers: [compiler(ms(1), 0), compiler(ms(20), flags.tiering.compiler_cpu_percent)],
             order: Vec::new(),
+            is_llvm_asleep: false,
             is_batch: !flags.tiering.background_compilation,
         }
     }
@@ -140,7 +142,11 @@ impl Machine {
         let [quick, optimizing] = self.compilers.each_ref().map(|compiler| compiler.waiting.len() as f64);
         let method = &mut self.methods[index];
         method.history.age(&self.policy, method.total(), method.profile, self.now);
-        let decision = self.policy.decide(method.trigger, &method.state(), Load { quick, optimizing });
+        let decision = self.policy.decide(
+            method.trigger,
+            &method.state(),
+            Load { quick, optimizing, is_llvm_asleep: self.is_llvm_asleep },
+        );
         if let Decision::StartProfiling | Decision::Compile(Level::Profiling, _) = decision {
             method.profile.get_or_insert_default();
         }

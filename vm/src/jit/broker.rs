@@ -1,11 +1,11 @@
 //! The compile queues, one for the quick tier and one for level 4, and the threads that serve them.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use crossbeam::channel::{Sender, bounded};
 use lanner_flags::Flags;
-use lanner_policy::{CpuBudget, Load, Policy, Tier};
+use lanner_policy::{CpuBudget, Gain, Load, Policy, Standing, Tier};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{Compiler, Compilers, Task, compile, tiering};
@@ -19,8 +19,17 @@ const COMPILER_STACK: usize = 64 << 20;
 struct Request {
     task: Task,
     queued_at: Duration,
+    /// If that decides its place.
+    gain: Option<Gain>,
     /// Dropped when the task is done, which wakes a thread that waits for it.
     _done: Option<Sender<()>>,
+}
+
+impl Request {
+    fn standing(&mut self, now: Duration, last_pause: Duration) -> Standing {
+        let (standing, total) = (tiering::standing(&self.task, now, last_pause), self.task.body.total_counts());
+        self.gain.as_mut().map_or(standing, |gain| standing.with_weight(gain.weight(total, now)))
+    }
 }
 
 struct Queue {
@@ -30,6 +39,7 @@ struct Queue {
     state: Mutex<State>,
     has_work: Condvar,
     length: AtomicUsize,
+    has_been_asked: AtomicBool,
 }
 
 struct State {
@@ -71,6 +81,7 @@ impl Broker {
                 state,
                 has_work: Condvar::new(),
                 length: 0.into(),
+                has_been_asked: false.into(),
             }
         };
         let queues = [
@@ -88,7 +99,7 @@ impl Broker {
     pub(crate) fn load(&self) -> Load {
         let [quick, optimizing] =
             self.queues.each_ref().map(|queue| queue.length.load(Relaxed) as f64 / queue.most_threads.max(1) as f64);
-        Load { quick, optimizing }
+        Load { quick, optimizing, is_llvm_asleep: !self.queues[Tier::Optimizing as usize].has_been_asked.load(Relaxed) }
     }
 
     /// The program has stood still, so the silence of its methods does not make their tasks stale.
@@ -105,8 +116,13 @@ impl Broker {
         let queue = &self.queues[task.level.tier() as usize];
         events::emit(Event::Queued { task: &task, queue_length: queue.length.load(Relaxed) });
         let (_done, finished) = task.is_blocking.then(|| bounded(0)).unzip();
+        let gain = (queue.tier == Tier::Optimizing && vm().flags.tiering.orders_by_gain).then(|| {
+            let work = task.body.profile().map(|profile| profile.work(&task.body.code));
+            Gain::new(work.unwrap_or_default(), task.body.total_counts(), now())
+        });
+        queue.has_been_asked.store(true, Relaxed);
         let mut state = queue.state.lock();
-        state.waiting.push(Request { task, queued_at: now(), _done });
+        state.waiting.push(Request { task, queued_at: now(), gain, _done });
         queue.length.store(state.waiting.len(), Relaxed);
         queue.add_thread_if_needed(&mut state);
         drop(state);
@@ -196,8 +212,7 @@ impl Queue {
             } else if !pause.is_zero() {
                 self.has_work.wait_for(state, pause);
             } else {
-                let (first, stale) =
-                    lanner_policy::pick(&mut state.waiting, |it| tiering::standing(&it.task, now, last_pause));
+                let (first, stale) = lanner_policy::pick(&mut state.waiting, |it| it.standing(now, last_pause));
                 self.discard(state, stale, DropReason::Stale);
                 if let Some(mut request) = first {
                     tiering::update_at_turn(&mut request.task);

@@ -15,7 +15,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanner_bytecode::{Bytecode, Instruction, InvokeKind, Pc, Type};
-use lanner_policy::{Counts, Trigger};
+use lanner_policy::{Counts, Trigger, Work};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -149,6 +149,19 @@ impl Profile {
         let mut classes: Vec<_> = cells[FIRST_ROW_CELL..].chunks(2).filter_map(class).collect();
         classes.sort_by_key(|row| std::cmp::Reverse(row.1));
         Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL] }
+    }
+
+    pub(crate) fn work(&self, code: &Bytecode) -> Work {
+        let mut work = Work { events: self.counters.read().events(), ..Work::default() };
+        for (pc, &instruction) in (0..).zip(&code.instructions) {
+            let is_class =
+                |cell: usize| records_classes(instruction) && cell >= FIRST_ROW_CELL && cell.is_multiple_of(2);
+            for (_, count) in self.cells(pc).iter().enumerate().filter(|&(cell, _)| !is_class(cell)) {
+                work.steps += count.load(Relaxed);
+                work.live_sites += u64::from(count.load(Relaxed) > 0);
+            }
+        }
+        work
     }
 
     /// Frees the rows of classes that are being unloaded.
