@@ -1,5 +1,6 @@
 //! The launcher: reads the options, hands the two compilers to the VM, and runs `main`.
 
+mod allocator;
 mod java_home;
 mod options;
 mod words;
@@ -11,10 +12,6 @@ use lanner_quick_tier::QuickTier;
 use lanner_vm::Jdk;
 use lanner_vm::jit::Compilers;
 use options::Request;
-
-/// It serves LLVM too, which spends a fifth of its time in the C library's allocator otherwise.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());

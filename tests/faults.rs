@@ -26,7 +26,7 @@ fn too_little_address_space_is_said_at_the_start() {
     for (limit, flag, cause) in [
         ("--as=400000000", "-Xmx64m", "Could not reserve space for class metadata"),
         ("--as=3000000000", "-Xmx8g", "Could not reserve enough space"),
-        ("--as=1000000000", "-Xmx64m", "Could not reserve the code cache"),
+        ("--as=3000000000", "-XX:ReservedCodeCacheSize=1g", "Could not reserve the code cache"),
         ("--as=3000000000", "-Xss1g", "Could not start the main thread"),
     ] {
         let outcome = Outcome::of(limited(limit).args([flag, "-version"]));

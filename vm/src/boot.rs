@@ -23,7 +23,6 @@ const NORMAL_PRIORITY: i32 = 5;
 pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> String {
     let start = || {
         let start = Instant::now();
-        crate::memory::fit_allocator_to_limit();
         Mapping::forever_at(METADATA)
             .map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
         let heap = Heap::reserve(&flags)?;

@@ -2,12 +2,10 @@
 //! field or a card with a 32-bit constant.
 
 mod arena;
-mod limit;
 mod mapping;
 mod metadata;
 
 pub(crate) use arena::{Arena, Pin, metadata_peak, metadata_used};
-pub(crate) use limit::fit_allocator_to_limit;
 pub(crate) use mapping::{Mapping, release_pages};
 pub use metadata::Meta;
 
