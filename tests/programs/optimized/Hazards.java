@@ -121,7 +121,8 @@ public class Hazards {
             }
         });
         int broken = 0;
-        for (int i = 0; i < 100 * HOT && !done; i++) {
+        for (int i = 0; i < 100 * HOT || published.number < HOT; i++) {
+            VarHandle.acquireFence();
             broken += isWhole(published) ? 0 : 1;
         }
         done = true;
