@@ -78,3 +78,14 @@ fn a_jar_is_compiled_without_being_initialized() {
         assert!(output.contains(&format!("CompileTheWorld: 3 methods at level {level}, 0 bail-outs")), "{output}");
     }
 }
+
+#[test]
+fn a_world_that_is_larger_than_the_code_cache_is_compiled_whole() {
+    let run = |flag| {
+        let flags =
+            ["-XX:TieredStopAtLevel=3", "-XX:ReservedCodeCacheSize=3m", "-XX:CompileTheWorld=java.desktop", flag];
+        Outcome::of(Command::new(LANNER).args(flags)).success()
+    };
+    assert!(!run("-XX:+MethodFlushing").contains("_full"));
+    assert!(run("-XX:-MethodFlushing").matches("code_cache_full").count() > 1000);
+}

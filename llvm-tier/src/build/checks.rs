@@ -133,6 +133,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn initialize(&mut self, class: ClassRef) -> Step {
+        self.query.await_initialization(class);
         let class = self.graph.class(class);
         let is_ready = self.append(Op::IsInitialized, &[class], Some(Kind::Int), None);
         let mut paths = Vec::new();

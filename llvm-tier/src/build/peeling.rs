@@ -28,8 +28,12 @@ impl Builder<'_> {
         let Peeled { iterations, first_value } = earlier.unwrap_or(Peeled { iterations: 0, first_value: size });
         let is_short = trips.is_some_and(|trips| trips <= MAX_ITERATIONS as f64 + 1.0);
         let has_room = iterations <= MAX_ITERATIONS && size - first_value < MAX_GROWTH;
-        (self.query.flags().optimizer.loop_peeling && is_short && has_room && self.is_header_decided()?)
-            .then_some(Peeled { iterations: iterations + 1, first_value })
+        let peels = self.query.flags().optimizer.loop_peeling && is_short && has_room && self.is_header_decided()?;
+        if peels && iterations == 0 {
+            let text = || "the loop is unrolled for as long as its test is decided".into();
+            self.query.remark("loops", self.body().method, self.pc(), text);
+        }
+        peels.then_some(Peeled { iterations: iterations + 1, first_value })
     }
 
     /// Looks ahead, without adding to the graph. It knows the few instructions of which such tests consist.

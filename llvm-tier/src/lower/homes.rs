@@ -2,7 +2,7 @@
 //!
 //! LLVM stores a statepoint's operands before each call, and reloads each reference after it, with a phi wherever such
 //! paths meet. That is most of its compile time. A value with a home is stored once, where it is defined. Frame states
-//! name the home, the collector updates it, and a reference is loaded from there when it is next used after a call.
+//! name the home, the collector updates it, and the value is loaded from there when it is next used after a call.
 //! Whatever LLVM keeps in a register across a safepoint is still relocated in its own way, so any choice here is right.
 
 use lanner_bytecode::Kind;

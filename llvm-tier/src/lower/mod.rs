@@ -22,17 +22,17 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::PhiValue;
 use inkwell::{AtomicRMWBinOp, IntPredicate};
-use lanner_bytecode::{BitSet, Kind};
+use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
 use lanner_vm::jit::{Bailout, Constant, OnException, Trap};
 pub use passes::passes;
 pub use pipeline::{Machine, Target};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::{Emitter, Ir, built, result};
 use self::homes::Homes;
 use self::memory::Access;
-use crate::ssa::{Block, Effects, End, Flow, Graph, Op, State, Value};
+use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
 
 /// The name of the compiled function.
 pub const ENTRY_SYMBOL: &str = "compiled";
@@ -55,7 +55,7 @@ pub struct SitePlan {
     pub instruction: Option<Value>,
 }
 
-/// The references with a home of which a copy is at hand.
+/// The values with a home of which a copy is at hand.
 type Loaded<'ctx> = FxHashMap<Value, Ir<'ctx>>;
 
 struct Lowering<'a, 'ctx> {
@@ -68,6 +68,8 @@ struct Lowering<'a, 'ctx> {
     /// The block that deoptimizes to each state, and the trap's index there.
     exits: FxHashMap<State, (BasicBlock<'ctx>, PhiValue<'ctx>)>,
     unmarked_stores: BitSet,
+    /// The operands of each division that cannot overflow.
+    divisions: FxHashSet<&'a [Value]>,
     home_area: Option<Ir<'ctx>>,
     loaded: Loaded<'ctx>,
     instruction: Option<Value>,
@@ -84,8 +86,8 @@ pub fn lower<'ctx>(
     flags: &Flags,
 ) -> Result<(Module<'ctx>, Tables), Bailout> {
     let flow = Flow::new(graph);
-    let ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
-    let module = symbols::prelude(context, ops)?;
+    let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
+    let module = symbols::prelude(context, nodes.clone().map(|node| node.op))?;
     machine.adopt(&module);
     let function = calls::define_function(context, &module, graph);
     let mut lowering = Lowering {
@@ -96,6 +98,7 @@ pub fn lower<'ctx>(
         phis: FxHashMap::default(),
         exits: FxHashMap::default(),
         unmarked_stores: cards::unmarked_stores(graph, &flow),
+        divisions: nodes.filter(|node| node.op == Op::Exact(BinaryOp::Div)).map(|node| &node.args[..]).collect(),
         home_area: None,
         loaded: Loaded::default(),
         instruction: None,
@@ -114,7 +117,10 @@ pub fn lower<'ctx>(
     Ok((module, tables))
 }
 
-/// Whether the homes of references are to be read again after it.
+/// A number stays out of its home where calls come before less than this share of the runs. LLVM spills it around those.
+const RARE_CALLS: f64 = 0.3;
+
+/// Whether the homes of references are to be read again after it. Those of numbers are only after a Java call.
 fn clobbers(op: Op) -> bool {
     op.is_safepoint() && op.effects() == Effects::Barrier
 }
@@ -154,28 +160,59 @@ impl<'ctx> Lowering<'_, 'ctx> {
     /// After its definition.
     fn send_home(&mut self, value: Value) {
         if let Some(home) = self.home(value) {
-            self.loaded.extend((self.graph.kind(value) == Kind::Ref).then(|| (value, self.lowered(value))));
+            self.loaded.insert(value, self.lowered(value));
             let defined = self.value(value);
             self.store(home, defined, Access::Home);
         }
     }
 
     fn blocks_in_order(&mut self, flow: &Flow) {
-        let (graph, loops) = (self.graph, flow.loops(self.graph));
+        let loops = flow.loops(self.graph);
         let mut at_end: FxHashMap<Block, Loaded> = FxHashMap::default();
         for &block in &flow.order {
-            let ways = flow.predecessors(block).iter().filter_map(|source| at_end.get(source));
-            let mut loaded = ways.clone().next().cloned().unwrap_or_default();
-            ways.for_each(|way| loaded.retain(|value, copy| way.get(value) == Some(copy)));
-            let mut own_loop = loops.iter().filter(|shape| shape.header == block);
-            if flow.is_header(block) && own_loop.all(|shape| shape.instructions(graph).any(|it| clobbers(graph[it].op)))
-            {
-                loaded.clear();
+            let ways = flow.predecessors(block).iter().filter_map(|&source| Some((source, at_end.get(&source)?)));
+            self.loaded = self.loaded_after(&ways.collect::<Vec<_>>());
+            if flow.is_header(block) {
+                self.forget_at_header(loops.iter().find(|shape| shape.header == block));
             }
-            self.loaded = loaded;
             self.block(block);
             at_end.insert(block, std::mem::take(&mut self.loaded));
         }
+    }
+
+    /// What is at hand where these ways meet.
+    fn loaded_after(&self, ways: &[(Block, &Loaded<'ctx>)]) -> Loaded<'ctx> {
+        let frequency = |way: &(Block, &Loaded)| self.graph[way.0].frequency;
+        let Some(likeliest) = ways.iter().max_by(|a, b| frequency(a).total_cmp(&frequency(b))) else {
+            return Loaded::default();
+        };
+        let total: f64 = ways.iter().map(frequency).sum();
+        let kept = likeliest.1.iter().filter_map(|(&value, &copy)| {
+            let mut others = ways.iter().filter(|way| way.1.get(&value) != Some(&copy)).peekable();
+            let is_original = self.graph.kind(value) != Kind::Ref && copy == self.lowered(value);
+            let stays =
+                others.peek().is_none() || (is_original && others.map(frequency).sum::<f64>() < RARE_CALLS * total);
+            stays.then_some((value, copy))
+        });
+        kept.collect()
+    }
+
+    /// An irreducible loop has no shape.
+    fn forget_at_header(&mut self, shape: Option<&Loop>) {
+        let graph = self.graph;
+        let calls_often = shape.is_none_or(|shape| {
+            let has_call =
+                |block: &&Block| graph[**block].body.iter().any(|&it| matches!(graph[it].op, Op::Call { .. }));
+            let calls: f64 = shape.blocks.iter().filter(has_call).map(|&block| graph[block].frequency).sum();
+            calls > RARE_CALLS * graph[shape.header].frequency
+        });
+        if shape.is_none_or(|shape| shape.instructions(graph).any(|it| clobbers(graph[it].op))) {
+            self.forget_loaded(calls_often);
+        }
+    }
+
+    fn forget_loaded(&mut self, numbers_too: bool) {
+        self.loaded.retain(|&value, _| !numbers_too && self.graph.kind(value) != Kind::Ref);
     }
 
     fn block(&mut self, block: Block) {
@@ -185,7 +222,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             self.instruction = Some(value);
             self.instruction(value);
             if clobbers(self.graph[value].op) {
-                self.loaded.clear();
+                self.forget_loaded(matches!(self.graph[value].op, Op::Call { .. }));
             }
             self.send_home(value);
         }
@@ -230,10 +267,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Op::Method(method) => self.method_constant(method),
             op if op.is_condition() => self.ir.zero_extend(self.lowered(value), Kind::Int),
             _ if let Some(&copy) = self.loaded.get(&value) => copy,
-            _ if self.graph.kind(value) == Kind::Ref
-                && let Some(home) = self.home(value) =>
-            {
-                let copy = self.load(Kind::Ref.into(), home, Access::Home);
+            _ if let Some(home) = self.home(value) => {
+                let copy = self.load(self.graph.kind(value).into(), home, Access::Home);
                 *self.loaded.entry(value).or_insert(copy)
             }
             _ => self.lowered(value),
@@ -283,6 +318,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
         match node.op {
             OsrLocal(slot) => self.osr_local(slot, kind),
             Binary(op) => self.binary(op, args[0], args[1]),
+            // LLVM then finds the division to be the same, wherever it stands, and makes one instruction of the two.
+            Exact(BinaryOp::Rem) if self.divisions.contains(&node.args[..]) => {
+                let product = self.binary(BinaryOp::Mul, self.ir.exactly(BinaryOp::Div, args[0], args[1]), args[1]);
+                self.binary(BinaryOp::Sub, args[0], product)
+            }
             Exact(op) => self.ir.exactly(op, args[0], args[1]),
             Overflows(op) => self.overflows(op, args),
             Negate => self.negate(args[0]),

@@ -7,8 +7,8 @@ use lanner_flags::Flags;
 
 use crate::ssa::{Block, Flow, Graph, Loop, Op};
 
-/// The code is right after these alone.
-pub const REQUIRED: &str = "rewrite-statepoints-for-gc,always-inline,strip-dead-prototypes";
+/// The code is right after these alone. Without `dce`, each call would spill its reference arguments.
+pub const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,strip-dead-prototypes";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// A shorter loop would not reach the unrolled or the vector part of its code.
 const MIN_TRIPS_TO_WIDEN: f64 = 10.0;

@@ -52,7 +52,7 @@ fn simplify(graph: &mut Graph, query: &Query) {
     parameters::remove_trivial(graph);
     after_pass(query, "parameter removal", graph);
     for _ in 0..MAX_NUMBERINGS {
-        let has_cut_edges = runs(query, "numbering") && numbering::number_values(graph);
+        let has_cut_edges = runs(query, "numbering") && numbering::number_values(graph, query);
         parameters::remove_trivial(graph);
         if !has_cut_edges {
             break;

@@ -2,6 +2,8 @@
 //! the guards and branches that are decided.
 
 use lanner_bytecode::{Condition, Kind};
+use lanner_vm::jit::Query;
+use lanner_vm::jit::notes::expectation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -12,6 +14,7 @@ type Expression = (Op, SmallVec<[Value; 3]>);
 
 struct Numbering<'a> {
     graph: &'a mut Graph,
+    query: &'a Query,
     /// It keeps the edges that this pass removes, so it understates what dominates what.
     flow: &'a Flow,
     replacements: Replacements,
@@ -22,11 +25,11 @@ struct Numbering<'a> {
 }
 
 /// Returns whether it has changed the control flow.
-pub fn number_values(graph: &mut Graph) -> bool {
+pub fn number_values(graph: &mut Graph, query: &Query) -> bool {
     let flow = Flow::new(graph);
     let loops: FxHashMap<Block, Loop> = flow.loops(graph).into_iter().map(|shape| (shape.header, shape)).collect();
     let (replacements, computed, decided) = Default::default();
-    let mut pass = Numbering { graph, flow: &flow, replacements, computed, decided, has_cut_edges: false };
+    let mut pass = Numbering { graph, query, flow: &flow, replacements, computed, decided, has_cut_edges: false };
     let mut at_start: FxHashMap<Block, Known> = [(Graph::ENTRY, Known::default())].into_iter().collect();
     for &block in &flow.order {
         let Some(mut known) = at_start.remove(&block) else { continue };
@@ -106,7 +109,10 @@ impl Numbering<'_> {
                             self.has_cut_edges = true;
                             return;
                         }
-                        (Some(_), _) => {}
+                        (Some(_), _) => {
+                            let text = || format!("it is already known that {}", expectation(trap.reason));
+                            self.query.remark("checks", trap.method, trap.pc, text);
+                        }
                         (None, _) => self.keep_guard(value, expected, block),
                     }
                     continue;

@@ -27,18 +27,30 @@ macro_rules! integer {
 }
 
 macro_rules! floating {
-    ($op:expr, $a:expr, $b:expr) => {
+    ($op:expr, $a:expr, $b:expr, $remainder:ident) => {
         u64::from(
             match $op {
                 BinaryOp::Add => $a + $b,
                 BinaryOp::Sub => $a - $b,
                 BinaryOp::Mul => $a * $b,
                 BinaryOp::Div => $a / $b,
-                _ => $a % $b,
+                _ => $remainder($a, $b),
             }
             .to_bits(),
         )
     };
+}
+
+/// `drem`. Programs that keep integers in doubles use it a lot, and one integer division is several times as fast.
+pub extern "C" fn double_remainder(a: f64, b: f64) -> f64 {
+    let exact = |number: f64| Some(number.abs() as u64).filter(|&it| it < 1 << 63 && it as f64 == number.abs());
+    let of_integers = || exact(a)?.checked_rem(exact(b)?);
+    of_integers().map_or_else(|| a % b, |remainder| (remainder as f64).copysign(a))
+}
+
+/// `frem`. A remainder is exact, so it is the same in either width.
+pub extern "C" fn float_remainder(a: f32, b: f32) -> f32 {
+    double_remainder(a.into(), b.into()) as f32
 }
 
 #[inline(always)]
@@ -52,8 +64,8 @@ pub fn binary(kind: Kind, op: BinaryOp, left: u64, right: u64) -> Option<u64> {
     Some(match kind {
         Kind::Int => integer!(op, i32, u32, left, right),
         Kind::Long | Kind::Ref => integer!(op, i64, u64, left, right),
-        Kind::Float => floating!(op, float(left), float(right)),
-        Kind::Double => floating!(op, f64::from_bits(left), f64::from_bits(right)),
+        Kind::Float => floating!(op, float(left), float(right), float_remainder),
+        Kind::Double => floating!(op, f64::from_bits(left), f64::from_bits(right), double_remainder),
     })
 }
 

@@ -70,3 +70,12 @@ fn only_access_modes_of_a_var_handle_are_polymorphic() {
     assert_eq!(["get", "setRelease", "getAndAdd", "weakCompareAndSetPlain"].map(kind), [Some(InvokeKind::Handle); 4]);
     assert_eq!(["getClass", "getMethodHandle", "getTypesAndInvokers"].map(kind), [None; 3]);
 }
+
+#[test]
+fn the_remainder_of_doubles_is_that_of_the_c_library() {
+    let sizes = [0.0, 0.5, 1.0, 3.0, 6.0, 7.25, 4e18, 2f64.powi(63), 2f64.powi(64), 1e300, f64::INFINITY, f64::NAN];
+    let numbers = || sizes.into_iter().flat_map(|size| [size, -size]);
+    for (a, b) in numbers().flat_map(|a| numbers().map(move |b| (a, b))) {
+        assert_eq!(format!("{:?}", crate::arithmetic::double_remainder(a, b)), format!("{:?}", a % b), "{a} % {b}");
+    }
+}

@@ -167,6 +167,7 @@ impl Class {
             loader,
             module: OnceCell::new(),
             nest_host: OnceCell::new(),
+            modifiers: OnceCell::new(),
             file: &EMPTY,
             fields: &[],
             methods: &[],

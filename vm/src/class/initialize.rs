@@ -9,6 +9,7 @@ use crate::events::{self, Event};
 use crate::heap;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
+use crate::jit::assumptions;
 use crate::thread::Thread;
 use crate::{Result, args};
 
@@ -76,7 +77,8 @@ impl Class {
         self.state.store(if outcome.is_ok() { State::Initialized } else { State::Failed } as u32, Release);
         *current = None;
         finished.notify_all();
-        outcome
+        drop(current);
+        outcome.inspect(|()| assumptions::class_initialized(thread, self.this()))
     }
 
     fn run_initializers(&self, thread: &Thread) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering::Acquire};
 
-use lanner_classfile::{Access, ClassFile, Type};
+use lanner_classfile::{Access, ClassFile, InnerClass, Type};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
@@ -77,6 +77,7 @@ pub struct Class {
     pub(crate) loader: LoaderRef,
     pub(crate) module: OnceCell<ModuleRef>,
     pub(crate) nest_host: OnceCell<ClassRef>,
+    pub(super) modifiers: OnceCell<u16>,
     /// Empty for an array or a primitive.
     pub(crate) file: &'static ClassFile<'static>,
     pub(crate) fields: &'static [Field],
@@ -97,6 +98,22 @@ impl Class {
 
     pub fn is_interface(&self) -> bool {
         self.access.is_interface()
+    }
+
+    /// Its own entry in its `InnerClasses`.
+    pub(crate) fn as_inner(&self) -> Option<InnerClass> {
+        let is_own = |entry: &InnerClass| self.file.pool.class_name(entry.inner) == Ok(self.name);
+        self.file.inner_classes().ok()?.into_iter().find(is_own)
+    }
+
+    /// What `Class.getModifiers` gives.
+    pub(crate) fn modifiers(&self) -> u16 {
+        *self.modifiers.get_or_init(|| {
+            let bottom = self.bottom();
+            let own = bottom.as_inner().map_or(bottom.access, |entry| entry.access).0 & 0x7FFF & !Access::SUPER;
+            let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
+            if self.is_array() { own & visibility | Access::FINAL | Access::ABSTRACT } else { own }
+        })
     }
 
     pub fn is_array(&self) -> bool {

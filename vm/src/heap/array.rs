@@ -12,22 +12,49 @@ use crate::java::exceptions::{self, Exception};
 use crate::layout::object::HEADER_SIZE;
 use crate::thread::Thread;
 
-/// Copies word by word, since `memmove` may tear a reference that another thread reads.
+const BLOCK: usize = 32;
+
+/// The instructions are spelt out, so that no compiler makes the loop around them a `memmove`.
+///
+/// # Safety
+/// Both addresses start `BLOCK` bytes of an object.
+#[inline(always)]
+unsafe fn copy_block(source: usize, target: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        std::arch::asm!(
+            "movups {low}, [{source}]", "movups {high}, [{source} + 16]",
+            "movups [{target}], {low}", "movups [{target} + 16], {high}",
+            source = in(reg) source, target = in(reg) target, low = out(xmm_reg) _, high = out(xmm_reg) _,
+            options(nostack, preserves_flags),
+        );
+    }
+}
+
+/// Copies whole words, since `memmove` may tear a reference that another thread reads.
 ///
 /// # Safety
 /// Both ranges are within objects, and the target may hold what the source does.
 pub unsafe extern "C" fn copy_references(source: usize, target: usize, count: u32) {
-    let count = count as usize;
+    let (blocks, size) = (0..8 * count as usize / BLOCK, 8 * count as usize);
+    let words = blocks.end * BLOCK / 8..count as usize;
     // SAFETY: the caller's promise.
     unsafe {
-        let [from, to] = [source, target].map(|start| std::slice::from_raw_parts(start as *const AtomicU64, count));
-        let copy = |(from, to): (&AtomicU64, &AtomicU64)| to.store(from.load(Relaxed), Relaxed);
+        let block = |index: usize| copy_block(source + BLOCK * index, target + BLOCK * index);
+        let word = |index: usize| {
+            let [from, to] = [source, target].map(|start| AtomicU64::from_ptr((start as *mut u64).add(index)));
+            to.store(from.load(Relaxed), Relaxed);
+        };
         if target <= source {
-            from.iter().zip(to).for_each(copy)
+            blocks.for_each(block);
+            words.for_each(word);
         } else {
-            from.iter().zip(to).rev().for_each(copy)
+            words.rev().for_each(word);
+            blocks.rev().for_each(block);
         }
-        set_cards(target..target + 8 * count, true);
+        if target < crate::vm().heap.young_start {
+            set_cards(target..target + size, true);
+        }
     }
 }
 

@@ -54,6 +54,9 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, write: impl FnOnce(&mut
     // SAFETY: there are free slots for any method's arguments.
     unsafe {
         write(std::slice::from_raw_parts_mut(arguments, method.argument_slots.into()));
+        if method.access.is_native() && thread.frames.has_room_at(arguments) {
+            return natives::invoke(thread, method, arguments);
+        }
         drive(thread, base, begin_call(thread, method, arguments))
     }
 }
@@ -243,7 +246,8 @@ unsafe fn replace_frame(thread: &Thread, frame: &Frame, code: &CompiledMethod) -
 unsafe fn catch(thread: &Thread, frame: &Frame, body: &Body) -> bool {
     frame.sp.set(frame.operands());
     let Some(target) = body.find_handler(thread, frame.pc.get()) else {
-        if frame.locks.get() != body.method.access.is_synchronized().into() && !body.analysis().has_balanced_monitors()
+        if frame.locks.get() != u32::from(body.method.access.is_synchronized())
+            && !body.analysis().has_balanced_monitors()
         {
             thread.catch(Thrown(()));
             exceptions::unbalanced_monitors(thread);

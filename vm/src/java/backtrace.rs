@@ -1,6 +1,7 @@
 //! Stack traces. A throwable keeps a `long[]` of methods and positions, which becomes elements only when asked for.
 
 use lanner_bytecode::Pc;
+use smallvec::SmallVec;
 
 use super::known::known;
 use crate::Result;
@@ -10,6 +11,8 @@ use crate::stack::{Activation, activations};
 use crate::thread::Thread;
 
 pub const MAX_DEPTH: usize = 1024;
+/// The throwable's own methods that a trace leaves out at its top, in this order.
+const MAKERS: [&str; 2] = ["fillInStackTrace", "<init>"];
 const IS_ORIGIN: i64 = 1 << 31;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
@@ -17,11 +20,20 @@ const UNKNOWN_LINE: i32 = -1;
 pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
     let class = throwable.class();
     let is_own = |frame: &Activation, name| frame.method.name == name && class.is_subtype_of(frame.method.holder);
-    let frames = activations(thread)
-        .skip_while(|frame| is_own(frame, "fillInStackTrace"))
-        .skip_while(|frame| is_own(frame, "<init>"));
-    let frames: Vec<i64> =
-        frames.enumerate().filter(|(_, frame)| !frame.method.hints.hidden).take(MAX_DEPTH).map(pack).collect();
+    let (mut frames, mut depth, mut makers) = (SmallVec::<[i64; 128]>::new(), 0, &MAKERS[..]);
+    // One closure for each frame is several times as fast as a chain of adapters.
+    _ = activations(thread).try_for_each(|frame| {
+        while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
+            makers = &makers[1..];
+        }
+        if makers.is_empty() {
+            if !frame.method.hints.hidden {
+                frames.push(pack((depth, frame)));
+            }
+            depth += 1;
+        }
+        (frames.len() < MAX_DEPTH).then_some(())
+    });
     throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
     throwable.set(known().throwable_depth, frames.len() as i32);
     throwable.set_ref(known().throwable_stack_trace, None);

@@ -36,14 +36,21 @@ impl Thread {
                 Ok(bytes) => (LATIN1, bytes),
                 Err(_) => (UTF16, units.iter().flat_map(|unit| unit.to_ne_bytes()).collect()),
             };
-        let (value, string) = (self.new_primitive_array(&bytes)?, heap::new_object(self, known().string)?);
+        self.new_string_of_bytes(coder, &bytes)
+    }
+
+    fn new_string_of_bytes(&self, coder: u8, bytes: &[u8]) -> Result<Local> {
+        let (value, string) = (self.new_primitive_array(bytes)?, heap::new_object(self, known().string)?);
         string.set_ref(known().string_value, &value);
         string.set(known().string_coder, coder);
         Ok(string)
     }
 
     pub(crate) fn new_string(&self, text: &str) -> Result<Local> {
-        self.new_string_of_units(&text::to_utf16(text))
+        match text.is_ascii() {
+            true => self.new_string_of_bytes(LATIN1, text.as_bytes()),
+            false => self.new_string_of_units(&text::to_utf16(text)),
+        }
     }
 
     pub(crate) fn intern(&self, string: Local) -> Local {

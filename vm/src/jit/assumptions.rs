@@ -34,6 +34,8 @@ pub enum Assumption {
         class: ClassRef,
         only: ClassRef,
     },
+    /// The code would stay right without this one, but would go on testing whether the class is ready.
+    Initializing(ClassRef),
     /// Both are slots among the code's constants.
     CallSiteTarget {
         site: u32,
@@ -46,6 +48,7 @@ impl fmt::Display for Assumption {
         match self {
             Assumption::UniqueTarget { receiver, target, .. } => write!(f, "every {receiver} runs {target}"),
             Assumption::UniqueClass { class, only } => write!(f, "every {class} is exactly a {only}"),
+            Assumption::Initializing(class) => write!(f, "{class} is still being initialized"),
             Assumption::CallSiteTarget { .. } => f.write_str("a call site keeps its target"),
         }
     }
@@ -89,6 +92,7 @@ impl Assumption {
     fn subject(self) -> Option<ClassRef> {
         match self {
             Assumption::UniqueTarget { receiver: class, .. } | Assumption::UniqueClass { class, .. } => Some(class),
+            Assumption::Initializing(class) => Some(class),
             Assumption::CallSiteTarget { .. } => None,
         }
     }
@@ -100,6 +104,7 @@ impl Assumption {
                 unique_target(receiver, resolved) == Some(target)
             }
             Assumption::UniqueClass { class, only } => unique_class(class) == Some(only),
+            Assumption::Initializing(class) => !class.is_initialized(),
             // SAFETY: the slots hold a call site and a handle, and nothing moves meanwhile.
             Assumption::CallSiteTarget { site, target } => unsafe {
                 let [site, target] = [site, target].map(|slot| heap::load(slot as usize, Type::Ref));
@@ -111,7 +116,7 @@ impl Assumption {
     }
 
     fn is_broken_by(self, new: ClassRef) -> bool {
-        self.subject().is_some_and(|subject| new.is_subtype_of(subject))
+        self.subject().is_some_and(|subject| new.is_subtype_of(subject) && self != Assumption::Initializing(subject))
             && !matches!(self, Assumption::UniqueTarget { resolved, target, .. } if new.select(resolved) == Some(target))
     }
 }
@@ -135,6 +140,10 @@ pub fn class_added(thread: &Thread, class: ClassRef) {
         let subjects: Vec<_> = class.ancestry().chain(class.all_interfaces()).map(Some).collect();
         invalidate(thread, &subjects, Some(class), |assumption| assumption.is_broken_by(class));
     }
+}
+
+pub fn class_initialized(thread: &Thread, class: ClassRef) {
+    invalidate(thread, &[Some(class)], None, |assumption| assumption == Assumption::Initializing(class));
 }
 
 /// After a call site's target has been replaced.

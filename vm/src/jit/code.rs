@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use lanner_bytecode::{Pc, Type};
 use lanner_policy::Reason;
+use rustc_hash::FxHashMap;
 
 use super::assumptions::Assumption;
 use super::cache::Space;
@@ -164,8 +165,8 @@ pub(crate) struct CompiledMethod {
     pub size: usize,
     /// Its `bytes` have moved to the cache.
     pub code: Code,
-    /// Those of the sites, side by side, since each step of a stack walk searches them.
-    pub return_offsets: Box<[u32]>,
+    /// Each site's index by its return offset. Every step of a stack walk asks.
+    pub site_indices: FxHashMap<u32, u32>,
     /// How many exceptions its failed checks have made.
     pub faults: AtomicU32,
     pub assumptions: Vec<Assumption>,
@@ -190,9 +191,9 @@ impl CompiledMethod {
 
     pub fn site(&self, return_address: usize) -> &Site {
         let (sites, offset) = (&self.code.sites, (return_address - self.space.start()) as u32);
-        match self.return_offsets.binary_search(&offset) {
-            Ok(index) => &sites[index],
-            Err(_) => crate::fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)),
+        match self.site_indices.get(&offset) {
+            Some(&index) => &sites[index as usize],
+            None => crate::fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)),
         }
     }
 }

@@ -75,7 +75,7 @@ fn install(
             task: *task,
             space,
             size: bytes.len(),
-            return_offsets: code.sites.iter().map(|site| site.return_offset).collect(),
+            site_indices: code.sites.iter().map(|site| site.return_offset).zip(0..).collect(),
             faults: 0.into(),
             code,
             assumptions: assumptions.clone(),

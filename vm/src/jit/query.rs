@@ -190,6 +190,11 @@ impl Query {
         Some(only)
     }
 
+    /// The code tests whether the class is initialized, and is to be compiled again once it is.
+    pub fn await_initialization(&mut self, class: ClassRef) {
+        self.assume(Assumption::Initializing(class));
+    }
+
     /// The classes that the profile has seen at an instruction.
     pub fn receivers(&self, body: &Body, pc: Pc) -> Receivers {
         let no_collection = safepoint::exclude();
@@ -281,8 +286,9 @@ impl Query {
         if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
             self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
         }
-        // An object may be seen before its constructor has run, so only a static default value is final.
-        (!matches!(value, Constant::Null | Constant::Bits(0)) || (is_fixed && object.is_none())).then_some(value)
+        // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
+        let is_built = object.is_none() || holder == known().string || holder.name == "java/lang/invoke/VarHandle";
+        (!matches!(value, Constant::Null | Constant::Bits(0)) || (is_fixed && is_built)).then_some(value)
     }
 
     pub fn array_length(&mut self, array: Object) -> Option<i32> {

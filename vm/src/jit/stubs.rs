@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
-use lanner_bytecode::Kind;
+use lanner_bytecode::{Kind, arithmetic};
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
@@ -168,8 +168,6 @@ unsafe extern "C" fn interpret(
 
 mod c {
     unsafe extern "C" {
-        pub fn fmod(a: f64, b: f64) -> f64;
-        pub fn fmodf(a: f32, b: f32) -> f32;
         pub fn floor(a: f64) -> f64;
         pub fn ceil(a: f64) -> f64;
         pub fn rint(a: f64) -> f64;
@@ -200,8 +198,8 @@ pub fn generate() {
         ("memcpy", libc::memcpy as *const ()),
         ("memmove", libc::memmove as _),
         ("memset", libc::memset as _),
-        ("fmod", c::fmod as _),
-        ("fmodf", c::fmodf as _),
+        ("fmod", arithmetic::double_remainder as _),
+        ("fmodf", arithmetic::float_remainder as _),
         ("floor", c::floor as _),
         ("ceil", c::ceil as _),
         ("rint", c::rint as _),

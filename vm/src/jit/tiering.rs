@@ -227,6 +227,13 @@ pub(crate) fn compile_now(thread: &Thread, body: &'static Body, level: Level) ->
     id
 }
 
+/// Retires the code for the method's calls, and sweeps if that is due.
+pub(crate) fn evict(thread: &Thread, body: &Body) {
+    let code = body.record().code_for(None);
+    code.inspect(|code| retire(code, Retirement::Cold));
+    vm().code_cache.note_notification(thread);
+}
+
 pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
     policy().standing(&mut task.body.record().history, task.body.total_counts(), task.is_blocking, now, last_pause)
 }

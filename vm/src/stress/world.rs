@@ -27,9 +27,12 @@ pub fn is_wanted() -> bool {
 }
 
 pub fn read(event: &Event) {
-    if let Event::Skipped { task, reason, .. } = *event
-        && is_wanted()
-    {
+    let (task, reason) = match *event {
+        Event::Skipped { task, reason, .. } => (task, reason),
+        Event::Dropped { task, reason } => (task, reason.name()),
+        _ => return,
+    };
+    if is_wanted() {
         BAILOUTS.lock().insert(task.id, reason.into());
     }
 }
@@ -63,6 +66,8 @@ pub fn compile(thread: &Thread) -> Result<()> {
         for &body in &bodies {
             let compile = || {
                 let id = tiering::compile_now(thread, body, level);
+                // A large module would not fit the code cache.
+                tiering::evict(thread, body);
                 BAILOUTS.lock().remove(&id)
             };
             if let Some(reason) = body.obstacle(level.tier()).map(String::from).or_else(compile) {

@@ -16,7 +16,7 @@ flags! {
     /// Deepest nesting of inlined calls.
     MaxInlineLevel max_inline_level: u32 = 15, in 0..=100;
     /// How often a method may be inlined into itself.
-    MaxRecursiveInlineLevel max_recursive_inline_level: u32 = 1, in 0..=100;
+    MaxRecursiveInlineLevel max_recursive_inline_level: u32 = 2, in 0..=100;
     /// A method that has more bytes of level-4 code than this is not inlined, unless it is trivial. Constant and newly
     /// made arguments raise the limit.
     InlineSmallCode inline_small_code: u32 = 2500, in COUNT;

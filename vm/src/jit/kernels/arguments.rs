@@ -19,7 +19,7 @@ macro_rules! elements {
     )*};
 }
 
-elements!(u8, u16, u32, u64);
+elements!(u8, u16, u32, u64, i8, i16, i32);
 
 /// Null, or an array of numbers. Only compiled code makes one, and it lasts for the kernel's call.
 ///
@@ -39,6 +39,11 @@ impl Numbers {
     /// 0 for null.
     pub fn len(&self) -> i32 {
         self.0.map_or(0, RawRef::length)
+    }
+
+    pub fn all<T: Element>(&self) -> Option<&[T]> {
+        let bytes = self.len() as usize * self.0?.class().element_type()?.size();
+        self.get(0, (bytes / size_of::<T>()) as i32)
     }
 
     pub fn get<T: Element>(&self, start: i32, count: i32) -> Option<&[T]> {

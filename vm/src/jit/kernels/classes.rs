@@ -13,3 +13,11 @@ pub extern "C" fn is_interface(class: ClassRef) -> i64 {
 pub extern "C" fn is_primitive(class: ClassRef) -> i64 {
     class.is_primitive().into()
 }
+
+pub extern "C" fn is_hidden(class: ClassRef) -> i64 {
+    class.is_hidden.into()
+}
+
+pub extern "C" fn modifiers(class: ClassRef) -> i64 {
+    class.modifiers().into()
+}

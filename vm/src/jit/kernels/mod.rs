@@ -8,6 +8,7 @@ mod arrays;
 mod big_integers;
 mod classes;
 mod digests;
+mod hashes;
 mod math;
 mod strings;
 
@@ -78,6 +79,10 @@ kernels! {
         "nanoTime" "()J" math::nano_time, Reads;
     }
     "java/util/Arrays" {
+        "hashCode" "([B)I" hashes::hash::<i8, 1>, Reads;
+        "hashCode" "([C)I" hashes::hash::<u16, 1>, Reads;
+        "hashCode" "([S)I" hashes::hash::<i16, 1>, Reads;
+        "hashCode" "([I)I" hashes::hash::<i32, 1>, Reads;
         "fill" "([ZZ)V" arrays::fill_all::<u8>, Writes(Byte);
         "fill" "([BB)V" arrays::fill_all::<u8>, Writes(Byte);
         "fill" "([CC)V" arrays::fill_all::<u16>, Writes(Char);
@@ -95,6 +100,7 @@ kernels! {
         "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" arrays::mismatch, Reads;
     }
     "java/lang/StringLatin1" {
+        "hashCode" "([B)I" hashes::hash::<u8, 0>, Reads;
         "compareTo" "([B[B)I" strings::compare, Reads;
         "indexOfChar" "([BIII)I" strings::find_char, Reads;
         "indexOf" "([BI[BII)I" strings::find, Reads;
@@ -102,6 +108,7 @@ kernels! {
         "inflate" "([BI[BII)V" strings::inflate, Writes(Byte);
     }
     "java/lang/StringUTF16" {
+        "hashCode" "([B)I" hashes::hash::<u16, 0>, Reads;
         "compress" "([CI[BII)I" strings::compress, Writes(Byte);
         "compress" "([BI[BII)I" strings::compress, Writes(Byte);
     }
@@ -111,6 +118,8 @@ kernels! {
     }
     "java/lang/Class" {
         "isArray" "()Z" classes::is_array, Nothing, receiver_field: Some("vmAddress");
+        "isHidden" "()Z" classes::is_hidden, Nothing, receiver_field: Some("vmAddress");
+        "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress");
         "isInterface" "()Z" classes::is_interface, Nothing, receiver_field: Some("vmAddress");
         "isPrimitive" "()Z" classes::is_primitive, Nothing, receiver_field: Some("vmAddress");
     }

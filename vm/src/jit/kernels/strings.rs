@@ -36,31 +36,57 @@ pub extern "C" fn has_negatives(bytes: Numbers, start: i32, count: i32) -> i64 {
     or_declined(|| Some(!bytes.get::<u8>(start, count)?.is_ascii()))
 }
 
+/// Gives the union of the source's bits. Most strings are short, so it ends with a block that overlaps the last,
+/// and not with a loop whose length the CPU would have to guess.
+#[inline(always)]
+fn convert<S: Copy + Into<u16>, T>(source: &[S], target: &mut [T], each: impl Fn(S) -> T + Copy) -> u16 {
+    #[inline(always)]
+    fn blocks<const N: usize, S: Copy + Into<u16>, T>(source: &[S], target: &mut [T], each: impl Fn(S) -> T) -> u16 {
+        let (mut union, mut start, last) = ([0; N], 0, source.len() - N);
+        loop {
+            let block: [S; N] = std::array::from_fn(|index| source[start..start + N][index]);
+            target[start..start + N].iter_mut().zip(block).for_each(|(slot, unit)| *slot = each(unit));
+            union = std::array::from_fn(|index| union[index] | block[index].into());
+            if start == last {
+                return union.into_iter().fold(0, |all, bits| all | bits);
+            }
+            start = last.min(start + N);
+        }
+    }
+    match source.len() {
+        0 => 0,
+        1..4 => blocks::<1, S, T>(source, target, each),
+        4..8 => blocks::<4, S, T>(source, target, each),
+        8..16 => blocks::<8, S, T>(source, target, each),
+        _ => blocks::<16, S, T>(source, target, each),
+    }
+}
+
 pub extern "C" fn inflate(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
     or_declined(|| {
         let (bytes, chars) = (source.get::<u8>(from, count)?, target.get_mut::<u16>(to, count, &[&source])?);
-        chars.iter_mut().zip(bytes).for_each(|(char, &byte)| *char = byte.into());
+        convert(bytes, chars, u16::from);
         Some(0)
     })
 }
 
-/// Copies chars until one is above `largest`, and gives their number.
-#[inline(always)]
-fn narrow(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32, largest: u16) -> Option<i32> {
-    let (mut chars, bytes) = (source.get::<u16>(from, count)?, target.get_mut::<u8>(to, count, &[&source])?);
-    // A loop that does not stop early is vectorized.
-    if chars.iter().fold(0, |all, char| all | char) > largest {
-        chars = &chars[..chars.iter().take_while(|&&char| char <= largest).count()];
-    }
-    bytes.iter_mut().zip(chars).for_each(|(byte, &char)| *byte = char as u8);
-    Some(chars.len() as i32)
+/// 0 unless all fit. The callers then drop the target.
+pub extern "C" fn compress(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
+    or_declined(|| {
+        let (chars, bytes) = (source.get::<u16>(from, count)?, target.get_mut::<u8>(to, count, &[&source])?);
+        Some(if convert(chars, bytes, |char| char as u8) <= 0xFF { count } else { 0 })
+    })
 }
 
-/// 0 unless all fit.
-pub extern "C" fn compress(source: Numbers, from: i32, target: Numbers, to: i32, count: i32) -> i64 {
-    or_declined(|| narrow(source, from, target, to, count, 0xFF).map(|copied| if copied == count { count } else { 0 }))
-}
-
-pub extern "C" fn encode_ascii(source: Numbers, from: i32, target: Numbers, to: i32, count: i32) -> i64 {
-    or_declined(|| narrow(source, from, target, to, count, 0x7F))
+/// Copies chars until one is not ASCII, and gives their number.
+pub extern "C" fn encode_ascii(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
+    or_declined(|| {
+        let (mut chars, bytes) = (source.get::<u16>(from, count)?, target.get_mut::<u8>(to, count, &[&source])?);
+        // A loop that does not stop early is vectorized.
+        if chars.iter().fold(0, |all, char| all | char) > 0x7F {
+            chars = &chars[..chars.iter().take_while(|&&char| char <= 0x7F).count()];
+        }
+        convert(chars, bytes, |char| char as u8);
+        Some(chars.len() as i32)
+    })
 }

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::class::{ClassRef, MethodRef};
 use crate::heap::{self, Local, RawRef};
 use crate::interpreter::Value;
+use crate::java::backtrace;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::natives::jvm::{arrays, system};
@@ -72,15 +73,56 @@ builtins! { class {
     fn isPrimitive(_, this: ClassRef) -> bool {
         Ok(this.is_primitive())
     }
+
+    fn isHidden(_, this: ClassRef) -> bool {
+        Ok(this.is_hidden)
+    }
+
+    fn getModifiers(_, this: ClassRef) -> i32 {
+        Ok(this.modifiers().into())
+    }
+
+    fn getSuperclass(_, this: ClassRef) -> Option<ClassRef> {
+        Ok(this.superclass.filter(|_| !this.is_interface()))
+    }
 }}
 
-builtins! { statics {
+builtins! { throwable {
+    fn fillInStackTrace(thread, this: Local, _dummy: i32) -> Local {
+        backtrace::fill_in(thread, &this).map(|()| this)
+    }
+}}
+
+builtins! { reference {
+    fn refersTo0(_, this: Local, object: Option<Local>) -> bool {
+        Ok(this.get_ref(known().referent) == object)
+    }
+
+    fn clear0(_, this: Local) -> () {
+        this.set_ref(known().referent, None);
+        Ok(())
+    }
+}}
+
+builtins! { others {
     fn identityHashCode(_, object: Option<Local>) -> i32 {
         Ok(object.map_or(0, |object| object.identity_hash()))
     }
 
     fn nanoTime(_) -> i64 {
         Ok(system::nano_time())
+    }
+
+    fn currentTimeMillis(_) -> i64 {
+        Ok(system::since_epoch().as_millis() as i64)
+    }
+
+    fn getClassAccessFlags(_, class: ClassRef) -> i32 {
+        Ok(class.access.0.into())
+    }
+
+    fn intern(thread, this: Local) -> Local {
+        Ok(thread.intern(this))
     }
 
     fn currentThread(thread) -> Option<Local> {

@@ -42,7 +42,14 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
     let in_class = match method.holder.name {
         "java/lang/Object" => lang::object,
         "java/lang/Class" => lang::class,
-        "java/lang/System" | "java/lang/Thread" | "java/lang/StrictMath" | "java/lang/reflect/Array" => lang::statics,
+        "java/lang/System"
+        | "java/lang/Thread"
+        | "java/lang/StrictMath"
+        | "java/lang/reflect/Array"
+        | "java/lang/String"
+        | "jdk/internal/reflect/Reflection" => lang::others,
+        "java/lang/Throwable" => lang::throwable,
+        "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
         "java/lang/invoke/MethodHandle" => return Some(handles::call_polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,

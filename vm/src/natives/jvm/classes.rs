@@ -1,6 +1,6 @@
 //! What `java.lang.Class` asks about a class as a whole.
 
-use lanner_classfile::{Access, InnerClass, Reader};
+use lanner_classfile::Reader;
 
 use crate::class::{ClassRef, resolve_class};
 use crate::heap::Local;
@@ -9,15 +9,8 @@ use crate::java::reflection::{attribute_bytes, generic_signature};
 use crate::thread::Thread;
 use crate::{Result, vm};
 
-const CLASS_MODIFIERS: u16 = 0x7FFF & !Access::SUPER;
-
 fn names(class: ClassRef, index: u16) -> bool {
     class.file.pool.class_name(index) == Ok(class.name)
-}
-
-/// The class's own entry in its `InnerClasses`.
-fn as_inner(class: ClassRef) -> Option<InnerClass> {
-    class.file.inner_classes().ok()?.into_iter().find(|entry| names(class, entry.inner))
 }
 
 /// The classes that an attribute lists and that can be loaded.
@@ -64,9 +57,7 @@ jvm_functions! {
     }
 
     fn JVM_GetClassModifiers(_, class: ClassRef) -> i32 {
-        let own = as_inner(class.bottom()).map_or(class.bottom().access, |entry| entry.access).0 & CLASS_MODIFIERS;
-        let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
-        Ok(if class.is_array() { own & visibility | Access::FINAL | Access::ABSTRACT } else { own }.into())
+        Ok(class.modifiers().into())
     }
 
     fn JVM_GetClassAccessFlags(_, class: ClassRef) -> i32 {
@@ -105,12 +96,12 @@ jvm_functions! {
 
     /// The outer class need not be accessible, so it is loaded and not resolved.
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
-        let outer = as_inner(class).and_then(|entry| class.file.pool.class_name(entry.outer).ok());
+        let outer = class.as_inner().and_then(|entry| class.file.pool.class_name(entry.outer).ok());
         outer.map(|name| class.loader.load(thread, name)).transpose()
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {
-        as_inner(class).and_then(|entry| class.file.pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
+        class.as_inner().and_then(|entry| class.file.pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
     }
 
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassRef) -> Option<Local> {

@@ -21,7 +21,7 @@ pub fn nano_time() -> i64 {
     now.tv_sec * 1_000_000_000 + now.tv_nsec
 }
 
-fn since_epoch() -> Duration {
+pub fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 

@@ -16,6 +16,7 @@ use crate::class::MethodRef;
 use crate::events::{Event, Retirement};
 use crate::java::known::known;
 use crate::jit::Task;
+use crate::jit::assumptions::Assumption;
 use crate::jit::notes::{Wanted, expectation};
 use crate::vm;
 
@@ -130,8 +131,11 @@ impl Reader for Explainer {
                 }
             }
             Event::Invalidated { task, assumption, new_class, live_frames } => {
-                let change =
-                    new_class.map_or("a change of target".into(), |it| format!("the loading of {}", plain(it)));
+                let change = match (new_class, assumption) {
+                    (Some(class), _) => format!("the loading of {}", plain(class)),
+                    (None, Assumption::Initializing(_)) => "the end of a static initializer".into(),
+                    (None, _) => "a change of target".into(),
+                };
                 self.happened(task, || {
                     let assumption = plain(assumption);
                     format!(

@@ -119,6 +119,9 @@ impl CompilationLog {
                     Assumption::UniqueClass { class, .. } => {
                         element.with("type", "abstract_with_unique_concrete_subtype").with("ctxk", class.name)
                     }
+                    Assumption::Initializing(class) => {
+                        element.with("type", "being_initialized").with("ctxk", class.name)
+                    }
                     Assumption::CallSiteTarget { .. } => element.with("type", "call_site_target_value"),
                 };
                 element.maybe("witness", new_class.map(|class| class.name.to_owned())).stamped().empty()
