@@ -3,42 +3,7 @@
 mod support;
 
 use support::Program;
-
-const FLAGS: &str = "-Xbatch -XX:-TieredCompilation -XX:-UseOnStackReplacement -XX:TargetCPU=x86-64-v3 \
-    -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Main::test -XX:CompileCommand=dontinline,Main::opaque \
-    -XX:PrintIR=Main::test";
-
-/// The log of a program that runs `statement` with `i` from 0 to 39,999, and so compiles `Main.test`.
-struct Log(String);
-
-impl Log {
-    fn of(members: &str, statement: &str) -> Log {
-        let main =
-            format!("public static void main(String[] args) {{ for (int i = 0; i < 40_000; i++) {{ {statement} }} }}");
-        Log(Program::from_source("Main", &format!("public class Main {{ {members} {main} }}")).run(FLAGS).success())
-    }
-
-    /// The section with this heading, from each compile in turn.
-    fn sections(&self, heading: &str) -> Vec<&str> {
-        let sections = self.0.split("== Main::test: ").filter_map(|it| it.strip_prefix(heading)?.strip_prefix(" ==\n"));
-        sections.collect()
-    }
-
-    fn last(&self, heading: &str) -> &str {
-        self.sections(heading).last().unwrap_or_else(|| panic!("no '{heading}' in:\n{}", self.0))
-    }
-
-    fn ssa(&self) -> &str {
-        self.last("SSA after the passes")
-    }
-
-    /// The compiled function alone.
-    fn llvm(&self, stage: &str) -> &str {
-        let module = self.last(&format!("LLVM IR {stage} optimization"));
-        let function = &module[module.find("define graalcc").unwrap()..];
-        &function[..function.find("\n}").unwrap() + 2]
-    }
-}
+use support::ir::Log;
 
 macro_rules! snapshot {
     ($name:literal, $text:expr) => {
@@ -121,6 +86,88 @@ fn a_reference_is_relocated_across_a_call_before_its_card_is_marked() {
     let members = "Object next; static Object opaque() { return null; }
         static void test(Main main) { main.next = opaque(); }";
     snapshot!("llvm_statepoint", Log::of(members, "test(new Main());").llvm("after"));
+}
+
+/// A pass's snapshot: a method to which it applies, then one to which it must not.
+fn pair(members: &str, [applies, must_not]: [&str; 2], call: &str) -> String {
+    let ssa = |test: &str| format!("{test}\n{}", Log::of(&format!("{members} {test}"), call).ssa());
+    format!("{}--- but not ---\n{}", ssa(applies), ssa(must_not))
+}
+
+const FIELDS: &str =
+    "int x, y; static Main kept = new Main(); static int[] cells = new int[64]; static void opaque() {}";
+
+#[test]
+fn a_stored_value_is_reused_unless_it_may_have_been_overwritten() {
+    let tests = [
+        "static int test(Main a, Main b) { a.x = 1; b.y = 2; return a.x; }",
+        "static int test(Main a, Main b) { a.x = 1; b.x = 2; return a.x; }",
+    ];
+    snapshot!("pass_known_contents", pair(FIELDS, tests, "test(kept, kept);"));
+}
+
+#[test]
+fn an_object_is_allocated_only_on_the_path_where_it_escapes() {
+    let tests = [
+        "static int test(int i) { Main m = new Main(); m.x = i; if (i % 8 == 0) kept = m; return i; }",
+        "static int test(int i) { Main m = new Main(); kept = m; m.x = i; opaque(); return m.x; }",
+    ];
+    snapshot!("pass_escape", pair(FIELDS, tests, "test(i);"));
+}
+
+#[test]
+fn a_lock_is_kept_unless_a_call_comes_between() {
+    let tests = [
+        "static void test(Main m) { synchronized (m) { m.x++; } synchronized (m) { m.y++; } }",
+        "static void test(Main m) { synchronized (m) { m.x++; } opaque(); synchronized (m) { m.y++; } }",
+    ];
+    snapshot!("pass_coarsen", pair(FIELDS, tests, "test(kept);"));
+}
+
+#[test]
+fn a_load_leaves_its_loop_unless_the_loop_stores_there() {
+    let tests = [
+        "static void test(Main a, Main b, int n) { for (int i = 0; i < n; i++) b.y ^= a.x + i; }",
+        "static void test(Main a, Main b, int n) { for (int i = 0; i < n; i++) b.x ^= a.x + i; }",
+    ];
+    snapshot!("pass_hoist", pair(FIELDS, tests, "test(kept, kept, 20);"));
+}
+
+#[test]
+fn only_an_index_that_is_linear_in_the_counter_loses_its_check() {
+    let tests = [
+        "static void test(int[] a, long n) { for (long i = 0; i < n; i++) a[(int) (3 * i + 1)] = 1; }",
+        "static void test(int[] a, long n) { for (long i = 0; i < n; i++) a[(int) (i * i >> 3)] = 1; }",
+    ];
+    snapshot!("pass_predicate", pair(FIELDS, tests, "test(cells, 20);"));
+}
+
+#[test]
+fn a_loop_is_peeled_away_only_if_its_test_is_decided() {
+    let members = "static int sum(int... all) { int sum = 0; for (int each : all) sum += each; return sum; }";
+    let tests =
+        ["static int test(int i, int[] a) { return sum(i, 2); }", "static int test(int i, int[] a) { return sum(a); }"];
+    snapshot!("pass_peeling", pair(members, tests, "test(i, new int[2]);"));
+}
+
+#[test]
+fn a_load_rises_above_a_branch_unless_it_is_volatile() {
+    let members = format!("{FIELDS} volatile int z;");
+    let tests = [
+        "static int test(Main m, int i) { return (m.x + i & 1) == 0 ? m.y : 3; }",
+        "static int test(Main m, int i) { return (m.x + i & 1) == 0 ? m.z : 3; }",
+    ];
+    snapshot!("pass_speculate", pair(&members, tests, "test(kept, i);"));
+}
+
+#[test]
+fn code_from_a_static_initializer_loses_its_test_of_the_class_afterwards() {
+    let members = "static int count; static int test() { return count++; }
+        static { for (int i = 0; i < 10_000; i++) test(); }";
+    let log = Log::of(members, "test();");
+    let has_test: Vec<_> =
+        log.sections("SSA after the passes").iter().map(|it| it.contains("is_initialized")).collect();
+    assert_eq!(has_test, [true, false]);
 }
 
 #[test]

@@ -1,0 +1,108 @@
+//! Each of HotSpot's switches for an optimization takes that optimization out of level 4's code.
+
+mod support;
+
+use support::Program;
+use support::ir::{Log, looping};
+
+const SUM: &str = "static int[] cells = new int[2000];
+    static int test(int[] a, int n) { int sum = 0; for (int i = 0; i < n; i++) sum += a[i]; return sum; }";
+
+fn ssa(log: &Log) -> &str {
+    log.ssa()
+}
+
+fn llvm(log: &Log) -> &str {
+    log.llvm("after")
+}
+
+/// How often `text` is in the view, with the default flags and then with `switch`.
+fn counts(program: &Program, view: fn(&Log) -> &str, text: &str, switch: &str) -> [usize; 2] {
+    ["", switch].map(|flags| view(&Log::with(program, flags)).matches(text).count())
+}
+
+#[test]
+fn escape_analysis() {
+    let members = "int x; static int test(int i) { Main m = new Main(); m.x = i; return m.x + new int[] {i, 2}[0]; }";
+    let program = looping(members, "test(i);");
+    for (switch, left) in
+        [("-XX:-DoEscapeAnalysis", 2), ("-XX:-EliminateAllocations", 2), ("-XX:EliminateAllocationArraySizeLimit=1", 1)]
+    {
+        assert_eq!(counts(&program, ssa, "= allocate", switch), [0, left], "{switch}");
+    }
+}
+
+#[test]
+fn boxes() {
+    let program = looping("static int test(int i) { Integer box = i; return box + 1; }", "test(i + 1000);");
+    assert_eq!(counts(&program, ssa, "Integer$IntegerCache", "-XX:-EliminateAutoBox")[0], 0);
+    assert_eq!(counts(&program, ssa, "guard", "-XX:-EliminateAutoBox").map(|count| count > 0), [false, true]);
+}
+
+#[test]
+fn locks() {
+    let own = looping("int x; static void test() { Main m = new Main(); synchronized (m) { m.x++; } }", "test();");
+    assert_eq!(counts(&own, ssa, " lock ", "-XX:-EliminateLocks"), [0, 1]);
+    let members = "int x; static void test(Main m) { synchronized (m) { synchronized (m) { m.x++; } } }";
+    assert_eq!(counts(&looping(members, "test(new Main());"), ssa, " lock ", "-XX:-EliminateNestedLocks"), [1, 2]);
+}
+
+#[test]
+fn range_checks() {
+    let program = looping(SUM, "test(cells, 20);");
+    for switch in ["-XX:-RangeCheckElimination", "-XX:-UseLoopPredicate"] {
+        assert_eq!(counts(&program, ssa, "else range_check", switch), [0, 1], "{switch}");
+    }
+}
+
+#[test]
+fn unswitching() {
+    let members = "static int[] cells = new int[100];
+        static void test(int[] a, boolean b) { for (int i = 0; i < a.length; i++) if (b) a[i] += 7; else a[i] /= a[0] | 1; }";
+    let program = looping(members, "test(cells, i % 2 == 0);");
+    assert_eq!(counts(&program, llvm, ".us", "-XX:-LoopUnswitching").map(|count| count > 0), [true, false]);
+}
+
+#[test]
+fn unrolling_and_peeling() {
+    let members = "static long test(long x, int n) { for (int i = 0; i < n; i++) x = x * x + i; return x; }";
+    let [unrolled, rolled] = counts(&looping(members, "test(i, 100);"), llvm, " mul i64", "-XX:LoopUnrollLimit=0");
+    assert!(unrolled >= 4 && rolled == 1, "{unrolled} {rolled}");
+    let members = "static long test(long x) { for (int i = 0; i < 3; i++) x = x * x + i; return x; }";
+    assert_eq!(counts(&looping(members, "test(i);"), ssa, "= mul", "-XX:-LoopPeeling"), [3, 1]);
+}
+
+#[test]
+fn vectors() {
+    let program = looping(SUM, "test(cells, 2000);");
+    let has = |text, switch| counts(&program, llvm, text, switch).map(|count| count > 0);
+    assert_eq!(has("x i32>", "-XX:-UseSuperWord"), [true, false]);
+    assert_eq!(has("<8 x i32>", "-XX:UseAVX=0"), [true, false]);
+    assert!(has("<4 x i32>", "-XX:UseAVX=0")[1]);
+}
+
+#[test]
+fn polls_in_counted_loops() {
+    let program = looping(SUM, "test(cells, 2000);");
+    assert_eq!(counts(&program, ssa, "poll", "-XX:-UseCountedLoopSafepoints"), [1, 0]);
+    assert_eq!(counts(&program, ssa, "poll", "-XX:LoopStripMiningIter=0"), [1, 0]);
+    assert_eq!(counts(&program, ssa, "777", "-XX:LoopStripMiningIter=777"), [0, 1]);
+}
+
+#[test]
+fn null_checks_are_implicit_until_one_fails() {
+    let members = "int x; static int test(Main m) { return m.x; }";
+    let program = looping(members, "test(new Main());");
+    assert_eq!(counts(&program, llvm, "!make.implicit", "-XX:-ImplicitNullChecks"), [1, 0]);
+    let failing = "try { test(i > 20_000 && i % 9 == 0 ? null : new Main()); } catch (NullPointerException e) {}";
+    assert!(!llvm(&Log::of(members, failing)).contains("!make.implicit"));
+}
+
+#[test]
+fn frequent_exceptions_lose_their_traces() {
+    let members = "static int test(int[] a, int i) {
+        try { return a[i % 2]; } catch (RuntimeException e) { return e.getStackTrace().length; } }";
+    let program = looping(members, "int depth = test(new int[1], i); if (i == 39_999) System.out.print(depth);");
+    let depth = |flags| program.run(&format!("-Xbatch -XX:-UseOnStackReplacement {flags}")).success();
+    assert_eq!([depth(""), depth("-XX:-OmitStackTraceInFastThrow")], ["0", "2"]);
+}
