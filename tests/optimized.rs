@@ -63,3 +63,8 @@ fn kernels_agree_with_the_library() {
         assert!(is_intrinsic(&format!("{name} ")), "{name}");
     }
 }
+
+#[test]
+fn the_exit_of_an_implicit_null_check_keeps_its_registers() {
+    check("NullExits", &[]);
+}

@@ -88,6 +88,10 @@ pub fn lower<'ctx>(
     let flow = Flow::new(graph);
     let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
     let module = symbols::prelude(context, nodes.clone().map(|node| node.op))?;
+    // To break a false dependence LLVM clears a vector register, which may be one that only the code for null needs.
+    let has_floating_results = nodes
+        .clone()
+        .any(|node| matches!(node.op, Op::Convert(_) | Op::Math(_)) && node.kind.is_some_and(Kind::is_floating));
     machine.adopt(&module);
     let function = calls::define_function(context, &module, graph);
     let mut lowering = Lowering {
@@ -105,7 +109,7 @@ pub fn lower<'ctx>(
         symbols: FxHashMap::default(),
         tables: Tables { symbols: symbols::fixed_symbols(), homes: Homes::new(graph, &flow), ..Tables::default() },
         fails_guards: flags.stress.deoptimize_a_lot,
-        faults_on_null: flags.optimizer.implicit_null_checks,
+        faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results,
     };
     flow.order.iter().for_each(|&block| lowering.open_block(block));
     lowering.make_homes();
