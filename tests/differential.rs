@@ -2,16 +2,17 @@
 
 mod support;
 
+use std::ops::Range;
+
 use lanner_fuzz::{Campaign, Mode};
 
-#[test]
-fn random_programs_agree_with_hotspot_in_every_mode() {
+fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) {
     let campaign = Campaign {
         lanner: support::LANNER.into(),
-        seeds: 160..180,
+        seeds,
         batch: 20,
-        modes: Mode::ALL.into(),
-        flags: Vec::new(),
+        modes: modes.into(),
+        flags: flags.split_whitespace().map(String::from).collect(),
         most_failures: 1,
         shrinks: false,
         out: support::project_path("target/fuzz"),
@@ -19,4 +20,16 @@ fn random_programs_agree_with_hotspot_in_every_mode() {
     let summary = campaign.run().unwrap();
     assert!(summary.failures.is_empty(), "{summary:?}");
     assert!(summary.level_4_compiles > 4 * summary.programs, "{summary:?}");
+}
+
+#[test]
+fn random_programs_agree_with_hotspot_in_every_mode() {
+    agree(160..180, &Mode::ALL, "");
+}
+
+/// This program crashes LLVM's pass for implicit null checks, if that may look past the first instruction.
+#[test]
+fn an_implicit_null_check_asks_nothing_about_aliases() {
+    let flags = "-XX:-VerifySSA -XX:+DeoptimizeALot -XX:+ScavengeALot -XX:+StressInlining -XX:StressSeed=979046543";
+    agree(410_690_939..410_690_940, &[Mode::Level4], flags);
 }

@@ -196,7 +196,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let (condition, start) = (self.condition(condition), self.ir.here());
         let (exit, next) = ((self.exit(trap, state), 1), (self.ir.next_block(), GUARD_WEIGHT));
         self.ir.branch(condition, if expected { [next, exit] } else { [exit, next] });
-        // LLVM then leaves the test to the next access through that reference, if it comes soon enough.
+        // LLVM then leaves the test to an access through that reference, if one comes next.
         let is_implicit = self.faults_on_null && is_null_test && trap.reason == Reason::NullCheck;
         start
             .get_terminator()

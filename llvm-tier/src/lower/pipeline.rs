@@ -73,6 +73,8 @@ fn options(flags: &Flags) -> Vec<String> {
         format!("-unroll-partial-threshold={size}"),
         // The fault map of `link` is empty without it.
         "-enable-implicit-null-checks".into(),
+        // Only an access right after the test: the pass crashes when it asks whether some others may alias.
+        "-imp-null-max-insts-to-consider=1".into(),
         // Once a load stands in for a test, LLVM takes its target to be dead before it, though the code for null may
         // need the old value. The scheduler would then borrow that register.
         "-disable-post-ra".into(),
