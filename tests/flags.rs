@@ -4,7 +4,7 @@ mod support;
 
 use std::process::Command;
 
-use support::{LANNER, Outcome, jdk_tool};
+use support::{LANNER, Outcome, Program, jdk_tool};
 
 fn version(mut vm: Command, flags: &str) -> Outcome {
     Outcome::of(vm.args(flags.split_whitespace()).arg("--version"))
@@ -115,4 +115,18 @@ fn the_version_names_the_mode() {
     ] {
         assert!(version(Command::new(LANNER), flags).success().trim_end().ends_with(mode), "{flags}");
     }
+}
+
+#[test]
+fn the_initial_heap_and_the_stack_have_the_size_that_is_asked_for() {
+    let source = "public class Sizes { static int depth; static void down() { depth++; down(); }
+        public static void main(String[] args) {
+            try { down(); } catch (StackOverflowError e) {}
+            System.out.print(depth + \" \" + (Runtime.getRuntime().totalMemory() >> 20)); } }";
+    let program = Program::from_source("Sizes", source);
+    let sizes = |flags: &str| -> Vec<u32> {
+        program.run(&format!("-Xint {flags}")).success().split(' ').map(|word| word.parse().unwrap()).collect()
+    };
+    let (usual, large) = (sizes(""), sizes("-Xss4m -Xms200m"));
+    assert!(large[0] > 3 * usual[0] && usual[1] < 100 && large[1] >= 200, "{usual:?} {large:?}");
 }

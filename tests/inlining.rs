@@ -24,6 +24,7 @@ fn each_limit_changes_its_verdict() {
         ("-XX:-Inline", "::outer", "inline (hot)", "not inlining: -XX:-Inline"),
         ("-XX:MaxInlineSize=40", "::medium", "too big", "inline"),
         ("-XX:FreqInlineSize=64", "::large", "inline (hot)", "hot method too big"),
+        ("-XX:InlineBudget=1", "::large", "inline (hot)", "the compile's size budget is spent"),
         ("-XX:MaxInlineLevel=1", "::inner", "inline (hot)", "inlining too deep"),
         ("-XX:MaxTrivialSize=40 -XX:MaxInlineSize=0", "::medium", "too big", "inline"),
         ("-XX:CompileCommand=inline,Calls::medium", "::medium", "too big", "force inline by CompileCommand"),

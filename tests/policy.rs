@@ -48,7 +48,7 @@ fn crowd_until(flags: &str, is_last: impl Fn(&str) -> bool) -> String {
 
 #[test]
 fn a_long_queue_sends_a_method_through_0_2_3_4() {
-    let flags = "-XX:+PrintCompilation -Dcopies=30 -XX:CompilerCPUPercent=5";
+    let flags = "-XX:+PrintCompilation -Dcopies=30 -XX:CompilerCPUPercent=5 -XX:Level3MaturityPercentage=0";
     let log = crowd_until(flags, |line| line.contains(" 4       Crowd::test "));
     assert_eq!(levels(&log, "Crowd::test"), [2, 3, 4]);
 }

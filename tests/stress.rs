@@ -27,10 +27,10 @@ fn forced_deoptimizations_change_no_result() {
     }
 }
 
-/// Its loops allocate nothing.
+/// It allocates little, and its loops nothing.
 #[test]
 fn collections_are_forced_in_a_short_program_and_at_polls() {
-    let stderr = survives("core/IntegerEdges", "-XX:+ScavengeALot -XX:+VerifyAfterGC");
+    let stderr = survives("core/Switches", "-XX:+ScavengeALot -XX:+VerifyAfterGC");
     assert!(forced(&stderr, "collections") >= 200, "{stderr}");
     assert!(stderr.contains(" of them at polls") && !stderr.contains("\n0 of them"), "{stderr}");
 }
@@ -88,4 +88,13 @@ fn a_world_that_is_larger_than_the_code_cache_is_compiled_whole() {
     };
     assert!(!run("-XX:+MethodFlushing").contains("_full"));
     assert!(run("-XX:-MethodFlushing").matches("code_cache_full").count() > 1000);
+}
+
+#[test]
+fn a_longer_interval_forces_fewer_deoptimizations() {
+    let count = |interval: u32| {
+        let flags = format!("-Xbatch -XX:+DeoptimizeALot -XX:DeoptimizeALotInterval={interval}");
+        forced(&survives("core/NarrowTypes", &flags), "deoptimizations")
+    };
+    assert!(count(10) > count(1 << 28));
 }

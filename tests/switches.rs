@@ -33,6 +33,16 @@ fn escape_analysis() {
 }
 
 #[test]
+fn escape_analysis_tells_of_each_allocation() {
+    let members = "static Object kept; static int test(int i) { kept = new Main(); return new int[] {i}[0]; }";
+    let program = looping(members, "test(i);");
+    let log = |flag| program.run(&format!("-Xbatch -XX:PrintOnly=Main::test {flag}")).success();
+    let (all, removed) = (log("-XX:+PrintEscapeAnalysis"), log("-XX:+PrintEliminateAllocations"));
+    assert!(all.contains("the Main ") && all.contains("the int[] "), "{all}");
+    assert!(!removed.contains("the Main ") && removed.contains("the int[] "), "{removed}");
+}
+
+#[test]
 fn boxes() {
     let program = looping("static int test(int i) { Integer box = i; return box + 1; }", "test(i + 1000);");
     assert_eq!(counts(&program, ssa, "Integer$IntegerCache", "-XX:-EliminateAutoBox")[0], 0);

@@ -19,7 +19,7 @@ const COMPILER_STACK: usize = 64 << 20;
 struct Request {
     task: Task,
     queued_at: Duration,
-    /// If that decides its place.
+    /// It decides the place of a task for level 4.
     gain: Option<Gain>,
     /// Dropped when the task is done, which wakes a thread that waits for it.
     _done: Option<Sender<()>>,
@@ -116,7 +116,7 @@ impl Broker {
         let queue = &self.queues[task.level.tier() as usize];
         events::emit(Event::Queued { task: &task, queue_length: queue.length.load(Relaxed) });
         let (_done, finished) = task.is_blocking.then(|| bounded(0)).unzip();
-        let gain = (queue.tier == Tier::Optimizing && vm().flags.tiering.orders_by_gain).then(|| {
+        let gain = (queue.tier == Tier::Optimizing).then(|| {
             let work = task.body.profile().map(|profile| profile.work(&task.body.code));
             Gain::new(work.unwrap_or_default(), task.body.total_counts(), now())
         });

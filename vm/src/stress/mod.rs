@@ -20,7 +20,7 @@ use crate::vm;
 
 /// After this many forced events, their mean interval has grown by its first length.
 const EVENTS_PER_GROWTH: u64 = 256;
-/// A program starts with this many collections a few allocations apart, so that the shortest gets them too.
+/// A program starts with this many collections, one at each allocation, so that the shortest gets them too.
 const BURST: u64 = 256;
 /// A collection of a heap n times this size is forced n times as rarely.
 const SMALL_HEAP: usize = 4 << 20;
@@ -80,11 +80,9 @@ pub fn at_allocation(thread: &Thread) {
         let events = COLLECTIONS.fetch_add(1, Relaxed);
         heap::collect(thread, Cause::Stress);
         let interval = next_interval(vm().flags.runtime.scavenge_a_lot_interval, events);
-        let in_burst = BEFORE_MAIN.get().map(|&before| events.saturating_sub(before)).filter(|&count| count < BURST);
-        countdown.set(match in_burst {
-            Some(count) => next_interval(1 + (count * count / BURST / 16) as u32, 0),
-            None => interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32),
-        });
+        let in_burst = BEFORE_MAIN.get().is_some_and(|&before| events < before + BURST);
+        let scaled = interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32);
+        countdown.set(if in_burst { 1 } else { scaled });
     }
 }
 

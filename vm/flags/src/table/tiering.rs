@@ -77,8 +77,6 @@ flags! {
     Tier3DelayOff tier3_delay_off: u32 = 2, in COUNT;
     /// While level 4's queue is long, a profile at this percentage of the `Tier4` thresholds ends: its method waits at level 2. 0 means never. Not in HotSpot.
     Level3MaturityPercentage tier3_maturity_percentage: u32 = 400, in COUNT;
-    /// Order level 4's queue by expected gain for the compile time. When off, by HotSpot's product of counts. Not in HotSpot.
-    OrderQueueByGain orders_by_gain: bool = true;
     /// The interpreter starts a profile at this percentage of the `Tier3` thresholds. Without tiering, 33 of `Tier4`'s.
     Tier0ProfilingStartPercentage tier0_profiling_start_percentage: u32 = 200, in COUNT;
     /// Queued tasks for each level-4 thread above which the interpreter starts no profile, but for an old method.
