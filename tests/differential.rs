@@ -33,3 +33,9 @@ fn an_implicit_null_check_asks_nothing_about_aliases() {
     let flags = "-XX:-VerifySSA -XX:+DeoptimizeALot -XX:+ScavengeALot -XX:+StressInlining -XX:StressSeed=979046543";
     agree(410_690_939..410_690_940, &[Mode::Level4], flags);
 }
+
+/// This program boxes a loop counter that is narrower than `int`, which javac refuses without a cast.
+#[test]
+fn a_narrow_counter_serves_as_an_int() {
+    agree(10_302..10_303, &[Mode::Level4], "");
+}

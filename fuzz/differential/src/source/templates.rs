@@ -166,7 +166,10 @@ const LOOPS: &[Template] = &[
         1,
         "int $w = 0;\nfor (long $j = (rare ? Long.MAX_VALUE : n) - 6, $v = $j + 6; $j <= $v; $j += `?1¦4`) {`repeat 8``bind long $j`\nif (++$w > 12) break;\n`block`}",
     ),
-    (1, "for (`?byte¦short¦char` $i = 120; $i > 0 && $i < 120 + (n & 15); $i++) {`repeat 8``bind int $i`\n`block`}"),
+    (
+        1,
+        "for (`?byte¦short¦char` $i = 120; $i > 0 && $i < 120 + (n & 15); $i++) {`repeat 8``bind int ((int)$i)`\n`block`}",
+    ),
     (
         1,
         "for (int $i = rare ? Integer.MIN_VALUE : 0; $i < n; $i += rare ? 1 << 29 : 9) {`repeat 4``counter $i`\n`block`}",
