@@ -21,6 +21,11 @@ fn counts(program: &Program, view: fn(&Log) -> &str, text: &str, switch: &str) -
     ["", switch].map(|flags| view(&Log::with(program, flags)).matches(text).count())
 }
 
+/// Whether `ExplainJit` says `text`, with the default flags and then with `switch`.
+fn explains(program: &Program, text: &str, switch: &str) -> [bool; 2] {
+    ["", switch].map(|flags| Log::with(program, &format!("-XX:ExplainJit=Main::test {flags}")).0.contains(text))
+}
+
 #[test]
 fn escape_analysis() {
     let members = "int x; static int test(int i) { Main m = new Main(); m.x = i; return m.x + new int[] {i, 2}[0]; }";
@@ -71,6 +76,7 @@ fn unswitching() {
         static void test(int[] a, boolean b) { for (int i = 0; i < a.length; i++) if (b) a[i] += 7; else a[i] /= a[0] | 1; }";
     let program = looping(members, "test(cells, i % 2 == 0);");
     assert_eq!(counts(&program, llvm, ".us", "-XX:-LoopUnswitching").map(|count| count > 0), [true, false]);
+    assert_eq!(explains(&program, "(unswitching)", "-XX:-LoopUnswitching"), [true, false]);
 }
 
 #[test]
@@ -89,6 +95,14 @@ fn vectors() {
     assert_eq!(has("x i32>", "-XX:-UseSuperWord"), [true, false]);
     assert_eq!(has("<8 x i32>", "-XX:UseAVX=0"), [true, false]);
     assert!(has("<4 x i32>", "-XX:UseAVX=0")[1]);
+    assert_eq!(explains(&program, "has vectorized", "-XX:-UseSuperWord"), [true, false]);
+}
+
+#[test]
+fn early_loads() {
+    let members = "int x, y; static int test(Main m, int i) { return (i & 1) == m.x ? m.y : i; }";
+    let program = looping(members, "test(new Main(), i);");
+    assert_eq!(explains(&program, "Main.y is loaded early", "-XX:SkipPasses=speculation"), [true, false]);
 }
 
 #[test]

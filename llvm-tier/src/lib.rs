@@ -37,7 +37,7 @@ impl Compiler for LlvmTier {
         let mut graph = build::build(task, query)?;
         views::show_ssa(query, "building", &graph);
         verify(&graph, "building")?;
-        opt::optimize(&mut graph, query);
+        opt::optimize(&mut graph, task, query);
         views::show_ssa(query, "the passes", &graph);
         verify(&graph, "the passes")?;
         views::remark_on_what_remains(query, &graph);
@@ -50,6 +50,7 @@ impl Compiler for LlvmTier {
             false => machine.prepare_unoptimized(&module)?,
         }
         views::show_llvm(query, "after optimization", &module);
+        views::remark_on_llvm_loops(task, query, &module);
         link::link(&machine.emit(&module)?, &graph, tables, query, placer)
     }
 }

@@ -3,7 +3,7 @@
 use inkwell::module::Module;
 use lanner_policy::Reason;
 use lanner_vm::jit::notes::{Arrow, Diagram, Remark, expectation, source_name};
-use lanner_vm::jit::{Query, Trap};
+use lanner_vm::jit::{Query, Task, Trap};
 use rustc_hash::FxHashSet;
 
 use crate::ssa::{End, Flow, Graph, Op};
@@ -57,6 +57,28 @@ fn diagram(stage: &str, graph: &Graph) -> Diagram {
         }
     }
     Diagram { stage: format!("SSA after {stage}"), blocks: graph.lines_by_block(), arrows }
+}
+
+/// For what has no bytecode of its own. It stands at the compile's entry.
+pub fn remark_on_whole(task: &Task, query: &Query, pass: &'static str, text: impl FnOnce() -> String) {
+    query.remark(pass, task.body.method, task.osr_entry.unwrap_or(0), text);
+}
+
+/// Our IR has no source positions, so LLVM's own remarks could not name a loop. Its passes do name the blocks they make.
+pub fn remark_on_llvm_loops(task: &Task, query: &Query, module: &Module) {
+    if !query.wanted.remarks {
+        return;
+    }
+    let blocks = module.get_functions().flat_map(|function| function.get_basic_blocks());
+    let names: Vec<String> = blocks.map(|block| block.get_name().to_string_lossy().into_owned()).collect();
+    if names.iter().any(|name| name.starts_with("vector.body")) {
+        remark_on_whole(task, query, "llvm", || "LLVM has vectorized at least one loop of this code".into());
+    }
+    if names.iter().any(|name| name.ends_with(".us")) {
+        let text =
+            || "LLVM has moved a fixed test out of a loop of this code, and copied the loop (unswitching)".into();
+        remark_on_whole(task, query, "llvm", text);
+    }
 }
 
 /// The allocations, locks, checks and speculations of the finished graph.

@@ -17,7 +17,7 @@ mod straighten;
 
 pub use fold::fold;
 pub use known::Known;
-use lanner_vm::jit::Query;
+use lanner_vm::jit::{Query, Task};
 
 use crate::ssa::{Flow, Graph};
 use crate::stages::{after_pass, runs};
@@ -25,7 +25,7 @@ use crate::stages::{after_pass, runs};
 /// A decided branch may decide others, but seldom a third time.
 const MAX_NUMBERINGS: usize = 3;
 
-pub fn optimize(graph: &mut Graph, query: &Query) {
+pub fn optimize(graph: &mut Graph, task: &Task, query: &Query) {
     simplify(graph, query);
     if runs(query, "escape") && escape::remove_allocations(graph, query) {
         after_pass(query, "escape analysis", graph);
@@ -40,7 +40,7 @@ pub fn optimize(graph: &mut Graph, query: &Query) {
         simplify(graph, query);
     }
     if runs(query, "speculation") {
-        speculate::raise_loads(graph);
+        speculate::raise_loads(graph, task, query);
         after_pass(query, "load speculation", graph);
     }
     polls::drop_needless(graph);

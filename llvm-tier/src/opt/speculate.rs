@@ -3,14 +3,16 @@
 //! LLVM may not do so itself, because it is not told which fields an object has.
 
 use lanner_bytecode::Type;
+use lanner_vm::jit::{Query, Task};
 
 use crate::ssa::{Effects, End, Flow, Graph, Op, Value};
+use crate::views::remark_on_whole;
 
 /// A side that is taken less often is predicted well enough.
 const MIN_SHARE: f64 = 0.1;
 const MAX_INSTRUCTIONS: usize = 5;
 
-pub fn raise_loads(graph: &mut Graph) {
+pub fn raise_loads(graph: &mut Graph, task: &Task, query: &Query) {
     // From the bottom, so that a load can rise through a chain of conditions.
     for block in Flow::new(graph).order.into_iter().rev() {
         let End::Branch(_, edges) = graph[block].end else { continue };
@@ -29,6 +31,12 @@ pub fn raise_loads(graph: &mut Graph) {
             };
             let (loads, rest): (Vec<Value>, Vec<Value>) = graph[side].body.iter().partition(|value| can_rise(value));
             if rest.len() <= MAX_INSTRUCTIONS && rest.iter().all(|&value| graph[value].op.effects() == Effects::Pure) {
+                for &load in &loads {
+                    if let Op::LoadField(field, _) = graph[load].op {
+                        let text = || format!("{field} is loaded early, so that a branch can become arithmetic");
+                        remark_on_whole(task, query, "speculation", text);
+                    }
+                }
                 graph[block].body.extend(loads);
                 graph[side].body = rest;
             }
