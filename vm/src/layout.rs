@@ -41,6 +41,8 @@ pub mod thread {
     /// Allocation: if `top + size <= end`, the zeroed memory at `top` is the thread's to take.
     pub const ALLOCATION_TOP: i32 = offset_of!(Thread, buffer.top) as i32;
     pub const ALLOCATION_END: i32 = offset_of!(Thread, buffer.end) as i32;
+    /// Not an offset: how far a thread's next buffer is from its present one, unless another thread takes that.
+    pub const BUFFER_SIZE: i32 = crate::heap::BUFFER_SIZE as i32;
     /// The exception in flight, or null. A root: it needs no barrier.
     pub const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
     /// The `java.lang.Thread`. A root.

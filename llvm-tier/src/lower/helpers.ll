@@ -11,6 +11,7 @@ define internal void @mark_card(ptr addrspace(1) %slot) #3 {
 }
 
 ; The fence keeps the header's store before any that publishes the object.
+; The prefetch brings in the next buffer bit by bit, so that zeroing it need not wait for memory.
 define internal noalias nonnull ptr addrspace(1) @allocate(i64 %size, i32 %class, i32 %length) #3 {
 start:
   %r15 = call i64 @llvm.read_register.i64(metadata !{!"r15"})
@@ -24,6 +25,8 @@ start:
   br i1 %fits, label %bump, label %refill, !prof !{!"branch_weights", i32 2000, i32 1}
 bump:
   store ptr addrspace(1) %next, ptr %top.slot
+  %ahead = getelementptr i8, ptr addrspace(1) %top, i64 BUFFER_SIZE
+  call void @llvm.prefetch.p1(ptr addrspace(1) %ahead, i32 0, i32 2, i32 1)
   br label %header
 refill:
   %refilled = call preserve_allcc ptr addrspace(1) @Refill(i64 %size)

@@ -24,6 +24,7 @@ static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         ("CARD_DIRTY", card::DIRTY.into()),
         ("ALLOCATION_TOP", thread::ALLOCATION_TOP),
         ("ALLOCATION_END", thread::ALLOCATION_END),
+        ("BUFFER_SIZE", thread::BUFFER_SIZE),
         ("OBJECT_CLASS", object::CLASS),
         ("ARRAY_LENGTH", object::ARRAY_LENGTH),
     ];

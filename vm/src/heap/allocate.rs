@@ -12,7 +12,7 @@ use crate::layout::object::ARRAY_LENGTH;
 use crate::thread::Thread;
 use crate::{Result, args, vm};
 
-pub(super) const BUFFER_SIZE: usize = 32 << 10;
+pub(crate) const BUFFER_SIZE: usize = 32 << 10;
 /// A larger object bypasses the buffer, so that little of one is wasted.
 const LARGEST_BUFFERED: usize = BUFFER_SIZE / 8;
 const LONGEST_ARRAY: i32 = i32::MAX - 2;

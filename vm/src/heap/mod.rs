@@ -18,6 +18,7 @@ mod statistics;
 mod verify;
 mod young;
 
+pub(crate) use allocate::BUFFER_SIZE;
 pub use allocate::{Buffer, new_array, new_multi_array, new_object};
 pub use array::{copy_array, copy_references, new_copy, try_copy_array};
 pub use cards::mark_card;
