@@ -3,6 +3,8 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    // It tells the entries of a `JitCache` that this build has made.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
     for prefix in ["JVM", "jio", "JNI"] {
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}_*");
     }

@@ -53,6 +53,11 @@ impl Compiler for LlvmTier {
         views::remark_on_llvm_loops(task, query, &module);
         link::link(&machine.emit(&module)?, &graph, tables, query, placer)
     }
+
+    fn target(&self) -> String {
+        let (cpu, features) = self.target.cpu_and_features();
+        format!("{cpu} {features}")
+    }
 }
 
 fn verify(graph: &Graph, stage: &str) -> Result<(), Bailout> {

@@ -75,6 +75,7 @@ impl History {
             recompilations: self.recompilations.count,
             is_barred: self.is_barred,
             is_queued: self.is_queued,
+            awaits_saved_code: false,
         }
     }
 

@@ -45,7 +45,7 @@ pub enum Trigger {
     Loop,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Counts {
     pub calls: u64,
     pub back_edges: u64,

@@ -35,6 +35,8 @@ pub struct MethodState {
     /// By `Tier`.
     pub is_barred: [bool; 2],
     pub is_queued: [bool; 2],
+    /// An earlier run has left level-4 code for it, which is likely to become usable soon.
+    pub awaits_saved_code: bool,
 }
 
 /// Queued tasks for each compiler thread.
@@ -68,6 +70,10 @@ pub enum Cause {
     Waiting,
     /// `-Xcomp`
     Eager,
+    /// To level 2, because a profile would be wasted.
+    AwaitsSaved,
+    /// No compiler runs: the code comes from an earlier run.
+    Saved,
 }
 
 impl Cause {
@@ -75,6 +81,7 @@ impl Cause {
         match self {
             Cause::Threshold(crossing) | Cause::Detour(crossing) | Cause::NotOptimizable(crossing) => Some(crossing),
             Cause::Trivial | Cause::FollowsLoop | Cause::Waiting | Cause::Eager => None,
+            Cause::AwaitsSaved | Cause::Saved => None,
         }
     }
 
@@ -88,6 +95,8 @@ impl Cause {
             Cause::FollowsLoop => "follows_loop",
             Cause::Waiting => "waiting",
             Cause::Eager => "eager",
+            Cause::AwaitsSaved => "awaits_saved",
+            Cause::Saved => "saved",
         }
     }
 }
@@ -102,6 +111,8 @@ impl fmt::Display for Cause {
             Cause::FollowsLoop => f.write_str("one of its loops runs at that level"),
             Cause::Waiting => f.write_str("it is profiled, and waits for level 4"),
             Cause::Eager => f.write_str("-Xcomp compiles each method when it is called"),
+            Cause::AwaitsSaved => f.write_str("it waits until its code in the JitCache can be used"),
+            Cause::Saved => f.write_str("an earlier run saved its code in the JitCache"),
         }
     }
 }
@@ -207,12 +218,20 @@ impl Policy {
         self.uses(tier) && !method.is_barred[tier as usize]
     }
 
+    /// Whether level-4 code would be a step up that the flags and the method's past allow.
+    pub fn may_optimize(&self, method: &MethodState) -> bool {
+        !method.level.is_final() && method.traits.scale != 0.0 && self.can_use(Tier::Optimizing, method)
+    }
+
     /// For `Trigger::Loop`, the decision is about code that is entered in the loop.
     pub fn decide(&self, trigger: Trigger, method: &MethodState, load: Load) -> Decision {
         if method.level.is_final() || method.traits.scale == 0.0 {
             return Decision::Stay;
         }
-        let next = self.next_level(trigger, method, load).or_else(|| self.follow_loop(trigger, method));
+        let next = match method.awaits_saved_code {
+            true => self.await_saved_code(trigger, method),
+            false => self.next_level(trigger, method, load).or_else(|| self.follow_loop(trigger, method)),
+        };
         let next = next.map(|(level, cause)| (level.min(self.stop_level), cause)).filter(|&(level, _)| {
             level != method.level && self.can_use(level.tier(), method) && !method.is_queued[level.tier() as usize]
         });
@@ -269,6 +288,11 @@ impl Policy {
         .filter(|&(level, _)| level != method.level)
     }
 
+    fn await_saved_code(&self, trigger: Trigger, method: &MethodState) -> Option<(Level, Cause)> {
+        let is_warm = self.tier3.crossed(trigger, method.total, method.traits.scale).is_some();
+        (is_warm && method.level == Level::Interpreted).then_some((Level::Counting, Cause::AwaitsSaved))
+    }
+
     /// A method with a hot loop may be called rarely, and should not start each call far below that loop's code.
     /// Level 4 waits until the profile has seen a whole call, or its code would trap at once.
     fn follow_loop(&self, trigger: Trigger, method: &MethodState) -> Option<(Level, Cause)> {
@@ -286,6 +310,7 @@ impl Policy {
             && load.optimizing <= f64::from(self.flags.tier0_delay);
         method.level == Level::Interpreted
             && method.profiled.is_none()
+            && !method.awaits_saved_code
             && self.can_use(Tier::Optimizing, method)
             && (is_due || self.is_old(method.total, method.traits))
     }

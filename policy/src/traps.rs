@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::{History, Policy};
+use crate::{Counts, History, Policy};
 
 /// So many traps that keep their code, in so short a time, cost more than level 4 gains.
 const STORM_TRAPS: u32 = 1000;
@@ -14,7 +14,7 @@ const STORM_TIME: Duration = Duration::from_millis(100);
 
 macro_rules! reasons {
     ($($(#[$doc:meta])* $variant:ident $name:literal $action:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum Reason {
             $($(#[$doc])* $variant,)*
         }
@@ -121,6 +121,22 @@ pub(crate) struct Traps(BTreeMap<(Reason, u32), u32>);
 impl Traps {
     fn counts_of(&self, reason: Reason) -> impl Iterator<Item = u32> {
         self.0.range((reason, 0)..=(reason, u32::MAX)).map(|(_, &count)| count)
+    }
+}
+
+impl History {
+    /// The failed speculations that a later run should not make either. What was only unlinked or unreached is not
+    /// among them: the profile and the links say that anew.
+    pub fn lasting_failures(&self) -> Vec<(Reason, u32)> {
+        self.traps.0.keys().copied().filter(|site| !matches!(site.0, Reason::Unloaded | Reason::Unreached)).collect()
+    }
+
+    /// Takes over what an earlier run has learned. `added` is by how much its profile has raised the counters, which
+    /// brings the method no nearer to level 4.
+    pub fn inherit(&mut self, failures: &[(Reason, u32)], added: Counts) {
+        failures.iter().for_each(|&site| _ = self.traps.0.entry(site).or_insert(1));
+        self.restart.calls += added.calls;
+        self.restart.back_edges += added.back_edges;
     }
 }
 

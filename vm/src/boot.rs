@@ -11,7 +11,7 @@ use crate::java::known::{self, known};
 use crate::jit::broker::Broker;
 use crate::jit::cache::CodeCache;
 use crate::jit::stable::{self, off_the_record};
-use crate::jit::{Compilers, stubs};
+use crate::jit::{Compilers, saved, stubs};
 use crate::memory::{METADATA, Mapping, PAGE};
 use crate::stress::{timer, world};
 use crate::thread::{Thread, lifecycle};
@@ -33,6 +33,7 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         crate::crash::prepare();
         stubs::generate();
         events::start()?;
+        saved::open()?;
         natives::prepare_process()?;
         lifecycle::spawn_main(main_thread).map_err(|error| format!("Could not start the main thread: {error}"))
     };

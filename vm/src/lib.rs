@@ -67,6 +67,7 @@ fn halt(status: i32) -> ! {
 
 /// Ends the process once the readers of events have finished their logs.
 fn exit(status: i32) -> ! {
+    jit::saved::report_at_exit();
     events::emit(events::Event::Exiting);
     stress::report_at_exit();
     attach::withdraw();

@@ -103,7 +103,7 @@ impl Builder<'_> {
 
     /// The class that the current type test names, or `None` if `object` is null. Speculates from the profile first.
     fn tested_class(&mut self, object: Value) -> Step<Option<Value>> {
-        let Some(Link::Class(target)) = self.body().link(self.pc()) else {
+        let Some(Link::Class(target)) = self.query.link(self.body(), self.pc()) else {
             // A test of null does not link the instruction.
             let is_null = self.is_null(object);
             return self.guard(is_null, true, self.lasting_trap(Reason::Unloaded).reason).map(|()| None);

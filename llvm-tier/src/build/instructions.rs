@@ -110,8 +110,8 @@ impl Builder<'_> {
 
     /// What the current instruction refers to. The class that it needs is initialized afterwards.
     pub(super) fn link(&mut self) -> Step<Link> {
-        let link = self.body().link(self.pc()).ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
-        if let Some(class) = link.uninitialized_class(self.instruction()) {
+        let link = self.query.link(self.body(), self.pc()).ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
+        if let Some(class) = link.needed_class(self.instruction()).filter(|&class| !self.query.is_initialized(class)) {
             self.initialize(class)?;
         }
         Ok(link)
@@ -237,7 +237,7 @@ impl Builder<'_> {
     /// Publishes the final fields, and remembers those that nothing can change.
     fn finish_construction(&mut self) {
         let (body, class, receiver) = (self.body(), self.body().method.holder, self.scope().receiver);
-        let is_final = |pc: usize| matches!(body.link(pc as Pc), Some(Link::Field(field)) if field.access.is_final());
+        let is_final = |pc: usize| self.query.likely_field(body, pc as Pc).is_some_and(|field| field.access.is_final());
         let mut stores =
             body.code.instructions.iter().enumerate().filter(|it| matches!(it.1, Instruction::PutField(..)));
         if stores.any(|(pc, _)| is_final(pc)) {

@@ -4,7 +4,6 @@
 //! such as a stream's stages or the array of a call with variable arguments, into straight code.
 
 use lanner_bytecode::{Condition, Instruction, Kind};
-use lanner_vm::class::Link;
 
 use super::Builder;
 use crate::opt::fold;
@@ -41,10 +40,10 @@ impl Builder<'_> {
         let (body, mut stack) = (self.body(), Vec::<Value>::new());
         let blocks = &body.analysis().blocks;
         for pc in self.pc()..blocks.all[blocks.index_of(self.pc())].end {
-            let value = match (body.code.at(pc), body.link(pc)) {
+            let value = match (body.code.at(pc), self.query.likely_field(body, pc)) {
                 (Instruction::Load(_, local), _) => self.path.frame.locals[usize::from(local)]?,
                 (Instruction::Immediate(kind, bits), _) => self.graph.integer(kind, bits.into()),
-                (Instruction::GetField(..), Some(Link::Field(field))) => {
+                (Instruction::GetField(..), Some(field)) => {
                     self.path.known.load(Op::LoadField(field, false), &[stack.pop()?])?
                 }
                 (Instruction::ArrayLength, _) => fold(&mut self.graph, Op::ArrayLength, &[stack.pop()?], Kind::Int)?,

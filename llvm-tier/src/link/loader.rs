@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use lanner_vm::jit::{Bailout, Placer, library_function};
+use lanner_vm::jit::{Bailout, Encoding, Placer, Relocation, Symbol};
 use object::{
-    Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationTarget, SectionIndex, SectionKind,
-    SymbolIndex, elf,
+    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex, SectionKind, SymbolIndex, elf,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,6 +17,7 @@ const TRAP_INSTRUCTION: u8 = 0xCC;
 
 pub struct Loaded {
     pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
     pub entry: u32,
     /// The offsets that hold no instructions.
     pub data: Vec<Range<u32>>,
@@ -40,44 +40,37 @@ pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<Loaded, B
             bytes.extend(section.data().map_err(malformed)?);
         }
     }
-    let base = placer.place(bytes.len())?;
-    let address_of = |index: SymbolIndex| {
+    let symbol_of = |index: SymbolIndex| {
         let symbol = elf.symbol_by_index(index).map_err(malformed)?;
         let name = symbol.name().map_err(malformed)?;
-        let address = match symbol.section_index() {
-            Some(section) => starts.get(&section).map(|start| base + start + symbol.address() as usize),
-            None => tables.symbols.get(name).copied().or_else(|| library_function(name)),
+        let found = match symbol.section_index() {
+            Some(section) => starts.get(&section).map(|&start| Symbol::Own(start as u32 + symbol.address() as u32)),
+            None => tables.symbols.get(name).copied().or_else(|| Symbol::library_function(name)),
         };
-        address.ok_or_else(|| malformed(format!("nothing defines '{name}'")))
+        found.ok_or_else(|| malformed(format!("nothing defines '{name}'")))
     };
+    let mut relocations = Vec::new();
     for section in elf.sections() {
         let Some(&start) = starts.get(&section.index()) else { continue };
         for (offset, relocation) in section.relocations() {
             let RelocationTarget::Symbol(symbol) = relocation.target() else {
                 return Err(malformed("a relocation has no symbol"));
             };
-            let place = start + offset as usize;
-            relocate(&mut bytes[place..], base + place, &relocation, address_of(symbol)?)?;
+            let (offset, encoding) = (start as u32 + offset as u32, encoding(relocation.flags())?);
+            relocations.push(Relocation { offset, encoding, symbol: symbol_of(symbol)?, addend: relocation.addend() });
         }
     }
+    let base = placer.place(bytes.len())?;
+    relocations.iter().try_for_each(|relocation| relocation.apply(&mut bytes, base))?;
     let entry = elf.symbol_by_name(ENTRY_SYMBOL).ok_or_else(|| malformed("it has no entry"))?;
-    let entry = address_of(entry.index())? - base;
-    Ok(Loaded { bytes, entry: entry as u32, data })
+    Ok(Loaded { bytes, relocations, entry: symbol_of(entry.index())?.address(0) as u32, data })
 }
 
-/// `field` will lie at `address`.
-fn relocate(field: &mut [u8], address: usize, relocation: &Relocation, symbol: usize) -> Result<(), Bailout> {
-    let target = symbol as i64 + relocation.addend();
-    let value = match relocation.flags() {
-        RelocationFlags::Elf { r_type: elf::R_X86_64_64 } => {
-            field[..8].copy_from_slice(&target.to_le_bytes());
-            return Ok(());
-        }
-        RelocationFlags::Elf { r_type: elf::R_X86_64_32 | elf::R_X86_64_32S } => target,
-        RelocationFlags::Elf { r_type: elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 } => target - address as i64,
-        other => return Err(malformed(format!("it has a relocation of type {other:?}"))),
-    };
-    let value = i32::try_from(value).map_err(|_| malformed("a relocation does not fit 32 bits"))?;
-    field[..4].copy_from_slice(&value.to_le_bytes());
-    Ok(())
+fn encoding(flags: RelocationFlags) -> Result<Encoding, Bailout> {
+    match flags {
+        RelocationFlags::Elf { r_type: elf::R_X86_64_64 } => Ok(Encoding::Absolute64),
+        RelocationFlags::Elf { r_type: elf::R_X86_64_32 | elf::R_X86_64_32S } => Ok(Encoding::Absolute32),
+        RelocationFlags::Elf { r_type: elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 } => Ok(Encoding::Relative32),
+        other => Err(malformed(format!("it has a relocation of type {other:?}"))),
+    }
 }

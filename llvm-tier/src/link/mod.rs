@@ -17,9 +17,9 @@ type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer: &mut Placer) -> Result<Code, Bailout> {
     let elf = Elf::parse(object).map_err(malformed)?;
-    let Loaded { bytes, entry, data } = loader::load(&elf, &tables, placer)?;
+    let Loaded { bytes, relocations, entry, data } = loader::load(&elf, &tables, placer)?;
     if query.wanted.listing {
-        let symbols = tables.symbols.iter().map(|(name, &address)| (address, name.clone())).collect();
+        let symbols = tables.symbols.iter().map(|(name, symbol)| (symbol.address(0), name.clone())).collect();
         let marks = vec![Mark { offset: entry, part: Part::Entry, state: String::new() }];
         query.notes().listing = Listing { marks, data, symbols };
     }
@@ -31,7 +31,7 @@ pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer:
         Some(section) => fault_maps::parse(section.data().map_err(malformed)?, entry)?,
         None => Vec::new(),
     };
-    Ok(Code { bytes, entry, sites, handlers: Vec::new(), traps: tables.traps, null_faults })
+    Ok(Code { bytes, relocations, entry, sites, handlers: Vec::new(), traps: tables.traps, null_faults })
 }
 
 fn malformed(fault: impl std::fmt::Display) -> Bailout {

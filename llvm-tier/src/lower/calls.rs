@@ -9,7 +9,7 @@ use inkwell::values::{AnyValue, CallSiteValue, FunctionValue, OperandBundle};
 use lanner_bytecode::{Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::jit::kernels::{Kernel, Touches};
-use lanner_vm::jit::{Fault, OnException, Trap};
+use lanner_vm::jit::{Fault, OnException, Symbol, Trap};
 use lanner_vm::layout::{method, thread};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
@@ -91,7 +91,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             function
         });
         let call = built(ir.builder.build_call(function, &arguments(args), ""));
-        self.tables.symbols.insert(name, kernel.address());
+        self.tables.symbols.insert(name, Symbol::Kernel(kernel));
         result(call)
     }
 

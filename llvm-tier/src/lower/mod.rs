@@ -24,7 +24,7 @@ use inkwell::values::PhiValue;
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
-use lanner_vm::jit::{Bailout, Constant, OnException, Trap};
+use lanner_vm::jit::{Bailout, Constant, OnException, Symbol, Trap};
 pub use passes::passes;
 pub use pipeline::{Machine, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,7 +40,7 @@ pub const ENTRY_SYMBOL: &str = "compiled";
 /// What the linker needs beside the object.
 #[derive(Default)]
 pub struct Tables {
-    pub symbols: FxHashMap<String, usize>,
+    pub symbols: FxHashMap<String, Symbol>,
     /// By statepoint id.
     pub sites: Vec<SitePlan>,
     pub traps: Vec<Trap>,
@@ -73,7 +73,7 @@ struct Lowering<'a, 'ctx> {
     home_area: Option<Ir<'ctx>>,
     loaded: Loaded<'ctx>,
     instruction: Option<Value>,
-    symbols: FxHashMap<usize, Ir<'ctx>>,
+    symbols: FxHashMap<Symbol, Ir<'ctx>>,
     tables: Tables,
     fails_guards: bool,
     faults_on_null: bool,

@@ -93,6 +93,18 @@ impl Target {
         })
     }
 
+    /// It needs no set-up of LLVM.
+    pub fn cpu_and_features(&self) -> (String, String) {
+        let (cpu, features) = match &self.cpu {
+            Some(cpu) => (cpu.clone(), String::new()),
+            None => {
+                (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
+            }
+        };
+        let features: Vec<&str> = [&features, self.without_features].into_iter().filter(|it| !it.is_empty()).collect();
+        (cpu, features.join(","))
+    }
+
     /// Making one takes as long as compiling a small method.
     pub fn machine(&self) -> Result<Rc<Machine>, Bailout> {
         thread_local! {
@@ -111,14 +123,7 @@ impl Target {
             // SAFETY: the strings outlive the call, and no other thread uses LLVM before this call has returned.
             unsafe { LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()) };
         });
-        let (cpu, features) = match &self.cpu {
-            Some(cpu) => (cpu.clone(), String::new()),
-            None => {
-                (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
-            }
-        };
-        let features: Vec<&str> = [&features, self.without_features].into_iter().filter(|it| !it.is_empty()).collect();
-        let (triple, features) = (TargetTriple::create(TRIPLE), features.join(","));
+        let (triple, (cpu, features)) = (TargetTriple::create(TRIPLE), self.cpu_and_features());
         let target = targets::Target::from_triple(&triple).map_err(failure)?;
         let (level, relocation, model) = (OptimizationLevel::Default, RelocMode::Static, CodeModel::Small);
         let machine = target.create_target_machine(&triple, &cpu, &features, level, relocation, model);

@@ -8,7 +8,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::class::{ClassRef, FieldRef, MethodRef};
-use lanner_vm::jit::{Bailout, Object, Runtime};
+use lanner_vm::jit::{Bailout, Object, Runtime, Symbol};
 use lanner_vm::layout::{card, object, thread};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -60,17 +60,17 @@ fn is_box(op: Op) -> bool {
 }
 
 /// The prelude's symbols, and the one that LLVM gives `llvm.experimental.deoptimize`.
-pub fn fixed_symbols() -> FxHashMap<String, usize> {
-    let routines = Runtime::ALL.into_iter().map(|entry| (format!("{entry:?}"), entry.address()));
-    let others = [("__llvm_deoptimize", Runtime::Deoptimize.address()), ("cards", card::TABLE as usize)];
-    routines.chain(others.map(|(name, address)| (name.to_owned(), address))).collect()
+pub fn fixed_symbols() -> FxHashMap<String, Symbol> {
+    let routines = Runtime::ALL.into_iter().map(|entry| (format!("{entry:?}"), Symbol::Runtime(entry)));
+    let others = [("__llvm_deoptimize", Symbol::Runtime(Runtime::Deoptimize)), ("cards", Symbol::CardTable)];
+    routines.chain(others.map(|(name, symbol)| (name.to_owned(), symbol))).collect()
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
     /// One address has one symbol, because LLVM takes two symbols for two places. It renames one that repeats a name.
-    fn symbol(&mut self, address: u32, ty: Type, name: impl FnOnce() -> String) -> Ir<'ctx> {
+    fn symbol(&mut self, symbol: Symbol, ty: Type, name: impl FnOnce() -> String) -> Ir<'ctx> {
         let ir = &self.ir;
-        *self.symbols.entry(address as usize).or_insert_with(|| {
+        *self.symbols.entry(symbol).or_insert_with(|| {
             let global = ir.module.add_global(ir.storage_type(ty), None, &name().replace('\0', "?"));
             global.set_visibility(GlobalVisibility::Hidden);
             global.set_alignment(ty.size() as u32);
@@ -79,13 +79,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let range = ir.context.metadata_node(&[ir.long(1).into(), ir.long(1 << 31).into()]);
                 global.set_metadata(range, ir.context.get_kind_id("absolute_symbol"));
             }
-            self.tables.symbols.insert(global.get_name().to_string_lossy().into_owned(), address as usize);
+            self.tables.symbols.insert(global.get_name().to_string_lossy().into_owned(), symbol);
             global.as_pointer_value().into()
         })
     }
 
     pub(super) fn class_symbol(&mut self, class: ClassRef) -> Ir<'ctx> {
-        self.symbol(class.address(), Type::Byte, || format!("class {class}"))
+        self.symbol(Symbol::Class(class), Type::Byte, || format!("class {class}"))
     }
 
     pub(super) fn class_constant(&mut self, class: ClassRef) -> Ir<'ctx> {
@@ -95,7 +95,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     /// A method starts with its entry word.
     pub(super) fn method_symbol(&mut self, method: MethodRef) -> Ir<'ctx> {
-        self.symbol(method.address(), Type::Long, || format!("method {method}"))
+        self.symbol(Symbol::Method(method), Type::Long, || format!("method {method}"))
     }
 
     pub(super) fn method_constant(&mut self, method: MethodRef) -> Ir<'ctx> {
@@ -104,11 +104,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn static_symbol(&mut self, field: FieldRef) -> Ir<'ctx> {
-        self.symbol(field.offset, field.ty, || format!("static {field}"))
+        self.symbol(Symbol::Static(field), field.ty, || format!("static {field}"))
     }
 
     pub(super) fn constant_object(&mut self, object: Object) -> Ir<'ctx> {
-        let slot = self.symbol(object.slot, Type::Ref, || format!("object{} {}", object.index, object.class));
+        let slot =
+            self.symbol(Symbol::Object(object.slot), Type::Ref, || format!("object{} {}", object.index, object.class));
         self.load_non_null(slot, Access::Invariant)
     }
 }

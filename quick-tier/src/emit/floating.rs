@@ -1,7 +1,7 @@
 //! Floating-point arithmetic, comparisons and conversions, in SSE2.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind};
-use lanner_vm::jit::library_function;
+use lanner_vm::jit::Symbol;
 
 use super::Emitter;
 use crate::frame::FLOAT_SCRATCH;
@@ -28,7 +28,8 @@ impl Emitter<'_> {
     }
 
     fn float_remainder(&mut self, kind: Kind) {
-        let function = library_function(if kind == Kind::Float { "fmodf" } else { "fmod" });
+        let function =
+            Symbol::library_function(if kind == Kind::Float { "fmodf" } else { "fmod" }).map(|it| it.address(0));
         self.pass_arguments(2 * kind.slots());
         self.asm.call_address(function.expect("the VM provides fmod and fmodf"));
         self.push_loaded(kind.into(), xmm(0));

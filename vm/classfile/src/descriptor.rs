@@ -25,7 +25,7 @@ impl Kind {
 }
 
 /// A type as memory sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Type {
     Boolean,
     Byte,

@@ -65,6 +65,7 @@ pub enum Event {
         segment: String,
     },
     CompilationResumed,
+    JitCache(JitCache),
     Exit,
     /// Written by a later release.
     #[serde(other)]
@@ -170,6 +171,20 @@ records! {
         freed_bytes: u64,
     } optional {
         cache_used_bytes: u64,
+    }
+
+    /// What has become of an entry of `-XX:JitCache`.
+    struct JitCache {
+        method: Method,
+        /// `loaded`, `skipped`, `saved` or `not_saved`.
+        outcome: String,
+    } optional {
+        osr_bci: u16,
+        /// The file's name.
+        entry: String,
+        /// Of the code that was loaded or saved.
+        id: u32,
+        reason: String,
     }
 
     struct Call {

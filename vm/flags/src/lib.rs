@@ -13,7 +13,10 @@ pub use commands::{Command, CompileCommands};
 pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
 pub use pattern::MethodPattern;
-pub use table::{CodeCacheFlags, Flags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, TieringFlags};
+pub use table::{
+    CodeCacheFlags, Flags, JitCacheFlags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, StressFlags,
+    TieringFlags,
+};
 pub use value::Size;
 
 /// How alike a misspelt name and a flag's must be for a suggestion, from 0 to 1.

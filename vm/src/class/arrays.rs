@@ -8,6 +8,7 @@ use super::supertypes::Supertypes;
 use super::{Class, ClassRef, Loader, Shape};
 use crate::Result;
 use crate::java::known::known;
+use crate::jit::saved;
 use crate::memory::Arena;
 use crate::thread::Thread;
 
@@ -41,6 +42,7 @@ pub fn create_primitives(thread: &Thread) -> Result<()> {
         }
     };
     for &class in PRIMITIVES.get_or_init(|| std::array::from_fn(create)) {
+        saved::register_derived(class);
         create_mirror(thread, class, None, None)?;
         class.value_type().map(|_| class.array_class(thread)).transpose()?;
     }
@@ -77,7 +79,10 @@ impl Class {
         };
         // SAFETY: it was just reserved, for this vtable.
         create_mirror(thread, unsafe { class.place(this, known.object.vtable) }, None, None)?;
-        Ok(*self.array_class.get_or_init(|| this))
+        Ok(*self.array_class.get_or_init(|| {
+            saved::register_derived(this);
+            this
+        }))
     }
 
     /// The direct supertypes of an array of this class: arrays are covariant.

@@ -15,7 +15,7 @@ use crate::events::{self, Event};
 use crate::heap::{self, Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::try_known;
-use crate::jit::{assumptions, stable};
+use crate::jit::{assumptions, saved, stable};
 use crate::memory::{Arena, Meta};
 use crate::thread::Thread;
 
@@ -93,6 +93,7 @@ pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition
     class.resolved_entry(file.this_class).map(|entry| entry.set(Resolved::Class(class)));
     let is_taken = || !class.is_hidden && loader.find_loaded(name).is_some();
     if !is_taken() {
+        saved::register_class(class, bytes, definition.gives_hints || loader.is_builtin());
         unload::register(class);
         assumptions::class_added(thread, class);
         DEFINED_CLASSES.fetch_add(1, Relaxed);
@@ -176,6 +177,7 @@ impl Class {
             array_class: OnceCell::new(),
             subtypes: Mutex::default(),
             initialization: Default::default(),
+            key: OnceCell::new(),
         }
     }
 

@@ -81,17 +81,20 @@ pub enum Link {
 }
 
 impl Link {
-    /// The class that `instruction` must initialize before it runs, if that has not completed yet.
-    pub fn uninitialized_class(self, instruction: Instruction) -> Option<ClassRef> {
-        let class = match (self, instruction) {
+    /// The class that must be initialized before `instruction` runs.
+    pub fn needed_class(self, instruction: Instruction) -> Option<ClassRef> {
+        Some(match (self, instruction) {
             (Link::Field(field), Instruction::GetStatic(..) | Instruction::PutStatic(..)) => field.holder,
             (Link::Class(class), Instruction::New(_)) => class,
             (Link::Call { method, .. }, Instruction::Invoke(invoke)) if invoke.kind == InvokeKind::Static => {
                 method.holder
             }
             _ => return None,
-        };
-        (!class.is_initialized()).then_some(class)
+        })
+    }
+
+    pub fn uninitialized_class(self, instruction: Instruction) -> Option<ClassRef> {
+        self.needed_class(instruction).filter(|class| !class.is_initialized())
     }
 }
 

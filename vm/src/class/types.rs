@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::supertypes::Supertypes;
 use super::{Dispatch, Field, FieldRef, Loader, LoaderRef, Method, MethodRef, ModuleRef, Resolved};
 use crate::heap::{Global, Local};
+use crate::jit::saved::ClassKey;
 use crate::memory::{Arena, Meta};
 
 pub type ClassRef = Meta<Class>;
@@ -89,6 +90,8 @@ pub struct Class {
     /// The classes and interfaces that name this one as a direct supertype.
     pub(crate) subtypes: Mutex<Vec<ClassRef>>,
     pub(crate) initialization: super::initialize::Initialization,
+    /// Only under `JitCache`.
+    pub(crate) key: OnceCell<ClassKey>,
 }
 
 impl Class {

@@ -55,6 +55,7 @@ pub fn unload_dead(world: &World) {
         dead.iter().for_each(|&class| events::emit(Event::ClassUnloaded { class }));
         UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
         jit::profile::forget_dead_receivers();
+        jit::saved::forget_dead();
         constraints::forget_dead();
         module::forget_dead();
         // SAFETY: those are all the places that name metadata without keeping it alive.

@@ -42,6 +42,15 @@ pub enum DropReason {
     NoThread,
 }
 
+/// What has become of an entry of the `JitCache`. Each text is a reason.
+#[derive(Clone, Copy)]
+pub enum CacheOutcome<'a> {
+    Loaded(&'a Task),
+    Skipped(&'a str),
+    Saved(&'a Task),
+    NotSaved(&'a str),
+}
+
 impl Retirement {
     pub fn name(self) -> &'static str {
         match self {
@@ -193,6 +202,13 @@ pub enum Event<'a> {
         is_first: bool,
     },
     CompilationResumed,
+    /// `entry` is a file's name. Loaded code has just been announced as `Compiled`.
+    JitCache {
+        method: MethodRef,
+        osr_entry: Option<Pc>,
+        entry: Option<&'a str>,
+        outcome: CacheOutcome<'a>,
+    },
 }
 
 impl Event<'_> {
@@ -201,6 +217,7 @@ impl Event<'_> {
         use Event::*;
         match *self {
             Notified { body, .. } | NotCompilable { body, .. } | Reprofiling { body } => Some(body.method),
+            JitCache { method, .. } => Some(method),
             Queued { task, .. }
             | Updated { task }
             | Dropped { task, .. }

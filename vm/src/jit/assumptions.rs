@@ -9,8 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
-use super::{CompiledMethod, tiering};
+use super::{CompiledMethod, Slot, tiering};
 use crate::class::{ClassRef, MethodRef};
 use crate::events::{self, Event, Retirement};
 use crate::heap::{self, RawRef};
@@ -23,7 +24,7 @@ use lanner_classfile::Type;
 /// A hierarchy with more types than this is not searched, and counts as having many answers.
 const LARGEST_HIERARCHY: usize = 256;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Assumption {
     UniqueTarget {
         receiver: ClassRef,
@@ -36,10 +37,9 @@ pub enum Assumption {
     },
     /// The code would stay right without this one, but would go on testing whether the class is ready.
     Initializing(ClassRef),
-    /// Both are slots among the code's constants.
     CallSiteTarget {
-        site: u32,
-        target: u32,
+        site: Slot,
+        target: Slot,
     },
 }
 
@@ -98,7 +98,7 @@ impl Assumption {
     }
 
     /// The caller is a running Java thread, or excludes safepoints.
-    fn holds(self) -> bool {
+    pub(super) fn holds(self) -> bool {
         match self {
             Assumption::UniqueTarget { receiver, resolved, target } => {
                 unique_target(receiver, resolved) == Some(target)
@@ -107,7 +107,7 @@ impl Assumption {
             Assumption::Initializing(class) => !class.is_initialized(),
             // SAFETY: the slots hold a call site and a handle, and nothing moves meanwhile.
             Assumption::CallSiteTarget { site, target } => unsafe {
-                let [site, target] = [site, target].map(|slot| heap::load(slot as usize, Type::Ref));
+                let [site, target] = [site, target].map(|slot| heap::load(slot.0 as usize, Type::Ref));
                 RawRef::new(site).is_some_and(|site| {
                     heap::load(site.address() + known().call_site_target.offset as usize, Type::Ref) == target
                 })

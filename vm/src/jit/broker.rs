@@ -91,6 +91,11 @@ impl Broker {
         Broker { policy, queues, last_id: 0.into(), last_pause: 0.into() }
     }
 
+    /// What level 4 compiles for.
+    pub(super) fn target(&self) -> String {
+        self.queues[Tier::Optimizing as usize].compiler.target()
+    }
+
     /// Takes no lock, so a reader of events may ask.
     pub(crate) fn queue_length(&self, tier: Tier) -> usize {
         self.queues[tier as usize].length.load(Relaxed)

@@ -6,18 +6,22 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use lanner_bytecode::{Pc, Type};
 use lanner_policy::Reason;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::assumptions::Assumption;
 use super::cache::Space;
-use super::{Form, Task};
+use super::{Form, Relocation, Slot, Task};
 use crate::class::MethodRef;
 use crate::heap::Global;
 
 /// A compiler's output. Offsets are from the start of `bytes`.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Code {
     /// Instructions and read-only data, relocated for the address that the `Placer` gave.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+    /// Level 4: each address in `bytes`, so that another run can use them.
+    pub relocations: Vec<Relocation>,
     pub entry: u32,
     pub sites: Vec<Site>,
     /// Quick tier: the code for each reachable handler, by the handler's target. It is entered with the frame's rbp,
@@ -43,7 +47,7 @@ impl Code {
 }
 
 /// A speculation, and the instruction whose `TrapHistory` records its failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Trap {
     pub reason: Reason,
     pub method: MethodRef,
@@ -51,7 +55,7 @@ pub struct Trap {
 }
 
 /// The state of a compiled frame during one of its calls.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Site {
     pub return_offset: u32,
     /// The compiled method, then each method inlined into the last. All but the innermost stand at a call, with its
@@ -64,14 +68,14 @@ pub struct Site {
 }
 
 /// What escape analysis has taken out of the code, and a deoptimization puts back.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Removed {
     pub objects: Box<[VirtualObject]>,
     /// The monitors that are not on the lock stack, each with the number of the scopes' monitors before it.
     pub locks: Box<[(u16, Location)]>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct VirtualObject {
     pub form: Form,
     /// By offset. The rest is 0.
@@ -89,7 +93,7 @@ impl Site {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Scope {
     pub method: MethodRef,
     pub pc: Pc,
@@ -103,7 +107,7 @@ pub struct Scope {
 }
 
 /// How the interpreter takes up the innermost scope after a deoptimization. Quick-tier code never deoptimizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Continuation {
     /// Enter the method: it has not yet taken its own monitor.
     Enter,
@@ -116,7 +120,7 @@ pub enum Continuation {
 }
 
 /// What the unwinder does with an exception that the call throws.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum OnException {
     /// Search the handlers of the scopes. One that catches is entered by `Code::handlers`, or at level 4 by
     /// deoptimizing. If none does, propagate.
@@ -127,7 +131,7 @@ pub enum OnException {
     Resume,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Roots {
     /// The frame holds all its slots, ascending from `rbp + base`, 8 bytes each. The bytecode analysis says which of
     /// the locals and of the `depth` stack slots are references before `pc`.
@@ -136,18 +140,18 @@ pub enum Roots {
     Pairs(Box<[(StackSlot, StackSlot)]>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum StackSlot {
     FromRbp(i32),
     /// From rsp as it was just before the call instruction.
     FromRsp(i32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
     Constant(u64),
-    /// The address of the slot of one of the code's constant objects.
-    Object(u32),
+    /// One of the code's constant objects.
+    Object(Slot),
     /// An index into `Removed::objects`.
     Virtual(u32),
     /// Always read as 8 bytes.
@@ -163,7 +167,7 @@ pub(crate) struct CompiledMethod {
     pub space: Space,
     /// The bytes of the space that the code takes.
     pub size: usize,
-    /// Its `bytes` have moved to the cache.
+    /// Its `bytes` have moved to the cache, and its `relocations` are gone.
     pub code: Code,
     /// Each site's index by its return offset. Every step of a stack walk asks.
     pub site_indices: FxHashMap<u32, u32>,

@@ -4,8 +4,10 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use super::assumptions::{self, Assumption};
 use super::cache::{Refusal, Space};
-use super::{Bailout, Code, CompiledMethod, Compiler, Placer, Query, Task, assumptions, tiering};
+use super::saved::{self, Draft};
+use super::{Bailout, Code, CompiledMethod, Compiler, Placer, Query, Task, tiering};
 use crate::events::{self, Event};
 use crate::heap::Global;
 use crate::thread::safepoint;
@@ -44,9 +46,12 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let no_collection = safepoint::exclude();
     let announce =
         |code: &CompiledMethod| events::emit(Event::Compiled { task, code, inlined_bytes, queue_wait, time, cpu_time });
+    let draft = compiled.as_ref().ok().and_then(|(_, code)| Draft::new(&query, code, &no_collection));
+    let Query { objects, mirrors, assumptions, .. } = query;
+    let constants = objects.into_iter().chain(mirrors.into_inner().into_values()).collect();
     let installed = compiled.and_then(|(space, code)| match () {
         _ if tiering::is_overtaken(task) => Err(Bailout("level 4 was ready first".into())),
-        _ => install(task, code, query, space, announce),
+        _ => install(task, code, space, constants, &assumptions, announce),
     });
     drop(no_collection);
     if let Err(Bailout(reason)) = &installed {
@@ -55,22 +60,29 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
             tiering::bar(task.body, task.level, reason);
         }
     }
+    if let Some(draft) = draft.filter(|_| installed.is_ok()) {
+        saved::give_up(task.body.method, task.osr_entry);
+        draft.write(task);
+    }
     tiering::finish(task);
     thread_cpu_time() - cpu_start
 }
 
-fn install(
+/// The caller is a running Java thread, or excludes safepoints.
+pub(super) fn install(
     task: &Task,
     mut code: Code,
-    query: Query,
     space: Space,
+    constants: Vec<Global>,
+    assumptions: &[Assumption],
     announce: impl FnOnce(&CompiledMethod),
 ) -> Result<(), Bailout> {
-    let (cache, Query { objects, mirrors, assumptions, .. }) = (&vm().code_cache, query);
-    let bytes = std::mem::take(&mut code.bytes);
+    let (cache, bytes) = (&vm().code_cache, std::mem::take(&mut code.bytes));
     cache.write(&space, &bytes);
+    code.relocations = Vec::new();
     code.sites.sort_by_key(|site| site.return_offset);
     let publish = || {
+        constants.iter().for_each(Global::make_conditional);
         let compiled = cache.register(CompiledMethod {
             task: *task,
             space,
@@ -78,19 +90,15 @@ fn install(
             site_indices: code.sites.iter().map(|site| site.return_offset).zip(0..).collect(),
             faults: 0.into(),
             code,
-            assumptions: assumptions.clone(),
-            constants: objects
-                .into_iter()
-                .chain(mirrors.into_inner().into_values())
-                .inspect(Global::make_conditional)
-                .collect(),
+            assumptions: assumptions.to_vec(),
+            constants,
             is_retired: false.into(),
         });
         announce(compiled);
         tiering::publish(compiled);
         compiled
     };
-    assumptions::install_if_valid(&assumptions, publish).map(drop).ok_or_else(|| {
+    assumptions::install_if_valid(assumptions, publish).map(drop).ok_or_else(|| {
         tiering::count_recompilation(task.body);
         Bailout("an assumption broke during the compile".into())
     })

@@ -4,6 +4,7 @@ use lanner_bytecode::Pc;
 use lanner_policy::{Cause, Counts, Level};
 
 use super::cache::{Refusal, Space};
+use super::saved::NameHash;
 use super::{Code, Query};
 use crate::class::Body;
 
@@ -20,6 +21,8 @@ pub struct Task {
     pub counts: Counts,
     /// The thread that asked for it waits.
     pub is_blocking: bool,
+    /// For code that is to be saved.
+    pub(super) sponsor: Option<NameHash>,
 }
 
 /// Why a compile was given up. The log shows it, and the method stays at a lower level.
@@ -30,6 +33,11 @@ pub struct Bailout(pub String);
 /// Runs on a compiler thread, which is no Java thread: it sees objects only through the `Query`.
 pub trait Compiler: Send + Sync {
     fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout>;
+
+    /// The CPU and the features that its code needs.
+    fn target(&self) -> String {
+        "x86-64".into()
+    }
 }
 
 pub struct Compilers {

@@ -44,7 +44,7 @@ impl Reader<'_> {
         match location {
             Location::Constant(bits) => bits,
             // SAFETY: a frame keeps its code's constants.
-            Location::Object(slot) => unsafe { heap::load(slot as usize, Type::Ref) },
+            Location::Object(slot) => unsafe { heap::load(slot.0 as usize, Type::Ref) },
             Location::Virtual(index) => self.objects[index as usize].bits(),
             // SAFETY: the site says that the frame has this slot.
             Location::Stack(place) => unsafe { self.frame.slot(place).read_unaligned() },

@@ -2,17 +2,19 @@
 
 use std::fmt;
 
+use lanner_classfile::Type;
+use serde::{Deserialize, Serialize};
+
 use super::notes::source_name;
 use crate::class::{ClassRef, FieldRef};
 use crate::heap::{self, RawRef};
 use crate::layout::object::{ARRAY_DATA, ARRAY_LENGTH, CLASS};
 use crate::thread::Thread;
-use lanner_classfile::Type;
 
 /// This bounds how far a thread can overdraw eden between two polls.
 const LARGEST: u32 = 528;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Form {
     Instance(ClassRef),
     Array(ClassRef, u32),
@@ -21,7 +23,7 @@ pub enum Form {
 }
 
 /// `valueOf` gives element `value - lowest` of the array in the static field `cache`, if there is one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BoxCache {
     pub value: FieldRef,
     pub cache: FieldRef,

@@ -151,15 +151,57 @@ impl Profile {
         Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL] }
     }
 
+    /// Whether each cell holds a class.
+    fn class_cells(&self, code: &Bytecode) -> impl Iterator<Item = bool> {
+        (0..).zip(&code.instructions).flat_map(|(pc, &instruction)| {
+            (0..self.cells(pc).len())
+                .map(move |cell| records_classes(instruction) && cell >= FIRST_ROW_CELL && cell.is_multiple_of(2))
+        })
+    }
+
+    /// The cells, with a number for each class. The caller keeps a collection from unloading the classes meanwhile.
+    pub(super) fn export(&self, code: &Bytecode, number: impl Fn(ClassRef) -> u64) -> Vec<u64> {
+        let export = |(cell, is_class): (&AtomicU64, bool)| match cell.load(Relaxed) {
+            // SAFETY: the first cell of a row is 0 or a class's address.
+            address if is_class => unsafe { ClassRef::from_address(address as u32) }.map_or(0, &number),
+            count => count,
+        };
+        self.cells.iter().zip(self.class_cells(code)).map(export).collect()
+    }
+
+    /// Raises each count to that of another run's `export`, and gives by how much that has raised the counters. A class
+    /// that this run has not loaded is left out.
+    pub(super) fn import(
+        &self,
+        code: &Bytecode,
+        counts: Counts,
+        cells: &[u64],
+        class: impl Fn(u64) -> Option<ClassRef>,
+    ) -> Counts {
+        let added = counts.since(self.counters.read());
+        if added == Counts::default() || cells.len() != self.cells.len() {
+            return Counts::default();
+        }
+        let raise = |cell: &AtomicU64, count: u64| cell.store(cell.load(Relaxed).max(count), Relaxed);
+        raise(&self.counters.calls, counts.calls);
+        raise(&self.counters.back_edges, counts.back_edges);
+        for (pc, &instruction) in (0..).zip(&code.instructions) {
+            let own = self.cells(pc);
+            let plain = if records_classes(instruction) { FIRST_ROW_CELL } else { own.len() };
+            let (plain, rows) = cells[self.starts[pc as usize] as usize..][..own.len()].split_at(plain);
+            own.iter().zip(plain).for_each(|(cell, &count)| raise(cell, count));
+            for (class, count) in rows.chunks(2).filter_map(|row| Some((class(row[0])?, row[1]))) {
+                raise(self.cell_for(pc, class), count);
+            }
+        }
+        added
+    }
+
     pub(crate) fn work(&self, code: &Bytecode) -> Work {
         let mut work = Work { events: self.counters.read().events(), ..Work::default() };
-        for (pc, &instruction) in (0..).zip(&code.instructions) {
-            let is_class =
-                |cell: usize| records_classes(instruction) && cell >= FIRST_ROW_CELL && cell.is_multiple_of(2);
-            for (_, count) in self.cells(pc).iter().enumerate().filter(|&(cell, _)| !is_class(cell)) {
-                work.steps += count.load(Relaxed);
-                work.live_sites += u64::from(count.load(Relaxed) > 0);
-            }
+        for (count, _) in self.cells.iter().zip(self.class_cells(code)).filter(|&(_, is_class)| !is_class) {
+            work.steps += count.load(Relaxed);
+            work.live_sites += u64::from(count.load(Relaxed) > 0);
         }
         work
     }
@@ -183,14 +225,14 @@ impl Profile {
     /// `None` is null.
     #[inline(never)]
     pub(crate) fn count_class(&self, pc: Pc, class: Option<ClassRef>) {
-        let cells = self.cells(pc);
-        let Some(class) = class.map(|class| u64::from(class.address())) else { return self.count(pc, NULLS_CELL) };
-        match cells[FIRST_ROW_CELL..].chunks(2).find(|row| [class, 0].contains(&row[0].load(Relaxed))) {
-            Some(row) => {
-                row[0].store(class, Relaxed);
-                bump(&row[1]);
-            }
-            None => self.count(pc, OTHERS_CELL),
-        }
+        bump(class.map_or(&self.cells(pc)[NULLS_CELL], |class| self.cell_for(pc, class)));
+    }
+
+    /// The cell that counts `class`, which takes a row if one is left.
+    #[inline]
+    fn cell_for(&self, pc: Pc, class: ClassRef) -> &AtomicU64 {
+        let (cells, class) = (self.cells(pc), u64::from(class.address()));
+        let row = cells[FIRST_ROW_CELL..].chunks(2).find(|row| [class, 0].contains(&row[0].load(Relaxed)));
+        row.inspect(|row| row[0].store(class, Relaxed)).map_or(&cells[OTHERS_CELL], |row| &row[1])
     }
 }

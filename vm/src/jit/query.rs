@@ -1,24 +1,30 @@
 //! What a compiler may ask about things that change: objects, the class hierarchy, and failed speculations.
 //!
-//! Classes, methods, fields, links and counts it reads directly. An answer that could stop being true is recorded
-//! as an assumption, which the VM checks again when it installs the code and watches from then on.
+//! Classes, methods, fields and counts it reads directly. An answer that could stop being true is recorded as an
+//! assumption, which the VM checks again when it installs the code and watches from then on. One that could be different
+//! in another run is recorded as a premise or a reading, which are saved with the code.
 
 use std::cell::{RefCell, RefMut};
 
-use lanner_bytecode::{Kind, Pc, Type};
+use lanner_bytecode::{Pc, Type};
 use lanner_flags::Flags;
-use lanner_policy::Reason;
+use lanner_policy::{Level, Reason};
 use rustc_hash::FxHashMap;
 
 use super::assumptions::{self, Assumption};
 use super::notes::{Notes, Remark, Wanted};
+use super::premises::{Answer, Content, Learned, Premise, Source};
 use super::profile::Receivers;
 use super::{BoxCache, Task};
 use crate::class::{Body, ClassRef, FieldRef, Link, MethodRef};
-use crate::heap::{self, Global, RawRef};
+use crate::heap::Global;
 use crate::java::known::known;
 use crate::thread::safepoint;
-use crate::{events, layout, vm};
+use crate::{events, vm};
+
+/// The address of a slot that holds a constant object, and that the collector updates, as long as the code lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot(pub(super) u32);
 
 /// A constant object. Two are equal exactly when they are the same object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,8 +32,7 @@ pub struct Object {
     /// Counts from 0 within a compile, so it makes a stable name.
     pub index: u32,
     pub class: ClassRef,
-    /// The address of a slot that holds the object, and that the collector updates, as long as the code lives.
-    pub slot: u32,
+    pub slot: Slot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +62,8 @@ pub struct Query {
     /// Those of the classes that the compiler was told of, and that could be unloaded.
     pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
     pub(super) assumptions: Vec<Assumption>,
+    /// Only for code that is to be saved.
+    pub(super) learned: RefCell<Option<Learned>>,
     pub(super) notes: RefCell<Notes>,
     pub wanted: Wanted,
 }
@@ -68,6 +75,7 @@ impl Query {
             objects: Vec::new(),
             mirrors: RefCell::default(),
             assumptions: Vec::new(),
+            learned: RefCell::new((task.level == Level::Optimized && super::saved::is_on()).then(Learned::default)),
             notes: RefCell::default(),
             wanted: events::wanted(task),
         }
@@ -80,6 +88,7 @@ impl Query {
     /// Forgets the assumptions and notes of a graph that has been thrown away.
     pub fn start_again(&mut self) {
         self.assumptions.clear();
+        self.learned.get_mut().iter_mut().for_each(|learned| *learned = Learned::default());
         self.notes.take();
     }
 
@@ -115,7 +124,26 @@ impl Query {
 
     /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.
     pub fn body(&self, method: MethodRef) -> Option<&'static Body> {
-        (method.bytecode_size > 0 && method.holder.is_linked()).then(|| Body::prepare(method).ok())?
+        let body = (method.bytecode_size > 0 && method.holder.is_linked()).then(|| Body::prepare(method).ok())?;
+        body.inspect(|_| self.rely_on(Premise::Parsed(method)))
+    }
+
+    fn rely_on(&self, premise: Premise) {
+        self.learned.borrow_mut().as_mut().map(|learned| learned.premises.insert(premise));
+    }
+
+    /// `None` until the instruction has first run.
+    pub fn link(&self, body: &Body, pc: Pc) -> Option<Link> {
+        body.link(pc).inspect(|&link| self.rely_on(Premise::Linked(body.method, pc, link.into())))
+    }
+
+    /// The field of a linked access, for a choice that is right either way.
+    pub fn likely_field(&self, body: &Body, pc: Pc) -> Option<FieldRef> {
+        if let Link::Field(field) = body.link(pc)? { Some(field) } else { None }
+    }
+
+    pub fn is_initialized(&self, class: ClassRef) -> bool {
+        class.is_initialized().then(|| self.rely_on(Premise::Initialized(class))).is_some()
     }
 
     pub fn object_class(&self) -> ClassRef {
@@ -160,13 +188,14 @@ impl Query {
     /// The class that a descriptor in `context` names, if its loader has already loaded it. The verifier does not
     /// check interface types, so a value declared as one may be any object.
     pub fn loaded_class(&self, context: ClassRef, descriptor: &str) -> Option<ClassRef> {
-        context.loader.find_loaded_type(descriptor)
+        context.loader.find_loaded_type(descriptor).inspect(|&class| self.rely_on(Premise::Known { context, class }))
     }
 
     /// The class of a handler's `catch_type`, if that has been resolved. It has been for any handler that an
     /// exception has ever entered or passed over.
     pub fn catch_class(&self, body: &Body, catch_type: u16) -> Option<ClassRef> {
-        body.method.holder.resolved_class(catch_type)
+        let (context, index) = (body.method.holder, catch_type);
+        context.resolved_class(index).inspect(|&class| self.rely_on(Premise::Resolved { context, index, class }))
     }
 
     /// The one method that a call of `resolved` runs on any instance of `receiver` or its subtypes. An assumption.
@@ -230,71 +259,74 @@ impl Query {
         known().class_address
     }
 
-    /// Reads `ty` at `offset` from `base`, or at the address `offset` if there is no base.
-    ///
-    /// # Safety
-    /// A value of that type lies there.
-    unsafe fn read(&mut self, base: Option<Object>, offset: usize, ty: Type) -> Constant {
+    fn read(&mut self, source: Source) -> Option<Answer> {
         let _no_collection = safepoint::exclude();
-        let base = base.and_then(|base| self.objects[base.index as usize].raw()).map_or(0, RawRef::address);
-        // SAFETY: the caller's promise, and nothing moves meanwhile.
-        let bits = unsafe { heap::load(base + offset, ty) };
-        if ty != Type::Ref {
-            return Constant::Bits(bits);
+        // SAFETY: nothing moves meanwhile.
+        Some(match unsafe { source.read(|index| self.objects[index as usize].raw()) }? {
+            Content::Bits(bits) => Answer::Bits(bits),
+            Content::Class(class) => Answer::Class(class),
+            Content::Method(method) => Answer::Method(method),
+            Content::Object(None) => Answer::Null,
+            Content::Object(Some(object)) => {
+                let index = self.objects.iter().position(|known| known.raw() == Some(object)).unwrap_or_else(|| {
+                    self.objects.push(Global::of_raw(Some(object)));
+                    self.objects.len() - 1
+                });
+                Answer::Object(index as u32, object.class())
+            }
+        })
+    }
+
+    /// What lies at `source`, if the code may take it for fixed.
+    fn answer(&mut self, source: Source, is_usable: impl FnOnce(Answer) -> bool) -> Option<Answer> {
+        let answer = self.read(source).filter(|&answer| is_usable(answer))?;
+        self.learned.borrow_mut().as_mut().map(|learned| learned.readings.insert((source, answer)));
+        Some(answer)
+    }
+
+    fn constant(&mut self, source: Source, may_be_default: bool) -> Option<Constant> {
+        match self.answer(source, |answer| may_be_default || !matches!(answer, Answer::Null | Answer::Bits(0)))? {
+            Answer::Bits(bits) => Some(Constant::Bits(bits)),
+            Answer::Null => Some(Constant::Null),
+            Answer::Object(index, class) => {
+                Some(Constant::Object(Object { index, class, slot: Slot(self.objects[index as usize].address()) }))
+            }
+            Answer::Class(_) | Answer::Method(_) => None,
         }
-        // SAFETY: it was just read from a reference slot.
-        let Some(object) = (unsafe { RawRef::new(bits) }) else { return Constant::Null };
-        let index = self.objects.iter().position(|known| known.raw() == Some(object)).unwrap_or_else(|| {
-            self.objects.push(Global::of_raw(Some(object)));
-            self.objects.len() - 1
-        });
-        Constant::Object(Object { index: index as u32, class: object.class(), slot: self.objects[index].address() })
     }
 
     /// The value of a linked `Constant` instruction, or the appendix of a linked call.
     pub fn linked_constant(&mut self, body: &Body, pc: Pc) -> Option<Constant> {
-        let (address, kind) = match body.link(pc)? {
-            Link::Constant { address } => (address, body.code.at(pc).stack_effect().1?),
-            Link::Call { appendix, .. } => (appendix?, Kind::Ref),
-            _ => return None,
-        };
-        // SAFETY: the link gives the address of a value of this kind.
-        Some(unsafe { self.read(None, address as usize, kind.into()) })
+        self.link(body, pc)?;
+        self.constant(Source::Linked(body.method, pc), true)
     }
 
     pub fn mirror(&mut self, class: ClassRef) -> Constant {
-        // SAFETY: the slot holds a reference.
-        unsafe { self.read(None, class.mirror_slot() as usize, Type::Ref) }
+        self.constant(Source::Mirror(class), true).expect("each class has a slot for its mirror")
     }
 
     /// The value of a static field, or of a field of `object`, if it will not change. A call site's target is an
     /// assumption.
     pub fn constant_field(&mut self, object: Option<Object>, field: FieldRef) -> Option<Constant> {
         let holder = field.holder;
-        let is_fixed = match object {
-            None if field.access.is_static() && holder.is_initialized() => {
-                field.access.is_final() && holder != known().system
-            }
-            Some(object) if !field.access.is_static() && object.class.is_subtype_of(holder) => {
-                field.is_fixed_by_constructor()
-            }
-            _ => return None,
+        let (source, is_fixed) = match object {
+            None => (Source::Static(field), field.access.is_final() && holder != known().system),
+            Some(object) => (Source::Field(object.index, field), field.is_fixed_by_constructor()),
         };
-        // SAFETY: the object has this field.
-        let value =
-            (is_fixed || field.is_stable).then(|| unsafe { self.read(object, field.offset as usize, field.ty) })?;
-        if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
-            self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
+        if !(is_fixed || field.is_stable) || (object.is_none() && !self.is_initialized(holder)) {
+            return None;
         }
         // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
         let is_built = object.is_none() || holder == known().string || holder.name == "java/lang/invoke/VarHandle";
-        (!matches!(value, Constant::Null | Constant::Bits(0)) || (is_fixed && is_built)).then_some(value)
+        let value = self.constant(source, is_fixed && is_built)?;
+        if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
+            self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
+        }
+        Some(value)
     }
 
     pub fn array_length(&mut self, array: Object) -> Option<i32> {
-        array.class.element_type()?;
-        // SAFETY: it is an array.
-        match unsafe { self.read(Some(array), layout::object::ARRAY_LENGTH as usize, Type::Int) } {
+        match self.constant(Source::Length(array.index), true)? {
             Constant::Bits(length) => Some(length as i32),
             _ => None,
         }
@@ -302,37 +334,29 @@ impl Query {
 
     /// An element of an array that came from a stable field, unless it is still 0.
     pub fn stable_element(&mut self, array: Object, index: i32) -> Option<Constant> {
-        let ty = array.class.element_type().filter(|_| (0..self.array_length(array).unwrap_or(0)).contains(&index))?;
-        // SAFETY: the index is within the array.
-        let value =
-            unsafe { self.read(Some(array), layout::object::ARRAY_DATA as usize + index as usize * ty.size(), ty) };
-        (!matches!(value, Constant::Null | Constant::Bits(0))).then_some(value)
+        self.constant(Source::Element(array.index, index.try_into().ok()?), false)
     }
 
-    /// Follows fields from `object` to one that holds the address of metadata.
-    fn follow(&mut self, object: Object, path: &[FieldRef]) -> Option<u32> {
-        let (field, rest) = path.split_first().filter(|(field, _)| object.class.is_subtype_of(field.holder))?;
-        // SAFETY: the object has this field.
-        match unsafe { self.read(Some(object), field.offset as usize, field.ty) } {
-            Constant::Object(next) => self.follow(next, rest),
-            Constant::Bits(address) => Some(address as u32),
-            Constant::Null => None,
+    /// Follows fields from the object of this index to one that names metadata.
+    fn follow(&mut self, object: u32, path: &[FieldRef]) -> Option<Answer> {
+        let (&field, rest) = path.split_first()?;
+        match self.answer(Source::Field(object, field), |answer| answer != Answer::Null)? {
+            Answer::Object(next, _) => self.follow(next, rest),
+            last => Some(last),
         }
     }
 
     /// The class that a `java.lang.Class` stands for.
     pub fn mirrored_class(&mut self, mirror: Object) -> Option<ClassRef> {
-        // SAFETY: only the VM writes that field.
-        unsafe { ClassRef::from_address(self.follow(mirror, &[known().class_address])?) }
+        if let Answer::Class(class) = self.follow(mirror.index, &[known().class_address])? { Some(class) } else { None }
     }
 
     /// What a `Basic` call on a method handle runs, or what a member name names. A handle's form may be replaced,
     /// but only by one that does the same.
     pub fn handle_target(&mut self, handle_or_member: Object) -> Option<MethodRef> {
         let HandleOffsets { form, vmentry, method, target } = self.handle_offsets();
-        let path = [form, vmentry, method, target];
-        let address = self.follow(handle_or_member, &path).or_else(|| self.follow(handle_or_member, &path[2..]))?;
-        // SAFETY: only the VM writes that field.
-        unsafe { MethodRef::from_address(address) }
+        let (start, path) = (handle_or_member.index, [form, vmentry, method, target]);
+        let found = self.follow(start, &path).or_else(|| self.follow(start, &path[2..]))?;
+        if let Answer::Method(method) = found { Some(method) } else { None }
     }
 }

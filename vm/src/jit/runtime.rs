@@ -21,7 +21,7 @@ const FAULTS_WITH_TRACE: u32 = 2000;
 /// Unless it says otherwise, an entry can reach a safepoint and throw, so its call needs a `Site`, and it keeps every
 /// integer register and ymm0 to ymm15, but for r11 and a result in rax (LLVM's `preserve_all`). A reference left in
 /// a register is stale afterwards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Runtime {
     /// `()`: the prologue's slow path. It polls, or throws `StackOverflowError`.
     CheckStack,
@@ -142,12 +142,6 @@ impl Runtime {
             _ => None,
         }
     }
-}
-
-/// The address, in the first 2 GB, of a C library function that compiled code may call: `memcpy`, `memmove`, `memset`,
-/// `fmod`, `fmodf`, `floor`, `ceil`, `rint`, `fma` or `fmaf`.
-pub fn library_function(name: &str) -> Option<usize> {
-    stubs::stubs().library.iter().find(|(known, _)| *known == name).map(|&(_, address)| address)
 }
 
 extern "C" fn select(resolved: MethodRef, receiver: ClassRef) -> u64 {

@@ -12,6 +12,7 @@ use lanner_policy::{
 use parking_lot::{MappedMutexGuard, MutexGuard};
 
 use super::profile::Profile;
+use super::saved::{self, Prospect};
 use super::stable::{self, now};
 use super::stubs::stubs;
 use super::{CompiledMethod, Scope, Task, Trap, commands};
@@ -120,8 +121,16 @@ impl Body {
         policy().may_speculate(&self.record().history, pc, reason)
     }
 
-    fn start_profile(&'static self) {
-        self.profile.get_or_init(|| Profile::new(self));
+    pub(super) fn start_profile(&'static self) -> &'static Profile {
+        self.profile.get_or_init(|| Profile::new(self))
+    }
+
+    pub(super) fn lasting_failures(&self) -> Vec<(Reason, Pc)> {
+        self.record().history.lasting_failures()
+    }
+
+    pub(super) fn inherit(&self, failures: &[(Reason, Pc)], added: Counts) {
+        self.record().history.inherit(failures, added);
     }
 
     fn is_too_large_for_llvm(&self) -> bool {
@@ -187,13 +196,19 @@ fn is_due_in_interpreter(body: &Body, trigger: Trigger) -> bool {
 /// Asks the policy about one entry of the method, which already runs at `running` at least.
 fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Option<Pc>) {
     let (broker, flags, now) = (&vm().broker, &vm().flags.tiering, now());
+    let prospect =
+        if wants_saved_code(body, osr_entry) { saved::try_to_load(thread, body, osr_entry) } else { Prospect::None };
     let mut record = body.record();
     record.history.age(policy(), body.total_counts(), body.profile_counts(), now);
     let own = record.level_of(osr_entry);
     let state = record.state(body, if own.is_final() { own } else { own.max(running) });
+    let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, ..state };
     let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
         Decision::Compile(level, cause) if level != own && !vm().code_cache.is_full() => (level, cause),
-        Decision::StartProfiling => return body.start_profile(),
+        Decision::StartProfiling => {
+            body.start_profile();
+            return;
+        }
         _ => return,
     };
     if let Some(reason) = body.obstacle(level.tier()) {
@@ -211,8 +226,15 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
     let runs_in_background = commands::option(Command::BackgroundCompilation, body.method)
         .map_or(flags.background_compilation, |it| it != 0.0);
     let is_blocking = !runs_in_background || !flags.use_interpreter;
-    broker
-        .submit(thread, Task { id: broker.next_id(), body, level, osr_entry, cause, counts: state.total, is_blocking });
+    let (id, counts, sponsor) = (broker.next_id(), state.total, saved::sponsor(thread, body.method, level));
+    broker.submit(thread, Task { id, body, level, osr_entry, cause, counts, is_blocking, sponsor });
+}
+
+fn wants_saved_code(body: &Body, osr_entry: Option<Pc>) -> bool {
+    saved::is_on() && !vm().code_cache.is_full() && {
+        let record = body.record();
+        policy().may_optimize(&record.state(body, record.level_of(osr_entry)))
+    }
 }
 
 /// Compiles whatever the counters say, and waits for it. Gives the task's id. The method has no obstacle.
@@ -223,7 +245,10 @@ pub(crate) fn compile_now(thread: &Thread, body: &'static Body, level: Level) ->
     }
     body.record().history.queued(level.tier(), counts, now());
     let id = broker.next_id();
-    broker.submit(thread, Task { id, body, level, osr_entry: None, cause: Cause::Eager, counts, is_blocking: true });
+    broker.submit(
+        thread,
+        Task { id, body, level, osr_entry: None, cause: Cause::Eager, counts, is_blocking: true, sponsor: None },
+    );
     id
 }
 
@@ -235,7 +260,12 @@ pub(crate) fn evict(thread: &Thread, body: &Body) {
 }
 
 pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
-    policy().standing(&mut task.body.record().history, task.body.total_counts(), task.is_blocking, now, last_pause)
+    let mut record = task.body.record();
+    // Saved code has come meanwhile.
+    if !task.is_blocking && record.level_of(task.osr_entry) == Level::Optimized {
+        return Standing::Stale;
+    }
+    policy().standing(&mut record.history, task.body.total_counts(), task.is_blocking, now, last_pause)
 }
 
 pub(super) fn update_at_turn(task: &mut Task) {

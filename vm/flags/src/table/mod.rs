@@ -45,6 +45,7 @@ macro_rules! flags {
 }
 
 mod code_cache;
+mod jit_cache;
 mod logs;
 mod no_effect;
 mod optimizer;
@@ -54,6 +55,7 @@ mod stress;
 mod tiering;
 
 pub use code_cache::CodeCacheFlags;
+pub use jit_cache::JitCacheFlags;
 pub use logs::LogFlags;
 use no_effect::IdleFlags;
 pub use optimizer::OptimizerFlags;
@@ -90,6 +92,7 @@ groups! {
     pub runtime: RuntimeFlags,
     pub tiering: TieringFlags,
     pub code_cache: CodeCacheFlags,
+    pub jit_cache: JitCacheFlags,
     pub optimizer: OptimizerFlags,
     pub stress: StressFlags,
     pub logs: LogFlags,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use lanner_policy::Cause;
 use parking_lot::Mutex;
 
 use crate::events::{Event, print};
+use crate::jit::saved;
 
 #[derive(Clone, Copy, Default)]
 struct Work {
@@ -39,8 +41,15 @@ const FAILED: usize = 2;
 /// By level, then by one of the three kinds above.
 static WORK: Mutex<Option<[[Work; 3]; 5]>> = Mutex::new(None);
 
+/// The methods that have come from the `JitCache`, and the time to check and install them.
+static LOADED: Mutex<(usize, Duration)> = Mutex::new((0, Duration::ZERO));
+
 pub(super) fn read(event: &Event) {
     let (task, kind, work) = match *event {
+        Event::Compiled { task, time, .. } if task.cause == Cause::Saved => {
+            let mut loaded = LOADED.lock();
+            return *loaded = (loaded.0 + 1, loaded.1 + time);
+        }
         Event::Compiled { task, code, inlined_bytes, time, cpu_time, .. } => {
             let bytes = (task.body.method.bytecode_size + inlined_bytes) as usize;
             let work = Work { time, cpu_time, bytes, methods: 1, space: code.space.size(), code: code.size };
@@ -49,12 +58,18 @@ pub(super) fn read(event: &Event) {
         Event::Skipped { task, time, cpu_time, .. } => {
             (task, FAILED, Work { time, cpu_time, methods: 1, ..Work::default() })
         }
-        Event::Exiting => return print(&report(&WORK.lock().unwrap_or_default())),
+        Event::Exiting => return print(&(report(&WORK.lock().unwrap_or_default()) + &loading())),
         _ => return,
     };
     let mut all = WORK.lock();
     let sum = &mut all.get_or_insert_default()[task.level as usize][kind];
     *sum = *sum + work;
+}
+
+fn loading() -> String {
+    let (methods, time) = *LOADED.lock();
+    let line = format!("  Loaded from JitCache      : {methods:8} methods, {:.3} s\n", time.as_secs_f64());
+    if saved::is_on() { line } else { String::new() }
 }
 
 fn sum(levels: &[[Work; 3]]) -> [Work; 3] {

@@ -9,7 +9,7 @@ use lanner_flags::Command;
 use super::names::{self, plain};
 use super::{Reader, is_asked, is_given, print, stable};
 use crate::class::MethodRef;
-use crate::events::Event;
+use crate::events::{CacheOutcome, Event};
 use crate::jit::notes::{Notes, Verdict};
 use crate::jit::tiering;
 use crate::vm;
@@ -55,6 +55,7 @@ pub fn compilation(event: &Event) -> String {
         Event::Skipped { task, reason, .. } => {
             (task, task.is_blocking, format!("   COMPILE SKIPPED: {}", plain(reason)))
         }
+        Event::JitCache { outcome: CacheOutcome::Loaded(task), .. } => (task, false, "   loaded from JitCache".into()),
         Event::Retired { task, .. } => (task, false, "   made not entrant".into()),
         Event::Freed { task, .. } => (task, false, "   made zombie".into()),
         _ => return String::new(),

@@ -8,7 +8,7 @@ use lanner_event_log::{self as log, Record};
 use super::output::LogFile;
 use super::{Reader, stable};
 use crate::class::MethodRef;
-use crate::events::Event;
+use crate::events::{CacheOutcome, Event};
 use crate::jit::Task;
 use crate::jit::notes::{Inlining, Remark};
 use crate::vm;
@@ -95,6 +95,22 @@ impl EventLog {
             }),
             Event::CodeCacheFull { segment, .. } => log::Event::CodeCacheFull { segment: segment.kind.name().into() },
             Event::CompilationResumed => log::Event::CompilationResumed,
+            Event::JitCache { method: subject, osr_entry, entry, outcome } => {
+                let (outcome, id, reason) = match outcome {
+                    CacheOutcome::Loaded(task) => ("loaded", Some(stable::id(task)), None),
+                    CacheOutcome::Skipped(reason) => ("skipped", None, Some(reason.into())),
+                    CacheOutcome::Saved(task) => ("saved", Some(stable::id(task)), None),
+                    CacheOutcome::NotSaved(reason) => ("not_saved", None, Some(reason.into())),
+                };
+                log::Event::JitCache(log::JitCache {
+                    method: method(subject),
+                    outcome: outcome.into(),
+                    osr_bci: osr_entry.map(|pc| subject.bci(pc)),
+                    entry: entry.and_then(stable::varying).map(Into::into),
+                    id,
+                    reason,
+                })
+            }
             _ => return None,
         })
     }

@@ -19,7 +19,7 @@ use crate::class::ClassRef;
 
 pub const DECLINED: i64 = i64::MIN;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Kernel(u8);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use super::names::plain;
 use super::output::print;
 use super::{Reader, stable};
 use crate::class::MethodRef;
-use crate::events::{Event, Retirement};
+use crate::events::{CacheOutcome, Event, Retirement};
 use crate::java::known::known;
 use crate::jit::Task;
 use crate::jit::assumptions::Assumption;
@@ -154,6 +154,20 @@ impl Reader for Explainer {
                     self.happened(task, || format!("was thrown away ({})", cause.name().replace('_', " ")));
                 }
             }
+            Event::JitCache { outcome: CacheOutcome::Loaded(task), .. } => {
+                self.happened(task, || format!("was loaded from the JitCache{}", story::entry(task)));
+                let advice = "run without -XX:JitCache to see what level 4 decides about it";
+                self.about(task.body.method, |story| story.advice.add(advice.into()));
+            }
+            Event::JitCache { outcome: CacheOutcome::Saved(task), .. } => {
+                self.happened(task, || "was saved in the JitCache".into())
+            }
+            Event::JitCache { method, outcome: CacheOutcome::Skipped(reason), .. } => self.about(method, |story| {
+                story.history.add(format!("An entry of the JitCache was not loaded: {}", plain(reason)))
+            }),
+            Event::JitCache { method, outcome: CacheOutcome::NotSaved(reason), .. } => self.about(method, |story| {
+                story.history.add(format!("Its code was not saved in the JitCache: {}", plain(reason)))
+            }),
             Event::Exiting => self.tell(),
             _ => {}
         }

@@ -1,0 +1,52 @@
+//! `-XX:JitCache`: level-4 code that one run saves and another loads. `docs/jit-cache.md` gives the design.
+
+mod claim;
+mod entry;
+mod experience;
+mod folder;
+mod identity;
+mod names;
+mod restore;
+mod save;
+
+use once_cell::sync::OnceCell;
+
+pub(super) use self::claim::{Prospect, give_up, try_to_load};
+use self::entry::Environment;
+use self::folder::Folder;
+pub(crate) use self::identity::{ClassKey, NameHash, register_class, register_derived};
+pub(super) use self::save::{Draft, sponsor};
+use crate::vm;
+
+struct JitCache {
+    folder: Folder,
+    environment: Environment,
+}
+
+static CACHE: OnceCell<JitCache> = OnceCell::new();
+
+/// Before the first class is defined.
+pub(crate) fn open() -> Result<(), String> {
+    let flags = &vm().flags.jit_cache;
+    if !flags.folder.is_empty() {
+        let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags.folder);
+        let folder = Folder::open(flags.folder.as_ref(), flags.size.0 as u64).map_err(refuse)?;
+        _ = CACHE.set(JitCache { folder, environment: Environment::current() });
+    }
+    Ok(())
+}
+
+pub(crate) fn is_on() -> bool {
+    CACHE.get().is_some()
+}
+
+/// The world is stopped, and some classes are being unloaded.
+pub(crate) fn forget_dead() {
+    identity::forget_dead();
+    claim::forget_dead();
+}
+
+/// Tells the logs what each entry that is not yet loaded still waits for.
+pub(crate) fn report_at_exit() {
+    claim::give_up_all();
+}
