@@ -28,13 +28,22 @@ fn conforms(path: &str, modes: &[&str]) -> Program {
 
 /// The language's semantics in hot code, so each must also get to level 4 with no compile given up.
 fn core(name: &str) {
-    let log = conforms(&format!("core/{name}"), &MODES).run("-Xbatch -XX:+PrintCompilation").success();
+    let cache = tempfile::TempDir::new().unwrap();
+    let cached = format!("-Xbatch -XX:JitCache={}", cache.path().display());
+    let log = conforms(&format!("core/{name}"), &[&MODES[..], &[&cached, &cached]].concat())
+        .run("-Xbatch -XX:+PrintCompilation")
+        .success();
     assert!(log.contains(&format!(" 4       {name}")), "{log}");
     assert!(!log.contains("COMPILE SKIPPED"), "{log}");
 }
 
 fn platform(name: &str) {
-    conforms(&format!("platform/{name}"), &["", "-Xint", "-Xbatch", "-Xbatch -XX:TieredStopAtLevel=3"]);
+    let cache = tempfile::TempDir::new().unwrap();
+    let cached = format!("-XX:CompileThresholdScaling=0.1 -XX:JitCache={}", cache.path().display());
+    conforms(
+        &format!("platform/{name}"),
+        &["", "-Xint", "-Xbatch", "-Xbatch -XX:TieredStopAtLevel=3", &cached, &cached],
+    );
 }
 
 macro_rules! programs {

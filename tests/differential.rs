@@ -4,9 +4,9 @@ mod support;
 
 use std::ops::Range;
 
-use lanner_fuzz::{Campaign, Mode};
+use lanner_fuzz::{Campaign, Mode, Summary};
 
-fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) {
+fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) -> Summary {
     let campaign = Campaign {
         lanner: support::LANNER.into(),
         seeds,
@@ -19,12 +19,19 @@ fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) {
     };
     let summary = campaign.run().unwrap();
     assert!(summary.failures.is_empty(), "{summary:?}");
-    assert!(summary.level_4_compiles > 4 * summary.programs, "{summary:?}");
+    assert!(summary.level_4_compiles + summary.loaded_methods > 4 * summary.programs, "{summary:?}");
+    summary
 }
 
 #[test]
 fn random_programs_agree_with_hotspot_in_every_mode() {
     agree(160..180, &Mode::ALL, "");
+}
+
+#[test]
+fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
+    let summary = agree(180..188, &Mode::CACHED, "");
+    assert!(summary.loaded_methods > 4 * summary.programs, "{summary:?}");
 }
 
 /// This program crashes LLVM's pass for implicit null checks, if that may look past the first instruction.

@@ -68,7 +68,14 @@ mod tests {
 
     fn results(columns: &[(&str, &[f64])]) -> Results {
         let cell = |&(name, speeds): &(&str, &[f64])| Cell {
-            column: Column { name: name.into(), command: vec![], tier: None, is_peer: false, version: String::new() },
+            column: Column {
+                name: name.into(),
+                command: vec![],
+                tier: None,
+                is_peer: false,
+                is_cached: false,
+                version: String::new(),
+            },
             failure: None,
             peak: None,
             processes: speeds.iter().map(|&peak| Process { peak, ..Process::default() }).collect(),

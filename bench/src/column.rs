@@ -51,6 +51,9 @@ pub struct Column {
     /// `None` for a `--config`.
     pub tier: Option<Tier>,
     pub is_peer: bool,
+    /// Its processes share a `JitCache`, which one more has filled before them.
+    #[serde(default)]
+    pub is_cached: bool,
     /// The last line of `-version`.
     pub version: String,
 }
@@ -58,7 +61,7 @@ pub struct Column {
 impl Column {
     /// Asking for the version also shows that the VM starts with these options.
     fn new(name: String, command: Vec<String>, tier: Option<Tier>, is_peer: bool) -> Result<Column> {
-        let mut column = Column { name, command, tier, is_peer, version: String::new() };
+        let mut column = Column { name, command, tier, is_peer, is_cached: false, version: String::new() };
         let output = column.vm().arg("-version").stdin(Stdio::null()).output();
         let output = output.with_context(|| format!("column '{}' cannot run `{}`", column.name, column.command[0]))?;
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned();
@@ -104,10 +107,16 @@ pub fn choose(options: &Compare) -> Result<Vec<Column>> {
 
     let is_default = options.tiers.is_empty() && options.config.is_empty();
     let mut columns = Vec::new();
-    for &tier in if is_default { Tier::value_variants() } else { &options.tiers } {
+    let mut tiers = if is_default && !options.cached { Tier::value_variants().into() } else { options.tiers.clone() };
+    tiers.extend((options.cached && !tiers.contains(&Tier::Tiered)).then_some(Tier::Tiered));
+    for &tier in &tiers {
         let command = [lanner.clone(), tier.flag().into_iter().collect(), options.vm_options.clone()].concat();
         columns.push(Column::new(tier.name(), command, Some(tier), false)?);
         columns.extend(peers_in(tier)?);
+    }
+    if options.cached {
+        let command = [lanner.clone(), options.vm_options.clone()].concat();
+        columns.push(Column { is_cached: true, ..Column::new("cached".into(), command, Some(Tier::Tiered), false)? });
     }
     for config in &options.config {
         let Some((name, flags)) = config.split_once('=').filter(|(name, _)| !name.is_empty() && !name.starts_with('-'))
@@ -117,7 +126,7 @@ pub fn choose(options: &Compare) -> Result<Vec<Column>> {
         let command = [lanner.clone(), options.vm_options.clone(), words(flags)?].concat();
         columns.push(Column::new(name.into(), command, None, false)?);
     }
-    if !options.config.is_empty() && !options.tiers.contains(&Tier::Tiered) {
+    if !options.config.is_empty() && !tiers.contains(&Tier::Tiered) {
         columns.extend(peers_in(Tier::Tiered)?);
     }
     for (index, column) in columns.iter().enumerate() {

@@ -28,12 +28,15 @@ pub struct Compare {
     /// long run()`
     #[arg(value_name = "WORKLOAD", default_values = ["Sieve", "ShapeDispatch"])]
     pub workloads: Vec<String>,
-    /// Lanner's columns [default: all, or none if there is a --config]
+    /// Lanner's columns [default: all, or none if there is a --config or --cached]
     #[arg(long, value_delimiter = ',')]
     pub tiers: Vec<Tier>,
     /// Add a column of Lanner with these flags
     #[arg(long, value_name = "NAME=FLAGS")]
     pub config: Vec<String>,
+    /// Add a column of Lanner that starts from the -XX:JitCache of a training run, beside the tiered one
+    #[arg(long)]
+    pub cached: bool,
     /// Add another JVM's columns, in the same tiers
     #[arg(long, value_name = "COMMAND")]
     pub peer: Vec<String>,

@@ -273,3 +273,16 @@ fn the_page_of_an_event_log_can_be_searched() {
     bench.write("log", &bench.read("log").replacen("\"version\":1", "\"version\":2", 1));
     assert_has(&bench.run(2, &[&["report", "log"]]), &["the event log has version 2"]);
 }
+
+#[test]
+fn a_cached_column_stands_beside_the_cold_one() {
+    let bench = Bench::new();
+    bench.workload("Own", &format!("int limit = 300_000; {SUM}"));
+    let flags = ["--", "-Xbatch", "-XX:CompileCommand=compileonly,Own::run"];
+    let text = bench.run(0, &[&["compare", "Own.java", "--cached", "--json", "out.json"], &BRIEFLY, &flags]);
+    assert_has(&text, &["\ntiered ", "\ncached "]);
+    let cells = bench.json("out.json")["workloads"][0]["cells"].clone();
+    let first_level = |cell: usize| cells[cell]["processes"][0]["jit"]["compile_marks"][0][1].as_u64().unwrap();
+    assert_eq!([first_level(0), first_level(1)], [3, 4]);
+    assert_eq!(cells[1]["processes"].as_array().unwrap().len(), 1);
+}

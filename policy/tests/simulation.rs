@@ -3,7 +3,9 @@
 mod machine;
 
 use lanner_policy::Trigger::{Call, Loop};
-use lanner_policy::{Action, Cause, Counts, Decision, Level, Load, Reason, Tier, Traits, Trigger};
+use lanner_policy::{
+    Action, Cause, Counts, Decision, History, Level, Load, MethodState, Reason, Tier, Traits, Trigger,
+};
 use machine::{Machine, PLAIN, ms};
 
 /// Enough calls to make a method old.
@@ -386,4 +388,18 @@ fn a_storm_ends_at_level_1_and_a_drizzle_does_not() {
     };
     assert_eq!(path(50), [0, 3, 4, 0, 4, 0, 1]);
     assert_eq!(path(5), [0, 3, 4]);
+}
+
+#[test]
+fn a_method_that_awaits_saved_code_gets_no_further_than_level_2() {
+    let (machine, total) = (Machine::new(""), Counts { calls: OLD, back_edges: OLD });
+    let decide = |trigger, level, profile| {
+        let state = History::new(&machine.policy, PLAIN, ms(0)).state(level, None, total, profile);
+        machine.policy.decide(trigger, &MethodState { awaits_saved_code: true, ..state }, Load::default())
+    };
+    for trigger in [Call, Loop] {
+        assert_eq!(decide(trigger, Level::Interpreted, None), Decision::Compile(Level::Counting, Cause::AwaitsSaved));
+        assert_eq!(decide(trigger, Level::Counting, None), Decision::Stay);
+        assert_eq!(decide(trigger, Level::Profiling, Some(total)), Decision::Stay);
+    }
 }

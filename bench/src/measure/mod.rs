@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
-use process::{DRIVER, Limits};
+use process::{DRIVER, JIT_CACHE, Limits};
 
 use crate::column::Column;
 use crate::options::Compare;
@@ -59,7 +59,7 @@ pub fn all(options: &Compare, columns: &[Column]) -> Result<Results> {
         options.workloads.iter().enumerate().map(prepare).take_while(|_| !is_interrupted()).collect();
 
     let shares = prepared.iter().flatten().map(|workload| options.seconds(workload.is_application));
-    let planned = shares.sum::<f64>() * (columns.len() * options.processes()) as f64;
+    let planned = shares.sum::<f64>() * (columns.len() * options.processes() + usize::from(options.cached)) as f64;
     let style = ProgressStyle::with_template("{bar:30} {prefix} {wide_msg}")?;
     let bar = ProgressBar::new(planned.ceil() as u64).with_style(style);
     let spare = (PATIENCE_SECONDS - planned).clamp(0.0, planned * (SHARES.1 - 1.0));
@@ -89,6 +89,13 @@ impl Schedule<'_> {
         let blank = |column: &Column| Cell { column: column.clone(), failure: None, peak: None, processes: Vec::new() };
         let mut cells: Vec<_> = columns.iter().map(blank).collect();
         let (share, rounds) = (self.options.seconds(workload.is_application), self.options.processes());
+        for cell in cells.iter_mut().filter(|cell| cell.column.is_cached) {
+            _ = std::fs::remove_dir_all(self.folder.join(JIT_CACHE));
+            self.bar.set_message(format!("{name}: {}, training", cell.column.name));
+            self.run(cell, workload, share);
+            cell.processes.clear();
+            self.planned -= share;
+        }
         for round in 0..rounds {
             // Back and forth. It starts at the fast end, where a broken workload shows soonest.
             for step in 0..cells.len() {

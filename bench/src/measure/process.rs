@@ -18,6 +18,7 @@ use crate::results::Process;
 use crate::workload::{self, Workload};
 
 pub const DRIVER: &str = "LannerBenchDriver";
+pub const JIT_CACHE: &str = "jit-cache";
 const POLL: Duration = Duration::from_millis(50);
 /// For a VM to finish its logs.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
@@ -137,6 +138,9 @@ pub fn run(column: &Column, workload: &Workload, limits: &Limits, folder: &Path,
     let (mut rows, mut command) = (File::open(&rows_path)?, column.vm());
     if !column.is_peer {
         command.arg(format!("-XX:JitEventLog={}", log_path.display()));
+    }
+    if column.is_cached {
+        command.arg(format!("-XX:JitCache={}", folder.join(JIT_CACHE).display()));
     }
     command.arg("-cp").arg(workload::join_paths(&[&workload.class_path[..], &[folder.into()]].concat())?);
     command.args([DRIVER, &workload.class]).arg(&rows_path).process_group(0);

@@ -5,14 +5,18 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.function.LongSupplier;
 
-/** Runs programs, each with a class hierarchy of its own. Arguments: the results file, two class folders, seeds. */
+/** Runs programs, each with a class hierarchy of its own. Arguments: the results file, a class path, seeds. */
 public final class Runner {
     private Runner() {}
 
     public static void main(String[] args) throws IOException, ReflectiveOperationException {
-        URL[] path = {Path.of(args[1]).toUri().toURL(), Path.of(args[2]).toUri().toURL()};
+        String[] folders = args[1].split(":");
+        URL[] path = new URL[folders.length];
+        for (int i = 0; i < path.length; i++) {
+            path[i] = Path.of(folders[i]).toUri().toURL();
+        }
         try (PrintStream results = new PrintStream(args[0])) {
-            for (int i = 3; i < args.length; i++) {
+            for (int i = 2; i < args.length; i++) {
                 try (URLClassLoader loader = new URLClassLoader(path, null)) {
                     Object program = loader.loadClass("Fuzzed" + args[i]).getConstructor().newInstance();
                     results.println(((LongSupplier) program).getAsLong());

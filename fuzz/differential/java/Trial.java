@@ -6,6 +6,7 @@ public abstract class Trial implements LongSupplier {
     static final int PHASES = 4;
     private static final int ROUNDS = 72;
     private static final boolean TRACES = Boolean.getBoolean("trace");
+    private static final int MULTIPLIER = Integer.getInteger("multiplier", 31);
 
     static boolean sz;
     static byte sb;
@@ -41,6 +42,9 @@ public abstract class Trial implements LongSupplier {
 
     @Override
     public long getAsLong() {
+        if (Boolean.getBoolean("heavy")) {
+            Node.Heavy.make(0);
+        }
         Inputs in = new Inputs(seed());
         for (int round = 0; round < PHASES * ROUNDS; round++) {
             if (round % ROUNDS == 0) {
@@ -114,7 +118,7 @@ public abstract class Trial implements LongSupplier {
     }
 
     static void see(long value) {
-        trail = Long.rotateLeft(trail, 5) * 31 + value;
+        trail = Long.rotateLeft(trail, 5) * MULTIPLIER + value;
     }
 
     static long bits(long value) {

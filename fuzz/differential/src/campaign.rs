@@ -8,7 +8,7 @@ use std::slice::from_ref;
 use anyhow::{Context, Result};
 
 use crate::shrink::shrink;
-use crate::workbench::{Run, SUPPORT, Workbench, write_all};
+use crate::workbench::{OTHER_NODE, Run, SUPPORT, Workbench, write_all, write_other_node};
 use crate::{Mode, Program};
 
 /// A program that fails only in its batch gets this many other stress seeds to fail alone.
@@ -30,6 +30,8 @@ pub struct Summary {
     pub programs: usize,
     /// Of the programs' own methods.
     pub level_4_compiles: usize,
+    /// The same, from a `JitCache`.
+    pub loaded_methods: usize,
     /// The folder of each.
     pub failures: Vec<PathBuf>,
 }
@@ -58,18 +60,22 @@ impl Campaign {
             let expected = workbench.run_reference(&compiled, &programs)?;
             for &mode in &self.modes {
                 let flags = [mode.flags(first), self.flags.clone()].concat();
-                let run = workbench.run(&lanner, &flags, &compiled, &programs)?;
+                let run = workbench.run(&lanner, mode, &flags, &compiled, &programs)?;
                 summary.level_4_compiles += run.level_4_compiles();
+                summary.loaded_methods += run.loaded_methods();
                 let Some((index, fault)) = first_fault(&programs, &expected, &run) else { continue };
                 println!("FAILED: seed {} in mode {mode:?}: {}", programs[index].seed, fault.trim_end());
                 println!("Its batch is --seed {first} --count {0} --batch {0}", programs.len());
-                summary.failures.push(self.follow_up(&mut workbench, &lanner, &programs[index], flags)?);
+                summary.failures.push(self.follow_up(&mut workbench, &lanner, &programs[index], mode, flags)?);
                 break;
             }
             summary.programs += programs.len();
-            let Summary { programs, level_4_compiles, failures } = &summary;
+            let Summary { programs, level_4_compiles, loaded_methods, failures } = &summary;
             let (start, failed) = (self.seeds.start, failures.len());
-            println!("{programs} programs from seed {start}: {level_4_compiles} level-4 compiles, {failed} failed");
+            let loaded = if *loaded_methods > 0 { format!(", {loaded_methods} loaded") } else { String::new() };
+            println!(
+                "{programs} programs from seed {start}: {level_4_compiles} level-4 compiles{loaded}, {failed} failed"
+            );
             if failed >= self.most_failures {
                 break;
             }
@@ -78,30 +84,37 @@ impl Campaign {
     }
 
     /// Shrinks the program if it fails by itself, and saves it.
-    fn follow_up(&self, bench: &mut Workbench, lanner: &Path, found: &Program, flags: Vec<String>) -> Result<PathBuf> {
+    fn follow_up(
+        &self,
+        bench: &mut Workbench,
+        lanner: &Path,
+        found: &Program,
+        mode: Mode,
+        flags: Vec<String>,
+    ) -> Result<PathBuf> {
         let mut fails = |program: &Program, flags: &[String]| -> Result<bool> {
             let alone = from_ref(program);
             let Ok(compiled) = bench.compile(alone) else { return Ok(false) };
             let Ok(expected) = bench.run_reference(&compiled, alone) else { return Ok(false) };
-            Ok(first_fault(alone, &expected, &bench.run(lanner, flags, &compiled, alone)?).is_some())
+            Ok(first_fault(alone, &expected, &bench.run(lanner, mode, flags, &compiled, alone)?).is_some())
         };
         let folder = self.out.join(found.seed.to_string());
         for retry in 0..=RETRIES {
             let mut flags = flags.clone();
             flags.extend((retry > 0).then(|| format!("-XX:StressSeed={retry}")));
             if fails(found, &flags)? {
-                save(&folder, found, lanner, &flags)?;
+                save(&folder, found, lanner, mode, &flags)?;
                 if self.shrinks {
                     println!("Shrinking it in {}", folder.display());
                     let with = |marked: &str| Program { seed: found.seed, marked: marked.into() };
                     let smallest = shrink(&found.marked, |marked| fails(&with(marked), &flags))?;
-                    save(&folder, &with(&smallest), lanner, &flags)?;
+                    save(&folder, &with(&smallest), lanner, mode, &flags)?;
                 }
                 println!("Saved: run {}", folder.join("repeat").display());
                 return Ok(folder);
             }
         }
-        save(&folder, found, lanner, &flags)?;
+        save(&folder, found, lanner, mode, &flags)?;
         println!("It fails only in its batch. Saved whole in {}", folder.display());
         Ok(folder)
     }
@@ -111,17 +124,28 @@ fn quoted(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
-fn save(folder: &Path, program: &Program, lanner: &Path, flags: &[String]) -> Result<()> {
+fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[String]) -> Result<()> {
     write_all(folder, &SUPPORT)?;
     program.write(folder)?;
     let flags: Vec<_> = flags.iter().filter(|flag| *flag != "-XX:+PrintCompilation").map(|it| quoted(it)).collect();
     let (main, lanner, flags) = (format!("Fuzzed{}", program.seed), quoted(&lanner.to_string_lossy()), flags.join(" "));
+    let mut earlier = String::new();
+    if let Some(training) = mode.training() {
+        let mut path = ".".to_owned();
+        if training.has_other_node {
+            write_other_node(folder)?;
+            (earlier, path) = (format!("javac {OTHER_NODE}/Node.java\n"), format!("{OTHER_NODE}:."));
+        }
+        let own = training.flags.join(" ");
+        earlier +=
+            &format!("rm -rf jit-cache; {lanner} {flags} \"$@\" {own} -Dtrace=true -cp {path} {main} > earlier\n");
+    }
     let script = format!(
         "#!/usr/bin/env bash\n\
          # Shows the first rounds that differ. Arguments are more flags for Lanner.\n\
          cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -cp . ./*.java || exit\n\
          java -Xint -Dtrace=true -cp . {main} > expected\n\
-         {lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
+         {earlier}{lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
          diff expected actual | head -n 4\n\
          cmp -s expected actual\n"
     );

@@ -14,6 +14,20 @@ pub enum Mode {
     Level4,
     /// Level 4 with forced deoptimizations and collections, and other stress flags that the seed picks.
     Stress,
+    /// Level 4 from the `JitCache` of an earlier run.
+    Warm,
+    /// The same, where `Node` had other fields and methods in the earlier run.
+    ChangedClass,
+    /// The same, where a subclass of `Node` is now there from the start.
+    AddedSubclass,
+    /// The same, where a static final field had another value.
+    ChangedConstant,
+}
+
+/// The earlier run, which fills the cache.
+pub(crate) struct Training {
+    pub flags: &'static [&'static str],
+    pub has_other_node: bool,
 }
 
 /// A program is short, so its own methods compile after a few dozen calls. Compiling the rest would only cost time.
@@ -29,6 +43,8 @@ const COMPILED: [&str; 10] = [
     "-XX:CompileCommand=dontinline,Fuzzed*::opaque*",
     "-XX:+PrintCompilation",
 ];
+/// In the folder of the programs.
+const CACHE: &str = "-XX:JitCache=jit-cache";
 const COLLECTING: [&str; 2] = ["-XX:+ScavengeALot", "-XX:+VerifyAfterGC"];
 const OPTIONAL_STRESS: [&str; 6] = [
     "-XX:+StressOSR",
@@ -42,6 +58,17 @@ const OPTIONAL_STRESS: [&str; 6] = [
 impl Mode {
     pub const ALL: [Mode; 6] =
         [Mode::Interpreter, Mode::Level1, Mode::Level2, Mode::Level3, Mode::Level4, Mode::Stress];
+    pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
+
+    pub(crate) fn training(self) -> Option<Training> {
+        let flags: &[&str] = match self {
+            Mode::Warm | Mode::ChangedClass => &[],
+            Mode::AddedSubclass => &["-Dheavy=false"],
+            Mode::ChangedConstant => &["-Dmultiplier=33"],
+            _ => return None,
+        };
+        Some(Training { flags, has_other_node: self == Mode::ChangedClass })
+    }
 
     pub(crate) fn flags(self, seed: u64) -> Vec<String> {
         let mut dice = Rng::with_seed(seed);
@@ -52,6 +79,9 @@ impl Mode {
             Mode::Level3 => [&["-XX:TieredStopAtLevel=3"][..], &COLLECTING].concat(),
             Mode::Level4 => vec!["-XX:+VerifySSA"],
             Mode::Stress => [&["-XX:+DeoptimizeALot"][..], &COLLECTING].concat(),
+            Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
+            Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
+            Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],
         };
         own.extend(OPTIONAL_STRESS.into_iter().filter(|_| self == Mode::Stress && dice.u8(..3) == 0));
         let stress_seed = format!("-XX:StressSeed={}", dice.u32(1..1 << 31));

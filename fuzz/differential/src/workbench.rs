@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::Program;
+use crate::{Mode, Program};
 
 /// What programs are compiled against. A failure's folder gets a copy.
 pub const SUPPORT: [(&str, &str); 4] = [
@@ -18,6 +18,8 @@ pub const SUPPORT: [(&str, &str); 4] = [
     ("Shape.java", include_str!("../java/Shape.java")),
     ("Trial.java", include_str!("../java/Trial.java")),
 ];
+/// The folder of a `Node` whose fields lie elsewhere, and whose methods give other results.
+pub const OTHER_NODE: &str = "other-node";
 const TOOLS: [(&str, &str); 2] =
     [("Compile.java", include_str!("../java/Compile.java")), ("Runner.java", include_str!("../java/Runner.java"))];
 
@@ -30,7 +32,7 @@ const FAIR_REASONS: [&str; 4] =
     ["StressBailout", "an assumption broke", "level 4 was ready first", "the graph is too large"];
 
 pub struct Workbench {
-    /// Has `tools` and `support`.
+    /// Has `tools`, `support` and `OTHER_NODE`.
     folder: TempDir,
     javac: Child,
     answers: BufReader<ChildStdout>,
@@ -66,8 +68,9 @@ impl Workbench {
             .context("could not start the JDK's java")?;
         let answers = BufReader::new(javac.stdout.take().context("javac has no output")?);
         let support = write_all(&folder.path().join("support"), &SUPPORT)?;
+        let other_node = write_other_node(folder.path())?;
         let mut workbench = Workbench { folder, javac, answers };
-        for files in [tools, support] {
+        for files in [tools, support, other_node] {
             workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror"], &files)?;
         }
         Ok(workbench)
@@ -91,13 +94,37 @@ impl Workbench {
         Ok(Compiled(folder))
     }
 
+    /// After the mode's earlier run, if it has one.
     pub fn run(
         &self,
         vm: &Path,
-        flags: &[impl AsRef<OsStr>],
+        mode: Mode,
+        flags: &[String],
         compiled: &Compiled,
         programs: &[Program],
     ) -> Result<Run> {
+        if let Some(training) = mode.training() {
+            _ = fs::remove_dir_all(compiled.0.path().join("jit-cache"));
+            let flags: Vec<_> = flags.iter().map(String::as_str).chain(training.flags.iter().copied()).collect();
+            let support: &[&str] = if training.has_other_node { &[OTHER_NODE, "support"] } else { &["support"] };
+            let earlier = self.start(vm, &flags, support, compiled, programs)?;
+            if earlier.hashes.len() < programs.len() && mode == Mode::Warm {
+                return Ok(earlier);
+            }
+        }
+        self.start(vm, flags, &["support"], compiled, programs)
+    }
+
+    fn start(
+        &self,
+        vm: &Path,
+        flags: &[impl AsRef<OsStr>],
+        support: &[&str],
+        compiled: &Compiled,
+        programs: &[Program],
+    ) -> Result<Run> {
+        let support = support.iter().map(|name| self.folder.path().join(name));
+        let class_path = std::env::join_paths([compiled.0.path().into()].into_iter().chain(support))?;
         let results = compiled.0.path().join("results");
         fs::write(&results, "")?;
         let output = Command::new("timeout")
@@ -106,8 +133,8 @@ impl Workbench {
             .arg(vm)
             .args(flags)
             .args(["-XX:-UsePerfData", "-cp"])
-            .args([&self.folder.path().join("tools"), Path::new("Runner"), &results, compiled.0.path()])
-            .arg(self.folder.path().join("support"))
+            .args([&self.folder.path().join("tools"), Path::new("Runner"), &results])
+            .arg(class_path)
             .args(programs.iter().map(|program| program.seed.to_string()))
             .current_dir(compiled.0.path())
             .stdin(Stdio::null())
@@ -120,7 +147,7 @@ impl Workbench {
     }
 
     pub fn run_reference(&self, compiled: &Compiled, programs: &[Program]) -> Result<Vec<String>> {
-        let run = self.run(&jdk_tool("java"), &["-Xint", "-XX:+UseSerialGC"], compiled, programs)?;
+        let run = self.start(&jdk_tool("java"), &["-Xint", "-XX:+UseSerialGC"], &["support"], compiled, programs)?;
         let unfinished = programs.get(run.hashes.len()).map(|program| program.seed);
         ensure!(unfinished.is_none(), "HotSpot did not finish the program of seed {unfinished:?}: {}", run.ending);
         Ok(run.hashes)
@@ -144,6 +171,15 @@ impl Run {
     pub fn level_4_compiles(&self) -> usize {
         self.log.lines().filter(|line| line.contains(" 4       Fuzzed") && line.ends_with("bytes)")).count()
     }
+
+    pub fn loaded_methods(&self) -> usize {
+        self.log.lines().filter(|line| line.contains(" 4       Fuzzed") && line.ends_with("from JitCache")).count()
+    }
+}
+
+pub fn write_other_node(parent: &Path) -> Result<Vec<PathBuf>> {
+    let source = include_str!("../java/Node.java").replace("final int id;", "long unused;\n    final int id;");
+    write_all(&parent.join(OTHER_NODE), &[("Node.java", &source.replace("i + id", "i - id"))])
 }
 
 pub fn write_all(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>> {
