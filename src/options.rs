@@ -28,6 +28,7 @@ Usage: lanner [options] <mainclass> [args...]
     -D<name>=<value>                       set a system property
     -ea, -da, -esa, -dsa                   enable or disable assertions
     -Xms<size>, -Xmx<size>, -Xss<size>     initial heap, largest heap, thread stack
+    -Xmn<size>                             a fixed size for eden
     -Xint, -Xmixed, -Xcomp                 only interpret, compile what is hot, or compile all
     -Xbatch                                wait for each compile
     -Xlog[:<what>], -Xlog:help             log collections, classes, compiles and more
@@ -318,6 +319,10 @@ fn settings_of(option: &str) -> Result<Option<Vec<String>>, String> {
         ("-Xbatch", _) => "-BackgroundCompilation".into(),
         (_, Some("-Xms")) => format!("InitialHeapSize={}", size("initial heap")?),
         (_, Some("-Xmx")) => format!("MaxHeapSize={}", size("maximum heap")?),
+        (_, Some("-Xmn")) => {
+            let size = size("initial young generation")?;
+            return Ok(Some(vec![format!("NewSize={size}"), format!("MaxNewSize={size}")]));
+        }
         (_, Some("-Xss")) => format!("ThreadStackSize={}", size("thread stack")?.div_ceil(1024)),
         (_, Some("-XX:")) => option[4..].into(),
         _ => return Ok(None),

@@ -19,6 +19,8 @@ const SMALLEST_HEAP: usize = 2 * MB;
 const SMALLEST_EDEN: usize = MB / 4;
 const FIRST_EDEN: usize = 4 * MB;
 const LARGEST_EDEN: usize = 128 * MB;
+/// Whatever the flags say. The card table has to cover it.
+const EDEN_LIMIT: usize = 8192 * MB;
 const DEFAULT_INITIAL_SIZE: usize = 64 * MB;
 /// Eden doubles when more than this part of it survives.
 const SURVIVAL_DIVISOR: usize = 32;
@@ -87,7 +89,9 @@ impl Old {
 
 impl Heap {
     pub fn reserve(flags: &Flags) -> Result<Heap, String> {
-        let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * LARGEST_EDEN - 4 * RESERVE;
+        let (first_eden, chosen_eden) = (flags.runtime.new_size.0, flags.runtime.max_new_size.0);
+        let largest_eden = if chosen_eden == 0 { LARGEST_EDEN.max(first_eden) } else { chosen_eden }.min(EDEN_LIMIT);
+        let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * largest_eden - 4 * RESERVE;
         let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
             (0, initial) => ((available_memory()? / 4).min(address_space() / 4).min(largest).max(initial), initial),
             sizes => sizes,
@@ -100,7 +104,8 @@ impl Heap {
             }
             () => {}
         }
-        let eden_size = (max_size / 4).min(LARGEST_EDEN).next_multiple_of(MB);
+        let eden_size =
+            (max_size / if first_eden.max(chosen_eden) == 0 { 4 } else { 2 }).min(largest_eden).next_multiple_of(MB);
         let survivor_size = eden_size / 4;
         let young_start = HEAP_START + (max_size + eden_size + survivor_size + 2 * RESERVE).next_multiple_of(2 * MB);
         let eden = young_start + 2 * survivor_size..young_start + 2 * survivor_size + eden_size;
@@ -116,7 +121,8 @@ impl Heap {
         let starts = reserve()
             .map_err(|error| format!("Could not reserve enough space for {}KB object heap: {error}", max_size >> 10))?;
         let initial_size = if initial == 0 { DEFAULT_INITIAL_SIZE } else { initial };
-        let wanted_eden = FIRST_EDEN.max(initial / 4).min(eden_size).next_multiple_of(PAGE);
+        let wanted_eden = if first_eden == 0 { FIRST_EDEN.max(initial / 4) } else { first_eden.max(SMALLEST_EDEN) };
+        let wanted_eden = wanted_eden.min(eden_size).next_multiple_of(PAGE);
         Ok(Heap {
             max_size,
             initial_size,
