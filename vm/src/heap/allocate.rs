@@ -40,17 +40,21 @@ impl Buffer {
         (size <= self.end.get() - top).then(|| self.top.replace(top + size))
     }
 
-    /// Zeroes the range, and makes all but its first `used` bytes the buffer.
+    /// Zeroes the range, makes it the buffer, and takes `used` bytes. A range that follows the buffer extends it: gaps at
+    /// a regular distance would make equal arrays, such as a matrix's rows, crowd into a few sets of the CPU's cache.
     ///
     /// # Safety
     /// The range has just been taken from eden.
-    pub(super) unsafe fn refill(&self, range: std::ops::Range<usize>, used: usize) {
-        self.retire();
-        self.top.set(range.start + used);
+    pub(super) unsafe fn refill(&self, range: std::ops::Range<usize>, used: usize) -> usize {
+        if range.start != self.end.get() {
+            self.retire();
+            self.top.set(range.start);
+        }
         self.end.set(range.end);
         self.taken.set(self.taken.get() + range.len());
         // SAFETY: the caller's promise.
         unsafe { (range.start as *mut u8).write_bytes(0, range.len()) };
+        self.top.replace(self.top.get() + used)
     }
 
     pub fn allocated_bytes(&self) -> usize {
@@ -94,8 +98,7 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;
     if let Some(start) = wants_buffer.then(|| heap.take_from_eden(BUFFER_SIZE)).flatten() {
         // SAFETY: the range was just taken from eden.
-        unsafe { buffer.refill(start..start + BUFFER_SIZE, size) };
-        return Ok(start);
+        return Ok(unsafe { buffer.refill(start..start + BUFFER_SIZE, size) });
     }
     let seen = heap.collections.load(Relaxed);
     let start = heap.take(size, false).or_else(|| collect(thread, Cause::Allocation { size, seen }));

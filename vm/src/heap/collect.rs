@@ -106,12 +106,13 @@ impl Heap {
         self.sample(spaces);
         let start = Instant::now();
         let survived = young::collect(self, spaces, world, full.is_some());
+        let copying = start.elapsed();
         if let Some(policy) = full {
             let former_top = spaces.old.top;
             full::collect(self, spaces, world, policy);
             self.plan_next_full(spaces, former_top);
         }
-        self.reopen_eden(spaces, survived);
+        self.reopen_eden(spaces, survived, copying);
         self.collections.fetch_add(1, Relaxed);
         self.sample(spaces);
         spaces.statistics.after_collection = spaces.statistics.now;

@@ -45,8 +45,7 @@ pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usi
         thread.ask_to_collect();
     }
     // SAFETY: the range was just taken from eden or its reserve.
-    unsafe { buffer.refill(start..start + taken, size) };
-    start
+    unsafe { buffer.refill(start..start + taken, size) }
 }
 
 /// At a poll that `allocate_without_safepoint` has asked for.

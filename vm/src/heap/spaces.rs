@@ -18,12 +18,15 @@ const MB: usize = 1 << 20;
 const SMALLEST_HEAP: usize = 2 * MB;
 const SMALLEST_EDEN: usize = MB / 4;
 const FIRST_EDEN: usize = 4 * MB;
-const LARGEST_EDEN: usize = 128 * MB;
+const USUAL_EDEN: usize = 128 * MB;
+const LARGEST_EDEN: usize = 512 * MB;
 /// Whatever the flags say. The card table has to cover it.
 const EDEN_LIMIT: usize = 8192 * MB;
 const DEFAULT_INITIAL_SIZE: usize = 64 * MB;
 /// Eden doubles when more than this part of it survives.
 const SURVIVAL_DIVISOR: usize = 32;
+/// From `USUAL_EDEN` on, it doubles only when its collection takes more than this part of the time.
+const TIME_DIVISOR: u32 = 20;
 
 pub struct Heap {
     pub max_size: usize,
@@ -47,6 +50,7 @@ pub(super) struct Spaces {
     pub full_threshold: usize,
     pub statistics: super::statistics::Statistics,
     wanted_eden: usize,
+    eden_opened: Instant,
     last_full_collection: Instant,
 }
 
@@ -121,7 +125,8 @@ impl Heap {
         let starts = reserve()
             .map_err(|error| format!("Could not reserve enough space for {}KB object heap: {error}", max_size >> 10))?;
         let initial_size = if initial == 0 { DEFAULT_INITIAL_SIZE } else { initial };
-        let wanted_eden = if first_eden == 0 { FIRST_EDEN.max(initial / 4) } else { first_eden.max(SMALLEST_EDEN) };
+        let wanted_eden =
+            if first_eden == 0 { (initial / 4).clamp(FIRST_EDEN, USUAL_EDEN) } else { first_eden.max(SMALLEST_EDEN) };
         let wanted_eden = wanted_eden.min(eden_size).next_multiple_of(PAGE);
         Ok(Heap {
             max_size,
@@ -138,6 +143,7 @@ impl Heap {
                 full_threshold: initial_size.min(max_size - wanted_eden),
                 statistics: Default::default(),
                 wanted_eden,
+                eden_opened: Instant::now(),
                 last_full_collection: Instant::now(),
             }),
             pending_references: Global::of_raw(None),
@@ -146,6 +152,11 @@ impl Heap {
 
     pub(super) fn eden_capacity(&self) -> usize {
         self.eden_end.load(Relaxed) - self.eden.start
+    }
+
+    /// What does not fit is promoted at once.
+    pub(super) fn survivor_capacity(&self) -> usize {
+        self.survivor_size.min(self.eden_capacity().max(USUAL_EDEN) / 4)
     }
 
     /// Bytes in objects, live or not, and in the threads' buffers.
@@ -170,8 +181,15 @@ impl Heap {
     }
 
     /// Empties eden and sizes it for the next round. It is closed when the heap is full.
-    pub(super) fn reopen_eden(&self, spaces: &mut Spaces, survived: usize) {
-        if survived > self.eden_capacity() / SURVIVAL_DIVISOR {
+    pub(super) fn reopen_eden(&self, spaces: &mut Spaces, survived: usize, copying: Duration) {
+        let round = std::mem::replace(&mut spaces.eden_opened, Instant::now()).elapsed();
+        let is_too_small = match spaces.wanted_eden < USUAL_EDEN {
+            true => survived > self.eden_capacity() / SURVIVAL_DIVISOR,
+            false => {
+                copying > round / TIME_DIVISOR && self.eden_top.load(Relaxed) > self.eden.start + spaces.wanted_eden / 2
+            }
+        };
+        if is_too_small {
             spaces.wanted_eden = (2 * spaces.wanted_eden).min(self.eden.len());
         }
         let room = self.max_size.saturating_sub(spaces.old.used() + spaces.survivors.len());

@@ -1,5 +1,6 @@
 //! The young collection: a depth-first copy. An object stays once in a survivor space, and is then promoted.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,6 +12,9 @@ use crate::layout::object::{AGED, FORWARDED};
 use crate::memory::HEAP_START;
 use crate::thread::safepoint::World;
 use crate::vm;
+
+/// What was allocated near an object tends to be copied soon after it, so memory this far to each side is fetched.
+const NEIGHBOURHOOD: isize = 512;
 
 struct Copier<'a> {
     young_start: usize,
@@ -26,7 +30,7 @@ struct Copier<'a> {
 /// Returns the bytes that survived.
 pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_all: bool) -> usize {
     let start = heap.young_start + if spaces.survivors.start == heap.young_start { heap.survivor_size } else { 0 };
-    let destination = start..start + if promote_all { 0 } else { heap.survivor_size };
+    let destination = start..start + if promote_all { 0 } else { heap.survivor_capacity() };
     let old_top = spaces.old.top;
     let mut copier = Copier {
         young_start: heap.young_start,
@@ -86,7 +90,7 @@ impl Copier<'_> {
     #[inline(always)]
     unsafe fn evacuate(&mut self, object: RawRef) -> RawRef {
         let from = object.address() as *mut u64;
-        // SAFETY: the copy goes to free space of the object's size, and only slots of the copy are read.
+        // SAFETY: the copy goes to free space of the object's size, and the original keeps all but its header.
         unsafe {
             let header = *from;
             if header & u64::from(FORWARDED) != 0 {
@@ -103,8 +107,13 @@ impl Copier<'_> {
             *(address as *mut u64) = header | u64::from(AGED);
             *from = address as u64 | u64::from(FORWARDED);
             let copy = RawRef::at(address);
+            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(NEIGHBOURHOOD).cast());
+            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(-NEIGHBOURHOOD).cast());
             copy.for_each_slot(|slot| {
-                if *(slot as *const usize) >= self.young_start {
+                // A load from the copy would have to wait for its wider stores.
+                let target = *from.byte_add(slot - address) as usize;
+                if target >= self.young_start {
+                    _mm_prefetch::<_MM_HINT_T0>(target as *const i8);
                     self.pending.push(slot);
                 }
             });

@@ -11,7 +11,7 @@ flags! {
     MaxHeapSize max_heap_size: Size = Size(0);
     /// The size that eden starts with (`-Xmn`). 0 means 4 MB, or a quarter of `-Xms`.
     NewSize new_size: Size = Size(0);
-    /// The size up to which eden grows (`-Xmn`), within half of the heap. 0 means 128 MB, within a quarter.
+    /// The size up to which eden grows (`-Xmn`), within half of the heap. 0 means 512 MB, within a quarter.
     MaxNewSize max_new_size: Size = Size(0);
     /// Limit of class metadata, past which defining a class throws `OutOfMemoryError`. 0 or more than 448 MB means 448 MB.
     MaxMetaspaceSize max_metaspace_size: Size = Size(0);
