@@ -93,3 +93,19 @@ fn the_quick_tier_handles_its_corners() {
     assert!(log.contains(" 3       QuickTier::late") && !log.contains("COMPILE SKIPPED"), "{log}");
     conforms("QuickTier", &["-Xbatch -XX:TieredStopAtLevel=3 -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
 }
+
+#[test]
+fn a_shortcut_does_what_its_call_does() {
+    let program = conforms("Shortcuts", &MODES);
+    conforms("Shortcuts", &["-Xbatch -XX:TieredStopAtLevel=1 -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
+    let log = program.run("-Xbatch -XX:TieredStopAtLevel=1 -XX:+PrintInlining").success();
+    let is_inlined =
+        |name: &str| log.lines().any(|it| it.contains(&format!("Shortcuts::{name} (")) && it.ends_with("inline"));
+    for name in
+        ["push", "pop", "name", "narrowed", "storeThenDivide", "peek", "depth", "weight", "orNew", "mix", "many"]
+    {
+        assert!(is_inlined(name), "{name}\n{log}");
+    }
+    // What they load may be what they have yet to store.
+    assert!(!is_inlined("storeThenRead") && !is_inlined("storeThenLoad"), "{log}");
+}

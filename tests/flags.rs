@@ -130,3 +130,14 @@ fn the_initial_heap_and_the_stack_have_the_size_that_is_asked_for() {
     let (usual, large) = (sizes(""), sizes("-Xss4m -Xms200m"));
     assert!(large[0] > 3 * usual[0] && usual[1] < 100 && large[1] >= 200, "{usual:?} {large:?}");
 }
+
+#[test]
+fn xmn_sizes_eden() {
+    let source = "public class Churn { static Object kept; public static void main(String[] args) {
+        for (int i = 0; i < 100_000; i++) kept = new byte[1000];
+    } }";
+    let program = Program::from_source("Churn", source);
+    let collections = |size| program.run(&format!("-Xmn{size} -Xlog:gc")).success().matches("Pause Young").count();
+    assert!((45..=52).contains(&collections("2m")));
+    assert_eq!(collections("200m"), 0);
+}

@@ -54,7 +54,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn of(code: &Bytecode) -> Self {
+    /// Shortcuts take `more_stack` slots beyond the method's own.
+    pub fn of(code: &Bytecode, more_stack: usize) -> Self {
         /// A call may pass one argument more than its instruction pops.
         const APPENDIX: usize = 1;
         let argument_slots = code.instructions.iter().map(|instruction| match instruction {
@@ -62,7 +63,7 @@ impl Frame {
             _ => 0,
         });
         let outgoing = argument_slots.max().unwrap_or(0).saturating_sub(INTEGER_ARGUMENTS.len());
-        let slots = code.max_locals + code.max_stack + APPENDIX;
+        let slots = code.max_locals + code.max_stack + more_stack + APPENDIX;
         Frame {
             base: -8 * slots as i32,
             size: 8 * (slots + outgoing).next_multiple_of(2) as i32,

@@ -5,6 +5,7 @@
 mod emit;
 mod frame;
 mod pinning;
+mod shortcut;
 mod state;
 mod x64;
 

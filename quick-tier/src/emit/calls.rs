@@ -17,7 +17,7 @@ use crate::x64::*;
 const CALLS_CELL: usize = 0;
 
 #[derive(Clone, Copy)]
-enum Target {
+pub(super) enum Target {
     Known(MethodRef),
     InRax,
 }
@@ -25,13 +25,8 @@ enum Target {
 impl Emitter<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke) {
         use InvokeKind::*;
-        let slots = usize::from(invoke.argument_slots);
-        let below = self.depth() - slots;
-        let target = match invoke.kind {
-            Static | Special | Dynamic | Handle => self.direct_target(invoke.kind, slots),
-            Virtual | Interface => self.selected_target(slots),
-            Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
-        };
+        let below = self.depth() - usize::from(invoke.argument_slots);
+        let target = self.call_target(invoke);
         self.held = 0;
         let (callee, verdict) = match (target, invoke.kind) {
             (Target::Known(callee), _) => (Some(callee), self.try_inline(callee)),
@@ -42,6 +37,24 @@ impl Emitter<'_> {
         if verdict.is_inlined() {
             return;
         }
+        self.call(target, below);
+        if let Some(kind) = invoke.result {
+            self.push_loaded(kind.into(), frame::result_register(kind));
+        }
+    }
+
+    pub(super) fn call_target(&mut self, invoke: Invoke) -> Target {
+        use InvokeKind::*;
+        let slots = usize::from(invoke.argument_slots);
+        match invoke.kind {
+            Static | Special | Dynamic | Handle => self.direct_target(invoke.kind, slots),
+            Virtual | Interface => self.selected_target(slots),
+            Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
+        }
+    }
+
+    /// The arguments are all that the stack has above `below`.
+    pub(super) fn call(&mut self, target: Target, below: usize) {
         self.pass_arguments(self.depth() - below);
         match target {
             Target::Known(callee) => self.asm.set(CALLEE, callee.address()),
@@ -49,9 +62,6 @@ impl Emitter<'_> {
         }
         self.asm.call(CALLEE.at(method::ENTRY));
         self.record_site(Position::Instruction, below);
-        if let Some(kind) = invoke.result {
-            self.push_loaded(kind.into(), frame::result_register(kind));
-        }
     }
 
     /// Pops arguments into their places, and readies the state for a call that keeps no register. Keeps rax.
@@ -71,7 +81,7 @@ impl Emitter<'_> {
         self.state.forget_copies();
     }
 
-    fn check_receiver(&mut self, slots: usize) {
+    pub(super) fn check_receiver(&mut self, slots: usize) {
         let receiver = self.peek(slots);
         if !self.is_non_null(receiver) {
             self.non_null(receiver);

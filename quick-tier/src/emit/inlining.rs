@@ -2,15 +2,36 @@
 //!
 //! None of them can throw, because the receiver has been checked, so none needs a frame.
 
-use lanner_bytecode::{Instruction, Kind, Type};
-use lanner_vm::class::{Body, Link, MethodRef};
+use std::collections::BTreeMap;
+
+use lanner_bytecode::{Instruction, Kind, Pc, Type};
+use lanner_policy::Level;
+use lanner_vm::class::{Body, Dispatch, Link, MethodRef};
 use lanner_vm::jit::intrinsics::Intrinsic;
 use lanner_vm::jit::notes::{Inlining, Verdict};
+use lanner_vm::jit::{Query, Task};
 use lanner_vm::layout::{class, object, thread};
 
 use super::Emitter;
 use crate::frame::THREAD;
+use crate::shortcut::{self, Shortcut};
 use crate::x64::*;
+
+/// Level 3 takes none, because each callee has to gather its own profile.
+pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Shortcut> {
+    let body = task.body;
+    let is_simpler = |pc| match body.link(pc) {
+        Some(Link::Call { method, .. }) => {
+            let is_accessor =
+                |it: &Body| it.code.instructions.len() == 1 || (it.is_trivial() && it.code.instructions.len() > 2);
+            method.intrinsic.is_some()
+                || (method.dispatch == Dispatch::Direct && method.body().is_some_and(is_accessor))
+        }
+        _ => true,
+    };
+    let all = (0..body.code.instructions.len() as Pc).filter(|&pc| task.level != Level::Profiling && !is_simpler(pc));
+    all.filter_map(|pc| Some((pc, shortcut::plan(query, body, pc)?))).collect()
+}
 
 impl Emitter<'_> {
     /// Has done the call's work if the verdict is to inline.
@@ -60,7 +81,7 @@ impl Emitter<'_> {
         true
     }
 
-    fn try_intrinsic(&mut self, intrinsic: Intrinsic, callee: MethodRef) -> bool {
+    pub(super) fn try_intrinsic(&mut self, intrinsic: Intrinsic, callee: MethodRef) -> bool {
         match intrinsic {
             Intrinsic::Sqrt => {
                 self.in_place(|this, register| this.asm.sse(Sse::Sqrt, Kind::Double, register, register))

@@ -19,8 +19,11 @@ mod instrumentation;
 mod listing;
 mod monitors;
 mod operands;
+mod shortcuts;
 mod slow_paths;
 mod type_checks;
+
+use std::collections::BTreeMap;
 
 use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
@@ -31,6 +34,7 @@ use lanner_vm::jit::{Bailout, Code, Placer, Query, Site, Task};
 
 use crate::frame::Frame;
 use crate::pinning::Pinning;
+use crate::shortcut::Shortcut;
 use crate::state::{FirstLocals, Place, State, Value};
 use crate::x64::{Assembler, Label};
 
@@ -59,6 +63,7 @@ pub struct Emitter<'a> {
     frame: Frame,
     pinning: Pinning,
     always_non_null: FirstLocals,
+    shortcuts: BTreeMap<Pc, Shortcut>,
 
     asm: Assembler,
     entries: Vec<BlockEntry>,
@@ -73,12 +78,15 @@ pub struct Emitter<'a> {
     state: State,
     /// One bit for each temporary that the current instruction is using.
     held: u32,
+    /// Within a shortcut: the call that it stands for.
+    instead_of_faults: Option<Label>,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(task: &Task, query: &'a mut Query) -> Result<Self, Bailout> {
         let (body, code, analysis) = (task.body, &task.body.code, task.body.analysis());
-        let frame = Frame::of(code);
+        let shortcuts = inlining::plan_shortcuts(task, query);
+        let frame = Frame::of(code, shortcuts.values().map(|it| it.slots).max().unwrap_or(0));
         if frame.size > MAX_FRAME_SIZE {
             return Err(Bailout(format!("a frame of {} bytes is too large", frame.size)));
         }
@@ -104,6 +112,7 @@ impl<'a> Emitter<'a> {
             frame,
             pinning,
             always_non_null,
+            shortcuts,
             asm,
             entries,
             sites: Vec::new(),
@@ -114,6 +123,7 @@ impl<'a> Emitter<'a> {
             pc: task.osr_entry.unwrap_or(0),
             state: State { non_null: always_non_null, ..State::default() },
             held: 0,
+            instead_of_faults: None,
         })
     }
 
@@ -211,7 +221,10 @@ impl<'a> Emitter<'a> {
             PutStatic(ty, _) => self.put_static(ty),
             GetField(ty, _) => self.get_field(ty),
             PutField(ty, _) => self.put_field(ty),
-            Invoke(invoke) => self.invoke(invoke),
+            Invoke(invoke) => match self.shortcuts.remove(&self.pc) {
+                Some(shortcut) => self.take_shortcut(invoke, &shortcut),
+                None => self.invoke(invoke),
+            },
             New(_) => self.new_object(),
             NewArray(element) => self.new_primitive_array(element),
             NewRefArray(_) => self.new_reference_array(),

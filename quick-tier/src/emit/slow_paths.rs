@@ -164,7 +164,7 @@ impl<'a> Emitter<'a> {
 
     /// The label of code that throws the fault's exception.
     pub(super) fn fault<const N: usize>(&mut self, fault: Fault, details: [Argument; N]) -> Label {
-        self.out_of_line(move |this| this.raise(fault, &details))
+        self.instead_of_faults.unwrap_or_else(|| self.out_of_line(move |this| this.raise(fault, &details)))
     }
 
     /// A register that holds the reference, which has been checked for null.

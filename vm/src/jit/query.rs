@@ -207,6 +207,12 @@ impl Query {
         Some(target)
     }
 
+    /// A hint, and no assumption.
+    pub fn is_not_yet_overridden(&self, method: MethodRef) -> bool {
+        let _no_collection = safepoint::exclude();
+        assumptions::unique_target(method.holder, method) == Some(method)
+    }
+
     /// The one class with instances among `class` and its subtypes. An assumption, unless the class is final.
     pub fn unique_class(&mut self, class: ClassRef) -> Option<ClassRef> {
         if class.is_final() {
