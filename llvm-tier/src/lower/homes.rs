@@ -13,8 +13,8 @@ use crate::ssa::{Block, Flow, Graph, Liveness, Op, Value};
 /// What LLVM's time for one operand is worth, in stores for each run of the method.
 const OPERAND_OF_SAFEPOINT: f64 = 0.2;
 const OPERAND_OF_EXIT: f64 = 0.1;
-/// The store at the definition is off the path that the program waits for.
-const COST_OF_HOME: f64 = 0.5;
+/// A store at the definition, on every path, and a load where LLVM might have kept the value at hand.
+const COST_OF_HOME: f64 = 2.0;
 
 #[derive(Default)]
 pub struct Homes {

@@ -11,5 +11,5 @@ flags! {
     /// The size of the `JitCache` above which its oldest entries are deleted.
     JitCacheSize size: Size = Size(1 << 30);
     /// How long a method stays unprofiled for a saved entry that is getting no nearer to being usable.
-    JitCacheWaitMillis wait_millis: u32 = 2000, in COUNT;
+    JitCacheWaitMillis wait_millis: u32 = 1000, in COUNT;
 }
