@@ -32,8 +32,10 @@ pub enum Prospect {
 
 #[derive(Default)]
 struct Claim {
-    /// The newest first. `None` while a thread works on them.
+    /// The newest first. `None` until the folder has been searched.
     waiting: Option<Vec<Waiting>>,
+    /// A thread has taken `waiting`, and works on it.
+    is_busy: bool,
     last_generation: u32,
 }
 
@@ -57,17 +59,13 @@ fn tell((method, osr_entry): Subject, name: Name, outcome: CacheOutcome) {
 /// For a subject without level-4 code. May reach a safepoint.
 pub fn try_to_load(thread: &Thread, body: &'static Body, osr_entry: Option<Pc>) -> Prospect {
     let (Some(cache), subject) = (CACHE.get(), (body.method, osr_entry)) else { return Prospect::None };
-    let mut claims = CLAIMS.lock();
-    let is_new = !claims.get_or_insert_default().contains_key(&subject);
-    let taken = claims.get_or_insert_default().entry(subject).or_default().waiting.take();
-    drop(claims);
-    let mut waiting = match taken {
-        Some(waiting) => waiting,
-        None if is_new => gather(thread, cache, body, subject),
-        None => return if may_wait() { Prospect::Soon } else { Prospect::None },
+    let take = |claim: &mut Claim| (!std::mem::replace(&mut claim.is_busy, true)).then(|| claim.waiting.take());
+    let Some(taken) = with_claim(subject, take) else {
+        return if may_wait() { Prospect::Soon } else { Prospect::None };
     };
+    let mut waiting = taken.unwrap_or_else(|| gather(thread, cache, body, subject));
     let prospect = try_each(thread, body, subject, &mut waiting);
-    with_claim(subject, |claim| claim.waiting = Some(waiting));
+    with_claim(subject, |claim| (claim.waiting, claim.is_busy) = (Some(waiting), false));
     prospect
 }
 
