@@ -292,3 +292,16 @@ fn the_logs_tell_what_was_loaded_and_why_not() {
     let text = cache.program.run(&cache.flags("-XX:PrintIR=Cached::helped")).success();
     assert!(text.contains("@compiled("), "{text}");
 }
+
+/// `CompileTheWorld` saves each method's code before the method has looked for any, and then evicts it.
+#[test]
+fn a_method_without_entries_waits_for_none() {
+    let cache = Cache::empty();
+    let classes = cache.program.classes.path();
+    Outcome::of(jdk_tool("jar").args(["cf", "main.jar", "Cached.class"]).current_dir(classes)).success();
+    let world = format!("-XX:+BackgroundCompilation -XX:CompileTheWorld={}", classes.join("main.jar").display());
+    let log = cache.parent.path().join("events");
+    cache.program.run(&cache.flags(&format!("{world} -XX:JitEventLog={}", log.display()))).success();
+    let log = fs::read_to_string(log).unwrap();
+    assert!(log.contains(r#""outcome":"saved""#) && !log.contains("awaits_saved"));
+}

@@ -13,7 +13,7 @@ flags! {
     Tier2CompileThreshold tier2_compile_threshold: u32 = 0, in COUNT;
     /// No effect, as in HotSpot.
     Tier2BackEdgeThreshold tier2_back_edge_threshold: u32 = 0, in COUNT;
-    /// No effect: the quick tier inlines only accessors, which need no counters.
+    /// No effect: what the quick tier inlines has no counters.
     Tier23InlineeNotifyFreqLog tier23_inlinee_notify_freq_log: u32 = 20, in 0..=30;
     /// No effect: the quick tier inlines nothing within an inlined method.
     C1MaxInlineLevel c1_max_inline_level: u32 = 9, in COUNT;
