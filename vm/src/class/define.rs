@@ -84,6 +84,7 @@ pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition
         file.interfaces.iter().chain((!is_root).then_some(&file.super_class)).map(load).collect();
     thread.defining.borrow_mut().pop();
     let mut parents = parents?;
+    parents.iter().try_for_each(|&parent| loader.admit(thread, parent, definition.protection_domain))?;
     parents.rotate_right(usize::from(!is_root));
 
     let class = build(file, name, &parents, &definition).map_err(refuse)?;

@@ -29,6 +29,7 @@ pub struct Loader {
     /// The named module of each of its packages that has one.
     pub packages: Mutex<FxHashMap<String, ModuleRef>>,
     pub unnamed_module: ModuleRef,
+    pub(super) admissions: super::package_access::Admissions,
 }
 
 impl Loader {
@@ -48,6 +49,7 @@ impl Loader {
             classes: Mutex::default(),
             packages: Mutex::default(),
             unnamed_module,
+            admissions: Default::default(),
         })
     }
 

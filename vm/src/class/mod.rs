@@ -15,6 +15,7 @@ mod lookup;
 mod members;
 mod method;
 pub(crate) mod module;
+pub(crate) mod package_access;
 mod resolve;
 mod supertypes;
 mod types;

@@ -74,7 +74,7 @@ fn cached(
 
 pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
     let resolve = || {
-        let class = from.loader.load(thread, thread.well_formed(from.file.pool.class_name(index))?)?;
+        let class = from.load_named(thread, thread.well_formed(from.file.pool.class_name(index))?)?;
         access::check_class(thread, from, class).map(|()| Resolved::Class(class))
     };
     if let Resolved::Class(class) = cached(thread, from, index, resolve)? {

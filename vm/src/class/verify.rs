@@ -69,7 +69,7 @@ impl super::Class {
         if self.file.pool.class_name(self.file.this_class) == Ok(name) {
             Ok(self.this())
         } else {
-            self.loader.load(thread, name)
+            self.load_named(thread, name)
         }
     }
 }

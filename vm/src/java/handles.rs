@@ -59,7 +59,7 @@ fn upcall(thread: &Thread, name: &str, arguments: &[Value]) -> Result<Value> {
 pub fn method_type(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<Option<Local>> {
     let signature = Signature::parse(descriptor)
         .ok_or_else(|| thread.throw(Exception::ClassFormat, format_args!("Illegal method type {descriptor}")))?;
-    let load = |descriptor| Ok(from.loader.load_type(thread, descriptor)?.mirror());
+    let load = |descriptor| Ok(from.load_type(thread, descriptor)?.mirror());
     let parameters = thread.new_array_of(known().class, signature.parameter_descriptors(), load)?;
     Ok(upcall(thread, "findMethodHandleType", args![load(signature.result_descriptor())?, parameters])?.object())
 }
@@ -70,7 +70,7 @@ fn name_and_type(thread: &Thread, from: ClassRef, index: u16) -> Result<(Local, 
     let ty = if descriptor.starts_with('(') {
         method_type(thread, from, descriptor)?
     } else {
-        Some(from.loader.load_type(thread, descriptor)?.mirror())
+        Some(from.load_type(thread, descriptor)?.mirror())
     };
     Ok((thread.intern_text(name)?, ty))
 }

@@ -14,6 +14,7 @@ pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
             &[("vmAddress", "I"), ("protectionDomain", "Ljava/lang/Object;"), ("signers", "Ljava/lang/Object;")]
         }
         "java/lang/ClassLoader" | "java/lang/Module" => &[("vmAddress", "I")],
+        "java/security/ProtectionDomain" => &[("vmNumber", "J")],
         "java/lang/invoke/MemberName" => &[("vmField", "I")],
         "java/lang/invoke/ResolvedMethodName" => &[("vmTarget", "I")],
         _ => &[],
@@ -74,7 +75,13 @@ known! {
         loader_name_and_id "nameAndId"
     }
     module "java/lang/Module" { module_address "vmAddress", module_loader "loader", module_name "name" }
-    system "java/lang/System" {}
+    system "java/lang/System" { system_security "security" }
+    protection_domain "java/security/ProtectionDomain" { domain_number "vmNumber" }
+    access_controller "java/security/AccessController" {}
+    access_context "java/security/AccessControlContext" {
+        context_domains "context", context_privileged_context "privilegedContext",
+        context_is_privileged "isPrivileged", context_is_authorized "isAuthorized"
+    }
     thread "java/lang/Thread" {
         thread_id "tid", thread_eetop "eetop", thread_status "threadStatus", thread_interrupted "interrupted", thread_daemon "daemon",
         thread_priority "priority", thread_stack_size "stackSize", thread_name "name",

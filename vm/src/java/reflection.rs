@@ -51,7 +51,7 @@ pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
     let arguments = args![
         class,
         thread.intern_text(field.name)?,
-        class.loader.load_type(thread, field.descriptor)?,
+        class.load_type(thread, field.descriptor)?,
         i32::from(field.access.0 & FIELD_MODIFIERS),
         field.is_trusted_final(),
         slot as i32,
@@ -66,11 +66,7 @@ pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
 }
 
 fn parameter_classes(thread: &Thread, method: MethodRef) -> Result<Vec<ClassRef>> {
-    method
-        .signature()
-        .parameter_descriptors()
-        .map(|descriptor| method.holder.loader.load_type(thread, descriptor))
-        .collect()
+    method.signature().parameter_descriptors().map(|descriptor| method.holder.load_type(thread, descriptor)).collect()
 }
 
 /// A `Method` or a `Constructor`.
@@ -102,7 +98,7 @@ pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
             &[&args![class, parameters][..], common].concat(),
         );
     }
-    let result = class.loader.load_type(thread, method.signature().result_descriptor())?;
+    let result = class.load_type(thread, method.signature().result_descriptor())?;
     let arguments = [
         &args![class, thread.intern_text(method.name)?, parameters, result][..],
         common,

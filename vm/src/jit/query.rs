@@ -24,7 +24,7 @@ use crate::{events, vm};
 
 /// The address of a slot that holds a constant object, and that the collector updates, as long as the code lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Slot(pub(super) u32);
+pub struct Slot(pub(crate) u32);
 
 /// A constant object. Two are equal exactly when they are the same object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,9 @@
 //! rbp; each run of them has one marker on the frame stack, so one walk gives all frames in order.
 
 mod frame;
+mod locals;
 mod walk;
 
 pub use frame::{Frame, FrameImage, FrameStack, Role};
+pub use locals::live_activations;
 pub use walk::{Activation, CompiledFrame, PhysicalFrame, activations, physical_frames, visit_roots};

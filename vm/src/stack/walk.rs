@@ -115,6 +115,7 @@ unsafe fn visit_slots(body: &Body, pc: Pc, locals: *mut u64, operands: *mut u64,
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum PhysicalFrame {
     Interpreted(&'static Frame, &'static Body),
     Native(&'static Frame, MethodRef),

@@ -11,6 +11,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use crate::class::LoaderRef;
+use crate::class::package_access::Admission;
 use crate::heap::{self, Buffer, Local, LocalSlots, Visitor};
 use crate::java::exceptions;
 use crate::layout::object::HASH_SHIFT;
@@ -51,6 +52,8 @@ pub struct Thread {
     pub(crate) deoptimized: Cell<Vec<FrameImage>>,
     /// The classes whose supertypes are being loaded.
     pub(crate) defining: RefCell<Vec<(LoaderRef, &'static str)>>,
+    /// What the security manager is being asked about.
+    pub(crate) admitting: RefCell<Vec<Admission>>,
     pub(crate) is_out_of_memory: Cell<bool>,
     /// The object whose monitor the thread wants, or on which it waits. A root.
     awaited: Cell<u64>,
@@ -90,6 +93,7 @@ impl Thread {
             patched_returns: RefCell::default(),
             deoptimized: Cell::default(),
             defining: RefCell::default(),
+            admitting: RefCell::default(),
             is_out_of_memory: false.into(),
             awaited: 0.into(),
             blocked_count: 0.into(),

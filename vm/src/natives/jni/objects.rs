@@ -5,7 +5,7 @@ use lanner_classfile::Type;
 
 use super::resolve;
 use crate::class::define::Definition;
-use crate::class::{ClassRef, FieldRef, Loader, LoaderRef, MethodRef, lookup_field};
+use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
 use crate::heap::{self, Global, Local, Weak};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
@@ -27,20 +27,24 @@ fn field_address(object: &Local, field: FieldRef) -> usize {
     field.offset as usize + if field.access.is_static() { 0 } else { object.raw().address() }
 }
 
-/// That of the running native method or of the class for which a library is being loaded; else the system class loader.
-fn calling_loader(thread: &Thread) -> Result<LoaderRef> {
-    Ok(match activations(thread).next().map(|frame| frame.method.holder) {
+/// That of the running native method, or the one for which a library is being loaded.
+fn calling_class(thread: &Thread) -> Result<Option<ClassRef>> {
+    match activations(thread).next().map(|frame| frame.method.holder) {
         Some(class) if class.name == "jdk/internal/loader/NativeLibraries" => {
             let from = thread.call_static(class, "getFromClass", "()Ljava/lang/Class;", &[])?;
-            from.object().map_or_else(Loader::boot, |mirror| mirror.mirrored_class().loader)
+            Ok(Some(from.object().map_or(known().object, |mirror| mirror.mirrored_class())))
         }
-        Some(class) => class.loader,
-        None => {
-            let system =
-                thread.call_static(known().class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-            Loader::of(system.object().as_ref())
-        }
-    })
+        class => Ok(class),
+    }
+}
+
+/// A thread without Java frames asks the system class loader.
+fn load_for_caller(thread: &Thread, name: &str) -> Result<ClassRef> {
+    if let Some(caller) = calling_class(thread)? {
+        return caller.load_named(thread, name);
+    }
+    let system = thread.call_static(known().class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    Loader::of(system.object().as_ref()).load(thread, name)
 }
 
 c_functions! { #[inline(never)] {
@@ -53,7 +57,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn find_class(thread, name: String) -> ClassRef {
-        let class = calling_loader(thread)?.load(thread, &name)?;
+        let class = load_for_caller(thread, &name)?;
         class.initialize(thread).map(|()| class)
     }
 

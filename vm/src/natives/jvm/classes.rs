@@ -74,7 +74,7 @@ jvm_functions! {
     }
 
     fn JVM_GetProtectionDomain(_, class: ClassRef) -> Option<Local> {
-        Ok(class.bottom().mirror().get_ref(known().class_protection_domain))
+        Ok(class.protection_domain())
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {

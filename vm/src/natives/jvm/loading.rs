@@ -43,8 +43,10 @@ jvm_functions! {
         Loader::boot().try_load(thread, &name)
     }
 
-    fn JVM_FindClassFromCaller(thread, name: String, initialize: bool, loader: Option<Local>) -> ClassRef {
-        let class = Loader::of(loader.as_ref()).try_load(thread, &name)?.ok_or_else(|| thread.throw(Exception::ClassNotFound, &name))?;
+    fn JVM_FindClassFromCaller(thread, name: String, initialize: bool, loader: Option<Local>, caller: Option<Local>) -> ClassRef {
+        let loader = Loader::of(loader.as_ref());
+        let class = loader.try_load(thread, &name)?.ok_or_else(|| thread.throw(Exception::ClassNotFound, &name))?;
+        caller.iter().try_for_each(|caller| loader.admit_for(thread, class, caller.mirrored_class()))?;
         if initialize {
             class.initialize(thread)?;
         }

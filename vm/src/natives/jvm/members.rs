@@ -36,7 +36,7 @@ fn record_component(
     for (field, value) in [
         ("clazz", Some(record.mirror())),
         ("name", Some(thread.intern_text(name)?)),
-        ("type", Some(record.loader.load_type(thread, descriptor)?.mirror())),
+        ("type", Some(record.load_type(thread, descriptor)?.mirror())),
         ("accessor", accessor.map(|method| reflection::new_executable(thread, method)).transpose()?),
         ("signature", generic_signature(thread, record, member.attributes)?),
         ("annotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleAnnotations")?),

@@ -1,5 +1,6 @@
 //! The functions that the JDK's libraries import from `libjvm.so`. The libraries bind at load, so each must exist.
 
+mod access_control;
 pub(super) mod arrays;
 mod classes;
 mod constant_pool;

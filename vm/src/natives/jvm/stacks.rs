@@ -4,7 +4,6 @@ use crate::class::ClassRef;
 use crate::heap::Local;
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
-use crate::java::known::known;
 use crate::java::{backtrace, handles, null_message};
 use crate::natives::builtin::set_method;
 use crate::stack::{Activation, activations};
@@ -34,6 +33,11 @@ fn fill_batch(
         |frame: &Activation| !frame.method.hints.hidden || (mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0);
     let mut end = start;
     for frame in walk.filter(is_shown).take(count as usize) {
+        if mode & FOR_CALLER_CLASS != 0 && end == start && frame.method.hints.caller_sensitive {
+            let method = frame.method.source_name();
+            let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{method}' method");
+            return Err(thread.throw(Exception::UnsupportedOperation, message));
+        }
         if mode & CLASSES_ONLY != 0 {
             buffer.set_element(end as usize, &frame.method.holder.mirror());
         } else {
@@ -84,18 +88,6 @@ jvm_functions! {
     fn JVM_LatestUserDefinedLoader(thread) -> Option<Local> {
         let mut classes = callers(thread).map(|frame| frame.method.holder);
         Ok(classes.find(|class| !class.loader.is_builtin() && !class.is_reflection_accessor()).and_then(|class| class.loader.object.get()))
-    }
-
-    /// Null grants everything, which is right only while there is no security manager.
-    fn JVM_GetStackAccessControlContext(thread) -> Option<Local> {
-        match thread.call_static(known().system, "getSecurityManager", "()Ljava/lang/SecurityManager;", &[])?.object() {
-            Some(_) => Err(thread.throw(Exception::UnsupportedOperation, "the security manager is not implemented in Lanner")),
-            None => Ok(None),
-        }
-    }
-
-    fn JVM_GetInheritedAccessControlContext(thread) -> Option<Local> {
-        Ok(thread.object().and_then(|object| object.get_ref(known().thread_access_context)))
     }
 
     fn JVM_CallStackWalk(thread, stream: Local, mode: i64, skipped: i32, count: i32, start: i32, buffer: Local) -> Value {

@@ -1,0 +1,42 @@
+//! A caller's identity and permissions are those that it has on HotSpot, at every level.
+
+mod support;
+
+use support::Program;
+
+/// Low thresholds get the inlined frames of level 4 onto the stack early.
+const LEVELS: [&str; 3] = [
+    "-Xint",
+    "-Xbatch -XX:TieredStopAtLevel=3",
+    "-Xbatch -XX:CompileThresholdScaling=0.2 -XX:+ScavengeALot -XX:ScavengeALotInterval=20000",
+];
+
+fn conforms(name: &str, modes: &[&str]) -> String {
+    let program = Program::from_files(&[&format!("tests/programs/security/{name}.java")]);
+    let expected = program.reference().success();
+    for mode in modes {
+        assert_eq!(program.run(mode).success(), expected, "[{mode}]");
+    }
+    expected
+}
+
+#[test]
+fn code_runs_as_its_subject() {
+    assert!(conforms("Identity", &LEVELS).contains("nested: [CN=bob]\n"));
+}
+
+#[test]
+fn a_read_only_jmx_role_runs_no_operation() {
+    assert_eq!(conforms("JmxReadOnly", &[""]), "the read-only role was refused\n");
+}
+
+#[test]
+fn each_domain_on_the_stack_needs_the_permission() {
+    let output = conforms("Sandbox", &LEVELS);
+    assert!(output.contains("direct: [access denied") && output.contains("\nprivileged: [allowed]"), "{output}");
+}
+
+#[test]
+fn a_policy_file_is_enforced() {
+    assert!(conforms("Granted", &[""]).contains("granted file: allowed\nother file: access denied"));
+}
