@@ -1,5 +1,7 @@
 //! The launcher: reads the options, hands the two compilers to the VM, and runs `main`.
 
+#![warn(clippy::print_stdout, clippy::print_stderr, reason = "they panic on a full stream")]
+
 mod allocator;
 mod java_home;
 mod options;
@@ -7,6 +9,7 @@ mod words;
 
 use std::process::ExitCode;
 
+use lanner_host::{error_line, os_text, streams};
 use lanner_llvm_tier::LlvmTier;
 use lanner_quick_tier::QuickTier;
 use lanner_vm::Jdk;
@@ -14,13 +17,13 @@ use lanner_vm::jit::Compilers;
 use options::Request;
 
 fn main() -> ExitCode {
-    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    let arguments = std::env::args_os().skip(1).map(os_text::from_os);
     let failure = match options::parse(arguments) {
         Ok(Request::Help(text)) => {
-            print!("{text}");
+            streams::print(&text);
             return ExitCode::SUCCESS;
         }
-        Ok(Request::MakeJavaHome(folder)) => match java_home::make(folder.as_ref()) {
+        Ok(Request::MakeJavaHome(folder)) => match java_home::make(&os_text::to_path(&folder)) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(fault) => format!("Error: {fault}"),
         },
@@ -40,6 +43,6 @@ fn main() -> ExitCode {
              Error: A fatal exception has occurred. Program will exit."
         ),
     };
-    eprintln!("{failure}");
+    error_line!("{failure}");
     ExitCode::FAILURE
 }

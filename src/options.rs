@@ -1,9 +1,9 @@
 //! The command line and the option variables, as `java` reads them.
 
 use std::collections::VecDeque;
-use std::path::Path;
 
 use lanner_flags::{FlagError, Flags, Origin, Size};
+use lanner_host::{error_line, limits, os_text, typed_file};
 use lanner_vm::{Launch, LogOptions, Main, Stream};
 
 use crate::words;
@@ -100,22 +100,21 @@ pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String>
     if let Some(fault) = parser.unrecognized.take().filter(|_| !parser.flags.options.ignores_unrecognized) {
         return Err(fault);
     }
-    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    let cpus = limits::processors();
     parser.flags.finish(cpus).map_err(|fault| fault.to_string())?;
     Ok(parser.finish())
 }
 
 fn variable(name: &str, note: &str) -> Result<Vec<String>, String> {
-    let Some(text) = std::env::var_os(name).map(|text| text.to_string_lossy().into_owned()) else {
+    let Some(text) = os_text::variable(name) else {
         return Ok(Vec::new());
     };
-    eprintln!("{note}Picked up {name}: {text}");
+    error_line!("{note}Picked up {name}: {text}");
     words::of_variable(&text).ok_or_else(|| format!("Error: Unmatched quote in environment variable {name}"))
 }
 
 fn read_file(path: &str) -> Result<String, String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("Error: could not open `{path}': {error}"))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    typed_file::read(path).map_err(|error| format!("Error: could not open `{path}': {error}"))
 }
 
 /// The words still to read. Those from a file are not expanded again.
@@ -185,7 +184,7 @@ impl Parser {
                 self.read_vm_option(&word)?;
                 self.launch.options.push(word);
             }
-            _ if (name.ends_with(".java") && Path::new(name).exists())
+            _ if (name.ends_with(".java") && os_text::to_path(name).exists())
                 || self.count("jdk.internal.javac.source") > 0 =>
             {
                 self.set_property("jdk.module.addmods.", "ALL-DEFAULT".into());
@@ -219,8 +218,8 @@ impl Parser {
                 .is_some_and(|it| SWITCHES_WITHOUT_EFFECT.contains(&it))
         };
         match head {
-            "-ea" | "-enableassertions" => self.launch.assertions.set(scope, true),
-            "-da" | "-disableassertions" => self.launch.assertions.set(scope, false),
+            "-ea" | "-enableassertions" => self.launch.assertions.set(&os_text::decode(scope), true),
+            "-da" | "-disableassertions" => self.launch.assertions.set(&os_text::decode(scope), false),
             "-esa" | "-enablesystemassertions" => self.launch.assertions.in_boot_classes = true,
             "-dsa" | "-disablesystemassertions" => self.launch.assertions.in_boot_classes = false,
             _ if let Some(selection) = log_selection(head, scope) => {
@@ -265,7 +264,7 @@ impl Parser {
     }
 
     fn finish(mut self) -> Request {
-        let class_path = self.class_path.take().or_else(|| std::env::var("CLASSPATH").ok()).unwrap_or_default();
+        let class_path = self.class_path.take().or_else(|| os_text::variable("CLASSPATH")).unwrap_or_default();
         let class_path = match &self.launch.main {
             _ if let Some(text) = self.help.take() => return Request::Help(text),
             None if self.launch.version.is_none() && self.flags.stress.compile_the_world.is_empty() => {
@@ -278,7 +277,21 @@ impl Parser {
         if let Some(Main::Module(main)) = &self.launch.main {
             self.set_property("jdk.module.main", main.split('/').next().unwrap_or_default().to_owned());
         }
+        decode_for_java(&mut self.launch);
         Request::Run(self.flags, Box::new(self.launch))
+    }
+}
+
+/// What the program sees is in the locale's characters. The names of files that the VM opens itself stay bytes.
+fn decode_for_java(launch: &mut Launch) {
+    let main = match &mut launch.main {
+        Some(Main::Class(name) | Main::Jar(name) | Main::Module(name)) => Some(name),
+        Some(Main::Source) | None => None,
+    };
+    let properties = launch.properties.iter_mut().flat_map(|(key, value)| [key, value]);
+    let lists = [&mut launch.arguments, &mut launch.options, &mut launch.recordings];
+    for text in lists.into_iter().flatten().chain(properties).chain(main) {
+        *text = os_text::decode(text);
     }
 }
 
@@ -298,8 +311,11 @@ fn expand_wildcard(entry: &str) -> String {
     let Some(folder) = entry.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/')) else {
         return entry.into();
     };
-    let names = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-    let paths = names.map(|file| format!("{folder}{}", file.file_name().display()));
+    let names = std::fs::read_dir(os_text::to_path(if folder.is_empty() { "." } else { folder }))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let paths = names.map(|file| format!("{folder}{}", os_text::from_os(file.file_name())));
     let jars: Vec<_> = paths.filter(|path| path.ends_with(".jar") || path.ends_with(".JAR")).collect();
     if jars.is_empty() { entry.into() } else { jars.join(":") }
 }

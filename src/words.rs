@@ -3,8 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-const BLANKS: [char; 3] = [' ', '\t', '\x0C'];
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
+const BLANKS: [char; 4] = [' ', '\t', '\x0C', '\n'];
 
 /// An `@file`. A `#` starts a comment. Within quotes a backslash escapes, or joins two lines; a line's end closes them.
 pub fn of_argument_file(text: &str) -> Vec<String> {
@@ -14,10 +13,10 @@ pub fn of_argument_file(text: &str) -> Vec<String> {
         match c {
             '#' => {
                 word = None;
-                while chars.next_if(|c| !LINE_ENDS.contains(c)).is_some() {}
+                while chars.next_if(|&c| c != '\n').is_some() {}
             }
             '"' | '\'' => read_quoted(&mut chars, c, word.get_or_insert_default()),
-            _ if BLANKS.contains(&c) || LINE_ENDS.contains(&c) => words.extend(word.take()),
+            _ if BLANKS.contains(&c) => words.extend(word.take()),
             _ => word.get_or_insert_default().push(c),
         }
     }
@@ -26,10 +25,10 @@ pub fn of_argument_file(text: &str) -> Vec<String> {
 }
 
 fn read_quoted(chars: &mut Peekable<Chars>, quote: char, word: &mut String) {
-    while let Some(c) = chars.next_if(|c| !LINE_ENDS.contains(c)).filter(|&c| c != quote) {
+    while let Some(c) = chars.next_if(|&c| c != '\n').filter(|&c| c != quote) {
         match (c == '\\').then(|| chars.next()).flatten() {
             None => word.push(c),
-            Some('\n' | '\r') => while chars.next_if(|c| BLANKS.contains(c) || LINE_ENDS.contains(c)).is_some() {},
+            Some('\n') => while chars.next_if(|c| BLANKS.contains(c)).is_some() {},
             Some('n') => word.push('\n'),
             Some('r') => word.push('\r'),
             Some('t') => word.push('\t'),

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use lanner_classfile::Type;
 use lanner_flags::Flags;
+use lanner_host::error_line;
 
 use crate::heap::{self, Heap, Local};
 use crate::java::exceptions;
@@ -49,11 +50,11 @@ fn main_thread(thread: &Thread) -> i32 {
         events::print(&vm().flags.listing());
     }
     if let Err(thrown) = off_the_record(|| initialize_library(thread)) {
-        eprintln!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
+        error_line!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         return 1;
     }
     if !off_the_record(|| vm().launch.recordings.iter().all(|options| attach::start_recording(thread, options))) {
-        eprintln!("Error occurred during initialization of VM\nFailure when starting JFR");
+        error_line!("Error occurred during initialization of VM\nFailure when starting JFR");
         crate::exit(1);
     }
     timer::start();

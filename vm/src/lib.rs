@@ -3,6 +3,8 @@
 //! It names neither compiler. They implement [`jit::Compiler`], and see the VM through [`jit`], [`class`] and
 //! [`layout`]. There is one VM in a process, because the JDK's native libraries have global state.
 
+#![warn(clippy::print_stdout, clippy::print_stderr, reason = "they panic on a full stream")]
+
 mod attach;
 mod boot;
 pub mod class;
@@ -28,6 +30,7 @@ pub use boot::run;
 pub use events::LogOptions;
 pub use jdk::Jdk;
 use lanner_flags::Flags;
+use lanner_host::error_line;
 use lanner_policy::Level;
 pub use launch::{Assertions, Launch, Main, Stream};
 pub use memory::Meta;
@@ -77,7 +80,7 @@ fn exit(status: i32) -> ! {
 /// For a state from which no Java code can go on.
 #[cold]
 fn fatal(cause: impl std::fmt::Display) -> ! {
-    eprintln!("Error: Lanner cannot go on: {cause}");
-    stress::seed_in_use().inspect(|flag| eprintln!("Repeat with {flag}"));
+    error_line!("Error: Lanner cannot go on: {cause}");
+    stress::seed_in_use().inspect(|flag| error_line!("Repeat with {flag}"));
     halt(1)
 }

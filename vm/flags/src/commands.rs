@@ -139,10 +139,9 @@ impl CompileCommands {
     /// An empty path is no file.
     pub(crate) fn add_file(&mut self, path: &str) -> Result<(), FlagError> {
         if !path.is_empty() {
-            let bytes = std::fs::read(path).map_err(|error| {
+            let text = lanner_host::typed_file::read(path).map_err(|error| {
                 FlagError::Conflict(format!("Could not read the CompileCommandFile {path}: {error}"))
             })?;
-            let text = String::from_utf8_lossy(&bytes);
             text.lines().map(str::trim).filter(|line| !line.starts_with('#')).for_each(|line| self.add(line));
         }
         Ok(())

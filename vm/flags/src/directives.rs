@@ -85,7 +85,7 @@ impl Directives {
         if path.is_empty() {
             return Ok(Directives::default());
         }
-        let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
+        let text = lanner_host::typed_file::read(path).map_err(|error| error.to_string());
         text.and_then(|text| Directives::parse(&text, commands))
             .map_err(|cause| FlagError::Conflict(format!("Could not load the CompilerDirectivesFile {path}: {cause}")))
     }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crossbeam::channel::{self, Sender};
+use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use super::{TEMPORARY_FOLDER, commands, own_user, request};
@@ -57,7 +58,7 @@ pub fn start_if_asked(thread: &Thread) -> Result<bool> {
 pub fn start(thread: &Thread) -> Result<()> {
     let requests = REQUESTS.get_or_try_init(|| start_java_thread(thread))?;
     if let Err(error) = listen(requests) {
-        eprintln!("Warning: tools cannot attach, since {} cannot be made: {error}", socket_path().display());
+        error_line!("Warning: tools cannot attach, since {} cannot be made: {error}", socket_path().display());
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
 
+use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use crate::thread::Thread;
@@ -115,7 +116,7 @@ fn open_report() -> Option<(String, File)> {
     let process = std::process::id().to_string();
     let wanted = vm().flags.runtime.error_file.replace("%p", &process);
     let spare = std::env::temp_dir().join(format!("hs_err_pid{process}.log")).display().to_string();
-    File::create(&wanted)
+    File::create(lanner_host::os_text::to_path(&wanted))
         .map(|file| (wanted, file))
         .or_else(|_| File::create_new(&spare).map(|file| (spare, file)))
         .ok()
@@ -131,12 +132,12 @@ extern "C" fn write_sections() {
         let mut write = |text: &str| {
             report.inspect(|(_, file)| _ = { file }.write_all(text.as_bytes()));
             if index < sections::ON_STDERR || report.is_none() {
-                eprint!("{text}");
+                lanner_host::streams::print_error(text);
             }
         };
         _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| section(fault, &mut write)));
     }
     if let Some(Some((path, _))) = REPORT.get() {
-        eprintln!("# The full report is in {path}");
+        error_line!("# The full report is in {path}");
     }
 }

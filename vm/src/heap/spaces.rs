@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use lanner_flags::Flags;
+use lanner_host::limits;
 use parking_lot::Mutex;
 
 use super::cards::CARD_SIZE;
@@ -95,11 +96,13 @@ impl Heap {
     pub fn reserve(flags: &Flags) -> Result<Heap, String> {
         let (first_eden, chosen_eden) = (flags.runtime.new_size.0, flags.runtime.max_new_size.0);
         // Under `ulimit -v`, threads need the addresses more.
-        let default_eden = (address_space() / 32).clamp(USUAL_EDEN, LARGEST_EDEN);
+        let default_eden = (limits::address_space() / 32).clamp(USUAL_EDEN, LARGEST_EDEN);
         let largest_eden = if chosen_eden == 0 { default_eden.max(first_eden) } else { chosen_eden }.min(EDEN_LIMIT);
         let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * largest_eden - 4 * RESERVE;
         let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
-            (0, initial) => ((available_memory()? / 4).min(address_space() / 4).min(largest).max(initial), initial),
+            (0, initial) => {
+                ((limits::memory() / 4).min(limits::address_space() / 4).min(largest).max(initial), initial)
+            }
             sizes => sizes,
         };
         match () {
@@ -209,20 +212,4 @@ impl Heap {
         // SAFETY: nothing lives above the old generation's top.
         unsafe { release_pages(spaces.old.top.max(HEAP_START + spaces.full_threshold)..former_top) };
     }
-}
-
-/// The machine's memory, or its container's limit.
-fn available_memory() -> Result<usize, String> {
-    let mut system =
-        sysinfo::System::new().map_err(|error| format!("Could not size the heap, so give -Xmx: {error}"))?;
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    Ok(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as usize)
-}
-
-/// What `ulimit -v` allows. The rest of the process needs much of it: metadata, code, and each thread's stacks.
-fn address_space() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the pointer is to a local.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    limit.rlim_cur as usize
 }

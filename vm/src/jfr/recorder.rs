@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use lanner_host::error_line;
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -144,7 +145,7 @@ impl Recorder {
         self.chunk.iter_mut().for_each(Chunk::close_early);
         self.start_chunk(epoch_nanos());
         if !std::mem::replace(&mut self.has_warned, true) {
-            eprintln!("Warning: the flight recording has lost events, since its file cannot be written: {error}");
+            error_line!("Warning: the flight recording has lost events, since its file cannot be written: {error}");
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::vm;
 
 /// LLVM recurses over large functions.
 const COMPILER_STACK: usize = 64 << 20;
+/// The wait after a tier's first thread could not be started. It doubles from the one to the other.
+const RETRY_DELAYS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_secs(1));
 
 struct Request {
     task: Task,
@@ -40,6 +42,8 @@ struct Queue {
     has_work: Condvar,
     length: AtomicUsize,
     has_been_asked: AtomicBool,
+    /// No task is taken before this time, in nanoseconds.
+    closed_until: AtomicU64,
 }
 
 struct State {
@@ -47,6 +51,7 @@ struct State {
     /// What each thread that has been started is doing.
     running: Vec<Option<Task>>,
     budget: CpuBudget,
+    retry_delay: Duration,
 }
 
 pub struct Broker {
@@ -73,7 +78,8 @@ impl Broker {
         tiering::set_interpreter_periods(&policy, flags);
         let queue = |tier, compiler, cpu_percent| {
             let budget = CpuBudget::new(cpu_percent);
-            let state = Mutex::new(State { waiting: Vec::new(), running: Vec::new(), budget });
+            let state =
+                Mutex::new(State { waiting: Vec::new(), running: Vec::new(), budget, retry_delay: RETRY_DELAYS.0 });
             Queue {
                 tier,
                 compiler,
@@ -82,6 +88,7 @@ impl Broker {
                 has_work: Condvar::new(),
                 length: 0.into(),
                 has_been_asked: false.into(),
+                closed_until: 0.into(),
             }
         };
         let queues = [
@@ -105,6 +112,11 @@ impl Broker {
         let [quick, optimizing] =
             self.queues.each_ref().map(|queue| queue.length.load(Relaxed) as f64 / queue.most_threads.max(1) as f64);
         Load { quick, optimizing, is_llvm_asleep: !self.queues[Tier::Optimizing as usize].has_been_asked.load(Relaxed) }
+    }
+
+    /// False for a while after the tier has failed to start a thread.
+    pub(super) fn takes_tasks(&self, tier: Tier) -> bool {
+        u128::from(self.queues[tier as usize].closed_until.load(Relaxed)) <= now().as_nanos()
     }
 
     /// The program has stood still, so the silence of its methods does not make their tasks stale.
@@ -159,7 +171,7 @@ impl Broker {
 }
 
 impl Queue {
-    /// Threads start as the queue grows. Without any, its tasks fail.
+    /// Threads start as the queue grows. Without any, its tasks are dropped, and their methods ask again later.
     fn add_thread_if_needed(&'static self, state: &mut State) {
         let index = state.running.len();
         if index < self.most_threads && state.waiting.len() > index && state.running.iter().all(Option::is_some) {
@@ -167,9 +179,9 @@ impl Queue {
             if builder.spawn(move || self.serve(index)).is_ok() {
                 state.running.push(None);
             } else if index == 0 {
+                self.closed_until.store((now() + state.retry_delay).as_nanos() as u64, Relaxed);
+                state.retry_delay = (2 * state.retry_delay).min(RETRY_DELAYS.1);
                 let all = std::mem::take(&mut state.waiting);
-                all.iter()
-                    .for_each(|it| tiering::bar(it.task.body, it.task.level, "no compiler thread could be started"));
                 self.discard(state, all, DropReason::NoThread);
             }
         }

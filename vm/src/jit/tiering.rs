@@ -203,8 +203,9 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
     let own = record.level_of(osr_entry);
     let state = record.state(body, if own.is_final() { own } else { own.max(running) });
     let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, ..state };
+    let has_room = |level: Level| !vm().code_cache.is_full() && broker.takes_tasks(level.tier());
     let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
-        Decision::Compile(level, cause) if level != own && !vm().code_cache.is_full() => (level, cause),
+        Decision::Compile(level, cause) if level != own && has_room(level) => (level, cause),
         Decision::StartProfiling => {
             body.start_profile();
             return;

@@ -10,6 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
+use lanner_host::error_line;
 use once_cell::sync::{Lazy, OnceCell};
 use rustc_hash::FxHasher;
 
@@ -119,11 +120,11 @@ pub fn seed_in_use() -> Option<String> {
 pub fn report_at_exit() {
     let flags = &vm().flags;
     if flags.stress.deoptimize_a_lot {
-        eprintln!("{} forced deoptimizations", DEOPTIMIZATIONS.load(Relaxed));
+        error_line!("{} forced deoptimizations", DEOPTIMIZATIONS.load(Relaxed));
     }
     if flags.runtime.scavenge_a_lot {
-        eprintln!("{} forced collections", COLLECTIONS.load(Relaxed));
-        eprintln!("{} of them at polls", AT_POLLS.load(Relaxed));
+        error_line!("{} forced collections", COLLECTIONS.load(Relaxed));
+        error_line!("{} of them at polls", AT_POLLS.load(Relaxed));
     }
-    seed_in_use().inspect(|flag| eprintln!("Repeat with {flag}"));
+    seed_in_use().inspect(|flag| error_line!("Repeat with {flag}"));
 }

@@ -14,8 +14,8 @@ mod views;
 mod xml;
 
 use lanner_flags::Command;
+pub use lanner_host::streams::print;
 use once_cell::sync::OnceCell;
-pub use output::print;
 pub use unified::LogOptions;
 
 use super::Event;

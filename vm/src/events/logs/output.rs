@@ -1,20 +1,11 @@
-//! Where logs go. Each record is one write, so records from different threads never interleave.
+//! The files that logs go to. Each record is one write, so records from different threads never interleave.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use lanner_host::{error_line, os_text};
 use parking_lot::Mutex;
-
-/// Writes to stdout in one piece. A closed stdout does not stop the program.
-pub fn print(text: &str) {
-    let mut out = io::stdout().lock();
-    _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
-}
-
-pub fn print_error(text: &str) {
-    _ = io::stderr().lock().write_all(text.as_bytes());
-}
 
 /// Once a file has reached `size`, it is renamed to the next of `NAME.0` to `NAME.{count - 1}`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +34,7 @@ impl LogFile {
         if name.contains("%t") {
             name = name.replace("%t", &jiff::Zoned::now().strftime("%Y-%m-%d_%H-%M-%S").to_string());
         }
-        let path = PathBuf::from(name);
+        let path = os_text::to_path(&name);
         // A pipe or a device is never renamed.
         let rotation = rotation.filter(|it| it.count > 0 && (path.is_file() || !path.exists()));
         let open = || {
@@ -53,7 +44,7 @@ impl LogFile {
         };
         match open() {
             Ok(open) => Ok(LogFile { path, rotation, open: Mutex::new(Some(open)) }),
-            Err(error) => Err(format!("Error opening log file '{}': {error}", path.display())),
+            Err(error) => Err(format!("Error opening log file '{name}': {error}")),
         }
     }
 
@@ -75,7 +66,7 @@ impl LogFile {
         if let Err(error) = self.append(open, record) {
             _ = open.file.set_len(open.length);
             *guard = None;
-            print_error(&format!("Lanner warning: the log {} has been stopped: {error}\n", self.path.display()));
+            error_line!("Lanner warning: the log {} has been stopped: {error}", os_text::from_os(&self.path));
         }
     }
 
@@ -97,7 +88,7 @@ impl LogFile {
 }
 
 fn archive(path: &Path, index: u32) -> PathBuf {
-    format!("{}.{index}", path.display()).into()
+    path.with_added_extension(index.to_string())
 }
 
 /// With a `rotation`, first puts the present file away.

@@ -1,11 +1,14 @@
 //! The code cache's pages. They are mapped twice, writable and executable, so that no page is both.
+//!
+//! An emulator such as qemu-user refuses the second mapping, and would not notice that code was rewritten through it.
+//! There the one mapping is both.
 
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::jit::CompiledMethod;
-use crate::memory::{CODE, Mapping};
+use crate::memory::{CODE, Mapping, PAGE};
 
 /// Code is placed, and found from an address, in units of this.
 pub const GRANULE: usize = 64;
@@ -27,7 +30,15 @@ impl CodeMemory {
         // SAFETY: no existing mapping is replaced. With an old size of 0, `mremap` maps the same pages again.
         let writable = unsafe {
             let executable = checked(libc::mmap(CODE.start as *mut _, size, libc::PROT_NONE, placement, -1, 0))?;
-            let writable = checked(libc::mremap(executable, 0, size, libc::MREMAP_MAYMOVE))?;
+            let map_again = |length| checked(libc::mremap(executable, 0, length, libc::MREMAP_MAYMOVE));
+            // One page is tried first, since an emulator's refusal reads like a lack of addresses.
+            let writable = match map_again(PAGE) {
+                Ok(trial) => {
+                    libc::munmap(trial, PAGE);
+                    map_again(size)?
+                }
+                Err(_) => executable,
+            };
             if libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) != 0 {
                 return Err(io::Error::last_os_error());
             }
@@ -44,8 +55,9 @@ impl CodeMemory {
     /// Makes whole pages executable.
     pub fn commit(&self, pages: Range<usize>) -> io::Result<()> {
         let start = CODE.start + self.offset_of(&pages);
+        let writing = if self.writable == CODE.start { libc::PROT_WRITE } else { libc::PROT_NONE };
         // SAFETY: the pages are the cache's.
-        match unsafe { libc::mprotect(start as *mut _, pages.len(), libc::PROT_READ | libc::PROT_EXEC) } {
+        match unsafe { libc::mprotect(start as *mut _, pages.len(), libc::PROT_READ | libc::PROT_EXEC | writing) } {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }

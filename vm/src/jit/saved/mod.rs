@@ -30,7 +30,8 @@ pub(crate) fn open() -> Result<(), String> {
     let flags = &vm().flags.jit_cache;
     if !flags.folder.is_empty() {
         let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags.folder);
-        let folder = Folder::open(flags.folder.as_ref(), flags.size.0 as u64).map_err(refuse)?;
+        let folder =
+            Folder::open(&lanner_host::os_text::to_path(&flags.folder), flags.size.0 as u64).map_err(refuse)?;
         _ = CACHE.set(JitCache { folder, environment: Environment::current() });
     }
     Ok(())

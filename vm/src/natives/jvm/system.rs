@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use lanner_host::{limits, os_text};
+
 use crate::heap::{self, Cause, Local};
 use crate::natives::convert::{AnyResult, from_c};
 use crate::thread::Thread;
@@ -11,7 +13,7 @@ const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Within the container's quota.
 pub fn processor_count() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+    limits::processors() as i32
 }
 
 pub fn nano_time() -> i64 {
@@ -45,7 +47,7 @@ pub fn property(key: &str) -> String {
 pub fn properties() -> Vec<(String, String)> {
     let (jdk, launch) = (&vm().jdk, &vm().launch);
     let main = launch.main.iter().map(|main| main.target().1.to_owned());
-    let search_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let search_path = os_text::variable("LD_LIBRARY_PATH").map(|path| os_text::decode(&path) + ":").unwrap_or_default();
     let mode = match vm().broker.policy.stop_level {
         crate::Level::Interpreted => "interpreted mode",
         _ if !vm().flags.tiering.use_interpreter => "compiled mode",
@@ -53,8 +55,8 @@ pub fn properties() -> Vec<(String, String)> {
         _ => "mixed mode",
     };
     let own = [
-        ("java.home", jdk.home.display().to_string()),
-        ("sun.boot.library.path", jdk.library_folder().display().to_string()),
+        ("java.home", os_text::decode(&os_text::from_os(&jdk.home))),
+        ("sun.boot.library.path", os_text::decode(&os_text::from_os(jdk.library_folder()))),
         (
             "java.library.path",
             search_path

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use story::Story;
 
 use super::names::plain;
-use super::output::print;
+use super::print;
 use super::{Reader, stable};
 use crate::class::MethodRef;
 use crate::events::{CacheOutcome, Event, Retirement};

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use lanner_host::streams;
+
 use super::super::names::{self, plain};
-use super::super::{Reader, compiles, output, stable};
+use super::super::{Reader, compiles, stable};
 use super::{Level, Tags, UnifiedLog};
 use crate::class::ClassRef;
 use crate::events::Event;
@@ -80,9 +82,9 @@ impl UnifiedLog {
         let lines = [format!("{name} is full. Compiler has been disabled."), advice];
         self.write(Level::Warning, Tags::CodeCache, || lines.join("\n"));
         if !stable::is_on() {
-            output::print(&status::code_cache_text());
+            streams::print(&status::code_cache_text());
         }
-        output::print_error(&lines.map(|line| format!("Lanner VM warning: {line}\n")).concat());
+        streams::print_error(&lines.map(|line| format!("Lanner VM warning: {line}\n")).concat());
     }
 
     fn read_runtime(&self, event: &Event) {

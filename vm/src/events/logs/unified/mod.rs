@@ -7,12 +7,13 @@ mod tags;
 
 use std::fmt::Write;
 
+use lanner_host::streams;
 pub use options::LogOptions;
 use options::{Settings, Target};
 use parking_lot::Mutex;
 pub use tags::{Level, Tags};
 
-use super::output::{self, LogFile};
+use super::output::LogFile;
 use super::stable;
 use crate::vm;
 
@@ -75,8 +76,8 @@ impl Output {
         let text: String = message.lines().map(|line| format!("{prefix}{gap}{line}\n")).collect();
         match &self.file {
             Some(file) => file.write(&text),
-            None if self.settings.target == Target::Stdout => output::print(&text),
-            None => output::print_error(&text),
+            None if self.settings.target == Target::Stdout => streams::print(&text),
+            None => streams::print_error(&text),
         }
     }
 }

@@ -10,7 +10,8 @@ use std::fmt::Write;
 use lanner_flags::Command;
 use lanner_policy::Level;
 
-use super::output::{LogFile, print};
+use super::output::LogFile;
+use super::print;
 use super::{Reader, is_asked, is_given, names, stable};
 use crate::events::Event;
 use crate::jit::Task;

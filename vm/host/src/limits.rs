@@ -1,0 +1,36 @@
+//! The memory and the processors that this process may use.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::cgroup::Cgroups;
+
+static CGROUPS: LazyLock<Cgroups> = LazyLock::new(|| Cgroups::of_this_process(Path::new("/")));
+
+/// The machine's bytes, or fewer if a cgroup says so.
+pub fn memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    CGROUPS.memory_limit().map_or(machine, |limit| limit.min(machine))
+}
+
+/// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs.
+pub fn processors() -> usize {
+    // SAFETY: a set of zeros is valid, and the size is the set's.
+    let allowed = unsafe {
+        let mut set = std::mem::zeroed();
+        match libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) {
+            0 => libc::CPU_COUNT(&set) as usize,
+            _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
+        }
+    };
+    CGROUPS.processor_limit().map_or(allowed, |limit| limit.min(allowed)).max(1)
+}
+
+/// What `ulimit -v` allows.
+pub fn address_space() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
+}

@@ -1,0 +1,23 @@
+//! The VM's own output. Unlike `print!`, these do not panic: a full or closed stream does not stop the program.
+
+use std::io::{self, Write};
+
+use crate::os_text;
+
+/// Writes in one piece, so that the texts of two threads never interleave.
+pub fn print(text: &str) {
+    let mut out = io::stdout().lock();
+    _ = out.write_all(&os_text::to_bytes(text)).and_then(|()| out.flush());
+}
+
+pub fn print_error(text: &str) {
+    _ = io::stderr().write_all(&os_text::to_bytes(text));
+}
+
+/// In place of `eprintln!`.
+#[macro_export]
+macro_rules! error_line {
+    ($($format:tt)*) => {
+        $crate::streams::print_error(&(format!($($format)*) + "\n"))
+    };
+}
