@@ -25,11 +25,13 @@ fn counterpart<'a>(old: &'a Measured, name: &str, is_alone: bool) -> Option<&'a 
     found.copied().filter(|cell| cell.speeds().len() > 1)
 }
 
-pub fn check_fit(baseline: &Results, columns: &[Column], processes: usize) -> Result<()> {
+pub fn check_fit(baseline: &Results, workloads: &[String], columns: &[Column], processes: usize) -> Result<()> {
     ensure!(processes > 1, "--baseline needs at least two processes, to know the noise");
     let ours: Vec<_> = columns.iter().filter(|column| !column.is_peer).collect();
     let is_in = |old| ours.iter().any(|column| counterpart(old, &column.name, ours.len() == 1).is_some());
     ensure!(baseline.workloads.iter().any(is_in), "the baseline has none of these columns with at least two processes");
+    let has_one = baseline.workloads.iter().any(|old| workloads.contains(&old.name) && is_in(old));
+    ensure!(has_one, "the baseline has none of these workloads in these columns");
     Ok(())
 }
 
@@ -64,7 +66,7 @@ pub fn compare(baseline: &Results, results: &Results, tolerance: f64) -> Result<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::Process;
+    use crate::results::{Figure, Process};
 
     fn results(columns: &[(&str, &[f64])]) -> Results {
         let cell = |&(name, speeds): &(&str, &[f64])| Cell {
@@ -84,6 +86,7 @@ mod tests {
         Results {
             format: String::new(),
             version: 1,
+            figure: Figure::WorkOverTime,
             machine: String::new(),
             is_rough: false,
             is_complete: true,

@@ -49,7 +49,7 @@ pub struct Compare {
     /// Processes for each column [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     processes: Option<u16>,
-    /// Seconds that a process may take on average; it stops early once steady [default: 3.4, and 30 for a bundled
+    /// Seconds of iterations in each process [default: until steady, within an average of 3.4, or 30 for a bundled
     /// application]
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<f64>,
@@ -87,6 +87,10 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 impl Compare {
     pub fn processes(&self) -> usize {
         self.processes.map_or(if self.quick { 1 } else { 4 }, usize::from)
+    }
+
+    pub fn has_fixed_length(&self) -> bool {
+        self.seconds.is_some()
     }
 
     /// Whether the user has left it to us how long the run takes.

@@ -16,12 +16,24 @@ pub const VERSION: u64 = 1;
 pub struct Results {
     pub format: String,
     pub version: u64,
+    #[serde(default)]
+    pub figure: Figure,
     pub machine: String,
     /// With `--quick`.
     pub is_rough: bool,
     /// False after Ctrl-C.
     pub is_complete: bool,
     pub workloads: Vec<Measured>,
+}
+
+/// What the processes' `peak` is.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Figure {
+    /// That of the files which do not say.
+    #[default]
+    MedianSlice,
+    WorkOverTime,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,7 +61,10 @@ pub struct Process {
     /// As text, since not every reader of JSON has 64-bit integers.
     pub checksum: String,
     pub peak: f64,
+    pub longest: Option<Longest>,
     pub is_steady: bool,
+    /// A speed that seemed steady, and did not last.
+    pub passing_speed: Option<f64>,
     pub seconds_to_90_percent: f64,
     pub bytes_per_iteration: f64,
     pub resident_bytes: Option<u64>,
@@ -59,6 +74,14 @@ pub struct Process {
     pub curve: Vec<(f64, f64)>,
     /// From Lanner's event log.
     pub jit: Option<Jit>,
+}
+
+/// The longest stretch of the window that was timed as one.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Longest {
+    pub seconds: f64,
+    /// More than one if they are too short to time singly.
+    pub iterations: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -89,6 +112,13 @@ impl Cell {
 impl Results {
     pub fn has_failures(&self) -> bool {
         self.workloads.iter().any(|it| it.failure.is_some() || it.cells.iter().any(|cell| cell.failure.is_some()))
+    }
+
+    /// The names of each workload and column that has a speed.
+    pub fn measured(&self) -> BTreeSet<(&str, &str)> {
+        let cells = self.workloads.iter().flat_map(|workload| workload.cells.iter().map(move |cell| (workload, cell)));
+        let measured = cells.filter(|(_, cell)| !cell.speeds().is_empty());
+        measured.map(|(workload, cell)| (&*workload.name, &*cell.column.name)).collect()
     }
 
     pub fn to_json(&self) -> Result<Vec<u8>> {

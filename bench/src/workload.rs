@@ -88,8 +88,15 @@ pub fn prepare(request: &str, class_path: Option<&str>, folder: &Path) -> Result
 
 impl Workload {
     fn compile(&mut self, file: &Path, source: &str, folder: &Path) -> Result<()> {
-        let header =
-            |key: &str| source.lines().take(2).find_map(|line| line.strip_prefix(key)).unwrap_or_default().trim();
+        let header = |key: &str| {
+            source
+                .split(['\r', '\n'])
+                .filter(|line| !line.is_empty())
+                .take(2)
+                .find_map(|line| line.strip_prefix(key))
+                .unwrap_or_default()
+                .trim()
+        };
         for jar in header("// classpath:").split(':').filter(|jar| !jar.is_empty()) {
             let jar = Path::new(DEBIAN_JARS).join(jar);
             match header("// packages:") {

@@ -183,8 +183,12 @@ fn ctrl_c_keeps_the_finished_results_and_leaves_no_process() {
     let announce =
         "java.nio.file.Files.writeString(java.nio.file.Path.of(\"pid\"), ProcessHandle.current().pid() + \"\\n\");";
     bench.workload("Stuck", &format!("{announce} Thread.sleep(Long.MAX_VALUE); return 0;"));
-    let arguments =
-        [&["compare", "Fine.java", "Stuck.java", "--tiers", "1", "--json", "out.json"][..], &BRIEFLY].concat();
+    bench.write("out.csv", "earlier results");
+    let arguments = [
+        &["compare", "Fine.java", "Stuck.java", "--tiers", "1", "--json", "out.json", "--csv", "out.csv"][..],
+        &BRIEFLY,
+    ]
+    .concat();
     let mut child = bench.command(env!("CARGO_BIN_EXE_lanner-bench"), &arguments).spawn().unwrap();
     while !std::fs::read_to_string(bench.path("pid")).is_ok_and(|text| text.ends_with('\n')) {
         assert!(child.try_wait().unwrap().is_none());
@@ -195,6 +199,7 @@ fn ctrl_c_keeps_the_finished_results_and_leaves_no_process() {
     assert!(!PathBuf::from("/proc").join(bench.read("pid").trim()).exists());
     let results = bench.json("out.json");
     assert_eq!(results["is_complete"], false);
+    assert_eq!(bench.read("out.csv"), "earlier results");
     assert!(results["workloads"][0]["cells"][0]["peak"]["value"].as_f64().unwrap() > 0.0);
 }
 
@@ -233,6 +238,53 @@ fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
         assert_has(&bench.run(2, &[&["report", "bad.json"]]), &[message]);
         assert_has(&bench.run(2, &[&compare, &["--baseline", "bad.json"]]), &[message]);
     }
+}
+
+#[test]
+fn good_results_survive_a_run_that_goes_wrong() {
+    let bench = Bench::new();
+    bench.workload("Own", "if (Boolean.getBoolean(\"fails\")) throw new Exception(); return 1;");
+    bench.workload("Fine", "return 1;");
+    let options = ["--tiers", "1", "--processes", "2", "--seconds", "0.1", "--json", "out.json", "--csv", "out.csv"];
+    let compare =
+        |status, workloads: &[&str], more: &[&str]| bench.run(status, &[&["compare"], workloads, &options, more]);
+    compare(0, &["Own.java", "Fine.java"], &[]);
+    let good = || (bench.read("out.json"), bench.read("out.csv"));
+    let saved = good();
+    for workloads in [&["Own.java"][..], &["Own.java", "Fine.java"]] {
+        let text = compare(1, workloads, &["--baseline", "out.json", "--", "-Dfails=true"]);
+        assert_has(&text, &["Kept out.json as it was", "Wrote out.partial.json", "Wrote out.partial.csv"]);
+        assert_eq!(good(), saved);
+        assert_eq!(bench.json("out.partial.json")["workloads"].as_array().unwrap().len(), workloads.len());
+    }
+    assert_has(&compare(2, &["Sieve"], &["--baseline", "out.json"]), &["the baseline has none of these workloads"]);
+    assert_has(&bench.run(2, &[&["report", "out.json", "--html", "./out.json"]]), &["would destroy the results"]);
+    assert_eq!(good(), saved);
+    // A failure that costs no earlier figure does not keep the new ones out.
+    assert_has(&compare(1, &["Own.java", "Fine.java", "Nameless"], &[]), &["Wrote out.json"]);
+    assert_eq!(bench.json("out.json")["workloads"][2]["name"], "Nameless");
+}
+
+#[test]
+fn each_process_runs_for_the_seconds_that_were_asked_for() {
+    let bench = Bench::new();
+    bench.workload("Own", "Thread.sleep(20); return 1;");
+    let options = ["--tiers", "0", "--processes", "1", "--seconds", "3", "--json", "out.json"];
+    assert_has(&bench.run(0, &[&["compare", "Own.java"], &options]), &[" longest "]);
+    let process = bench.json("out.json")["workloads"][0]["cells"][0]["processes"][0].clone();
+    assert!(process["curve"].as_array().unwrap().last().unwrap()[0].as_f64().unwrap() >= 3.0, "{process}");
+    assert!(process["longest"]["seconds"].as_f64().unwrap() >= 0.02, "{process}");
+}
+
+#[test]
+fn results_of_median_slices_open_and_say_what_they_are() {
+    let bench = Bench::new();
+    bench.write("old.json", include_str!("median-slices.json"));
+    bench.run(0, &[&["report", "old.json"]]);
+    assert_has(&bench.read("old.json.html"), &["They are median slices", "<td>34.0*</td>"]);
+    let options = ["--tiers", "1", "--processes", "2", "--seconds", "0.1", "--tolerance", "99"];
+    let text = bench.run(0, &[&["compare", "Sieve", "--baseline", "old.json"], &options]);
+    assert_has(&text, &["Against the baseline", "The baseline's figures mean something else"]);
 }
 
 #[test]

@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
-use process::{DRIVER, JIT_CACHE, Limits};
+use lanner_host::{error_line, limits};
+use process::{DRIVER, JIT_CACHE, Limits, Stop};
 
 use crate::column::Column;
 use crate::options::Compare;
-use crate::results::{self, Cell, Measured, Results};
+use crate::results::{self, Cell, Figure, Measured, Results};
 use crate::statistics;
 use crate::workload::{self, Workload};
 
@@ -64,7 +65,8 @@ pub fn all(options: &Compare, columns: &[Column]) -> Result<Results> {
     let bar = ProgressBar::new(planned.ceil() as u64).with_style(style);
     let spare = (PATIENCE_SECONDS - planned).clamp(0.0, planned * (SHARES.1 - 1.0));
     let saved = if options.has_default_length() { spare } else { 0.0 };
-    eprintln!("This takes up to about {}.", FormattedDuration(Duration::from_secs_f64(planned + saved)));
+    let bound = if options.has_fixed_length() { "" } else { "up to " };
+    error_line!("This takes {bound}about {}.", FormattedDuration(Duration::from_secs_f64(planned + saved)));
     let mut schedule = Schedule { options, folder: folder.path(), bar, planned, saved };
     let mut workloads = Vec::new();
     for (name, workload) in names.into_iter().zip(prepared).take_while(|_| !is_interrupted()) {
@@ -77,6 +79,7 @@ pub fn all(options: &Compare, columns: &[Column]) -> Result<Results> {
     Ok(Results {
         format: results::FORMAT.into(),
         version: results::VERSION,
+        figure: Figure::WorkOverTime,
         machine: machine(),
         is_rough: options.quick,
         is_complete: !is_interrupted(),
@@ -118,10 +121,23 @@ impl Schedule<'_> {
         cells
     }
 
+    fn limits(&self, cell: &Cell, share: f64) -> Limits {
+        let allowed = (share + self.saved / 2.0).clamp(share * SHARES.0, share * SHARES.1);
+        // A column's first process takes all its time, and so shows whether a steady speed lasts.
+        let may_stop_early = !cell.processes.is_empty() && cell.processes.iter().all(|it| it.passing_speed.is_none());
+        let (seconds, stop) = match self.options.has_fixed_length() {
+            true => (share, Stop::AfterLength),
+            false => (allowed, if may_stop_early { Stop::OnceSteady } else { Stop::InTime }),
+        };
+        Limits {
+            length: Duration::from_secs_f64(seconds),
+            stop,
+            timeout: Duration::from_secs_f64(self.options.timeout),
+        }
+    }
+
     fn run(&mut self, cell: &mut Cell, workload: &Workload, share: f64) {
-        let length = Duration::from_secs_f64((share + self.saved / 2.0).clamp(share * SHARES.0, share * SHARES.1));
-        let (limits, start) =
-            (Limits { length, timeout: Duration::from_secs_f64(self.options.timeout) }, Instant::now());
+        let (limits, start) = (self.limits(cell, share), Instant::now());
         let tick = || {
             let left = (self.planned - start.elapsed().as_secs_f64().min(share)).max(0.0);
             self.bar.set_position(self.bar.length().unwrap_or(0).saturating_sub(left as u64));
@@ -161,6 +177,6 @@ fn check_checksums(cells: &mut [Cell]) {
 fn machine() -> String {
     let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let cores = limits::processors();
     format!("{}, {cores} cores", model.map_or("unknown processor", |(_, name)| name.trim()))
 }

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 use super::warm_up::{self, Batch};
 use super::{is_interrupted, jit_log};
 use crate::column::Column;
-use crate::results::Process;
+use crate::results::{Longest, Process};
 use crate::workload::{self, Workload};
 
 pub const DRIVER: &str = "LannerBenchDriver";
@@ -25,22 +25,40 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 const LINES_OF_ERRORS: usize = 12;
 /// Of a process's time, the part that the iterations get however long the VM and the workload take to start.
 const SHARE_FOR_ITERATIONS: f64 = 0.6;
+/// A steady speed that differs by more than this from a later one did not last.
+const LASTING: f64 = 0.1;
+
+/// When a process stops.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    /// Once the iterations have had the whole length.
+    AfterLength,
+    /// When the process has had the length, start-up included.
+    InTime,
+    /// In time, or sooner if its speed is steady.
+    OnceSteady,
+}
 
 pub struct Limits {
-    /// From the start of the process. The first iteration is always waited for.
+    /// The first iteration is always waited for.
     pub length: Duration,
+    pub stop: Stop,
     /// For one iteration.
     pub timeout: Duration,
 }
 
 impl Limits {
-    /// `reported` is how long the process had run when the last batch ended. A further batch that would not end in time
-    /// is not worth waiting for.
-    fn is_due(&self, batches: &[Batch], reported: Duration) -> bool {
+    /// `reported` is how long the process had run when the last batch ended.
+    fn is_due(&self, last: &Batch, reported: Duration, is_steady: bool) -> bool {
         let length = self.length.as_secs_f64();
-        batches.last().is_some_and(|last| {
-            reported.as_secs_f64() + last.seconds > length && last.end + last.seconds > length * SHARE_FOR_ITERATIONS
-        })
+        // A further batch that would not end in time is not worth waiting for.
+        let is_out_of_time =
+            reported.as_secs_f64() + last.seconds > length && last.end + last.seconds > length * SHARE_FOR_ITERATIONS;
+        match self.stop {
+            Stop::AfterLength => last.end >= length,
+            Stop::InTime => is_out_of_time,
+            Stop::OnceSteady => is_out_of_time || is_steady,
+        }
     }
 }
 
@@ -149,6 +167,7 @@ pub fn run(column: &Column, workload: &Workload, limits: &Limits, folder: &Path,
     let mut group = Group { leader: command.spawn().context("the VM cannot be started")?, is_reaped: false };
 
     let (start, mut progress, mut last_news) = (Instant::now(), Progress::default(), Instant::now());
+    let mut first_steady_speed = None;
     let plateau = loop {
         std::thread::sleep(POLL);
         tick();
@@ -166,10 +185,10 @@ pub fn run(column: &Column, workload: &Workload, limits: &Limits, folder: &Path,
                 "an iteration did not end within {limit} s. If it is only slow, raise --timeout, or leave this column out"
             );
         }
-        let is_due = limits.is_due(&progress.batches, last_news - start);
-        match warm_up::plateau(&progress.batches, &progress.compiling) {
-            Some(plateau) if plateau.is_steady || is_due => break plateau,
-            _ => {}
+        let Some(plateau) = warm_up::plateau(&progress.batches, &progress.compiling) else { continue };
+        first_steady_speed = first_steady_speed.or(plateau.is_steady.then_some(plateau.speed));
+        if progress.batches.last().is_some_and(|last| limits.is_due(last, last_news - start, plateau.is_steady)) {
+            break plateau;
         }
     };
 
@@ -186,7 +205,9 @@ pub fn run(column: &Column, workload: &Workload, limits: &Limits, folder: &Path,
     Ok(Process {
         checksum: progress.checksum.to_string(),
         peak: plateau.speed,
+        longest: Some(Longest { seconds: plateau.longest.seconds, iterations: plateau.longest.calls as u64 }),
         is_steady: plateau.is_steady,
+        passing_speed: first_steady_speed.filter(|speed| (speed / plateau.speed).ln().abs() > LASTING),
         seconds_to_90_percent: warm_up::time_to_reach(&progress.batches, 0.9 * plateau.speed),
         bytes_per_iteration: plateau.bytes_per_call,
         resident_bytes: progress.resident_bytes,
@@ -217,13 +238,21 @@ fn failure(status: std::process::ExitStatus, errors: &Path) -> anyhow::Error {
 mod tests {
     use super::*;
 
+    /// With a length of 10 s, after a batch of `seconds` that was steady.
+    fn is_due(stop: Stop, start_up: f64, end: f64, seconds: f64) -> bool {
+        let limits = Limits { length: Duration::from_secs(10), stop, timeout: Duration::MAX };
+        limits.is_due(&Batch { end, seconds, ..Batch::default() }, Duration::from_secs_f64(start_up + end), true)
+    }
+
     #[test]
     fn a_slow_start_does_not_use_up_the_time_for_iterations() {
-        let limits = Limits { length: Duration::from_secs(10), timeout: Duration::MAX };
-        let is_due = |start_up: f64, end: f64, seconds| {
-            limits.is_due(&[Batch { end, seconds, ..Batch::default() }], Duration::from_secs_f64(start_up + end))
-        };
-        assert!(!is_due(1.0, 8.0, 0.5) && is_due(1.0, 8.0, 1.5));
-        assert!(!is_due(20.0, 5.0, 0.5) && is_due(20.0, 6.0, 0.5));
+        assert!(!is_due(Stop::InTime, 1.0, 8.0, 0.5) && is_due(Stop::InTime, 1.0, 8.0, 1.5));
+        assert!(!is_due(Stop::InTime, 20.0, 5.0, 0.5) && is_due(Stop::InTime, 20.0, 6.0, 0.5));
+    }
+
+    #[test]
+    fn a_length_that_was_asked_for_is_run_however_steady_the_speed() {
+        assert!(is_due(Stop::OnceSteady, 0.0, 2.0, 0.01) && !is_due(Stop::AfterLength, 0.0, 2.0, 0.01));
+        assert!(!is_due(Stop::AfterLength, 20.0, 9.9, 1.5) && is_due(Stop::AfterLength, 0.0, 10.0, 0.01));
     }
 }

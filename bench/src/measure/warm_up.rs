@@ -2,11 +2,15 @@
 
 use crate::statistics::median;
 
-/// Long enough to include collections, while a median of slices leaves out a shared machine's bad moments.
+/// The scatter of a window is that of its slices.
 const SLICE_SECONDS: f64 = 0.1;
 const SHORTEST_WINDOW: f64 = 1.0;
 /// Of a long run, the part that must be level.
 const WINDOW_SHARE: f64 = 0.3;
+/// Of a run, the first part, which no window reaches back into for the sake of a pause.
+const WARM_UP_SHARE: f64 = 0.25;
+/// Batches are pauses when they take this many times the usual.
+const PAUSE_FACTOR: f64 = 3.0;
 /// Between the two halves of the window. Slices that scatter are allowed more, up to the second figure.
 const DRIFT: (f64, f64) = (0.03, 0.10);
 /// The share of a core that the compilers may still use.
@@ -27,6 +31,10 @@ impl Batch {
         self.calls / self.seconds.max(1e-9)
     }
 
+    fn start(&self) -> f64 {
+        self.end - self.seconds
+    }
+
     fn sum(batches: &[Batch]) -> Batch {
         batches.iter().fold(Batch::default(), |sum, batch| Batch {
             end: batch.end,
@@ -39,45 +47,83 @@ impl Batch {
 
 /// The end of a run.
 pub struct Plateau {
+    /// All the calls of the window, over all of its time.
     pub speed: f64,
+    /// The window's longest.
+    pub longest: Batch,
     pub bytes_per_call: f64,
     pub is_steady: bool,
 }
 
-/// Latest first.
-fn window(batches: &[Batch]) -> Vec<Batch> {
-    let length = batches.last().map_or(0.0, |last| (last.end * WINDOW_SHARE).max(SHORTEST_WINDOW.min(last.end / 2.0)));
-    let (mut rest, mut slices, mut covered) = (batches, Vec::new(), 0.0);
-    while !rest.is_empty() && (covered < length || slices.len() < 2) {
-        let mut seconds = 0.0;
-        let start = rest.iter().rposition(|batch| {
-            seconds += batch.seconds;
-            seconds >= SLICE_SECONDS
-        });
-        let (earlier, slice) = rest.split_at(start.unwrap_or(0));
-        slices.push(Batch::sum(slice));
-        (rest, covered) = (earlier, covered + seconds);
+/// The batches that give a run's figures.
+struct Window<'a> {
+    batches: &'a [Batch],
+    /// Where the later half begins.
+    middle: usize,
+}
+
+/// The batches that end after `time`.
+fn since(batches: &[Batch], time: f64) -> &[Batch] {
+    &batches[batches.partition_point(|batch| batch.end <= time)..]
+}
+
+impl Window<'_> {
+    /// The last `length` seconds, and at least two batches.
+    fn at_the_end(batches: &[Batch], end: f64, length: f64) -> Window<'_> {
+        let count = since(batches, end - length).len().max(2).min(batches.len());
+        let batches = &batches[batches.len() - count..];
+        let later = since(batches, batches[0].start().midpoint(end)).len().min(count - 1);
+        Window { batches, middle: count - later }
     }
-    slices
+
+    /// Whole cycles, each of which ends with a pause. A window that began or ended within a cycle would hold too many
+    /// pauses or too few. `None` unless there are pauses, and they go on to the end.
+    fn between_pauses(batches: &[Batch], end: f64, length: f64) -> Option<Window<'_>> {
+        let later_half = since(batches, end / 2.0).iter().map(|batch| batch.seconds);
+        let (usual, longest) = (median(later_half.clone())?, later_half.fold(0.0, f64::max));
+        let batches = since(batches, end * WARM_UP_SHARE);
+        let is_pause = |&index: &usize| batches[index].seconds > (longest / 2.0).max(usual * PAUSE_FACTOR);
+        let pauses: Vec<_> = (0..batches.len()).filter(is_pause).collect();
+        let (&last, earlier) = pauses.split_last()?;
+        let span = |first: usize| batches[last].end - batches[first].end;
+        let most_cycles = earlier.len();
+        let cycles =
+            (2..most_cycles).find(|cycles| span(earlier[most_cycles - cycles]) >= length).unwrap_or(most_cycles);
+        let pauses = &pauses[most_cycles - cycles..];
+        let (first, middle) = (pauses[0], pauses[pauses.len() / 2]);
+        let go_on = cycles > 0 && end - batches[last].end <= 1.5 * span(first) / cycles as f64;
+        (go_on && span(first) >= length / 2.0)
+            .then(|| Window { batches: &batches[first + 1..=last], middle: middle - first })
+    }
+
+    /// Whether the halves agree. A single batch or cycle has no halves.
+    fn is_level(&self) -> bool {
+        let slice_of = |batch: &Batch| (batch.end / SLICE_SECONDS).floor();
+        let slices = self.batches.chunk_by(|first, second| slice_of(first) == slice_of(second));
+        let speeds: Vec<_> = slices.map(|slice| Batch::sum(slice).speed()).collect();
+        let scatter = median(speeds.windows(2).map(|pair| (pair[0] / pair[1]).ln().abs())).unwrap_or(0.0);
+        let allowed = (4.0 * scatter / (speeds.len() as f64).sqrt()).clamp(DRIFT.0, DRIFT.1);
+        let (earlier, later) = self.batches.split_at(self.middle);
+        !later.is_empty() && (Batch::sum(later).speed() / Batch::sum(earlier).speed()).ln().abs() <= allowed
+    }
 }
 
 /// `compiling` has times, and the CPU seconds that the compilers had used by then. A level stretch is no steady state
 /// while they work on the next level. `None` before the first batch.
 pub fn plateau(batches: &[Batch], compiling: &[(f64, f64)]) -> Option<Plateau> {
-    let slices = window(batches);
-    let typical = |slices: &[Batch]| median(slices.iter().map(Batch::speed));
-    let (speed, whole) = (typical(&slices)?, Batch::sum(&slices));
-    let (later, earlier) = slices.split_at(slices.len() / 2);
-    let scatter = median(slices.windows(2).map(|pair| (pair[0].speed() / pair[1].speed()).ln().abs())).unwrap_or(0.0);
-    let allowed = (4.0 * scatter / (slices.len() as f64).sqrt()).clamp(DRIFT.0, DRIFT.1);
-    let is_level =
-        typical(later).zip(typical(earlier)).is_some_and(|(later, earlier)| (later / earlier).ln().abs() <= allowed);
+    let end = batches.last()?.end;
+    let length = (end * WINDOW_SHARE).max(SHORTEST_WINDOW.min(end / 2.0));
+    let window =
+        Window::between_pauses(batches, end, length).unwrap_or_else(|| Window::at_the_end(batches, end, length));
+    let whole = Batch::sum(window.batches);
+    let longest = *window.batches.iter().max_by(|first, second| first.seconds.total_cmp(&second.seconds))?;
 
-    let start = slices[0].end - whole.seconds;
+    let start = window.batches[0].start();
     let used_before = compiling.iter().rfind(|point| point.0 <= start).or(compiling.first());
     let used = compiling.last().zip(used_before).map_or(0.0, |(now, before)| now.1 - before.1);
-    let is_steady = is_level && used <= IDLE_COMPILERS * whole.seconds && whole.seconds >= SHORTEST_WINDOW;
-    Some(Plateau { speed, bytes_per_call: whole.bytes / whole.calls, is_steady })
+    let is_long_enough = length >= SHORTEST_WINDOW;
+    let is_steady = is_long_enough && window.is_level() && used <= IDLE_COMPILERS * whole.seconds;
+    Some(Plateau { speed: whole.speed(), longest, bytes_per_call: whole.bytes / whole.calls, is_steady })
 }
 
 /// The end of the first batch that reaches `speed`, with one of the next two.
@@ -127,10 +173,48 @@ mod tests {
         assert!(plateau(&run(3.0, step), &[(0.0, 0.0), (1.5, 1.5), (3.0, 1.5)]).unwrap().is_steady);
     }
 
+    /// `count` single calls, each of the seconds that `takes` gives for its number.
+    fn calls(count: usize, takes: impl Fn(usize) -> f64) -> Vec<Batch> {
+        let next = |end: &mut f64, number| {
+            *end += takes(number);
+            Some(Batch { end: *end, seconds: takes(number), calls: 1.0, bytes: 0.0 })
+        };
+        (1..=count).scan(0.0, next).collect()
+    }
+
     #[test]
-    fn one_pause_does_not_move_the_peak() {
-        let plateau = plateau(&run(4.0, |time| if (3.5..3.505).contains(&time) { 5.0 } else { 200.0 }), &[]).unwrap();
-        assert!(plateau.is_steady && (plateau.speed - 200.0).abs() < 1e-6);
+    fn recurring_pauses_count_wherever_in_their_cycle_a_run_stops() {
+        for (period, pause) in [(50, 0.5), (10, 0.1), (300, 1.0)] {
+            let batches = calls(12 * period, |number| 0.01 + if number % period == 0 { pause } else { 0.0 });
+            let speed = period as f64 / (period as f64 * 0.01 + pause);
+            for count in 2 * period..batches.len() {
+                let plateau = plateau(&batches[..count], &[]).unwrap();
+                assert!((plateau.speed / speed - 1.0).abs() < 1e-6, "{period}, {count}: {}", plateau.speed);
+                assert_eq!(plateau.longest.seconds, 0.01 + pause);
+            }
+            assert!(plateau(&batches, &[]).unwrap().is_steady);
+        }
+    }
+
+    #[test]
+    fn a_lone_pause_counts_and_is_no_steady_state() {
+        let plateau = plateau(&calls(380, |number| if number == 370 { 0.21 } else { 0.01 }), &[]).unwrap();
+        assert!(!plateau.is_steady && (82.0..85.0).contains(&plateau.speed) && plateau.longest.seconds == 0.21);
+    }
+
+    #[test]
+    fn pauses_that_have_ceased_are_warm_up() {
+        let batches = calls(800, |number| if number < 400 && number % 20 == 0 { 0.2 } else { 0.01 });
+        let plateau = plateau(&batches, &[]).unwrap();
+        assert!(plateau.is_steady && (plateau.speed - 100.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_late_fall_is_the_figure() {
+        let batches = calls(800, |number| if number > 400 { 0.04 } else { 0.01 });
+        for count in 450..=800 {
+            assert!((plateau(&batches[..count], &[]).unwrap().speed - 25.0).abs() < 1e-6, "{count}");
+        }
     }
 
     #[test]

@@ -34,11 +34,15 @@ fn text(text: &str) -> String {
 
 pub fn of_results(results: &Results) -> Result<Vec<u8>> {
     let mut out = csv::Writer::from_writer(Vec::new());
-    out.write_record(["workload", "column"].into_iter().chain(FIGURES.map(|figure| figure.0)).chain(["failure"]))?;
+    out.write_record(
+        ["workload", "column"].into_iter().chain(FIGURES.map(|figure| figure.0)).chain(["failure", "longest_seconds"]),
+    )?;
     for workload in &results.workloads {
         let mut write = |column: &str, row: Option<&Row>, failure: &str| {
             let figures = FIGURES.map(|figure| row.and_then(figure.1).map(|it| it.to_string()).unwrap_or_default());
-            out.write_record([text(&workload.name), text(column)].into_iter().chain(figures).chain([text(failure)]))
+            let longest = row.and_then(|row| row.longest).map(|it| it.seconds.to_string()).unwrap_or_default();
+            let names = [text(&workload.name), text(column)];
+            out.write_record(names.into_iter().chain(figures).chain([text(failure), longest]))
         };
         rows(workload).iter().try_for_each(|row| write(&row.cell.column.name, Some(row), ""))?;
         workload.failure.iter().try_for_each(|failure| write("", None, failure))?;

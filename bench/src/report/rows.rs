@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use crate::results::{Cell, Measured, Process, Results};
+use crate::results::{Cell, Figure, Longest, Measured, Process, Results};
 use crate::statistics::{self, CONFIDENCE, Estimate};
 
 /// An interval whose upper end is this many times its figure would hide most differences of interest.
 const WIDE_INTERVAL: f64 = 1.2;
 
-/// Figures other than speeds are medians over the processes.
+/// Figures other than speeds and `longest` are medians over the processes.
 pub struct Row<'a> {
     pub cell: &'a Cell,
     pub peak: Estimate,
+    pub longest: Option<Longest>,
     /// `None` for the first row.
     pub against_first: Option<Estimate>,
     pub against_peers: Vec<Estimate>,
@@ -37,6 +38,7 @@ pub fn rows<'a>(workload: &'a Measured) -> Vec<Row<'a>> {
         Row {
             cell,
             peak: statistics::mean(&cell.speeds()),
+            longest: cell.processes.iter().filter_map(|it| it.longest).max_by(|a, b| a.seconds.total_cmp(&b.seconds)),
             against_first: (index > 0).then(|| against(&cells[0])),
             against_peers: cells.iter().filter(|other| other.column.is_peer_of(&cell.column)).map(against).collect(),
             steady: cell.processes.iter().filter(|process| process.is_steady).count(),
@@ -72,6 +74,15 @@ pub fn bytes(count: f64) -> String {
     }
 }
 
+/// Of iterations that were timed together, each took less than they all did.
+fn longest(longest: Longest) -> String {
+    let bound = if longest.iterations > 1 { "<" } else { "" };
+    match longest.seconds {
+        1.0.. => format!("{bound}{} s", number(longest.seconds)),
+        _ => format!("{bound}{} ms", number(longest.seconds * 1e3)),
+    }
+}
+
 /// `~` marks a ratio that may well be 1.
 pub fn ratio(ratio: Estimate) -> String {
     format!("{}{}x", if ratio.is_within_noise() { "~" } else { "" }, number(ratio.value))
@@ -84,6 +95,7 @@ pub fn texts(rows: &[Row]) -> Vec<Vec<String>> {
         "level",
         "iter/s",
         "95%",
+        "longest",
         "vs first",
         "vs peer",
         "90% at",
@@ -107,6 +119,7 @@ pub fn texts(rows: &[Row]) -> Vec<Vec<String>> {
             row.peak
                 .interval
                 .map_or_else(String::new, |(_, high)| format!("±{:.1}%", (high / row.peak.value - 1.0) * 100.0)),
+            row.longest.map_or_else(String::new, longest),
             row.against_first.map_or_else(String::new, ratio),
             row.against_peers.iter().copied().map(ratio).collect::<Vec<_>>().join(" "),
             format!("{:.2} s", row.seconds_to_90_percent),
@@ -118,7 +131,7 @@ pub fn texts(rows: &[Row]) -> Vec<Vec<String>> {
     };
     let body: Vec<_> = rows.iter().map(texts).collect();
     let is_used = |index: &usize| body.iter().any(|row| !row[*index].is_empty());
-    let keep = |row: &[String; 11]| (0..row.len()).filter(is_used).map(|index| row[index].clone()).collect();
+    let keep = |row: &[String; 12]| (0..row.len()).filter(is_used).map(|index| row[index].clone()).collect();
     [heading.map(String::from)].iter().chain(&body).map(keep).collect()
 }
 
@@ -159,8 +172,12 @@ pub fn warnings(rows: &[Row]) -> Vec<String> {
         let others = if all.len() > 1 { format!(", and there are {} more bars", all.len() - 1) } else { String::new() };
         Some(format!("In '{}', {}{others}.", row.cell.column.name, all.first()?))
     };
-    let from_logs = rows.iter().flat_map(|row| [other_level(row), barred(row)]).flatten();
-    unsteady.into_iter().chain(from_logs).collect()
+    let changed = |row: &Row| {
+        let speed = number(row.cell.median(|process| process.passing_speed)?);
+        Some(format!("In '{}', an earlier speed of {speed} iter/s did not last.", row.cell.column.name))
+    };
+    let of_rows = rows.iter().flat_map(|row| [changed(row), other_level(row), barred(row)]).flatten();
+    unsteady.into_iter().chain(of_rows).collect()
 }
 
 /// About the results as a whole.
@@ -174,6 +191,10 @@ pub fn notes(results: &Results) -> Vec<&'static str> {
         (
             results.is_rough,
             "These figures are rough: --quick runs briefly, and one process cannot tell a difference from noise.",
+        ),
+        (
+            results.figure == Figure::MedianSlice,
+            "An older lanner-bench measured these speeds. They are median slices, which leave pauses out.",
         ),
         (!results.is_complete, "The run was interrupted. These are the processes that had finished."),
     ];

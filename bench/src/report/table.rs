@@ -4,7 +4,7 @@ use comfy_table::{CellAlignment, Table, presets};
 
 use super::rows::{self, number};
 use crate::baseline::Change;
-use crate::results::Results;
+use crate::results::{Figure, Results};
 use crate::workload::Bundled;
 
 /// The first row is the heading. The columns from `first_figure` on are set to the right.
@@ -39,7 +39,12 @@ pub fn of_results(results: &Results) -> String {
     text + &rows::notes(results).iter().map(|note| format!("\n{note}")).collect::<String>() + "\n"
 }
 
-pub fn of_changes(changes: &[Change]) -> String {
+const OTHER_FIGURE: &str = "\
+The baseline's figures mean something else: an older lanner-bench saved median slices, which leave pauses out, and these
+speeds are work over time. A workload that pauses seems slower by that alone. Measure the baseline again.
+";
+
+pub fn of_changes(changes: &[Change], baseline: &Results) -> String {
     let row = |change: &Change| {
         let verdict = match change.ratio {
             None => "not in the baseline",
@@ -60,5 +65,6 @@ pub fn of_changes(changes: &[Change]) -> String {
         ]
     };
     let heading = ["Against the baseline", "", "speed", "interval", ""].map(String::from).into();
-    format!("\n{}", table([heading].into_iter().chain(changes.iter().map(row)).collect(), usize::MAX))
+    let note = if baseline.figure == Figure::MedianSlice { OTHER_FIGURE } else { "" };
+    format!("\n{}{note}", table([heading].into_iter().chain(changes.iter().map(row)).collect(), usize::MAX))
 }
