@@ -105,7 +105,12 @@ impl<'a> ClassFile<'a> {
     }
 
     pub fn attribute(&self, name: &str) -> Option<&'a [u8]> {
-        self.attributes.find(&self.pool, name)
+        self.attribute_in(self.attributes, name)
+    }
+
+    /// An attribute of the class or of one of its members. A file that is older than the attribute does not have it.
+    pub fn attribute_in(&self, attributes: Attributes<'a>, name: &str) -> Option<&'a [u8]> {
+        attributes.find(&self.pool, name).filter(|_| self.major_version >= version::of_attribute(name))
     }
 
     /// An attribute that is a counted list; empty if the class lacks it.

@@ -9,3 +9,17 @@ pub const JAVA_9: u16 = 53;
 pub const JAVA_11: u16 = 55;
 pub const JAVA_16: u16 = 60;
 pub const JAVA_17: u16 = 61;
+
+/// The first version in which an attribute means anything.
+pub fn of_attribute(name: &str) -> u16 {
+    match name {
+        "Signature" | "EnclosingMethod" | "AnnotationDefault" | "LocalVariableTypeTable" => JAVA_5,
+        _ if name.ends_with("Annotations") => JAVA_5,
+        "StackMapTable" => JAVA_6,
+        "BootstrapMethods" => JAVA_7,
+        "NestHost" | "NestMembers" => JAVA_11,
+        "Record" => JAVA_16,
+        "PermittedSubclasses" => JAVA_17,
+        _ => 0,
+    }
+}

@@ -2,7 +2,7 @@
 
 use lanner_classfile::{Access, Reader};
 
-use super::module::origins;
+use super::wording::origins;
 use super::{Class, ClassRef, resolve_class};
 use crate::Result;
 use crate::java::exceptions::Exception;
@@ -39,29 +39,44 @@ impl Class {
     }
 }
 
-/// Why `from` may not use `target`, if it may not.
-pub fn class_fault(from: &Class, target: ClassRef) -> Option<String> {
-    let target = target.bottom();
+/// Why one class may not use another.
+pub(super) enum Denial {
+    NotPublic,
+    /// With the whole explanation.
+    ByModules(String),
+}
+
+pub(super) fn denial(from: &Class, target: ClassRef) -> Option<Denial> {
+    if target.is_primitive() || from.shares_package_with(&target) || from.is_reflection_accessor() {
+        return None;
+    }
+    if !target.access.is_public() {
+        return Some(Denial::NotPublic);
+    }
     let (reader, owner) = (from.module(), target.module());
-    let fault = match () {
-        () if target.is_primitive() || from.shares_package_with(&target) || from.is_reflection_accessor() => {
-            return None;
-        }
-        () if !target.access.is_public() => {
-            return Some(format!("failed to access class {target} from class {from} {}", origins(&target, from)));
-        }
-        () if reader == owner => return None,
-        () if !reader.can_read(owner) => format!("{reader} does not read {owner}"),
-        () if !owner.exports_to(target.package(), reader) => {
-            format!("{owner} does not export {} to {reader}", target.package().replace('/', "."))
-        }
-        () => return None,
+    if reader == owner || (reader.can_read(owner) && owner.exports_to(target.package(), reader)) {
+        return None;
+    }
+    let (can_read, reader, owner) = (reader.can_read(owner), reader.description(), owner.description());
+    let cause = match can_read {
+        true => format!("{owner} does not export {} to {reader}", target.package().replace('/', ".")),
+        false => format!("{reader} does not read {owner}"),
     };
-    Some(format!("class {from} (in {reader}) cannot access class {target} (in {owner}) because {fault}"))
+    Some(Denial::ByModules(format!(
+        "class {from} (in {reader}) cannot access class {target} (in {owner}) because {cause}"
+    )))
 }
 
 pub fn check_class(thread: &Thread, from: ClassRef, target: ClassRef) -> Result<()> {
-    class_fault(&from, target).map_or(Ok(()), |fault| Err(thread.throw(Exception::IllegalAccess, fault)))
+    let target = target.bottom();
+    let message = match denial(&from, target) {
+        None => return Ok(()),
+        Some(Denial::NotPublic) => {
+            format!("failed to access class {target} from class {from} {}", origins(&target, &from))
+        }
+        Some(Denial::ByModules(explanation)) => explanation,
+    };
+    Err(thread.throw(Exception::IllegalAccess, message))
 }
 
 /// `named` is the class through which `from` refers to a member of `holder`.

@@ -4,7 +4,8 @@ use lanner_classfile::Signature;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::module::origins;
+use super::method::source_name;
+use super::wording::lineages;
 use super::{ClassRef, FieldRef, Loader, LoaderRef, MethodRef};
 use crate::Result;
 use crate::java::exceptions::Exception;
@@ -55,8 +56,9 @@ fn bind(name: &str, loaders: [LoaderRef; 2]) -> bool {
     true
 }
 
-/// Binds each class that `descriptor` names. Gives the first on which the loaders of the two classes disagree.
-fn disagreement(descriptor: &str, first: ClassRef, second: ClassRef) -> Option<String> {
+/// Binds each class that `descriptor` names. Gives the first type on which the loaders of the two classes disagree, in
+/// internal form.
+fn disagreement(descriptor: &str, first: ClassRef, second: ClassRef) -> Option<&str> {
     if first.loader == second.loader {
         return None;
     }
@@ -64,10 +66,12 @@ fn disagreement(descriptor: &str, first: ClassRef, second: ClassRef) -> Option<S
         Some(signature) => signature.parameter_descriptors().chain([signature.result_descriptor()]).collect(),
         None => vec![descriptor],
     };
-    let names = types.into_iter().filter_map(|ty| ty.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';'));
-    // Only the class library's loaders can define a class in `java`, and they share their packages.
-    let mut names = names.filter(|name| !name.starts_with("java/"));
-    names.find(|name| !bind(name, [first.loader, second.loader])).map(|name| name.replace('/', "."))
+    types.into_iter().find_map(|ty| {
+        let name = ty.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';')?;
+        // Only the class library's loaders can define a class in `java`, and they share their packages.
+        let agree = name.starts_with("java/") || bind(name, [first.loader, second.loader]);
+        (!agree).then_some(if ty.starts_with('[') { ty } else { name })
+    })
 }
 
 fn violation(thread: &Thread, message: String) -> Result<()> {
@@ -76,27 +80,31 @@ fn violation(thread: &Thread, message: String) -> Result<()> {
 
 pub(super) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
     let Some(ty) = disagreement(field.descriptor, from, field.holder) else { return Ok(()) };
-    let (holder, name) = (field.holder, field.name);
+    let (holder, name, ty) = (field.holder, field.name, ty.replace('/', "."));
     let message = format!(
         ": when resolving field \"{name}\" of type {ty}, the class loader {} of the current class, {from}, and the \
-         class loader {} for the field's defining class, {holder}, have different Class objects for type {ty} {}",
+         class loader {} for the field's defining {}, {holder}, have different Class objects for type {ty} {}",
         from.loader.description(),
         holder.loader.description(),
-        origins(&from, &holder)
+        holder.kind(),
+        lineages(&from, &holder)
     );
     violation(thread, message)
 }
 
-pub(crate) fn check_method(thread: &Thread, from: ClassRef, method: MethodRef) -> Result<()> {
+/// `named` is the class through which `from` refers to the method.
+pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, method: MethodRef) -> Result<()> {
     let Some(ty) = disagreement(method.descriptor, from, method.holder) else { return Ok(()) };
     let message = format!(
-        ": when resolving method '{}' the class loader {} of the current class, {from}, and the class loader {} for \
-         the method's defining class, {}, have different Class objects for the type {ty} used in the signature {}",
-        method.source_name(),
+        ": when resolving {} '{}' the class loader {} of the current class, {}, and the class loader {} for the \
+         method's defining class, {}, have different Class objects for the type {ty} used in the signature {}",
+        if named.is_interface() { "interface method" } else { "method" },
+        source_name(&format!("{named}.{}", method.name), method.signature()),
         from.loader.description(),
+        from.name,
         method.holder.loader.description(),
-        method.holder,
-        origins(&from, &method.holder)
+        method.holder.name,
+        lineages(&from, &method.holder)
     );
     violation(thread, message)
 }
@@ -107,31 +115,45 @@ pub(super) fn check_overrides(thread: &Thread, class: ClassRef) -> Result<()> {
     let interfaces = class.all_interfaces().flat_map(|interface| interface.get().methods.iter().map(MethodRef::of));
     for replaced in inherited.chain(interfaces) {
         let Some(selected) = class.select(replaced).filter(|method| method.failure.is_none()) else { continue };
-        let Some(ty) = disagreement(replaced.descriptor, selected.holder, replaced.holder) else { continue };
-        let message = format!(
-            " for class {class}: when selecting overriding method '{}' the class loader {} of the selected method's \
-             type {} and the class loader {} for its super type {} have different Class objects for the type {ty} used \
-             in the signature {}",
-            selected.source_name(),
-            selected.holder.loader.description(),
-            selected.holder,
-            replaced.holder.loader.description(),
-            replaced.holder,
-            origins(&selected.holder, &replaced.holder)
-        );
-        return violation(thread, message);
+        if let Some(ty) = disagreement(replaced.descriptor, selected.holder, replaced.holder) {
+            return violation(thread, override_message(class, selected, replaced, &ty.replace('/', ".")));
+        }
     }
     Ok(())
 }
 
+fn override_message(class: ClassRef, selected: MethodRef, replaced: MethodRef, ty: &str) -> String {
+    let (lower, upper) = (selected.holder, replaced.holder);
+    let (lower_loader, upper_loader) = (lower.loader.description(), upper.loader.description());
+    let verdict = format!("have different Class objects for the type {ty} used in the signature");
+    if upper.is_interface() {
+        return format!(
+            " in interface itable initialization for class {class}: when selecting method '{}' the class loader \
+             {upper_loader} for super interface {upper}, and the class loader {lower_loader} of the selected method's \
+             {}, {lower} {verdict} {}",
+            replaced.source_name(),
+            lower.kind(),
+            lineages(&upper, &lower)
+        );
+    }
+    format!(
+        " for class {class}: when selecting overriding method '{}' the class loader {lower_loader} of the selected \
+         method's type {lower}, and the class loader {upper_loader} for its super type {upper} {verdict} {}",
+        selected.source_name(),
+        lineages(&lower, &upper)
+    )
+}
+
 impl Loader {
-    pub(super) fn refuse_second_class(&self, thread: &Thread, other: ClassRef) -> crate::Thrown {
+    pub(super) fn refuse_second_class(&self, thread: &Thread, class: ClassRef, earlier: ClassRef) -> crate::Thrown {
         let message = format!(
-            "loader constraint violation: loader {} wants to load class {other}. A different class with the same name \
-             was previously loaded by {}. ({other} is in {})",
+            "loader constraint violation: loader {} wants to load {} {class}. A different {} with the same name was \
+             previously loaded by {}. ({})",
             self.description(),
-            other.loader.description(),
-            other.origin()
+            class.kind(),
+            earlier.kind(),
+            earlier.loader.description(),
+            earlier.lineage()
         );
         thread.throw(Exception::Linkage, message)
     }

@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 
 use super::dispatch::{self, InterfaceMethods};
 use super::supertypes::Supertypes;
-use super::{Class, ClassRef, Loader, LoaderRef, MethodRef, Resolved, Shape, State, Strength, access, members, unload};
+use super::{
+    Class, ClassRef, Loader, LoaderRef, MethodRef, Resolved, Shape, State, Strength, members, parents, unload,
+};
 use crate::Result;
 use crate::events::{self, Event};
 use crate::heap::{self, Global, Local};
@@ -17,7 +19,7 @@ use crate::java::exceptions::Exception;
 use crate::java::known::try_known;
 use crate::jit::{assumptions, saved, stable};
 use crate::memory::{Arena, Meta};
-use crate::thread::Thread;
+use crate::thread::{Thread, monitor};
 
 /// No allocation buffer is this large.
 pub(super) const NEVER_INLINE: u32 = 1 << 30;
@@ -57,38 +59,66 @@ impl Definition<'_> {
 }
 
 pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition) -> Result<ClassRef> {
-    let arena = definition.arena;
-    if !definition.loader.is_builtin() || !arena.is_permanent() {
-        unload::make_room(thread)?;
+    match definition.loader.serial_lock().filter(|_| !definition.is_hidden) {
+        Some(lock) => monitor::synchronized(thread, &lock, || derive(thread, bytes, &definition)),
+        None => derive(thread, bytes, &definition),
     }
-    let bytes = match bytes {
-        Cow::Borrowed(mapped) => mapped,
-        Cow::Owned(copy) => arena.keep::<[u8]>(copy),
-    };
-    let refuse = |error| throw_format_error(thread, error, definition.name);
-    let file = arena.add(ClassFile::parse(bytes).map_err(refuse)?).get();
-    super::verify::check_format(file, definition.loader).map_err(refuse)?;
-    let (name, loader) = (file.pool.class_name(file.this_class).map_err(refuse)?, definition.loader);
+}
+
+/// Checks what can be checked without taking any metadata, so that a class that is tried again and again takes none.
+/// Gives the superclass, if there is one, and then the interfaces.
+fn examine(thread: &Thread, file: &ClassFile, definition: &Definition) -> Result<Vec<ClassRef>> {
+    let (loader, own_name) = (definition.loader, file.pool.class_name(file.this_class));
+    let refuse = |error| throw_format_error(thread, error, definition.name.or(own_name.clone().ok()));
+    super::verify::check_format(file, loader).map_err(refuse)?;
+    let name = own_name.clone().map_err(refuse)?;
     if let Some(expected) = definition.name.filter(|&expected| expected != name && !definition.is_hidden) {
         return Err(thread.throw(Exception::NoClassDefFound, format_args!("{expected} (wrong name: {name})")));
     }
     if name.starts_with("java/") && !loader.is_builtin() {
-        let package = super::package_of(name).replace('/', ".");
-        return Err(thread.throw(Exception::Security, format_args!("Prohibited package name: {package}")));
+        let (loader, package) = (loader.description(), super::package_of(name).replace('/', "."));
+        let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+        return Err(thread.throw(Exception::Security, message));
     }
-
-    thread.defining.borrow_mut().push((loader, if definition.is_hidden { "" } else { name }));
-    let load = |&index: &u16| loader.load(thread, file.pool.class_name(index).map_err(refuse)?);
+    let load = |&index: &u16| {
+        let supertype = file.pool.class_name(index).map_err(refuse)?;
+        let loaded = match definition.is_hidden {
+            true => loader.load(thread, supertype)?,
+            false => loader.load_supertype(thread, name, supertype)?,
+        };
+        loader.admit(thread, loaded, definition.protection_domain).map(|()| loaded)
+    };
     let is_root = name == "java/lang/Object" && file.super_class == 0;
-    let parents: Result<Vec<_>> =
-        file.interfaces.iter().chain((!is_root).then_some(&file.super_class)).map(load).collect();
-    thread.defining.borrow_mut().pop();
-    let mut parents = parents?;
-    parents.iter().try_for_each(|&parent| loader.admit(thread, parent, definition.protection_domain))?;
+    let supertypes = file.interfaces.iter().chain((!is_root).then_some(&file.super_class));
+    let mut parents = supertypes.map(load).collect::<Result<Vec<_>>>()?;
     parents.rotate_right(usize::from(!is_root));
+    match loader.find_loaded(name).filter(|_| !definition.is_hidden && !definition.may_race) {
+        Some(earlier) => Err(refuse_duplicate(thread, loader, earlier)),
+        None => Ok(parents),
+    }
+}
 
-    let class = build(file, name, &parents, &definition).map_err(refuse)?;
-    check_supertypes(thread, class)?;
+fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -> Result<ClassRef> {
+    let (arena, loader) = (definition.arena, definition.loader);
+    if !loader.is_builtin() || !arena.is_permanent() {
+        unload::make_room(thread)?;
+    }
+    let refuse = |error| throw_format_error(thread, error, definition.name);
+    let (parents, bytes, file) = match bytes {
+        Cow::Borrowed(mapped) => {
+            let file = ClassFile::parse(mapped).map_err(refuse)?;
+            (examine(thread, &file, definition)?, mapped, file)
+        }
+        Cow::Owned(copy) => {
+            let parents = examine(thread, &ClassFile::parse(&copy).map_err(refuse)?, definition)?;
+            let kept = arena.keep::<[u8]>(copy);
+            (parents, kept, ClassFile::parse(kept).map_err(refuse)?)
+        }
+    };
+    let file = arena.add(file).get();
+    let name = file.pool.class_name(file.this_class).map_err(refuse)?;
+    let class = build(file, name, &parents, definition).map_err(refuse)?;
+    parents::check(thread, class)?;
     create_mirror(thread, class, definition.protection_domain, definition.class_data)?;
     definition.nest_host.inspect(|&host| class.keep_loaded(host));
     class.resolved_entry(file.this_class).map(|entry| entry.set(Resolved::Class(class)));
@@ -101,16 +131,15 @@ pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition
         events::emit(Event::ClassLoaded { class });
     }
     match if class.is_hidden { class } else { loader.record(thread, class)? } {
-        earlier if earlier != class && !definition.may_race => {
-            let message = format!(
-                "loader {} attempted duplicate class definition for {class}. ({class} is in {})",
-                loader.description(),
-                class.origin()
-            );
-            Err(thread.throw(Exception::Linkage, message))
-        }
+        earlier if earlier != class && !definition.may_race => Err(refuse_duplicate(thread, loader, earlier)),
         recorded => Ok(recorded),
     }
+}
+
+fn refuse_duplicate(thread: &Thread, loader: LoaderRef, class: ClassRef) -> crate::Thrown {
+    let (loader, kind, lineage) = (loader.description(), class.kind(), class.lineage());
+    let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({lineage})");
+    thread.throw(Exception::Linkage, message)
 }
 
 fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str>) -> crate::Thrown {
@@ -261,60 +290,6 @@ fn build(
     };
     // SAFETY: the vtable has at most the inherited entries and one for each method.
     Ok(unsafe { class.place(this, &vtable) })
-}
-
-fn check_supertypes(thread: &Thread, class: ClassRef) -> Result<()> {
-    let incompatible = |message: String| Err(thread.throw(Exception::IncompatibleClassChange, message));
-    let parents = class
-        .superclass
-        .iter()
-        .map(|&parent| (parent, false))
-        .chain(class.interfaces.iter().map(|&parent| (parent, true)));
-    for (parent, is_implemented) in parents.filter(|_| !class.is_boot()) {
-        let may_extend = |parent: ClassRef| {
-            parent.lists("PermittedSubclasses", class.name)
-                && parent.module() == class.module()
-                && (class.access.is_public() || class.shares_package_with(&parent))
-        };
-        let is_sealed = parent.file.major_version >= 61 && parent.file.attribute("PermittedSubclasses").is_some();
-        match (is_implemented, parent.is_interface()) {
-            (false, true) => return incompatible(format!("class {class} has interface {parent} as super class")),
-            (true, false) => {
-                return incompatible(format!(
-                    "class {class} can not implement {parent}, because it is not an interface"
-                ));
-            }
-            _ if parent.access.is_final() => {
-                return incompatible(format!("class {class} cannot inherit from final class {parent}"));
-            }
-            (false, _) if is_sealed && !may_extend(parent) => {
-                return incompatible(format!("class {class} cannot inherit from sealed class {parent}"));
-            }
-            (true, _) if is_sealed && !may_extend(parent) => {
-                return incompatible(format!("class {class} cannot implement sealed interface {parent}"));
-            }
-            _ => access::check_class(thread, class, parent)?,
-        }
-        let is_generated = || {
-            class
-                .loader
-                .object
-                .get()
-                .is_some_and(|loader| loader.class().name == "jdk/internal/reflect/DelegatingClassLoader")
-        };
-        if class.is_reflection_accessor() && !is_generated() {
-            return Err(thread
-                .throw(Exception::IllegalAccess, format_args!("class {class} cannot access its superclass {parent}")));
-        }
-    }
-    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable);
-    match inherited.iter().zip(class.vtable).find(|(before, after)| before.access.is_final() && before != after) {
-        Some((overridden, _)) => incompatible(format!(
-            "class {class} overrides final method {}.{}{}",
-            overridden.holder, overridden.name, overridden.descriptor
-        )),
-        None => Ok(()),
-    }
 }
 
 /// Does nothing before `java.lang.Class` is loaded. The boot then calls it again for the classes so far.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::define::{Definition, define};
 use super::module::Module;
+use super::underway::Underway;
 use super::{ClassRef, ModuleRef, constraints, package_of, primitive};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
@@ -30,6 +31,7 @@ pub struct Loader {
     pub packages: Mutex<FxHashMap<String, ModuleRef>>,
     pub unnamed_module: ModuleRef,
     pub(super) admissions: super::package_access::Admissions,
+    pub(super) underway: Underway,
 }
 
 impl Loader {
@@ -50,6 +52,7 @@ impl Loader {
             packages: Mutex::default(),
             unnamed_module,
             admissions: Default::default(),
+            underway: Underway::default(),
         })
     }
 
@@ -77,6 +80,11 @@ impl Loader {
         self.object.get().is_none_or(|object| {
             object.class().is_boot() && object.class().name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
         })
+    }
+
+    /// The loader that reflection makes for each accessor that it generates.
+    pub(super) fn is_reflections(&self) -> bool {
+        self.class.is_some_and(|class| class.is_boot() && class.name == "jdk/internal/reflect/DelegatingClassLoader")
     }
 
     pub fn classes(&self) -> Vec<ClassRef> {
@@ -108,15 +116,7 @@ impl Loader {
                 class
             })
         };
-        constraints::admit(this, class, insert).map_err(|other| self.refuse_second_class(thread, other))
-    }
-
-    /// As error messages spell it.
-    pub fn description(&self) -> String {
-        let name = self.object.get().map(|object| {
-            object.get_ref(known().loader_name_and_id).map_or_else(|| object.class().to_string(), |name| name.text())
-        });
-        name.unwrap_or_else(|| "'bootstrap'".into())
+        constraints::admit(this, class, insert).map_err(|other| self.refuse_second_class(thread, class, other))
     }
 
     /// A class or array by its name in internal form. A user's loader may throw instead of giving `None`.
@@ -131,16 +131,26 @@ impl Loader {
         if let Some(class) = self.find_loaded(name) {
             return Ok(Some(class));
         }
-        if thread.defining.borrow().contains(&(Meta::of(self), name)) {
-            return Err(thread.throw(Exception::ClassCircularity, name));
-        }
         let Some(object) = self.object.get() else { return self.load_from_image(thread, name) };
+        // Its own `loadClass` would pass over a parent that overrides only the public form of that method.
+        if self.is_reflections() {
+            let class = Loader::of(object.get_ref(known().loader_parent).as_ref()).try_load(thread, name)?;
+            return class.map(|class| self.record(thread, class)).transpose();
+        }
+        match self.serial_lock() {
+            Some(lock) => self.ask_in_turn(thread, &lock, name, || self.ask(thread, object, name)),
+            None => self.join_supertype_load(thread, name).and_then(|()| self.ask(thread, object, name)),
+        }
+    }
+
+    fn ask(&self, thread: &Thread, object: Local, name: &str) -> Result<Option<ClassRef>> {
         let arguments = args![object, thread.new_string(&name.replace('/', "."))?];
         let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
         let mirror =
             stable::off_the_record(|| thread.call_virtual(known().class_loader, "loadClass", descriptor, arguments))?;
-        let mirror = mirror.object().filter(|mirror| mirror.mirrored_class().name == name);
-        mirror.map(|mirror| self.record(thread, mirror.mirrored_class())).transpose()
+        let class = mirror.object().map(|mirror| mirror.mirrored_class());
+        let class = class.filter(|class| class.name == name && !class.is_primitive());
+        class.map(|class| self.record(thread, class)).transpose()
     }
 
     /// As resolution loads: a missing class is a `NoClassDefFoundError`.
@@ -165,6 +175,7 @@ impl Loader {
     }
 
     fn load_from_image(&self, thread: &Thread, name: &str) -> Result<Option<ClassRef>> {
+        self.join_supertype_load(thread, name)?;
         let module = self.packages.lock().get(package_of(name)).copied().unwrap_or_else(Module::java_base);
         let Some(bytes) = vm().jdk.class_bytes(module.get().name.as_deref().unwrap_or_default(), name) else {
             return Ok(None);

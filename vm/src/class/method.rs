@@ -7,7 +7,7 @@ use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
 use once_cell::sync::OnceCell;
 
-use super::{Body, ClassRef};
+use super::{Body, ClassRef, LoaderRef};
 use crate::java::exceptions::Exception;
 use crate::jit::intrinsics::Intrinsic;
 use crate::jit::profile::Counters;
@@ -111,6 +111,19 @@ impl Method {
 
     pub fn is_constructor(&self) -> bool {
         self.name == "<init>"
+    }
+
+    pub(super) fn is_virtual(&self) -> bool {
+        !self.access.is_static() && !self.access.is_private() && !self.is_constructor()
+    }
+
+    /// Whether a method of this run-time package can override it directly (JVMS 5.4.5).
+    pub(super) fn is_overridable_from(&self, loader: LoaderRef, package: &str) -> bool {
+        !self.is_package_private() || (self.holder.loader == loader && self.holder.package() == package)
+    }
+
+    pub(super) fn is_package_private(&self) -> bool {
+        self.access.0 & (Access::PUBLIC | Access::PROTECTED | Access::PRIVATE) == 0
     }
 
     pub(crate) fn has_name_and_type_of(&self, other: &Method) -> bool {

@@ -16,11 +16,14 @@ mod members;
 mod method;
 pub(crate) mod module;
 pub(crate) mod package_access;
+mod parents;
 mod resolve;
 mod supertypes;
 mod types;
+mod underway;
 pub(crate) mod unload;
 mod verify;
+pub(crate) mod wording;
 
 pub(crate) use arrays::{create_primitives, primitive, primitive_array};
 pub use body::Body;

@@ -117,34 +117,14 @@ pub(super) fn forget_dead() {
     }
 }
 
-impl std::fmt::Display for Module {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.name {
-            Some(name) => write!(f, "module {name}"),
-            None => f.write_str("unnamed module"),
-        }
-    }
-}
-
 impl Class {
     pub(crate) fn module(&self) -> ModuleRef {
+        // The first classes load before the class library has said what the packages of `java.base` are.
+        let is_early = || self.is_boot() && Module::java_base().details.get().is_none();
         *self.module.get_or_init(|| match self.loader.packages.lock().get(self.package()) {
             Some(&module) => module,
-            None if self.is_boot() => Module::java_base(),
+            None if self.bottom().is_primitive() || is_early() => Module::java_base(),
             None => self.loader.unnamed_module,
         })
     }
-
-    /// As error messages spell it: `module java.base of loader 'bootstrap'`.
-    pub(crate) fn origin(&self) -> String {
-        format!("{} of loader {}", self.module(), self.loader.description())
-    }
-}
-
-/// The parenthesis of an error message that names two classes.
-pub fn origins(first: &Class, second: &Class) -> String {
-    if first.module() == second.module() {
-        return format!("({first} and {second} are in {})", first.origin());
-    }
-    format!("({first} is in {}; {second} is in {})", first.origin(), second.origin())
 }

@@ -115,7 +115,7 @@ pub fn resolve_method(thread: &Thread, from: ClassRef, index: u16) -> Result<(Cl
                 access::member_fault(from, method.holder, method.access, &format!("method '{}'", method.source_name()));
             return Err(thread.throw(Exception::IllegalAccess, fault));
         }
-        constraints::check_method(thread, from, method).map(|()| Resolved::Method(method))
+        constraints::check_method(thread, from, named, method).map(|()| Resolved::Method(method))
     };
     if let Resolved::Method(method) = cached(thread, from, index, resolve)? {
         Ok((named, *method))

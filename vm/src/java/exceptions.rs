@@ -6,7 +6,7 @@ use once_cell::sync::OnceCell;
 
 use super::backtrace;
 use super::known::known;
-use crate::class::{ClassRef, module};
+use crate::class::{ClassRef, wording};
 use crate::heap::{self, Global, Local};
 use crate::thread::Thread;
 use crate::{Result, Thrown, args, fatal};
@@ -184,7 +184,7 @@ pub fn class_cast(thread: &Thread, actual: ClassRef, wanted: ClassRef) -> Thrown
 }
 
 pub fn cast_message(actual: ClassRef, wanted: ClassRef) -> String {
-    format!("class {actual} cannot be cast to class {wanted} {}", module::origins(&actual, &wanted))
+    format!("class {actual} cannot be cast to class {wanted} {}", wording::origins(&actual, &wanted))
 }
 
 #[cold]

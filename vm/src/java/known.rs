@@ -72,7 +72,7 @@ known! {
     }
     class_loader "java/lang/ClassLoader" {
         loader_address "vmAddress", loader_unnamed_module "unnamedModule", loader_name "name",
-        loader_name_and_id "nameAndId"
+        loader_name_and_id "nameAndId", loader_parent "parent", loader_parallel_locks "parallelLockMap"
     }
     module "java/lang/Module" { module_address "vmAddress", module_loader "loader", module_name "name" }
     system "java/lang/System" { system_security "security" }

@@ -33,16 +33,12 @@ pub fn method_of(object: &Local) -> Option<MethodRef> {
 
 /// An attribute as a `byte[]`, or null.
 pub fn attribute_bytes(thread: &Thread, class: ClassRef, attributes: Attributes, name: &str) -> Result<Option<Local>> {
-    attributes.find(&class.file.pool, name).map(|bytes| thread.new_primitive_array(bytes)).transpose()
+    class.file.attribute_in(attributes, name).map(|bytes| thread.new_primitive_array(bytes)).transpose()
 }
 
 pub fn generic_signature(thread: &Thread, class: ClassRef, attributes: Attributes) -> Result<Option<Local>> {
-    let pool = &class.file.pool;
-    attributes
-        .index(pool, "Signature")
-        .and_then(|index| pool.utf8(index).ok())
-        .map(|text| thread.new_string(text))
-        .transpose()
+    let index = class.file.attribute_in(attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
+    index.and_then(|index| class.file.pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()
 }
 
 pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {

@@ -10,7 +10,6 @@ pub(crate) mod waker;
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use crate::class::LoaderRef;
 use crate::class::package_access::Admission;
 use crate::heap::{self, Buffer, Local, LocalSlots, Visitor};
 use crate::java::exceptions;
@@ -50,8 +49,6 @@ pub struct Thread {
     pub(crate) patched_returns: RefCell<Vec<(usize, usize)>>,
     /// Between a deoptimization and the interpreter's taking over. No safepoint comes in between.
     pub(crate) deoptimized: Cell<Vec<FrameImage>>,
-    /// The classes whose supertypes are being loaded.
-    pub(crate) defining: RefCell<Vec<(LoaderRef, &'static str)>>,
     /// What the security manager is being asked about.
     pub(crate) admitting: RefCell<Vec<Admission>>,
     pub(crate) is_out_of_memory: Cell<bool>,
@@ -92,7 +89,6 @@ impl Thread {
             waker,
             patched_returns: RefCell::default(),
             deoptimized: Cell::default(),
-            defining: RefCell::default(),
             admitting: RefCell::default(),
             is_out_of_memory: false.into(),
             awaited: 0.into(),

@@ -193,6 +193,13 @@ pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce()
     result
 }
 
+/// Lets other threads have a monitor that this one holds, until `operation` ends.
+pub fn released(thread: &Thread, object: &Local, operation: impl FnOnce()) {
+    release(object.raw());
+    operation();
+    acquire(thread, object);
+}
+
 pub fn enter_from_native(thread: &Thread, object: Local) {
     let is_recursive = thread.locks.holds(object.raw());
     if !is_recursive {

@@ -1,6 +1,6 @@
 //! `MethodHandleNatives`: resolves a `MemberName` to a method or a field.
 
-use lanner_bytecode::InvokeKind;
+use lanner_bytecode::{InvokeKind, Type};
 
 use super::argument_values;
 use crate::Result;
@@ -9,7 +9,7 @@ use crate::heap::{self, Local};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
-use crate::java::{handles, reflection};
+use crate::java::{boxing, handles, reflection};
 use crate::jit::assumptions;
 use crate::thread::Thread;
 
@@ -67,6 +67,16 @@ fn set_field(member: &Local, field: FieldRef, is_setter: bool) {
 fn resolved_field(member: &Local) -> Option<FieldRef> {
     // SAFETY: only `set_field` writes it.
     unsafe { FieldRef::from_address(member.get::<i32>(known().member_field) as u32) }
+}
+
+/// Negative if a call of the member selects nothing.
+fn dispatch_index(member: &Local) -> i64 {
+    let kind = member.get::<i32>(known().member_flags) >> KIND_SHIFT & 0xF;
+    let dispatches = matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE);
+    match handles::resolved_method(member).map(|method| method.dispatch) {
+        Some(Dispatch::Vtable(index) | Dispatch::Itable(index)) if dispatches => index.into(),
+        _ => -1,
+    }
 }
 
 /// Of a `Class`, a `MethodType`, or a string that already is one.
@@ -184,6 +194,21 @@ builtins! { natives {
     /// A static field's offset is its address.
     fn staticFieldBase(_) -> Option<Local> {
         Ok(None)
+    }
+
+    /// For an assertion that compares the VM's constants with the library's. An empty box ends the list at once.
+    fn getNamedCon(_) -> i32 {
+        Ok(0)
+    }
+
+    /// For assertions: a field's offset and class, or a method's place in its dispatch table and the member itself.
+    fn getMemberVMInfo(thread, member: Local) -> Local {
+        let (index, target) = match resolved_field(&member) {
+            Some(field) => (field.offset.into(), field.holder.mirror()),
+            None => (dispatch_index(&member), member),
+        };
+        let index = boxing::to_object(thread, Some(Type::Long), Value::from(index))?;
+        thread.new_array_of(known().object, [index, Some(target)], Ok)
     }
 
     fn setCallSiteTargetNormal | setCallSiteTargetVolatile(thread, site: Local, target: Local) -> () {

@@ -1,5 +1,7 @@
 //! Finding and defining classes and modules.
 
+use std::collections::BTreeSet;
+
 use lanner_classfile::Type;
 
 use crate::Result;
@@ -34,6 +36,13 @@ fn export(from: &Local, package: &Local, audience: Audience) -> Result<()> {
     Ok(())
 }
 
+/// The package of each class that the boot loader has found in the JDK, and the location of its module. Generated
+/// classes, such as proxies, are in packages that have no location.
+fn system_packages() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let locate = |class: ClassRef| Some((class.package(), class.module().get().details.get()?.location.as_deref()?));
+    Loader::boot().classes().into_iter().filter_map(locate)
+}
+
 jvm_functions! {
     fn JVM_FindPrimitiveClass(_, name: String) -> ClassRef {
         Ok(class::primitive(Type::PRIMITIVES.into_iter().find(|ty| ty.name() == name)))
@@ -54,7 +63,11 @@ jvm_functions! {
     }
 
     fn JVM_FindLoadedClass(_, loader: Option<Local>, name: Option<Local>) -> Option<ClassRef> {
-        Ok(name.and_then(|name| Loader::of(loader.as_ref()).find_loaded(&internal_name(&name))))
+        let loader = Loader::of(loader.as_ref());
+        Ok(name.map(|name| internal_name(&name)).and_then(|name| match name.starts_with('[') {
+            true => loader.find_loaded_type(&name),
+            false => loader.find_loaded(&name),
+        }))
     }
 
     fn JVM_DefineClassWithSource(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32, domain: Option<Local>) -> ClassRef {
@@ -107,14 +120,12 @@ jvm_functions! {
         export(&from, &package, Audience::AllUnnamed)
     }
 
-    /// Where the boot loader has the package from, if it has loaded any of its classes.
     fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
         let name = name.text();
-        let module = Loader::boot().classes().into_iter().find(|class| class.package() == name).map(|class| class.module().get());
-        module.and_then(|module| module.details.get()?.location.as_ref()).map(|location| thread.new_string(location)).transpose()
+        system_packages().find(|(package, _)| *package == name).map(|(_, location)| thread.new_string(location)).transpose()
     }
 
     fn JVM_GetSystemPackages(thread) -> Local {
-        thread.new_string_array(Loader::boot().classes().iter().map(|class| class.package()).collect::<std::collections::BTreeSet<_>>())
+        thread.new_string_array(system_packages().map(|(package, _)| package).collect::<BTreeSet<_>>())
     }
 }
