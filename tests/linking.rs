@@ -6,6 +6,7 @@ use support::Program;
 
 /// For a program that has no hot code.
 const DEFAULT: &[&str] = &[""];
+const EACH_EXECUTOR: &[&str] = &["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch"];
 
 fn conforms(name: &str, modes: &[&str]) {
     let program = Program::from_files(&[&format!("tests/programs/linking/{name}.java")]);
@@ -29,6 +30,16 @@ macro_rules! programs {
 programs! {
     BootPackages DEFAULT,
     CircularLoadRace DEFAULT,
+    ConstantPoolViews DEFAULT,
+    FailedInitCause DEFAULT,
+    IndyRetry DEFAULT,
+    InterfaceSuperReceiver EACH_EXECUTOR,
+    LinkageMessages DEFAULT,
+    LinkingRules &["", "-esa", "-Xcomp -XX:TieredStopAtLevel=1"],
+    MethodTypeAccess DEFAULT,
+    OomTrace DEFAULT,
+    SerialLoaders DEFAULT,
+    SuperCallPastStatic DEFAULT,
     SystemAssertions DEFAULT,
     UnlockedLoader DEFAULT,
 }

@@ -80,10 +80,12 @@ impl Program {
 
     fn compile(files: &[PathBuf]) -> Program {
         let classes = TempDir::new().unwrap();
-        Outcome::of(jdk_tool("javac").args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files))
-            .success();
         let source = std::fs::read_to_string(&files[0]).unwrap();
-        let flags = source.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or_default().into();
+        let flags: String = source.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or_default().into();
+        let exports = flags.split_whitespace().filter(|flag| flag.starts_with("--add-exports="));
+        let mut javac = jdk_tool("javac");
+        Outcome::of(javac.args(exports).args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files))
+            .success();
         Program { name: files[0].file_stem().unwrap().to_str().unwrap().into(), classes, flags }
     }
 

@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(file) = ClassFile::parse(bytes) else { return };
     if file.check_format(OldNames::AsInLaterVersions).is_err()
         || file.major_version < version::JAVA_6
-        || lanner_verifier::verify(&file, &mut Agreeable).is_err()
+        || lanner_verifier::verify(&file, file.pool.class_name(file.this_class).unwrap(), &mut Agreeable).is_err()
     {
         return;
     }

@@ -5,6 +5,7 @@
 use lanner_bytecode::{Condition, Invoke, InvokeKind, Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::class::{ClassRef, Dispatch, Link, MethodRef};
+use lanner_vm::jit::Fault;
 use lanner_vm::jit::notes::Verdict;
 
 use super::inline::Seen;
@@ -26,7 +27,9 @@ impl Builder<'_> {
         if matches!(invoke.kind, Virtual | Interface) {
             return self.dispatch(method, interface, &args);
         }
-        interface.into_iter().try_for_each(|interface| self.check_implements(args[0], interface))?;
+        if let Some(interface) = interface {
+            self.check_interface(args[0], interface, Fault::ForeignReceiver)?;
+        }
         if let Some(appendix) = self.query.linked_constant(self.body(), self.pc()) {
             args.push(self.graph.constant(Kind::Ref, appendix));
         }

@@ -22,7 +22,7 @@ impl Builder<'_> {
             Fault::NullPointer => Reason::NullCheck,
             Fault::DivisionByZero => Reason::DivisionByZero,
             Fault::IndexOutOfBounds => Reason::RangeCheck,
-            Fault::ClassCast | Fault::NotImplemented => Reason::ClassCheck,
+            Fault::ClassCast | Fault::NotImplemented | Fault::ForeignReceiver => Reason::ClassCheck,
             Fault::ArrayStore => Reason::ArrayCheck,
             Fault::IllegalMonitorState => Reason::Unhandled,
         };
@@ -83,9 +83,13 @@ impl Builder<'_> {
 
     /// `receiver` is not null.
     pub(super) fn check_implements(&mut self, receiver: Value, interface: ClassRef) -> Step {
+        self.check_interface(receiver, interface, Fault::NotImplemented)
+    }
+
+    pub(super) fn check_interface(&mut self, receiver: Value, interface: ClassRef, fault: Fault) -> Step {
         let interface = self.graph.class(interface);
         let implements = self.is_instance(receiver, interface, false);
-        self.check((implements, true), Fault::NotImplemented, |this| vec![this.class_of(receiver), interface])
+        self.check((implements, true), fault, |this| vec![this.class_of(receiver), interface])
     }
 
     pub(super) fn check_cast(&mut self, object: Value) -> Step {

@@ -47,7 +47,7 @@ impl Emitter<'_> {
         use InvokeKind::*;
         let slots = usize::from(invoke.argument_slots);
         match invoke.kind {
-            Static | Special | Dynamic | Handle => self.direct_target(invoke.kind, slots),
+            Static | Special | Dynamic | Handle => self.direct_target(invoke, slots),
             Virtual | Interface => self.selected_target(slots),
             Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
         }
@@ -89,9 +89,14 @@ impl Emitter<'_> {
     }
 
     /// Also pushes the appendix, if the call may have one.
-    fn direct_target(&mut self, kind: InvokeKind, slots: usize) -> Target {
-        let link = self.link();
-        if kind.has_receiver() {
+    fn direct_target(&mut self, invoke: Invoke, slots: usize) -> Target {
+        let (kind, link) = (invoke.kind, self.link());
+        if let Some(interface) = self.body.required_of_special_receiver(invoke) {
+            let receiver = self.peek(slots);
+            let receiver = self.non_null(receiver);
+            self.asm.copy(Kind::Int, RCX, receiver.at(object::CLASS));
+            self.require_interface(interface, Fault::ForeignReceiver);
+        } else if kind.has_receiver() {
             self.check_receiver(slots);
         }
         self.count_cell(CALLS_CELL);
@@ -128,7 +133,7 @@ impl Emitter<'_> {
         self.receiver_class(receiver);
         // The verifier does not check interface types.
         for required in interface.into_iter().chain(method.holder.is_interface().then_some(method.holder)) {
-            self.require_interface(required);
+            self.require_interface(required, Fault::NotImplemented);
         }
         match method.dispatch {
             Dispatch::Direct => return Target::Known(method),
@@ -141,8 +146,8 @@ impl Emitter<'_> {
         Target::InRax
     }
 
-    fn require_interface(&mut self, interface: ClassRef) {
-        let lacks_it = self.fault(Fault::NotImplemented, [RCX.into(), interface.address().into()]);
+    fn require_interface(&mut self, interface: ClassRef, fault: Fault) {
+        let lacks_it = self.fault(fault, [RCX.into(), interface.address().into()]);
         self.jump_unless_subtype(ClassOperand::Known(interface), lacks_it);
     }
 

@@ -52,6 +52,29 @@ pub enum Constant<'a> {
     },
 }
 
+impl Constant<'_> {
+    pub fn tag(&self) -> u8 {
+        match self {
+            Constant::Unusable => 0,
+            Constant::Utf8(_) => 1,
+            Constant::Int(_) => 3,
+            Constant::Float(_) => 4,
+            Constant::Long(_) => 5,
+            Constant::Double(_) => 6,
+            Constant::Class { .. } => 7,
+            Constant::String { .. } => 8,
+            Constant::Field { .. } => 9,
+            Constant::Method { .. } => 10,
+            Constant::InterfaceMethod { .. } => 11,
+            Constant::NameAndType { .. } => 12,
+            Constant::MethodHandle { .. } => 15,
+            Constant::MethodType { .. } => 16,
+            Constant::Dynamic { .. } => 17,
+            Constant::InvokeDynamic { .. } => 18,
+        }
+    }
+}
+
 /// A symbolic reference to a field or method.
 #[derive(Clone, Copy, Debug)]
 pub struct MemberRef<'p> {

@@ -3,11 +3,11 @@
 use lanner_classfile::{Access, Reader};
 
 use super::wording::origins;
-use super::{Class, ClassRef, resolve_class};
-use crate::Result;
-use crate::java::exceptions::Exception;
+use super::{Class, ClassRef, FieldRef, MethodRef, resolve_class};
+use crate::java::exceptions::{self, Exception};
 use crate::java::known::try_known;
 use crate::thread::Thread;
+use crate::{Result, Thrown};
 
 impl Class {
     /// The accessors that reflection generates skip access checks and verification.
@@ -20,13 +20,37 @@ impl Class {
         if let Some(&host) = self.nest_host.get() {
             return Ok(host);
         }
-        let named = self.file.attributes.index(&self.file.pool, "NestHost").filter(|_| !self.is_hidden);
-        let host = match named.map(|index| resolve_class(thread, self.this(), index)) {
-            Some(Err(thrown)) => thread.ignore_linkage_error(thrown).map(|()| None)?,
-            found => found.and_then(Result::ok),
+        let attribute = self.file.attribute("NestHost").filter(|_| !self.is_hidden);
+        let Some(index) = attribute.and_then(|content| Reader::new(content).u16().ok()) else {
+            return Ok(*self.nest_host.get_or_init(|| self.this()));
         };
-        let host = host.filter(|host| host.shares_package_with(self) && host.lists("NestMembers", self.name));
-        Ok(*self.nest_host.get_or_init(|| host.unwrap_or(self.this())))
+        let host = match resolve_class(thread, self.this(), index) {
+            Ok(host) => self.check_membership(host).map(|()| host),
+            Err(thrown) => {
+                let cause = exceptions::describe(&thread.catch_unless_fatal(thrown)?);
+                let host = self.file.pool.class_name(index).unwrap_or_default();
+                Err(format!("Nest host resolution of {self} with host {host} failed: {cause}"))
+            }
+        };
+        let host = host.unwrap_or_else(|fault| {
+            self.nest_fault.get_or_init(|| fault.into());
+            self.this()
+        });
+        Ok(*self.nest_host.get_or_init(|| host))
+    }
+
+    fn check_membership(&self, host: ClassRef) -> std::result::Result<(), String> {
+        let fault = if !host.shares_package_with(self) {
+            "types are in different packages"
+        } else if host.is_array() {
+            "host is not an instance class"
+        } else if !host.lists("NestMembers", self.name) {
+            "current type is not listed as a nest member"
+        } else {
+            return Ok(());
+        };
+        let (loader, hosts) = (self.loader.description(), host.loader.description());
+        Err(format!("Type {self} (loader: {loader}) is not a nest member of type {host} (loader: {hosts}): {fault}"))
     }
 
     /// Whether an attribute that is a list of classes has `name`.
@@ -80,30 +104,40 @@ pub fn check_class(thread: &Thread, from: ClassRef, target: ClassRef) -> Result<
 }
 
 /// `named` is the class through which `from` refers to a member of `holder`.
-pub fn can_use_member(
-    thread: &Thread,
-    from: ClassRef,
-    named: ClassRef,
-    holder: ClassRef,
-    access: Access,
-) -> Result<bool> {
+fn can_use_member(thread: &Thread, from: ClassRef, named: ClassRef, holder: ClassRef, access: Access) -> Result<bool> {
     if access.is_public() || from == holder || from.is_reflection_accessor() {
         return Ok(true);
     }
     if access.is_private() {
         return Ok(from.nest_host(thread)? == holder.nest_host(thread)?);
     }
+    let is_heir = !from.is_interface() && from.is_subtype_of(holder);
     let is_related = access.is_static() || named.is_subtype_of(from) || from.is_subtype_of(named);
-    Ok(from.shares_package_with(&holder) || (access.is_protected() && from.is_subtype_of(holder) && is_related))
+    Ok(from.shares_package_with(&holder) || (access.is_protected() && is_heir && is_related))
 }
 
-pub fn member_fault(from: ClassRef, holder: ClassRef, access: Access, member: &str) -> String {
-    let modifier = if access.is_private() {
-        "private "
-    } else if access.is_protected() {
-        "protected "
-    } else {
-        ""
-    };
-    format!("class {from} tried to access {modifier}{member} {}", origins(&from, &holder))
+pub(super) fn check_field(thread: &Thread, from: ClassRef, named: ClassRef, field: FieldRef) -> Result<()> {
+    if can_use_member(thread, from, named, field.holder, field.access)? {
+        return Ok(());
+    }
+    Err(refuse_member(thread, from, field.holder, field.access, &format!("field {field}")))
+}
+
+pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, method: MethodRef) -> Result<()> {
+    let is_array_clone = named.is_array() && method.name == "clone";
+    if is_array_clone || can_use_member(thread, from, named, method.holder, method.access)? {
+        return Ok(());
+    }
+    Err(refuse_member(thread, from, method.holder, method.access, &format!("method '{}'", method.source_name())))
+}
+
+fn refuse_member(thread: &Thread, from: ClassRef, holder: ClassRef, access: Access, member: &str) -> Thrown {
+    let words = [(Access::ABSTRACT, "abstract "), (Access::PROTECTED, "protected "), (Access::PRIVATE, "private ")];
+    let modifiers: String = words.iter().filter(|(flag, _)| access.0 & flag != 0).map(|(_, word)| *word).collect();
+    let mut message = format!("class {from} tried to access {modifiers}{member} {}", origins(&from, &holder));
+    let nest_faults: Vec<&str> = [from, holder].iter().filter_map(|it| Some(&**it.get().nest_fault.get()?)).collect();
+    if access.is_private() && !nest_faults.is_empty() {
+        message += &format!(", ({})", nest_faults.join(", "));
+    }
+    thread.throw(Exception::IllegalAccess, message)
 }

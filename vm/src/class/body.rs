@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use lanner_bytecode::{Analysis, BadCode, Bytecode, Instruction, Kind, Pc};
+use lanner_bytecode::{Analysis, BadCode, Bytecode, Instruction, Invoke, InvokeKind, Kind, Pc};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{LinkWord, MethodRef};
+use super::{ClassRef, LinkWord, MethodRef};
 use crate::interpreter::Program;
 use crate::jit::profile::Profile;
 use crate::jit::tiering::Tiering;
@@ -32,7 +32,10 @@ impl Body {
     pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
         let body = method.get().body.get_or_try_init(|| {
             let raw = method.code().ok_or_else(|| BadCode("Bad Code attribute".into()))?;
-            let code = Bytecode::decode(&raw, &method.holder.file.pool)?;
+            let mut code = Bytecode::decode(&raw, &method.holder.file.pool)?;
+            if !method.holder.is_boot() {
+                code.instructions.iter_mut().for_each(withhold_unchecked_call);
+            }
             // The boot classes are trusted, and most of their methods never need the analysis.
             let analysis = match method.holder.is_boot() {
                 true => OnceCell::new(),
@@ -101,6 +104,13 @@ impl Body {
         self.entered_handlers[index].store(true, Ordering::Relaxed);
     }
 
+    /// The verifier lets any object stand for an interface, so an `invokespecial` in one tests its receiver.
+    pub fn required_of_special_receiver(&self, invoke: Invoke) -> Option<ClassRef> {
+        let holder = self.method.holder;
+        let is_constructor = || holder.file.pool.method(invoke.index).is_ok_and(|method| method.name == "<init>");
+        (invoke.kind == InvokeKind::Special && holder.is_interface() && !is_constructor()).then_some(holder)
+    }
+
     /// A bare getter or setter, or a constant.
     pub fn is_trivial(&self) -> bool {
         use Instruction::*;
@@ -111,5 +121,18 @@ impl Body {
                     | [Load(_, 0), Load(_, 1), PutField(..), Return(None)]
                     | [Null | Immediate(..) | SmallDouble(_) | Constant(..), Return(Some(_))]
             )
+    }
+}
+
+/// `invokeBasic` and `linkTo*` trust their arguments and are never linked. Outside the class library they become
+/// ordinary calls, which fail their access check.
+fn withhold_unchecked_call(instruction: &mut Instruction) {
+    use InvokeKind::*;
+    if let Instruction::Invoke(Invoke { kind, .. }) = instruction {
+        *kind = match *kind {
+            Basic => Virtual,
+            LinkToStatic | LinkToSpecial | LinkToVirtual => Static,
+            other => other,
+        };
     }
 }

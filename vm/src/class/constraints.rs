@@ -4,7 +4,6 @@ use lanner_classfile::Signature;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::method::source_name;
 use super::wording::lineages;
 use super::{ClassRef, FieldRef, Loader, LoaderRef, MethodRef};
 use crate::Result;
@@ -78,7 +77,7 @@ fn violation(thread: &Thread, message: String) -> Result<()> {
     Err(thread.throw(Exception::Linkage, format_args!("loader constraint violation{message}")))
 }
 
-pub(super) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
+pub(crate) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
     let Some(ty) = disagreement(field.descriptor, from, field.holder) else { return Ok(()) };
     let (holder, name, ty) = (field.holder, field.name, ty.replace('/', "."));
     let message = format!(
@@ -99,7 +98,7 @@ pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, met
         ": when resolving {} '{}' the class loader {} of the current class, {}, and the class loader {} for the \
          method's defining class, {}, have different Class objects for the type {ty} used in the signature {}",
         if named.is_interface() { "interface method" } else { "method" },
-        source_name(&format!("{named}.{}", method.name), method.signature()),
+        method.source_name_in(named),
         from.loader.description(),
         from.name,
         method.holder.loader.description(),

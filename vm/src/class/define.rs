@@ -198,12 +198,14 @@ impl Class {
             loader,
             module: OnceCell::new(),
             nest_host: OnceCell::new(),
+            nest_fault: OnceCell::new(),
             modifiers: OnceCell::new(),
             file: &EMPTY,
             fields: &[],
             methods: &[],
             vtable: &[],
             resolved: OnceCell::new(),
+            failed_call_sites: Default::default(),
             array_class: OnceCell::new(),
             subtypes: Mutex::default(),
             initialization: Default::default(),
@@ -250,7 +252,7 @@ fn build(
     };
     let layout = members::lay_out_fields(this, name, file, superclass, trust)?;
     let methods = members::read_methods(this, name, file, trust)?;
-    let (methods, vtable) = dispatch::build_vtable(this, methods, inherited, file.access, loader, name);
+    let (methods, vtable) = dispatch::build_vtable(this, methods, superclass, file.access, loader, name);
 
     let mut interface_methods = InterfaceMethods::new(this, name, &vtable);
     let has_instances = !file.access.is_abstract() && !file.access.is_interface();

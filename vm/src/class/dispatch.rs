@@ -5,43 +5,44 @@ use lanner_classfile::Access;
 use rustc_hash::FxHashMap;
 
 use super::lookup::maximally_specific;
+use super::uncallable::Failure;
 use super::{ClassRef, Dispatch, LoaderRef, Method, MethodRef, package_of};
 use crate::java::exceptions::Exception;
 use crate::memory::Meta;
-
-fn is_virtual(method: &Method) -> bool {
-    !method.access.is_static() && !method.access.is_private() && !method.is_constructor()
-}
 
 /// Every virtual method has an entry, final or not, so the vtable also lists what a class has or inherits.
 pub fn build_vtable(
     this: ClassRef,
     mut methods: Vec<Method>,
-    inherited: &[MethodRef],
+    superclass: Option<ClassRef>,
     class: Access,
     loader: LoaderRef,
     name: &str,
 ) -> (&'static [Method], Vec<MethodRef>) {
-    let can_override = |other: MethodRef| {
-        other.access.is_public()
-            || other.access.is_protected()
-            || (other.holder.loader == loader && other.holder.package() == package_of(name))
+    let superclass = superclass.filter(|_| !class.is_interface());
+    let inherited = superclass.map_or(&[][..], |superclass| superclass.get().vtable);
+    // Overriding is transitive, so it is enough to override any method that has ever had the entry.
+    let can_fill = |index: usize| {
+        let ancestors = superclass.into_iter().flat_map(|superclass| superclass.ancestry());
+        let mut occupants = ancestors.map_while(|ancestor| ancestor.vtable.get(index).copied());
+        occupants.any(|method| method.is_overridable_from(loader, package_of(name)))
     };
     // For each entry that this class fills, the position of its method.
     let mut own: Vec<Option<usize>> = vec![None; inherited.len()];
-    for (position, method) in methods.iter_mut().enumerate().filter(|(_, method)| is_virtual(method)) {
+    for (position, method) in methods.iter_mut().enumerate().filter(|(_, method)| method.is_virtual()) {
         if class.is_interface() {
             method.dispatch = Dispatch::Itable(position as u32);
             continue;
         }
-        let overridden = (0..inherited.len())
-            .filter(|&index| inherited[index].has_name_and_type_of(method) && can_override(inherited[index]));
+        let overridden =
+            (0..inherited.len()).filter(|&index| inherited[index].has_name_and_type_of(method) && can_fill(index));
         let mut entry = None;
         for index in overridden {
             own[index] = Some(position);
             entry = Some(index);
         }
-        let entry = entry.unwrap_or_else(|| {
+        // Fewer methods may override a package-private one than the one whose entry it has filled.
+        let entry = entry.filter(|_| !method.is_package_private()).unwrap_or_else(|| {
             own.push(Some(position));
             own.len() - 1
         });
@@ -76,49 +77,62 @@ impl<'a> InterfaceMethods<'a> {
             .methods
             .iter()
             .map(Meta::of)
-            .map(|method| if is_virtual(&method) { self.select(method, supertypes) } else { method })
+            .map(|method| if method.is_virtual() { self.select(method, supertypes) } else { method })
             .collect()
     }
 
     fn select(&mut self, wanted: MethodRef, supertypes: &[ClassRef]) -> MethodRef {
-        let index = || self.vtable.iter().map(|&method| ((method.name, method.descriptor), method)).collect();
-        let found = self.by_name_and_type.get_or_insert_with(index).get(&(wanted.name, wanted.descriptor)).copied();
-        let class = || self.name.replace('/', ".");
-        let (exception, message) = match found {
-            Some(method) if method.access.is_public() => return method,
-            Some(_) => {
-                (Exception::IllegalAccess, format!("'{}' is not public in class {}", wanted.source_name(), class()))
-            }
-            None => {
-                let mut defaults = maximally_specific(supertypes.iter().copied(), wanted.name, wanted.descriptor);
-                defaults.retain(|method| !method.access.is_abstract());
-                match defaults[..] {
-                    [only] => return only,
-                    [] => (
-                        Exception::AbstractMethod,
-                        format!(
-                            "Receiver class {} does not define or inherit an implementation of the resolved method \
-                             'abstract {}' of interface {}.",
-                            class(),
-                            super::method::source_name(wanted.name, wanted.signature()),
-                            wanted.holder
-                        ),
-                    ),
-                    _ => {
-                        let names: Vec<_> =
-                            defaults.iter().map(|method| format!("{}.{}", method.holder.name, method.name)).collect();
-                        (
-                            Exception::IncompatibleClassChange,
-                            format!("Conflicting default methods: {}", names.join(" ")),
-                        )
-                    }
-                }
-            }
+        let (class, vtable) = (self.class, self.vtable);
+        let index = self.by_name_and_type.get_or_insert_with(|| lowest_by_name_and_type(class, vtable));
+        let failure = match index.get(&(wanted.name, wanted.descriptor)) {
+            Some(&method) if method.access.is_public() => return method,
+            Some(&method) => Failure::NotPublic(method),
+            None => match select_default(self.name, supertypes, wanted) {
+                Ok(Some(method)) => return method,
+                Ok(None) => Failure::NoImplementation(wanted),
+                Err(failure) => failure,
+            },
         };
-        let stand_in =
-            Method::new(self.class, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
-        stand_in.map_or(wanted, |stand_in| {
-            self.class.arena().add(Method { failure: Some(Box::new((exception, message))), ..stand_in })
-        })
+        let stand_in = Method::new(class, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
+        stand_in.map_or(wanted, |stand_in| class.arena().add(Method { failure: Some(Box::new(failure)), ..stand_in }))
+    }
+}
+
+/// Package-private methods of different packages can have one name and type, and each an entry of its own.
+fn lowest_by_name_and_type(
+    class: ClassRef,
+    vtable: &[MethodRef],
+) -> FxHashMap<(&'static str, &'static str), MethodRef> {
+    let mut index = FxHashMap::default();
+    for &method in vtable {
+        let lowest: &mut MethodRef = index.entry((method.name, method.descriptor)).or_insert(method);
+        if lowest.holder != class && (method.holder == class || method.holder.is_subtype_of(lowest.holder)) {
+            *lowest = method;
+        }
+    }
+    index
+}
+
+/// The one default method among the supertypes of the class `name` that implements `wanted`.
+pub(super) fn select_default(
+    name: &str,
+    supertypes: &[ClassRef],
+    wanted: MethodRef,
+) -> Result<Option<MethodRef>, Failure> {
+    let candidates = maximally_specific(supertypes.iter().copied(), wanted.name, wanted.descriptor);
+    let has_any_default = || supertypes.iter().any(|it| it.is_interface() && it.has_instance_code());
+    match candidates.iter().filter(|method| !method.access.is_abstract()).collect::<Vec<_>>()[..] {
+        [&only] => Ok(Some(only)),
+        // HotSpot words the error in another way for a class that has default methods.
+        [] if has_any_default() => {
+            let message = format!("Method {name}.{}{} is abstract", wanted.name, wanted.descriptor);
+            Err(Failure::Throws(Exception::AbstractMethod, message))
+        }
+        [] => Ok(None),
+        _ => {
+            let names: Vec<_> = candidates.iter().map(|it| format!("{}.{}", it.holder.name, it.name)).collect();
+            let message = format!("Conflicting default methods: {}", names.join(" "));
+            Err(Failure::Throws(Exception::IncompatibleClassChange, message))
+        }
     }
 }

@@ -2,22 +2,25 @@
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
 
-use super::{Class, ClassRef, State, constraints, resolve_constant, verify};
+use super::{Class, State, constraints, resolve_constant, verify};
 use crate::events::{self, Event};
-use crate::heap;
-use crate::java::exceptions::Exception;
+use crate::heap::{self, Global, Local};
+use crate::java::exceptions::{self, Exception};
 use crate::java::known::known;
 use crate::jit::assumptions;
 use crate::thread::Thread;
-use crate::{Result, args};
+use crate::{Result, Thrown, args};
 
 #[derive(Default)]
 pub struct Initialization {
     /// The address of the thread that is running the initializer.
     owner: Mutex<Option<usize>>,
     finished: Condvar,
+    /// An `ExceptionInInitializerError` that tells later users of the class why it failed.
+    failure: OnceCell<Global>,
 }
 
 impl Class {
@@ -51,7 +54,8 @@ impl Class {
 
     fn initialize_slowly(&self, thread: &Thread) -> Result<()> {
         self.link(thread)?;
-        let (me, Initialization { owner, finished }) = (std::ptr::from_ref(thread) as usize, &self.initialization);
+        let (me, Initialization { owner, finished, failure }) =
+            (std::ptr::from_ref(thread) as usize, &self.initialization);
         loop {
             let mut current = owner.lock();
             match *current {
@@ -60,9 +64,12 @@ impl Class {
                 None if self.is_initialized() => return Ok(()),
                 None if self.has_state(State::Failed) => {
                     drop(current);
-                    return Err(
-                        thread.throw(Exception::NoClassDefFound, format_args!("Could not initialize class {self}"))
-                    );
+                    let (message, cause) = (format!("Could not initialize class {self}"), failure.get());
+                    return Err(thread.throw_with_cause(
+                        Exception::NoClassDefFound,
+                        &message,
+                        cause.and_then(Global::get),
+                    ));
                 }
                 None => {
                     *current = Some(me);
@@ -72,7 +79,7 @@ impl Class {
             }
             thread.blocking(|| finished.wait_while(&mut owner.lock(), |owner| owner.is_some()));
         }
-        let outcome = self.run_initializers(thread);
+        let outcome = self.run_initializers(thread).map_err(|thrown| self.record_failure(thread, thread.catch(thrown)));
         let mut current = owner.lock();
         self.state.store(if outcome.is_ok() { State::Initialized } else { State::Failed } as u32, Release);
         *current = None;
@@ -81,9 +88,24 @@ impl Class {
         outcome.inspect(|()| assumptions::class_initialized(thread, self.this()))
     }
 
+    /// Throws the exception again, or an error that wraps it.
+    fn record_failure(&self, thread: &Thread, exception: Local) -> Thrown {
+        match summarize_failure(thread, &exception) {
+            Ok(summary) => _ = self.initialization.failure.set(Global::for_arena(self.this().arena(), Some(&summary))),
+            // There is no stack or memory for it.
+            Err(thrown) => drop(thread.catch(thrown)),
+        }
+        if exception.is_a(known().error) {
+            return thread.throw_object(&exception);
+        }
+        let wrapper = thread.boot_class(Exception::InInitializer.class_name());
+        thread
+            .throw_made(wrapper.and_then(|class| thread.construct(class, "(Ljava/lang/Throwable;)V", args![exception])))
+    }
+
     fn run_initializers(&self, thread: &Thread) -> Result<()> {
         for field in self.fields.iter().filter(|field| field.access.is_static()) {
-            let Some(index) = field.attributes.index(&self.file.pool, "ConstantValue") else { continue };
+            let Some(index @ 1..) = field.attributes.index(&self.file.pool, "ConstantValue") else { continue };
             let (ty, value) = resolve_constant(thread, self.this(), index)?;
             if ty.kind() != field.ty.kind() {
                 return Err(
@@ -95,28 +117,29 @@ impl Class {
         }
         if !self.is_interface() {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
-            initialize_interfaces_with_code(thread, &self.interfaces)?;
+            self.initialize_interfaces_with_code(thread)?;
         }
         events::emit(Event::ClassInitializing { class: self.this() });
         let Some(initializer) = self.declared_method("<clinit>", "()V") else { return Ok(()) };
-        thread.call(initializer, &[]).map(drop).or_else(|thrown| {
-            let mut exception = thread.catch(thrown);
-            if !exception.is_a(known().error) {
-                let wrapper = thread.boot_class("java/lang/ExceptionInInitializerError")?;
-                exception = thread.construct(wrapper, "(Ljava/lang/Throwable;)V", args![exception])?;
-            }
-            Err(thread.throw_object(&exception))
-        })
+        thread.call(initializer, &[]).map(drop)
+    }
+
+    /// Those that declare an instance method with a body, each after its own superinterfaces.
+    fn initialize_interfaces_with_code(&self, thread: &Thread) -> Result<()> {
+        let interfaces = self.interfaces.iter().flat_map(|direct| direct.get().all_interfaces());
+        interfaces.filter(|it| !it.is_initialized() && it.has_instance_code()).try_for_each(|it| it.initialize(thread))
     }
 }
 
-/// Those that declare an instance method with a body, each after its own superinterfaces.
-fn initialize_interfaces_with_code(thread: &Thread, interfaces: &[ClassRef]) -> Result<()> {
-    for interface in interfaces {
-        initialize_interfaces_with_code(thread, &interface.interfaces)?;
-        if interface.methods.iter().any(|method| !method.access.is_abstract() && !method.access.is_static()) {
-            interface.initialize(thread)?;
-        }
-    }
-    Ok(())
+/// It has the exception's text and stack trace but not the exception, which might keep other classes loaded.
+fn summarize_failure(thread: &Thread, exception: &Local) -> Result<Local> {
+    let name = thread.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text());
+    let message = format!("Exception {} [in thread \"{}\"]", exceptions::describe(exception), name.unwrap_or_default());
+    let class = thread.boot_class(Exception::InInitializer.class_name())?;
+    let summary = thread.construct(class, "(Ljava/lang/String;)V", args![thread.new_string(&message)?])?;
+    let descriptor = "()[Ljava/lang/StackTraceElement;";
+    let trace = thread.call_virtual(known().throwable, "getStackTrace", descriptor, args![exception])?;
+    summary.set_ref(known().throwable_stack_trace, trace.object().as_ref());
+    summary.set_ref(known().throwable_backtrace, None);
+    Ok(summary)
 }

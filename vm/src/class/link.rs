@@ -3,14 +3,21 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use lanner_bytecode::{Instruction, Invoke, InvokeKind, Pc};
+use parking_lot::Mutex;
 
-use super::resolve::constant_address;
-use super::{Body, Dispatch, LinkWord, MethodRef, resolve_class, resolve_field, resolve_method, select_special};
+use super::resolve::{constant_address, resolve_call, resolve_field};
+use super::{Body, ClassRef, Dispatch, LinkWord, MethodRef, resolve_class};
 use crate::Result;
 use crate::heap::Local;
 use crate::java::exceptions::Exception;
 use crate::java::handles;
+use crate::java::known::known;
+use crate::java::remembered::RememberedError;
+use crate::memory::Meta;
 use crate::thread::Thread;
+
+/// Each `invokedynamic` links by itself, so its failure is not that of its pool entry. By the address of its link word.
+pub(super) type FailedCallSites = Mutex<Vec<(u32, Meta<RememberedError>)>>;
 
 /// The result is ready for this thread to use. It is published as ready only once any class is fully initialized.
 #[cold]
@@ -28,26 +35,60 @@ pub fn link_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<LinkWord
 
 /// The first half of linking, which initializes no class.
 pub fn resolve_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<()> {
-    if body.link(pc).is_none() {
-        let word = resolve(thread, body.method, body.code.at(pc))?.awaiting_initialization();
-        // Racing threads may each get their own call site, and all must use the first.
-        _ = body.links[pc as usize].compare_exchange(0, word.0, AcqRel, Acquire);
+    match body.code.at(pc) {
+        _ if body.link(pc).is_some() => Ok(()),
+        Instruction::Invoke(Invoke { kind: InvokeKind::Dynamic, index, .. }) => link_call_site(thread, body, pc, index),
+        instruction => resolve(thread, body, instruction).map(|word| publish(body, pc, word)),
+    }
+}
+
+/// Racing threads may each get their own word, and all must use the first.
+fn publish(body: &Body, pc: Pc, word: LinkWord) {
+    _ = body.links[pc as usize].compare_exchange(0, word.awaiting_initialization().0, AcqRel, Acquire);
+}
+
+/// The first outcome stays, be it a call site or a `LinkageError`.
+fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()> {
+    let (from, site) = (body.method.holder, body.link_address(pc));
+    let failure_in = |failures: &[(u32, Meta<RememberedError>)]| failures.iter().find(|it| it.0 == site).map(|it| it.1);
+    let earlier = failure_in(&from.failed_call_sites.lock());
+    earlier.map_or(Ok(()), |error| Err(error.throw(thread)))?;
+
+    let outcome = handles::link_call_site(thread, from, index).map_err(|thrown| thread.catch(thrown));
+    let mut failures = from.failed_call_sites.lock();
+    if let Some(error) = failure_in(&failures) {
+        drop(failures);
+        return Err(error.throw(thread));
+    }
+    match outcome {
+        Ok(adapter) => publish(body, pc, adapter_word(from, adapter)),
+        Err(error) if error.is_a(known().linkage_error) && body.link(pc).is_some() => {}
+        Err(error) => {
+            failures.extend(RememberedError::of(&error, from).map(|remembered| (site, remembered)));
+            return Err(thread.throw_object(&error));
+        }
     }
     Ok(())
 }
 
-fn resolve(thread: &Thread, method: MethodRef, instruction: Instruction) -> Result<LinkWord> {
+fn adapter_word(from: ClassRef, (adapter, appendix): (MethodRef, Option<Local>)) -> LinkWord {
+    from.keep_loaded(adapter.holder);
+    LinkWord::new(adapter.address(), appendix.map_or(0, |appendix| from.arena().root(Some(&appendix))))
+}
+
+fn resolve(thread: &Thread, body: &Body, instruction: Instruction) -> Result<LinkWord> {
     use Instruction::*;
-    let from = method.holder;
+    let (method, from) = (body.method, body.method.holder);
     let class = match instruction {
         Constant(_, index) => return Ok(LinkWord::new(constant_address(thread, from, index)?.1, 0)),
         GetStatic(_, index) => return resolve_access(thread, method, index, true, false),
         PutStatic(_, index) => return resolve_access(thread, method, index, true, true),
         GetField(_, index) => return resolve_access(thread, method, index, false, false),
         PutField(_, index) => return resolve_access(thread, method, index, false, true),
-        Invoke(invoke) => return resolve_call(thread, method, invoke),
+        Invoke(invoke) => return link_call(thread, body, invoke),
         New(index) => match resolve_class(thread, from, index)? {
             class if class.access.is_abstract() => return Err(thread.throw(Exception::Instantiation, class)),
+            class if class == known().class => return Err(thread.throw(Exception::IllegalAccess, class)),
             class => class,
         },
         NewRefArray(index) => resolve_class(thread, from, index)?.array_class(thread)?,
@@ -62,11 +103,11 @@ fn staticness(is_static: bool) -> &'static str {
 }
 
 fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: bool, is_write: bool) -> Result<LinkWord> {
-    let (from, field) = (method.holder, resolve_field(thread, method.holder, index)?);
+    let (from, (named, field)) = (method.holder, resolve_field(thread, method.holder, index)?);
     if field.access.is_static() != is_static {
         return Err(thread.throw(
             Exception::IncompatibleClassChange,
-            format_args!("Expected {} field {field}", staticness(is_static)),
+            format_args!("Expected {} field {named}.{}", staticness(is_static), field.name),
         ));
     }
     let initializer = if is_static { "<clinit>" } else { "<init>" };
@@ -78,33 +119,21 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
         }
         () => return Ok(LinkWord::of_field(field)),
     };
-    Err(thread.throw(
-        Exception::IllegalAccess,
-        format_args!("Update to {} final field {field} attempted from a different {place}", staticness(is_static)),
-    ))
+    let (sort, name) = (staticness(is_static), field.name);
+    let message = format!("Update to {sort} final field {named}.{name} attempted from a different {place}");
+    Err(thread.throw(Exception::IllegalAccess, message))
 }
 
-fn resolve_call(thread: &Thread, caller: MethodRef, invoke: Invoke) -> Result<LinkWord> {
-    let from = caller.holder;
-    let with_appendix = |(adapter, appendix): (MethodRef, Option<Local>)| {
-        from.keep_loaded(adapter.holder);
-        LinkWord::new(adapter.address(), appendix.map_or(0, |appendix| from.arena().root(Some(&appendix))))
-    };
-    match invoke.kind {
-        InvokeKind::Dynamic => return handles::link_call_site(thread, from, invoke.index).map(with_appendix),
-        InvokeKind::Handle => return handles::link_invoker(thread, from, invoke.index).map(with_appendix),
-        _ => {}
+fn link_call(thread: &Thread, body: &Body, invoke: Invoke) -> Result<LinkWord> {
+    let from = body.method.holder;
+    if invoke.kind == InvokeKind::Handle {
+        return handles::link_invoker(thread, from, invoke.index).map(|adapter| adapter_word(from, adapter));
     }
-    let (named, method) = resolve_method(thread, from, invoke.index)?;
-    let is_static = invoke.kind == InvokeKind::Static;
-    if method.access.is_static() != is_static || (invoke.kind == InvokeKind::Virtual && named.is_interface()) {
-        let message = format!("Expected {} method '{}'", staticness(is_static), method.source_name());
-        return Err(thread.throw(Exception::IncompatibleClassChange, message));
-    }
+    let (named, method) = resolve_call(thread, from, invoke.index, invoke.kind)?;
     let is_checked_by_dispatch = named == method.holder && matches!(method.dispatch, Dispatch::Itable(_));
-    Ok(match invoke.kind {
-        InvokeKind::Special => LinkWord::new(select_special(thread, from, named, method)?.address(), 0),
-        InvokeKind::Interface if !is_checked_by_dispatch => LinkWord::new(method.address(), named.address()),
-        _ => LinkWord::new(method.address(), 0),
-    })
+    let required = match invoke.kind {
+        InvokeKind::Interface if !is_checked_by_dispatch => Some(named),
+        _ => body.required_of_special_receiver(invoke),
+    };
+    Ok(LinkWord::new(method.address(), required.map_or(0, ClassRef::address)))
 }

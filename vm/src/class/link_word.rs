@@ -13,7 +13,8 @@ use crate::memory::Meta;
 /// | `Constant` | the address of the 8 bytes that hold it | |
 /// | `New`, `CheckCast`, `InstanceOf` | the class | |
 /// | `NewRefArray`, `NewMultiArray` | the array class | |
-/// | `Static` and `Special` calls | the method to run | |
+/// | `Static` calls | the method to run | |
+/// | `Special` calls | the method to run | the calling class if it is an interface and this is no constructor, or 0 |
 /// | `Virtual` and `Interface` calls | the resolved method | see `Link::Call::interface`, or 0 |
 /// | `Dynamic` and `Handle` calls | the adapter | the address of the appendix's slot, or 0 |
 ///

@@ -3,20 +3,27 @@
 use lanner_bytecode::InvokeKind;
 use lanner_classfile::Access;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Class, ClassRef, FieldRef, Method, MethodRef, method};
+use super::{Class, ClassRef, Field, FieldRef, Method, MethodRef, method};
 use crate::Result;
 use crate::java::exceptions::Exception;
 use crate::memory::Meta;
 use crate::thread::Thread;
 
+/// Each class comes before its interfaces, depth first, and those before its superclass.
 pub fn lookup_field(class: ClassRef, name: &str, descriptor: &str) -> Option<FieldRef> {
-    let declared =
-        class.fields.iter().find(|field| field.name == name && field.descriptor == descriptor && !field.is_injected);
-    declared.map(Meta::of).or_else(|| {
-        class.interfaces.iter().chain(&class.superclass).find_map(|&parent| lookup_field(parent, name, descriptor))
-    })
+    let is_wanted = |field: &&Field| field.name == name && field.descriptor == descriptor && !field.is_injected;
+    let (mut class, mut pending, mut seen) = (class, Vec::new(), FxHashSet::default());
+    loop {
+        if let Some(field) = class.fields.iter().find(is_wanted) {
+            return Some(Meta::of(field));
+        }
+        if seen.insert(class) {
+            pending.extend(class.superclass.iter().chain(class.interfaces.iter().rev()));
+        }
+        class = pending.pop()?;
+    }
 }
 
 /// The methods of `interfaces` that no subinterface among them overrides.
@@ -51,56 +58,15 @@ impl Class {
 }
 
 /// A signature-polymorphic method is made anew, with the descriptor that is asked for.
-pub fn lookup_method(
-    thread: &Thread,
-    class: ClassRef,
-    name: &str,
-    descriptor: &str,
-    as_interface: bool,
-) -> Result<MethodRef> {
-    if class.is_interface() != as_interface {
-        let (found, expected) = if as_interface { ("class", "interface") } else { ("interface", "class") };
-        return Err(thread.throw(
-            Exception::IncompatibleClassChange,
-            format_args!("Found {found} {class}, but {expected} was expected"),
-        ));
-    }
+pub(super) fn lookup_method(thread: &Thread, class: ClassRef, name: &str, descriptor: &str) -> Result<MethodRef> {
     let generic = InvokeKind::polymorphic(class.name, name)
         .and_then(|_| class.methods.iter().find(|method| method.name == name && method.access.is_native()));
-    let found = match generic {
-        Some(generic) => specialize(Meta::of(generic), descriptor),
-        None => class.find_method(name, descriptor).filter(|method| !method.is_constructor() || method.holder == class),
+    let found = match generic.map(Meta::of) {
+        // No call can have more arguments than a method can take, but the class library asks before it says so.
+        Some(generic) => specialize(generic, descriptor).or(Some(generic)),
+        None => class.find_method(name, descriptor),
     };
-    found.ok_or_else(|| {
-        let spelled = lanner_classfile::Signature::parse(descriptor)
-            .map(|signature| method::source_name(&format!("{class}.{name}"), signature));
-        thread.throw(Exception::NoSuchMethod, format_args!("'{}'", spelled.as_deref().unwrap_or(name)))
-    })
-}
-
-/// The method that `invokespecial` in `from` runs, when it names `named` and resolves to `resolved`.
-pub fn select_special(thread: &Thread, from: ClassRef, named: ClassRef, resolved: MethodRef) -> Result<MethodRef> {
-    let is_super_call =
-        !resolved.is_constructor() && !named.is_interface() && from != named && from.is_subtype_of(named);
-    let start = from.superclass.filter(|_| is_super_call).unwrap_or(named);
-    let method = if is_super_call {
-        start.find_method(resolved.name, resolved.descriptor).unwrap_or(resolved)
-    } else {
-        resolved
-    };
-    let is_inherited_default = method.holder.is_interface() && method.holder != start;
-    let defaults = || {
-        maximally_specific(start.all_interfaces(), method.name, method.descriptor)
-            .into_iter()
-            .filter(|it| !it.access.is_abstract())
-    };
-    if method.access.is_static() || (is_inherited_default && defaults().count() > 1) {
-        return Err(thread.throw(
-            Exception::IncompatibleClassChange,
-            format_args!("No single instance method for '{}'", resolved.source_name()),
-        ));
-    }
-    Ok(method)
+    found.ok_or_else(|| thread.throw(Exception::NoSuchMethod, method::quote(class, name, descriptor)))
 }
 
 /// A signature-polymorphic method as it looks with this descriptor.

@@ -7,8 +7,8 @@ use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
 use once_cell::sync::OnceCell;
 
+use super::uncallable::Failure;
 use super::{Body, ClassRef, LoaderRef};
-use crate::java::exceptions::Exception;
 use crate::jit::intrinsics::Intrinsic;
 use crate::jit::profile::Counters;
 use crate::memory::Meta;
@@ -62,8 +62,8 @@ pub struct Method {
     pub bytecode_size: u32,
     pub(crate) body: OnceCell<Meta<Body>>,
     pub(crate) native: Binding,
-    /// For a stand-in in a dispatch table: what a call throws.
-    pub(crate) failure: Option<Box<(Exception, String)>>,
+    /// For a stand-in in a dispatch table: why there is no method to run.
+    pub(super) failure: Option<Box<Failure>>,
 }
 
 impl Method {
@@ -132,13 +132,24 @@ impl Method {
 
     /// As error messages spell it: `int a.B.f(long, char)`.
     pub(crate) fn source_name(&self) -> String {
-        source_name(&format!("{}.{}", self.holder, self.name), self.signature())
+        self.source_name_in(self.holder)
+    }
+
+    /// The same, as a member of a class that may only inherit it.
+    pub(crate) fn source_name_in(&self, class: ClassRef) -> String {
+        source_name(&format!("{class}.{}", self.name), self.signature())
     }
 }
 
 pub(crate) fn source_name(name: &str, signature: Signature) -> String {
     let parameters: Vec<_> = signature.parameter_descriptors().map(descriptor::source_name).collect();
     format!("{} {name}({})", descriptor::source_name(signature.result_descriptor()), parameters.join(", "))
+}
+
+/// A reference to a method that may not exist, in quotes.
+pub(super) fn quote(class: ClassRef, name: &str, descriptor: &str) -> String {
+    let spelled = Signature::parse(descriptor).map(|signature| source_name(&format!("{class}.{name}"), signature));
+    format!("'{}'", spelled.as_deref().unwrap_or(name))
 }
 
 /// As compile logs spell it: `a.B::f`.

@@ -1,14 +1,14 @@
 //! Resolves constant-pool entries (JVMS 5.4.3). Each keeps its first outcome, a linkage error included.
 
+use lanner_bytecode::InvokeKind;
 use lanner_classfile::{Constant, FormatError, Type};
 use once_cell::sync::OnceCell;
 
-use super::{Class, ClassRef, FieldRef, MethodRef, access, constraints, lookup_field, lookup_method};
-use crate::heap::Global;
+use super::{Call, Class, ClassRef, FieldRef, MethodRef, access, constraints, lookup_field};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
 use crate::java::handles;
-use crate::java::known::known;
+use crate::java::remembered::RememberedError;
 use crate::memory::Meta;
 use crate::thread::Thread;
 use crate::{Result, Thrown};
@@ -19,7 +19,7 @@ pub enum Resolved {
     Method(MethodRef),
     /// The address of the 8 bytes that hold it.
     Constant(u32),
-    Failed(Meta<Global>),
+    Failed(Meta<RememberedError>),
 }
 
 impl Class {
@@ -52,22 +52,19 @@ fn cached(
 ) -> Result<&'static Resolved> {
     let entry = from.get().resolved_entry(index).ok_or_else(|| wrong_entry(thread, index))?;
     // Resolution runs Java code, so no lock is held: racing threads each resolve, and the first outcome stays.
-    let outcome = match entry.get() {
-        Some(earlier) => earlier,
-        None => {
-            let outcome = resolve().or_else(|thrown| match thread.catch(thrown) {
-                error if error.is_a(known().linkage_error) => {
-                    Ok(Resolved::Failed(from.arena().add(Global::for_arena(from.arena(), Some(&error)))))
+    if entry.get().is_none() {
+        match resolve() {
+            Ok(resolved) => _ = entry.set(resolved),
+            Err(thrown) => {
+                let error = thread.catch(thrown);
+                if RememberedError::of(&error, from).is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
+                    return Err(thread.throw_object(&error));
                 }
-                other => Err(thread.throw_object(&other)),
-            })?;
-            entry.get_or_init(|| outcome)
+            }
         }
-    };
-    match outcome {
-        Resolved::Failed(error) => {
-            Err(Global::get(error).map_or_else(|| wrong_entry(thread, index), |error| thread.throw_object(&error)))
-        }
+    }
+    match entry.wait() {
+        Resolved::Failed(error) => Err(error.throw(thread)),
         resolved => Ok(resolved),
     }
 }
@@ -84,43 +81,36 @@ pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<Clas
     }
 }
 
-pub fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<FieldRef> {
+/// The class that the entry names, and the field.
+pub(super) fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<(ClassRef, FieldRef)> {
+    let member = thread.well_formed(from.file.pool.field(index))?;
+    let named = resolve_class(thread, from, member.class_index)?;
     let resolve = || {
-        let member = thread.well_formed(from.file.pool.field(index))?;
-        let named = resolve_class(thread, from, member.class_index)?;
         let field = lookup_field(named, member.name, member.descriptor)
             .ok_or_else(|| thread.throw(Exception::NoSuchField, member.name))?;
-        if !access::can_use_member(thread, from, named, field.holder, field.access)? {
-            let fault = access::member_fault(from, field.holder, field.access, &format!("field {field}"));
-            return Err(thread.throw(Exception::IllegalAccess, fault));
-        }
+        access::check_field(thread, from, named, field)?;
         constraints::check_field(thread, from, field).map(|()| Resolved::Field(field))
     };
-    if let Resolved::Field(field) = cached(thread, from, index, resolve)? {
-        Ok(*field)
-    } else {
-        Err(wrong_entry(thread, index))
+    match cached(thread, from, index, resolve)? {
+        &Resolved::Field(field) => Ok((named, field)),
+        _ => Err(wrong_entry(thread, index)),
     }
 }
 
-/// The class that the entry names, and the method.
-pub fn resolve_method(thread: &Thread, from: ClassRef, index: u16) -> Result<(ClassRef, MethodRef)> {
+/// The class that the entry names, and the method that a call of this kind runs or selects by.
+pub(super) fn resolve_call(
+    thread: &Thread,
+    from: ClassRef,
+    index: u16,
+    kind: InvokeKind,
+) -> Result<(ClassRef, MethodRef)> {
     let member = thread.well_formed(from.file.pool.method(index))?;
     let named = resolve_class(thread, from, member.class_index)?;
-    let resolve = || {
-        let method = lookup_method(thread, named, member.name, member.descriptor, member.is_interface)?;
-        let is_array_clone = named.is_array() && method.name == "clone";
-        if !is_array_clone && !access::can_use_member(thread, from, named, method.holder, method.access)? {
-            let fault =
-                access::member_fault(from, method.holder, method.access, &format!("method '{}'", method.source_name()));
-            return Err(thread.throw(Exception::IllegalAccess, fault));
-        }
-        constraints::check_method(thread, from, named, method).map(|()| Resolved::Method(method))
-    };
-    if let Resolved::Method(method) = cached(thread, from, index, resolve)? {
-        Ok((named, *method))
-    } else {
-        Err(wrong_entry(thread, index))
+    let call = Call { kind, from: Some(from), named, name: member.name, descriptor: member.descriptor };
+    call.check_sort(thread, member.is_interface)?;
+    match cached(thread, from, index, || call.resolve(thread).map(Resolved::Method))? {
+        &Resolved::Method(method) => Ok((named, call.bind(thread, method)?)),
+        _ => Err(wrong_entry(thread, index)),
     }
 }
 
@@ -146,7 +136,9 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
             Constant::MethodType { descriptor } => {
                 handles::method_type(thread, from, thread.well_formed(pool.utf8(descriptor))?)?.into()
             }
-            Constant::MethodHandle { kind, member } => handles::method_handle_constant(thread, from, kind, member)?,
+            Constant::MethodHandle { kind, member } => {
+                handles::method_handle_constant(thread, from, index, kind, member)?
+            }
             Constant::Dynamic { bootstrap, .. } => handles::dynamic_constant(thread, from, index, bootstrap)?,
             _ => return Err(wrong_entry(thread, index)),
         };

@@ -78,6 +78,8 @@ pub struct Class {
     pub(crate) loader: LoaderRef,
     pub(crate) module: OnceCell<ModuleRef>,
     pub(crate) nest_host: OnceCell<ClassRef>,
+    /// Why the host that its file names is not its host.
+    pub(super) nest_fault: OnceCell<Box<str>>,
     pub(super) modifiers: OnceCell<u16>,
     /// Empty for an array or a primitive.
     pub(crate) file: &'static ClassFile<'static>,
@@ -86,6 +88,7 @@ pub struct Class {
     pub(crate) vtable: &'static [MethodRef],
     /// What each constant-pool entry has resolved to.
     pub(crate) resolved: OnceCell<Box<[OnceCell<Resolved>]>>,
+    pub(super) failed_call_sites: super::link::FailedCallSites,
     pub(crate) array_class: OnceCell<ClassRef>,
     /// The classes and interfaces that name this one as a direct supertype.
     pub(crate) subtypes: Mutex<Vec<ClassRef>>,
@@ -103,10 +106,22 @@ impl Class {
         self.access.is_interface()
     }
 
+    /// Whether a class constant of its own pool has the name of `other`. A hidden class goes by its full name only.
+    pub(crate) fn constant_names(&self, index: u16, other: &Class) -> bool {
+        if index == self.file.this_class {
+            return self.name == other.name;
+        }
+        self.file.pool.class_name(index) == Ok(other.name)
+    }
+
     /// Its own entry in its `InnerClasses`.
     pub(crate) fn as_inner(&self) -> Option<InnerClass> {
-        let is_own = |entry: &InnerClass| self.file.pool.class_name(entry.inner) == Ok(self.name);
-        self.file.inner_classes().ok()?.into_iter().find(is_own)
+        self.file.inner_classes().ok()?.into_iter().find(|entry| self.constant_names(entry.inner, self))
+    }
+
+    /// For an interface: whether it has a default or a private method.
+    pub(super) fn has_instance_code(&self) -> bool {
+        self.methods.iter().any(|method| !method.access.is_abstract() && !method.access.is_static())
     }
 
     /// What `Class.getModifiers` gives.

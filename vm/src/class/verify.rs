@@ -26,7 +26,7 @@ pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
     if version < version::JAVA_6 {
         return verify_by_inference(thread, class);
     }
-    match lanner_verifier::verify(class.file, &mut Hierarchy { thread, class }) {
+    match lanner_verifier::verify(class.file, class.name, &mut Hierarchy { thread, class }) {
         Ok(()) => Ok(()),
         Err(Refusal::LoadFailed) => Err(Thrown(())),
         // Stack maps were optional in their first version.
@@ -59,12 +59,16 @@ struct Hierarchy<'t> {
 
 impl Hierarchy<'_> {
     fn load(&self, name: &str) -> std::result::Result<ClassRef, LoadFailed> {
-        self.class.find_for_verifier(self.thread, name).map_err(|_| LoadFailed)
+        if name == self.class.name {
+            Ok(self.class)
+        } else {
+            self.class.load_named(self.thread, name).map_err(|_| LoadFailed)
+        }
     }
 }
 
 impl super::Class {
-    /// A hidden class calls itself by the name in its file, which no loader knows.
+    /// `libverify` calls a hidden class by the name in its file, which no loader knows.
     pub(crate) fn find_for_verifier(&self, thread: &Thread, name: &str) -> Result<ClassRef> {
         if self.file.pool.class_name(self.file.this_class) == Ok(name) {
             Ok(self.this())

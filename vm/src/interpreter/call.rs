@@ -6,6 +6,7 @@ use crate::Result;
 use crate::class::{ClassRef, MethodRef};
 use crate::heap::{self, Local, Primitive};
 use crate::java::exceptions::{self, Exception};
+use crate::java::known::known;
 use crate::thread::Thread;
 
 /// An argument or a result that is safe to hold across a safepoint. A `void` result is `Bits(0)`.
@@ -132,6 +133,9 @@ impl Thread {
     pub(crate) fn allocate(&self, class: ClassRef) -> Result<Local> {
         if class.access.is_abstract() {
             return Err(self.throw(Exception::NotInstantiable, class));
+        }
+        if class == known().class {
+            return Err(self.throw(Exception::NotAccessible, class));
         }
         class.initialize(self)?;
         heap::new_object(self, class)

@@ -312,8 +312,12 @@ impl Machine<'_> {
         let method = match kind {
             InvokeKind::Static => linked_method(self.link()?),
             InvokeKind::Special => {
-                let link = self.link()?;
-                self.object()?;
+                let (link, receiver) = (self.link()?, self.object()?);
+                if let Some(interface) = ClassRef::from_address(link.high())
+                    && !receiver.class().is_subtype_of(interface)
+                {
+                    return Err(exceptions::foreign_receiver(self.throwing(), receiver.class(), interface));
+                }
                 linked_method(link)
             }
             InvokeKind::Virtual | InvokeKind::Interface => {

@@ -15,7 +15,7 @@ pub use program::Program;
 use lanner_bytecode::Kind;
 use lanner_policy::{Level, Trigger};
 
-use crate::class::{Body, MethodRef};
+use crate::class::{self, Body, MethodRef};
 use crate::heap::RawRef;
 use crate::java::exceptions::{self, Exception};
 use crate::jit::stubs::{self, Outcome};
@@ -152,10 +152,14 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
     let thrown = if method.access.is_native() {
         // SAFETY: the caller's promise.
         return unsafe { natives::invoke(thread, method, arguments) }.into();
-    } else if let Some(failure) = &method.failure {
-        thread.throw(failure.0, &failure.1)
     } else if method.access.is_abstract() {
-        thread.throw(Exception::AbstractMethod, format_args!("Missing implementation of '{}'", method.source_name()))
+        // SAFETY: the caller's promise. An abstract method is selected by its receiver, which is thus not null.
+        let receiver = unsafe { RawRef::new(*arguments).unwrap_unchecked() }.class();
+        match class::replace_uncallable(thread, method, receiver) {
+            // SAFETY: that has reached no safepoint, and the two methods have one descriptor.
+            Ok(other) => return unsafe { begin_call(thread, other, arguments) },
+            Err(thrown) => thrown,
+        }
     } else {
         match Body::prepare(method) {
             // SAFETY: the caller's promise.

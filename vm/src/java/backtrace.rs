@@ -5,22 +5,24 @@ use smallvec::SmallVec;
 
 use super::known::known;
 use crate::Result;
-use crate::class::MethodRef;
+use crate::class::{ClassRef, MethodRef};
 use crate::heap::Local;
 use crate::stack::{Activation, activations};
 use crate::thread::Thread;
 
 pub const MAX_DEPTH: usize = 1024;
+const RESERVED_DEPTH: usize = 32;
 /// The throwable's own methods that a trace leaves out at its top, in this order.
 const MAKERS: [&str; 2] = ["fillInStackTrace", "<init>"];
 const IS_ORIGIN: i64 = 1 << 31;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 
-pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
-    let class = throwable.class();
+/// The innermost frames, for a throwable of this class.
+#[inline]
+fn capture(thread: &Thread, class: ClassRef, limit: usize) -> SmallVec<[i64; 128]> {
     let is_own = |frame: &Activation, name| frame.method.name == name && class.is_subtype_of(frame.method.holder);
-    let (mut frames, mut depth, mut makers) = (SmallVec::<[i64; 128]>::new(), 0, &MAKERS[..]);
+    let (mut frames, mut depth, mut makers) = (SmallVec::new(), 0, &MAKERS[..]);
     // One closure for each frame is several times as fast as a chain of adapters.
     _ = activations(thread).try_for_each(|frame| {
         while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
@@ -32,12 +34,30 @@ pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
             }
             depth += 1;
         }
-        (frames.len() < MAX_DEPTH).then_some(())
+        (frames.len() < limit).then_some(())
     });
+    frames
+}
+
+pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
+    let frames = capture(thread, throwable.class(), MAX_DEPTH);
     throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
     throwable.set(known().throwable_depth, frames.len() as i32);
     throwable.set_ref(known().throwable_stack_trace, None);
     Ok(())
+}
+
+/// Makes room for `fill_in_reserved`.
+pub fn reserve(thread: &Thread, throwable: &Local) -> Result<()> {
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&[0i64; RESERVED_DEPTH])?);
+    Ok(())
+}
+
+/// Allocates nothing.
+pub fn fill_in_reserved(thread: &Thread, throwable: &Local) {
+    let frames = capture(thread, throwable.class(), RESERVED_DEPTH);
+    throwable.get_ref(known().throwable_backtrace).inspect(|room| room.copy_from(&frames));
+    throwable.set(known().throwable_depth, frames.len() as i32);
 }
 
 /// Keeps only what the message of a `NullPointerException` needs. The trace stays empty.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
 
 use super::backtrace;
 use super::known::known;
@@ -33,15 +34,18 @@ exceptions! {
     Arithmetic "ArithmeticException",
     ArrayIndexOutOfBounds "ArrayIndexOutOfBoundsException",
     ArrayStore "ArrayStoreException",
+    BootstrapMethod "BootstrapMethodError",
     ClassCast "ClassCastException",
     ClassCircularity "ClassCircularityError",
     ClassFormat "ClassFormatError",
     ClassNotFound "ClassNotFoundException",
     CloneNotSupported "CloneNotSupportedException",
     IllegalAccess "IllegalAccessError",
+    NotAccessible "IllegalAccessException",
     IllegalArgument "IllegalArgumentException",
     IllegalMonitorState "IllegalMonitorStateException",
     IncompatibleClassChange "IncompatibleClassChangeError",
+    InInitializer "ExceptionInInitializerError",
     Instantiation "InstantiationError",
     NotInstantiable "InstantiationException",
     Internal "InternalError",
@@ -64,7 +68,10 @@ exceptions! {
 pub const BY_ZERO: &str = "/ by zero";
 pub const NOT_OWNER: &str = "current thread is not owner";
 
-/// For when not even an error can be allocated.
+/// For when not even an error can be allocated. Each of these is thrown once, and has room for a short stack trace.
+static SPARES_WITH_TRACE: Mutex<Vec<Global>> = Mutex::new(Vec::new());
+const SPARE_COUNT: usize = 4;
+/// For when those are gone too.
 static SPARE_OUT_OF_MEMORY: OnceCell<Global> = OnceCell::new();
 
 impl Thread {
@@ -109,16 +116,40 @@ impl Thread {
         if exception.is_a(known().linkage_error) { Ok(()) } else { Err(self.throw_object(&exception)) }
     }
 
+    /// Takes the pending exception, unless it is a `VirtualMachineError`.
+    pub(crate) fn catch_unless_fatal(&self, thrown: Thrown) -> Result<Local> {
+        let exception = self.catch(thrown);
+        if exception.is_a(known().virtual_machine_error) { Err(self.throw_object(&exception)) } else { Ok(exception) }
+    }
+
     pub(crate) fn non_null<T>(&self, object: Option<T>) -> Result<T> {
         object.ok_or_else(|| null_pointer(self))
     }
 }
 
+/// As `Throwable.toString` spells it, without running Java code.
+pub fn describe(throwable: &Local) -> String {
+    match throwable.get_ref(known().throwable_message) {
+        Some(message) => format!("{}: {}", throwable.class(), message.text()),
+        None => throwable.class().to_string(),
+    }
+}
+
 /// Early in the boot.
 pub fn prepare(thread: &Thread) -> Result<()> {
-    let spare = heap::new_object(thread, known().out_of_memory)?;
-    spare.set_ref(known().throwable_message, &thread.new_string("Java heap space")?);
-    SPARE_OUT_OF_MEMORY.get_or_init(|| Global::new(Some(&spare)));
+    let message = thread.new_string("Java heap space")?;
+    let new_spare = || {
+        let spare = heap::new_object(thread, known().out_of_memory)?;
+        spare.set_ref(known().throwable_message, &message);
+        Ok(spare)
+    };
+    for _ in 0..SPARE_COUNT {
+        let spare = new_spare()?;
+        backtrace::reserve(thread, &spare)?;
+        SPARES_WITH_TRACE.lock().push(Global::new(Some(&spare)));
+    }
+    let last = new_spare()?;
+    SPARE_OUT_OF_MEMORY.get_or_init(|| Global::new(Some(&last)));
     [known().out_of_memory, known().stack_overflow].iter().try_for_each(|class| class.initialize(thread))
 }
 
@@ -156,6 +187,12 @@ pub fn out_of_memory(thread: &Thread, message: &str) -> Thrown {
     }
     let error = unconstructed(thread, known().out_of_memory, Some(message));
     thread.is_out_of_memory.set(false);
+    if error.is_err()
+        && let Some(spare) = SPARES_WITH_TRACE.lock().pop().as_ref().and_then(Global::get)
+    {
+        backtrace::fill_in_reserved(thread, &spare);
+        return thread.throw_object(&spare);
+    }
     thread.throw_made(error)
 }
 
@@ -194,6 +231,16 @@ pub fn not_implemented(thread: &Thread, class: ClassRef, interface: ClassRef) ->
 
 pub fn interface_message(class: ClassRef, interface: ClassRef) -> String {
     format!("Class {class} does not implement the requested interface {interface}")
+}
+
+/// For an `invokespecial` in `interface`.
+#[cold]
+pub fn foreign_receiver(thread: &Thread, class: ClassRef, interface: ClassRef) -> Thrown {
+    thread.throw(Exception::IllegalAccess, foreign_receiver_message(class, interface))
+}
+
+pub fn foreign_receiver_message(class: ClassRef, interface: ClassRef) -> String {
+    format!("Receiver class {class} must be the current class or a subtype of interface {interface}")
 }
 
 #[cold]

@@ -1,17 +1,34 @@
 //! Method handles and dynamic linkage. The class library does most of the work, through `MethodHandleNatives`.
 
-use lanner_classfile::{Constant, Signature, Type};
+use lanner_bytecode::InvokeKind;
+use lanner_classfile::{Constant, MemberRef, Signature, Type};
 
 use super::boxing;
 use super::exceptions::Exception;
 use super::known::known;
-use crate::class::{ClassRef, FieldRef, MethodRef, resolve_class, resolve_constant};
+use crate::class::{
+    Call, ClassRef, FieldRef, MethodRef, access, lookup_field, method_source_name, resolve_class, resolve_constant,
+};
 use crate::heap::{self, Local, RawRef};
 use crate::interpreter::Value;
 use crate::thread::Thread;
-use crate::{Result, args};
+use crate::{Result, Thrown, args};
 
-const INVOKE_VIRTUAL: i32 = 5;
+/// Reference kinds (JVMS 5.4.3.5). Those below are for fields.
+pub const INVOKE_VIRTUAL: i32 = 5;
+pub const INVOKE_STATIC: i32 = 6;
+pub const INVOKE_SPECIAL: i32 = 7;
+pub const INVOKE_INTERFACE: i32 = 9;
+
+/// The instruction that a method handle of this reference kind stands for.
+pub fn call_kind(reference_kind: i32) -> InvokeKind {
+    match reference_kind {
+        INVOKE_VIRTUAL => InvokeKind::Virtual,
+        INVOKE_STATIC => InvokeKind::Static,
+        INVOKE_INTERFACE => InvokeKind::Interface,
+        _ => InvokeKind::Special,
+    }
+}
 
 /// # Safety
 /// `object` has `field`, which holds a reference that is not null.
@@ -56,10 +73,16 @@ fn upcall(thread: &Thread, name: &str, arguments: &[Value]) -> Result<Value> {
     thread.call_static(class, name, method.descriptor, arguments)
 }
 
+/// The `Class` for a descriptor, resolved as a class constant of `from` would be (JVMS 5.4.3.5).
+fn resolve_type(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<Local> {
+    let class = from.load_type(thread, descriptor)?;
+    access::check_class(thread, from, class).map(|()| class.mirror())
+}
+
 pub fn method_type(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<Option<Local>> {
     let signature = Signature::parse(descriptor)
         .ok_or_else(|| thread.throw(Exception::ClassFormat, format_args!("Illegal method type {descriptor}")))?;
-    let load = |descriptor| Ok(from.load_type(thread, descriptor)?.mirror());
+    let load = |descriptor| resolve_type(thread, from, descriptor);
     let parameters = thread.new_array_of(known().class, signature.parameter_descriptors(), load)?;
     Ok(upcall(thread, "findMethodHandleType", args![load(signature.result_descriptor())?, parameters])?.object())
 }
@@ -70,16 +93,56 @@ fn name_and_type(thread: &Thread, from: ClassRef, index: u16) -> Result<(Local, 
     let ty = if descriptor.starts_with('(') {
         method_type(thread, from, descriptor)?
     } else {
-        Some(from.load_type(thread, descriptor)?.mirror())
+        Some(resolve_type(thread, from, descriptor)?)
     };
     Ok((thread.intern_text(name)?, ty))
 }
 
-pub fn method_handle_constant(thread: &Thread, from: ClassRef, kind: u8, index: u16) -> Result<Value> {
-    let member = thread.well_formed(from.file.pool.field(index).or_else(|_| from.file.pool.method(index)))?;
-    let holder = resolve_class(thread, from, member.class_index)?;
-    let (name, ty) = name_and_type(thread, from, index)?;
-    upcall(thread, "linkMethodHandleConstant", args![from, i32::from(kind), holder, name, ty])
+/// The constant at `index`, which refers to the field or method at `member_index`.
+pub fn method_handle_constant(
+    thread: &Thread,
+    from: ClassRef,
+    index: u16,
+    kind: u8,
+    member_index: u16,
+) -> Result<Value> {
+    let (pool, kind) = (&from.file.pool, i32::from(kind));
+    let member = thread.well_formed(pool.field(member_index).or_else(|_| pool.method(member_index)))?;
+    let (named, MemberRef { name, descriptor, .. }) = (resolve_class(thread, from, member.class_index)?, member);
+    // The class library resolves the member again, but would throw other errors than the instruction does.
+    named.link(thread)?;
+    if kind < INVOKE_VIRTUAL {
+        lookup_field(named, name, descriptor).ok_or_else(|| thread.throw(Exception::NoSuchField, name))?;
+    } else if member.is_interface != named.is_interface() {
+        return Err(refuse_sort_of_constant(thread, named, member, index));
+    } else if InvokeKind::polymorphic(named.name, name).is_none() {
+        Call { kind: call_kind(kind), from: Some(from), named, name, descriptor }.link(thread)?;
+    }
+    let (name, ty) = name_and_type(thread, from, member_index)?;
+    upcall(thread, "linkMethodHandleConstant", args![from, kind, named, name, ty])
+}
+
+fn refuse_sort_of_constant(thread: &Thread, named: ClassRef, member: MemberRef, index: u16) -> Thrown {
+    let sort = |is_interface| if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" };
+    let method = Signature::parse(member.descriptor).map(|signature| method_source_name(member.name, signature));
+    let message = format!(
+        "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {} and should be {}",
+        named.name,
+        method.unwrap_or_default(),
+        sort(member.is_interface),
+        sort(named.is_interface())
+    );
+    thread.throw(Exception::IncompatibleClassChange, message)
+}
+
+/// Only an `Error` leaves the linking of a call site or a dynamic constant as it is.
+fn wrap_exception(thread: &Thread, thrown: Thrown) -> Thrown {
+    let exception = thread.catch(thrown);
+    if exception.is_a(known().error) {
+        return thread.throw_object(&exception);
+    }
+    let wrapper = thread.boot_class(Exception::BootstrapMethod.class_name());
+    thread.throw_made(wrapper.and_then(|class| thread.construct(class, "(Ljava/lang/Throwable;)V", args![exception])))
 }
 
 /// The arguments that `linkCallSite` and `linkDynamicConstant` have in common.
@@ -99,7 +162,9 @@ fn bootstrap_arguments(thread: &Thread, from: ClassRef, index: u16, bootstrap: u
 }
 
 pub fn dynamic_constant(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) -> Result<Value> {
-    let value = upcall(thread, "linkDynamicConstant", &bootstrap_arguments(thread, from, index, bootstrap)?)?;
+    let value = bootstrap_arguments(thread, from, index, bootstrap)
+        .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments))
+        .map_err(|thrown| wrap_exception(thread, thrown))?;
     let Some(ty) = Type::of(thread.well_formed(from.file.pool.name_and_type(index))?.1).filter(|&ty| ty != Type::Ref)
     else {
         return Ok(value);
@@ -124,7 +189,9 @@ pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(Me
     let &Constant::InvokeDynamic { bootstrap, .. } = from.file.pool.get(index) else {
         unreachable!("the decoder checks the tag")
     };
-    link(thread, "linkCallSite", &bootstrap_arguments(thread, from, index, bootstrap)?)
+    bootstrap_arguments(thread, from, index, bootstrap)
+        .and_then(|arguments| link(thread, "linkCallSite", &arguments))
+        .map_err(|thrown| wrap_exception(thread, thrown))
 }
 
 /// For `invoke`, `invokeExact` and the access modes of `VarHandle`.

@@ -94,6 +94,7 @@ known! {
     error "java/lang/Error" {}
     linkage_error "java/lang/LinkageError" {}
     class_not_found "java/lang/ClassNotFoundException" {}
+    virtual_machine_error "java/lang/VirtualMachineError" {}
     out_of_memory "java/lang/OutOfMemoryError" {}
     stack_overflow "java/lang/StackOverflowError" {}
     reference "java/lang/ref/Reference" { referent "referent", reference_next "next", reference_discovered "discovered" }

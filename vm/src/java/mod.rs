@@ -7,6 +7,7 @@ pub mod handles;
 pub mod known;
 pub mod null_message;
 pub mod reflection;
+pub mod remembered;
 mod strings;
 
 use lanner_classfile::Type;

@@ -84,6 +84,8 @@ pub enum Fault {
     ArrayStore,
     /// The receiver's class and the interface that it lacks.
     NotImplemented,
+    /// The same, for an `invokespecial` in that interface.
+    ForeignReceiver,
     IllegalMonitorState,
 }
 
@@ -252,6 +254,9 @@ unsafe fn describe(fault: Fault, a: u64, b: u64) -> (Exception, Option<String>) 
         Fault::ArrayStore => (Exception::ArrayStore, Some(class(a).to_string())),
         Fault::NotImplemented => {
             (Exception::IncompatibleClassChange, Some(exceptions::interface_message(class(a), class(b))))
+        }
+        Fault::ForeignReceiver => {
+            (Exception::IllegalAccess, Some(exceptions::foreign_receiver_message(class(a), class(b))))
         }
         Fault::IllegalMonitorState => (Exception::IllegalMonitorState, Some(exceptions::NOT_OWNER.into())),
     }

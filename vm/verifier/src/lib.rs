@@ -61,6 +61,8 @@ fn refuse<T>(message: &str) -> Checked<T> {
     Err(Refusal::Unsafe(message.into()))
 }
 
-pub fn verify(file: &ClassFile, classes: &mut dyn Classes) -> Result<(), Refusal> {
-    file.methods.iter().try_for_each(|method| method::verify(file, method, classes))
+/// `name` is what the file's `this_class` stands for. For a hidden class it is not the name in the file, so that no
+/// descriptor names the class.
+pub fn verify(file: &ClassFile, name: &str, classes: &mut dyn Classes) -> Result<(), Refusal> {
+    file.methods.iter().try_for_each(|method| method::verify(file, name, method, classes))
 }

@@ -34,12 +34,12 @@ impl<'a> MethodChecker<'a, '_> {
 
     fn declares(&self, field: &MemberRef) -> bool {
         let mut declared = self.file.fields.iter().map(|it| (self.pool.utf8(it.name), self.pool.utf8(it.descriptor)));
-        Reference::named(field.class) == self.this_class
+        self.class_at(field.class_index) == Ok(self.this_class)
             && declared.any(|it| it == (Ok(field.name), Ok(field.descriptor)))
     }
 
     fn pop_field_owner(&mut self, field: &MemberRef) -> Checked {
-        let class = Reference::named(field.class);
+        let class = self.class_at(field.class_index)?;
         require(!class.is_array(), "Expecting reference to class")?;
         let owner = self.pop_as(Slot::Reference(class))?;
         self.check_protected(field, owner)
@@ -88,7 +88,7 @@ impl<'a> MethodChecker<'a, '_> {
             _ => !method.is_interface || self.file.major_version >= version::JAVA_8,
         };
         require(fits_opcode, "Illegal type at constant pool entry")?;
-        let class = Reference::named(method.class);
+        let class = self.class_at(method.class_index)?;
         match opcode {
             INVOKE_STATIC => Ok(()),
             INVOKE_SPECIAL if method.name == "<init>" => self.initialize(method),
@@ -120,7 +120,7 @@ impl<'a> MethodChecker<'a, '_> {
     }
 
     fn initialize(&mut self, constructor: &MemberRef) -> Checked {
-        let (named, object) = (Reference::named(constructor.class), self.frame.pop(Kind::Ref)?);
+        let (named, object) = (self.class_at(constructor.class_index)?, self.frame.pop(Kind::Ref)?);
         let class = match object {
             Slot::UninitializedThis => {
                 require(self.is_self_or_superclass(named), "Bad <init> method call")?;

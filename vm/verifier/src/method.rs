@@ -23,11 +23,10 @@ pub struct MethodChecker<'a, 'c> {
     pub frame: Frame<'a>,
 }
 
-pub fn verify(file: &ClassFile, method: &Member, classes: &mut dyn Classes) -> Checked {
+pub fn verify(file: &ClassFile, class: &str, method: &Member, classes: &mut dyn Classes) -> Checked {
     let pool = &file.pool;
     let Some(content) = method.attributes.find(pool, "Code") else { return Ok(()) };
-    let (class, name, descriptor) =
-        (pool.class_name(file.this_class)?, pool.utf8(method.name)?, pool.utf8(method.descriptor)?);
+    let (name, descriptor) = (pool.utf8(method.name)?, pool.utf8(method.descriptor)?);
     let locate = |refusal, details: String| match refusal {
         Refusal::Unsafe(why) => Refusal::Unsafe(format!(
             "{why}\nException Details:\n  Location:\n    {class}.{name}{descriptor}{details}\n"
@@ -73,7 +72,7 @@ impl<'a> MethodChecker<'a, '_> {
         }
         self.check_variable_ranges(raw)?;
         if let Some(table) = raw.attributes.find(self.pool, "StackMapTable").filter(|table| !table.is_empty()) {
-            self.map = stack_map::read(table, &self.frame, self.pool, self.code)?;
+            self.map = stack_map::read(table, &self.frame, self.file, self.this_class, self.code)?;
         }
         let (mut falls_through, mut has_new_locals) = (true, true);
         for (pc, &instruction) in (0..).zip(&self.code.instructions) {
@@ -112,7 +111,7 @@ impl<'a> MethodChecker<'a, '_> {
     }
 
     pub fn class_at(&self, index: u16) -> Checked<Reference<'a>> {
-        Ok(Reference::named(self.pool.class_name(index)?))
+        Ok(Reference::of_constant(self.file, self.this_class, index)?)
     }
 
     fn caught(&self, catch_type: u16) -> Checked<Reference<'a>> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lanner_bytecode::{Bytecode, Instruction, Pc};
-use lanner_classfile::{FormatError, Kind, Pool, Reader};
+use lanner_classfile::{ClassFile, FormatError, Kind, Reader};
 
 use crate::frame::Frame;
 use crate::types::{Reference, Slot};
@@ -13,12 +13,19 @@ pub type StackMap<'a> = BTreeMap<Pc, Frame<'a>>;
 
 struct MapReader<'a> {
     input: Reader<'a>,
-    pool: &'a Pool<'a>,
+    file: &'a ClassFile<'a>,
+    this_class: Reference<'a>,
 }
 
-pub fn read<'a>(table: &'a [u8], initial: &Frame<'a>, pool: &'a Pool, code: &Bytecode) -> Checked<StackMap<'a>> {
+pub fn read<'a>(
+    table: &'a [u8],
+    initial: &Frame<'a>,
+    file: &'a ClassFile,
+    this_class: Reference<'a>,
+    code: &Bytecode,
+) -> Checked<StackMap<'a>> {
     let malformed = |error: FormatError| Refusal::Malformed(format!("StackMapTable format error: {error}"));
-    let mut reader = MapReader { input: Reader::new(table), pool };
+    let mut reader = MapReader { input: Reader::new(table), file, this_class };
     let (mut map, mut next_bci) = (StackMap::new(), 0);
     for _ in 0..reader.input.u16().map_err(malformed)? {
         let (delta, frame) = reader.frame(map.values().next_back().unwrap_or(initial)).map_err(malformed)?;
@@ -94,7 +101,7 @@ impl<'a> MapReader<'a> {
             4 => Slot::Number(Kind::Long),
             5 => Slot::Null,
             6 => Slot::UninitializedThis,
-            7 => Slot::Reference(Reference::named(self.pool.class_name(self.input.u16()?)?)),
+            7 => Slot::Reference(Reference::of_constant(self.file, self.this_class, self.input.u16()?)?),
             8 => Slot::Uninitialized(self.input.u16()?),
             _ => return FormatError::malformed("bad verification type"),
         })

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lanner_classfile::{Kind, Type};
+use lanner_classfile::{ClassFile, Kind, Type};
 
 use crate::{Checked, Classes};
 
@@ -45,6 +45,10 @@ impl<'a> Reference<'a> {
     /// From the name in a class constant, which is a descriptor for an array.
     pub fn named(name: &'a str) -> Self {
         if name.starts_with('[') { Self::described(name) } else { Self::class(name) }
+    }
+
+    pub fn of_constant(file: &'a ClassFile, this_class: Self, index: u16) -> lanner_classfile::Result<Self> {
+        if index == file.this_class { Ok(this_class) } else { file.pool.class_name(index).map(Self::named) }
     }
 
     fn described(descriptor: &'a str) -> Self {

@@ -4,10 +4,11 @@ use lanner_bytecode::{InvokeKind, Type};
 
 use super::argument_values;
 use crate::Result;
-use crate::class::{ClassRef, Dispatch, FieldRef, MethodRef, access, lookup_field, lookup_method, select_special};
+use crate::class::{Call, ClassRef, Dispatch, FieldRef, MethodRef, constraints, lookup_field};
 use crate::heap::{self, Local};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
+use crate::java::handles::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL};
 use crate::java::known::known;
 use crate::java::{boxing, handles, reflection};
 use crate::jit::assumptions;
@@ -20,13 +21,9 @@ const CALLER_SENSITIVE: i32 = 0x10_0000;
 const TRUSTED_FINAL: i32 = 0x20_0000;
 const KIND_SHIFT: i32 = 24;
 
-/// Reference kinds (JVMS 5.4.3.5). A static field's is one more than an instance field's.
+/// The reference kinds of fields. A static field's is one more than an instance field's.
 const GET_FIELD: i32 = 1;
 const PUT_FIELD: i32 = 3;
-const INVOKE_VIRTUAL: i32 = 5;
-const INVOKE_STATIC: i32 = 6;
-const INVOKE_SPECIAL: i32 = 7;
-const INVOKE_INTERFACE: i32 = 9;
 
 /// With `dispatches`, a call selects by the receiver if anything can override the method.
 pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches: bool) -> Result<()> {
@@ -114,32 +111,14 @@ fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>) -> 
     if flags & IS_FIELD != 0 {
         let field =
             lookup_field(class, &name, &descriptor).ok_or_else(|| thread.throw(Exception::NoSuchField, &name))?;
+        caller.map_or(Ok(()), |caller| constraints::check_field(thread, caller, field))?;
         set_field(member, field, kind >= PUT_FIELD);
         return Ok(());
     }
-    let as_interface =
-        if matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE) { kind == INVOKE_INTERFACE } else { class.is_interface() };
-    let mut method = lookup_method(thread, class, &name, &descriptor, as_interface)?;
-    if method.access.is_static() != (kind == INVOKE_STATIC) {
-        return Err(thread.throw(
-            Exception::IncompatibleClassChange,
-            format_args!("'{}' does not suit the reference kind", method.source_name()),
-        ));
-    }
-    if let Some(caller) = caller {
-        if !class.is_array() && !access::can_use_member(thread, caller, class, method.holder, method.access)? {
-            let fault = access::member_fault(
-                caller,
-                method.holder,
-                method.access,
-                &format!("method '{}'", method.source_name()),
-            );
-            return Err(thread.throw(Exception::IllegalAccess, fault));
-        }
-        if kind == INVOKE_SPECIAL {
-            method = select_special(thread, caller, class, method)?;
-        }
-    }
+    // An array has the methods of `Object`, and the class library checks the use of those.
+    let from = caller.filter(|_| !class.is_array());
+    let call = Call { kind: handles::call_kind(kind), from, named: class, name: &name, descriptor: &descriptor };
+    let method = call.link(thread)?;
     set_method(thread, member, method, matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE))?;
     // A class may inherit a default method, and a reference through the class stays a virtual one.
     if kind == INVOKE_VIRTUAL && method.holder.is_interface() {

@@ -4,27 +4,36 @@ use lanner_classfile::Reader;
 
 use crate::class::{ClassRef, resolve_class};
 use crate::heap::Local;
+use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::java::reflection::{attribute_bytes, generic_signature};
 use crate::thread::Thread;
 use crate::{Result, vm};
 
-fn names(class: ClassRef, index: u16) -> bool {
-    class.file.pool.class_name(index) == Ok(class.name)
-}
-
 /// The classes that an attribute lists and that can be loaded.
 fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
-    let load = |index| {
-        resolve_class(thread, class, index)
-            .map(Some)
-            .or_else(|thrown| thread.ignore_linkage_error(thrown).map(|()| None))
-    };
-    thread
-        .well_formed(class.file.list(attribute, Reader::u16))?
-        .into_iter()
-        .filter_map(|index| load(index).transpose())
-        .collect()
+    let mut classes = Vec::new();
+    for index in thread.well_formed(class.file.list(attribute, Reader::u16))? {
+        match resolve_class(thread, class, index) {
+            Ok(listed) => classes.extend(Some(listed).filter(|listed| !listed.is_array())),
+            Err(thrown) => drop(thread.catch_unless_fatal(thrown)?),
+        }
+    }
+    Ok(classes)
+}
+
+/// The `InnerClasses` of `outer` must list `inner`: as a member, or else as a local or anonymous class.
+fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<()> {
+    for entry in thread.well_formed(outer.file.inner_classes())? {
+        let has_role =
+            if is_member { entry.outer != 0 && outer.constant_names(entry.outer, &outer) } else { entry.outer == 0 };
+        if has_role && outer.constant_names(entry.inner, &inner) && resolve_class(thread, outer, entry.inner)? == inner
+        {
+            return Ok(());
+        }
+    }
+    let message = format!("{outer} and {inner} disagree on InnerClasses attribute");
+    Err(thread.throw(Exception::IncompatibleClassChange, message))
 }
 
 jvm_functions! {
@@ -90,14 +99,17 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaredClasses(thread, class: ClassRef) -> Local {
-        let entries = thread.well_formed(class.file.inner_classes())?.into_iter().filter(|entry| names(class, entry.outer));
+        let entries = thread.well_formed(class.file.inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
         thread.new_array_of(known().class, entries, |entry| Ok(resolve_class(thread, class, entry.inner)?.mirror()))
     }
 
-    /// The outer class need not be accessible, so it is loaded and not resolved.
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
-        let outer = class.as_inner().and_then(|entry| class.file.pool.class_name(entry.outer).ok());
-        outer.map(|name| class.loader.load(thread, name)).transpose()
+        let Some(entry) = class.as_inner() else { return Ok(None) };
+        let is_member = entry.outer != 0;
+        let enclosing = || Reader::new(class.file.attribute("EnclosingMethod")?).u16().ok();
+        let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
+        let outer = resolve_class(thread, class, index)?;
+        check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {

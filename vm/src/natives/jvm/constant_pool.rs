@@ -1,11 +1,12 @@
 //! `jdk.internal.reflect.ConstantPool`, through which the class library reads annotations. It holds the class.
 
-use lanner_classfile::{Constant, Type};
+use lanner_classfile::{Constant, MemberRef, Type};
 
-use crate::class::{ClassRef, resolve_class, resolve_constant};
+use crate::class::{ClassRef, lookup_field, resolve_class, resolve_constant};
 use crate::heap::Local;
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
+use crate::java::reflection;
 use crate::thread::Thread;
 use crate::{Result, Thrown};
 
@@ -13,12 +14,18 @@ fn wrong_type(thread: &Thread) -> Thrown {
     thread.throw(Exception::IllegalArgument, "Wrong type at constant pool index")
 }
 
-fn entry(class: ClassRef, index: i32) -> &'static Constant<'static> {
-    class.file.pool.get(index.try_into().unwrap_or(0))
+/// An index that this accepts fits 16 bits.
+fn entry(thread: &Thread, class: ClassRef, index: i32) -> Result<&'static Constant<'static>> {
+    let entry = class.get().file.pool.entries().get(index as usize).filter(|_| index > 0);
+    entry.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds"))
+}
+
+pub(super) fn text_at(thread: &Thread, class: ClassRef, index: i32) -> Result<&'static str> {
+    if let Constant::Utf8(text) = entry(thread, class, index)? { Ok(text) } else { Err(wrong_type(thread)) }
 }
 
 fn constant(thread: &Thread, class: ClassRef, index: i32, wanted: Type) -> Result<Value> {
-    match (entry(class, index), wanted) {
+    match (entry(thread, class, index)?, wanted) {
         (Constant::Int(_), Type::Int)
         | (Constant::Long(_), Type::Long)
         | (Constant::Float(_), Type::Float)
@@ -26,6 +33,51 @@ fn constant(thread: &Thread, class: ClassRef, index: i32, wanted: Type) -> Resul
         | (Constant::String { .. }, Type::Ref) => Ok(resolve_constant(thread, class, index as u16)?.1),
         _ => Err(wrong_type(thread)),
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Loading {
+    IfNeeded,
+    Never,
+}
+
+fn class_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<ClassRef>> {
+    entry(thread, class, index)?;
+    let name = class.file.pool.class_name(index as u16).map_err(|_| wrong_type(thread))?;
+    if loading == Loading::Never
+        && class.resolved_class(index as u16).or_else(|| class.loader.find_loaded(name)).is_none()
+    {
+        return Ok(None);
+    }
+    resolve_class(thread, class, index as u16).map(Some)
+}
+
+fn member_at(thread: &Thread, class: ClassRef, index: i32) -> Result<MemberRef<'static>> {
+    entry(thread, class, index)?;
+    let pool = &class.get().file.pool;
+    pool.field(index as u16).or_else(|_| pool.method(index as u16)).map_err(|_| wrong_type(thread))
+}
+
+fn not_found(thread: &Thread, sort: &str) -> Thrown {
+    thread.throw_named("java/lang/RuntimeException", Some(&format!("Unable to look up {sort} in target class")))
+}
+
+fn method_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<Local>> {
+    let (Constant::Method { .. } | Constant::InterfaceMethod { .. }) = entry(thread, class, index)? else {
+        return Err(wrong_type(thread));
+    };
+    let member = member_at(thread, class, index)?;
+    let Some(named) = class_at(thread, class, member.class_index.into(), loading)? else { return Ok(None) };
+    let method = named.declared_method(member.name, member.descriptor).ok_or_else(|| not_found(thread, "method"))?;
+    reflection::new_executable(thread, method).map(Some)
+}
+
+fn field_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<Local>> {
+    let Constant::Field { .. } = entry(thread, class, index)? else { return Err(wrong_type(thread)) };
+    let member = member_at(thread, class, index)?;
+    let Some(named) = class_at(thread, class, member.class_index.into(), loading)? else { return Ok(None) };
+    let field = lookup_field(named, member.name, member.descriptor).ok_or_else(|| not_found(thread, "field"))?;
+    reflection::new_field(thread, field).map(Some)
 }
 
 jvm_functions! {
@@ -39,14 +91,60 @@ jvm_functions! {
         Ok(class.file.pool.entries().len() as i32)
     }
 
-    fn JVM_ConstantPoolGetClassAt(thread, _: usize, class: ClassRef, index: i32) -> ClassRef {
-        let Constant::Class { .. } = entry(class, index) else { return Err(wrong_type(thread)) };
-        resolve_class(thread, class, index as u16)
+    fn JVM_ConstantPoolGetTagAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
+        Ok(entry(thread, class, index)?.tag().into())
+    }
+
+    fn JVM_ConstantPoolGetClassAt(thread, _: usize, class: ClassRef, index: i32) -> Option<ClassRef> {
+        class_at(thread, class, index, Loading::IfNeeded)
+    }
+
+    fn JVM_ConstantPoolGetClassAtIfLoaded(thread, _: usize, class: ClassRef, index: i32) -> Option<ClassRef> {
+        class_at(thread, class, index, Loading::Never)
+    }
+
+    fn JVM_ConstantPoolGetMethodAt(thread, _: usize, class: ClassRef, index: i32) -> Option<Local> {
+        method_at(thread, class, index, Loading::IfNeeded)
+    }
+
+    fn JVM_ConstantPoolGetMethodAtIfLoaded(thread, _: usize, class: ClassRef, index: i32) -> Option<Local> {
+        method_at(thread, class, index, Loading::Never)
+    }
+
+    fn JVM_ConstantPoolGetFieldAt(thread, _: usize, class: ClassRef, index: i32) -> Option<Local> {
+        field_at(thread, class, index, Loading::IfNeeded)
+    }
+
+    fn JVM_ConstantPoolGetFieldAtIfLoaded(thread, _: usize, class: ClassRef, index: i32) -> Option<Local> {
+        field_at(thread, class, index, Loading::Never)
+    }
+
+    fn JVM_ConstantPoolGetMemberRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
+        let member = member_at(thread, class, index)?;
+        thread.new_string_array([member.class, member.name, member.descriptor])
+    }
+
+    fn JVM_ConstantPoolGetClassRefIndexAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
+        Ok(member_at(thread, class, index)?.class_index.into())
+    }
+
+    fn JVM_ConstantPoolGetNameAndTypeRefIndexAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
+        match *entry(thread, class, index)? {
+            Constant::Field { name_and_type, .. }
+            | Constant::Method { name_and_type, .. }
+            | Constant::InterfaceMethod { name_and_type, .. }
+            | Constant::InvokeDynamic { name_and_type, .. } => Ok(name_and_type.into()),
+            _ => Err(wrong_type(thread)),
+        }
+    }
+
+    fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
+        let &Constant::NameAndType { name, descriptor } = entry(thread, class, index)? else { return Err(wrong_type(thread)) };
+        thread.new_string_array([text_at(thread, class, name.into())?, text_at(thread, class, descriptor.into())?])
     }
 
     fn JVM_ConstantPoolGetUTF8At(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        let Constant::Utf8(text) = entry(class, index) else { return Err(wrong_type(thread)) };
-        thread.new_string(text)
+        thread.new_string(text_at(thread, class, index)?)
     }
 
     fn JVM_ConstantPoolGetIntAt(thread, _: usize, class: ClassRef, index: i32) -> Value {

@@ -2,6 +2,7 @@
 
 use lanner_classfile::{Member, Reader};
 
+use super::constant_pool;
 use crate::class::{ClassRef, Method};
 use crate::heap::Local;
 use crate::java::known::known;
@@ -84,7 +85,10 @@ jvm_functions! {
         let Some(mut input) = method.attributes.find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
         let class = thread.boot_class("java/lang/reflect/Parameter")?;
         let parameters = thread.new_array_of(class, 0..thread.well_formed(input.u8())?, |index| {
-            let name = pool.utf8(thread.well_formed(input.u16())?).ok().map(|name| thread.new_string(name)).transpose()?;
+            let name = match thread.well_formed(input.u16())? {
+                0 => None,
+                index => Some(thread.new_string(constant_pool::text_at(thread, method.holder, index.into())?)?),
+            };
             let arguments = args![name, i32::from(thread.well_formed(input.u16())?), &executable, i32::from(index)];
             thread.construct(class, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", arguments)
         });

@@ -49,11 +49,3 @@ missing! {
     JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
 }
-
-// The parts of `ConstantPool` that the class library does not use.
-missing! {
-    JVM_ConstantPoolGetClassAtIfLoaded JVM_ConstantPoolGetClassRefIndexAt JVM_ConstantPoolGetFieldAt
-    JVM_ConstantPoolGetFieldAtIfLoaded JVM_ConstantPoolGetMemberRefInfoAt JVM_ConstantPoolGetMethodAt
-    JVM_ConstantPoolGetMethodAtIfLoaded JVM_ConstantPoolGetNameAndTypeRefIndexAt JVM_ConstantPoolGetNameAndTypeRefInfoAt
-    JVM_ConstantPoolGetTagAt
-}

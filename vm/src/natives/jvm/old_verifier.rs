@@ -74,27 +74,6 @@ unsafe fn copy_out<T: Copy>(target: usize, items: &[T]) {
     }
 }
 
-fn tag(constant: &Constant) -> u8 {
-    match constant {
-        Constant::Unusable => 0,
-        Constant::Utf8(_) => 1,
-        Constant::Int(_) => 3,
-        Constant::Float(_) => 4,
-        Constant::Long(_) => 5,
-        Constant::Double(_) => 6,
-        Constant::Class { .. } => 7,
-        Constant::String { .. } => 8,
-        Constant::Field { .. } => 9,
-        Constant::Method { .. } => 10,
-        Constant::InterfaceMethod { .. } => 11,
-        Constant::NameAndType { .. } => 12,
-        Constant::MethodHandle { .. } => 15,
-        Constant::MethodType { .. } => 16,
-        Constant::Dynamic { .. } => 17,
-        Constant::InvokeDynamic { .. } => 18,
-    }
-}
-
 fn pool(class: ClassRef) -> &'static Pool<'static> {
     &class.get().file.pool
 }
@@ -150,7 +129,7 @@ jvm_functions! {
 
     fn JVM_GetClassCPTypes(_, class: ClassRef, tags: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(tags, &pool(class).entries().iter().map(tag).collect::<Vec<_>>()) };
+        unsafe { copy_out(tags, &pool(class).entries().iter().map(Constant::tag).collect::<Vec<_>>()) };
         Ok(())
     }
 

@@ -1,0 +1,73 @@
+//! A call that has selected a method without code: an abstract one, or a stand-in in an interface's table.
+//!
+//! The error depends on the calling instruction. It is looked up here, so that no call has to pass it along.
+
+use lanner_bytecode::{Instruction, InvokeKind};
+
+use super::method::source_name;
+use super::{ClassRef, Link, MethodRef};
+use crate::Result;
+use crate::java::exceptions::Exception;
+use crate::stack::activations;
+use crate::thread::Thread;
+
+/// Why a class has no method for one of an interface.
+pub enum Failure {
+    /// With the interface's method.
+    NoImplementation(MethodRef),
+    /// With the class's method, which only a virtual call may run.
+    NotPublic(MethodRef),
+    Throws(Exception, String),
+}
+
+/// Gives the method to run in place of `selected`, in the one case in which there is one.
+#[cold]
+pub fn replace_uncallable(thread: &Thread, selected: MethodRef, receiver: ClassRef) -> Result<MethodRef> {
+    let (exception, message) = match selected.failure.as_deref() {
+        Some(&Failure::NotPublic(method)) if is_in_virtual_call(thread) => return Ok(method),
+        Some(Failure::NotPublic(method)) => {
+            (Exception::IllegalAccess, format!("'{}'", method.source_name_in(receiver)))
+        }
+        Some(Failure::Throws(exception, message)) => (*exception, message.clone()),
+        Some(&Failure::NoImplementation(wanted)) => (Exception::AbstractMethod, lacks(receiver, wanted)),
+        None => (Exception::AbstractMethod, is_abstract(thread, receiver, selected)),
+    };
+    Err(thread.throw(exception, message))
+}
+
+/// By `invokevirtual`, or by a method handle that stands for it.
+fn is_in_virtual_call(thread: &Thread) -> bool {
+    let Some(caller) = activations(thread).next() else { return false };
+    let Some(Instruction::Invoke(invoke)) = caller.method.body().map(|body| body.code.at(caller.pc)) else {
+        return false;
+    };
+    let is_named = |name| caller.method.holder.file.pool.method(invoke.index).is_ok_and(|method| method.name == name);
+    invoke.kind == InvokeKind::Virtual || (invoke.kind == InvokeKind::LinkToVirtual && is_named("linkToVirtual"))
+}
+
+fn is_abstract(thread: &Thread, receiver: ClassRef, selected: MethodRef) -> String {
+    let caller = activations(thread).next();
+    match caller.and_then(|caller| caller.method.body()?.link(caller.pc)) {
+        Some(Link::Call { method, .. }) if method == selected => lacks(receiver, method),
+        Some(Link::Call { method, .. }) if method.has_name_and_type_of(&selected) => {
+            format!("{} Selected method is 'abstract {}'.", lacks(receiver, method), selected.source_name())
+        }
+        _ if caller.is_some_and(|caller| caller.method.access.is_native()) => {
+            format!("'{}'", selected.source_name_in(receiver))
+        }
+        _ => format!("Missing implementation of {}", describe_resolved(selected)),
+    }
+}
+
+fn lacks(receiver: ClassRef, resolved: MethodRef) -> String {
+    format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the {}",
+        describe_resolved(resolved)
+    )
+}
+
+fn describe_resolved(method: MethodRef) -> String {
+    let (modifier, holder) = (if method.access.is_abstract() { "abstract " } else { "" }, method.holder);
+    let spelled = source_name(method.name, method.signature());
+    format!("resolved method '{modifier}{spelled}' of {} {holder}.", holder.kind())
+}
