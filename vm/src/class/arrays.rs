@@ -5,7 +5,7 @@ use once_cell::sync::OnceCell;
 
 use super::define::{create_mirror, reserve};
 use super::supertypes::Supertypes;
-use super::{Class, ClassRef, Loader, Shape};
+use super::{Class, ClassRef, Loader, Shape, unload};
 use crate::Result;
 use crate::java::known::known;
 use crate::jit::saved;
@@ -54,6 +54,11 @@ impl Class {
     pub(crate) fn array_class(&self, thread: &Thread) -> Result<ClassRef> {
         if let Some(&array) = self.array_class.get() {
             return Ok(array);
+        }
+        // The arrays of all its supertypes come first.
+        thread.check_stack()?;
+        if !self.loader.is_builtin() {
+            unload::make_room(thread)?;
         }
         let known = known();
         let element = self.value_type().expect("there are no arrays of void");

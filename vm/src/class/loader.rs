@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::define::{Definition, define};
 use super::module::Module;
 use super::underway::Underway;
-use super::{ClassRef, ModuleRef, constraints, package_of, primitive};
+use super::{ClassRef, ModuleRef, constraints, package_of, primitive, unload};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
@@ -61,18 +61,24 @@ impl Loader {
         *BOOT
     }
 
-    /// That of a `java.lang.ClassLoader`, or of null.
-    pub fn of(object: Option<&Local>) -> LoaderRef {
+    /// That of a `java.lang.ClassLoader`, or of null. The VM makes it when it first meets the object.
+    pub fn of(thread: &Thread, object: Option<&Local>) -> Result<LoaderRef> {
         static CREATING: Mutex<()> = Mutex::new(());
-        let Some(object) = object else { return Loader::boot() };
-        // SAFETY: only this function writes the field.
-        let recorded = || unsafe { LoaderRef::from_address(object.get::<i32>(known().loader_address) as u32) };
-        recorded().unwrap_or_else(|| {
-            let _one_at_a_time = CREATING.lock();
-            let loader = recorded().unwrap_or_else(|| Loader::create(Some(object)));
-            object.set(known().loader_address, loader.address() as i32);
-            loader
-        })
+        let Some(object) = object else { return Ok(Loader::boot()) };
+        if let Some(loader) = Loader::if_met(object) {
+            return Ok(loader);
+        }
+        unload::make_room(thread)?;
+        let _one_at_a_time = CREATING.lock();
+        let loader = Loader::if_met(object).unwrap_or_else(|| Loader::create(Some(object)));
+        object.set(known().loader_address, loader.address() as i32);
+        Ok(loader)
+    }
+
+    /// A loader that the VM has not met has no classes.
+    pub fn if_met(object: &Local) -> Option<LoaderRef> {
+        // SAFETY: only `of` writes the field.
+        unsafe { LoaderRef::from_address(object.get::<i32>(known().loader_address) as u32) }
     }
 
     /// The boot loader and the platform loader, whose classes are the class library's.
@@ -134,7 +140,7 @@ impl Loader {
         let Some(object) = self.object.get() else { return self.load_from_image(thread, name) };
         // Its own `loadClass` would pass over a parent that overrides only the public form of that method.
         if self.is_reflections() {
-            let class = Loader::of(object.get_ref(known().loader_parent).as_ref()).try_load(thread, name)?;
+            let class = Loader::of(thread, object.get_ref(known().loader_parent).as_ref())?.try_load(thread, name)?;
             return class.map(|class| self.record(thread, class)).transpose();
         }
         match self.serial_lock() {

@@ -5,7 +5,7 @@ use lanner_classfile::Access;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Class, ClassRef, Field, FieldRef, Method, MethodRef, method};
+use super::{Class, ClassRef, Field, FieldRef, Method, MethodRef, method, method_tables};
 use crate::Result;
 use crate::java::exceptions::Exception;
 use crate::memory::Meta;
@@ -78,6 +78,7 @@ fn specialize(generic: MethodRef, descriptor: &str) -> Option<MethodRef> {
     }
     let (descriptor, access) = (generic.arena().keep::<str>(descriptor), Access(generic.access.0 & !Access::VARARGS));
     let method = generic.arena().add(Method::new(generic.holder, generic.name, descriptor, access).ok()?);
+    method_tables::register(std::slice::from_ref(method.get()));
     made.get_or_insert_default().insert((generic, descriptor), method);
     Some(method)
 }

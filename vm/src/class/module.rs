@@ -5,9 +5,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::{Class, Loader};
+use crate::Result;
 use crate::heap::{Global, Local};
 use crate::java::known::known;
 use crate::memory::{Arena, Meta};
+use crate::thread::Thread;
 
 pub type ModuleRef = Meta<Module>;
 
@@ -59,15 +61,24 @@ impl Module {
     }
 
     /// That of a `java.lang.Module`.
-    pub fn of(object: &Local) -> ModuleRef {
+    pub fn of(thread: &Thread, object: &Local) -> Result<ModuleRef> {
         // SAFETY: only `define` writes the field.
         let named = unsafe { ModuleRef::from_address(object.get::<i32>(known().module_address) as u32) };
-        named.unwrap_or_else(|| Loader::of(object.get_ref(known().module_loader).as_ref()).unnamed_module)
+        match named {
+            Some(module) => Ok(module),
+            None => Ok(Loader::of(thread, object.get_ref(known().module_loader).as_ref())?.unnamed_module),
+        }
     }
 
     /// `packages` are in internal form.
-    pub fn define(object: &Local, name: String, details: Details, packages: Vec<String>) {
-        let loader = Loader::of(object.get_ref(known().module_loader).as_ref());
+    pub fn define(
+        thread: &Thread,
+        object: &Local,
+        name: String,
+        details: Details,
+        packages: Vec<String>,
+    ) -> Result<()> {
+        let loader = Loader::of(thread, object.get_ref(known().module_loader).as_ref())?;
         let is_base = name == "java.base" && loader == Loader::boot();
         let module = if is_base { Module::java_base() } else { Module::create(loader.arena(), Some(name)) };
         NAMED.lock().push(module);
@@ -78,6 +89,7 @@ impl Module {
         if is_base {
             super::define::all_boot_classes().for_each(|class| class.mirror().set_ref(known().class_module, object));
         }
+        Ok(())
     }
 
     pub fn add_reads(&self, other: Audience) {

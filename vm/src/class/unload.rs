@@ -5,18 +5,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{ClassRef, constraints, module};
+use super::{ClassRef, MethodRef, constraints, method_tables, module};
 use crate::events::{self, Event};
 use crate::heap::{self, Cause};
 use crate::java::exceptions;
-use crate::memory::{Arena, METADATA, metadata_used};
+use crate::memory::{Arena, METADATA, metadata_has_room, metadata_used};
 use crate::thread::{Thread, safepoint::World};
 use crate::{Result, jit, vm};
 
 /// Metadata grows by this much, or by half, before a collection looks for dead classes.
 const SMALLEST_GROWTH: usize = 16 << 20;
-/// Defining a class fails while there is still room to link and profile those that exist.
-const LARGEST_SIZE: usize = METADATA.end - METADATA.start - (64 << 20);
+/// New classes and loaders leave this much, so that those that exist can still run.
+const RESERVE_FOR_RUNNING: usize = 64 << 20;
+/// Methods that run for the first time, and their profiles, leave this much. It is for what cannot fail: the boot
+/// classes, with which the error is thrown and reported, and the constants of methods that have run.
+const LAST_RESERVE: usize = 24 << 20;
+const LARGEST_SIZE: usize = METADATA.end - METADATA.start - RESERVE_FOR_RUNNING;
 
 pub static UNLOADED_CLASSES: AtomicUsize = AtomicUsize::new(0);
 static MORTAL_CLASSES: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
@@ -26,19 +30,36 @@ pub fn metadata_limit() -> usize {
     Some(vm().flags.runtime.max_metaspace_size.0).filter(|&size| size > 0).unwrap_or(usize::MAX).min(LARGEST_SIZE)
 }
 
-/// Before a class that could be unloaded is defined.
-pub(super) fn make_room(thread: &Thread) -> Result<()> {
-    if metadata_used() > NEXT_COLLECTION.load(Relaxed).min(metadata_limit()) {
+/// Before a loader is made, or a class that is not the class library's.
+pub(crate) fn make_room(thread: &Thread) -> Result<()> {
+    if metadata_used() > NEXT_COLLECTION.load(Relaxed) {
         heap::collect(thread, Cause::Metadata { is_last_resort: false });
     }
-    if metadata_used() > metadata_limit() {
-        heap::collect(thread, Cause::Metadata { is_last_resort: true });
+    collect_until(thread, || metadata_used() <= metadata_limit() && metadata_has_room(RESERVE_FOR_RUNNING))
+}
+
+/// Whether the method can be prepared for its first call, or profiled.
+pub(crate) fn has_room_for(method: MethodRef) -> bool {
+    method.holder.is_boot() || metadata_has_room(LAST_RESERVE)
+}
+
+pub(crate) fn make_room_for(thread: &Thread, method: MethodRef) -> Result<()> {
+    collect_until(thread, || has_room_for(method))
+}
+
+fn collect_until(thread: &Thread, has_room: impl Fn() -> bool) -> Result<()> {
+    for is_last_resort in [false, true] {
+        if has_room() {
+            return Ok(());
+        }
+        heap::collect(thread, Cause::Metadata { is_last_resort });
     }
-    if metadata_used() > metadata_limit() { Err(exceptions::out_of_memory(thread, "Metaspace")) } else { Ok(()) }
+    if has_room() { Ok(()) } else { Err(exceptions::out_of_memory(thread, "Metaspace")) }
 }
 
 /// Lists a new class among the subtypes of its parents.
 pub(super) fn register(class: ClassRef) {
+    method_tables::register(class.methods);
     class.parents().for_each(|parent| parent.subtypes.lock().push(class));
     if !class.arena().is_permanent() {
         MORTAL_CLASSES.lock().push(class);
@@ -58,6 +79,7 @@ pub fn unload_dead(world: &World) {
         jit::saved::forget_dead();
         constraints::forget_dead();
         module::forget_dead();
+        method_tables::forget_dead();
         // SAFETY: those are all the places that name metadata without keeping it alive.
         unsafe { Arena::free_dead() };
     }

@@ -46,6 +46,7 @@ fn verify_by_inference(thread: &Thread, class: ClassRef) -> Result<()> {
     for method in class.methods.iter().filter(|method| method.bytecode_size > 0) {
         let refuse =
             |fault| thread.throw(Exception::Verify, format_args!("{fault} in method '{}'", method.source_name()));
+        super::unload::make_room_for(thread, Meta::of(method))?;
         Body::prepare(Meta::of(method)).map_err(refuse)?;
     }
     Ok(())

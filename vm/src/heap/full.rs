@@ -11,7 +11,7 @@ use super::spaces::Spaces;
 use super::{Global, Heap, RawRef, Weak, load, visit_slot};
 use crate::class::MetadataLink;
 use crate::java::backtrace;
-use crate::memory::{Arena, HEAP_START};
+use crate::memory::{Arena, HEAP_START, METADATA};
 use crate::stack::{PhysicalFrame, physical_frames};
 use crate::thread::safepoint::World;
 use crate::vm;
@@ -132,12 +132,17 @@ impl Marker {
                 0 => {}
                 address => self.mark_arena(Arena::containing(address as u32)),
             },
-            // SAFETY: the class has that field, and only the VM writes it.
+            // SAFETY: the class has that field. A program may have put anything in it, so no address is followed.
             Some(MetadataLink::Backtrace(offset)) => unsafe {
-                let Some(frames) = RawRef::new(load(field(offset), Type::Ref)) else { return };
-                let words =
-                    (0..frames.length() as usize).map(|it| load(frames.element_address(Type::Long, it), Type::Long));
-                words.filter_map(|word| backtrace::method_in(word as i64)).for_each(|it| self.mark_arena(it.arena()));
+                let frames = RawRef::new(load(field(offset), Type::Ref));
+                let Some(frames) = frames.filter(|it| it.class().element_type() == Some(Type::Long)) else { return };
+                for index in 0..frames.length() as usize {
+                    let word = load(frames.element_address(Type::Long, index), Type::Long);
+                    let address = backtrace::method_address_in(word as i64);
+                    if METADATA.contains(&(address as usize)) {
+                        self.mark_arena(Arena::containing(address));
+                    }
+                }
             },
         }
     }

@@ -15,7 +15,7 @@ pub use program::Program;
 use lanner_bytecode::Kind;
 use lanner_policy::{Level, Trigger};
 
-use crate::class::{self, Body, MethodRef};
+use crate::class::{self, Body, MethodRef, unload};
 use crate::heap::RawRef;
 use crate::java::exceptions::{self, Exception};
 use crate::jit::stubs::{self, Outcome};
@@ -160,6 +160,9 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
             Ok(other) => return unsafe { begin_call(thread, other, arguments) },
             Err(thrown) => thrown,
         }
+    // SAFETY: the caller's promise.
+    } else if let Err(thrown) = unsafe { make_room_to_prepare(thread, method, arguments) } {
+        thrown
     } else {
         match Body::prepare(method) {
             // SAFETY: the caller's promise.
@@ -173,18 +176,38 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
     Err(thrown).into()
 }
 
-/// Under `-Xcomp`. A native method's frame keeps the arguments meanwhile.
+/// # Safety
+/// As for `keeping_arguments`.
+unsafe fn make_room_to_prepare(thread: &Thread, method: MethodRef, arguments: *mut u64) -> Result<()> {
+    if unload::has_room_for(method) {
+        return Ok(());
+    }
+    // SAFETY: the caller's promise.
+    unsafe { keeping_arguments(thread, method, arguments, || unload::make_room_for(thread, method)) }
+}
+
+/// Under `-Xcomp`.
+///
+/// # Safety
+/// As for `keeping_arguments`.
+unsafe fn compile_before_first_call(thread: &Thread, body: &'static Body, arguments: *mut u64) {
+    if !crate::vm().flags.tiering.use_interpreter {
+        let compile = || tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
+        // SAFETY: the caller's promise.
+        unsafe { keeping_arguments(thread, body.method, arguments, compile) };
+    }
+}
+
+/// Lets `work` reach a safepoint before a call. A native method's frame makes the arguments roots meanwhile.
 ///
 /// # Safety
 /// As for `begin_call`, which has checked for room.
-unsafe fn compile_before_first_call(thread: &Thread, body: &'static Body, arguments: *mut u64) {
-    if !crate::vm().flags.tiering.use_interpreter {
-        // SAFETY: the caller's promise.
-        let frame =
-            unsafe { thread.frames.push(Role::Native(body.method), arguments, body.method.argument_slots.into()) };
-        tiering::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
-        thread.frames.pop(frame);
-    }
+unsafe fn keeping_arguments<T>(thread: &Thread, method: MethodRef, arguments: *mut u64, work: impl FnOnce() -> T) -> T {
+    // SAFETY: the caller's promise.
+    let frame = unsafe { thread.frames.push(Role::Native(method), arguments, method.argument_slots.into()) };
+    let result = work();
+    thread.frames.pop(frame);
+    result
 }
 
 #[inline(always)]
@@ -266,5 +289,7 @@ unsafe fn catch(thread: &Thread, frame: &Frame, body: &Body) -> bool {
         frame.sp.set(frame.operands().add(1));
     }
     frame.pc.set(target);
+    // A handler that throws to itself is a loop without a branch.
+    thread.poll();
     true
 }

@@ -1,11 +1,13 @@
 //! Stack traces. A throwable keeps a `long[]` of methods and positions, which becomes elements only when asked for.
+//!
+//! Reflection can put anything in that field, so nothing in it is trusted.
 
-use lanner_bytecode::Pc;
+use lanner_bytecode::{Pc, Type};
 use smallvec::SmallVec;
 
 use super::known::known;
 use crate::Result;
-use crate::class::{ClassRef, MethodRef};
+use crate::class::{self, ClassRef, MethodRef};
 use crate::heap::Local;
 use crate::stack::{Activation, activations};
 use crate::thread::Thread;
@@ -72,21 +74,20 @@ fn pack((depth, frame): (usize, Activation)) -> i64 {
     i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
 }
 
-/// # Safety
-/// `word` is an element of a live throwable's backtrace.
-pub unsafe fn method_in(word: i64) -> Option<MethodRef> {
-    // SAFETY: the caller's promise.
-    unsafe { MethodRef::from_address((word >> 32) as u32) }
+/// The address of the method of an element of a backtrace.
+#[inline]
+pub fn method_address_in(word: i64) -> u32 {
+    (word >> 32) as u32
 }
 
 /// Each frame, and whether it is the one that made the throwable.
 fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
-    let packed: Vec<i64> =
-        throwable.get_ref(known().throwable_backtrace).map(|array| array.to_vec()).unwrap_or_default();
-    packed.into_iter().filter_map(|word| {
-        // SAFETY: only `fill_in` writes the field.
-        let method = unsafe { method_in(word) }?;
-        Some((Activation { method, pc: (word & !IS_ORIGIN) as Pc }, word & IS_ORIGIN != 0))
+    let array = throwable.get_ref(known().throwable_backtrace);
+    let packed = array.filter(|array| array.class().element_type() == Some(Type::Long)).map(|array| array.to_vec());
+    packed.unwrap_or_default().into_iter().filter_map(|word: i64| {
+        let (method, pc) = (class::method_at(method_address_in(word))?, (word & !IS_ORIGIN) as Pc);
+        let is_position = pc == 0 || method.body().is_some_and(|body| (pc as usize) < body.code.instructions.len());
+        is_position.then_some((Activation { method, pc }, word & IS_ORIGIN != 0))
     })
 }
 

@@ -165,6 +165,9 @@ pub fn notify(
     if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(body, trigger)) {
         return None;
     }
+    if body.profile().is_none() && !crate::class::unload::has_room_for(body.method) {
+        return None;
+    }
     vm().code_cache.note_notification(thread);
     events::emit(Event::Notified { body, level, loop_head: (trigger == Trigger::Loop).then_some(pc) });
     let can_replace = trigger == Trigger::Loop

@@ -5,25 +5,26 @@
 //! safepoint also keeps a frame, an object or a `Pin` that leads there.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
 
+use super::extents::Extents;
 use super::{METADATA, Meta};
 
-/// Chunks are powers of two, of this size at least.
+/// Chunks are multiples of this size.
 const GRANULE: usize = 1 << 10;
 /// An arena's chunks double up to this size.
 const LARGE_CHUNK: usize = 64 << 10;
 
-struct Chunks {
-    top: usize,
-    /// By the logarithm of the size.
-    free: [Vec<usize>; usize::BITS as usize],
-}
-
-static CHUNKS: Mutex<Chunks> = Mutex::new(Chunks { top: METADATA.start, free: [const { Vec::new() }; _] });
+static FREE: LazyLock<Mutex<Extents>> = LazyLock::new(|| {
+    super::mapping::prefer_huge_pages(METADATA);
+    let mut free = Extents::default();
+    free.give(METADATA);
+    Mutex::new(free)
+});
 /// The arena of each granule. Null stands for the permanent one, so most of the table is never touched.
 static OWNERS: [AtomicPtr<Arena>; (METADATA.end - METADATA.start) / GRANULE] =
     [const { AtomicPtr::new(std::ptr::null_mut()) }; _];
@@ -35,6 +36,12 @@ static PEAK: AtomicUsize = AtomicUsize::new(0);
 /// The bytes that all arenas have taken, here and for their class files.
 pub fn metadata_used() -> usize {
     USED.load(Relaxed)
+}
+
+/// Whether `size` bytes are free, with a quarter of them in one piece.
+pub fn metadata_has_room(size: usize) -> bool {
+    let free = FREE.lock();
+    free.total() >= size && free.longest() >= size / 4
 }
 
 /// The most that has been used since the last call that `resets`.
@@ -111,17 +118,20 @@ impl Arena {
     /// The address of `size` zeroed bytes, aligned to 8.
     pub fn bytes(&self, size: usize) -> usize {
         let (size, mut contents) = (size.next_multiple_of(8).max(8), self.contents.lock());
-        if contents.free.len() < size {
-            let chunk = take_chunk(contents.size.clamp(GRANULE, LARGE_CHUNK).max(size).next_power_of_two());
-            if !self.is_permanent {
-                set_owner(&chunk, self);
-                contents.chunks.push(chunk.clone());
-            }
-            contents.count(chunk.len());
-            contents.free = chunk;
+        if contents.free.len() >= size {
+            contents.free.start += size;
+            return contents.free.start - size;
         }
-        contents.free.start += size;
-        contents.free.start - size
+        let chunk = take_chunk(contents.size.clamp(GRANULE, LARGE_CHUNK).max(size).next_multiple_of(GRANULE));
+        if !self.is_permanent {
+            set_owner(&chunk, self);
+            contents.chunks.push(chunk.clone());
+        }
+        contents.count(chunk.len());
+        if chunk.len() - size > contents.free.len() {
+            contents.free = chunk.start + size..chunk.end;
+        }
+        chunk.start
     }
 
     pub fn slice<T>(&self, items: impl ExactSizeIterator<Item = T>) -> &'static [T] {
@@ -233,26 +243,15 @@ fn set_owner(chunk: &Range<usize>, owner: *const Arena) {
     OWNERS[granules].iter().for_each(|entry| entry.store(owner.cast_mut(), Release));
 }
 
-/// Splits a larger free chunk before it takes new memory.
+/// Whatever takes much metadata has asked `metadata_has_room` first, and left a reserve for the rest.
 fn take_chunk(size: usize) -> Range<usize> {
-    let (mut chunks, order) = (CHUNKS.lock(), size.ilog2() as usize);
-    if let Some((start, larger)) = (order..chunks.free.len()).find_map(|it| Some((chunks.free[it].pop()?, it))) {
-        (order..larger).for_each(|half| chunks.free[half].push(start + (1 << half)));
-        return start..start + size;
-    }
-    if chunks.top == METADATA.start {
-        super::mapping::prefer_huge_pages(METADATA);
-    }
-    chunks.top += size;
-    if chunks.top > METADATA.end {
-        crate::fatal("the 512 MB for class metadata are used up");
-    }
-    chunks.top - size..chunks.top
+    let chunk = FREE.lock().take(size);
+    chunk.unwrap_or_else(|| crate::fatal("the reserve of class metadata is used up"))
 }
 
 fn give_back(chunk: Range<usize>) {
     set_owner(&chunk, std::ptr::null());
     // SAFETY: the chunk is no arena's now.
     unsafe { (chunk.start as *mut u8).write_bytes(0, chunk.len()) };
-    CHUNKS.lock().free[chunk.len().ilog2() as usize].push(chunk.start);
+    FREE.lock().give(chunk);
 }

@@ -2,10 +2,11 @@
 //! field or a card with a 32-bit constant.
 
 mod arena;
+mod extents;
 mod mapping;
 mod metadata;
 
-pub(crate) use arena::{Arena, Pin, metadata_peak, metadata_used};
+pub(crate) use arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
 pub(crate) use mapping::{Mapping, release_pages};
 pub use metadata::Meta;
 

@@ -82,7 +82,7 @@ pub fn compile(thread: &Thread) -> Result<()> {
 
 /// The methods of a class that have bytecode.
 fn prepare_class(thread: &Thread, loader: &Local, name: &str) -> Result<Vec<&'static Body>> {
-    let class = Loader::of(Some(loader)).load(thread, name)?;
+    let class = Loader::of(thread, Some(loader))?.load(thread, name)?;
     class.link(thread)?;
     Ok(class.get().methods.iter().filter_map(|method| Body::prepare(Meta::of(method)).ok()).collect())
 }

@@ -92,7 +92,7 @@ builtins! { unsafe_methods {
         let bytes = bytes.get(start as usize..).and_then(|rest| rest.get(..length as usize));
         let bytes = bytes.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?;
         let name = name.map(|name| name.text().replace('.', "/"));
-        let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(Loader::of(loader.as_ref())) };
+        let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(Loader::of(thread, loader.as_ref())?) };
         define(thread, bytes.to_vec().into(), definition)
     }
 

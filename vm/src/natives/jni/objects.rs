@@ -44,7 +44,7 @@ fn load_for_caller(thread: &Thread, name: &str) -> Result<ClassRef> {
         return caller.load_named(thread, name);
     }
     let system = thread.call_static(known().class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-    Loader::of(system.object().as_ref()).load(thread, name)
+    Loader::of(thread, system.object().as_ref())?.load(thread, name)
 }
 
 c_functions! { #[inline(never)] {
@@ -53,7 +53,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn define_class(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32) -> ClassRef {
-        define_from_c(thread, bytes, length, Definition { name: name.as_deref(), ..Definition::by(Loader::of(loader.as_ref())) })
+        define_from_c(thread, bytes, length, Definition { name: name.as_deref(), ..Definition::by(Loader::of(thread, loader.as_ref())?) })
     }
 
     fn find_class(thread, name: String) -> ClassRef {

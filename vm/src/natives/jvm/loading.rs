@@ -31,8 +31,8 @@ fn internal_name(name: &Local) -> String {
     name.text().replace('.', "/")
 }
 
-fn export(from: &Local, package: &Local, audience: Audience) -> Result<()> {
-    Module::of(from).add_export(internal_name(package), audience);
+fn export(thread: &Thread, from: &Local, package: &Local, audience: Audience) -> Result<()> {
+    Module::of(thread, from)?.add_export(internal_name(package), audience);
     Ok(())
 }
 
@@ -53,7 +53,7 @@ jvm_functions! {
     }
 
     fn JVM_FindClassFromCaller(thread, name: String, initialize: bool, loader: Option<Local>, caller: Option<Local>) -> ClassRef {
-        let loader = Loader::of(loader.as_ref());
+        let loader = Loader::of(thread, loader.as_ref())?;
         let class = loader.try_load(thread, &name)?.ok_or_else(|| thread.throw(Exception::ClassNotFound, &name))?;
         caller.iter().try_for_each(|caller| loader.admit_for(thread, class, caller.mirrored_class()))?;
         if initialize {
@@ -63,7 +63,7 @@ jvm_functions! {
     }
 
     fn JVM_FindLoadedClass(_, loader: Option<Local>, name: Option<Local>) -> Option<ClassRef> {
-        let loader = Loader::of(loader.as_ref());
+        let Some(loader) = loader.map_or(Some(Loader::boot()), |object| Loader::if_met(&object)) else { return Ok(None) };
         Ok(name.map(|name| internal_name(&name)).and_then(|name| match name.starts_with('[') {
             true => loader.find_loaded_type(&name),
             false => loader.find_loaded(&name),
@@ -71,7 +71,7 @@ jvm_functions! {
     }
 
     fn JVM_DefineClassWithSource(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32, domain: Option<Local>) -> ClassRef {
-        let by_loader = Definition::by(Loader::of(loader.as_ref()));
+        let by_loader = Definition::by(Loader::of(thread, loader.as_ref())?);
         define_from_c(thread, bytes, length, Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..by_loader })
     }
 
@@ -94,8 +94,7 @@ jvm_functions! {
     fn JVM_DefineModule(thread, module: Local, is_open: bool, version: Option<Local>, location: Option<Local>, packages: Option<Local>) -> () {
         let name = thread.non_null(module.get_ref(known().module_name))?.text();
         let details = Details { is_open, version: version.map(|text| text.text()), location: location.map(|text| text.text()) };
-        Module::define(&module, name, details, packages.iter().flat_map(Local::elements).flatten().map(|name| internal_name(&name)).collect());
-        Ok(())
+        Module::define(thread, &module, name, details, packages.iter().flat_map(Local::elements).flatten().map(|name| internal_name(&name)).collect())
     }
 
     fn JVM_SetBootLoaderUnnamedModule(_, module: Local) -> () {
@@ -103,21 +102,22 @@ jvm_functions! {
         Ok(())
     }
 
-    fn JVM_AddReadsModule(_, reader: Local, other: Option<Local>) -> () {
-        Module::of(&reader).add_reads(other.map_or(Audience::AllUnnamed, |other| Audience::One(Module::of(&other))));
+    fn JVM_AddReadsModule(thread, reader: Local, other: Option<Local>) -> () {
+        let other = other.map(|other| Module::of(thread, &other)).transpose()?;
+        Module::of(thread, &reader)?.add_reads(other.map_or(Audience::AllUnnamed, Audience::One));
         Ok(())
     }
 
-    fn JVM_AddModuleExports(_, from: Local, package: Local, to: Local) -> () {
-        export(&from, &package, Audience::One(Module::of(&to)))
+    fn JVM_AddModuleExports(thread, from: Local, package: Local, to: Local) -> () {
+        export(thread, &from, &package, Audience::One(Module::of(thread, &to)?))
     }
 
-    fn JVM_AddModuleExportsToAll(_, from: Local, package: Local) -> () {
-        export(&from, &package, Audience::Everyone)
+    fn JVM_AddModuleExportsToAll(thread, from: Local, package: Local) -> () {
+        export(thread, &from, &package, Audience::Everyone)
     }
 
-    fn JVM_AddModuleExportsToAllUnnamed(_, from: Local, package: Local) -> () {
-        export(&from, &package, Audience::AllUnnamed)
+    fn JVM_AddModuleExportsToAllUnnamed(thread, from: Local, package: Local) -> () {
+        export(thread, &from, &package, Audience::AllUnnamed)
     }
 
     fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
