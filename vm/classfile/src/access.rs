@@ -31,4 +31,5 @@ access_flags! {
     NATIVE is_native = 0x0100;
     INTERFACE is_interface = 0x0200;
     ABSTRACT is_abstract = 0x0400;
+    MODULE is_module = 0x8000;
 }

@@ -1,6 +1,6 @@
 //! The structure of a class file. Attributes stay as bytes until something asks for them.
 
-use crate::{Access, FormatError, Pool, Reader, Result, version};
+use crate::{Access, Constant, FormatError, Pool, Reader, Result, version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const OLDEST_MAJOR: u16 = 45;
@@ -77,10 +77,16 @@ impl<'a> ClassFile<'a> {
         if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || (major >= FIRST_PREVIEW_MAJOR && minor != 0) {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
-        let pool = Pool::parse(input, major)?;
+        let (pool, access) = (Pool::parse(input, major)?, Access(input.u16()?));
+        if major >= version::JAVA_9 && access.is_module() {
+            return Err(FormatError::Module);
+        }
+        if let Some(entry) = pool.entries().iter().find(|entry| matches!(entry, Constant::OfModule { .. })) {
+            return FormatError::malformed(format!("Unknown constant tag {}", entry.tag()));
+        }
         let mut file = ClassFile {
             major_version: major,
-            access: Access(input.u16()?),
+            access,
             this_class: input.u16()?,
             super_class: input.u16()?,
             interfaces: input.list(Reader::u16)?,
@@ -90,7 +96,7 @@ impl<'a> ClassFile<'a> {
             pool,
         };
         if input.remaining() != 0 {
-            return FormatError::malformed("Extra bytes at the end");
+            return FormatError::around("Extra bytes at the end of class file", "");
         }
         file.normalize_initializers();
         Ok(file)

@@ -4,6 +4,7 @@ mod access;
 mod check;
 mod class_file;
 pub mod descriptor;
+mod error;
 mod pool;
 mod reader;
 pub mod text;
@@ -13,24 +14,8 @@ pub use access::Access;
 pub use check::OldNames;
 pub use class_file::{Attributes, BootstrapMethod, ClassFile, Code, ExceptionEntry, InnerClass, Member};
 pub use descriptor::{Kind, Signature, Type};
+pub use error::FormatError;
 pub use pool::{Constant, MemberRef, Pool};
 pub use reader::Reader;
-
-/// Why a class file was refused. The texts are those of HotSpot's errors, less the class name.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum FormatError {
-    #[error("Truncated class file")]
-    Truncated,
-    #[error("class file version {major}.{minor}")]
-    UnsupportedVersion { major: u16, minor: u16 },
-    #[error("{0}")]
-    Malformed(String),
-}
-
-impl FormatError {
-    pub fn malformed<T>(message: impl Into<String>) -> Result<T> {
-        Err(FormatError::Malformed(message.into()))
-    }
-}
 
 pub type Result<T> = std::result::Result<T, FormatError>;

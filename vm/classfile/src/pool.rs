@@ -50,6 +50,10 @@ pub enum Constant<'a> {
         bootstrap: u16,
         name_and_type: u16,
     },
+    /// A module or a package, which no class has.
+    OfModule {
+        tag: u8,
+    },
 }
 
 impl Constant<'_> {
@@ -71,6 +75,7 @@ impl Constant<'_> {
             Constant::MethodType { .. } => 16,
             Constant::Dynamic { .. } => 17,
             Constant::InvokeDynamic { .. } => 18,
+            Constant::OfModule { tag } => *tag,
         }
     }
 }
@@ -141,6 +146,7 @@ impl<'a> Pool<'a> {
             16 => Constant::MethodType { descriptor: input.u16()? },
             17 => Constant::Dynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
             18 => Constant::InvokeDynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
+            tag @ (19 | 20) if major_version >= version::JAVA_9 => input.u16().map(|_| Constant::OfModule { tag })?,
             tag => return FormatError::malformed(format!("Unknown constant tag {tag}")),
         })
     }

@@ -143,21 +143,12 @@ fn refuse_duplicate(thread: &Thread, loader: LoaderRef, class: ClassRef) -> crat
 }
 
 fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str>) -> crate::Thrown {
-    let name = name.unwrap_or("<Unknown>");
-    match error {
-        FormatError::Truncated => thread.throw(Exception::ClassFormat, error),
-        FormatError::Malformed(_) => thread.throw(Exception::ClassFormat, format_args!("{error} in class file {name}")),
-        FormatError::UnsupportedVersion { major: 62.., .. } => thread.throw(
-            Exception::UnsupportedClassVersion,
-            format_args!(
-                "{name} has been compiled by a more recent version of the Java Runtime ({error}), this version of the \
-                 Java Runtime only recognizes class file versions up to 61.0"
-            ),
-        ),
-        FormatError::UnsupportedVersion { .. } => {
-            thread.throw(Exception::UnsupportedClassVersion, format_args!("{name} ({error}) is not supported"))
-        }
-    }
+    let exception = match error {
+        FormatError::UnsupportedVersion { .. } => Exception::UnsupportedClassVersion,
+        FormatError::Module => Exception::NoClassDefFound,
+        _ => Exception::ClassFormat,
+    };
+    thread.throw(exception, error.message(name.unwrap_or("<Unknown>")))
 }
 
 /// Space for a class and its vtable. The reference is not to be followed before `Class::place`.

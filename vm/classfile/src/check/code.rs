@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::attributes::read_all;
 use super::{Checker, first_repeat, require};
-use crate::version::{JAVA_5, JAVA_6};
-use crate::{Code, Reader, Result};
+use crate::version::JAVA_5;
+use crate::{Code, FormatError, Reader, Result};
 
 /// What identifies a row of either table of local variables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ impl<'f> Checker<'f> {
                 "Catch type in exception table has bad constant type"
             );
         }
-        self.single(code.attributes, "StackMapTable", JAVA_6)?;
+        self.single(code.attributes, "StackMapTable", "")?;
         let (mut variables, mut generic) = (Vec::new(), Vec::new());
         for (name, content) in code.attributes.iter(self.pool) {
             let rows =
@@ -45,10 +45,20 @@ impl<'f> Checker<'f> {
             }
         }
         if self.version >= JAVA_5 && !variables.is_empty() {
-            require!(first_repeat(&variables).is_none(), "Duplicated LocalVariableTable attribute entry");
-            require!(first_repeat(&generic).is_none(), "Duplicated LocalVariableTypeTable attribute entry");
+            let name_of = |row: &Variable| self.pool.utf8(row.name).unwrap_or_default();
+            for (table, rows) in [("LocalVariableTable", &variables), ("LocalVariableTypeTable", &generic)] {
+                if let Some(row) = first_repeat(rows) {
+                    return FormatError::malformed(format!(
+                        "Duplicated {table} attribute entry for '{}'",
+                        name_of(row)
+                    ));
+                }
+            }
             let variables: HashSet<_> = variables.into_iter().collect();
-            require!(generic.iter().all(|row| variables.contains(row)), "LVTT entry does not match any LVT entry");
+            if let Some(row) = generic.iter().find(|row| !variables.contains(row)) {
+                let entry = format!("LVTT entry for '{}' in class file", name_of(row));
+                return FormatError::around(entry, " does not match any LVT entry");
+            }
         }
         Ok(())
     }
@@ -59,7 +69,7 @@ impl<'f> Checker<'f> {
             (input.u16()?, input.u16()?, input.u16()?, input.u16()?, input.u16()?);
         let (text, descriptor) = (self.pool.utf8(name)?, self.pool.utf8(descriptor)?);
         let size = code.bytecode.len();
-        require!(usize::from(start) < size, "Invalid pc {start} in LocalVariableTable");
+        require!(usize::from(start) < size, "Invalid start_pc {start} in LocalVariableTable");
         require!(usize::from(start) + usize::from(length) <= size, "Invalid length {length} in LocalVariableTable");
         self.field_name(text)?;
         if has_descriptor {

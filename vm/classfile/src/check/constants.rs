@@ -22,7 +22,7 @@ impl Checker<'_> {
             Constant::Dynamic { .. } => JAVA_11,
             _ => 0,
         };
-        require!(self.version >= first_version, "Class file version does not support constant {entry:?}");
+        require!(self.version >= first_version, "Class file version does not support constant tag {}", entry.tag());
         match *entry {
             Constant::Class { name } => self.class_name(pool.utf8(name)?),
             Constant::String { text } => pool.utf8(text).map(drop),
@@ -48,6 +48,7 @@ impl Checker<'_> {
             Constant::Dynamic { name_and_type, .. } => self.typed_name(name_and_type, false).map(drop),
             Constant::InvokeDynamic { name_and_type, .. } => self.typed_name(name_and_type, true).map(drop),
             Constant::Unusable
+            | Constant::OfModule { .. }
             | Constant::Utf8(_)
             | Constant::Int(_)
             | Constant::Float(_)
@@ -60,8 +61,9 @@ impl Checker<'_> {
     fn typed_name(&self, index: u16, is_method: bool) -> Result<&str> {
         require!(matches!(self.pool.get(index), Constant::NameAndType { .. }), "Invalid constant pool index {index}");
         let (name, descriptor) = self.pool.name_and_type(index)?;
-        let what = if is_method { "Method" } else { "Field" };
-        require!(descriptor.starts_with('(') == is_method, "{what} \"{name}\" has illegal signature \"{descriptor}\"");
+        if descriptor.starts_with('(') != is_method {
+            return self.illegal_signature(if is_method { "Method" } else { "Field" }, name, descriptor);
+        }
         Ok(name)
     }
 

@@ -1,19 +1,22 @@
 //! The combinations of access flags that classes, fields and methods may have.
 
-use super::{Checker, require};
+use super::Checker;
 use crate::version::{JAVA_5, JAVA_6, JAVA_8, JAVA_9, JAVA_17};
-use crate::{Access, Result};
+use crate::{Access, FormatError, Result};
 
 const TRANSIENT: u16 = 0x0080;
 const BRIDGE: u16 = 0x0040;
 const STRICT: u16 = 0x0800;
 const ANNOTATION: u16 = 0x2000;
 const ENUM: u16 = 0x4000;
-const MODULE: u16 = 0x8000;
 const VISIBILITY: u16 = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
 
 fn has_one_visibility(access: Access) -> bool {
     (access.0 & VISIBILITY).count_ones() <= 1
+}
+
+fn illegal_modifiers(sort: &str, access: Access) -> Result<()> {
+    FormatError::around(format!("Illegal {sort} modifiers in class"), format!(": 0x{:X}", access.0))
 }
 
 impl Checker<'_> {
@@ -30,8 +33,10 @@ impl Checker<'_> {
             }
             false => !(access.is_abstract() && access.is_final()) && access.0 & self.since(JAVA_5, ANNOTATION) == 0,
         };
-        require!(is_legal && access.0 & self.since(JAVA_9, MODULE) == 0, "Illegal class modifiers 0x{:X}", access.0);
-        Ok(())
+        if access.0 & self.since(JAVA_9, Access::MODULE) != 0 {
+            return Err(FormatError::Module);
+        }
+        if is_legal { Ok(()) } else { illegal_modifiers("class", access) }
     }
 
     pub(super) fn field_flags(&self, access: Access) -> Result<()> {
@@ -42,8 +47,7 @@ impl Checker<'_> {
             }
             false => has_one_visibility(access) && !(access.is_final() && access.is_volatile()),
         };
-        require!(is_legal, "Illegal field modifiers 0x{:X}", access.0);
-        Ok(())
+        if is_legal { Ok(()) } else { illegal_modifiers("field", access) }
     }
 
     pub(super) fn method_flags(&self, name: &str, access: Access) -> Result<()> {
@@ -70,7 +74,9 @@ impl Checker<'_> {
             }
             false => has_one_visibility(access) && (!access.is_abstract() || may_be_abstract),
         };
-        require!(is_legal, "Method {name} has illegal modifiers 0x{:X}", access.0);
-        Ok(())
+        if is_legal {
+            return Ok(());
+        }
+        FormatError::around(format!("Method {name} in class"), format!(" has illegal modifiers: 0x{:X}", access.0))
     }
 }

@@ -114,14 +114,15 @@ impl Checker<'_> {
         let parameter_slots = self.method_descriptor(name, descriptor)?.parameter_slots();
         if name == "<clinit>" {
             require!(method.access.is_static(), "Method <clinit> is not static");
-            require!(
-                self.version < version::JAVA_7 || parameter_slots == 0,
-                "Method \"{name}\" has illegal signature \"{descriptor}\""
-            );
+            if self.version >= version::JAVA_7 && parameter_slots != 0 {
+                return self.illegal_signature("Method", name, descriptor);
+            }
         } else {
             self.method_flags(name, method.access)?;
         }
-        require!(name != "<init>" || !self.file.access.is_interface(), "Interface cannot have a method named <init>");
+        if name == "<init>" && self.file.access.is_interface() {
+            return FormatError::around("Interface cannot have a method named <init>, class file", "");
+        }
         let argument_slots = parameter_slots + usize::from(!method.access.is_static());
         require!(argument_slots <= MAX_ARGUMENT_SLOTS, "Too many arguments in method signature");
         self.method_attributes(method, argument_slots)

@@ -56,6 +56,8 @@ fn pool_entry(pool: &Pool, index: u16) -> Option<String> {
         Constant::Dynamic { name_and_type, .. } | Constant::InvokeDynamic { name_and_type, .. } => {
             pool.name_and_type(name_and_type).ok()?.0.into()
         }
-        Constant::Unusable | Constant::Utf8(_) | Constant::NameAndType { .. } => return None,
+        Constant::Unusable | Constant::Utf8(_) | Constant::NameAndType { .. } | Constant::OfModule { .. } => {
+            return None;
+        }
     })
 }
