@@ -28,10 +28,12 @@ macro_rules! programs {
 }
 
 programs! {
+    BacktraceField &["-Dread=true"],
     BootPackages DEFAULT,
     CircularLoadRace DEFAULT,
     ConstantPoolViews DEFAULT,
     FailedInitCause DEFAULT,
+    HandlerLoopSafepoint EACH_EXECUTOR,
     IndyRetry DEFAULT,
     InterfaceSuperReceiver EACH_EXECUTOR,
     LinkageMessages DEFAULT,

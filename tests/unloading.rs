@@ -16,3 +16,17 @@ fn keeping_too_many_is_a_recoverable_error() {
     let program = Program::from_files(&["tests/programs/ClassChurn.java"]);
     assert_eq!(program.run("-XX:MaxMetaspaceSize=20m -Dkeep=true").success(), "Metaspace\n");
 }
+
+#[test]
+fn metadata_is_reused_in_other_sizes_and_its_end_is_an_error() {
+    let output = Program::from_files(&["tests/programs/MetadataPhases.java"]).run("-Xmx1g").success();
+    let expected = [
+        "small classes: done",
+        "large classes: done",
+        "loaders: Metaspace",
+        "first calls: Metaspace",
+        "first calls with room: done",
+        "failed definitions: done",
+    ];
+    assert_eq!(output.lines().collect::<Vec<_>>(), expected);
+}

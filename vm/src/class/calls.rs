@@ -5,7 +5,6 @@ use lanner_bytecode::InvokeKind;
 use super::dispatch::select_default;
 use super::lookup::lookup_method;
 use super::method::{quote, source_name};
-use super::uncallable::Failure;
 use super::{ClassRef, MethodRef, access, constraints};
 use crate::Result;
 use crate::java::exceptions::Exception;
@@ -120,8 +119,6 @@ fn instance_method(thread: &Thread, start: ClassRef, resolved: MethodRef) -> Res
     if let Some(method) = declared.find(|method| !method.access.is_static()) {
         return Ok(method);
     }
-    match select_default(start.name, &start.all_interfaces().collect::<Vec<_>>(), resolved) {
-        Err(Failure::Throws(exception, message)) => Err(thread.throw(exception, message)),
-        outcome => Ok(outcome.ok().flatten().unwrap_or(resolved)),
-    }
+    let default = select_default(start.name, &start.all_interfaces().collect::<Vec<_>>(), resolved);
+    Ok(default.map_err(|(exception, message)| thread.throw(exception, message))?.unwrap_or(resolved))
 }

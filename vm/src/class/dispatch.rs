@@ -5,7 +5,7 @@ use lanner_classfile::Access;
 use rustc_hash::FxHashMap;
 
 use super::lookup::maximally_specific;
-use super::uncallable::Failure;
+use super::uncallable::{Failure, NoDefault};
 use super::{ClassRef, Dispatch, LoaderRef, Method, MethodRef, package_of};
 use crate::java::exceptions::Exception;
 use crate::memory::Meta;
@@ -89,8 +89,7 @@ impl<'a> InterfaceMethods<'a> {
             Some(&method) => Failure::NotPublic(method),
             None => match select_default(self.name, supertypes, wanted) {
                 Ok(Some(method)) => return method,
-                Ok(None) => Failure::NoImplementation(wanted),
-                Err(failure) => failure,
+                outcome => Failure::NoImplementation(wanted, outcome.err()),
             },
         };
         let stand_in = Method::new(class, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
@@ -118,7 +117,7 @@ pub(super) fn select_default(
     name: &str,
     supertypes: &[ClassRef],
     wanted: MethodRef,
-) -> Result<Option<MethodRef>, Failure> {
+) -> Result<Option<MethodRef>, NoDefault> {
     let candidates = maximally_specific(supertypes.iter().copied(), wanted.name, wanted.descriptor);
     let has_any_default = || supertypes.iter().any(|it| it.is_interface() && it.has_instance_code());
     match candidates.iter().filter(|method| !method.access.is_abstract()).collect::<Vec<_>>()[..] {
@@ -126,13 +125,13 @@ pub(super) fn select_default(
         // HotSpot words the error in another way for a class that has default methods.
         [] if has_any_default() => {
             let message = format!("Method {name}.{}{} is abstract", wanted.name, wanted.descriptor);
-            Err(Failure::Throws(Exception::AbstractMethod, message))
+            Err((Exception::AbstractMethod, message))
         }
         [] => Ok(None),
         _ => {
             let names: Vec<_> = candidates.iter().map(|it| format!("{}.{}", it.holder.name, it.name)).collect();
             let message = format!("Conflicting default methods: {}", names.join(" "));
-            Err(Failure::Throws(Exception::IncompatibleClassChange, message))
+            Err((Exception::IncompatibleClassChange, message))
         }
     }
 }

@@ -64,7 +64,7 @@ fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()
         Ok(adapter) => publish(body, pc, adapter_word(from, adapter)),
         Err(error) if error.is_a(known().linkage_error) && body.link(pc).is_some() => {}
         Err(error) => {
-            failures.extend(RememberedError::of(&error, from).map(|remembered| (site, remembered)));
+            failures.extend(RememberedError::of(&error, from).map(|it| (site, from.arena().add(it.without_cause()))));
             return Err(thread.throw_object(&error));
         }
     }

@@ -57,7 +57,8 @@ fn cached(
             Ok(resolved) => _ = entry.set(resolved),
             Err(thrown) => {
                 let error = thread.catch(thrown);
-                if RememberedError::of(&error, from).is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
+                let remembered = RememberedError::of(&error, from).map(|it| from.arena().add(it));
+                if remembered.is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
                     return Err(thread.throw_object(&error));
                 }
             }

@@ -13,12 +13,14 @@ use crate::thread::Thread;
 
 /// Why a class has no method for one of an interface.
 pub enum Failure {
-    /// With the interface's method.
-    NoImplementation(MethodRef),
+    /// With the interface's method, and what the class's default methods have to say about it.
+    NoImplementation(MethodRef, Option<NoDefault>),
     /// With the class's method, which only a virtual call may run.
     NotPublic(MethodRef),
-    Throws(Exception, String),
 }
+
+/// The error for default methods that conflict, or that are all abstract. `invokeinterface` does not report it.
+pub type NoDefault = (Exception, String);
 
 /// Gives the method to run in place of `selected`, in the one case in which there is one.
 #[cold]
@@ -28,8 +30,10 @@ pub fn replace_uncallable(thread: &Thread, selected: MethodRef, receiver: ClassR
         Some(Failure::NotPublic(method)) => {
             (Exception::IllegalAccess, format!("'{}'", method.source_name_in(receiver)))
         }
-        Some(Failure::Throws(exception, message)) => (*exception, message.clone()),
-        Some(&Failure::NoImplementation(wanted)) => (Exception::AbstractMethod, lacks(receiver, wanted)),
+        Some(Failure::NoImplementation(_, Some(error))) if is_in_virtual_call(thread) || is_in_native(thread) => {
+            error.clone()
+        }
+        Some(&Failure::NoImplementation(wanted, _)) => (Exception::AbstractMethod, lacks(receiver, wanted)),
         None => (Exception::AbstractMethod, is_abstract(thread, receiver, selected)),
     };
     Err(thread.throw(exception, message))
@@ -45,16 +49,18 @@ fn is_in_virtual_call(thread: &Thread) -> bool {
     invoke.kind == InvokeKind::Virtual || (invoke.kind == InvokeKind::LinkToVirtual && is_named("linkToVirtual"))
 }
 
+/// As reflection and JNI are.
+fn is_in_native(thread: &Thread) -> bool {
+    activations(thread).next().is_some_and(|caller| caller.method.access.is_native())
+}
+
 fn is_abstract(thread: &Thread, receiver: ClassRef, selected: MethodRef) -> String {
-    let caller = activations(thread).next();
-    match caller.and_then(|caller| caller.method.body()?.link(caller.pc)) {
+    match activations(thread).next().and_then(|caller| caller.method.body()?.link(caller.pc)) {
         Some(Link::Call { method, .. }) if method == selected => lacks(receiver, method),
         Some(Link::Call { method, .. }) if method.has_name_and_type_of(&selected) => {
             format!("{} Selected method is 'abstract {}'.", lacks(receiver, method), selected.source_name())
         }
-        _ if caller.is_some_and(|caller| caller.method.access.is_native()) => {
-            format!("'{}'", selected.source_name_in(receiver))
-        }
+        _ if is_in_native(thread) => format!("'{}'", selected.source_name_in(receiver)),
         _ => format!("Missing implementation of {}", describe_resolved(selected)),
     }
 }

@@ -6,7 +6,6 @@
 use super::known::known;
 use crate::class::ClassRef;
 use crate::heap::Local;
-use crate::memory::Meta;
 use crate::thread::Thread;
 use crate::{Result, Thrown, args};
 
@@ -39,13 +38,16 @@ impl Summary {
 }
 
 impl RememberedError {
-    /// It lasts as long as `owner`. `None` for what is no `LinkageError`: after that, resolution is tried again.
-    pub fn of(error: &Local, owner: ClassRef) -> Option<Meta<RememberedError>> {
+    /// It is to be kept by `owner`. `None` for what is no `LinkageError`: after that, resolution is tried again.
+    pub fn of(error: &Local, owner: ClassRef) -> Option<RememberedError> {
         error.is_a(known().linkage_error).then(|| {
             let cause = error.get_ref(known().throwable_cause).filter(|cause| cause != error);
-            let cause = cause.map(|cause| Summary::of(&cause, owner));
-            owner.arena().add(RememberedError { error: Summary::of(error, owner), cause })
+            RememberedError { error: Summary::of(error, owner), cause: cause.map(|cause| Summary::of(&cause, owner)) }
         })
+    }
+
+    pub fn without_cause(self) -> RememberedError {
+        RememberedError { cause: None, ..self }
     }
 
     pub fn throw(&self, thread: &Thread) -> Thrown {

@@ -16,7 +16,7 @@ fn wrong_type(thread: &Thread) -> Thrown {
 
 /// An index that this accepts fits 16 bits.
 fn entry(thread: &Thread, class: ClassRef, index: i32) -> Result<&'static Constant<'static>> {
-    let entry = class.get().file.pool.entries().get(index as usize).filter(|_| index > 0);
+    let entry = class.get().file.pool.entries().get(index as usize);
     entry.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds"))
 }
 
