@@ -9,8 +9,11 @@ const SHORTEST_WINDOW: f64 = 1.0;
 const WINDOW_SHARE: f64 = 0.3;
 /// Of a run, the first part, which no window reaches back into for the sake of a pause.
 const WARM_UP_SHARE: f64 = 0.25;
-/// Batches are pauses when they take this many times the usual.
+/// A pause takes this many times the usual batch, and this part of the window.
 const PAUSE_FACTOR: f64 = 3.0;
+const PAUSE_SHARE: f64 = 0.02;
+/// After this long without one, the pauses have ceased.
+const OVERDUE_CYCLES: f64 = 1.5;
 /// Between the two halves of the window. Slices that scatter are allowed more, up to the second figure.
 const DRIFT: (f64, f64) = (0.03, 0.10);
 /// The share of a core that the compilers may still use.
@@ -67,6 +70,13 @@ fn since(batches: &[Batch], time: f64) -> &[Batch] {
     &batches[batches.partition_point(|batch| batch.end <= time)..]
 }
 
+/// A pause is among the longest of these batches, and long enough to matter in a window of `length`.
+fn shortest_pause(batches: &[Batch], length: f64) -> Option<f64> {
+    let seconds = batches.iter().map(|batch| batch.seconds);
+    let (usual, longest) = (median(seconds.clone())?, seconds.fold(0.0, f64::max));
+    Some((longest / 2.0).max(usual * PAUSE_FACTOR).max(length * PAUSE_SHARE))
+}
+
 impl Window<'_> {
     /// The last `length` seconds, and at least two batches.
     fn at_the_end(batches: &[Batch], end: f64, length: f64) -> Window<'_> {
@@ -77,23 +87,24 @@ impl Window<'_> {
     }
 
     /// Whole cycles, each of which ends with a pause. A window that began or ended within a cycle would hold too many
-    /// pauses or too few. `None` unless there are pauses, and they go on to the end.
+    /// pauses or too few. `None` unless there are pauses, and the run goes on in the same way to its end.
     fn between_pauses(batches: &[Batch], end: f64, length: f64) -> Option<Window<'_>> {
-        let later_half = since(batches, end / 2.0).iter().map(|batch| batch.seconds);
-        let (usual, longest) = (median(later_half.clone())?, later_half.fold(0.0, f64::max));
+        let shortest = shortest_pause(since(batches, end / 2.0), length)?;
         let batches = since(batches, end * WARM_UP_SHARE);
-        let is_pause = |&index: &usize| batches[index].seconds > (longest / 2.0).max(usual * PAUSE_FACTOR);
-        let pauses: Vec<_> = (0..batches.len()).filter(is_pause).collect();
+        let pauses: Vec<_> = (0..batches.len()).filter(|&index| batches[index].seconds > shortest).collect();
         let (&last, earlier) = pauses.split_last()?;
-        let span = |first: usize| batches[last].end - batches[first].end;
-        let most_cycles = earlier.len();
-        let cycles =
-            (2..most_cycles).find(|cycles| span(earlier[most_cycles - cycles]) >= length).unwrap_or(most_cycles);
-        let pauses = &pauses[most_cycles - cycles..];
-        let (first, middle) = (pauses[0], pauses[pauses.len() / 2]);
-        let go_on = cycles > 0 && end - batches[last].end <= 1.5 * span(first) / cycles as f64;
-        (go_on && span(first) >= length / 2.0)
-            .then(|| Window { batches: &batches[first + 1..=last], middle: middle - first })
+        let span = |cycles: usize| batches[last].end - batches[pauses[earlier.len() - cycles]].end;
+        let cycles = (2..earlier.len()).find(|&cycles| span(cycles) >= length).unwrap_or(earlier.len());
+        if span(cycles) < length / 2.0 {
+            return None;
+        }
+        let pauses = &pauses[earlier.len() - cycles..];
+        let (whole, rest) = (&batches[pauses[0] + 1..=last], &batches[last + 1..]);
+        let is_overdue = end - batches[last].end > OVERDUE_CYCLES * span(cycles) / cycles as f64;
+        let usual_speed = |batches: &[Batch]| median(batches.iter().map(Batch::speed));
+        let change = usual_speed(rest).zip(usual_speed(whole)).map_or(0.0, |(now, before)| (now / before).ln().abs());
+        let has_changed = change > DRIFT.1 && Batch::sum(rest).seconds > length / 2.0;
+        (!is_overdue && !has_changed).then(|| Window { batches: whole, middle: pauses[pauses.len() / 2] - pauses[0] })
     }
 
     /// Whether the halves agree. A single batch or cycle has no halves.
@@ -207,6 +218,16 @@ mod tests {
         let batches = calls(800, |number| if number < 400 && number % 20 == 0 { 0.2 } else { 0.01 });
         let plateau = plateau(&batches, &[]).unwrap();
         assert!(plateau.is_steady && (plateau.speed - 100.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn stray_pauses_do_not_hold_the_window_in_the_warm_up() {
+        let takes = |number| match number {
+            150 | 330 => 0.1,
+            ..340 => 0.01,
+            _ => 0.001,
+        };
+        assert!((plateau(&calls(2500, takes), &[]).unwrap().speed - 1000.0).abs() < 1e-6);
     }
 
     #[test]
