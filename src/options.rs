@@ -57,6 +57,16 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
 const WITHOUT_EFFECT: [&str; 5] = ["-server", "-client", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
 const SWITCHES_WITHOUT_EFFECT: [&str; 7] =
     ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseCompressedOops", "FlightRecorder"];
+/// They describe the VM, so `-D` does not change them. The manual lists them.
+const FIXED_PROPERTIES: [&str; 7] = [
+    "java.vm.name",
+    "java.vm.vendor",
+    "java.vm.version",
+    "java.vm.specification.name",
+    "java.vm.specification.vendor",
+    "java.vm.specification.version",
+    "jdk.debug",
+];
 const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
 
 pub fn usage() -> String {
@@ -230,6 +240,12 @@ impl Parser {
             _ if let Some(property) = option.strip_prefix("-D") => {
                 match property.split_once('=').unwrap_or((property, "")) {
                     ("java.class.path", path) => self.class_path = Some(path.into()),
+                    (key, _) if FIXED_PROPERTIES.contains(&key) => {}
+                    (key, _) if is_module_property(key) => {
+                        error_line!(
+                            "Lanner VM warning: Ignoring system property option '{option}', whose name is reserved for internal use."
+                        );
+                    }
                     (key, value) => self.launch.properties.push((key.into(), value.into())),
                 }
             }
@@ -280,6 +296,12 @@ impl Parser {
         decode_for_java(&mut self.launch);
         Request::Run(self.flags, Box::new(self.launch))
     }
+}
+
+/// Whether only one of `MODULE_OPTIONS` may set it.
+fn is_module_property(key: &str) -> bool {
+    let unnumbered = key.trim_end_matches(|c: char| c.is_ascii_digit());
+    key.starts_with("jdk.module.") && MODULE_OPTIONS.iter().any(|(_, property)| *property == unnumbered)
 }
 
 /// What the program sees is in the locale's characters. The names of files that the VM opens itself stay bytes.

@@ -80,6 +80,17 @@ fn arguments_properties_assertions_and_the_heap_limit_reach_the_program() {
 }
 
 #[test]
+fn the_properties_of_the_vm_and_of_module_options_cannot_be_set() {
+    let source = r#"class Shows { public static void main(String[] a) {
+        System.out.print(System.getProperty("java.vm.specification.version") + System.getProperty("java.vm.own"));
+    } }"#;
+    let flags = "-Djava.vm.specification.version=8 -Djava.vm.own=! -Djdk.module.addmods.0=absent";
+    let outcome = Program::from_source("Shows", source).run(flags);
+    assert!(outcome.stderr.contains("Ignoring system property option '-Djdk.module.addmods.0=absent'"), "{outcome:?}");
+    assert_eq!(outcome.success(), "17!");
+}
+
+#[test]
 fn a_larger_stack_goes_deeper() {
     let source = "class Deep { static int n; static void down() { n++; down(); }
         public static void main(String[] a) { try { down(); } catch (StackOverflowError e) { System.out.print(n); } } }";
