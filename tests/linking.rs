@@ -40,6 +40,7 @@ programs! {
     LinkingRules &["", "-esa", "-Xcomp -XX:TieredStopAtLevel=1"],
     MethodTypeAccess DEFAULT,
     OomTrace DEFAULT,
+    RefusedFiles DEFAULT,
     SerialLoaders DEFAULT,
     SuperCallPastStatic DEFAULT,
     SystemAssertions DEFAULT,

@@ -160,6 +160,16 @@ public class LinkingRules {
         new World().user().running(code -> { code.visitTypeInsn(NEW, "java/lang/Class"); code.visitInsn(ACONST_NULL); }).show("new Class");
     }
 
+    static void tooManyArguments() {
+        for (String name : new String[] {"invokeExact", "missing"}) {
+            new World().user().running(code -> {
+                for (int i = 0; i < 256; i++) code.visitInsn(ACONST_NULL);
+                String descriptor = "(" + "Ljava/lang/Object;".repeat(255) + ")Ljava/lang/Object;";
+                code.visitMethodInsn(INVOKEVIRTUAL, "java/lang/invoke/MethodHandle", name, descriptor, false);
+            }).show("256 slots for " + name);
+        }
+    }
+
     static void access() {
         new World().type(PACKAGE, "A", OBJECT).user().running(code -> code.visitLdcInsn(Type.getMethodType("()[LA;"))).show("method type");
         new World().type(ABSTRACT, "A", OBJECT).m(ACC_PROTECTED | ACC_ABSTRACT).type("B", "A").user()
@@ -203,6 +213,7 @@ public class LinkingRules {
                 }),
                 "handle", w -> w.user().running(code -> code.visitLdcInsn(new Handle(H_INVOKEINTERFACE, "I", "take", takes, true))),
                 "override", w -> w.type("B", "A").method(ACC_PUBLIC, "take", takes, returnsNull).running(code -> code.visitInsn(ACONST_NULL)),
+                "inherit", w -> w.type(ABSTRACT, "M", OBJECT, "I").type("B", "M").method(ACC_PUBLIC, "take", takes, returnsNull).running(code -> code.visitInsn(ACONST_NULL)),
                 "implement", w -> w.type("B", OBJECT, "I").method(ACC_PUBLIC, "take", takes, returnsNull).running(code -> code.visitInsn(ACONST_NULL))));
         uses.forEach((title, use) -> {
             World parent = new World().type("T", OBJECT).face("I").method(ABSTRACT, "take", takes, null)
@@ -259,6 +270,7 @@ public class LinkingRules {
         selection();
         superCalls();
         wrongKinds();
+        tooManyArguments();
         access();
         supertypes();
         constraints();

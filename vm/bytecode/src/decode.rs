@@ -258,7 +258,8 @@ impl Decoder<'_> {
             method.descriptor
         };
         let Some(signature) = Signature::parse(descriptor) else { return bad("Bad method signature") };
-        let Ok(argument_slots) = u8::try_from(signature.parameter_slots() + usize::from(kind.has_receiver())) else {
+        // No method takes over 255, but a call that passes more fails only when it is linked.
+        let Ok(argument_slots) = u16::try_from(signature.parameter_slots() + usize::from(kind.has_receiver())) else {
             return bad("Too many arguments in method signature");
         };
         Ok(Instruction::Invoke(Invoke { kind, argument_slots, result: signature.result().map(Type::kind), index }))

@@ -138,7 +138,7 @@ pub struct Test {
 pub struct Invoke {
     pub kind: InvokeKind,
     /// The receiver included.
-    pub argument_slots: u8,
+    pub argument_slots: u16,
     pub result: Option<Kind>,
     pub index: u16,
 }

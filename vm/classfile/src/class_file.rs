@@ -158,7 +158,12 @@ impl<'a> Attributes<'a> {
         let count = input.u16()?;
         let mut start = input.clone();
         for _ in 0..count {
-            pool.utf8(Self::next(input)?.0)?;
+            let (name, length) = (pool.utf8(input.u16()?)?, input.u32()? as usize);
+            // Where the length is fixed, it is the length that is wrong and not the file that is short.
+            if length > input.remaining() && fixed_length(name).is_some_and(|fixed| fixed != length) {
+                return FormatError::wrong_length(name, length);
+            }
+            input.bytes(length)?;
         }
         Ok(Attributes(start.bytes(start.remaining() - input.remaining())?))
     }
@@ -192,6 +197,15 @@ impl<'a> Attributes<'a> {
         let content = self.find(pool, "RuntimeVisibleAnnotations").and_then(|content| content.get(2..));
         let mut input = Reader::new(content.unwrap_or_default());
         std::iter::from_fn(move || pool.utf8(read_annotation(&mut input, 0).ok()?).ok())
+    }
+}
+
+fn fixed_length(attribute: &str) -> Option<usize> {
+    match attribute {
+        "Synthetic" | "Deprecated" => Some(0),
+        "Signature" | "SourceFile" | "NestHost" => Some(2),
+        "EnclosingMethod" => Some(4),
+        _ => None,
     }
 }
 

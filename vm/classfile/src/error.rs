@@ -30,6 +30,16 @@ impl FormatError {
         Err(FormatError::MalformedAround(before.into(), after.into()))
     }
 
+    pub(crate) fn wrong_length<T>(attribute: &str, length: usize) -> Result<T> {
+        FormatError::malformed(match attribute {
+            "Signature" | "EnclosingMethod" => format!("Wrong {attribute} attribute length {length}"),
+            "LineNumberTable" | "Exceptions" | "Record" => format!("{attribute} attribute has wrong length"),
+            "LocalVariableTable" | "LocalVariableTypeTable" => format!("{attribute} has wrong length"),
+            "BootstrapMethods" => format!("Bad length on {attribute}"),
+            _ => format!("Wrong {attribute} attribute length"),
+        })
+    }
+
     /// The whole message, for the class `name`.
     pub fn message(&self, name: &str) -> String {
         match *self {

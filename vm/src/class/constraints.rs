@@ -125,7 +125,7 @@ fn override_message(class: ClassRef, selected: MethodRef, replaced: MethodRef, t
     let (lower, upper) = (selected.holder, replaced.holder);
     let (lower_loader, upper_loader) = (lower.loader.description(), upper.loader.description());
     let verdict = format!("have different Class objects for the type {ty} used in the signature");
-    if upper.is_interface() {
+    if upper.is_interface() && !class.superclass.is_some_and(|superclass| superclass.is_subtype_of(upper)) {
         return format!(
             " in interface itable initialization for class {class}: when selecting method '{}' the class loader \
              {upper_loader} for super interface {upper}, and the class loader {lower_loader} of the selected method's \

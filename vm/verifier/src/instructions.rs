@@ -124,7 +124,7 @@ impl<'a> MethodChecker<'a, '_> {
         match self.frame.pop(Kind::Ref)? {
             Slot::Null => Ok(None),
             Slot::Reference(array) if array.component_type().is_some_and(stores) => Ok(Some(array)),
-            _ => refuse(BAD_OPERAND),
+            _ => refuse(&format!("{BAD_OPERAND} in {}", self.mnemonic())),
         }
     }
 

@@ -3,7 +3,6 @@
 use lanner_bytecode::{Instruction, Invoke, Kind};
 use lanner_classfile::{MemberRef, Signature, version};
 
-use crate::frame::BAD_OPERAND;
 use crate::method::MethodChecker;
 use crate::types::{OBJECT, Reference, Slot};
 use crate::{Checked, refuse, require};
@@ -53,7 +52,11 @@ impl<'a> MethodChecker<'a, '_> {
         }
         let is_array_clone = owner.is_array() && member.name == "clone" && Reference::named(member.class) == OBJECT;
         let is_allowed = is_array_clone || (owner != OBJECT && self.this_class.accepts(owner, self.classes)?);
-        require(is_allowed, "Bad access to protected data")
+        match member.name {
+            _ if is_allowed => Ok(()),
+            "<init>" => refuse("Bad access to protected <init> method"),
+            _ => refuse(&format!("Bad access to protected data in {}", self.mnemonic())),
+        }
     }
 
     pub fn invoke(&mut self, invoke: Invoke) -> Checked<Option<Slot<'a>>> {
@@ -65,7 +68,10 @@ impl<'a> MethodChecker<'a, '_> {
         require(is_constructor || !name.starts_with('<'), "Illegal call to internal method")?;
         match opcode {
             INVOKE_INTERFACE => {
-                require(encoding[3] == invoke.argument_slots, "Inconsistent args count operand in invokeinterface")?;
+                require(
+                    u16::from(encoding[3]) == invoke.argument_slots,
+                    "Inconsistent args count operand in invokeinterface",
+                )?;
                 require(encoding[4] == 0, "Fourth operand byte of invokeinterface must be zero")?;
             }
             INVOKE_DYNAMIC => {
@@ -134,7 +140,7 @@ impl<'a> MethodChecker<'a, '_> {
                 self.check_protected(constructor, Slot::Reference(class))?;
                 class
             }
-            _ => return refuse(BAD_OPERAND),
+            _ => return refuse("Bad operand type when invoking <init>"),
         };
         // The call can throw both before and after the object is initialized, and a handler must allow for each.
         let was_uninitialized = self.frame.this_is_uninitialized;

@@ -59,7 +59,7 @@ pub fn verify(file: &ClassFile, class: &str, method: &Member, classes: &mut dyn 
     };
     checker.check(&raw).map_err(|refusal| {
         let bci = code.bcis.get(checker.pc as usize).unwrap_or(&0);
-        locate(refusal, format!(" @{bci}\n  Current Frame:\n{}", checker.frame))
+        locate(refusal, format!(" @{bci}: {}\n  Current Frame:\n{}", checker.mnemonic(), checker.frame))
     })
 }
 
@@ -149,6 +149,10 @@ impl<'a> MethodChecker<'a, '_> {
         let Some(kind) = wanted.kind() else { return refuse(BAD_OPERAND) };
         let value = self.frame.pop(kind)?;
         require(wanted.accepts(value, self.classes)?, BAD_OPERAND).map(|()| value)
+    }
+
+    pub fn mnemonic(&self) -> &'static str {
+        self.encoding().first().copied().and_then(lanner_bytecode::mnemonic).unwrap_or_default()
     }
 
     /// The current instruction's bytes, and all that follow.

@@ -14,16 +14,6 @@ const ANNOTATIONS: [&str; 4] = [
 const METHOD_ANNOTATIONS: [&str; 3] =
     ["RuntimeVisibleParameterAnnotations", "RuntimeInvisibleParameterAnnotations", "AnnotationDefault"];
 
-fn wrong_length(name: &str, length: usize) -> String {
-    match name {
-        "Signature" | "EnclosingMethod" => format!("Wrong {name} attribute length {length}"),
-        "LineNumberTable" | "Exceptions" | "Record" => format!("{name} attribute has wrong length"),
-        "LocalVariableTable" | "LocalVariableTypeTable" => format!("{name} has wrong length"),
-        "BootstrapMethods" => format!("Bad length on {name}"),
-        _ => format!("Wrong {name} attribute length"),
-    }
-}
-
 /// Reads an attribute's content, which must be used up exactly.
 pub(super) fn read_all<'a, T>(
     name: &str,
@@ -35,7 +25,7 @@ pub(super) fn read_all<'a, T>(
         Ok(value) if input.remaining() == 0 => Ok(value),
         // HotSpot reads on past the end of this one.
         Err(FormatError::Truncated) if name == "Record" => Err(FormatError::Truncated),
-        Ok(_) | Err(FormatError::Truncated) => FormatError::malformed(wrong_length(name, content.len())),
+        Ok(_) | Err(FormatError::Truncated) => FormatError::wrong_length(name, content.len()),
         Err(error) => Err(error),
     }
 }
@@ -162,16 +152,15 @@ impl<'f> Checker<'f> {
     }
 
     fn nest(&self) -> Result<()> {
-        let read_host = |input: &mut Reader| self.class_index(input.u16()?, "Nest-host class_info_index");
-        let host = self.read_single(self.file.attributes, "NestHost", read_host)?;
-        let members = self.class_list("NestMembers", "Nest member class_info_index")?;
+        let attributes = self.file.attributes;
+        let (host, members) = (self.single(attributes, "NestHost", "")?, self.single(attributes, "NestMembers", "")?);
         if host.is_some() && members.is_some() {
-            let names = self.file.attributes.iter(self.pool).map(|it| it.0);
+            let names = attributes.iter(self.pool).map(|it| it.0);
             let in_order: Vec<_> = names.filter(|&name| name == "NestHost" || name == "NestMembers").collect();
-            let (first, second) = (in_order[0], in_order[1]);
-            return FormatError::malformed(format!("Conflicting {first} and {second} attributes"));
+            return FormatError::malformed(format!("Conflicting {} attributes", in_order.join(" and ")));
         }
-        Ok(())
+        self.read_single(attributes, "NestHost", |input| self.class_index(input.u16()?, "Nest-host class_info_index"))?;
+        self.class_list("NestMembers", "Nest member class_info_index").map(drop)
     }
 
     fn record_component(&self, input: &mut Reader<'f>) -> Result<()> {
