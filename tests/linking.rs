@@ -38,6 +38,7 @@ programs! {
     InterfaceSuperReceiver EACH_EXECUTOR,
     LinkageMessages DEFAULT,
     LinkingRules &["", "-esa", "-Xcomp -XX:TieredStopAtLevel=1"],
+    LockAtStackEnd EACH_EXECUTOR,
     MethodTypeAccess DEFAULT,
     OomTrace DEFAULT,
     RefusedFiles DEFAULT,

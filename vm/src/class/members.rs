@@ -153,6 +153,7 @@ pub fn read_methods(holder: ClassRef, class_name: &str, file: &'static ClassFile
                 "Ljdk/internal/vm/annotation/ForceInline;" => method.hints.force_inline = true,
                 "Ljdk/internal/vm/annotation/DontInline;" => method.hints.dont_inline = true,
                 "Ljdk/internal/vm/annotation/Hidden;" => method.hints.hidden = true,
+                "Ljdk/internal/vm/annotation/ReservedStackAccess;" => method.hints.reserves_stack = true,
                 "Ljdk/internal/reflect/CallerSensitive;" => method.hints.caller_sensitive = true,
                 "Ljava/lang/invoke/LambdaForm$Compiled;" => method.hints.lambda_form = true,
                 _ => {}

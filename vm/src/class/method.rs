@@ -35,6 +35,8 @@ pub struct Hints {
     /// Left out of stack traces.
     pub(crate) hidden: bool,
     pub(crate) caller_sensitive: bool,
+    /// It must not be cut short by a `StackOverflowError`.
+    pub(crate) reserves_stack: bool,
     /// The compiled form of a method handle.
     pub lambda_form: bool,
 }

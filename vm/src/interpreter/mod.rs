@@ -20,7 +20,7 @@ use crate::heap::RawRef;
 use crate::java::exceptions::{self, Exception};
 use crate::jit::stubs::{self, Outcome};
 use crate::jit::{CompiledMethod, tiering};
-use crate::stack::{Frame, Role};
+use crate::stack::{Frame, Role, check_overdraft};
 use crate::thread::{Thread, monitor};
 use crate::{Result, Thrown, natives};
 
@@ -103,8 +103,8 @@ unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> 
 /// `arguments` holds the method's, at the top frame's `sp` or in free space. They are not roots.
 #[inline(never)]
 unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) -> Resumption {
-    if !thread.frames.has_room_at(arguments) {
-        return Err(exceptions::stack_overflow(thread)).into();
+    if !thread.frames.has_room_at(arguments) && check_overdraft(thread, thread.frames.excess_at(arguments)).is_err() {
+        return Resumption::Threw;
     }
     // SAFETY: the caller's promise, and the check above.
     unsafe {

@@ -94,6 +94,11 @@ impl FrameStack {
         (locals as usize) < self.limit
     }
 
+    /// In bytes, where there is no room.
+    pub fn excess_at(&self, locals: *mut u64) -> usize {
+        locals as usize - self.limit
+    }
+
     /// # Safety
     /// `locals` is at or above the top frame's `sp`, and no more than a few frames past the limit.
     #[inline(always)]

@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use crate::class::package_access::Admission;
 use crate::heap::{self, Buffer, Local, LocalSlots, Visitor};
-use crate::java::exceptions;
 use crate::layout::object::HASH_SHIFT;
 use crate::natives::jni;
 use crate::stack::{self, FrameImage, FrameStack};
@@ -139,7 +138,11 @@ impl Thread {
     }
 
     pub(crate) fn check_stack_at(&self, pointer: usize) -> Result<()> {
-        if pointer < self.true_stack_limit { Err(exceptions::stack_overflow(self)) } else { Ok(()) }
+        if pointer < self.true_stack_limit {
+            stack::check_overdraft(self, self.true_stack_limit - pointer)
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn stage_osr_locals(&self, locals: &[u64]) {
