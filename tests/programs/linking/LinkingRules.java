@@ -18,13 +18,14 @@ public class LinkingRules {
         final Map<String, ClassWriter> classes = new HashMap<>();
         ClassWriter last;
         String lastName;
+        int version = V17;
 
         World() { this(LinkingRules.class.getClassLoader()); }
         World(ClassLoader parent) { super("world", parent); }
 
         World type(int access, String name, String parent, String... interfaces) {
             classes.put(lastName = name, last = new ClassWriter(ClassWriter.COMPUTE_MAXS));
-            last.visit(V17, access, name, null, parent, interfaces);
+            last.visit(version, access, name, null, parent, interfaces);
             if ((access & ACC_INTERFACE) != 0) return this;
             return method(ACC_PUBLIC, "<init>", "()V", code -> {
                 code.visitVarInsn(ALOAD, 0);
@@ -105,6 +106,13 @@ public class LinkingRules {
                 }
             }
         }
+    }
+
+    static void overridingInOldFiles() {
+        World world = new World();
+        world.version = V1_6;
+        world.type("p/A", OBJECT).m(ACC_PUBLIC).type("p/B", "p/A").m(PACKAGE).type("q/C", "p/B").m(ACC_PUBLIC)
+                .calling(INVOKEVIRTUAL, "p/A", false, "q/C").show("not transitive");
     }
 
     static void selection() {
@@ -267,6 +275,7 @@ public class LinkingRules {
 
     public static void main(String[] args) {
         overriding();
+        overridingInOldFiles();
         selection();
         superCalls();
         wrongKinds();

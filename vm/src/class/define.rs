@@ -243,7 +243,7 @@ fn build(
     };
     let layout = members::lay_out_fields(this, name, file, superclass, trust)?;
     let methods = members::read_methods(this, name, file, trust)?;
-    let (methods, vtable) = dispatch::build_vtable(this, methods, superclass, file.access, loader, name);
+    let (methods, vtable) = dispatch::build_vtable(this, methods, superclass, file, loader, name);
 
     let mut interface_methods = InterfaceMethods::new(this, name, &vtable);
     let has_instances = !file.access.is_abstract() && !file.access.is_interface();

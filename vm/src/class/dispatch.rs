@@ -1,7 +1,7 @@
 //! Builds a new class's tables for virtual and interface calls (JVMS 5.4.5 and 5.4.6). The class itself does not
 //! exist yet, so its methods' `holder` is never followed.
 
-use lanner_classfile::Access;
+use lanner_classfile::{Access, ClassFile, version};
 use rustc_hash::FxHashMap;
 
 use super::lookup::maximally_specific;
@@ -15,15 +15,17 @@ pub fn build_vtable(
     this: ClassRef,
     mut methods: Vec<Method>,
     superclass: Option<ClassRef>,
-    class: Access,
+    file: &ClassFile,
     loader: LoaderRef,
     name: &str,
 ) -> (&'static [Method], Vec<MethodRef>) {
+    let class = file.access;
     let superclass = superclass.filter(|_| !class.is_interface());
     let inherited = superclass.map_or(&[][..], |superclass| superclass.get().vtable);
-    // Overriding is transitive, so it is enough to override any method that has ever had the entry.
+    // From Java 7 on overriding is transitive, so it is enough to override any method that has ever had the entry.
+    let generations = if file.major_version >= version::JAVA_7 { usize::MAX } else { 1 };
     let can_fill = |index: usize| {
-        let ancestors = superclass.into_iter().flat_map(|superclass| superclass.ancestry());
+        let ancestors = superclass.into_iter().flat_map(|superclass| superclass.ancestry()).take(generations);
         let mut occupants = ancestors.map_while(|ancestor| ancestor.vtable.get(index).copied());
         occupants.any(|method| method.is_overridable_from(loader, package_of(name)))
     };
