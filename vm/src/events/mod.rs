@@ -8,7 +8,7 @@ mod logs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use logs::{LogOptions, print, start, wanted};
+pub use logs::{LogOptions, Verbosity, print, start, wanted};
 
 use lanner_bytecode::Pc;
 use lanner_policy::{Action, Level};

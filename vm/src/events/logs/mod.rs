@@ -16,7 +16,7 @@ mod xml;
 use lanner_flags::Command;
 pub use lanner_host::streams::print;
 use once_cell::sync::OnceCell;
-pub use unified::LogOptions;
+pub use unified::{LogOptions, Verbosity};
 
 use super::Event;
 use crate::class::MethodRef;

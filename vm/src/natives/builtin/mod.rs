@@ -58,6 +58,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
         "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,
         "sun/management/VMManagementImpl" => management::runtime,
+        "sun/management/ClassLoadingImpl" => management::class_loading,
         "sun/management/MemoryImpl" => management::memory::memory,
         "sun/management/MemoryPoolImpl" => management::memory::pool,
         "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::memory::manager,

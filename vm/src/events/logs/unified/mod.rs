@@ -4,6 +4,7 @@ mod decorators;
 mod messages;
 mod options;
 mod tags;
+mod verbosity;
 
 use std::fmt::Write;
 
@@ -12,6 +13,7 @@ pub use options::LogOptions;
 use options::{Settings, Target};
 use parking_lot::Mutex;
 pub use tags::{Level, Tags};
+pub use verbosity::Verbosity;
 
 use super::output::LogFile;
 use super::stable;
@@ -47,7 +49,7 @@ impl UnifiedLog {
     }
 
     fn listeners(&self, level: Level, tags: Tags) -> impl Iterator<Item = &Output> {
-        self.outputs.iter().filter(move |output| output.settings.levels[tags as usize] <= level)
+        self.outputs.iter().filter(move |output| verbosity::lowest_level(&output.settings, tags) <= level)
     }
 
     pub fn is_on(&self, level: Level, tags: Tags) -> bool {

@@ -4,6 +4,7 @@ use once_cell::sync::OnceCell;
 
 use super::UNDEFINED;
 use crate::class::unload::metadata_limit;
+use crate::events::Verbosity;
 use crate::heap::{Global, Local, Usage};
 use crate::memory::{metadata_peak, metadata_used};
 use crate::thread::Thread;
@@ -97,6 +98,11 @@ fn new_usage(thread: &Thread, usage: Usage) -> Result<Local> {
 builtins! { memory {
     fn getMemoryPools0(thread) -> Local { POOL_BEANS.some(thread, 0..pool_names().len()) }
     fn getMemoryManagers0(thread) -> Local { MANAGER_BEANS.some(thread, 0..MANAGERS.len()) }
+
+    fn setVerboseGC(_, _: Local, is_on: bool) -> () {
+        Verbosity::Collections.switch(is_on);
+        Ok(())
+    }
 
     fn getMemoryUsage0(thread, _: Local, is_heap: bool) -> Local {
         let (heap, others) = (&vm().heap, (HEAP_POOLS..pool_names().len()).map(|pool| pool_usage(pool, false)));

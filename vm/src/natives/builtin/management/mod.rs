@@ -11,6 +11,7 @@ use once_cell::sync::OnceCell;
 use self::threads::{MEASURES_ALLOCATION, MEASURES_CPU_TIME};
 use crate::class::define::DEFINED_CLASSES;
 use crate::class::unload::UNLOADED_CLASSES;
+use crate::events::Verbosity;
 use crate::heap::{self, Local};
 use crate::java::known::known;
 use crate::natives::jvm::system;
@@ -44,8 +45,10 @@ builtins! { runtime {
 
     fn isThreadCpuTimeEnabled(_) -> bool { Ok(MEASURES_CPU_TIME.load(Relaxed)) }
     fn isThreadAllocatedMemoryEnabled(_) -> bool { Ok(MEASURES_ALLOCATION.load(Relaxed)) }
-    /// None of these can be turned on.
-    fn isThreadContentionMonitoringEnabled | getVerboseClass | getVerboseGC(_) -> bool { Ok(false) }
+    /// It is not among the supported, so it cannot be turned on.
+    fn isThreadContentionMonitoringEnabled(_) -> bool { Ok(false) }
+    fn getVerboseClass(_) -> bool { Ok(Verbosity::Classes.is_on()) }
+    fn getVerboseGC(_) -> bool { Ok(Verbosity::Collections.is_on()) }
     fn getTotalClassCount(_) -> usize { Ok(DEFINED_CLASSES.load(Relaxed)) }
     fn getUnloadedClassCount(_) -> usize { Ok(UNLOADED_CLASSES.load(Relaxed)) }
     fn getProcessId(_) -> i32 { Ok(std::process::id() as i32) }
@@ -62,5 +65,12 @@ builtins! { runtime {
     fn getPeakThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().peak) }
     fn getDaemonThreadCount(thread) -> usize {
         Ok(snapshot::all(thread, 0).iter().filter(|it| it.object.get(known().thread_daemon)).count())
+    }
+}}
+
+builtins! { class_loading {
+    fn setVerboseClass(_, is_on: bool) -> () {
+        Verbosity::Classes.switch(is_on);
+        Ok(())
     }
 }}
