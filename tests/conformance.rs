@@ -67,7 +67,7 @@ programs! { core:
 
 programs! { platform:
     Beans ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
-    StackInspection Threads UninitializedInLoop Unloading
+    StackInspection ThreadStates Threads UninitializedInLoop Unloading
 }
 
 #[test]

@@ -4,22 +4,36 @@ mod support;
 
 use std::process::Command;
 
-use support::{Outcome, Program, jdk_tool, project_path};
+use support::native::NativeProgram;
+use support::{LANNER, Outcome, jdk_tool};
+
+fn conforms(native: &NativeProgram, modes: &[&str]) -> String {
+    let expected = Outcome::of(&mut native.command(jdk_tool("java"), "-Xint")).success();
+    for mode in modes {
+        assert_eq!(Outcome::of(&mut native.command(Command::new(LANNER), mode)).success(), expected, "[{mode}]");
+    }
+    expected
+}
 
 #[test]
 fn a_library_uses_the_whole_interface() {
-    let program = Program::from_files(&["tests/programs/native/Jni.java"]);
-    let settings = Outcome::of(jdk_tool("java").args(["-XshowSettings:properties", "-version"])).stderr;
-    let home = settings.lines().find_map(|line| line.trim().strip_prefix("java.home = ")).unwrap();
-    let library = program.classes.path().join("library.so");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-fanalyzer", "-o"]).arg(&library);
-    cc.args([format!("-I{home}/include"), format!("-I{home}/include/linux")]);
-    Outcome::of(cc.arg(project_path("tests/programs/native/library.c"))).success();
+    conforms(
+        &NativeProgram::build("Jni", "library.c"),
+        &["", "-Xint", "-Xbatch", "-XX:+ScavengeALot -XX:+VerifyAfterGC"],
+    );
+}
 
-    let property = format!("-Dlibrary={}", library.display());
-    let expected = Outcome::of(&mut program.command(jdk_tool("java"), &property)).success();
-    for mode in ["", "-Xint", "-Xbatch", "-XX:+ScavengeALot -XX:+VerifyAfterGC"] {
-        assert_eq!(program.run(&format!("{property} {mode}")).success(), expected, "[{mode}]");
-    }
+#[test]
+fn a_library_relies_on_the_corners_of_the_interface() {
+    let output = conforms(&NativeProgram::build("Corners", "corners.c"), &["-Xint", "-Xbatch"]);
+    assert!(output.ends_with("the atexit handler finds no VM\nthe destructor ran\n"), "{output}");
+}
+
+#[test]
+fn a_fatal_error_prints_the_stack_and_aborts() {
+    let mut limited = Command::new("prlimit");
+    limited.args(["--core=0", LANNER]);
+    let outcome = Outcome::of(NativeProgram::build("Corners", "corners.c").command(limited, "").arg("fatal"));
+    let start = "FATAL ERROR in native method: no way on\n\tat Corners.giveUp(Native Method)\n\tat Corners.main(";
+    assert!(outcome.status.is_none() && outcome.stdout.starts_with(start), "{outcome:?}");
 }

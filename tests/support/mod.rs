@@ -4,6 +4,7 @@
 
 pub mod ir;
 pub mod maven;
+pub mod native;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -18,8 +18,6 @@ use crate::stress::{timer, world};
 use crate::thread::{Thread, lifecycle};
 use crate::{Jdk, Launch, Result, Stream, VM, Vm, args, attach, events, halt, natives, vm};
 
-const NORMAL_PRIORITY: i32 = 5;
-
 /// Runs a program, and exits the process with its status. Returns only if the VM cannot start, with the reason.
 pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> String {
     let start = || {
@@ -32,6 +30,8 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         let broker = Broker::new(&flags, compilers);
         VM.set(Vm { start, flags, launch, jdk, heap, code_cache, broker }).map_err(|_| "A VM is already running")?;
         crate::crash::prepare();
+        natives::prepare_signals();
+        crate::signals::prepare();
         stubs::generate();
         events::start()?;
         saved::open()?;
@@ -39,19 +39,21 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, compilers: Compilers) -> Stri
         lifecycle::spawn_main(main_thread).map_err(|error| format!("Could not start the main thread: {error}"))
     };
     match start() {
-        Ok(thread) => halt(thread.join().unwrap_or(1)),
+        Ok(()) => loop {
+            std::thread::park();
+        },
         Err(reason) => reason,
     }
 }
 
-fn main_thread(thread: &Thread) -> i32 {
+fn main_thread(thread: &Thread) {
     vm().flags.tiering.compile_commands.echo().iter().for_each(|line| events::print(&format!("{line}\n")));
     if vm().flags.options.print_final {
         events::print(&vm().flags.listing());
     }
     if let Err(thrown) = off_the_record(|| initialize_library(thread)) {
         error_line!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
-        return 1;
+        halt(1);
     }
     if !off_the_record(|| vm().launch.recordings.iter().all(|options| attach::start_recording(thread, options))) {
         error_line!("Error occurred during initialization of VM\nFailure when starting JFR");
@@ -64,7 +66,7 @@ fn main_thread(thread: &Thread) -> i32 {
     lifecycle::wait_for_user_threads(thread);
     // Shutdown hooks start threads, which need a live parent.
     let shut_down = || {
-        become_thread(thread, &lifecycle::system_group(), "DestroyJavaVM")?;
+        lifecycle::become_thread(thread, &lifecycle::system_group(), Some("DestroyJavaVM"), false)?;
         thread.call_static(thread.boot_class("java/lang/Shutdown")?, "shutdown", "()V", &[])
     };
     _ = shut_down();
@@ -83,15 +85,6 @@ fn describe(exception: &Local) -> String {
     [exception.class().to_string()].into_iter().chain(message).chain(frames).chain(cause).collect()
 }
 
-/// `Thread`'s constructor takes the current thread for its parent, so the object is made current first.
-fn become_thread(thread: &Thread, group: &Local, name: &str) -> Result<()> {
-    let object = thread.allocate(known().thread)?;
-    object.set(known().thread_priority, NORMAL_PRIORITY);
-    lifecycle::adopt(thread, &object);
-    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
-    thread.call_exact(known().thread, "<init>", descriptor, args![object, group, thread.new_string(name)?]).map(drop)
-}
-
 fn initialize_library(thread: &Thread) -> Result<()> {
     let initialized = |name| thread.boot_class(name).and_then(|class| class.initialize(thread).map(|()| class));
     known::load(thread)?;
@@ -102,7 +95,7 @@ fn initialize_library(thread: &Thread) -> Result<()> {
     let main_group =
         thread.construct(group_class, descriptor, args![None::<Local>, &system_group, thread.new_string("main")?])?;
     lifecycle::SYSTEM_GROUP.get_or_init(|| heap::Global::new(Some(&system_group)));
-    become_thread(thread, &main_group, "main")?;
+    lifecycle::become_thread(thread, &main_group, Some("main"), false)?;
     known().module.initialize(thread)?;
 
     // Its initializer zeroes these, so they are written afterwards.

@@ -10,6 +10,7 @@ mod boot;
 pub mod class;
 mod crash;
 mod events;
+mod exit_handlers;
 mod heap;
 mod interpreter;
 mod java;
@@ -20,6 +21,7 @@ mod launch;
 pub mod layout;
 mod memory;
 mod natives;
+mod signals;
 mod stack;
 mod stress;
 mod thread;
@@ -59,7 +61,7 @@ fn vm() -> &'static Vm {
     VM.get().expect("the VM is created before anything uses it")
 }
 
-/// Ends the process at once. Exit handlers are skipped, since LLVM's would pull its state from under a compile.
+/// Ends the process at once, without exit handlers.
 fn halt(status: i32) -> ! {
     // SAFETY: flushing all of C's streams, and exiting, have no preconditions.
     unsafe {
@@ -74,7 +76,7 @@ fn exit(status: i32) -> ! {
     events::emit(events::Event::Exiting);
     stress::report_at_exit();
     attach::withdraw();
-    halt(status)
+    exit_handlers::run_and_exit(status)
 }
 
 /// For a state from which no Java code can go on.

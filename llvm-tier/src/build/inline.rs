@@ -22,6 +22,8 @@ const BUSY_BACK_EDGES: f64 = 200.0;
 const BUDGET_FOR_FORCED: usize = 15_000;
 const MAX_UNPROFILED_BLOCKS: usize = 4;
 const MAX_FORCED_DEPTH: usize = 100;
+/// A deoptimization near the end of the stack has room for frames of so many slots, and the largest possible one.
+const MAX_FRAME_SLOTS: usize = 1 << 16;
 /// How far the builder looks past a call for a branch on its result.
 const MAX_LOOKAHEAD: Pc = 3;
 
@@ -86,6 +88,7 @@ impl Builder<'_> {
             _ if command == Some(false) => Verdict::BarredByCommand,
             _ if size == 0 => Verdict::Native,
             _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,
+            _ if self.frame_slots() > MAX_FRAME_SLOTS => Verdict::TooDeep,
             _ if graph_size > BUDGET_FOR_FORCED => Verdict::OverBudget,
             _ if recursions > limits.max_recursive_inline_level as usize && !target.hints.lambda_form => {
                 Verdict::TooRecursive
@@ -117,6 +120,10 @@ impl Builder<'_> {
             Some(Some(_)) => (Verdict::UnbalancedMonitors, None),
         };
         Judgement { verdict, body, benefit: if is_ranked { benefit } else { callers_benefit } }
+    }
+
+    fn frame_slots(&self) -> usize {
+        self.scopes.iter().map(|scope| scope.body.code.max_locals + scope.body.code.max_stack).sum()
     }
 
     /// A method that hands on to another object that was made here, as a chain of wrappers does, is not recursing.

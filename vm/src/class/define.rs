@@ -253,8 +253,9 @@ fn build(
     let own_finalizer = methods
         .iter()
         .find(|method| method.name == "finalize" && method.descriptor == "()V" && !method.access.is_static());
-    let has_finalizer = own_finalizer
-        .map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |method| method.bytecode_size > 1);
+    let has_finalizer = own_finalizer.map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |method| {
+        method.bytecode_size > 1 || method.access.is_native()
+    });
     let strength = match name.strip_prefix("java/lang/ref/").filter(|_| is_boot) {
         Some("SoftReference") => Some(Strength::Soft),
         Some("WeakReference") => Some(Strength::Weak),

@@ -1,23 +1,22 @@
 //! Writes a report when the process crashes, and then aborts it.
 //!
-//! A fault that level 4 has planned, in place of a test for null, is no crash.
-//!
-//! Nothing can be trusted by then. So each section is written as soon as it is made, a second fault ends only its
-//! section, and an alarm ends a report that waits for a lock.
+//! Nothing can be trusted by then. So each section is written as soon as it is made, and a second fault ends only its
+//! section. So does a wait for a lock, which a stopped thread or the crashed one may hold.
 
 pub(crate) mod recent;
 mod sections;
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::Write;
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use crate::thread::Thread;
-use crate::vm;
+use crate::thread::system::CpuClock;
+use crate::{signals, vm};
 
 const SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGSEGV, "SIGSEGV"),
@@ -28,6 +27,8 @@ const SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGABRT, "SIGABRT"),
 ];
 const MOST_SECONDS: u32 = 30;
+/// A section that has used less CPU time than this in a second is waiting.
+const LEAST_PROGRESS_MICROS: u64 = 1000;
 
 /// What the kernel tells of the first fault.
 struct Fault {
@@ -47,15 +48,6 @@ static REPORT: OnceCell<Option<(String, File)>> = OnceCell::new();
 static NEXT_SECTION: AtomicUsize = AtomicUsize::new(0);
 
 pub fn prepare() {
-    for (signal, _) in SIGNALS {
-        // SAFETY: zeros are a valid action, and the handler has the signature that `SA_SIGINFO` asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_signal as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
     // A Java thread that unwound would never reach a safepoint again. A compiler's panic ends only its compile.
     let print_message = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -66,37 +58,63 @@ pub fn prepare() {
     }));
 }
 
-unsafe extern "C" fn on_signal(signal: c_int, information: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: these calls have no preconditions, and the kernel passes a context.
+/// # Safety
+/// The arguments are those that the kernel has passed to a handler.
+pub unsafe fn report(signal: c_int, information: &libc::siginfo_t, context: &libc::ucontext_t) -> ! {
+    // SAFETY: these calls have no preconditions, and a signal from the kernel has an address.
     unsafe {
-        let pc = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
-        if signal == libc::SIGSEGV
-            && (information.si_code > 0 && (information.si_addr() as usize) < crate::memory::PAGE)
-            && let Some(next) = vm().code_cache.find(*pc as usize).and_then(|code| code.after_null_fault(*pc as usize))
-        {
-            *pc = next as i64;
-            return;
-        }
         let thread_id = libc::gettid();
         while REPORTER.compare_exchange(0, thread_id, SeqCst, SeqCst).is_err_and(|other| other != thread_id) {
             libc::pause();
         }
         FAULT.get_or_init(|| {
-            libc::signal(libc::SIGALRM, libc::SIG_DFL);
-            libc::alarm(MOST_SECONDS);
+            signals::install(libc::SIGALRM, watch_progress);
+            signals::unblock(&[libc::SIGALRM]);
+            libc::alarm(1);
             Fault {
                 signal: SIGNALS.iter().find(|row| row.0 == signal).map_or("a signal", |row| row.1),
                 address: (information.si_code > 0).then(|| information.si_addr() as usize),
-                registers: (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs,
+                registers: context.uc_mcontext.gregs,
                 thread_id,
             }
         });
+        finish_report()
     }
-    // SAFETY: only the reporter gets here, a second fault abandons the frames of the first, and no panic leaves them.
+}
+
+/// # Safety
+/// The thread is the reporter.
+unsafe fn finish_report() -> ! {
+    // SAFETY: a later call abandons the frames of an earlier, and no panic leaves them.
     unsafe { call_on_stack((&raw mut REPORT_STACK).add(1) as usize, write_sections) };
+    abort_without_report()
+}
+
+pub fn abort_without_report() -> ! {
     // SAFETY: restoring the default action has no preconditions.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
     std::process::abort()
+}
+
+/// Runs every second during the report.
+unsafe extern "C" fn watch_progress(signal: c_int, _: &mut libc::siginfo_t, _: &mut libc::ucontext_t) {
+    static SECONDS: AtomicU32 = AtomicU32::new(0);
+    static CPU_MICROS: AtomicU64 = AtomicU64::new(0);
+    // SAFETY: these calls have no preconditions, and only the reporter gets to the last.
+    unsafe {
+        if libc::gettid() != REPORTER.load(SeqCst) {
+            libc::syscall(libc::SYS_tgkill, libc::getpid(), REPORTER.load(SeqCst), signal);
+            return;
+        }
+        if SECONDS.fetch_add(1, SeqCst) == MOST_SECONDS {
+            abort_without_report();
+        }
+        libc::alarm(1);
+        let used = CpuClock::of_this_thread().read().as_micros() as u64;
+        if used - CPU_MICROS.swap(used, SeqCst) < LEAST_PROGRESS_MICROS {
+            finish_report();
+        }
+    }
 }
 
 /// Unwinders can walk through it, back to the old stack.

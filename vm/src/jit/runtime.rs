@@ -23,7 +23,7 @@ const FAULTS_WITH_TRACE: u32 = 2000;
 /// a register is stale afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Runtime {
-    /// `()`: the prologue's slow path. It polls, or throws `StackOverflowError`.
+    /// `()`: the prologue's slow path. It polls, or throws `StackOverflowError` or the error of a lost page.
     CheckStack,
     /// `()`
     Poll,
@@ -170,12 +170,20 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
             || RawRef::new(a).unwrap_unchecked(),
         )
     };
+    // A static initializer that met the error would fail for good.
+    if matches!(entry, Runtime::Link | Runtime::Initialize) {
+        thread.check_lost_page()?;
+    }
     match entry {
         Runtime::CheckStack => {
             thread.poll();
             thread.check_stack_at(thread.exit_frame.get())?;
+            thread.check_lost_page()?;
         }
-        Runtime::Poll => thread.poll(),
+        Runtime::Poll => {
+            thread.poll();
+            leave_faulting_loop(thread);
+        }
         Runtime::Link => return Ok(class::link_instruction(thread, method(), b as Pc)?.0),
         Runtime::Initialize => class().initialize(thread)?,
         Runtime::New => return Ok(heap::new_object(thread, class())?.bits()),
@@ -216,6 +224,16 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         Runtime::Deoptimize | Runtime::Select | Runtime::CopyReferences => unreachable!("{entry:?} has its own stub"),
     }
     Ok(0)
+}
+
+/// A poll cannot throw, and a loop at level 4 may make no call. The interpreter throws when its next call returns.
+fn leave_faulting_loop(thread: &Thread) {
+    if thread.has_lost_page.get()
+        && let Some(frame) = stack::CompiledFrame::calling_runtime(thread)
+        && frame.compiled.task.level == Level::Optimized
+    {
+        frame.doom(thread);
+    }
 }
 
 /// Asks the policy about the loop in the calling quick-tier frame, and gives the entry of better code for it, or 0.

@@ -136,7 +136,7 @@ pub unsafe fn call_compiled(thread: &Thread, entry: usize, method: MethodRef, sl
     thread.exit_frame.set(earlier_exit);
     let frames = thread.deoptimized.take();
     if frames.is_empty() {
-        return Outcome::Finished(thread.check_pending().map(|()| result));
+        return Outcome::Finished(thread.check_pending().and_then(|()| thread.check_lost_page()).map(|()| result));
     }
     thread.deoptimized.set(frames);
     Outcome::Deoptimized

@@ -98,7 +98,18 @@ impl From<Option<ClassRef>> for Value {
 }
 
 /// Runs the body of a function that C called. On an exception its result is 0.
+///
+/// Libraries make calls with an exception pending, although JNI forbids most. It is put aside, and stays if none follows.
 pub fn from_c<T: Into<Value>>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
+    from_c_with_pending(thread, || {
+        let earlier = thread.check_pending().err().map(|thrown| thread.catch(thrown));
+        let result = body();
+        earlier.filter(|_| thread.check_pending().is_ok()).inspect(|earlier| _ = thread.throw_object(earlier));
+        result
+    })
+}
+
+pub fn from_c_with_pending<T: Into<Value>>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
     thread.jni.entered(thread, || {
         let bits = match body().map(Into::into) {
             Ok(Value::Bits(bits)) => bits,

@@ -17,7 +17,7 @@ use lanner_classfile::{Kind, Type};
 use once_cell::sync::OnceCell;
 
 pub use jvm::old_verifier::verify_with_library;
-pub use jvm::signals::start_dispatcher as start_signal_dispatcher;
+pub use jvm::signals::{prepare as prepare_signals, start_dispatcher as start_signal_dispatcher};
 pub use jvm::system::{nano_time, properties as system_properties, property as system_property};
 pub use library::in_libjava;
 
@@ -38,7 +38,6 @@ pub struct Binding {
 }
 
 pub fn prepare_process() -> std::result::Result<(), String> {
-    jvm::signals::prepare();
     jvm::system::raise_file_limit();
     library::open_libjava()
 }
@@ -54,6 +53,7 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
             Some(builtin) => builtin(thread, method, arguments),
             None => call_c(thread, method, frame),
         };
+        let result = result.and_then(|value| thread.check_lost_page().map(|()| value));
         monitor::exit_top(thread, frame.locks.get() as usize);
         thread.frames.pop(frame);
         result.map(|value| value.bits())

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::io;
+use std::ops::Range;
 
 use lanner_bytecode::Pc;
 
@@ -12,6 +13,8 @@ use crate::memory::Mapping;
 
 /// Room past the limit for the largest frame of all, or for those of a deoptimization.
 const RESERVE: usize = 4 << 20;
+/// The end of the mapping is the stack of signal handlers, which saves each thread a mapping.
+const HANDLER_STACK: usize = 128 << 10;
 const FRAME_SLOTS: usize = size_of::<Frame>() / 8;
 
 #[derive(Clone, Copy)]
@@ -69,12 +72,16 @@ pub struct FrameStack {
 impl FrameStack {
     pub fn reserve(native_size: usize) -> io::Result<Mapping> {
         // Our frames are larger than HotSpot's, and a program should get as deep as it does there.
-        Mapping::anywhere(2 * native_size + RESERVE)
+        Mapping::anywhere(native_size.saturating_mul(2).saturating_add(RESERVE + HANDLER_STACK))
     }
 
     /// `memory` comes from `reserve`.
     pub fn new(memory: Mapping) -> FrameStack {
-        FrameStack { top: Cell::new(None), limit: memory.range().end - RESERVE, memory }
+        FrameStack { top: Cell::new(None), limit: memory.range().end - HANDLER_STACK - RESERVE, memory }
+    }
+
+    pub fn handler_stack(&self) -> Range<usize> {
+        self.limit + RESERVE..self.memory.range().end
     }
 
     /// Valid until it is popped.
@@ -130,10 +137,8 @@ impl FrameStack {
     /// As for `push`, and the image's references are current.
     pub unsafe fn push_image(&self, image: &FrameImage, locals: *mut u64) -> &'static Frame {
         let (image_locals, operands) = image.slots.split_at(image.body.code.max_locals);
-        if locals as usize + 8 * (image.slots.len() + image.body.code.max_stack) + RESERVE / 4 > self.memory.range().end
-        {
-            crate::fatal("no stack is left for deoptimized frames");
-        }
+        let end = locals as usize + 8 * (image.slots.len() + image.body.code.max_stack);
+        assert!(end <= self.limit + RESERVE - RESERVE / 4, "level 4 inlines no more frames than the reserve holds");
         // SAFETY: the caller's promise, and the check above.
         unsafe {
             let frame = self.push(Role::Interpreted(image.body), locals, image_locals.len());

@@ -1,26 +1,51 @@
 //! Threads that native code has started, and attaches for a time.
 
 use std::cell::Cell;
-use std::mem::MaybeUninit;
+use std::ffi::c_void;
+
+use once_cell::sync::Lazy;
 
 use super::waker::Waker;
-use super::{STACK_RESERVE, Thread, lifecycle, stack_pointer};
+use super::{STACK_RESERVE, Thread, lifecycle, stack_pointer, system};
+use crate::exit_handlers;
 use crate::heap::Local;
 use crate::stack::FrameStack;
 
+/// The C library runs a thread's destructors in up to four rounds. Native code often detaches in one of the first, and
+/// the allocator needs the last.
+const DETACHING_ROUND: usize = 3;
+
 thread_local! {
-    /// Whether the VM waits for this thread, if it was attached here. No destructor runs for it, since native code
-    /// often detaches from a destructor of its own.
+    /// Whether the VM waits for this thread, if it was attached here.
     static IS_USER: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+/// For a thread that ends without detaching.
+fn detach_at_end(round: usize) {
+    extern "C" fn destructor(round: *mut c_void) {
+        match round as usize {
+            _ if IS_USER.get().is_none() || exit_handlers::have_begun() => {}
+            DETACHING_ROUND => _ = detach(),
+            earlier => detach_at_end(earlier + 1),
+        }
+    }
+    static KEY: Lazy<Option<libc::pthread_key_t>> = Lazy::new(|| {
+        let mut key = 0;
+        // SAFETY: the pointer is to a local.
+        (unsafe { libc::pthread_key_create(&mut key, Some(destructor)) } == 0).then_some(key)
+    });
+    // SAFETY: the key exists, and its value is only a number.
+    KEY.inspect(|&key| _ = unsafe { libc::pthread_setspecific(key, round as *const c_void) });
 }
 
 /// The thread comes back as in native code. `None` if there is no memory for it, or its constructor throws.
 pub fn attach(name: Option<String>, group: impl FnOnce() -> Option<Local>, is_daemon: bool) -> Option<&'static Thread> {
-    let room = stack_pointer().checked_sub(stack_end()?)?;
+    let room = stack_pointer().checked_sub(system::own_stack_end()?)?;
     let size = room - STACK_RESERVE.min(room / 2);
     let thread = &*Box::leak(Thread::new(size, FrameStack::new(FrameStack::reserve(size).ok()?), Waker::take()));
     thread.attach();
     IS_USER.set(Some(!is_daemon));
+    detach_at_end(1);
     lifecycle::count_user_threads((!is_daemon).into());
     let start = || {
         let group = group().unwrap_or_else(lifecycle::main_group);
@@ -50,16 +75,4 @@ pub fn detach() -> bool {
     // SAFETY: `attach` made it from a box, and the VM no longer knows it.
     drop(unsafe { Box::from_raw(std::ptr::from_ref(thread).cast_mut()) });
     true
-}
-
-/// The lowest address of this thread's stack.
-fn stack_end() -> Option<usize> {
-    let (mut attributes, mut end, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are used only once they are initialized.
-    unsafe {
-        (libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0).then_some(())?;
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    Some(end as usize)
 }

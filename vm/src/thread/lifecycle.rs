@@ -1,19 +1,19 @@
 //! Starting and ending Java threads.
 
 use std::io;
-use std::thread::JoinHandle;
 
+use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
 
 use super::waker::{Status, Waker};
-use super::{STACK_RESERVE, Thread, monitor};
+use super::{STACK_RESERVE, Thread, monitor, system};
 use crate::heap::{Global, Local};
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::memory::Mapping;
 use crate::stack::FrameStack;
-use crate::{Result, args, vm};
+use crate::{Result, args, signals, vm};
 
 const NORMAL_PRIORITY: i32 = 5;
 const SMALLEST_STACK: usize = 128 << 10;
@@ -51,35 +51,41 @@ fn default_stack_size() -> usize {
 }
 
 /// Runs `body` on a new, attached thread. A `stack_size` of 0 is the default.
-fn spawn<T: Send + 'static>(
-    name: &str,
+fn spawn(
+    name: String,
     stack_size: usize,
     waker: &'static Waker,
-    body: impl FnOnce(&Thread) -> T + Send + 'static,
-) -> io::Result<JoinHandle<T>> {
+    body: impl FnOnce(&Thread) + Send + 'static,
+) -> io::Result<()> {
     let stack_size = if stack_size == 0 { default_stack_size() } else { stack_size.max(SMALLEST_STACK) };
-    let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(stack_size + STACK_RESERVE);
-    // Here its failure can still be thrown to the parent.
+    // Here a failure can still be thrown to the parent.
     let memory = FrameStack::reserve(stack_size)?;
     drop(Mapping::anywhere(HEADROOM)?);
-    builder.spawn(move || {
+    if !system::has_mappings_for(CENSUS.lock().live) {
+        return Err(io::ErrorKind::OutOfMemory.into());
+    }
+    system::spawn(stack_size + STACK_RESERVE, move || {
+        system::set_own_name(&name);
         let thread = Thread::new(stack_size, FrameStack::new(memory), waker);
-        thread.attach();
-        let result = body(&thread);
-        thread.detach();
+        let run = || {
+            thread.attach();
+            body(&thread);
+            thread.detach();
+        };
+        // SAFETY: no frame goes there, and the thread outlives the call.
+        unsafe { signals::with_handler_stack(thread.frames.handler_stack(), run) };
         waker.give_back();
-        result
     })
 }
 
 /// The first Java thread is a new one, since the size of the process's own stack is not ours to choose.
-pub fn spawn_main<T: Send + 'static>(body: impl FnOnce(&Thread) -> T + Send + 'static) -> io::Result<JoinHandle<T>> {
-    spawn("main", 0, Waker::take(), body)
+pub fn spawn_main(body: impl FnOnce(&Thread) + Send + 'static) -> io::Result<()> {
+    spawn("main".into(), 0, Waker::take(), body)
 }
 
 /// A thread that may stop the world, and that Java code cannot see.
 pub fn spawn_hidden(name: &str, body: impl FnOnce(&Thread) + Send + 'static) -> io::Result<()> {
-    spawn(name, 0, Waker::take(), body).map(drop)
+    spawn(name.into(), 0, Waker::take(), body)
 }
 
 /// Gives the current thread a new `java.lang.Thread`. Its constructor takes the current thread for its parent, so the
@@ -130,7 +136,7 @@ pub fn start(
     let count_end = move || count_user_threads(-is_user);
     mark_alive(object, Some(waker));
     count_user_threads(is_user);
-    let spawned = spawn(&name, stack_size, waker, move |thread| {
+    let spawned = spawn(name, stack_size, waker, move |thread| {
         if let Some(object) = { root }.get() {
             adopt(thread, &object);
             let outcome = body(thread, &object);
@@ -138,7 +144,7 @@ pub fn start(
         }
         count_end();
     });
-    spawned.map(drop).map_err(|_| {
+    spawned.map_err(|_| {
         mark_alive(object, None);
         waker.give_back();
         count_end();
@@ -149,17 +155,20 @@ pub fn start(
     })
 }
 
-/// Reports an uncaught exception, and lets those that join the thread go on. What these steps throw is dropped.
+/// Reports an uncaught exception, and lets those that join the thread go on.
 pub fn end(thread: &Thread, outcome: Result<()>) {
     let uncaught = outcome.err().map(|thrown| thread.catch(thrown));
     let Some(object) = thread.object() else { return };
     let call = |name, descriptor, arguments: &[_]| {
-        _ = thread.call_exact(known().thread, name, descriptor, arguments).map_err(|thrown| thread.catch(thrown));
+        thread.call_exact(known().thread, name, descriptor, arguments).map_err(|thrown| thread.catch(thrown))
     };
-    if let Some(exception) = uncaught {
-        call("dispatchUncaughtException", "(Ljava/lang/Throwable;)V", args![&object, exception]);
+    if let Some(exception) = uncaught
+        && let Err(second) = call("dispatchUncaughtException", "(Ljava/lang/Throwable;)V", args![&object, exception])
+    {
+        let (class, name) = (second.class(), thread.name());
+        error_line!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
-    call("exit", "()V", args![&object]);
+    _ = call("exit", "()V", args![&object]);
     monitor::exit_all_native(thread);
     monitor::synchronized(thread, &object, || {
         mark_alive(&object, None);

@@ -5,13 +5,15 @@ pub(crate) mod lifecycle;
 pub(crate) mod monitor;
 pub(crate) mod safepoint;
 pub(crate) mod snapshot;
+pub(crate) mod system;
 pub(crate) mod waker;
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::class::package_access::Admission;
 use crate::heap::{self, Buffer, Local, LocalSlots, Visitor};
+use crate::java::known::known;
 use crate::layout::object::HASH_SHIFT;
 use crate::natives::jni;
 use crate::stack::{self, FrameImage, FrameStack};
@@ -51,11 +53,14 @@ pub struct Thread {
     /// What the security manager is being asked about.
     pub(crate) admitting: RefCell<Vec<Admission>>,
     pub(crate) is_out_of_memory: Cell<bool>,
+    /// Compiled code has met a lost page of a mapped file, and the error has yet to be thrown.
+    pub(crate) has_lost_page: Cell<bool>,
     /// The object whose monitor the thread wants, or on which it waits. A root.
     awaited: Cell<u64>,
-    blocked_count: Cell<u64>,
+    /// A thread that notifies this one counts too.
+    blocked_count: AtomicU64,
     waited_count: Cell<u64>,
-    pthread: libc::pthread_t,
+    cpu_clock: system::CpuClock,
     osr_buffer: RefCell<Vec<u64>>,
     hash_state: Cell<u32>,
     pub(crate) countdowns: crate::stress::Countdowns,
@@ -90,11 +95,11 @@ impl Thread {
             deoptimized: Cell::default(),
             admitting: RefCell::default(),
             is_out_of_memory: false.into(),
+            has_lost_page: false.into(),
             awaited: 0.into(),
             blocked_count: 0.into(),
             waited_count: 0.into(),
-            // SAFETY: `pthread_self` has no preconditions.
-            pthread: unsafe { libc::pthread_self() },
+            cpu_clock: system::CpuClock::of_this_thread(),
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),
             hash_state: Cell::new((SEED.fetch_add(1, Relaxed) + 1).wrapping_mul(0x9E37_79B9)),
@@ -117,6 +122,10 @@ impl Thread {
     pub(crate) fn object(&self) -> Option<Local> {
         // SAFETY: the field is a root.
         unsafe { Local::from_bits(self.java_thread.get()) }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
     }
 
     pub(crate) fn throw_object(&self, exception: &Local) -> Thrown {

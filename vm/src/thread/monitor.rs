@@ -10,7 +10,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Thread;
-use super::waker::{INTERRUPT, MONITOR, Status, Waker, deadline_after};
+use super::waker::{INTERRUPT, MONITOR, Status, deadline_after};
 use crate::Result;
 use crate::heap::{self, Local, RawRef, Visitor};
 use crate::java::exceptions::not_monitor_owner;
@@ -26,8 +26,9 @@ pub struct LockStack {
     pub(crate) top: Cell<usize>,
     pub(crate) end: Cell<usize>,
     storage: RefCell<Box<[Cell<u64>]>>,
-    /// JNI's monitors outlive frames, so they are kept apart. The flag says that the entry is recursive.
-    native: RefCell<Vec<(Local, bool)>>,
+    /// JNI's monitors outlive frames, so they are kept apart. While an object is here, this list holds its lock, and
+    /// all its entries on the stack are recursive.
+    native: RefCell<Vec<Local>>,
 }
 
 impl LockStack {
@@ -77,9 +78,24 @@ impl LockStack {
         self.with_entries(|entries| entries.iter().filter_map(object).collect())
     }
 
+    pub(super) fn native_objects(&self) -> Vec<Local> {
+        self.native.borrow().clone()
+    }
+
+    fn is_native(&self, object: RawRef) -> bool {
+        self.native.borrow().iter().any(|held| held.raw() == object)
+    }
+
+    /// Gives the lowest entry for `object` this mark or none, and says whether there is one.
+    fn mark_lowest(&self, object: RawRef, mark: u64) -> bool {
+        let is_for_it = |entry: &&Cell<u64>| entry.get() & !RECURSIVE == object.bits();
+        self.with_entries(|entries| {
+            entries.iter().find(is_for_it).map(|entry| entry.set(object.bits() | mark)).is_some()
+        })
+    }
+
     pub fn holds(&self, object: RawRef) -> bool {
-        object.status().load(Relaxed) & LOCKED != 0
-            && (self.find(object).is_some() || self.native.borrow().iter().any(|(held, _)| held.raw() == object))
+        object.status().load(Relaxed) & LOCKED != 0 && (self.find(object).is_some() || self.is_native(object))
     }
 
     /// # Safety
@@ -97,7 +113,8 @@ impl LockStack {
 }
 
 struct Waiter {
-    waker: &'static Waker,
+    /// The address of its `Thread`.
+    thread: usize,
     /// The address of the waiting thread's root for the object.
     root: usize,
     /// Whether it waits for the lock, rather than for a notification.
@@ -105,6 +122,16 @@ struct Waiter {
 }
 
 impl Waiter {
+    fn new(thread: &Thread, object: &Local, is_entering: bool) -> Waiter {
+        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.slot().as_ptr() as usize, is_entering }
+    }
+
+    /// Only for its waker and its status, and only while the queue is locked.
+    fn thread(&self) -> &Thread {
+        // SAFETY: a thread locks the queue before it stops waiting, unless its waker has been signalled.
+        unsafe { &*(self.thread as *const Thread) }
+    }
+
     fn is_for(&self, object: RawRef, entering: bool) -> bool {
         // SAFETY: a waiter leaves its queue before its root is dropped, and only the collector writes the root.
         self.is_entering == entering && unsafe { *(self.root as *const u64) } == object.bits()
@@ -120,16 +147,32 @@ fn try_acquire(object: RawRef) -> bool {
     object.status().fetch_update(Acquire, Relaxed, |status| (status & LOCKED == 0).then_some(status | LOCKED)).is_ok()
 }
 
+fn spin_to_acquire(object: RawRef) -> bool {
+    (0..SPINS).inspect(|_| std::hint::spin_loop()).any(|_| try_acquire(object))
+}
+
 fn acquire(thread: &Thread, object: &Local) {
-    while !(0..SPINS).inspect(|_| std::hint::spin_loop()).any(|_| try_acquire(object.raw())) {
+    if !spin_to_acquire(object.raw()) {
+        thread.begin_pause(Status::Blocked);
+        queue_to_acquire(thread, object);
+        thread.set_status(Status::Runnable);
+    }
+}
+
+fn queue_to_acquire(thread: &Thread, object: &Local) {
+    thread.awaited.set(object.bits());
+    loop {
         let mut queue = queue_of(object.raw());
         let contend = |status| (status & LOCKED != 0).then_some(status | CONTENDED);
         if object.raw().status().fetch_update(Relaxed, Relaxed, contend).is_ok() {
-            queue.push(Waiter { waker: thread.waker, root: object.slot().as_ptr() as usize, is_entering: true });
+            queue.push(Waiter::new(thread, object, true));
             drop(queue);
-            thread.awaited.set(object.bits());
-            thread.await_signal(MONITOR, None, Status::Blocked);
-            thread.awaited.set(0);
+            thread.await_signal(MONITOR, None);
+        } else {
+            drop(queue);
+        }
+        if spin_to_acquire(object.raw()) {
+            return thread.awaited.set(0);
         }
     }
 }
@@ -147,7 +190,7 @@ fn release(object: RawRef) {
     let next = queue.iter().position(|waiter| waiter.is_for(object, true)).map(|index| queue.remove(index));
     let has_more = queue.iter().any(|waiter| waiter.is_for(object, true));
     object.status().fetch_and(!(LOCKED | if has_more { 0 } else { CONTENDED }), Release);
-    next.inspect(|next| next.waker.signal(MONITOR));
+    next.map(|next| next.thread().waker).inspect(|waker| waker.signal(MONITOR));
 }
 
 /// May reach a safepoint.
@@ -201,30 +244,24 @@ pub fn released(thread: &Thread, object: &Local, operation: impl FnOnce()) {
 }
 
 pub fn enter_from_native(thread: &Thread, object: Local) {
-    let is_recursive = thread.locks.holds(object.raw());
-    if !is_recursive {
+    if !thread.locks.is_native(object.raw()) && !thread.locks.mark_lowest(object.raw(), RECURSIVE) {
         acquire(thread, &object);
     }
-    thread.locks.native.borrow_mut().push((object, is_recursive));
+    thread.locks.native.borrow_mut().push(object);
 }
 
 pub fn exit_from_native(thread: &Thread, object: &Local) -> Result<()> {
-    let index = thread.locks.native.borrow().iter().rposition(|(held, _)| held == object);
+    let index = thread.locks.native.borrow().iter().rposition(|held| held == object);
     let index = index.ok_or_else(|| not_monitor_owner(thread))?;
-    if !thread.locks.native.borrow_mut().remove(index).1 {
+    thread.locks.native.borrow_mut().remove(index);
+    if !thread.locks.is_native(object.raw()) && !thread.locks.mark_lowest(object.raw(), 0) {
         release(object.raw());
     }
     Ok(())
 }
 
 pub(super) fn exit_all_native(thread: &Thread) {
-    thread
-        .locks
-        .native
-        .take()
-        .iter()
-        .filter(|(_, is_recursive)| !is_recursive)
-        .for_each(|(held, _)| release(held.raw()));
+    thread.locks.native_objects().iter().for_each(|object| _ = exit_from_native(thread, object));
 }
 
 fn check_owner(thread: &Thread, object: &Local) -> Result<()> {
@@ -235,23 +272,24 @@ fn check_owner(thread: &Thread, object: &Local) -> Result<()> {
 pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Result<()> {
     check_owner(thread, object)?;
     thread.check_interrupt(None)?;
-    queue_of(object.raw()).push(Waiter {
-        waker: thread.waker,
-        root: object.slot().as_ptr() as usize,
-        is_entering: false,
-    });
+    thread.begin_pause(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
+    queue_of(object.raw()).push(Waiter::new(thread, object, false));
     release(object.raw());
-    let (deadline, status) =
-        (timeout.and_then(deadline_after), if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
+    let deadline = timeout.and_then(deadline_after);
     thread.awaited.set(object.bits());
-    while thread.await_signal(MONITOR | INTERRUPT, deadline, status) == INTERRUPT && !thread.is_interrupted() {}
+    while thread.await_signal(MONITOR | INTERRUPT, deadline) == INTERRUPT && !thread.is_interrupted() {}
     thread.awaited.set(0);
     let mut queue = queue_of(object.raw());
-    let own = queue.iter().position(|waiter| std::ptr::eq(waiter.waker, thread.waker));
+    let own = queue.iter().position(|waiter| std::ptr::eq(waiter.thread(), thread));
     let was_notified = own.is_none_or(|index| queue.remove(index).is_entering);
     thread.waker.clear(MONITOR);
     drop(queue);
-    acquire(thread, object);
+    if !was_notified {
+        acquire(thread, object);
+    } else if !spin_to_acquire(object.raw()) {
+        queue_to_acquire(thread, object);
+    }
+    thread.set_status(Status::Runnable);
     // A notification is not lost to an interrupt: the interrupt stays set instead.
     if was_notified { Ok(()) } else { thread.check_interrupt(None) }
 }
@@ -261,6 +299,7 @@ pub fn notify(thread: &Thread, object: &Local, count: usize) -> Result<()> {
     check_owner(thread, object)?;
     for waiter in queue_of(object.raw()).iter_mut().filter(|waiter| waiter.is_for(object.raw(), false)).take(count) {
         waiter.is_entering = true;
+        waiter.thread().begin_pause(Status::Blocked);
         object.raw().status().fetch_or(CONTENDED, Relaxed);
     }
     Ok(())

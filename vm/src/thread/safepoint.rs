@@ -13,9 +13,11 @@ use crate::heap::Visitor;
 use crate::java::known::known;
 use crate::vm;
 
-/// The bits of `Thread::poll`: another thread wants this one to stop, and this one owes a collection.
+/// The bits of `Thread::poll`: another thread wants this one to stop, this one owes a collection, and its compiled code
+/// is only to call the VM.
 const STOP: u8 = 1;
 const COLLECT: u8 = 2;
+const CALL_IN: u8 = 4;
 
 /// All attached threads. Its lock is held for the whole of a safepoint.
 pub struct World(Vec<*const Thread>);
@@ -57,10 +59,7 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     let world = thread.blocking(|| WORLD.lock());
     let (start, flags) = (Instant::now(), &vm().flags.logs);
     let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
-    for other in others() {
-        other.poll.fetch_or(STOP, SeqCst);
-        other.stack_limit.store(usize::MAX, SeqCst);
-    }
+    others().for_each(|other| other.ask(STOP));
     let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
     for other in others() {
         let backoff = crossbeam::utils::Backoff::new();
@@ -79,6 +78,14 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     }
     events::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
     result
+}
+
+/// For the end of the process. It waits for no thread, and not long for another's safepoint, since either may hang.
+pub fn stop_for_good() {
+    if let Some(world) = WORLD.try_lock_for(Duration::from_millis(100)) {
+        world.threads().filter(|&other| !std::ptr::eq(other, CURRENT.get())).for_each(|other| other.ask(STOP));
+        std::mem::forget(world);
+    }
 }
 
 /// No collection can run, so the objects of threads that have not stopped can be read.
@@ -100,6 +107,7 @@ fn report_late<'a>(threads: impl Iterator<Item = &'a Thread>) {
 impl Thread {
     /// Makes this the current thread, running.
     pub(super) fn attach(&self) {
+        crate::signals::unblock_faults();
         CURRENT.set(self);
         WORLD.lock().0.push(self);
         self.resume_running();
@@ -125,16 +133,26 @@ impl Thread {
         }
     }
 
+    fn ask(&self, request: u8) {
+        self.poll.fetch_or(request, SeqCst);
+        self.stack_limit.store(usize::MAX, SeqCst);
+    }
+
     /// If another thread's safepoint lowers the stack limit again, the next overdraft asks anew.
     pub(crate) fn ask_to_collect(&self) {
-        self.poll.fetch_or(COLLECT, SeqCst);
-        self.stack_limit.store(usize::MAX, SeqCst);
+        self.ask(COLLECT);
+    }
+
+    /// Sends compiled code to the VM at its next poll or method entry. A signal handler may ask.
+    pub(crate) fn ask_to_call_in(&self) {
+        self.ask(CALL_IN);
     }
 
     #[cold]
     fn answer_poll(&self) {
-        let owes = self.poll.fetch_and(!COLLECT, SeqCst) & COLLECT != 0;
-        if owes {
+        let own_requests = self.poll.fetch_and(STOP, SeqCst) & !STOP;
+        let owes = own_requests & COLLECT != 0;
+        if own_requests != 0 {
             self.stack_limit.store(self.true_stack_limit, SeqCst);
         }
         if self.must_stop() {
@@ -142,6 +160,10 @@ impl Thread {
         }
         if owes {
             crate::heap::pay_overdraft(self);
+        }
+        // Until a method's entry or a return can throw it.
+        if self.has_lost_page.get() {
+            self.ask_to_call_in();
         }
     }
 
@@ -160,6 +182,11 @@ impl Thread {
                 return;
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_running.load(Relaxed)
     }
 
     #[inline]

@@ -25,7 +25,7 @@ pub struct Snapshot {
     pub allocated_bytes: usize,
     pub cpu_time: Duration,
     pub user_time: Duration,
-    /// The monitors that it holds, each with the index of its frame.
+    /// The monitors that it holds, each with the index of its frame, or -1 if JNI has entered it.
     pub monitors: Vec<(Local, i32)>,
     /// The frames' classes must outlive the frames.
     _pins: Vec<Pin>,
@@ -52,22 +52,11 @@ impl Thread {
     }
 
     pub(crate) fn cpu_time(&self) -> Duration {
-        self.clock_time(0)
+        self.cpu_clock.read()
     }
 
-    /// Linux numbers a thread's clock of user time one below that of all its time.
     pub(crate) fn user_time(&self) -> Duration {
-        self.clock_time(-1)
-    }
-
-    fn clock_time(&self, offset: libc::clockid_t) -> Duration {
-        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-        // SAFETY: an attached thread is alive, and the pointers are to locals.
-        unsafe {
-            libc::pthread_getcpuclockid(self.pthread, &mut clock);
-            libc::clock_gettime(clock + offset, &mut time);
-        }
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+        self.cpu_clock.in_user_mode().read()
     }
 
     /// Those of its first `depth` frames that are not hidden, but for one that it has released to wait.
@@ -79,6 +68,9 @@ impl Thread {
                 .extend(own.filter(|it| index < depth && it.bits() != self.awaited.get()).map(|it| (it, index as i32)));
             index += usize::from(!method.hints.hidden);
         }
+        monitors.extend(
+            self.locks.native_objects().into_iter().filter(|it| it.bits() != self.awaited.get()).map(|it| (it, -1)),
+        );
         monitors
     }
 }
@@ -110,7 +102,7 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
                 status: object.get(known().thread_status),
                 frames,
                 blocker: world.threads().find(holds).and_then(Thread::object),
-                blocked_count: subject.blocked_count.get(),
+                blocked_count: subject.blocked_count.load(Relaxed),
                 waited_count: subject.waited_count.get(),
                 allocated_bytes: subject.buffer.allocated_bytes(),
                 cpu_time: subject.cpu_time(),

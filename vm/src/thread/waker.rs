@@ -1,5 +1,6 @@
 //! What a thread sleeps on, and what other threads know of it.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -77,13 +78,19 @@ impl Thread {
         }
     }
 
-    /// Waits for any of `wanted`, and takes and returns those that came: none, if the deadline did.
-    pub(crate) fn await_signal(&self, wanted: u8, deadline: Option<Instant>, status: Status) -> u8 {
-        let waker = self.waker;
+    /// Shows and counts that the thread does not run, until its status is set again.
+    pub(super) fn begin_pause(&self, status: Status) {
         self.set_status(status);
-        if matches!(status, Status::Blocked) { &self.blocked_count } else { &self.waited_count }
-            .update(|count| count + 1);
-        let received = self.blocking(|| {
+        match status {
+            Status::Blocked => _ = self.blocked_count.fetch_add(1, Relaxed),
+            _ => self.waited_count.update(|count| count + 1),
+        }
+    }
+
+    /// Waits for any of `wanted`, and takes and returns those that came: none, if the deadline did.
+    pub(super) fn await_signal(&self, wanted: u8, deadline: Option<Instant>) -> u8 {
+        let waker = self.waker;
+        self.blocking(|| {
             let mut signals = waker.signals.lock();
             match deadline {
                 Some(deadline) => {
@@ -94,9 +101,7 @@ impl Thread {
             let received = *signals & wanted;
             *signals &= !wanted;
             received
-        });
-        self.set_status(Status::Runnable);
-        received
+        })
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
@@ -112,7 +117,11 @@ impl Thread {
 
     pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
         let deadline = deadline_after(duration);
-        while !self.is_interrupted() && self.await_signal(INTERRUPT, deadline, Status::Sleeping) != 0 {}
+        if !self.is_interrupted() {
+            self.begin_pause(Status::Sleeping);
+            while self.await_signal(INTERRUPT, deadline) != 0 && !self.is_interrupted() {}
+            self.set_status(Status::Runnable);
+        }
         self.check_interrupt(Some("sleep interrupted"))
     }
 
@@ -120,7 +129,8 @@ impl Thread {
         if self.is_interrupted() {
             return self.waker.clear(PERMIT);
         }
-        let status = if timeout.is_some() { Status::ParkedTimed } else { Status::Parked };
-        self.await_signal(PERMIT, timeout.and_then(deadline_after), status);
+        self.begin_pause(if timeout.is_some() { Status::ParkedTimed } else { Status::Parked });
+        self.await_signal(PERMIT, timeout.and_then(deadline_after));
+        self.set_status(Status::Runnable);
     }
 }

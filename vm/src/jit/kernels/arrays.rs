@@ -3,6 +3,7 @@
 use super::arguments::{Element, Numbers};
 use super::or_declined;
 use crate::heap::{self, RawRef};
+use crate::signals::lost_pages;
 
 pub extern "C" fn copy(source: Option<RawRef>, from: i32, target: Option<RawRef>, to: i32, count: i32) -> i64 {
     or_declined(|| heap::try_copy_array(source?, from, target?, to, count).then_some(0))
@@ -38,7 +39,8 @@ pub unsafe extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset:
         return -1;
     }
     // SAFETY: the caller's promise.
-    let [a, b] = [a + a_offset, b + b_offset]
+    let [left, right] = [a + a_offset, b + b_offset]
         .map(|it| unsafe { std::slice::from_raw_parts(it as *const u8, (count as usize) << shift) });
-    first_difference(a, b).map_or(-1, |index| (index >> shift) as i64)
+    let compare = || first_difference(left, right).map_or(-1, |index| (index >> shift) as i64);
+    if a == 0 || b == 0 { or_declined(|| lost_pages::attempt(compare)) } else { compare() }
 }

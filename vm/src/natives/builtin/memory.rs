@@ -22,13 +22,25 @@ use crate::{Result, Thrown};
 ///
 /// # Safety
 /// `slots` holds the arguments of one of those, for a valid place.
-pub unsafe fn access(_: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+pub unsafe fn access(thread: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let perform = || access_bits(method, slots);
+        let bits = if *slots.add(1) == 0 { thread.access_mapping(perform)? } else { perform() };
+        Ok(Value::from_slot(method.result, bits))
+    }
+}
+
+/// # Safety
+/// As for `access`.
+#[inline]
+unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe {
         let (address, values) = ((*slots.add(1)).wrapping_add(*slots.add(2)) as usize, slots.add(4));
         let exchange = |ty: Type| heap::compare_exchange(address, ty, *values, *values.add(ty.kind().slots()));
         let is_aligned = |ty: Type| address.is_multiple_of(ty.size());
-        let bits = match method.intrinsic {
+        match method.intrinsic {
             Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (heap::load(address, Type::Byte) != 0).into(),
             Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => heap::load(address, ty),
             Some(Intrinsic::UnsafeGet { ty, .. }) => {
@@ -50,8 +62,7 @@ pub unsafe fn access(_: &Thread, method: MethodRef, slots: *mut u64) -> Result<V
             Some(Intrinsic::CompareAndSet(ty)) => exchange(ty).is_ok().into(),
             Some(Intrinsic::CompareAndExchange(ty)) => exchange(ty).unwrap_or_else(|found| found),
             _ => unreachable!("{method} is no access"),
-        };
-        Ok(Value::from_slot(method.result, bits))
+        }
     }
 }
 
@@ -127,25 +138,22 @@ builtins! { unsafe_methods {
         Ok(())
     }
 
-    fn setMemory0(_, _: Local, object: Option<Local>, offset: usize, size: usize, value: i32) -> () {
+    fn setMemory0(thread, _: Local, object: Option<Local>, offset: usize, size: usize, value: i32) -> () {
         // SAFETY: the caller answers for the place.
-        unsafe { place(&object, offset).write_bytes(value as u8, size) };
-        Ok(())
+        thread.access_mapping(|| unsafe { place(&object, offset).write_bytes(value as u8, size) })
     }
 
-    fn copyMemory0(_, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize) -> () {
+    fn copyMemory0(thread, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize) -> () {
         // SAFETY: the caller answers for the places.
-        unsafe { place(&target, to).copy_from(place(&source, from), size) };
-        Ok(())
+        thread.access_mapping(|| unsafe { place(&target, to).copy_from(place(&source, from), size) })
     }
 
-    fn copySwapMemory0(_, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize, width: usize) -> () {
+    fn copySwapMemory0(thread, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize, width: usize) -> () {
         // SAFETY: the caller answers for the places.
-        unsafe {
+        thread.access_mapping(|| unsafe {
             place(&target, to).copy_from(place(&source, from), size);
             std::slice::from_raw_parts_mut(place(&target, to), size).chunks_mut(width).for_each(<[u8]>::reverse);
-        }
-        Ok(())
+        })
     }
 
     fn objectFieldOffset0(thread, _: Local, field: Local) -> i64 {

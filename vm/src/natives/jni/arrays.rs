@@ -38,7 +38,10 @@ fn region(thread: &Thread, array: &Local, start: i32, count: i32) -> Result<*mut
         .filter(|&ty| ty != Type::Ref)
         .ok_or_else(|| thread.throw(Exception::IllegalArgument, "not a primitive array"))?;
     let (end, length) = (i64::from(start) + i64::from(count), array.len());
-    if start < 0 || count < 0 || end > length as i64 {
+    if count < 0 {
+        return Err(thread.throw(Exception::ArrayIndexOutOfBounds, format_args!("Length {count} is negative")));
+    }
+    if start < 0 || end > length as i64 {
         let message = format!("Array region {start}..{end} out of bounds for length {length}");
         return Err(thread.throw(Exception::ArrayIndexOutOfBounds, message));
     }
@@ -84,7 +87,9 @@ c_functions! { #[inline(never)] {
     fn set_element(thread, array: Local, index: i32, value: Option<Local>) -> () {
         let index = checked_index(thread, &array, index)?;
         if let Some((value, wanted)) = value.as_ref().zip(array.class().element_class) && !value.is_a(wanted) {
-            return Err(thread.throw(Exception::ArrayStore, format_args!("type mismatch: can not store {} to {wanted}[{index}]", value.class())));
+            let (bottom, inner) = (wanted.bottom(), "[]".repeat(wanted.name.matches('[').count()));
+            let message = format!("type mismatch: can not store {} to {bottom}[{index}]{inner}", value.class());
+            return Err(thread.throw(Exception::ArrayStore, message));
         }
         array.set_element(index, value.as_ref());
         Ok(())

@@ -3,11 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni_sys::JNINativeMethod;
-use lanner_classfile::Type;
+use lanner_classfile::{Signature, Type};
 
-use super::resolve;
+use super::{resolve, status};
 use crate::Result;
-use crate::class::{ClassRef, MethodRef};
+use crate::class::{ClassRef, MethodRef, method_source_name};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
 use crate::natives::convert::{AnyResult, Argument, c_text, from_c};
@@ -152,39 +152,65 @@ pub unsafe extern "C" fn nonvirtual_variadic() {
     forward_variadic!(4, "r8", nonvirtual_with_list)
 }
 
-fn method_id(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, is_static: bool) -> Result<usize> {
+/// HotSpot says more about a missing method if it knows the name, which is likely where the class has it.
+fn has_method_named(class: ClassRef, name: &str) -> bool {
+    class.ancestry().any(|class| class.methods.iter().any(|method| method.name == name))
+}
+
+/// Without a name, it is a constructor.
+fn method_id(
+    thread: &Thread,
+    class: ClassRef,
+    name: Option<String>,
+    descriptor: &str,
+    is_static: bool,
+) -> Result<usize> {
     class.initialize(thread)?;
+    let name = name.as_deref().unwrap_or("<init>");
     let fits = |method: &MethodRef| {
-        method.access.is_static() == is_static && (!method.is_constructor() || method.holder == class)
+        method.access.is_static() == is_static && (!name.starts_with('<') || method.holder == class)
     };
-    let method =
-        class.find_method(name, descriptor).filter(fits).ok_or_else(|| thread.throw(Exception::NoSuchMethod, name))?;
-    Ok(method.address() as usize)
+    let missing = || match has_method_named(class, name) {
+        true => format!("{}{}.{name}{descriptor}", if is_static { "static " } else { "" }, class.descriptor()),
+        false => name.into(),
+    };
+    let method = class.find_method(name, descriptor).filter(fits);
+    Ok(method.ok_or_else(|| thread.throw(Exception::NoSuchMethod, missing()))?.address() as usize)
+}
+
+fn register(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, function: usize) -> Result<()> {
+    let fault = match (class.find_method(name, descriptor), Signature::parse(descriptor)) {
+        (Some(method), _) if method.access.is_native() => {
+            method.native.function.store(function, Relaxed);
+            return Ok(());
+        }
+        (Some(method), _) => format!("'{}' is not declared as native", method.source_name()),
+        (None, Some(signature)) if has_method_named(class, name) => {
+            format!("'{}' name or signature does not match", method_source_name(&format!("{class}.{name}"), signature))
+        }
+        (None, _) => format!("{class}.{name}{descriptor} not found"),
+    };
+    Err(thread.throw(Exception::NoSuchMethod, format_args!("Method {fault}")))
 }
 
 c_functions! { #[inline(never)] {
-    fn instance_method(thread, class: ClassRef, name: String, descriptor: String) -> usize {
-        method_id(thread, class, &name, &descriptor, false)
+    fn instance_method(thread, class: ClassRef, name: Option<String>, descriptor: String) -> usize {
+        method_id(thread, class, name, &descriptor, false)
     }
 
-    fn static_method(thread, class: ClassRef, name: String, descriptor: String) -> usize {
-        method_id(thread, class, &name, &descriptor, true)
+    fn static_method(thread, class: ClassRef, name: Option<String>, descriptor: String) -> usize {
+        method_id(thread, class, name, &descriptor, true)
     }
 
     fn register_natives(thread, class: ClassRef, entries: usize, count: i32) -> i32 {
-        for index in 0..count.max(0) as usize {
+        Ok(status((0..count.max(0) as usize).try_for_each(|index| {
             // SAFETY: JNI requires that many valid entries of its callers.
             let (name, descriptor, function) = unsafe {
                 let entry = &*(entries as *const JNINativeMethod).add(index);
                 (c_text(entry.name), c_text(entry.signature), entry.fnPtr as usize)
             };
-            let Some(method) = class.find_method(&name, &descriptor).filter(|method| method.access.is_native()) else {
-                thread.throw(Exception::NoSuchMethod, format_args!("Method '{class}.{name}{descriptor}' is not declared as native"));
-                return Ok(jni_sys::JNI_ERR);
-            };
-            method.native.function.store(function, Relaxed);
-        }
-        Ok(jni_sys::JNI_OK)
+            register(thread, class, &name, &descriptor, function)
+        })))
     }
 
     fn unregister_natives(_, class: ClassRef) -> i32 {

@@ -1,9 +1,10 @@
 //! The `JavaVM` of JNI's invocation interface.
 
-use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMAttachArgs};
+use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMAttachArgs, JavaVMInitArgs};
 use once_cell::sync::Lazy;
 
 use super::{is_supported, resolve};
+use crate::exit_handlers;
 use crate::heap::Local;
 use crate::natives::convert::c_text;
 use crate::thread::{Thread, foreign};
@@ -22,8 +23,9 @@ pub extern "C" fn java_vm(_: usize, out: &mut *const usize) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(out: Option<&mut *const usize>, room: i32, count: Option<&mut i32>) -> i32 {
-    out.filter(|_| room > 0).map(|out| java_vm(0, out));
-    count.into_iter().for_each(|count| *count = 1);
+    let exists = !exit_handlers::have_begun();
+    out.filter(|_| room > 0 && exists).map(|out| java_vm(0, out));
+    count.into_iter().for_each(|count| *count = exists.into());
     JNI_OK
 }
 
@@ -33,14 +35,20 @@ extern "C" fn JNI_CreateJavaVM() -> i32 {
     JNI_EEXIST
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: &JavaVMInitArgs) -> i32 {
+    if is_supported(arguments.version) && arguments.version != jni_sys::JNI_VERSION_1_1 { JNI_OK } else { JNI_ERR }
+}
+
 /// The launcher owns the VM.
 extern "C" fn destroy() -> i32 {
     JNI_ERR
 }
 
 extern "C" fn environment(_: usize, out: &mut Option<&Thread>, version: i32) -> i32 {
-    *out = Thread::try_current().filter(|_| is_supported(version));
-    match Thread::try_current() {
+    let current = Thread::try_current().filter(|_| !exit_handlers::have_begun());
+    *out = current.filter(|_| is_supported(version));
+    match current {
         None => JNI_EDETACHED,
         Some(_) if out.is_none() => JNI_EVERSION,
         Some(_) => JNI_OK,
@@ -52,6 +60,9 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
     out: &mut Option<&Thread>,
     arguments: Option<&JavaVMAttachArgs>,
 ) -> i32 {
+    if exit_handlers::have_begun() {
+        return JNI_ERR;
+    }
     let arguments = arguments.filter(|arguments| is_supported(arguments.version));
     // SAFETY: JNI requires null or a C string, and null or a global reference, which is read once the thread runs.
     *out = Thread::try_current().or_else(|| unsafe {
@@ -62,5 +73,6 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
 }
 
 extern "C" fn detach() -> i32 {
-    if Thread::try_current().is_none() || foreign::detach() { JNI_OK } else { JNI_ERR }
+    let is_detached = Thread::try_current().is_none() || (!exit_handlers::have_begun() && foreign::detach());
+    if is_detached { JNI_OK } else { JNI_ERR }
 }

@@ -5,6 +5,7 @@
 
 mod arrays;
 pub(super) mod calls;
+mod exceptions;
 mod invocation;
 mod objects;
 mod strings;
@@ -66,7 +67,7 @@ impl LocalReferences {
 
     /// Runs the VM's side of a call from native code.
     pub(super) fn entered<T>(&self, thread: &Thread, operation: impl FnOnce() -> T) -> T {
-        if self.critical_sections.get() == 0 {
+        if !thread.is_running() {
             thread.resume_running();
         }
         let result = operation();
@@ -82,6 +83,11 @@ impl LocalReferences {
 pub(super) unsafe fn resolve(handle: usize) -> u64 {
     // SAFETY: the caller's promise.
     if handle == 0 { 0 } else { unsafe { *(handle as *const u64) } }
+}
+
+/// For a function that says by its result whether it has thrown.
+fn status(outcome: crate::Result<()>) -> i32 {
+    outcome.map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
 }
 
 const TABLE_LENGTH: usize = size_of::<JNINativeInterface_>() / 8;
@@ -112,13 +118,13 @@ pub fn function_table() -> *const JNINativeInterface_ {
             GetSuperclass = objects::superclass,
             IsAssignableFrom = objects::is_assignable,
             GetModule = objects::module,
-            Throw = objects::throw,
-            ThrowNew = objects::throw_new,
-            ExceptionOccurred = objects::pending_exception,
-            ExceptionCheck = objects::has_pending_exception,
-            ExceptionDescribe = objects::describe_exception,
-            ExceptionClear = objects::clear_exception,
-            FatalError = objects::fatal_error,
+            Throw = exceptions::throw,
+            ThrowNew = exceptions::throw_new,
+            ExceptionOccurred = exceptions::pending,
+            ExceptionCheck = exceptions::is_pending,
+            ExceptionDescribe = exceptions::describe,
+            ExceptionClear = exceptions::clear,
+            FatalError = exceptions::fatal_error,
             PushLocalFrame = objects::push_local_frame,
             PopLocalFrame = objects::pop_local_frame,
             EnsureLocalCapacity = objects::ensure_local_capacity,

@@ -1,9 +1,10 @@
-//! JNI's functions for classes, objects, fields, references and exceptions.
+//! JNI's functions for classes, objects, fields and references.
 
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 use lanner_classfile::Type;
 
-use super::resolve;
+use super::{resolve, status};
+use crate::Result;
 use crate::class::define::Definition;
 use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
 use crate::heap::{self, Global, Local, Weak};
@@ -15,12 +16,15 @@ use crate::memory::{STRONG_ROOTS, WEAK_ROOTS};
 use crate::natives::jvm::loading::define_from_c;
 use crate::stack::activations;
 use crate::thread::{Thread, monitor};
-use crate::{Result, args, fatal};
+
+/// Local references have no limit, but HotSpot promises no more than this.
+const CAPACITIES: std::ops::RangeInclusive<i32> = 0..=1 << 16;
 
 fn field_id(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, is_static: bool) -> Result<usize> {
     class.initialize(thread)?;
     let field = lookup_field(class, name, descriptor).filter(|field| field.access.is_static() == is_static);
-    Ok(field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))?.address() as usize)
+    let message = || if is_static { name.into() } else { format!("{class}.{name} {descriptor}") };
+    Ok(field.ok_or_else(|| thread.throw(Exception::NoSuchField, message()))?.address() as usize)
 }
 
 fn field_address(object: &Local, field: FieldRef) -> usize {
@@ -56,17 +60,23 @@ c_functions! { #[inline(never)] {
         define_from_c(thread, bytes, length, Definition { name: name.as_deref(), ..Definition::by(Loader::of(thread, loader.as_ref())?) })
     }
 
-    fn find_class(thread, name: String) -> ClassRef {
-        let class = load_for_caller(thread, &name)?;
+    /// Libraries pass descriptors too, although JNI allows that only for arrays.
+    fn find_class(thread, name: Option<String>) -> ClassRef {
+        let name = name.ok_or_else(|| thread.throw(Exception::NoClassDefFound, "No class name given"))?;
+        let in_descriptor = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
+        let class = load_for_caller(thread, in_descriptor.unwrap_or(&name))?;
         class.initialize(thread).map(|()| class)
     }
 
-    fn from_reflected_method(_, object: Local) -> usize {
-        Ok(reflection::method_of(&object).map_or(0, |method| method.address() as usize))
+    /// An id is used without a check of its class, so that is initialized now.
+    fn from_reflected_method(thread, object: Local) -> usize {
+        let method = thread.non_null(reflection::method_of(&object))?;
+        method.holder.initialize(thread).map(|()| method.address() as usize)
     }
 
-    fn from_reflected_field(_, object: Local) -> usize {
-        Ok(reflection::field_of(&object).map_or(0, |field| field.address() as usize))
+    fn from_reflected_field(thread, object: Local) -> usize {
+        let field = thread.non_null(reflection::field_of(&object))?;
+        field.holder.initialize(thread).map(|()| field.address() as usize)
     }
 
     fn to_reflected_method(thread, _: ClassRef, method: MethodRef) -> Local {
@@ -89,44 +99,10 @@ c_functions! { #[inline(never)] {
         Ok(class.module().object.get())
     }
 
-    fn throw(thread, exception: Local) -> i32 {
-        thread.throw_object(&exception);
-        Ok(JNI_OK)
-    }
-
-    fn throw_new(thread, class: ClassRef, message: Option<String>) -> i32 {
-        thread.pending.set(0);
-        thread.throw_new(class, message.as_deref());
-        Ok(JNI_OK)
-    }
-
-    fn pending_exception(thread) -> Option<Local> {
-        let exception = thread.check_pending().err().map(|thrown| thread.catch(thrown));
-        Ok(exception.inspect(|exception| _ = thread.throw_object(exception)))
-    }
-
-    fn has_pending_exception(thread) -> bool {
-        Ok(thread.check_pending().is_err())
-    }
-
-    fn describe_exception(thread) -> () {
-        if let Err(thrown) = thread.check_pending() {
-            _ = thread.call_virtual(known().throwable, "printStackTrace", "()V", args![thread.catch(thrown)]);
+    fn push_local_frame(thread, capacity: i32) -> i32 {
+        if !CAPACITIES.contains(&capacity) {
+            return Ok(JNI_ERR);
         }
-        thread.pending.set(0);
-        Ok(())
-    }
-
-    fn clear_exception(thread) -> () {
-        thread.pending.set(0);
-        Ok(())
-    }
-
-    fn fatal_error(_, message: String) -> () {
-        fatal(format_args!("FATAL ERROR in native method: {message}"))
-    }
-
-    fn push_local_frame(thread, _: i32) -> i32 {
         thread.jni.frames.borrow_mut().push(thread.jni.references.borrow().len());
         Ok(JNI_OK)
     }
@@ -138,9 +114,8 @@ c_functions! { #[inline(never)] {
         Ok(result)
     }
 
-    /// Local references have no limit.
     fn ensure_local_capacity(_, capacity: i32) -> i32 {
-        Ok(if capacity < 0 { JNI_ERR } else { JNI_OK })
+        Ok(if CAPACITIES.contains(&capacity) { JNI_OK } else { JNI_ERR })
     }
 
     fn new_local(_, object: Option<Local>) -> Option<Local> {
@@ -222,12 +197,11 @@ c_functions! { #[inline(never)] {
         Ok(())
     }
 
-    fn enter_monitor(thread, object: Local) -> i32 {
-        monitor::enter_from_native(thread, object);
-        Ok(JNI_OK)
+    fn enter_monitor(thread, object: Option<Local>) -> i32 {
+        Ok(status(thread.non_null(object).map(|object| monitor::enter_from_native(thread, object))))
     }
 
-    fn exit_monitor(thread, object: Local) -> i32 {
-        Ok(monitor::exit_from_native(thread, &object).map_or(JNI_ERR, |()| JNI_OK))
+    fn exit_monitor(thread, object: Option<Local>) -> i32 {
+        Ok(status(thread.non_null(object).and_then(|object| monitor::exit_from_native(thread, &object))))
     }
 }}

@@ -4,11 +4,12 @@ use std::ffi::{CStr, c_char, c_int};
 use std::io::{PipeReader, PipeWriter, Read};
 use std::os::fd::AsRawFd;
 
+use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use crate::java::known::known;
 use crate::thread::{Thread, lifecycle, snapshot};
-use crate::{Result, args};
+use crate::{Result, args, signals};
 
 /// What `jdk.internal.misc.Signal` passes for a handler in Java, and expects for a refusal.
 const JAVA_HANDLER: usize = 2;
@@ -16,6 +17,9 @@ const REFUSED: usize = usize::MAX;
 /// From signal 1 on.
 const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN \
                      TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+
+/// A process started with `nohup` or in the background goes on ignoring these.
+const SHUTDOWNS: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 static PIPE: OnceCell<(PipeReader, PipeWriter)> = OnceCell::new();
 
@@ -30,16 +34,19 @@ extern "C" fn forward(signal: c_int) {
     }
 }
 
-extern "C" fn do_nothing(_: c_int) {}
-
-/// SIGPIPE is caught rather than ignored, since a child process would inherit the ignoring.
 pub fn prepare() {
     _ = PIPE.get_or_try_init(std::io::pipe);
-    // SAFETY: both handlers are safe to run at any time.
-    unsafe {
-        libc::signal(libc::SIGPIPE, do_nothing as *const () as usize);
-        libc::signal(libc::SIGQUIT, forward as *const () as usize);
+    // SAFETY: the handler is safe to run at any time.
+    unsafe { libc::signal(libc::SIGQUIT, forward as *const () as usize) };
+}
+
+fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
+    if signal != libc::SIGQUIT {
+        thread.call_static(thread.boot_class("jdk/internal/misc/Signal")?, "dispatch", "(I)V", args![signal])?;
+    } else if !crate::attach::start_if_asked(thread)? {
+        crate::events::print(&snapshot::dump(thread)?);
     }
+    Ok(())
 }
 
 pub fn start_dispatcher(thread: &Thread) -> Result<()> {
@@ -50,18 +57,10 @@ pub fn start_dispatcher(thread: &Thread) -> Result<()> {
     lifecycle::start(thread, &object, move |thread, _| {
         let mut signal = [0];
         while thread.blocking(|| { reader }.read_exact(&mut signal)).is_ok() {
-            if i32::from(signal[0]) == libc::SIGQUIT {
-                if !crate::attach::start_if_asked(thread)? {
-                    crate::events::print(&snapshot::dump(thread)?);
-                }
-                continue;
+            // The next signal may find memory or a thread again.
+            if let Err(thrown) = dispatch(thread, signal[0].into()) {
+                error_line!("Warning: signal {} is lost to a {}", signal[0], thread.catch(thrown).class());
             }
-            thread.call_static(
-                thread.boot_class("jdk/internal/misc/Signal")?,
-                "dispatch",
-                "(I)V",
-                args![i32::from(signal[0])],
-            )?;
         }
         Ok(())
     })
@@ -81,21 +80,20 @@ unsafe extern "C" fn JVM_RegisterSignal(signal: c_int, handler: usize) -> usize 
     if matches!(signal, libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT) {
         return REFUSED;
     }
-    // SAFETY: the handler is ours, or is one that an earlier call gave.
-    match unsafe { libc::signal(signal, if handler == JAVA_HANDLER { ours } else { handler }) } {
-        // A process started with `nohup` or in the background goes on ignoring these.
-        libc::SIG_IGN if matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM) => {
-            // SAFETY: ignoring a signal has no preconditions.
-            unsafe { libc::signal(signal, libc::SIG_IGN) };
-            libc::SIG_IGN
-        }
-        former if former == ours => JAVA_HANDLER,
-        former => former,
+    if is_kept_ignored(signal) {
+        return libc::SIG_IGN;
     }
+    // SAFETY: the handler is ours, or is one that an earlier call gave.
+    let former = unsafe { libc::signal(signal, if handler == JAVA_HANDLER { ours } else { handler }) };
+    if former == ours { JAVA_HANDLER } else { former }
+}
+
+fn is_kept_ignored(signal: c_int) -> bool {
+    SHUTDOWNS.contains(&signal) && signals::action_of(signal).sa_sigaction == libc::SIG_IGN
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_RaiseSignal(signal: c_int) -> bool {
     // SAFETY: `raise` has no preconditions.
-    unsafe { libc::raise(signal) == 0 }
+    !is_kept_ignored(signal) && unsafe { libc::raise(signal) == 0 }
 }

@@ -8,7 +8,7 @@ use crate::java::backtrace::MAX_DEPTH;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::thread::waker::{INTERRUPT, PERMIT, Waker};
-use crate::thread::{lifecycle, snapshot};
+use crate::thread::{lifecycle, snapshot, system};
 
 jvm_functions! {
     fn JVM_CurrentThread(thread) -> Option<Local> {
@@ -32,9 +32,8 @@ jvm_functions! {
 
     /// Only a thread itself can set its name in the system.
     fn JVM_SetNativeThreadName(thread, object: Local, name: Local) -> () {
-        if let Ok(name) = std::ffi::CString::new(name.text()) && thread.object() == Some(object) {
-            // SAFETY: the name is a C string.
-            unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+        if thread.object() == Some(object) {
+            system::set_own_name(&name.text());
         }
         Ok(())
     }
