@@ -8,7 +8,7 @@ use crate::java::known::known;
 use crate::jfr;
 use crate::jit::status;
 use crate::natives::system_property as property;
-use crate::thread::{Thread, snapshot};
+use crate::thread::{Thread, dump};
 use crate::{Result, args, vm};
 
 /// The text of a success or of a failure.
@@ -34,7 +34,7 @@ const COMMANDS: &[(&str, &str, Action)] = &[
     ("JFR.start", "Start a flight recording.", Recorder("DCmdStart")),
     ("JFR.stop", "Stop a flight recording.", Recorder("DCmdStop")),
     ("ManagementAgent.start_local", "Let this user's JMX clients connect.", Own(&[], start_local_agent)),
-    ("Thread.print", "Print all threads and their stacks.", Own(&["-l", "-e"], |thread, _| snapshot::dump(thread))),
+    ("Thread.print", "Print all threads and their stacks.", Own(&["-l", "-e"], |thread, _| dump::text(thread))),
     ("VM.command_line", "Print the VM's options and the program's arguments.", Own(&[], command_line)),
     ("VM.flags", "Print the flags that are not at their defaults, or with -all every flag.", Own(&["-all"], flags)),
     ("VM.system_properties", "Print the system properties.", Own(&[], |thread, _| properties(thread, ""))),
@@ -47,7 +47,7 @@ pub fn perform(thread: &Thread, operation: &str, [first, ..]: &[String; 3]) -> R
     let outcome = match operation {
         // `jcmd` prints the text of a failure only as part of a stack trace of its own.
         "jcmd" => return Ok(run_lines(thread, first)),
-        "threaddump" => snapshot::dump(thread),
+        "threaddump" => dump::text(thread),
         "properties" => properties(thread, ""),
         "agentProperties" => properties(thread, "Agent"),
         "printflag" => return Ok(print_flag(first)),

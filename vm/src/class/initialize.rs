@@ -77,7 +77,9 @@ impl Class {
                     break;
                 }
             }
+            thread.awaited_class.set(Some(self.this()));
             thread.blocking(|| finished.wait_while(&mut owner.lock(), |owner| owner.is_some()));
+            thread.awaited_class.set(None);
         }
         let outcome = self.run_initializers(thread).map_err(|thrown| self.record_failure(thread, thread.catch(thrown)));
         let mut current = owner.lock();

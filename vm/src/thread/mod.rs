@@ -1,5 +1,6 @@
 //! Java threads, which are OS threads: their state, safepoints, monitors and lifecycle.
 
+pub(crate) mod dump;
 pub(crate) mod foreign;
 pub(crate) mod lifecycle;
 pub(crate) mod monitor;
@@ -11,6 +12,7 @@ pub(crate) mod waker;
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use crate::class::ClassRef;
 use crate::class::package_access::Admission;
 use crate::heap::{self, Buffer, Local, LocalSlots, Visitor};
 use crate::java::known::known;
@@ -57,6 +59,8 @@ pub struct Thread {
     pub(crate) has_lost_page: Cell<bool>,
     /// The object whose monitor the thread wants, or on which it waits. A root.
     awaited: Cell<u64>,
+    /// The class that it waits for another thread to initialize.
+    pub(crate) awaited_class: Cell<Option<ClassRef>>,
     /// A thread that notifies this one counts too.
     blocked_count: AtomicU64,
     waited_count: Cell<u64>,
@@ -97,6 +101,7 @@ impl Thread {
             is_out_of_memory: false.into(),
             has_lost_page: false.into(),
             awaited: 0.into(),
+            awaited_class: None.into(),
             blocked_count: 0.into(),
             waited_count: 0.into(),
             cpu_clock: system::CpuClock::of_this_thread(),

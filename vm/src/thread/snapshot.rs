@@ -1,6 +1,5 @@
 //! What other threads are doing, as of one safepoint.
 
-use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -20,6 +19,8 @@ pub struct Snapshot {
     pub awaited: Option<Local>,
     /// The thread that holds that monitor.
     pub blocker: Option<Local>,
+    /// The class whose initialization by another thread it waits for.
+    pub awaited_class: Option<Local>,
     pub blocked_count: u64,
     pub waited_count: u64,
     pub allocated_bytes: usize,
@@ -102,6 +103,7 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
                 status: object.get(known().thread_status),
                 frames,
                 blocker: world.threads().find(holds).and_then(Thread::object),
+                awaited_class: subject.awaited_class.get().map(|class| class.mirror()),
                 blocked_count: subject.blocked_count.load(Relaxed),
                 waited_count: subject.waited_count.get(),
                 allocated_bytes: subject.buffer.allocated_bytes(),
@@ -112,43 +114,4 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
         };
         world.threads().filter_map(snapshot).collect()
     })
-}
-
-/// The text for SIGQUIT.
-pub fn dump(thread: &Thread) -> Result<String> {
-    let text_of = |object: &Local| -> Result<String> {
-        let text = thread.call_virtual(known().object, "toString", "()Ljava/lang/String;", crate::args![object])?;
-        Ok(text.object().map(|text| text.text()).unwrap_or_default())
-    };
-    let name_of = |object: &Local| object.get_ref(known().thread_name).map(|name| name.text()).unwrap_or_default();
-    let mut text = String::from("Full thread dump Lanner:\n");
-    for snapshot in all(thread, backtrace::MAX_DEPTH) {
-        let daemon = if snapshot.object.get(known().thread_daemon) { " daemon" } else { "" };
-        let state = thread.call_static(
-            thread.boot_class("jdk/internal/misc/VM")?,
-            "toThreadState",
-            "(I)Ljava/lang/Thread$State;",
-            crate::args![snapshot.status],
-        )?;
-        let state = text_of(&thread.non_null(state.object())?)?;
-        _ = writeln!(
-            text,
-            "\n\"{}\" #{}{daemon}\n   java.lang.Thread.State: {state}",
-            name_of(&snapshot.object),
-            snapshot.id()
-        );
-        for (depth, element) in snapshot.stack_trace(thread)?.elements().flatten().enumerate() {
-            // This drops the names of the built-in loaders, as in an exception's trace.
-            thread.call_exact(element.class(), "computeFormat", "()V", crate::args![&element])?;
-            _ = writeln!(text, "\tat {}", text_of(&element)?);
-            if let (0, Some(awaited)) = (depth, &snapshot.awaited) {
-                let holder = snapshot.blocker.as_ref().map(|holder| format!(", held by \"{}\"", name_of(holder)));
-                _ = writeln!(text, "\t- waiting on a {}{}", awaited.class(), holder.unwrap_or_default());
-            }
-            for (monitor, _) in snapshot.monitors.iter().filter(|monitor| monitor.1 == depth as i32) {
-                _ = writeln!(text, "\t- locked a {}", monitor.class());
-            }
-        }
-    }
-    Ok(text + "\n")
 }

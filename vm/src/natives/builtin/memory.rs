@@ -122,6 +122,11 @@ builtins! { unsafe_methods {
         Ok(())
     }
 
+    fn getUncompressedObject(_, _: Local, address: usize) -> Option<Local> {
+        // SAFETY: the caller answers for the address.
+        Ok(unsafe { Local::from_bits(heap::load(address, Type::Ref)) })
+    }
+
     fn allocateMemory0(_, _: Local, size: usize) -> usize {
         // SAFETY: `malloc` has no preconditions.
         Ok(unsafe { libc::malloc(size) } as usize)

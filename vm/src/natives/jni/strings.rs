@@ -6,6 +6,7 @@ use super::arrays::c_copy;
 use crate::Result;
 use crate::heap::Local;
 use crate::java::exceptions::Exception;
+use crate::java::known::known;
 use crate::thread::Thread;
 
 fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) -> Result<Vec<u16>> {
@@ -15,6 +16,11 @@ fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) -> Result<V
         .zip(usize::try_from(count).ok())
         .and_then(|(start, count)| units.get(start..start + count));
     part.map(<[u16]>::to_vec).ok_or_else(|| thread.throw_named(Exception::StringIndexOutOfBounds.class_name(), None))
+}
+
+/// `None` for a string from `AllocObject`.
+fn constructed_units(string: &Local) -> Option<Vec<u16>> {
+    string.get_ref(known().string_value).map(|_| string.units())
 }
 
 fn terminated_utf8(units: &[u16]) -> Vec<u8> {
@@ -42,12 +48,12 @@ c_functions! { #[inline(never)] {
 
     fn units(_, string: Local, is_copy: usize) -> usize {
         // SAFETY: JNI requires null or a `jboolean`.
-        Ok(unsafe { c_copy(&[string.units(), vec![0]].concat(), is_copy) })
+        Ok(constructed_units(&string).map_or(0, |units| unsafe { c_copy(&[units, vec![0]].concat(), is_copy) }))
     }
 
     fn utf8(_, string: Local, is_copy: usize) -> usize {
         // SAFETY: JNI requires null or a `jboolean`.
-        Ok(unsafe { c_copy(&terminated_utf8(&string.units()), is_copy) })
+        Ok(constructed_units(&string).map_or(0, |units| unsafe { c_copy(&terminated_utf8(&units), is_copy) }))
     }
 
     fn release(_, _: usize, copy: usize) -> () {

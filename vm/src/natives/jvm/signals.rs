@@ -8,7 +8,7 @@ use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use crate::java::known::known;
-use crate::thread::{Thread, lifecycle, snapshot};
+use crate::thread::{Thread, dump, lifecycle};
 use crate::{Result, args, signals};
 
 /// What `jdk.internal.misc.Signal` passes for a handler in Java, and expects for a refusal.
@@ -44,7 +44,7 @@ fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
     if signal != libc::SIGQUIT {
         thread.call_static(thread.boot_class("jdk/internal/misc/Signal")?, "dispatch", "(I)V", args![signal])?;
     } else if !crate::attach::start_if_asked(thread)? {
-        crate::events::print(&snapshot::dump(thread)?);
+        crate::events::print(&dump::text(thread)?);
     }
     Ok(())
 }
