@@ -40,3 +40,8 @@ fn each_domain_on_the_stack_needs_the_permission() {
 fn a_policy_file_is_enforced() {
     assert!(conforms("Granted", &[""]).contains("granted file: allowed\nother file: access denied"));
 }
+
+#[test]
+fn hooks_run_under_a_manager_that_guards_the_system_group() {
+    assert_eq!(conforms("Strict", &[""]), "dispatcher: true\nmain has ended\nthe hook ran\n");
+}

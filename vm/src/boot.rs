@@ -63,13 +63,11 @@ fn main_thread(thread: &Thread) {
     let outcome = run_main(thread);
     let status = outcome.is_err().into();
     lifecycle::end(thread, outcome);
+    // Shutdown hooks start threads, which need a live parent. They run even if a security manager objects to it.
+    let joined = lifecycle::join_group(thread, &lifecycle::main_group(), Some("DestroyJavaVM"), false);
+    _ = joined.map_err(|thrown| thread.catch(thrown));
     lifecycle::wait_for_user_threads(thread);
-    // Shutdown hooks start threads, which need a live parent.
-    let shut_down = || {
-        lifecycle::become_thread(thread, &lifecycle::system_group(), Some("DestroyJavaVM"), false)?;
-        thread.call_static(thread.boot_class("java/lang/Shutdown")?, "shutdown", "()V", &[])
-    };
-    _ = shut_down();
+    _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     crate::exit(status)
 }
 

@@ -116,7 +116,7 @@ public class Corners {
         monitors();
         Object[] subjects = {
             null, null, null, null, null, null, null, null, new int[1], new int[1][1][1],
-            java.nio.ByteBuffer.allocate(1), null, Class.class, NoMessage.class
+            java.nio.ByteBuffer.allocate(1), null, Class.class, NoMessage.class, String.class
         };
         for (int how = 0; how < subjects.length; how++) {
             int chosen = how;

@@ -73,6 +73,9 @@ void Java_Corners_fail(JNIEnv *env, jclass class, jint how, jobject subject) {
         break;
     case 12: (*env)->AllocObject(env, subject); break;
     case 13: (*env)->ThrowNew(env, subject, "a message"); break;
+    case 14:
+        if (!(*env)->GetStringUTFChars(env, (*env)->AllocObject(env, subject), NULL)) throw_saying(env, "no characters");
+        break;
     }
 }
 

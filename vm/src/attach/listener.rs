@@ -16,9 +16,8 @@ use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
 use super::{TEMPORARY_FOLDER, commands, own_user, request};
-use crate::java::known::known;
 use crate::thread::{Thread, lifecycle};
-use crate::{Result, args, vm};
+use crate::{Result, vm};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const SUCCEEDED: i32 = 0;
@@ -65,14 +64,10 @@ pub fn start(thread: &Thread) -> Result<()> {
 
 fn start_java_thread(thread: &Thread) -> Result<Sender<Request>> {
     let (sender, receiver) = channel::unbounded::<Request>();
-    let arguments = args![lifecycle::system_group(), thread.new_string("Attach Listener")?];
-    let object = thread.construct(known().thread, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", arguments)?;
-    object.set(known().thread_daemon, true);
-    lifecycle::start(thread, &object, move |thread, _| {
+    lifecycle::start_service(thread, "Attach Listener", move |thread| {
         while let Ok(([operation, arguments @ ..], reply)) = thread.blocking(|| receiver.recv()) {
             _ = reply.send(commands::perform(thread, &operation, &arguments));
         }
-        Ok(())
     })?;
     Ok(sender)
 }

@@ -47,13 +47,9 @@ pub fn attach(name: Option<String>, group: impl FnOnce() -> Option<Local>, is_da
     IS_USER.set(Some(!is_daemon));
     detach_at_end(1);
     lifecycle::count_user_threads((!is_daemon).into());
-    let start = || {
-        let group = group().unwrap_or_else(lifecycle::main_group);
-        let object = lifecycle::become_thread(thread, &group, name.as_deref(), is_daemon)?;
-        thread.call_exact(group.class(), "add", "(Ljava/lang/Thread;)V", crate::args![group, &object])?;
-        crate::Result::Ok(())
-    };
-    let has_started = start().map_err(|thrown| drop(thread.catch(thrown))).is_ok();
+    let joined =
+        lifecycle::join_group(thread, &group().unwrap_or_else(lifecycle::main_group), name.as_deref(), is_daemon);
+    let has_started = joined.map_err(|thrown| drop(thread.catch(thrown))).is_ok();
     thread.stop_running();
     if !has_started {
         detach();

@@ -16,6 +16,7 @@ use crate::stack::FrameStack;
 use crate::{Result, args, signals, vm};
 
 const NORMAL_PRIORITY: i32 = 5;
+const SERVICE_PRIORITY: i32 = 9;
 const SMALLEST_STACK: usize = 128 << 10;
 /// Address space that threads leave to the compilers and the collector, whose failed allocations would be fatal.
 const HEADROOM: usize = 256 << 20;
@@ -101,6 +102,30 @@ pub fn become_thread(thread: &Thread, group: &Local, name: Option<&str>, is_daem
     thread.call_exact(known().thread, "<init>", descriptor, args![&object, group, name])?;
     object.set(known().thread_daemon, is_daemon);
     Ok(object)
+}
+
+/// As `become_thread`, for a thread that its group is to list as a started one.
+pub fn join_group(thread: &Thread, group: &Local, name: Option<&str>, is_daemon: bool) -> Result<()> {
+    add_to_group(thread, group, &become_thread(thread, group, name, is_daemon)?)
+}
+
+fn add_to_group(thread: &Thread, group: &Local, object: &Local) -> Result<()> {
+    thread
+        .call_exact(thread.boot_class("java/lang/ThreadGroup")?, "add", "(Ljava/lang/Thread;)V", args![group, object])
+        .map(drop)
+}
+
+/// Starts a daemon of the system group for the VM's own work.
+pub fn start_service(thread: &Thread, name: &str, body: impl FnOnce(&Thread) + Send + 'static) -> Result<()> {
+    let arguments = args![system_group(), thread.new_string(name)?];
+    let object = thread.construct(known().thread, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", arguments)?;
+    object.set(known().thread_daemon, true);
+    object.set(known().thread_priority, SERVICE_PRIORITY);
+    add_to_group(thread, &system_group(), &object)?;
+    start(thread, &object, |thread, _| {
+        body(thread);
+        Ok(())
+    })
 }
 
 /// Makes `object` the current thread's `java.lang.Thread`, and alive.

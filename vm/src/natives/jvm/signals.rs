@@ -7,7 +7,6 @@ use std::os::fd::AsRawFd;
 use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
-use crate::java::known::known;
 use crate::thread::{Thread, dump, lifecycle};
 use crate::{Result, args, signals};
 
@@ -51,10 +50,7 @@ fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
 
 pub fn start_dispatcher(thread: &Thread) -> Result<()> {
     let Some((reader, _)) = PIPE.get() else { return Ok(()) };
-    let arguments = args![lifecycle::system_group(), thread.new_string("Signal Dispatcher")?];
-    let object = thread.construct(known().thread, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", arguments)?;
-    object.set(known().thread_daemon, true);
-    lifecycle::start(thread, &object, move |thread, _| {
+    lifecycle::start_service(thread, "Signal Dispatcher", move |thread| {
         let mut signal = [0];
         while thread.blocking(|| { reader }.read_exact(&mut signal)).is_ok() {
             // The next signal may find memory or a thread again.
@@ -62,7 +58,6 @@ pub fn start_dispatcher(thread: &Thread) -> Result<()> {
                 error_line!("Warning: signal {} is lost to a {}", signal[0], thread.catch(thrown).class());
             }
         }
-        Ok(())
     })
 }
 
