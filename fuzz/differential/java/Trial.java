@@ -21,6 +21,9 @@ public abstract class Trial implements LongSupplier {
     static int longLimit;
     /** Takes in each observation in order. */
     static long trail;
+    /** Set once the program has used a {@link Racer} or a {@link Mortal}. */
+    static boolean races;
+    static boolean finalizes;
 
     static final class Failure extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -52,6 +55,9 @@ public abstract class Trial implements LongSupplier {
             }
             for (int method = 0; method < methods(); method++) {
                 longLimit = in.longLimit();
+                if (races) {
+                    Racer.wake();
+                }
                 try {
                     see(call(method, in));
                 } catch (VerifyError | ClassFormatError invalid) {
@@ -65,6 +71,8 @@ public abstract class Trial implements LongSupplier {
                 }
             }
         }
+        see(races ? Racer.finish() : 0);
+        see(finalizes ? Mortal.finish() : 0);
         return trail;
     }
 

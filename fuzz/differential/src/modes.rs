@@ -14,6 +14,8 @@ pub enum Mode {
     Level4,
     /// Level 4 with forced deoptimizations and collections, and other stress flags that the seed picks.
     Stress,
+    /// Level 4 with several collections at each forced one, and no forced deoptimization to take its frames away.
+    Collections,
     /// Level 4 from the `JitCache` of an earlier run.
     Warm,
     /// The same, where `Node` had other fields and methods in the earlier run.
@@ -56,8 +58,8 @@ const OPTIONAL_STRESS: [&str; 6] = [
 ];
 
 impl Mode {
-    pub const ALL: [Mode; 6] =
-        [Mode::Interpreter, Mode::Level1, Mode::Level2, Mode::Level3, Mode::Level4, Mode::Stress];
+    pub const ALL: [Mode; 7] =
+        [Mode::Interpreter, Mode::Level1, Mode::Level2, Mode::Level3, Mode::Level4, Mode::Stress, Mode::Collections];
     pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
 
     pub(crate) fn training(self) -> Option<Training> {
@@ -79,6 +81,7 @@ impl Mode {
             Mode::Level3 => [&["-XX:TieredStopAtLevel=3"][..], &COLLECTING].concat(),
             Mode::Level4 => vec!["-XX:+VerifySSA"],
             Mode::Stress => [&["-XX:+DeoptimizeALot"][..], &COLLECTING].concat(),
+            Mode::Collections => vec!["-XX:+ScavengeALot", "-XX:ScavengeALotInterval=100", "-XX:+FullGCALot"],
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
             Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],

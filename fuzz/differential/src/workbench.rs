@@ -12,9 +12,12 @@ use tempfile::TempDir;
 use crate::{Mode, Program};
 
 /// What programs are compiled against. A failure's folder gets a copy.
-pub const SUPPORT: [(&str, &str); 4] = [
+pub const SUPPORT: [(&str, &str); 7] = [
     ("Inputs.java", include_str!("../java/Inputs.java")),
+    ("Mortal.java", include_str!("../java/Mortal.java")),
     ("Node.java", include_str!("../java/Node.java")),
+    ("Racer.java", include_str!("../java/Racer.java")),
+    ("Raw.java", include_str!("../java/Raw.java")),
     ("Shape.java", include_str!("../java/Shape.java")),
     ("Trial.java", include_str!("../java/Trial.java")),
 ];
@@ -71,7 +74,8 @@ impl Workbench {
         let other_node = write_other_node(folder.path())?;
         let mut workbench = Workbench { folder, javac, answers };
         for files in [tools, support, other_node] {
-            workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror"], &files)?;
+            // The last option lets `Raw` name `Unsafe` without a warning.
+            workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror", "-XDignore.symbol.file"], &files)?;
         }
         Ok(workbench)
     }

@@ -86,8 +86,18 @@ pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
 }
 
 impl Heap {
-    /// A young collection, then a full one if it is asked for or due.
     fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
+        if !vm().flags.runtime.full_gc_a_lot {
+            return self.run_once(world, cause, full);
+        }
+        // Each moves what is live once more: to a survivor space, to the old generation, and down within that.
+        for full in [None, None, full.or(Some(SoftPolicy::Keep))] {
+            self.run_once(world, cause, full);
+        }
+    }
+
+    /// A young collection, then a full one if it is asked for or due.
+    fn run_once(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
         let (before, start) = (self.used(), Instant::now());
         let is_full = self.run_collectors(world, full);
         if is_full {

@@ -23,7 +23,7 @@ use crate::vm;
 const EVENTS_PER_GROWTH: u64 = 256;
 /// A program starts with this many collections, one at each allocation, so that the shortest gets them too.
 const BURST: u64 = 256;
-/// A collection of a heap n times this size is forced n times as rarely.
+/// A collection of a heap n times this size is forced n times as rarely. So is a dearer one, under `FullGCALot`.
 const SMALL_HEAP: usize = 4 << 20;
 
 static SEED: Lazy<u32> = Lazy::new(|| match vm().flags.stress.seed {
@@ -82,7 +82,8 @@ pub fn at_allocation(thread: &Thread) {
         heap::collect(thread, Cause::Stress);
         let interval = next_interval(vm().flags.runtime.scavenge_a_lot_interval, events);
         let in_burst = BEFORE_MAIN.get().is_some_and(|&before| events < before + BURST);
-        let scaled = interval.saturating_mul((vm().heap.used() / SMALL_HEAP + 1) as u32);
+        let cost = (vm().heap.used() / SMALL_HEAP + 1) as u32 * if vm().flags.runtime.full_gc_a_lot { 4 } else { 1 };
+        let scaled = interval.saturating_mul(cost);
         countdown.set(if in_burst { 1 } else { scaled });
     }
 }

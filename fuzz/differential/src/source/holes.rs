@@ -41,7 +41,7 @@ impl Writer {
     pub(super) fn statement(&mut self) -> String {
         self.statements_left -= 1;
         self.cost += self.repeats;
-        let table = self.pick(&templates::STATEMENTS);
+        let table = self.pick(self.statements);
         let template = self.choose(table);
         let outer = (self.repeats, self.indices.len(), self.labels.len());
         let text = self.fill(template, EXPRESSION_DEPTH);

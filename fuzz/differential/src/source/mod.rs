@@ -1,14 +1,16 @@
 //! Writes a Java class by filling the holes of templates. `templates.rs` lists those and explains the holes.
 //!
 //! Each program uses a random half of the templates and types, since faults hide in combinations that an even mix
-//! makes rare. Loops count what they multiply, so that a call stays cheap.
+//! makes rare. Every third is about memory. Loops count what they multiply, so that a call stays cheap.
 
 mod holes;
+mod memory_templates;
 mod templates;
 mod types;
 
 use fastrand::Rng;
 
+use self::templates::Template;
 use self::types::{PRIMITIVES, Type};
 use crate::marked::removable;
 
@@ -35,6 +37,7 @@ struct Writer {
     dice: Rng,
     /// Decides which templates this program uses.
     taste: u64,
+    statements: &'static [&'static [Template]],
     primitives: Vec<&'static Type>,
     methods: Vec<Method>,
     names: usize,
@@ -58,6 +61,7 @@ pub fn class(seed: u64, calls_bytecode: bool, mut dice: Rng) -> String {
     let mut writer = Writer {
         dice,
         taste,
+        statements: if seed % 3 == 1 { &templates::MEMORY_STATEMENTS } else { &templates::STATEMENTS },
         primitives,
         methods,
         names: 0,

@@ -18,10 +18,15 @@
 //! `n` is usually a little under the arrays' length, `k` from 0 to 2, `by` positive and `rare` false. The bounds of
 //! loops have no holes, so that no smaller program runs for ever.
 
+use super::memory_templates::{MOVING, OTHER_THREADS, UNSAFE};
+
 pub type Template = (usize, &'static str);
 
 pub const STATEMENTS: [&[Template]; 8] =
     [ASSIGNMENTS, ASSIGNMENTS, OBJECTS, OBJECTS, CONTROL, CONTROL, LOOPS, ARRAY_LOOPS];
+/// For the programs that are about memory.
+pub const MEMORY_STATEMENTS: [&[Template]; 8] =
+    [ASSIGNMENTS, OBJECTS, CONTROL, LOOPS, MOVING, MOVING, UNSAFE, OTHER_THREADS];
 
 const ASSIGNMENTS: &[Template] = &[
     (3, "`place $N` `?+=¦-=¦*=¦+=` `$N`;"),

@@ -21,6 +21,8 @@ flags! {
     ScavengeALot scavenge_a_lot: bool = false;
     /// Mean number of allocations of a thread before the first forced collection. It grows with each one.
     ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
+    /// Make each collection three at one safepoint: two young ones, then a full one.
+    FullGCALot full_gc_a_lot: bool = false;
     /// Check every root and every object after each collection, and abort at the first fault.
     VerifyAfterGC verify_after_gc: bool = false;
     /// Where the report of a crash goes. `%p` is the process id.
