@@ -3,6 +3,8 @@
 //! `docs/llvm-tier.md` gives the design and its reasons.
 
 mod build;
+mod check;
+mod ir;
 mod link;
 mod lower;
 mod opt;
@@ -45,13 +47,20 @@ impl Compiler for LlvmTier {
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
-        match stages::runs(query, "llvm") {
-            true => machine.optimize(&module, &lower::passes(&graph, query.flags()))?,
-            false => machine.prepare_unoptimized(&module)?,
-        }
+        let is_optimized = stages::runs(query, "llvm");
+        let passes = if is_optimized { lower::passes(&graph, query.flags()) } else { lower::required_passes() };
+        machine.optimize(&module, &passes)?;
         views::show_llvm(query, "after optimization", &module);
         views::remark_on_llvm_loops(task, query, &module);
-        link::link(&machine.emit(&module)?, &graph, tables, query, placer)
+        let verifies = query.flags().stress.verify_ssa;
+        if verifies {
+            check::check_ir(&module, &check::homes_by_site(&graph, &tables))?;
+        }
+        let code = link::link(&machine.emit(&module)?, &graph, tables, query, placer)?;
+        if verifies {
+            check::check_stack_maps(&code.sites)?;
+        }
+        Ok(code)
     }
 
     fn target(&self) -> String {

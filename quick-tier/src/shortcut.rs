@@ -32,6 +32,8 @@ pub enum Op {
     PutField(FieldRef),
     Intrinsic(Intrinsic, MethodRef),
     CheckNotNull,
+    /// Its object has been checked.
+    CheckNoFinalizer,
     /// That the receiver has this method at this index of its vtable.
     CheckTarget(MethodRef, u32),
 }
@@ -335,6 +337,7 @@ fn perform(
     match instruction {
         Nop | Pop(_) => {}
         Dup { count, skip } => duplicate(&mut walk.scope().stack, count, skip),
+        RegisterFinalizer => walk.check(Op::CheckNoFinalizer, inputs[0])?,
         Goto(target) => walk.jump(target)?,
         Store(_, local) => walk.scope().locals[usize::from(local)] = Some(inputs[0]),
         Increment(local, amount) => {

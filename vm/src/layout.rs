@@ -19,6 +19,10 @@ pub mod object {
     pub const HASH_SHIFT: u32 = 4;
 }
 
+/// `Unsafe` names a static field by its class's `java.lang.Class`, and an offset that is the field's address. No field
+/// of a `Class` itself lies that far into it.
+pub const LOWEST_STATIC_OFFSET: i32 = crate::memory::ROOTS.start as i32;
+
 /// The write barrier. After storing a reference at `slot`, with no safepoint between, write `DIRTY` to the byte at
 /// `TABLE + (slot >> SHIFT)`. Static fields need it too.
 pub mod card {
@@ -86,6 +90,8 @@ pub mod class {
     pub(crate) const DISPLAY: i32 = offset_of!(Class, supertypes.display) as i32;
     /// The size of an instance. For a class that must not be allocated inline, more than any buffer holds.
     pub const INLINE_SIZE: i32 = offset_of!(Class, inline_size) as i32;
+    /// A byte, 1 if the class or a superclass has a `finalize` that does something.
+    pub const HAS_FINALIZER: i32 = offset_of!(Class, has_finalizer) as i32;
     /// The class of a reference array's elements; 0 for any other class.
     pub const ELEMENT_CLASS: i32 = offset_of!(Class, element_class) as i32;
     /// The address of the slot that holds the `java.lang.Class`.

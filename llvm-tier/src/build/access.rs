@@ -6,6 +6,7 @@ use lanner_vm::class::{ClassRef, FieldRef, Link};
 use lanner_vm::jit::{Constant, Continuation, Form};
 
 use super::facts::Facts;
+use super::path::UNLIKELY;
 use super::{Builder, Step};
 use crate::ssa::{Op, Order, State, Value};
 
@@ -31,6 +32,9 @@ impl Builder<'_> {
         }
         let op = Op::LoadField(field, field.access.is_volatile());
         if let Some(known) = self.path.known.load(op, object.as_slice()) {
+            if self.path.known.is_trusted(op, object.as_slice()) {
+                self.query.rely_on_fixed(field);
+            }
             return known;
         }
         let value = self.append(op, object.as_slice(), Some(field.ty.kind()), None);
@@ -154,6 +158,24 @@ impl Builder<'_> {
         self.graph.origins.insert(object, (self.body().method, self.pc()));
         self.facts.insert(object, Facts { non_null: true, ..Facts::default() });
         object
+    }
+
+    /// `object` is the receiver of `Object`'s constructor.
+    pub(super) fn register_finalizer(&mut self, object: Value) -> Step {
+        let class = self.class_of(object);
+        let has_finalizer = self.compute(Op::HasFinalizer, &[class], Kind::Int);
+        let is_likely = self.facts(object).class.is_some_and(|class| class.has_finalizer);
+        if !is_likely && self.may_speculate(Reason::Intrinsic) {
+            return self.guard(has_finalizer, false, Reason::Intrinsic);
+        }
+        let mut paths = Vec::new();
+        let without = self.branch_off((has_finalizer, true), UNLIKELY, |this| {
+            let state = this.state_after();
+            this.append(Op::RegisterFinalizer, &[object], None, Some(state));
+            this.collect(Ok(()), &mut paths)
+        });
+        self.collect(without, &mut paths);
+        self.merge(paths)
     }
 
     pub(super) fn enter_monitor(&mut self, object: Value) -> Step {

@@ -79,6 +79,7 @@ impl Builder<'_> {
             }
             CheckCast(_) => self.check_cast(operands[0]).map(|()| Some(operands[0]))?,
             InstanceOf(_) => Some(self.instance_of(operands[0])?),
+            RegisterFinalizer => self.register_finalizer(operands[0]).map(|()| None)?,
             MonitorEnter => self.enter_monitor(operands[0]).map(|()| None)?,
             MonitorExit => self.exit_monitor(operands[0]).map(|()| None)?,
         };
@@ -245,7 +246,7 @@ impl Builder<'_> {
         }
         let constructors = self.scopes.iter().filter(|it| it.receiver == receiver && it.body.method.holder == class);
         if let Some(object) = receiver.filter(|&it| self.graph[it].op.is_fresh() && constructors.count() == 1) {
-            self.path.known.settle(object, class, |field| field.is_fixed_by_constructor());
+            self.path.known.settle(object, class, |field| self.query.is_fixed_by_constructor(field));
         }
     }
 

@@ -38,19 +38,20 @@ impl Builder<'_> {
             // As a volatile load, it is not reused after a collection has cleared it.
             ReferenceGet => (Op::LoadField(self.query.referent_field(), true), args),
             ReachabilityFence => (Op::KeepAlive, args),
-            CompareAndExchange(_) => (Op::CompareAndExchange, &args[1..]),
-            GetAndAdd => (Op::AtomicAdd, &args[1..]),
-            GetAndSet => (Op::AtomicSwap, &args[1..]),
+            CompareAndExchange(_) => return self.finish_update(Op::CompareAndExchange, &args[1..]),
+            GetAndAdd => return self.finish_update(Op::AtomicAdd, &args[1..]),
+            GetAndSet => return self.finish_update(Op::AtomicSwap, &args[1..]),
             LoadFence => (Op::Fence(Fence::Acquire), &args[1..]),
             StoreFence => (Op::Fence(Fence::Release), &args[1..]),
             FullFence => (Op::Fence(Fence::Full), &args[1..]),
-            UnsafeGet { ty, volatile } => return self.load_raw(ty, volatile, &args[1..]),
-            UnsafePut { ty, volatile } => return self.store_raw(ty, order(volatile), &args[1..]),
-            UnsafePutRelease(ty) => return self.store_raw(ty, Order::Release, &args[1..]),
-            CompareAndSet(ty) => {
-                let old = self.append(Op::CompareAndExchange, &args[1..], Some(ty.kind()), None);
-                let succeeded = self.test(Condition::Eq, old, args[3]);
-                return self.finish(succeeded);
+            UnsafeGet { ty, volatile } => return Some(self.load_raw(ty, volatile, &args[1..])),
+            UnsafePut { ty, volatile } => return Some(self.store_raw(ty, order(volatile), &args[1..])),
+            UnsafePutRelease(ty) => return Some(self.store_raw(ty, Order::Release, &args[1..])),
+            CompareAndSet(_) => {
+                return Some(self.update_raw(Op::CompareAndExchange, &args[1..]).map(|old| {
+                    let succeeded = self.test(Condition::Eq, old, args[3]);
+                    self.complete(Some(succeeded));
+                }));
             }
             RefersTo => {
                 let load = Op::LoadField(self.query.referent_field(), true);
@@ -100,6 +101,10 @@ impl Builder<'_> {
     pub(super) fn finish(&mut self, result: Value) -> Option<Step> {
         self.complete(Some(result));
         Some(Ok(()))
+    }
+
+    fn finish_update(&mut self, op: Op, args: &[Value]) -> Option<Step> {
+        Some(self.update_raw(op, args).map(|old| self.complete(Some(old))))
     }
 
     /// Builds `fast`, and one real call for the paths that it puts aside.

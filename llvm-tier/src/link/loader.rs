@@ -9,7 +9,8 @@ use object::{
 use rustc_hash::FxHashMap;
 
 use super::{Elf, malformed};
-use crate::lower::{ENTRY_SYMBOL, Tables};
+use crate::ir::ENTRY_SYMBOL;
+use crate::lower::Tables;
 
 /// The code cache aligns to this.
 const MAX_ALIGNMENT: u64 = 64;

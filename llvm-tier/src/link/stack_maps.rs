@@ -159,14 +159,18 @@ fn shifted(slot: StackSlot, by: i32) -> StackSlot {
 }
 
 /// A pair may hold vectors of references. One whose base is a constant is outside the heap.
+///
+/// LLVM lists a base by itself only if the code uses it again. But a second collection at the same call reads it too.
 fn roots(locations: &[(Location, i32)]) -> Result<Vec<(StackSlot, StackSlot)>, Bailout> {
     let mut roots = Vec::new();
     for pair in locations.chunks(2) {
         match *pair {
             [(Location::Stack(base), size), (Location::Stack(derived), derived_size)] if size == derived_size => {
                 for by in (0..size).step_by(8) {
-                    let root = (shifted(base, by), shifted(derived, by));
-                    roots.extend((!roots.contains(&root)).then_some(root));
+                    let (base, derived) = (shifted(base, by), shifted(derived, by));
+                    for root in [(base, base), (base, derived)] {
+                        roots.extend((!roots.contains(&root)).then_some(root));
+                    }
                 }
             }
             [(Location::Constant(_), _), _] | [_, (Location::Constant(_), _)] => {}

@@ -9,6 +9,7 @@ use lanner_vm::layout::{object, thread};
 
 use super::Lowering;
 use super::emit::{Ir, built, result};
+use super::heap::element_access;
 use super::memory::Access;
 use crate::ssa::{Fence, Graph, Order, State};
 
@@ -34,12 +35,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
             ir.enter(inside);
             let slot = this.static_symbol(cache.cache);
             let address = this.element_address(Type::Ref, this.load_non_null(slot, Access::Invariant), index);
-            this.load_non_null(address, Access::Invariant)
+            this.load_non_null(address, element_access(Type::Ref))
         };
         self.either_value(from_cache, |this| {
             let boxed = this.allocate_blank(Form::Box(cache));
             this.store_field(cache.value, Order::Plain, &[boxed, value], false);
-            this.call_leaf("publish", &[]);
+            this.call_leaf("publish", &[boxed]);
             boxed
         })
     }
@@ -62,7 +63,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.fence(Fence::Release);
             array
         };
-        self.either_value(from_buffer, |this| this.allocate_in_vm("NewArray", args, state))
+        self.either_value(from_buffer, |this| {
+            this.allocate_in_vm("NewArray", &[args[0], args[1], this.homes_to_clobber()], state)
+        })
     }
 
     pub(super) fn allocate_in_vm(&mut self, routine: &str, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {

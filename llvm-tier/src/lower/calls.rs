@@ -14,7 +14,8 @@ use lanner_vm::layout::{method, thread};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES};
-use super::{ENTRY_SYMBOL, Lowering, SitePlan};
+use super::{Lowering, SitePlan};
+use crate::ir::ENTRY_SYMBOL;
 use crate::ssa::{Graph, Op, State, Value};
 
 /// `graalcc` takes System V's arguments, and never allocates r14 or r15.
@@ -208,7 +209,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn check_stack(&mut self, state: State) {
         self.either_way(
             |this, slow| this.ir.proceed_if(this.has_stack_room(), slow),
-            |this| _ = this.call_runtime("CheckStack", &[], state, OnException::Propagate),
+            |this| _ = this.call_runtime("CheckStack", &[this.homes_to_clobber()], state, OnException::Propagate),
         );
     }
 
@@ -217,7 +218,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             let request = this.load(Type::Byte, this.thread(thread::POLL), Access::Vm);
             this.ir.proceed_if(this.ir.equals(request, this.ir.like(request, 0)), slow);
         };
-        self.either_way(unless_requested, |this| _ = this.call_runtime("Poll", &[], state, OnException::Dispatch));
+        self.either_way(unless_requested, |this| {
+            _ = this.call_runtime("Poll", &[this.homes_to_clobber()], state, OnException::Dispatch)
+        });
     }
 
     pub(super) fn osr_local(&self, slot: u32, kind: Kind) -> Ir<'ctx> {

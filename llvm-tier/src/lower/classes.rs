@@ -34,6 +34,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.ir.equals(state, self.ir.int(class::INITIALIZED as i32))
     }
 
+    pub(super) fn has_finalizer(&self, class: Ir<'ctx>) -> Ir<'ctx> {
+        let address = self.ir.offset(self.ir.pointer_to(class), class::HAS_FINALIZER);
+        self.ir.is_nonzero(self.load(Type::Byte, address, Access::Invariant))
+    }
+
     /// One half of `class`'s secondary entry for `supertype`.
     fn secondary_entry(&self, class: Ir<'ctx>, supertype: Ir<'ctx>, half: i32) -> Ir<'ctx> {
         let ir = &self.ir;

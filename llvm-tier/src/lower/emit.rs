@@ -15,11 +15,12 @@ use inkwell::values::{
 use inkwell::{AddressSpace, IntPredicate};
 use lanner_bytecode::{BinaryOp, Kind, Type};
 
+use crate::ir::HEAP_ADDRESS_SPACE;
+
 pub type Ir<'ctx> = BasicValueEnum<'ctx>;
 
 /// The weights of a branch whose false side is a slow path.
 pub const FAST_PATH: [u32; 2] = [2000, 1];
-const HEAP_ADDRESS_SPACE: u16 = 1;
 
 /// The builder fails only if it is misused.
 #[track_caller]

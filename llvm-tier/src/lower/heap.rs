@@ -1,5 +1,7 @@
 //! Fields, elements and `Unsafe`'s accesses.
 
+use std::num::NonZero;
+
 use inkwell::values::InstructionOpcode::{LShr, Mul};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use lanner_bytecode::{Kind, Type};
@@ -11,10 +13,12 @@ use super::emit::{Ir, built};
 use super::memory::{Access, instruction};
 use crate::ssa::{Heap, Order};
 
-/// LLVM vectorizes only plain accesses, and folds only those into other instructions.
+/// A copy of a constant size up to this is one load and one store of a vector.
+const LARGEST_INLINE_COPY: i64 = 128;
+
 fn ordering(order: Order) -> AtomicOrdering {
     match order {
-        Order::Plain => AtomicOrdering::NotAtomic,
+        Order::Plain => AtomicOrdering::Unordered,
         Order::Release => AtomicOrdering::Release,
         Order::Volatile => AtomicOrdering::SequentiallyConsistent,
     }
@@ -28,7 +32,7 @@ fn access(heap: Option<Heap>, order: Order) -> Access {
     Access::Java(heap, ordering(order))
 }
 
-fn element_access(array: Type) -> Access {
+pub(super) fn element_access(array: Type) -> Access {
     access(Some(Heap::elements(array)), Order::Plain)
 }
 
@@ -39,9 +43,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         if ty.size() < 4 { self.ir.resize(stored, self.ir.kind_type(Kind::Int), is_signed) } else { stored }
     }
 
-    fn store_java(&self, ty: Type, address: Ir<'ctx>, value: Ir<'ctx>, access: Access, alignment: usize) {
+    fn store_java(&self, ty: Type, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) {
         let stored = if ty.size() < 4 { self.ir.resize(value, self.ir.storage_type(ty), false) } else { value };
-        built(self.store(address, stored, access).set_alignment(alignment as u32));
+        self.store(address, stored, access);
     }
 
     fn mark_card(&self, slot: Ir<'ctx>) {
@@ -73,7 +77,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn store_field(&mut self, field: FieldRef, order: Order, args: &[Ir<'ctx>], needs_card: bool) {
         let address = self.field_address(field, (!field.access.is_static()).then_some(args[0]));
         let access = access(Some(Heap::Field(field)), order);
-        self.store_java(field.ty, address, args[args.len() - 1], access, field.ty.size());
+        self.store_java(field.ty, address, args[args.len() - 1], access);
         if field.ty == Type::Ref && needs_card {
             self.mark_card(address);
         }
@@ -89,24 +93,33 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn store_element(&self, array_type: Type, ty: Type, args: &[Ir<'ctx>], needs_card: bool) {
         let address = self.element_address(ty, args[0], args[1]);
-        self.store_java(ty, address, args[2], element_access(array_type), ty.size());
+        self.store_java(ty, address, args[2], element_access(array_type));
         if ty == Type::Ref && needs_card {
             self.mark_card(address);
         }
     }
 
-    pub(super) fn copy_elements(&self, ty: Type, args: &[Ir<'ctx>]) {
+    /// `known` is the count, if that is a constant.
+    pub(super) fn copy_elements(&self, ty: Type, args: &[Ir<'ctx>], known: Option<i64>) {
         let ir = &self.ir;
         let (source, target) = (self.element_address(ty, args[0], args[1]), self.element_address(ty, args[2], args[3]));
-        let count = ir.zero_extend(args[4], Kind::Long);
-        if ty == Type::Ref {
-            self.call_leaf("CopyReferences", &[source, target, count]);
-            return;
+        let (count, element_size) = (ir.zero_extend(args[4], Kind::Long), ty.size() as i64);
+        match known {
+            _ if ty == Type::Ref => _ = self.call_leaf("CopyReferences", &[source, target, count]),
+            Some(count @ 1..) if count * element_size <= LARGEST_INLINE_COPY => {
+                let lane = built(
+                    ir.context.custom_width_int_type(NonZero::new(8 * ty.size() as u32).expect("a type has a size")),
+                );
+                let access = Access::Unaligned(Some(Heap::elements(ty)));
+                self.store(target, self.load_as(lane.vec_type(count as u32).into(), source, access), access);
+            }
+            _ => {
+                let call =
+                    self.call_leaf("CopyNumbers", &[source, target, ir.binary(Mul, count, ir.long(element_size))]);
+                let call = call.try_as_basic_value().expect_instruction("it has no result");
+                self.set_alias_class(call, element_access(ty));
+            }
         }
-        let size = ir.binary(Mul, count, ir.long(ty.size() as i64));
-        let overloads = [target.get_type(), source.get_type(), size.get_type()];
-        let call = ir.intrinsic("llvm.memmove", &overloads, &[target, source, size, ir.truth(false)]);
-        self.set_alias_class(call.try_as_basic_value().expect_instruction("it has no result"), element_access(ty));
     }
 
     pub(super) fn array_length(&self, array: Ir<'ctx>) -> Ir<'ctx> {
@@ -123,14 +136,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     /// A plain access of a number may be unaligned.
-    fn raw_access(ty: Type, order: Order, heap: Option<Heap>) -> (Access, usize) {
-        (access(heap, order), if order == Order::Plain && ty != Type::Ref { 1 } else { ty.size() })
+    fn raw_access(ty: Type, order: Order, heap: Option<Heap>) -> Access {
+        let may_be_unaligned = order == Order::Plain && ty != Type::Ref && ty.size() > 1;
+        if may_be_unaligned { Access::Unaligned(heap) } else { access(heap, order) }
     }
 
     pub(super) fn load_raw(&self, ty: Type, is_volatile: bool, heap: Option<Heap>, args: &[Ir<'ctx>]) -> Ir<'ctx> {
-        let (access, alignment) = Self::raw_access(ty, order_of_load(is_volatile), heap);
-        let value = self.load(ty, self.raw_address(args), access);
-        built(instruction(value).set_alignment(alignment as u32));
+        let value = self.load(ty, self.raw_address(args), Self::raw_access(ty, order_of_load(is_volatile), heap));
         match ty {
             Type::Boolean => self.ir.zero_extend(self.ir.is_nonzero(value), Kind::Int),
             _ => self.widen(value, ty),
@@ -138,8 +150,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn store_raw(&self, ty: Type, order: Order, heap: Option<Heap>, args: &[Ir<'ctx>]) {
-        let ((access, alignment), address) = (Self::raw_access(ty, order, heap), self.raw_address(args));
-        self.store_java(ty, address, args[2], access, alignment);
+        let address = self.raw_address(args);
+        self.store_java(ty, address, args[2], Self::raw_access(ty, order, heap));
         if ty == Type::Ref {
             self.mark_card(address);
         }

@@ -6,7 +6,7 @@ define internal void @mark_card(ptr addrspace(1) %slot) #3 {
   %address = ptrtoint ptr addrspace(1) %slot to i64
   %index = lshr i64 %address, CARD_SHIFT
   %card = getelementptr i8, ptr @cards, i64 %index
-  store i8 CARD_DIRTY, ptr %card
+  store atomic i8 CARD_DIRTY, ptr %card unordered, align 1
   ret void
 }
 
@@ -34,12 +34,12 @@ refill:
 header:
   %object = phi ptr addrspace(1) [ %top, %bump ], [ %refilled, %refill ]
   %class.slot = getelementptr i8, ptr addrspace(1) %object, i64 OBJECT_CLASS
-  store i32 %class, ptr addrspace(1) %class.slot
+  store atomic i32 %class, ptr addrspace(1) %class.slot unordered, align 4
   %is_blank = icmp eq i32 %length, 0
   br i1 %is_blank, label %done, label %array
 array:
   %length.slot = getelementptr i8, ptr addrspace(1) %object, i64 ARRAY_LENGTH
-  store i32 %length, ptr addrspace(1) %length.slot
+  store atomic i32 %length, ptr addrspace(1) %length.slot unordered, align 4
   br label %done
 done:
   fence release
@@ -47,7 +47,8 @@ done:
 }
 
 ; Unlike a fence it writes nothing, so loads move across it. No store rises above it, because it may not return.
-define internal void @publish() alwaysinline nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite) {
+; It takes the object, since LLVM knows that a call reads nothing of a new one that it is not given.
+define internal void @publish(ptr addrspace(1) captures(none) %object) alwaysinline nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite) {
   fence release
   ret void
 }
@@ -57,14 +58,14 @@ define internal i1 @same_bytes(ptr addrspace(1) %a, ptr addrspace(1) %b) alwaysi
 start:
   %a.head = getelementptr i8, ptr addrspace(1) %a, i64 ARRAY_LENGTH
   %b.head = getelementptr i8, ptr addrspace(1) %b, i64 ARRAY_LENGTH
-  %length = load i64, ptr addrspace(1) %a.head
+  %length = load atomic i64, ptr addrspace(1) %a.head unordered, align 8
   br label %compare
 compare:
   %offset = phi i64 [ 0, %start ], [ %next, %step ]
   %a.slot = getelementptr i8, ptr addrspace(1) %a.head, i64 %offset
   %b.slot = getelementptr i8, ptr addrspace(1) %b.head, i64 %offset
-  %a.word = load i64, ptr addrspace(1) %a.slot
-  %b.word = load i64, ptr addrspace(1) %b.slot
+  %a.word = load atomic i64, ptr addrspace(1) %a.slot unordered, align 8
+  %b.word = load atomic i64, ptr addrspace(1) %b.slot unordered, align 8
   %same = icmp eq i64 %a.word, %b.word
   br i1 %same, label %step, label %done
 step:

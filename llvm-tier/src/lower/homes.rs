@@ -20,6 +20,7 @@ const COST_OF_HOME: f64 = 2.0;
 pub struct Homes {
     slots: FxHashMap<Value, u32>,
     pub count: u32,
+    pub has_references: bool,
     /// The homes of the live references, at each safepoint.
     roots: FxHashMap<Value, Vec<u32>>,
 }
@@ -105,6 +106,7 @@ impl Homes {
             let taken: FxHashSet<u32> = live.iter().filter_map(|&it| self.slot(it)).collect();
             let slot = (0..=self.count).find(|slot| !taken.contains(slot)).unwrap_or(self.count);
             self.count = self.count.max(slot + 1);
+            self.has_references |= graph.kind(value) == Kind::Ref;
             self.slots.insert(value, slot);
         }
     }

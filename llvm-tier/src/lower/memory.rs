@@ -19,6 +19,8 @@ pub const DEREFERENCEABLE_BYTES: u64 = object::ARRAY_LENGTH as u64 + 4;
 pub enum Access {
     /// Java's memory. Without a `Heap` it may be anywhere.
     Java(Option<Heap>, AtomicOrdering),
+    /// The same, where it cannot be atomic. LLVM neither splits nor repeats a volatile access.
+    Unaligned(Option<Heap>),
     /// An object's class or an array's length, which are written once.
     Header,
     /// A value's home in the frame.
@@ -35,14 +37,17 @@ impl<'ctx> Lowering<'_, 'ctx> {
     /// Accesses with different names do not overlap.
     pub(super) fn set_alias_class(&self, instruction: InstructionValue<'ctx>, access: Access) {
         let name = match access {
-            Access::Java(Some(Heap::Field(field)), _) => format!("{field}"),
-            Access::Java(Some(Heap::Elements(ty)), _) => format!("{}[]", ty.name()),
-            Access::Java(Some(Heap::Native), _) => "native".into(),
+            Access::Java(heap, _) | Access::Unaligned(heap) => match heap {
+                Some(Heap::Field(field)) => format!("{field}"),
+                Some(Heap::Elements(ty)) => format!("{}[]", ty.name()),
+                Some(Heap::Native) => "native".into(),
+                None => return,
+            },
             Access::Header => "header".into(),
             Access::Home => "home".into(),
             Access::Status => "status".into(),
             Access::Vm => "vm".into(),
-            Access::Java(None, _) | Access::Invariant => return,
+            Access::Invariant => return,
         };
         let (context, zero) = (self.ir.context, self.ir.long(0).into());
         let root = context.metadata_node(&[context.metadata_string("java").into()]);
@@ -54,10 +59,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.set_alias_class(instruction, access);
         match access {
             Access::Java(_, ordering) => built(instruction.set_atomic_ordering(ordering)),
+            Access::Unaligned(_) => {
+                built(instruction.set_volatile(true));
+                built(instruction.set_alignment(1));
+            }
+            Access::Header => built(instruction.set_atomic_ordering(AtomicOrdering::Unordered)),
             Access::Status => built(instruction.set_atomic_ordering(AtomicOrdering::Monotonic)),
             Access::Vm => built(instruction.set_volatile(true)),
             Access::Invariant => self.ir.annotate(instruction, "invariant.load", &[]),
-            Access::Header | Access::Home => {}
+            Access::Home => {}
         }
     }
 
@@ -69,7 +79,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn load(&self, ty: Type, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
         let value = self.load_as(self.ir.storage_type(ty), address, access);
-        built(instruction(value).set_alignment(ty.size() as u32));
         if ty == Type::Ref {
             let extent = self.ir.long(DEREFERENCEABLE_BYTES as i64);
             self.ir.annotate(instruction(value), "align", &[self.ir.long(8).into()]);

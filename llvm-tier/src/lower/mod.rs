@@ -14,6 +14,7 @@ mod memory;
 mod monitors;
 mod passes;
 mod pipeline;
+mod races;
 mod stress;
 mod symbols;
 
@@ -25,17 +26,15 @@ use inkwell::{AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
 use lanner_vm::jit::{Bailout, Constant, OnException, Symbol, Trap};
-pub use passes::passes;
+pub use passes::{passes, required_passes};
 pub use pipeline::{Machine, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::{Emitter, Ir, built, result};
 use self::homes::Homes;
 use self::memory::Access;
+use crate::ir::HOMES;
 use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
-
-/// The name of the compiled function.
-pub const ENTRY_SYMBOL: &str = "compiled";
 
 /// What the linker needs beside the object.
 #[derive(Default)]
@@ -150,11 +149,17 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let ir = &self.ir;
         ir.enter(self.blocks[&Graph::ENTRY]);
         self.home_area = (self.tables.homes.count > 0).then(|| {
-            let area =
-                built(ir.builder.build_alloca(ir.context.i64_type().array_type(self.tables.homes.count), "homes"));
+            let area = built(ir.builder.build_alloca(ir.context.i64_type().array_type(self.tables.homes.count), HOMES));
             ir.intrinsic("llvm.fake.use", &[], &[area.into()]);
             area.into()
         });
+    }
+
+    /// For a routine that LLVM takes to write nothing else. A collection leaves a dead reference's home stale, so LLVM
+    /// must not go on believing that it holds that reference.
+    fn homes_to_clobber(&self) -> Ir<'ctx> {
+        let none = || self.ir.pointer_type().into_pointer_type().get_poison().into();
+        self.home_area.filter(|_| self.tables.homes.has_references).unwrap_or_else(none)
     }
 
     fn home(&self, value: Value) -> Option<Ir<'ctx>> {
@@ -342,6 +347,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             IsSubtype => self.is_subtype(args[0], args[1], self.graph.as_class(node.args[1])),
             IsInstance(if_null) => self.is_instance(args[0], args[1], self.graph.as_class(node.args[1]), if_null),
             IsInitialized => self.is_initialized(args[0]),
+            HasFinalizer => self.has_finalizer(args[0]),
             SelectMethod(resolved) => self.select_method(resolved, args[0]),
             SelectDynamically => result(self.call_leaf("Select", args)),
             CurrentThread => self.current_thread(),
@@ -376,13 +382,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         match node.op {
             StoreField(field, order) => self.store_field(field, order, args, needs_card),
             StoreElement { array, ty } => self.store_element(array, ty, args, needs_card),
-            CopyElements(ty) => self.copy_elements(ty, args),
+            CopyElements(ty) => self.copy_elements(ty, args, self.graph.as_integer(node.args[4])),
             StoreRaw { ty, order, heap } => self.store_raw(ty, order, heap, args),
             Fence(fence) => self.fence(fence),
-            Publish => _ = self.call_leaf("publish", &[]),
+            Publish => _ = self.call_leaf("publish", &[args.first().copied().unwrap_or(self.ir.null())]),
             Relock(above) => self.relock(args[0], above),
             KeepAlive => _ = self.ir.intrinsic("llvm.fake.use", &[], args),
             Initialize => _ = self.call_runtime("Initialize", args, state(), OnException::Dispatch),
+            RegisterFinalizer => _ = self.call_runtime("RegisterFinalizer", args, state(), OnException::Dispatch),
             Lock => self.lock(args[0], state()),
             UnlockTop => self.unlock_top(),
             CheckStack => self.check_stack(state()),

@@ -8,11 +8,24 @@ use lanner_flags::Flags;
 use crate::ssa::{Block, Flow, Graph, Loop, Op};
 
 /// The code is right after these alone. Without `dce`, each call would spill its reference arguments.
-pub const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,strip-dead-prototypes";
+const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,strip-dead-prototypes";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// A shorter loop would not reach the unrolled or the vector part of its code.
 const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
 const MIN_FLOATING_OPERATIONS: usize = 6;
+
+const VECTORIZERS: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
+
+/// A pipeline in LLVM's notation.
+pub enum Stage {
+    Passes(String),
+    /// See `races.rs`.
+    Vectorizer(&'static str),
+}
+
+pub fn required_passes() -> Vec<Stage> {
+    vec![Stage::Passes(REQUIRED.into())]
+}
 
 /// Whether each iteration is little enough work for the loop's own cost to matter.
 fn is_tight(graph: &Graph, shape: &Loop) -> bool {
@@ -31,7 +44,7 @@ fn is_hot(graph: &Graph, shape: &Loop) -> bool {
     is_tight(graph, shape) || (frequency >= 2.0 && shape.blocks.iter().map(calls_in).sum::<f64>() < frequency / 4.0)
 }
 
-pub fn passes(graph: &Graph, flags: &Flags) -> String {
+pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     let (flow, flags) = (Flow::new(graph), &flags.optimizer);
     let loops = flow.loops(graph);
     // Elsewhere the passes over the SSA have left little for LLVM's to find.
@@ -61,5 +74,13 @@ pub fn passes(graph: &Graph, flags: &Flags) -> String {
         (has_remainder, "div-rem-pairs"),
     ];
     let chosen: Vec<&str> = choices.into_iter().filter(|choice| choice.0).map(|choice| choice.1).collect();
-    format!("function({}),{REQUIRED}", chosen.join(","))
+    if !chosen.iter().any(|pass| VECTORIZERS.contains(pass)) {
+        return vec![Stage::Passes(format!("function({}),{REQUIRED}", chosen.join(",")))];
+    }
+    let groups = chosen.chunk_by(|first, second| !VECTORIZERS.contains(first) && !VECTORIZERS.contains(second));
+    let stage = |group: &[&'static str]| match *group {
+        [pass] if VECTORIZERS.contains(&pass) => Stage::Vectorizer(pass),
+        _ => Stage::Passes(format!("function({})", group.join(","))),
+    };
+    groups.map(stage).chain(required_passes()).collect()
 }

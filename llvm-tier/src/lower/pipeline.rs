@@ -20,7 +20,8 @@ use inkwell::targets::{
 use lanner_flags::Flags;
 use lanner_vm::jit::Bailout;
 
-use super::passes::REQUIRED;
+use super::passes::Stage;
+use super::races;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -143,12 +144,27 @@ impl Machine {
         module.set_triple(&self.0.get_triple());
     }
 
-    pub fn optimize(&self, module: &Module, passes: &str) -> Result<(), Bailout> {
-        module.run_passes(passes, &self.0, PassBuilderOptions::create()).map_err(failure)
-    }
-
-    pub fn prepare_unoptimized(&self, module: &Module) -> Result<(), Bailout> {
-        module.run_passes(REQUIRED, &self.0, PassBuilderOptions::create()).map_err(failure)
+    pub fn optimize(&self, module: &Module, stages: &[Stage]) -> Result<(), Bailout> {
+        let run = |passes: &str| module.run_passes(passes, &self.0, PassBuilderOptions::create()).map_err(failure);
+        let mut has_vectors = false;
+        for stage in stages {
+            match stage {
+                Stage::Vectorizer(pass) => {
+                    races::loosen(module);
+                    run(pass)?;
+                    races::seal(module);
+                    races::freeze_masked_loads(module);
+                    has_vectors = true;
+                }
+                // A masked access becomes a plain one if its mask has turned out to be full.
+                Stage::Passes(passes) if has_vectors => {
+                    races::seal(module);
+                    run(passes)?;
+                }
+                Stage::Passes(passes) => run(passes)?,
+            }
+        }
+        Ok(())
     }
 
     /// An ELF object.

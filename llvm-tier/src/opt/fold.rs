@@ -84,6 +84,7 @@ fn evaluate(graph: &Graph, op: Op, args: &[Value], kind: Kind) -> Option<u64> {
         Op::Math(Math::Min) => integer(0)?.min(integer(1)?) as u64,
         Op::Math(Math::Max) => integer(0)?.max(integer(1)?) as u64,
         Op::Math(Math::RawBits) => bits(0)?,
+        Op::HasFinalizer => graph.as_class(args[0])?.has_finalizer.into(),
         Op::IsSubtype => graph.as_class(args[0])?.is_subtype_of(graph.as_class(args[1])?).into(),
         Op::IsInstance(if_null) if graph.is_null(args[0]) => if_null.into(),
         Op::IsInstance(_) => graph.evident_class(args[0])?.is_subtype_of(graph.as_class(args[1])?).into(),

@@ -20,11 +20,23 @@ struct Address {
     index: Option<Value>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// Why a content is known. Where ways meet, the greater holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grounds {
+    /// It is that of a box, which nothing writes.
+    Boxed,
+    /// It is that of a final field, and no barrier has come since.
+    Settled,
+    /// Only because the field is final.
+    Trusted,
+    /// No barrier has come since.
+    Recent,
+}
+
+#[derive(Clone, Copy)]
 struct Content {
     value: Value,
-    /// Nothing can write there again.
-    is_settled: bool,
+    grounds: Grounds,
 }
 
 #[derive(Clone, Default)]
@@ -64,34 +76,40 @@ impl Known {
         self.0.get(&address(op, args)?).map(|content| content.value)
     }
 
+    /// Whether `load` knows that only because the field is final.
+    pub fn is_trusted(&self, op: Op, args: &[Value]) -> bool {
+        address(op, args).and_then(|it| self.0.get(&it)).is_some_and(|content| content.grounds == Grounds::Trusted)
+    }
+
     /// Whether the store would write what is there already.
     pub fn is_redundant_store(&self, op: Op, args: &[Value]) -> bool {
         matches!(op.effects(), Effects::Writes(_)) && self.load(op, args) == args.last().copied()
     }
 
-    fn insert(&mut self, address: Address, value: Value, is_settled: bool) {
+    fn insert(&mut self, address: Address, value: Value, grounds: Grounds) {
         if self.0.len() >= MAX_ENTRIES {
             self.0.clear();
         }
-        self.0.insert(address, Content { value, is_settled });
+        self.0.insert(address, Content { value, grounds });
     }
 
     /// Follows an instruction.
     pub fn note(&mut self, graph: &mut Graph, value: Value) {
         let (op, args) = (graph[value].op, &graph[value].args);
         match (op, op.effects(), address(op, args)) {
-            (_, Effects::Reads(_), Some(address)) => self.insert(address, value, false),
+            (_, Effects::Reads(_), Some(address)) => self.insert(address, value, Grounds::Recent),
             (_, Effects::Writes(heap), Some(address)) => {
                 self.0.retain(|other, _| !may_overlap(graph, &address, other));
                 let stored = args[args.len() - 1];
                 if !matches!(heap, Heap::Elements(ty) if ty != Type::Ref && !is_narrowed(graph, stored, ty)) {
-                    self.insert(address, stored, false);
+                    self.insert(address, stored, Grounds::Recent);
                 }
             }
             (_, Effects::Writes(heap), None) => self.0.retain(|other, _| other.heap != heap),
             (_, Effects::Barrier, _) => self.forget_unsettled(),
             (Op::Allocate(Form::Box(cache)), ..) => {
-                self.insert(Address { heap: Heap::Field(cache.value), object: Some(value), index: None }, args[0], true)
+                let address = Address { heap: Heap::Field(cache.value), object: Some(value), index: None };
+                self.insert(address, args[0], Grounds::Boxed)
             }
             (Op::Allocate(form), ..) => self.note_blank(graph, value, form),
             _ => {}
@@ -104,24 +122,31 @@ impl Known {
                 Place::Field(field) => (Heap::Field(field), None),
                 Place::Element(ty, index) => (Heap::elements(ty), Some(graph.int(index as i32))),
             };
-            self.insert(Address { heap, object: Some(object), index }, graph.zero(place.ty().kind()), false);
+            self.insert(Address { heap, object: Some(object), index }, graph.zero(place.ty().kind()), Grounds::Recent);
         }
     }
 
     /// The last constructor of `class` has returned, so the fields that `is_fixed` picks keep their values.
     pub fn settle(&mut self, object: Value, class: ClassRef, is_fixed: impl Fn(FieldRef) -> bool) {
         for (address, content) in self.0.iter_mut().filter(|entry| entry.0.object == Some(object)) {
-            content.is_settled |=
-                matches!(address.heap, Heap::Field(field) if field.holder == class && is_fixed(field));
+            if matches!(address.heap, Heap::Field(field) if field.holder == class && is_fixed(field)) {
+                content.grounds = Grounds::Settled;
+            }
         }
     }
 
+    /// Before a write that may be to one of the object's final fields.
     pub fn unsettle(&mut self, object: Value) {
-        self.0.iter_mut().for_each(|(address, content)| content.is_settled &= address.object != Some(object));
+        self.0.retain(|address, content| address.object != Some(object) || content.grounds == Grounds::Recent);
     }
 
     pub fn forget_unsettled(&mut self) {
-        self.0.retain(|_, content| content.is_settled);
+        self.0.retain(|_, content| {
+            if content.grounds == Grounds::Settled {
+                content.grounds = Grounds::Trusted;
+            }
+            content.grounds != Grounds::Recent
+        });
     }
 
     /// Before code with these effects, in any order.
@@ -138,6 +163,12 @@ impl Known {
 
     /// Keeps what holds on the other way too.
     pub fn meet(&mut self, other: &Known) {
-        self.0.retain(|address, content| other.0.get(address) == Some(content));
+        self.0.retain(|address, content| {
+            let Some(other) = other.0.get(address).filter(|other| other.value == content.value) else { return false };
+            let both = [content.grounds, other.grounds];
+            content.grounds = content.grounds.max(other.grounds);
+            // `Recent` would hide that one way takes the field on trust.
+            !(both.contains(&Grounds::Trusted) && both.contains(&Grounds::Recent))
+        });
     }
 }

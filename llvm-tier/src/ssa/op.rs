@@ -48,6 +48,8 @@ pub enum Op {
     IsInstance(bool),
     /// `(class)`
     IsInitialized,
+    /// `(class)`
+    HasFinalizer,
     /// `(receiver's class)`: what a call of this resolved method runs. The class is a subtype of its holder.
     SelectMethod(MethodRef),
     /// `(resolved method, receiver's class)`: the method to run, or 0.
@@ -108,6 +110,8 @@ pub enum Op {
     NewMultiArray(ClassRef),
     /// `(object)`, which is cloneable.
     Clone,
+    /// `(object)`, whose class has a finalizer.
+    RegisterFinalizer,
     /// `(class)`
     Initialize,
     /// `(object)`
@@ -255,7 +259,7 @@ impl Op {
             Binary(BinaryOp::Div | BinaryOp::Rem) => Effects::Checked,
             Parameter | Constant(_) | Class(_) | Method(_) | Virtual(_) | CurrentThread => Effects::Pure,
             Binary(_) | Overflows(_) | Negate | Convert(_) | Compare(_) | Test(..) | InBounds => Effects::Pure,
-            Select | Math(_) | ElementClass | Mirror => Effects::Pure,
+            Select | Math(_) | ElementClass | Mirror | HasFinalizer => Effects::Pure,
             Exact(_) | ClassOf | ArrayLength | IsSubtype | IsInstance(_) => Effects::Checked,
             SelectMethod(_) | SelectDynamically => Effects::Checked,
             LoadField(field, false) => Effects::Reads(Heap::Field(field)),
@@ -277,7 +281,7 @@ impl Op {
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
             CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,
-            IsInitialized | Initialize | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
+            IsInitialized | Initialize | RegisterFinalizer | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
         }
     }
 
@@ -288,10 +292,8 @@ impl Op {
     /// Whether the result is 0 or 1.
     pub fn is_condition(self) -> bool {
         use Op::*;
-        matches!(
-            self,
-            Test(..) | Overflows(_) | InBounds | SameBytes | IsSubtype | IsInstance(_) | IsInitialized | Unlock(_)
-        )
+        let is_about_class = matches!(self, IsSubtype | IsInstance(_) | IsInitialized | HasFinalizer);
+        is_about_class || matches!(self, Test(..) | Overflows(_) | InBounds | SameBytes | Unlock(_))
     }
 
     /// Whether the result is an object that did not exist before.
@@ -303,6 +305,6 @@ impl Op {
     pub fn is_safepoint(self) -> bool {
         use Op::*;
         let allocates = matches!(self, New(_) | NewArray(_) | NewMultiArray(_) | Clone | MakeFault(_));
-        allocates || matches!(self, Initialize | Lock | CheckStack | Poll | Call { .. } | Throw)
+        allocates || matches!(self, Initialize | RegisterFinalizer | Lock | CheckStack | Poll | Call { .. } | Throw)
     }
 }

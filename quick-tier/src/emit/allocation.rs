@@ -53,6 +53,20 @@ impl Emitter<'_> {
         self.push_allocated();
     }
 
+    /// Leaves the flags equal if the object's class has no finalizer. Uses rcx.
+    pub(super) fn test_for_finalizer(&mut self, built: Register) {
+        self.asm.copy(Kind::Int, RCX, built.at(object::CLASS));
+        self.asm.compare_byte(RCX.at(class::HAS_FINALIZER), 0);
+    }
+
+    pub(super) fn register_finalizer(&mut self) {
+        let built = self.pop();
+        let built = self.readable(built);
+        let slow = self.slow_call(Position::Instruction, Runtime::RegisterFinalizer, [built.into()]);
+        self.test_for_finalizer(built);
+        self.detour_if(When::NOT_EQUAL, slow);
+    }
+
     pub(super) fn new_primitive_array(&mut self, element: Type) {
         self.new_array(ClassOperand::Known(self.query.primitive_array_class(element)), element);
     }

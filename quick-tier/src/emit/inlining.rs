@@ -1,6 +1,6 @@
 //! Calls that are replaced by a few instructions: intrinsics, accessors and empty methods.
 //!
-//! None of them can throw, because the receiver has been checked, so none needs a frame.
+//! None needs a frame. The receiver has been checked, so only a lack of memory for a finalizer could throw.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use lanner_vm::class::{Body, Dispatch, Link, MethodRef};
 use lanner_vm::jit::intrinsics::Intrinsic;
 use lanner_vm::jit::notes::{Inlining, Verdict};
 use lanner_vm::jit::{Query, Task};
-use lanner_vm::layout::{class, object, thread};
+use lanner_vm::layout::{LOWEST_STATIC_OFFSET, class, object, thread};
 
 use super::Emitter;
 use crate::frame::THREAD;
@@ -22,8 +22,10 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
     let body = task.body;
     let is_simpler = |pc| match body.link(pc) {
         Some(Link::Call { method, .. }) => {
-            let is_accessor =
-                |it: &Body| it.code.instructions.len() == 1 || (it.is_trivial() && it.code.instructions.len() > 2);
+            let is_accessor = |it: &Body| match it.code.instructions[..] {
+                [_] | [_, Instruction::RegisterFinalizer, _] => true,
+                _ => it.is_trivial() && it.code.instructions.len() > 2,
+            };
             method.intrinsic.is_some()
                 || (method.dispatch == Dispatch::Direct && method.body().is_some_and(is_accessor))
         }
@@ -70,6 +72,7 @@ impl Emitter<'_> {
         };
         match (&body.code.instructions[..], callee.arguments.len()) {
             ([Return(None)], _) => self.drop_slots(callee.argument_slots.into()),
+            ([_, RegisterFinalizer, _], _) => self.register_finalizer(),
             (&[Load(_, 0), GetField(ty, _), Return(_)], 1) if callee.result == Some(ty) && field_at(1).is_some() => {
                 self.read_field(ty, field_at(1));
             }
@@ -161,12 +164,23 @@ impl Emitter<'_> {
         self.push_register(to, result);
     }
 
-    /// Pops an offset, an object or null, and the `Unsafe` itself. Uses rdx.
+    /// Pops an offset, an object or null, and the `Unsafe` itself. Uses rdx and r11.
     fn pop_unsafe_address(&mut self) -> Memory {
         let (offset, base) = (self.pop(), self.pop());
         self.drop_slots(1);
         self.load_into(RDX, offset);
-        self.apply(Alu::Add, RDX, base);
+        self.load_into(R11, base);
+        let (in_object, done) = (self.asm.label(), self.asm.label());
+        self.asm.alu_immediate(Alu::Compare, Kind::Long, RDX, LOWEST_STATIC_OFFSET);
+        self.asm.jump_if(When::BELOW, in_object);
+        self.asm.test(Kind::Ref, R11);
+        self.asm.jump_if(When::EQUAL, done);
+        let mirrors = self.query.class_class().address() as i32;
+        self.asm.alu_immediate(Alu::Compare, Kind::Int, R11.at(object::CLASS), mirrors);
+        self.asm.jump_if(When::EQUAL, done);
+        self.asm.bind(in_object);
+        self.asm.alu(Alu::Add, Kind::Long, RDX, R11);
+        self.asm.bind(done);
         RDX.at(0)
     }
 

@@ -232,6 +232,7 @@ impl<'a> Emitter<'a> {
             Throw => self.throw(),
             CheckCast(_) => self.check_cast(),
             InstanceOf(_) => self.instance_of(),
+            RegisterFinalizer => self.register_finalizer(),
             MonitorEnter => self.monitor_enter(),
             MonitorExit => self.monitor_exit(),
         }

@@ -125,6 +125,12 @@ impl Emitter<'_> {
                 self.check_receiver(1);
                 self.drop_slots(1);
             }
+            Op::CheckNoFinalizer => {
+                let built = self.pop();
+                let built = self.readable(built);
+                self.test_for_finalizer(built);
+                self.asm.jump_if(When::NOT_EQUAL, call);
+            }
             Op::CheckTarget(method, index) => {
                 let receiver = self.pop();
                 let receiver = self.non_null(receiver);

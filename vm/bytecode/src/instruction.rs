@@ -54,6 +54,9 @@ pub enum Instruction {
     InstanceOf(u16),
     MonitorEnter,
     MonitorExit,
+    /// Pops an object, and makes it finalizable if its class has a finalizer. No opcode decodes to it: see
+    /// `Bytecode::object_constructor`.
+    RegisterFinalizer,
 }
 
 const _: () = assert!(size_of::<Instruction>() == 8);
@@ -212,7 +215,7 @@ impl Instruction {
             Binary(kind, op) => op.faults_on_zero(kind),
             Constant(..) | ArrayLoad(_) | ArrayStore(_) | ArrayLength | GetStatic(..) | PutStatic(..)
             | GetField(..) | PutField(..) | Invoke(_) | New(_) | NewArray(_) | NewRefArray(_) | NewMultiArray(..)
-            | Throw | CheckCast(_) | InstanceOf(_) | MonitorEnter | MonitorExit => true,
+            | Throw | CheckCast(_) | InstanceOf(_) | MonitorEnter | MonitorExit | RegisterFinalizer => true,
         }
     }
 
@@ -235,7 +238,7 @@ impl Instruction {
             Convert(from, to) => (from.slots(), Some(to.kind())),
             Compare(kind, _) => (2 * kind.slots(), Some(Kind::Int)),
             If(test, _) => (2 - usize::from(test.with_zero), None),
-            Switch(_) | Throw | MonitorEnter | MonitorExit => (1, None),
+            Switch(_) | Throw | MonitorEnter | MonitorExit | RegisterFinalizer => (1, None),
             Return(kind) => (kind.map_or(0, Kind::slots), None),
             GetStatic(ty, _) => (0, Some(ty.kind())),
             PutStatic(ty, _) => (ty.kind().slots(), None),

@@ -90,6 +90,13 @@ pub struct Bytecode {
 }
 
 impl Bytecode {
+    /// What runs for the lone `return` of `Object`'s constructor. An object is finalizable from then on (JLS 12.6.1).
+    pub fn object_constructor() -> Bytecode {
+        let instructions =
+            vec![Instruction::Load(Kind::Ref, 0), Instruction::RegisterFinalizer, Instruction::Return(None)];
+        Bytecode { bcis: vec![0; instructions.len()], instructions, max_locals: 1, max_stack: 1, ..Bytecode::default() }
+    }
+
     #[inline]
     pub fn at(&self, pc: Pc) -> Instruction {
         self.instructions[pc as usize]

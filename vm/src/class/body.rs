@@ -32,7 +32,10 @@ impl Body {
     pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
         let body = method.get().body.get_or_try_init(|| {
             let raw = method.code().ok_or_else(|| BadCode("Bad Code attribute".into()))?;
-            let mut code = Bytecode::decode(&raw, &method.holder.file.pool)?;
+            let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
+                true => Bytecode::object_constructor(),
+                false => Bytecode::decode(&raw, &method.holder.file.pool)?,
+            };
             if !method.holder.is_boot() {
                 code.instructions.iter_mut().for_each(withhold_unchecked_call);
             }

@@ -1,6 +1,7 @@
 //! A field of a loaded class.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 
 use lanner_classfile::{Access, Attributes, Type};
 
@@ -21,6 +22,8 @@ pub struct Field {
     pub is_stable: bool,
     /// Added by the VM, and unseen by Java.
     pub(crate) is_injected: bool,
+    /// Whether reflection, `Unsafe` or JNI has been given a way to write it, if it is final.
+    pub(crate) is_exposed: AtomicBool,
     pub(crate) attributes: Attributes<'static>,
 }
 
@@ -30,12 +33,6 @@ impl Field {
         let holder = self.holder;
         self.access.is_final()
             && (self.access.is_static() || holder.is_hidden || holder.file.attribute("Record").is_some())
-    }
-
-    /// Whether the field keeps what its constructor gave it. Programs do set their own final fields by reflection, but
-    /// not the class library's.
-    pub fn is_fixed_by_constructor(&self) -> bool {
-        self.is_trusted_final() || (self.access.is_final() && self.holder.is_boot())
     }
 }
 

@@ -40,7 +40,8 @@ pub fn lay_out_fields(
         };
         let is_stable = trust.gives_hints
             && attributes.annotations(&file.pool).any(|it| it == "Ljdk/internal/vm/annotation/Stable;");
-        Ok(Field { holder, name, descriptor, access, ty, offset: 0, is_stable, is_injected, attributes })
+        let is_exposed = false.into();
+        Ok(Field { holder, name, descriptor, access, ty, offset: 0, is_stable, is_injected, is_exposed, attributes })
     };
     let declared = file
         .fields

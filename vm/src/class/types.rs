@@ -69,7 +69,7 @@ pub struct Class {
     pub name: &'static str,
     pub access: Access,
     pub is_hidden: bool,
-    pub(crate) has_finalizer: bool,
+    pub has_finalizer: bool,
     pub superclass: Option<ClassRef>,
     /// The direct superinterfaces.
     pub(crate) interfaces: Box<[ClassRef]>,
@@ -231,6 +231,11 @@ impl Class {
     /// Inherited ones included.
     pub fn instance_fields(&self) -> impl Iterator<Item = FieldRef> + use<> {
         self.ancestry().flat_map(|class| class.get().fields).filter(|field| !field.access.is_static()).map(Meta::of)
+    }
+
+    /// Only the class's own.
+    pub fn static_fields(&self) -> impl Iterator<Item = FieldRef> + use<> {
+        self.fields.iter().filter(|field| field.access.is_static()).map(Meta::of)
     }
 
     /// The class of arrays of this one, if any has been needed.

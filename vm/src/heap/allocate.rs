@@ -125,11 +125,13 @@ unsafe fn finish(start: usize, class: ClassRef) -> Local {
 pub fn new_object(thread: &Thread, class: ClassRef) -> Result<Local> {
     assert!(class.instance_size != 0);
     // SAFETY: the memory has the size of an instance.
-    let object = unsafe { finish(allocate(thread, class.instance_size as usize)?, class) };
-    if class.has_finalizer {
-        thread.call_static(known().finalizer, "register", "(Ljava/lang/Object;)V", args![&object])?;
-    }
-    Ok(object)
+    Ok(unsafe { finish(allocate(thread, class.instance_size as usize)?, class) })
+}
+
+/// For an instance of a class that has a finalizer, once `Object`'s constructor or `clone` has made it.
+#[cold]
+pub fn register_finalizer(thread: &Thread, object: &Local) -> Result<()> {
+    thread.call_static(known().finalizer, "register", "(Ljava/lang/Object;)V", args![object]).map(drop)
 }
 
 #[inline]

@@ -1,57 +1,24 @@
 //! Copying arrays and objects.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use lanner_classfile::Type;
 
 use super::cards::set_cards;
-use super::{Local, RawRef, load, new_array, new_object, store};
+use super::{Local, RawRef, copy_elements, load, new_array, new_object, register_finalizer, store};
 use crate::Result;
 use crate::class::ClassRef;
 use crate::java::exceptions::{self, Exception};
 use crate::layout::object::HEADER_SIZE;
 use crate::thread::Thread;
 
-const BLOCK: usize = 32;
-
-/// The instructions are spelt out, so that no compiler makes the loop around them a `memmove`.
-///
-/// # Safety
-/// Both addresses start `BLOCK` bytes of an object.
-#[inline(always)]
-unsafe fn copy_block(source: usize, target: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        std::arch::asm!(
-            "movups {low}, [{source}]", "movups {high}, [{source} + 16]",
-            "movups [{target}], {low}", "movups [{target} + 16], {high}",
-            source = in(reg) source, target = in(reg) target, low = out(xmm_reg) _, high = out(xmm_reg) _,
-            options(nostack, preserves_flags),
-        );
-    }
-}
-
-/// Copies whole words, since `memmove` may tear a reference that another thread reads.
+/// Also marks the cards.
 ///
 /// # Safety
 /// Both ranges are within objects, and the target may hold what the source does.
 pub unsafe extern "C" fn copy_references(source: usize, target: usize, count: u32) {
-    let (blocks, size) = (0..8 * count as usize / BLOCK, 8 * count as usize);
-    let words = blocks.end * BLOCK / 8..count as usize;
+    let size = 8 * count as usize;
     // SAFETY: the caller's promise.
     unsafe {
-        let block = |index: usize| copy_block(source + BLOCK * index, target + BLOCK * index);
-        let word = |index: usize| {
-            let [from, to] = [source, target].map(|start| AtomicU64::from_ptr((start as *mut u64).add(index)));
-            to.store(from.load(Relaxed), Relaxed);
-        };
-        if target <= source {
-            blocks.for_each(block);
-            words.for_each(word);
-        } else {
-            words.rev().for_each(word);
-            blocks.rev().for_each(block);
-        }
+        copy_elements(source, target, size);
         if target < crate::vm().heap.young_start {
             set_cards(target..target + size, true);
         }
@@ -69,8 +36,11 @@ pub fn new_copy(thread: &Thread, original: &Local) -> Result<Local> {
     unsafe {
         match class.element_type() {
             Some(Type::Ref) | None => copy_references(from, to, (size / 8) as u32),
-            Some(_) => (to as *mut u8).copy_from_nonoverlapping(from as *const u8, size),
+            Some(_) => copy_elements(from, to, size),
         }
+    }
+    if class.has_finalizer {
+        register_finalizer(thread, &copy)?;
     }
     Ok(copy)
 }
@@ -86,7 +56,7 @@ pub fn try_copy_array(source: RawRef, from: i32, target: RawRef, to: i32, count:
     // SAFETY: the ranges and the element types are checked.
     unsafe {
         match wanted.element_class {
-            None => (to as *mut u8).copy_from(from as *const u8, count as usize * ty.size()),
+            None => copy_elements(from, to, count as usize * ty.size()),
             Some(_) if given.is_subtype_of(wanted) => copy_references(from, to, count as u32),
             // Another thread may change the source, so each element is checked as it is copied. The real call, which
             // throws, would copy the same ones again.

@@ -8,7 +8,7 @@ use lanner_classfile::Type;
 use super::cards::set_cards;
 use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
 use super::spaces::Spaces;
-use super::{Global, Heap, RawRef, Weak, load, visit_slot};
+use super::{Global, Heap, RawRef, Strong, Weak, load, visit_slot};
 use crate::class::MetadataLink;
 use crate::java::backtrace;
 use crate::memory::{Arena, HEAP_START, METADATA};
@@ -33,15 +33,17 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
         pending: Vec::new(),
         discovered: Discovered::new(policy),
     };
-    let all_slots = || Global::slots().step_by(8).chain(Weak::slots().step_by(8));
+    let all_slots = || Global::slots().step_by(8);
     // SAFETY: the world is stopped, every object is old, and each slot is relocated once.
     unsafe {
         Arena::unmark_all().into_iter().for_each(|pinned| marker.mark_arena(pinned));
         Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(slot));
         world.threads().flat_map(physical_frames).for_each(|frame| marker.mark_code(frame));
+        Strong::update_all(|object| Some(marker.mark(object)));
         world.visit_roots(&mut |object| marker.mark(object));
         references::process(heap, &mut marker);
         all_slots().for_each(|slot| references::clear_if_dead(&mut marker, slot));
+        Weak::update_all(|object| marker.is_live(object).then_some(object));
 
         let live_words = marker.live_words;
         let live_before: Vec<usize> = live_words
@@ -54,6 +56,8 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
             RawRef::at(HEAP_START + 8 * (live_before[word / 64] + earlier_in_group))
         };
         world.visit_roots(&mut moved);
+        Strong::update_all(|object| Some(moved(object)));
+        Weak::update_all(|object| Some(moved(object)));
         all_slots().for_each(|slot| visit_slot(slot as *mut u64, &mut moved));
 
         spaces.old.top = HEAP_START;

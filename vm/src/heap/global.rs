@@ -1,4 +1,5 @@
-//! Roots that any thread can use. Their slots have cards, so a young collection visits only those lately written.
+//! Roots at low addresses, which machine code can name. Their slots have cards, so a young collection visits only those
+//! lately written.
 
 use std::ops::Range;
 
@@ -6,10 +7,9 @@ use lanner_classfile::Type;
 use parking_lot::Mutex;
 
 use super::{Local, RawRef, load, store};
-use crate::memory::{Arena, STRONG_ROOTS, WEAK_ROOTS};
+use crate::memory::{Arena, ROOTS};
 
 struct Area {
-    range: Range<usize>,
     top: usize,
     free: Vec<u32>,
     /// By slot: whether a full collection starts from it only if its owner is alive.
@@ -18,34 +18,26 @@ struct Area {
 
 impl Area {
     fn is_conditional(&mut self, slot: u32) -> &mut bool {
-        &mut self.is_conditional[(slot as usize - self.range.start) / 8]
+        &mut self.is_conditional[(slot as usize - ROOTS.start) / 8]
     }
 }
 
-const fn area(range: Range<usize>) -> Mutex<Area> {
-    Mutex::new(Area { top: range.start, range, free: Vec::new(), is_conditional: Vec::new() })
-}
+static AREA: Mutex<Area> = Mutex::new(Area { top: ROOTS.start, free: Vec::new(), is_conditional: Vec::new() });
 
-static AREAS: [Mutex<Area>; 2] = [area(STRONG_ROOTS), area(WEAK_ROOTS)];
-
-/// The address of a slot that it owns.
+/// The address of a slot that it owns. What a program can make without limit is a `Strong` or a `Weak` instead.
 #[repr(transparent)]
-pub struct Root<const WEAK: bool>(u32);
+pub struct Global(u32);
 
-pub type Global = Root<false>;
-/// Becomes null once its object is not even phantom reachable.
-pub type Weak = Root<true>;
-
-impl<const WEAK: bool> Root<WEAK> {
+impl Global {
     pub fn new(object: Option<&Local>) -> Self {
         Self::of_raw(object.map(Local::raw))
     }
 
     pub fn of_raw(object: Option<RawRef>) -> Self {
-        let mut area = AREAS[usize::from(WEAK)].lock();
-        let root = Root(area.free.pop().unwrap_or_else(|| {
-            if area.top == area.range.end {
-                crate::fatal("there are over four million global references");
+        let mut area = AREA.lock();
+        let root = Global(area.free.pop().unwrap_or_else(|| {
+            if area.top == ROOTS.end {
+                crate::fatal("classes and compiled code hold over sixteen million references");
             }
             area.top += 8;
             area.is_conditional.push(false);
@@ -57,23 +49,16 @@ impl<const WEAK: bool> Root<WEAK> {
 
     /// Every slot that has been given out. Those given back hold null.
     pub(super) fn slots() -> Range<usize> {
-        let area = AREAS[usize::from(WEAK)].lock();
-        area.range.start..area.top
+        ROOTS.start..AREA.lock().top
     }
 
     pub fn address(&self) -> u32 {
         self.0
     }
 
-    /// Leaves the slot allocated, for `from_address` to take back.
-    pub fn into_address(self) -> u32 {
+    /// Leaves the slot allocated for good.
+    fn into_address(self) -> u32 {
         std::mem::ManuallyDrop::new(self).0
-    }
-
-    /// # Safety
-    /// `address` came from `into_address`, and is not used again.
-    pub unsafe fn from_address(address: u32) -> Self {
-        Root(address)
     }
 
     pub fn raw(&self) -> Option<RawRef> {
@@ -93,9 +78,7 @@ impl<const WEAK: bool> Root<WEAK> {
         // SAFETY: the slot is a global root.
         unsafe { store(self.0 as usize, Type::Ref, object.map_or(0, RawRef::bits)) }
     }
-}
 
-impl Global {
     /// A root that keeps its object alive as long as `arena` lives. It is kept in a value of that arena.
     pub fn for_arena(arena: &Arena, object: Option<&Local>) -> Global {
         let root = Global::new(object);
@@ -108,13 +91,13 @@ impl Global {
 
     /// From now on, a full collection clears the slot unless its owner or something else keeps the object alive.
     pub fn make_conditional(&self) {
-        *AREAS[0].lock().is_conditional(self.0) = true;
+        *AREA.lock().is_conditional(self.0) = true;
     }
 
     /// The slots that a full collection always starts from.
     pub(super) fn unconditional_slots() -> Vec<usize> {
-        let area = AREAS[0].lock();
-        let slots = (area.range.start..area.top).step_by(8).zip(&area.is_conditional);
+        let area = AREA.lock();
+        let slots = (ROOTS.start..area.top).step_by(8).zip(&area.is_conditional);
         slots.filter_map(|(slot, &is_conditional)| (!is_conditional).then_some(slot)).collect()
     }
 }
@@ -128,10 +111,10 @@ impl Arena {
 }
 
 /// A thread that is not a Java thread drops a root only while it excludes safepoints.
-impl<const WEAK: bool> Drop for Root<WEAK> {
+impl Drop for Global {
     fn drop(&mut self) {
         self.set_raw(None);
-        let mut area = AREAS[usize::from(WEAK)].lock();
+        let mut area = AREA.lock();
         *area.is_conditional(self.0) = false;
         area.free.push(self.0);
     }

@@ -3,14 +3,16 @@
 //! When eden is full, the memory comes from a reserve behind it, and the thread's next poll pays with a collection.
 //! That spares the compiled code a frame state, and the spilling of its references, at each allocation. If the heap is
 //! still full afterwards, the code is thrown away, so that the interpreter runs the next allocation and throws there.
+//! Objects that a deoptimization has rebuilt are paid for before their frames go on, which then throw.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::allocate::BUFFER_SIZE;
 use super::{Cause, collect};
+use crate::java::exceptions;
 use crate::jit::assumptions;
 use crate::thread::Thread;
-use crate::{fatal, stress, vm};
+use crate::{Result, fatal, stress, vm};
 
 /// Between two polls a thread allocates what two methods do without a loop, which is seldom more than a kilobyte.
 pub(super) const RESERVE: usize = 32 << 20;
@@ -50,16 +52,35 @@ pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usi
 
 /// At a poll that `allocate_without_safepoint` has asked for.
 pub fn pay_overdraft(thread: &Thread) {
-    match thread.buffer.debt.take() {
+    match thread.buffer.debt.get() {
         None if vm().flags.runtime.scavenge_a_lot => stress::at_allocation(thread),
         None => {}
-        Some(Debt { seen, code }) => {
-            if let (None, Some(address)) = (collect(thread, Cause::Allocation { size: 0, seen }), code) {
-                assumptions::heap_is_full(thread, address);
-            }
-            if vm().heap.used() > vm().heap.max_size + RESERVE {
-                fatal("out of memory: the heap is overdrawn, and nothing can be collected");
-            }
-        }
+        Some(debt) => _ = pay(thread, debt),
     }
+}
+
+/// When the top frame is interpreted, and stands before an instruction. Returning through a stack of invalidated
+/// frames need not pass any poll.
+#[inline(always)]
+pub fn pay_for_rebuilt_objects(thread: &Thread) -> Result<()> {
+    match thread.buffer.debt.get() {
+        Some(debt @ Debt { code: None, .. }) if !pay(thread, debt) => {
+            Err(exceptions::out_of_memory(thread, "Java heap space: failed reallocation of scalar replaced objects"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Says whether there is room afterwards.
+#[cold]
+fn pay(thread: &Thread, Debt { seen, code }: Debt) -> bool {
+    thread.buffer.debt.set(None);
+    let has_room = collect(thread, Cause::Allocation { size: 0, seen }).is_some();
+    if let (false, Some(address)) = (has_room, code) {
+        assumptions::heap_is_full(thread, address);
+    }
+    if vm().heap.used() > vm().heap.max_size + RESERVE {
+        fatal("out of memory: the heap is overdrawn, and nothing can be collected");
+    }
+    has_room
 }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::cards::CARD_SIZE;
 use super::overdraft::RESERVE;
 use super::{Global, RawRef};
-use crate::memory::{CARDS, HEAP_START, Mapping, PAGE, STRONG_ROOTS, WEAK_ROOTS, release_pages};
+use crate::memory::{CARDS, HEAP_START, Mapping, PAGE, ROOTS, release_pages};
 
 const MB: usize = 1 << 20;
 const SMALLEST_HEAP: usize = 2 * MB;
@@ -120,9 +120,7 @@ impl Heap {
         let eden = young_start + 2 * survivor_size..young_start + 2 * survivor_size + eden_size;
         let reserve = || -> io::Result<Mapping> {
             let cards = CARDS.start..CARDS.start + ((eden.end + RESERVE) / CARD_SIZE + 8).next_multiple_of(PAGE);
-            [STRONG_ROOTS, WEAK_ROOTS, cards, HEAP_START..eden.end + RESERVE + PAGE]
-                .into_iter()
-                .try_for_each(Mapping::forever_at)?;
+            [ROOTS, cards, HEAP_START..eden.end + RESERVE + PAGE].into_iter().try_for_each(Mapping::forever_at)?;
             // SAFETY: this is only advice, about memory that was just mapped.
             unsafe { libc::madvise(HEAP_START as *mut _, eden.end - HEAP_START, libc::MADV_HUGEPAGE) };
             Mapping::anywhere((young_start - HEAP_START) / CARD_SIZE * 4)

@@ -12,7 +12,7 @@ use lanner_bytecode::BitSet;
 use super::cards::is_dirty;
 use super::references::referent_slot;
 use super::spaces::Spaces;
-use super::{Global, Heap, RawRef, Weak};
+use super::{Global, Heap, RawRef, Strong, Weak};
 use crate::fatal;
 use crate::layout::object::FORWARDED;
 use crate::memory::{HEAP_START, METADATA};
@@ -66,14 +66,17 @@ pub(super) fn check(heap: &Heap, spaces: &Spaces, world: &World) {
             fatal(format!("heap verification: {holder} points to a young object from a clean card at {slot:#x}"));
         }
     };
-    Global::slots().step_by(8).chain(Weak::slots().step_by(8)).for_each(|slot| check_slot(slot, &"a global root"));
+    Global::slots().step_by(8).for_each(|slot| check_slot(slot, &"a global root"));
     for object in ranges.into_iter().flat_map(objects) {
         let check = |slot| check_slot(slot, &object.class());
         object.for_each_slot(check);
         referent_slot(object).map(check);
     }
-    world.visit_roots(&mut |object| match is_object(object.address()) {
+    let check_root = |object: RawRef, holder: &str| match is_object(object.address()) {
         true => object,
-        false => fatal(format!("heap verification: a thread holds {:#x}, which is no object", object.address())),
-    });
+        false => fatal(format!("heap verification: {holder} holds {:#x}, which is no object", object.address())),
+    };
+    world.visit_roots(&mut |object| check_root(object, "a thread"));
+    Strong::update_all(|object| Some(check_root(object, "a handle")));
+    Weak::update_all(|object| Some(check_root(object, "a weak handle")));
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cards::{mark_card, take_dirty};
 use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
 use super::spaces::{Old, Spaces};
-use super::{Global, Heap, RawRef, Weak};
+use super::{Global, Heap, RawRef, Strong, Weak};
 use crate::layout::object::{AGED, FORWARDED};
 use crate::memory::HEAP_START;
 use crate::thread::safepoint::World;
@@ -46,11 +46,10 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_a
         // Objects promoted meanwhile may have marked the last card before it was cleaned.
         mark_card(old_top);
         take_dirty(Global::slots(), |card| card.step_by(8).for_each(|slot| copier.keep_alive(slot)));
-        world.visit_roots(&mut |object| {
-            if copier.is_condemned(object.address()) { copier.evacuate(object) } else { object }
-        });
+        Strong::update_young(heap.young_start, |object| Some(copier.new_place(object)));
+        world.visit_roots(&mut |object| copier.new_place(object));
         references::process(heap, &mut copier);
-        take_dirty(Weak::slots(), |card| card.step_by(8).for_each(|slot| references::clear_if_dead(&mut copier, slot)));
+        Weak::update_young(heap.young_start, |object| copier.is_live(object).then(|| copier.new_place(object)));
     }
     let survivors = start..copier.free.start;
     let emptied = [std::mem::replace(&mut spaces.survivors, survivors), heap.eden.start..heap.eden_top.load(Relaxed)];
@@ -65,6 +64,12 @@ impl Copier<'_> {
     #[inline(always)]
     fn is_condemned(&self, address: usize) -> bool {
         address >= self.young_start && !self.destination.contains(&address)
+    }
+
+    /// Copies the object if it is young and has no copy yet.
+    fn new_place(&mut self, object: RawRef) -> RawRef {
+        // SAFETY: it is condemned.
+        if self.is_condemned(object.address()) { unsafe { self.evacuate(object) } } else { object }
     }
 
     /// # Safety

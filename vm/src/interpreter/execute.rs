@@ -125,6 +125,12 @@ impl Machine<'_> {
                 let class = self.linked_class()?;
                 self.give(heap::new_object(self.saved(), class)?.bits());
             }
+            RegisterFinalizer => {
+                let object = self.object()?;
+                if object.class().has_finalizer {
+                    heap::register_finalizer(self.saved(), &heap::Local::of(object))?;
+                }
+            }
             NewArray(element) => {
                 let class = if element == Type::Ref { self.linked_class()? } else { class::primitive_array(element) };
                 self.give(heap::new_array(self.saved(), class, self.left() as i32)?.bits());

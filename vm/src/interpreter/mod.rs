@@ -16,7 +16,7 @@ use lanner_bytecode::Kind;
 use lanner_policy::{Level, Trigger};
 
 use crate::class::{self, Body, MethodRef, unload};
-use crate::heap::RawRef;
+use crate::heap::{self, RawRef};
 use crate::java::exceptions::{self, Exception};
 use crate::jit::stubs::{self, Outcome};
 use crate::jit::{CompiledMethod, tiering};
@@ -94,7 +94,10 @@ unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> 
                 Resumption::Threw if catch(thread, frame, body) => {}
                 Resumption::Threw => continue,
             }
-            next = execute::execute(thread, frame, body);
+            next = match heap::pay_for_rebuilt_objects(thread) {
+                Ok(()) => execute::execute(thread, frame, body),
+                Err(_) => Resumption::Threw,
+            };
         }
     }
 }

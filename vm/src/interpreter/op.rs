@@ -74,6 +74,7 @@ pub enum Operation {
     InstanceOf,
     MonitorEnter,
     MonitorExit,
+    RegisterFinalizer,
 }
 
 macro_rules! operations {
@@ -111,7 +112,7 @@ macro_rules! operations {
 
 pub const OPERATIONS: &[Operation] = operations! {
     plain: Move MoveTwo Set Constant Rearrange Goto Switch Throw ArrayLength New NewMultiArray CheckCast InstanceOf
-        MonitorEnter MonitorExit;
+        MonitorEnter MonitorExit RegisterFinalizer;
     types: Boolean Byte Char Short Int Long Float Double Ref;
     numbers: Int Long Float Double;
     arithmetic: Add Sub Mul Div Rem;

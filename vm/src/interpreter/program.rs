@@ -301,6 +301,7 @@ impl Translator<'_> {
             InstanceOf(_) => Operation::InstanceOf,
             MonitorEnter => Operation::MonitorEnter,
             MonitorExit => Operation::MonitorExit,
+            RegisterFinalizer => Operation::RegisterFinalizer,
         };
         // These need their operands in a row, or where the collector finds them.
         if popped > 0 && !matches!(instruction, Invoke(_) | NewMultiArray(..) | MonitorEnter) {

@@ -1,8 +1,11 @@
 //! `java.lang.String`, and the table of interned ones.
 
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
 use lanner_classfile::text;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::known::known;
 use crate::Result;
@@ -12,7 +15,19 @@ use crate::thread::Thread;
 const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
 
-static INTERNED: Mutex<Option<FxHashMap<Box<[u16]>, Weak>>> = Mutex::new(None);
+/// The text is only in the heap, so the entry of a string that has died holds little memory.
+struct Interned {
+    hash: u64,
+    string: Weak,
+}
+
+static INTERNED: Mutex<HashTable<Interned>> = Mutex::new(HashTable::new());
+
+fn find_interned(table: &HashTable<Interned>, units: &[u16]) -> Option<Local> {
+    let hash = FxBuildHasher.hash_one(units);
+    let candidates = table.iter_hash(hash).filter(|entry| entry.hash == hash);
+    candidates.filter_map(|entry| entry.string.get()).find(|string| string.units() == units)
+}
 
 impl Local {
     /// A string's UTF-16 code units.
@@ -54,23 +69,24 @@ impl Thread {
     }
 
     pub(crate) fn intern(&self, string: Local) -> Local {
-        let mut table = INTERNED.lock();
-        let table = table.get_or_insert_default();
+        let (units, mut table) = (string.units(), INTERNED.lock());
+        if let Some(known) = find_interned(&table, &units) {
+            return known;
+        }
         // Dead entries go when the table would otherwise grow.
         if table.len() == table.capacity() {
-            table.retain(|_, string| string.raw().is_some());
-            table.reserve(table.len());
+            table.retain(|entry| !entry.string.is_cleared());
+            let alive = table.len();
+            table.reserve(alive, |entry| entry.hash);
         }
-        let entry = table.entry(string.units().into()).or_insert_with(|| Weak::new(None));
-        entry.get().unwrap_or_else(|| {
-            entry.set(Some(&string));
-            string
-        })
+        let hash = FxBuildHasher.hash_one(&units[..]);
+        table.insert_unique(hash, Interned { hash, string: Weak::new(&string) }, |entry| entry.hash);
+        string
     }
 
     pub(crate) fn intern_text(&self, text: &str) -> Result<Local> {
         let units = text::to_utf16(text);
-        let known = INTERNED.lock().as_ref().and_then(|table| table.get(&units[..])?.get());
+        let known = find_interned(&INTERNED.lock(), &units);
         known.map_or_else(|| Ok(self.intern(self.new_string_of_units(&units)?)), Ok)
     }
 }

@@ -5,14 +5,14 @@
 
 use std::collections::hash_map::Entry;
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{CompiledMethod, Slot, tiering};
-use crate::class::{ClassRef, MethodRef};
+use crate::class::{ClassRef, FieldRef, MethodRef};
 use crate::events::{self, Event, Retirement};
 use crate::heap::{self, RawRef};
 use crate::java::known::known;
@@ -41,6 +41,8 @@ pub enum Assumption {
         site: Slot,
         target: Slot,
     },
+    /// Only its constructors write this final field.
+    Unexposed(FieldRef),
 }
 
 impl fmt::Display for Assumption {
@@ -50,6 +52,7 @@ impl fmt::Display for Assumption {
             Assumption::UniqueClass { class, only } => write!(f, "every {class} is exactly a {only}"),
             Assumption::Initializing(class) => write!(f, "{class} is still being initialized"),
             Assumption::CallSiteTarget { .. } => f.write_str("a call site keeps its target"),
+            Assumption::Unexposed(field) => write!(f, "nothing replaces the final field {field}"),
         }
     }
 }
@@ -93,6 +96,7 @@ impl Assumption {
         match self {
             Assumption::UniqueTarget { receiver: class, .. } | Assumption::UniqueClass { class, .. } => Some(class),
             Assumption::Initializing(class) => Some(class),
+            Assumption::Unexposed(field) => Some(field.holder),
             Assumption::CallSiteTarget { .. } => None,
         }
     }
@@ -105,6 +109,7 @@ impl Assumption {
             }
             Assumption::UniqueClass { class, only } => unique_class(class) == Some(only),
             Assumption::Initializing(class) => !class.is_initialized(),
+            Assumption::Unexposed(field) => !field.is_exposed.load(SeqCst),
             // SAFETY: the slots hold a call site and a handle, and nothing moves meanwhile.
             Assumption::CallSiteTarget { site, target } => unsafe {
                 let [site, target] = [site, target].map(|slot| heap::load(slot.0 as usize, Type::Ref));
@@ -116,8 +121,13 @@ impl Assumption {
     }
 
     fn is_broken_by(self, new: ClassRef) -> bool {
-        self.subject().is_some_and(|subject| new.is_subtype_of(subject) && self != Assumption::Initializing(subject))
-            && !matches!(self, Assumption::UniqueTarget { resolved, target, .. } if new.select(resolved) == Some(target))
+        match self {
+            Assumption::UniqueTarget { receiver, resolved, target } => {
+                new.is_subtype_of(receiver) && new.select(resolved) != Some(target)
+            }
+            Assumption::UniqueClass { class, .. } => new.is_subtype_of(class),
+            Assumption::Initializing(_) | Assumption::CallSiteTarget { .. } | Assumption::Unexposed(_) => false,
+        }
     }
 }
 
@@ -149,6 +159,14 @@ pub fn class_initialized(thread: &Thread, class: ClassRef) {
 /// After a call site's target has been replaced.
 pub fn call_site_changed(thread: &Thread) {
     invalidate(thread, &[None], None, |assumption| assumption.subject().is_none() && !assumption.holds());
+}
+
+/// Before a program gets the field's offset, or writes it through JNI.
+pub fn field_exposed(thread: &Thread, field: FieldRef) {
+    if field.access.is_final() && field.holder.is_boot() {
+        field.is_exposed.store(true, SeqCst);
+        invalidate(thread, &[Some(field.holder)], None, |assumption| assumption == Assumption::Unexposed(field));
+    }
 }
 
 /// Code that allocates without a safepoint takes for granted that there is room.

@@ -27,6 +27,7 @@ pub(crate) mod deoptimize;
 mod form;
 pub mod intrinsics;
 pub mod kernels;
+pub(crate) mod library;
 pub mod notes;
 mod premises;
 pub mod profile;

@@ -68,6 +68,12 @@ pub struct Query {
     pub wanted: Wanted,
 }
 
+/// Method handles take the offsets of their own final fields, and replace a value only by one that does the same.
+fn is_always_fixed(field: FieldRef) -> bool {
+    let is_of_handles = field.holder.is_boot() && field.holder.name.starts_with("java/lang/invoke/");
+    field.is_trusted_final() || (field.access.is_final() && is_of_handles)
+}
+
 impl Query {
     pub(super) fn new(task: &Task) -> Query {
         Query {
@@ -311,20 +317,37 @@ impl Query {
         self.constant(Source::Mirror(class), true).expect("each class has a slot for its mirror")
     }
 
-    /// The value of a static field, or of a field of `object`, if it will not change. A call site's target is an
-    /// assumption.
+    /// Whether an instance field keeps what its constructor gave it. Code that depends on that says so by
+    /// `rely_on_fixed`. Programs often set their own final fields by reflection, and seldom the class library's.
+    pub fn is_fixed_by_constructor(&self, field: FieldRef) -> bool {
+        is_always_fixed(field)
+            || (field.access.is_final() && field.holder.is_boot() && Assumption::Unexposed(field).holds())
+    }
+
+    /// An assumption, unless nothing can change the field.
+    pub fn rely_on_fixed(&mut self, field: FieldRef) {
+        if !is_always_fixed(field) {
+            self.assume(Assumption::Unexposed(field));
+        }
+    }
+
+    /// The value of a static field, or of a field of `object`, if it will not change. That may be an assumption.
     pub fn constant_field(&mut self, object: Option<Object>, field: FieldRef) -> Option<Constant> {
-        let holder = field.holder;
+        // As on HotSpot, a constant string is never read again.
+        let (holder, is_of_string) = (field.holder, field.holder == known().string && field.access.is_final());
         let (source, is_fixed) = match object {
             None => (Source::Static(field), field.access.is_final() && holder != known().system),
-            Some(object) => (Source::Field(object.index, field), field.is_fixed_by_constructor()),
+            Some(object) => (Source::Field(object.index, field), is_of_string || self.is_fixed_by_constructor(field)),
         };
         if !(is_fixed || field.is_stable) || (object.is_none() && !self.is_initialized(holder)) {
             return None;
         }
         // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
-        let is_built = object.is_none() || holder == known().string || holder.name == "java/lang/invoke/VarHandle";
+        let is_built = object.is_none() || is_of_string || holder.name == "java/lang/invoke/VarHandle";
         let value = self.constant(source, is_fixed && is_built)?;
+        if object.is_some() && !is_of_string && !field.is_stable {
+            self.rely_on_fixed(field);
+        }
         if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
             self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
         }

@@ -41,10 +41,9 @@ pub struct Relocation {
 }
 
 impl Symbol {
-    /// One of the C library's functions that compiled code may call: `memcpy`, `memmove`, `memset`, `fmod`, `fmodf`,
-    /// `floor`, `ceil`, `rint`, `fma` or `fmaf`.
+    /// One of the functions that `library.rs` lists.
     pub fn library_function(name: &str) -> Option<Symbol> {
-        stubs().library.iter().position(|(known, _)| *known == name).map(|index| Symbol::Library(index as u8))
+        super::library::FUNCTIONS.iter().position(|(known, _)| *known == name).map(|index| Symbol::Library(index as u8))
     }
 
     /// For code that starts at `base`.
@@ -53,7 +52,7 @@ impl Symbol {
             Symbol::Own(offset) => base + offset as usize,
             Symbol::Runtime(entry) => entry.address(),
             Symbol::Kernel(kernel) => kernel.address(),
-            Symbol::Library(index) => stubs().library[usize::from(index)].1,
+            Symbol::Library(index) => stubs().library[usize::from(index)],
             Symbol::CardTable => card::TABLE as usize,
             Symbol::Class(class) => class.address() as usize,
             Symbol::Method(method) => method.address() as usize,

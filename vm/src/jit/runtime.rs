@@ -38,6 +38,8 @@ pub enum Runtime {
     Refill,
     /// `(object) -> object`: `Object.clone`, without its check.
     Clone,
+    /// `(object)`, whose class has a finalizer.
+    RegisterFinalizer,
     /// `(array class, length) -> array`: throws for a negative length.
     NewArray,
     /// `(array class, dimensions, address of the lengths in 8-byte slots, outermost first) -> array`
@@ -68,6 +70,9 @@ pub enum Runtime {
     /// `(address of the first source element, of the first target element, count)`: copies references that need no
     /// store check, overlapping or not, and marks the cards. A plain C function.
     CopyReferences,
+    /// `(address of the first source element, of the first target element, bytes)`: copies numbers, overlapping or
+    /// not, and tears none. A plain C function.
+    CopyNumbers,
 }
 
 /// An exception that an instruction raises by itself, and the meaning of the two arguments.
@@ -90,7 +95,7 @@ pub enum Fault {
 }
 
 impl Runtime {
-    pub const ALL: [Runtime; 21] = {
+    pub const ALL: [Runtime; 23] = {
         use Runtime::*;
         [
             CheckStack,
@@ -100,6 +105,7 @@ impl Runtime {
             New,
             Refill,
             Clone,
+            RegisterFinalizer,
             NewArray,
             NewMultiArray,
             Lock,
@@ -114,6 +120,7 @@ impl Runtime {
             Deoptimize,
             Select,
             CopyReferences,
+            CopyNumbers,
         ]
     };
 
@@ -141,6 +148,7 @@ impl Runtime {
         match self {
             Runtime::Select => Some(select as *const ()),
             Runtime::CopyReferences => Some(heap::copy_references as *const ()),
+            Runtime::CopyNumbers => Some(heap::copy_elements as *const ()),
             _ => None,
         }
     }
@@ -193,6 +201,7 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
             return Ok(heap::allocate_without_safepoint(thread, a as usize, Some(caller)) as u64);
         }
         Runtime::Clone => return Ok(heap::new_copy(thread, &Local::of(object()))?.bits()),
+        Runtime::RegisterFinalizer => heap::register_finalizer(thread, &Local::of(object()))?,
         Runtime::NewArray => return Ok(heap::new_array(thread, class(), b as i32)?.bits()),
         Runtime::NewMultiArray => {
             // SAFETY: the caller's promise.
@@ -221,7 +230,9 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         }
         Runtime::NotifyCall => drop(tiering::notify(thread, method(), Level::ALL[b as u32 as usize], Trigger::Call, 0)),
         Runtime::NotifyLoop => return Ok(replace_frame(thread, Level::ALL[b as u32 as usize]) as u64),
-        Runtime::Deoptimize | Runtime::Select | Runtime::CopyReferences => unreachable!("{entry:?} has its own stub"),
+        Runtime::Deoptimize | Runtime::Select | Runtime::CopyReferences | Runtime::CopyNumbers => {
+            unreachable!("{entry:?} has its own stub")
+        }
     }
     Ok(0)
 }

@@ -7,19 +7,19 @@ use std::sync::atomic::Ordering::Acquire;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
-use lanner_bytecode::{Kind, arithmetic};
+use lanner_bytecode::Kind;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::kernels::Kernel;
-use super::{Runtime, deoptimize, runtime, unwind};
+use super::{Runtime, deoptimize, library, runtime, unwind};
 use crate::class::{Method, MethodRef};
 use crate::layout::thread::{EXIT_FRAME, PENDING_EXCEPTION};
 use crate::stack::Role;
 use crate::thread::Thread;
 use crate::{Result, interpreter, vm};
 
-const SPACE: usize = 20 << 10;
+const SPACE: usize = 24 << 10;
 /// The argument registers, by number.
 const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 const FLOAT_ARGUMENTS: usize = 8;
@@ -38,7 +38,7 @@ pub struct Stubs {
     /// A target for the unwinder: runs deoptimized frames in place of the frame that was just popped.
     pub resume_interpreted: usize,
     pub runtime: [usize; Runtime::ALL.len()],
-    pub library: Vec<(&'static str, usize)>,
+    pub library: Vec<usize>,
     pub kernels: Vec<usize>,
 }
 
@@ -166,16 +166,6 @@ unsafe extern "C" fn interpret(
     }
 }
 
-mod c {
-    unsafe extern "C" {
-        pub fn floor(a: f64) -> f64;
-        pub fn ceil(a: f64) -> f64;
-        pub fn rint(a: f64) -> f64;
-        pub fn fma(a: f64, b: f64, c: f64) -> f64;
-        pub fn fmaf(a: f32, b: f32, c: f32) -> f32;
-    }
-}
-
 struct Emitter {
     asm: VecAssembler<X64Relocation>,
     base: usize,
@@ -194,18 +184,6 @@ pub fn generate() {
         base: space.start(),
         has_avx: is_x86_feature_detected!("avx"),
     };
-    let library = [
-        ("memcpy", libc::memcpy as *const ()),
-        ("memmove", libc::memmove as _),
-        ("memset", libc::memset as _),
-        ("fmod", arithmetic::double_remainder as _),
-        ("fmodf", arithmetic::float_remainder as _),
-        ("floor", c::floor as _),
-        ("ceil", c::ceil as _),
-        ("rint", c::rint as _),
-        ("fma", c::fma as _),
-        ("fmaf", c::fmaf as _),
-    ];
     out.unwind();
     let (deoptimize_on_return, deoptimize, resume_interpreted) = out.deoptimize();
     let stubs = Stubs {
@@ -219,7 +197,7 @@ pub fn generate() {
             None if entry == Runtime::Deoptimize => deoptimize,
             None => out.runtime(entry),
         }),
-        library: library.map(|(name, function)| (name, out.far_jump(function))).into(),
+        library: library::FUNCTIONS.iter().map(|&(_, function)| out.far_jump(function)).collect(),
         kernels: Kernel::all().map(|kernel| out.far_jump(kernel.function())).collect(),
     };
     cache.write(&space, &out.asm.finalize().expect("the stubs' labels are all defined"));
@@ -236,6 +214,7 @@ impl Emitter {
 
     fn far_jump(&mut self, function: *const ()) -> usize {
         let start = self.start();
+        self.leave_avx();
         emit!(self; mov r11, QWORD function as i64 ; jmp r11);
         start
     }
@@ -244,10 +223,15 @@ impl Emitter {
         emit!(self; push rbp ; mov rbp, rsp ; mov [r15 + EXIT_FRAME], rbp ; sub rsp, size as i32);
     }
 
-    fn call(&mut self, function: *const ()) {
+    /// Rust's SSE instructions are slow while the upper halves of the vector registers are in use.
+    fn leave_avx(&mut self) {
         if self.has_avx {
             emit!(self; vzeroupper);
         }
+    }
+
+    fn call(&mut self, function: *const ()) {
+        self.leave_avx();
         emit!(self; mov r11, QWORD function as i64 ; call r11);
     }
 

@@ -12,9 +12,8 @@ pub use metadata::Meta;
 
 use std::ops::Range;
 
-/// The references that metadata, compiled code and native code hold.
-pub(crate) const STRONG_ROOTS: Range<usize> = 0x0800_0000..0x0A00_0000;
-pub(crate) const WEAK_ROOTS: Range<usize> = 0x0A00_0000..0x0C00_0000;
+/// The references that metadata and compiled code hold.
+pub(crate) const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
 /// One byte for each card of the address space from 0 to the end of the heap, so the roots have cards too.
 pub(crate) const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
 pub(crate) const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;

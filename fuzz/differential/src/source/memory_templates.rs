@@ -43,20 +43,44 @@ pub const MOVING: &[Template] = &[
 
 /// A place is written by one name and read by another.
 pub const UNSAFE: &[Template] = &[
-    (3, "si = `int`;\nRaw.U.`?putInt¦putIntVolatile¦putOrderedInt`(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`, `int`);\nsee(si);"),
-    (2, "si += `int`;\nsee(Raw.U.`?getInt¦getIntVolatile`(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`));\nsi = k;"),
+    (
+        3,
+        "si = `int`;\nRaw.U.`?putInt¦putIntVolatile¦putOrderedInt`(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`, `int`);\nsee(si);",
+    ),
+    (
+        2,
+        "si += `int`;\nsee(Raw.U.`?getInt¦getIntVolatile`(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`));\nsi = k;",
+    ),
     (1, "see(sl + Raw.U.`?getAndAddLong¦getAndSetLong`(Raw.STATICS, Raw.SL, `long`) + sl);"),
-    (1, "kept = $O;\nRaw.U.`?putObject¦getAndSetObject`(`?Raw.STATICS¦Raw.someStatics`, Raw.KEPT, `Node`);\nsee(bits(kept == $O));"),
-    (1, "see(bits(Raw.U.compareAndSwapInt(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`, si + (k & 1), `int`)) + si);"),
-    (3, "$O.i = `int`;\nRaw.U.`?putInt¦putOrderedInt¦getAndAddInt`(Raw.checked(`?$O¦escaped`), `?Raw.I¦Raw.someI`, `int`);\nsee($O.i);"),
-    (2, "see($O.i + si);\nRaw.U.putInt(n % 3 == 0 ? Raw.STATICS : $O, n % 3 == 0 ? Raw.SI : Raw.I, `int`);\nsee($O.i - si);"),
-    (1, "$O.l = `long`;\nsee(Raw.U.`?getLong¦getInt¦getShort¦getByte¦getLongVolatile`(Raw.checked($O), Raw.L));\n$O.l++;"),
+    (
+        1,
+        "kept = $O;\nRaw.U.`?putObject¦getAndSetObject`(`?Raw.STATICS¦Raw.someStatics`, Raw.KEPT, `Node`);\nsee(bits(kept == $O));",
+    ),
+    (
+        1,
+        "see(bits(Raw.U.compareAndSwapInt(`?Raw.STATICS¦Raw.someStatics`, `?Raw.SI¦Raw.someSi`, si + (k & 1), `int`)) + si);",
+    ),
+    (
+        3,
+        "$O.i = `int`;\nRaw.U.`?putInt¦putOrderedInt¦getAndAddInt`(Raw.checked(`?$O¦escaped`), `?Raw.I¦Raw.someI`, `int`);\nsee($O.i);",
+    ),
+    (
+        2,
+        "see($O.i + si);\nRaw.U.putInt(n % 3 == 0 ? Raw.STATICS : $O, n % 3 == 0 ? Raw.SI : Raw.I, `int`);\nsee($O.i - si);",
+    ),
+    (
+        1,
+        "$O.l = `long`;\nsee(Raw.U.`?getLong¦getInt¦getShort¦getByte¦getLongVolatile`(Raw.checked($O), Raw.L));\n$O.l++;",
+    ),
     (1, "Node $v = new Node(`int`);\nRaw.U.putObject($v, Raw.ANY, `Node`);\nsee(bits($v.any == $O));`declare Node $v`"),
     (
         2,
         "int[] $v = `int[]`;\nfor (int $i = 0; $i < n; $i++) {`repeat 24``counter $i`\nRaw.U.putInt($v, Raw.offset($v, `index`), $v[$i] + Raw.U.getInt($v, Raw.offset($v, k)));\n}\nsee($v[1]);",
     ),
-    (1, "si = k;\nRaw.SI_HANDLE.`?set¦setOpaque¦setRelease¦setVolatile`((int) `int`);\nsee(si++ + (int) Raw.SI_HANDLE.`?get¦getAcquire`());"),
+    (
+        1,
+        "si = k;\nRaw.SI_HANDLE.`?set¦setOpaque¦setRelease¦setVolatile`((int) `int`);\nsee(si++ + (int) Raw.SI_HANDLE.`?get¦getAcquire`());",
+    ),
     (1, "see($O.i + (int) Raw.I_HANDLE.`?getAndAdd¦getAndSet¦getAndBitwiseOr`((Node) `Node`, (int) `int`) + $O.i);"),
 ];
 
@@ -64,7 +88,10 @@ pub const UNSAFE: &[Template] = &[
 pub const OTHER_THREADS: &[Template] = &[
     (1, "`place int` += `int`;"),
     (2, "see(new Mortal(`int`, `Node`).`?odd¦square¦node.i`);"),
-    (1, "try {\nsee(new Mortal(check(`?rare¦n % 5 == 0`, `int`, null), `Node`).odd);\n} catch (Failure $e) {\nsi++;\n}"),
+    (
+        1,
+        "try {\nsee(new Mortal(check(`?rare¦n % 5 == 0`, `int`, null), `Node`).odd);\n} catch (Failure $e) {\nsi++;\n}",
+    ),
     (1, "Mortal $v = new Mortal(`int`, `Node`);\n`block`see($v.square);"),
     (2, "Racer.SHARED.word `?|=¦^=` Racer.BIT;"),
     (2, "int $v = Racer.SHARED.word;\n`block`see(bits(Racer.isWhole($v) && ($v & 1) == ($v >> 28 & 1)));"),
@@ -73,6 +100,12 @@ pub const OTHER_THREADS: &[Template] = &[
         1,
         "int[] $v = new int[44];\nSystem.arraycopy(Racer.SHARED.words, k, $v, 1, `?n¦4¦3`);\nsee(bits(Racer.isWhole($v[1]) && Racer.isWhole($v[3])));",
     ),
-    (2, "int[] $v = Racer.SHARED.sized;\nint $w = 0;\nfor (int $i = 0; $i < $v.length; $i++) {`repeat 20`\n$w += $v[$i];\n}\nsee($w + $v[$v.length - 1]);"),
-    (2, "Object $v = Racer.SHARED.object;\n`block`see(bits($v instanceof Node $w ? Racer.isWhole($w.id) : ((int[]) $v).length == 2));"),
+    (
+        2,
+        "int[] $v = Racer.SHARED.sized;\nint $w = 0;\nfor (int $i = 0; $i < $v.length; $i++) {`repeat 20`\n$w += $v[$i];\n}\nsee($w + $v[$v.length - 1]);",
+    ),
+    (
+        2,
+        "Object $v = Racer.SHARED.object;\n`block`see(bits($v instanceof Node $w ? Racer.isWhole($w.id) : ((int[]) $v).length == 2));",
+    ),
 ];

@@ -17,7 +17,7 @@ flags! {
     StressOSR osr: bool = false;
     /// Let level 4 do without a third of its speculations, as if they had failed.
     StressSpeculation speculation: bool = false;
-    /// Check level 4's SSA after every pass, and not only after the first and the last.
+    /// Check level 4's SSA after every pass, and that its final IR and stack maps lose no reference.
     VerifySSA verify_ssa: bool = false;
     /// Modules and jars, separated by commas, whose every method is compiled at levels 1, 3 and 4 before any main class runs.
     CompileTheWorld compile_the_world: Vec<String> = Vec::new();

@@ -167,12 +167,11 @@ builtins! { natives {
     }
 
     fn objectFieldOffset | staticFieldOffset(thread, member: Local) -> i64 {
-        Ok(thread.non_null(resolved_field(&member))?.offset.into())
+        Ok(super::memory::reveal_offset(thread, thread.non_null(resolved_field(&member))?))
     }
 
-    /// A static field's offset is its address.
-    fn staticFieldBase(_) -> Option<Local> {
-        Ok(None)
+    fn staticFieldBase(thread, member: Local) -> ClassRef {
+        Ok(thread.non_null(resolved_field(&member))?.holder)
     }
 
     /// For an assertion that compares the VM's constants with the library's. An empty box ends the list at once.

@@ -1,5 +1,5 @@
-//! `Unsafe`, whose callers answer for every address. A place is an object and an offset, or null and an address. Static
-//! fields are of the second kind.
+//! `Unsafe`, whose callers answer for every address. A place is an object and an offset, null and an address, or a
+//! static field's class and its address.
 
 use std::sync::atomic::{Ordering::SeqCst, fence};
 use std::time::{Duration, SystemTime};
@@ -7,12 +7,15 @@ use std::time::{Duration, SystemTime};
 use lanner_classfile::Type;
 
 use crate::class::define::{Definition, define};
-use crate::class::{ClassRef, Loader, MethodRef};
-use crate::heap::{self, Local};
+use crate::class::{ClassRef, FieldRef, Loader, MethodRef};
+use crate::heap::{self, Local, RawRef};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
+use crate::java::known::known;
 use crate::java::reflection;
+use crate::jit::assumptions;
 use crate::jit::intrinsics::Intrinsic;
+use crate::layout::LOWEST_STATIC_OFFSET;
 use crate::layout::object::ARRAY_DATA;
 use crate::thread::Thread;
 use crate::thread::waker::{PERMIT, Waker};
@@ -37,7 +40,7 @@ pub unsafe fn access(thread: &Thread, method: MethodRef, slots: *mut u64) -> Res
 unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe {
-        let (address, values) = ((*slots.add(1)).wrapping_add(*slots.add(2)) as usize, slots.add(4));
+        let (address, values) = (address_of(RawRef::new(*slots.add(1)), *slots.add(2) as usize), slots.add(4));
         let exchange = |ty: Type| heap::compare_exchange(address, ty, *values, *values.add(ty.kind().slots()));
         let is_aligned = |ty: Type| address.is_multiple_of(ty.size());
         match method.intrinsic {
@@ -66,17 +69,27 @@ unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
     }
 }
 
+fn address_of(base: Option<RawRef>, offset: usize) -> usize {
+    let is_static = |base: &RawRef| offset >= LOWEST_STATIC_OFFSET as usize && base.class() == known().class;
+    base.filter(|base| !is_static(base)).map_or(0, RawRef::address).wrapping_add(offset)
+}
+
 fn place(object: &Option<Local>, offset: usize) -> *mut u8 {
-    object.as_ref().map_or(0, |object| object.raw().address()).wrapping_add(offset) as *mut u8
+    address_of(object.as_ref().map(Local::raw), offset) as *mut u8
 }
 
 fn illegal(thread: &Thread) -> Thrown {
     thread.throw_named(Exception::IllegalArgument.class_name(), None)
 }
 
-fn field_offset(thread: &Thread, field: &Local, is_static: bool) -> Result<i64> {
-    let field = reflection::field_of(field).filter(|field| field.access.is_static() == is_static);
-    field.map(|field| field.offset.into()).ok_or_else(|| illegal(thread))
+fn reflected_field(thread: &Thread, field: &Local, is_static: bool) -> Result<FieldRef> {
+    reflection::field_of(field).filter(|field| field.access.is_static() == is_static).ok_or_else(|| illegal(thread))
+}
+
+/// Whoever has the offset can write the field, final or not.
+pub(super) fn reveal_offset(thread: &Thread, field: FieldRef) -> i64 {
+    assumptions::field_exposed(thread, field);
+    field.offset.into()
 }
 
 builtins! { unsafe_methods {
@@ -162,20 +175,20 @@ builtins! { unsafe_methods {
     }
 
     fn objectFieldOffset0(thread, _: Local, field: Local) -> i64 {
-        field_offset(thread, &field, false)
+        Ok(reveal_offset(thread, reflected_field(thread, &field, false)?))
     }
 
     fn staticFieldOffset0(thread, _: Local, field: Local) -> i64 {
-        field_offset(thread, &field, true)
+        Ok(reveal_offset(thread, reflected_field(thread, &field, true)?))
     }
 
-    fn staticFieldBase0(thread, _: Local, field: Local) -> Option<Local> {
-        field_offset(thread, &field, true).map(|_| None)
+    fn staticFieldBase0(thread, _: Local, field: Local) -> ClassRef {
+        Ok(reflected_field(thread, &field, true)?.holder)
     }
 
     fn objectFieldOffset1(thread, _: Local, class: ClassRef, name: Local) -> i64 {
         let field = class.declared_field(&name.text()).ok_or_else(|| thread.throw(Exception::Internal, name.text()))?;
-        Ok(field.offset.into())
+        Ok(reveal_offset(thread, field))
     }
 
     fn shouldBeInitialized0(_, _: Local, class: ClassRef) -> bool {

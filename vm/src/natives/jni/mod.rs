@@ -21,6 +21,11 @@ use crate::thread::Thread;
 
 pub const VERSION: i32 = jni_sys::JNI_VERSION_10;
 
+/// What is added to the slot's address in a reference that is not local.
+const GLOBAL_TAG: usize = 1;
+const WEAK_TAG: usize = 2;
+const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
+
 pub fn is_supported(version: i32) -> bool {
     use jni_sys::*;
     [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, VERSION]
@@ -82,7 +87,7 @@ impl LocalReferences {
 /// `handle` is null or a live JNI reference, and the thread is running.
 pub(super) unsafe fn resolve(handle: usize) -> u64 {
     // SAFETY: the caller's promise.
-    if handle == 0 { 0 } else { unsafe { *(handle as *const u64) } }
+    if handle == 0 { 0 } else { unsafe { *((handle & !TAG_BITS) as *const u64) } }
 }
 
 /// For a function that says by its result whether it has thrown.

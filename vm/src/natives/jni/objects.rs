@@ -3,16 +3,16 @@
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 use lanner_classfile::Type;
 
-use super::{resolve, status};
+use super::{GLOBAL_TAG, TAG_BITS, WEAK_TAG, resolve, status};
 use crate::Result;
 use crate::class::define::Definition;
 use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
-use crate::heap::{self, Global, Local, Weak};
+use crate::heap::{self, Local, Strong, Weak};
 use crate::interpreter::Value;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::java::reflection;
-use crate::memory::{STRONG_ROOTS, WEAK_ROOTS};
+use crate::jit::assumptions;
 use crate::natives::jvm::loading::define_from_c;
 use crate::stack::activations;
 use crate::thread::{Thread, monitor};
@@ -128,18 +128,20 @@ c_functions! { #[inline(never)] {
     }
 
     fn new_global(_, object: Option<Local>) -> usize {
-        Ok(object.map_or(0, |object| Global::new(Some(&object)).into_address() as usize))
+        Ok(object.map_or(0, |object| Strong::new(&object).into_address() + GLOBAL_TAG))
     }
 
     fn new_weak(_, object: Option<Local>) -> usize {
-        Ok(object.map_or(0, |object| Weak::new(Some(&object)).into_address() as usize))
+        Ok(object.map_or(0, |object| Weak::new(&object).into_address() + WEAK_TAG))
     }
 
     fn delete_global(_, handle: usize) -> () {
-        // SAFETY: a handle in one of these ranges came from `new_global` or `new_weak`.
-        unsafe {
-            STRONG_ROOTS.contains(&handle).then(|| Global::from_address(handle as u32));
-            WEAK_ROOTS.contains(&handle).then(|| Weak::from_address(handle as u32));
+        match handle & TAG_BITS {
+            // SAFETY: it came from `new_global`.
+            GLOBAL_TAG => drop(unsafe { Strong::from_address(handle - GLOBAL_TAG) }),
+            // SAFETY: it came from `new_weak`.
+            WEAK_TAG => drop(unsafe { Weak::from_address(handle - WEAK_TAG) }),
+            _ => {}
         }
         Ok(())
     }
@@ -147,8 +149,8 @@ c_functions! { #[inline(never)] {
     fn reference_type(_, handle: usize) -> i32 {
         Ok(match handle {
             0 => jobjectRefType::JNIInvalidRefType,
-            _ if STRONG_ROOTS.contains(&handle) => jobjectRefType::JNIGlobalRefType,
-            _ if WEAK_ROOTS.contains(&handle) => jobjectRefType::JNIWeakGlobalRefType,
+            _ if handle & TAG_BITS == GLOBAL_TAG => jobjectRefType::JNIGlobalRefType,
+            _ if handle & TAG_BITS == WEAK_TAG => jobjectRefType::JNIWeakGlobalRefType,
             _ => jobjectRefType::JNILocalRefType,
         } as i32)
     }
@@ -184,7 +186,8 @@ c_functions! { #[inline(never)] {
     }
 
     /// The value is in one of the last two, according to its type.
-    fn set_field(_, object: Local, field: FieldRef, integer: usize, float: f64) -> () {
+    fn set_field(thread, object: Local, field: FieldRef, integer: usize, float: f64) -> () {
+        assumptions::field_exposed(thread, field);
         // SAFETY: JNI requires an object that has the field, and a value of its type.
         unsafe {
             let bits = match field.ty {

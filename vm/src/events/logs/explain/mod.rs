@@ -134,6 +134,7 @@ impl Reader for Explainer {
                 let change = match (new_class, assumption) {
                     (Some(class), _) => format!("the loading of {}", plain(class)),
                     (None, Assumption::Initializing(_)) => "the end of a static initializer".into(),
+                    (None, Assumption::Unexposed(_)) => "reflection".into(),
                     (None, _) => "a change of target".into(),
                 };
                 self.happened(task, || {

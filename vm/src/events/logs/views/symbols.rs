@@ -7,9 +7,9 @@ use lanner_bytecode::{Instruction, Type};
 use super::super::names::plain;
 use crate::class::{self, Body, Class, ClassRef, Link, MethodRef};
 use crate::jit::Runtime;
-use crate::jit::stubs::stubs;
+use crate::jit::library;
 use crate::layout::card;
-use crate::memory::{METADATA, STRONG_ROOTS, metadata_used};
+use crate::memory::{METADATA, ROOTS, metadata_used};
 
 /// By start: the size and the name.
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Symbols {
     pub fn new(body: &Body, given: &[(usize, String)]) -> Symbols {
         let mut symbols = Symbols::default();
         Runtime::ALL.into_iter().for_each(|entry| symbols.add(entry.address() as u32, 1, format!("{entry:?}")));
-        stubs().library.iter().for_each(|&(name, address)| symbols.add(address as u32, 1, name));
+        library::stubs_by_name().for_each(|(name, address)| symbols.add(address as u32, 1, name));
         symbols.add(card::TABLE as u32, 1, "cards");
         symbols.add_links(body);
         symbols.add(body.method.counters.address(), 16, "counters");
@@ -88,7 +88,7 @@ impl Symbols {
     pub fn region(address: u64) -> Option<&'static str> {
         match address as usize {
             it if (METADATA.start..METADATA.start + metadata_used()).contains(&it) => Some("<metadata>"),
-            it if STRONG_ROOTS.contains(&it) => Some("<root>"),
+            it if ROOTS.contains(&it) => Some("<root>"),
             _ => None,
         }
     }

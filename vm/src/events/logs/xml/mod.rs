@@ -123,6 +123,9 @@ impl CompilationLog {
                         element.with("type", "being_initialized").with("ctxk", class.name)
                     }
                     Assumption::CallSiteTarget { .. } => element.with("type", "call_site_target_value"),
+                    Assumption::Unexposed(field) => {
+                        element.with("type", "final_field").with("ctxk", field.holder.name).with("x", field.name)
+                    }
                 };
                 element.maybe("witness", new_class.map(|class| class.name.to_owned())).stamped().empty()
             }

@@ -1,0 +1,93 @@
+//! Programs that meet the collector, finalizers, reflection or another thread where compiled code expects them least.
+
+mod support;
+
+use support::Program;
+use support::ir::{Log, looping};
+
+const OPTIMIZED: [&str; 2] = ["-Xbatch -XX:+VerifySSA", "-Xbatch -XX:-TieredCompilation"];
+const LOWER_LEVELS: [&str; 3] = ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch -XX:TieredStopAtLevel=3"];
+
+fn program(name: &str) -> Program {
+    Program::from_files(&[&format!("tests/programs/exact/{name}.java")])
+}
+
+/// It prints what HotSpot's interpreter does, and `method` gets to level 4 by itself.
+fn agrees(name: &str, method: &str, more_modes: &[&str]) {
+    let program = program(name);
+    let expected = program.reference().success();
+    let alone = format!("-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,{name}::{method}");
+    for mode in OPTIMIZED.iter().chain(more_modes) {
+        assert_eq!(program.run(&format!("{alone} {mode}")).success(), expected, "[{mode}]");
+    }
+    let log = program.run(&format!("{alone} -XX:+PrintCompilation {}", OPTIMIZED[0])).success();
+    assert!(log.contains(&format!(" 4       {name}::{method} ")) && !log.contains("is invalid"), "{log}");
+}
+
+#[test]
+fn the_base_of_a_pointer_into_an_array_survives_several_collections() {
+    agrees("MovedBases", "ints", &["-Xbatch -XX:+FullGCALot -XX:+VerifyAfterGC"]);
+}
+
+#[test]
+fn a_home_is_written_again_after_a_collection_has_left_it_out() {
+    agrees("ParkedReference", "acrossPolls", &[]);
+}
+
+#[test]
+fn an_object_is_finalizable_from_the_end_of_objects_constructor() {
+    agrees("Finalizers", "make", &LOWER_LEVELS);
+}
+
+#[test]
+fn a_static_field_is_one_place_under_all_its_names() {
+    agrees("StaticPlaces", "byVariables", &LOWER_LEVELS);
+}
+
+#[test]
+fn a_final_field_of_the_library_can_be_replaced() {
+    agrees("ReplacedFinals", "ofNewObject", &[]);
+}
+
+#[test]
+fn racing_threads_see_no_torn_number() {
+    agrees("Torn", "setBits", &[]);
+}
+
+/// A race shows a tear only by luck. The code shows it always.
+#[test]
+fn a_store_is_as_wide_as_its_field() {
+    let program = looping("int word; static void test(Main it) { it.word |= 0x100; }", "test(new Main());");
+    let log = Log::with(&program, "-XX:CompileCommand=print,Main::test").0;
+    assert!(log.contains("dword ptr") && !log.contains("or byte ptr"), "{log}");
+}
+
+#[test]
+fn rebuilt_objects_are_collected_or_else_throw() {
+    let program = program("Rebuilt");
+    assert_eq!(program.run("-Xbatch").success(), "11250225003\n");
+    assert_eq!(program.run("-Xbatch -Dkeeps=true").success(), "out of memory, and then 67\n");
+}
+
+#[test]
+fn millions_of_strings_can_be_interned() {
+    assert_eq!(program("Interned").run("").success(), "4300 true\n");
+}
+
+#[test]
+fn a_float_is_rounded_on_a_cpu_without_the_instruction() {
+    let members =
+        "static float test(float x) { return (float) Math.rint(x) + (float) Math.floor(x) + (float) Math.ceil(x); }";
+    let program = looping(members, "if (test(i + 0.25f) != 3 * i + 1) throw new Error();");
+    let log = Log::with(&program, "-XX:TargetCPU=x86-64 -XX:+PrintCompilation").0;
+    assert!(log.contains("Main::test") && !log.contains("COMPILE SKIPPED"), "{log}");
+}
+
+#[test]
+fn each_forced_collection_can_be_three() {
+    let program =
+        Program::from_source("Once", "class Once { public static void main(String[] args) { System.gc(); } }");
+    let log = program.run("-XX:+FullGCALot -Xlog:gc").success();
+    let kinds: Vec<_> = log.lines().filter(|line| line.contains("System.gc()")).map(|it| it.contains("Full")).collect();
+    assert_eq!(kinds, [false, false, true], "{log}");
+}
