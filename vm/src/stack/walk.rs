@@ -29,7 +29,7 @@ impl CompiledFrame {
         let mut return_address = unsafe { *((callee + 8) as *const usize) };
         let is_doomed = return_address == stubs().deoptimize_on_return;
         if is_doomed {
-            return_address = thread.patched_returns.borrow().iter().rfind(|patch| patch.0 == callee + 8)?.1;
+            return_address = *thread.patched_returns.borrow().get(&(callee + 8))?;
         }
         let compiled = vm().code_cache.find(return_address)?;
         Some(CompiledFrame { callee, compiled, site: compiled.site(return_address), is_doomed })
@@ -59,7 +59,7 @@ impl CompiledFrame {
     /// Makes the call return to the deoptimizing stub.
     pub fn doom(&self, thread: &Thread) {
         if !self.is_doomed {
-            thread.patched_returns.borrow_mut().push((self.callee + 8, self.return_address()));
+            thread.patched_returns.borrow_mut().insert(self.callee + 8, self.return_address());
             // SAFETY: that is the frame's return address, and its thread is stopped or is this one.
             unsafe { *((self.callee + 8) as *mut usize) = stubs().deoptimize_on_return };
         }
@@ -68,7 +68,7 @@ impl CompiledFrame {
     /// Forgets the frame, so that its caller is the one that called the VM. Its memory stays until Rust returns.
     pub fn pop(&self, thread: &Thread) {
         if self.is_doomed {
-            thread.patched_returns.borrow_mut().retain(|patch| patch.0 != self.callee + 8);
+            thread.patched_returns.borrow_mut().remove(&(self.callee + 8));
         }
         thread.exit_frame.set(self.rbp());
     }

@@ -49,7 +49,7 @@ pub struct Thread {
     pub(crate) jni: jni::LocalReferences,
     pub(crate) waker: &'static Waker,
     /// The place and the true value of each return address that was replaced, to deoptimize its frame.
-    pub(crate) patched_returns: RefCell<Vec<(usize, usize)>>,
+    pub(crate) patched_returns: RefCell<rustc_hash::FxHashMap<usize, usize>>,
     /// Between a deoptimization and the interpreter's taking over. No safepoint comes in between.
     pub(crate) deoptimized: Cell<Vec<FrameImage>>,
     /// What the security manager is being asked about.
