@@ -1,6 +1,8 @@
-//! One test for each place where LLVM's rules differ from Java's, as `docs/llvm-tier.md` lists them.
+//! One test for each place where LLVM's rules differ from Java's, as `docs/llvm-promises.md` lists them.
 
 mod support;
+
+use std::collections::BTreeSet;
 
 use support::{Outcome, Program, jdk_tool};
 
@@ -60,4 +62,52 @@ fn unsafe_accesses_alias_everything_and_copied_references_mark_cards() {
 #[test]
 fn fenced_and_locked_objects_stay_alive_and_referents_do_not() {
     holds("liveness", "keptByFence", "");
+}
+
+/// LLVM's instructions, types and punctuation, which promise nothing.
+const PLAIN_WORDS: &str = "add alloca and ashr atomicrmw attributes bitcast br call cmpxchg declare define double eq \
+    extractvalue fadd false fcmp fdiv float fmul fneg fpext fptrunc frem fsub getelementptr global i1 i8 i16 i32 i64 \
+    i128 icmp inttoptr label load lshr metadata mul ne null oeq oge ogt ole olt one or phi ptr ptrtoint ret select sext \
+    sge sgt shl sitofp sle slt store sub switch to true trunc ueq uge ugt ule ult une unreachable void x xchg xor zext \
+    immarg";
+
+/// The keywords, attributes and kinds of metadata in a module, but for those that LLVM gives its own intrinsics.
+fn promises_in(module: &str) -> Vec<&str> {
+    let is_intrinsic = |line: &&str| line.starts_with("declare") && line.contains("@llvm.");
+    let theirs: Vec<_> = module.lines().filter(is_intrinsic).filter_map(|line| line.rsplit(' ').next()).collect();
+    let is_ours = |line: &&str| {
+        !(is_intrinsic(line) || [";", "!", "target", "source_filename"].iter().any(|start| line.starts_with(start)))
+            && !theirs.iter().any(|group| line.starts_with(&format!("attributes {group} ")))
+    };
+    let mut words = Vec::new();
+    for line in module.lines().filter(is_ours) {
+        let mut before = "";
+        for (index, piece) in line.split('"').enumerate() {
+            match index % 2 {
+                0 => words.extend(piece.split(';').take(1).flat_map(|it| it.split(|c| " ,()[]{}<>=!".contains(c)))),
+                _ if before.ends_with(['@', '=']) => {}
+                _ => words.push(piece),
+            }
+            before = piece;
+        }
+    }
+    words.retain(|word| word.starts_with(char::is_lowercase) && !word.ends_with(':'));
+    words
+}
+
+#[test]
+fn the_manual_gives_a_reason_for_every_promise() {
+    let manual = std::fs::read_to_string(support::project_path("docs/llvm-promises.md")).unwrap();
+    let quoted = manual.split('`').skip(1).step_by(2).flat_map(|code| code.split(|c| " ,()=\"".contains(c)));
+    let known: Vec<&str> = quoted.chain(PLAIN_WORDS.split_whitespace()).collect();
+    let mut seen = BTreeSet::new();
+    for name in ["optimized/IntrinsicEdges", "optimized/Escapes", "exact/StaticPlaces"] {
+        let program = Program::from_files(&[&format!("tests/programs/{name}.java")]);
+        let log = program.run("-Xbatch -XX:-TieredCompilation -XX:PrintIR=*::*").success();
+        let modules = log.split("\n== ").filter_map(|section| section.split_once("LLVM IR before optimization ==\n"));
+        seen.extend(modules.flat_map(|module| promises_in(module.1)).map(String::from));
+    }
+    assert!(["unordered", "tbaa", "gc-leaf-function"].iter().all(|&word| seen.contains(word)), "{seen:?}");
+    seen.retain(|word| !known.contains(&word.as_str()));
+    assert!(seen.is_empty(), "{seen:?}");
 }
