@@ -1,6 +1,7 @@
 //! Follows what each home holds through the function. A statepoint keeps current only the homes that its site lists.
 
 use lanner_bytecode::Kind;
+use rustc_hash::FxHashMap;
 
 use super::is_statepoint;
 use crate::ir::{Function, HOMES, Node, Opcode, Scalar};
@@ -64,10 +65,23 @@ fn meet(first: &Contents, second: &Contents) -> Contents {
     first.iter().zip(second).map(|(&first, &second)| if first == second { first } else { Content::Unusable }).collect()
 }
 
-/// The home that a pointer is the address of.
+/// The home that a pointer is the address of, on every path. Copying a block leaves a phi of equal addresses.
 fn home_at(pointer: Node) -> Option<u32> {
-    let (origin, offset) = Some(pointer).filter(|it| it.shape().scalar == Scalar::Pointer)?.origin();
-    (origin.is(Opcode::LLVMAlloca) && origin.name_starts_with(HOMES)).then_some(offset as u32 / 8)
+    if pointer.shape().scalar != Scalar::Pointer {
+        return None;
+    }
+    let (mut pending, mut seen, mut found) = (vec![(pointer, 0)], FxHashMap::default(), None);
+    while let Some((pointer, beyond)) = pending.pop() {
+        let (origin, offset) = pointer.origin();
+        let offset = offset + beyond;
+        match seen.insert(origin, offset) {
+            Some(earlier) if earlier == offset => {}
+            None if origin.is(Opcode::LLVMPHI) => pending.extend(origin.incoming().map(|way| (way.0, offset))),
+            None if origin.is(Opcode::LLVMAlloca) && origin.name_starts_with(HOMES) => found = Some(offset as u32 / 8),
+            _ => return None,
+        }
+    }
+    found
 }
 
 fn expect(contents: &Contents, home: u32, wanted: Content, user: Node) -> Result<(), String> {

@@ -11,6 +11,7 @@ define internal void @mark_card(ptr addrspace(1) %slot) #3 {
 }
 
 ; The fence keeps the header's store before any that publishes the object.
+; The class is stored as volatile, since an atomic store takes no symbol for its immediate.
 ; The prefetch brings in the next buffer bit by bit, so that zeroing it need not wait for memory.
 define internal noalias nonnull ptr addrspace(1) @allocate(i64 %size, i32 %class, i32 %length) #3 {
 start:
@@ -34,7 +35,7 @@ refill:
 header:
   %object = phi ptr addrspace(1) [ %top, %bump ], [ %refilled, %refill ]
   %class.slot = getelementptr i8, ptr addrspace(1) %object, i64 OBJECT_CLASS
-  store atomic i32 %class, ptr addrspace(1) %class.slot unordered, align 4
+  store volatile i32 %class, ptr addrspace(1) %class.slot
   %is_blank = icmp eq i32 %length, 0
   br i1 %is_blank, label %done, label %array
 array:
