@@ -41,6 +41,7 @@ programs! {
     LockAtStackEnd EACH_EXECUTOR,
     MethodTypeAccess DEFAULT,
     OomTrace DEFAULT,
+    ReflectionErrors DEFAULT,
     RefusedFiles DEFAULT,
     SerialLoaders DEFAULT,
     SuperCallPastStatic DEFAULT,

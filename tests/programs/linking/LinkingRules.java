@@ -244,7 +244,7 @@ public class LinkingRules {
     static void retries() {
         Handle bootstrap = new Handle(H_INVOKESTATIC, SELF, "bootstrap",
                 "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/TypeDescriptor;)Ljava/lang/Object;", false);
-        for (Throwable thrown : List.of(new IllegalStateException("no"), new NoSuchFieldError("no"), new AssertionError("no"))) {
+        for (Throwable thrown : List.of(new IllegalStateException("no"), new NoSuchFieldError("no"), new NoSuchFieldError(), new AssertionError("no"))) {
             for (boolean isCall : new boolean[] {true, false}) {
                 World world = new World().user().running(code -> {
                     if (isCall) code.visitInvokeDynamicInsn("x", TEXT, bootstrap);

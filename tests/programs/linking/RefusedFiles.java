@@ -58,6 +58,7 @@ public class RefusedFiles {
         show(with(w -> w.newConstantDynamic("c", "I", new Handle(H_INVOKESTATIC, "A", "b", "()I", false))));
         show(file(V1_8, 0, w -> w.newConstantDynamic("c", "I", new Handle(H_INVOKESTATIC, "A", "b", "()I", false))));
         show(with(w -> { w.visitNestHost("Host"); w.visitNestMember("Member"); }));
+        show(file(V17, ACC_INTERFACE | ACC_ABSTRACT, w -> w.visitMethod(ACC_PUBLIC | ACC_ABSTRACT, "<init>", "()I", null, null)));
         show(changed(with(w -> { }), file -> Arrays.copyOf(file, file.length + 1)));
         show(changed(with(w -> w.visitOuterClass("Outer", null, null)), file -> { file[file.length - 5] = 6; return file; }));
         // An attribute means nothing in a file that is older than it.

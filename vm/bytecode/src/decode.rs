@@ -30,7 +30,7 @@ impl Bytecode {
         while decoder.input.remaining() > 0 {
             decoder.bci = decoder.position();
             pcs[decoder.bci] = decoder.out.instructions.len() as Pc;
-            let instruction = decoder.instruction()?;
+            let instruction = decoder.instruction().map_err(|bad| BadCode { bci: Some(decoder.bci as u16), ..bad })?;
             decoder.out.instructions.push(instruction);
             decoder.out.bcis.push(decoder.bci as u16);
         }
@@ -219,7 +219,7 @@ impl Decoder<'_> {
         };
         match instruction.stack_effect().1 {
             Some(kind) if (kind.slots() == 2) == two_slots => Ok(instruction),
-            _ => bad("Invalid type in ldc"),
+            _ => bad(format!("Illegal type at constant pool entry {index}")),
         }
     }
 

@@ -24,17 +24,27 @@ pub type Pc = u32;
 
 /// Why bytecode cannot be run.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct BadCode(pub String);
+#[error("{why}")]
+pub struct BadCode {
+    pub why: String,
+    /// The offset of an instruction that cannot be decoded.
+    pub bci: Option<u16>,
+}
+
+impl BadCode {
+    pub fn new(why: impl Into<String>) -> BadCode {
+        BadCode { why: why.into(), bci: None }
+    }
+}
 
 impl From<lanner_classfile::FormatError> for BadCode {
     fn from(error: lanner_classfile::FormatError) -> Self {
-        BadCode(error.to_string())
+        BadCode::new(error.to_string())
     }
 }
 
 fn bad<T>(message: impl Into<String>) -> Result<T, BadCode> {
-    Err(BadCode(message.into()))
+    Err(BadCode::new(message))
 }
 
 #[derive(Clone, Copy, Debug)]

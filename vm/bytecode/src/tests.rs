@@ -53,7 +53,7 @@ fn bad_code_is_refused_with_its_fault() {
         (&[42, 177], "Bad local variable type"),
     ];
     for (bytes, fault) in cases {
-        assert_eq!(analyze(bytes, &[], &[]).unwrap_err().0, fault);
+        assert_eq!(analyze(bytes, &[], &[]).unwrap_err().why, fault);
     }
 }
 

@@ -200,7 +200,7 @@ impl<'a> Attributes<'a> {
     }
 }
 
-fn fixed_length(attribute: &str) -> Option<usize> {
+pub(crate) fn fixed_length(attribute: &str) -> Option<usize> {
     match attribute {
         "Synthetic" | "Deprecated" => Some(0),
         "Signature" | "SourceFile" | "NestHost" => Some(2),

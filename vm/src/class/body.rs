@@ -31,7 +31,7 @@ impl Body {
     /// The body of a method that has bytecode.
     pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
         let body = method.get().body.get_or_try_init(|| {
-            let raw = method.code().ok_or_else(|| BadCode("Bad Code attribute".into()))?;
+            let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
             let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
                 true => Bytecode::object_constructor(),
                 false => Bytecode::decode(&raw, &method.holder.file.pool)?,

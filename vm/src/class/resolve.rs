@@ -1,7 +1,7 @@
 //! Resolves constant-pool entries (JVMS 5.4.3). Each keeps its first outcome, a linkage error included.
 
 use lanner_bytecode::InvokeKind;
-use lanner_classfile::{Constant, FormatError, Type};
+use lanner_classfile::{Constant, FormatError, Pool, Type};
 use once_cell::sync::OnceCell;
 
 use super::{Call, Class, ClassRef, FieldRef, MethodRef, access, constraints, lookup_field};
@@ -44,6 +44,14 @@ fn wrong_entry(thread: &Thread, index: u16) -> Thrown {
     thread.throw(Exception::ClassFormat, format_args!("Invalid constant pool index {index}"))
 }
 
+fn name_in<'p>(pool: &'p Pool, index: u16) -> Option<&'p str> {
+    match *pool.get(index) {
+        Constant::Class { name: text } | Constant::MethodType { descriptor: text } => pool.utf8(text).ok(),
+        Constant::MethodHandle { member, .. } => Some(pool.name_and_type(member).ok()?.0),
+        _ => Some(pool.name_and_type(index).ok()?.0),
+    }
+}
+
 fn cached(
     thread: &Thread,
     from: ClassRef,
@@ -57,7 +65,8 @@ fn cached(
             Ok(resolved) => _ = entry.set(resolved),
             Err(thrown) => {
                 let error = thread.catch(thrown);
-                let remembered = RememberedError::of(&error, from).map(|it| from.arena().add(it));
+                let remembered = RememberedError::of(&error, from)
+                    .map(|it| from.arena().add(it.or_message(name_in(&from.file.pool, index))));
                 if remembered.is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
                     return Err(thread.throw_object(&error));
                 }

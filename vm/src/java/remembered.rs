@@ -46,6 +46,12 @@ impl RememberedError {
         })
     }
 
+    /// For an error that has no message of its own.
+    pub fn or_message(mut self, message: Option<&str>) -> RememberedError {
+        self.error.message = self.error.message.or(message.map(Into::into));
+        self
+    }
+
     pub fn without_cause(self) -> RememberedError {
         RememberedError { cause: None, ..self }
     }

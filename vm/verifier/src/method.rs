@@ -36,7 +36,9 @@ pub fn verify(file: &ClassFile, class: &str, method: &Member, classes: &mut dyn 
         Refusal::LoadFailed => refusal,
     };
     let raw = Code::parse(content, pool)?;
-    let code = Bytecode::decode(&raw, pool).map_err(|bad| locate(Refusal::Unsafe(bad.0), String::new()))?;
+    let code = Bytecode::decode(&raw, pool).map_err(|bad| {
+        locate(Refusal::Unsafe(bad.why), bad.bci.map(|bci| position(raw.bytecode, bci)).unwrap_or_default())
+    })?;
     let Some(signature) = Signature::parse(descriptor) else { return refuse("Bad method signature") };
 
     let (this_class, is_constructor) = (Reference::class(class), name == "<init>");
@@ -59,8 +61,16 @@ pub fn verify(file: &ClassFile, class: &str, method: &Member, classes: &mut dyn 
     };
     checker.check(&raw).map_err(|refusal| {
         let bci = code.bcis.get(checker.pc as usize).unwrap_or(&0);
-        locate(refusal, format!(" @{bci}: {}\n  Current Frame:\n{}", checker.mnemonic(), checker.frame))
+        locate(refusal, format!("{}\n  Current Frame:\n{}", position(raw.bytecode, *bci), checker.frame))
     })
+}
+
+fn mnemonic_at(bytes: &[u8], bci: u16) -> &'static str {
+    bytes.get(usize::from(bci)).copied().and_then(lanner_bytecode::mnemonic).unwrap_or("<illegal>")
+}
+
+fn position(bytes: &[u8], bci: u16) -> String {
+    format!(" @{bci}: {}", mnemonic_at(bytes, bci))
 }
 
 impl<'a> MethodChecker<'a, '_> {
@@ -152,7 +162,7 @@ impl<'a> MethodChecker<'a, '_> {
     }
 
     pub fn mnemonic(&self) -> &'static str {
-        self.encoding().first().copied().and_then(lanner_bytecode::mnemonic).unwrap_or_default()
+        mnemonic_at(self.bytes, self.code.bci(self.pc))
     }
 
     /// The current instruction's bytes, and all that follow.

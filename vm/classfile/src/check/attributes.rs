@@ -2,6 +2,7 @@
 //! ones in a file older than they are.
 
 use super::{Checker, first_repeat, require};
+use crate::class_file::fixed_length;
 use crate::version::{self, JAVA_5};
 use crate::{Attributes, Constant, FormatError, Member, Reader, Result, Type};
 
@@ -20,6 +21,9 @@ pub(super) fn read_all<'a, T>(
     content: &'a [u8],
     read: impl FnOnce(&mut Reader<'a>) -> Result<T>,
 ) -> Result<T> {
+    if fixed_length(name).is_some_and(|fixed| fixed != content.len()) {
+        return FormatError::wrong_length(name, content.len());
+    }
     let mut input = Reader::new(content);
     match read(&mut input) {
         Ok(value) if input.remaining() == 0 => Ok(value),

@@ -111,6 +111,9 @@ impl Checker<'_> {
     fn method(&self, method: &Member) -> Result<()> {
         let (name, descriptor) = self.name_and_descriptor(method)?;
         self.method_name(name)?;
+        if name == "<init>" && self.file.access.is_interface() {
+            return FormatError::around("Interface cannot have a method named <init>, class file", "");
+        }
         let parameter_slots = self.method_descriptor(name, descriptor)?.parameter_slots();
         if name == "<clinit>" {
             require!(method.access.is_static(), "Method <clinit> is not static");
@@ -119,9 +122,6 @@ impl Checker<'_> {
             }
         } else {
             self.method_flags(name, method.access)?;
-        }
-        if name == "<init>" && self.file.access.is_interface() {
-            return FormatError::around("Interface cannot have a method named <init>, class file", "");
         }
         let argument_slots = parameter_slots + usize::from(!method.access.is_static());
         require!(argument_slots <= MAX_ARGUMENT_SLOTS, "Too many arguments in method signature");

@@ -13,7 +13,7 @@ use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::java::reflection;
 use crate::jit::assumptions;
-use crate::natives::jvm::loading::define_from_c;
+use crate::natives::jvm::loading::{check_name_length, define_from_c};
 use crate::stack::activations;
 use crate::thread::{Thread, monitor};
 
@@ -63,6 +63,7 @@ c_functions! { #[inline(never)] {
     /// Libraries pass descriptors too, although JNI allows that only for arrays.
     fn find_class(thread, name: Option<String>) -> ClassRef {
         let name = name.ok_or_else(|| thread.throw(Exception::NoClassDefFound, "No class name given"))?;
+        check_name_length(thread, &name, Exception::NoClassDefFound)?;
         let in_descriptor = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
         let class = load_for_caller(thread, in_descriptor.unwrap_or(&name))?;
         class.initialize(thread).map(|()| class)

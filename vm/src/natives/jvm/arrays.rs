@@ -13,6 +13,9 @@ use crate::thread::Thread;
 const MOST_DIMENSIONS: usize = 255;
 
 pub fn new_array(thread: &Thread, component: ClassRef, lengths: &[i32]) -> Result<Local> {
+    if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+        return Err(thread.throw(Exception::NegativeArraySize, negative));
+    }
     let dimensions = component.name.bytes().take_while(|&byte| byte == b'[').count() + lengths.len();
     if component.value_type().is_none() || lengths.is_empty() || dimensions > MOST_DIMENSIONS {
         return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
@@ -28,6 +31,13 @@ fn position(thread: &Thread, array: &Local, index: i32) -> Result<(Type, usize)>
     let ty = element_type(thread, array)?;
     let index = usize::try_from(index).ok().filter(|&index| index < array.len());
     Ok((ty, index.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?))
+}
+
+fn primitive_position(thread: &Thread, array: &Local, index: i32) -> Result<(Type, usize)> {
+    if element_type(thread, array)? == Type::Ref {
+        return Err(thread.throw(Exception::IllegalArgument, "Argument is not an array of primitive type"));
+    }
+    position(thread, array, index)
 }
 
 fn converted(thread: &Thread, bits: Option<u64>) -> Result<u64> {
@@ -65,11 +75,14 @@ jvm_functions! {
     }
 
     fn JVM_GetPrimitiveArrayElement(thread, array: Local, index: i32, code: i32) -> Value {
-        let (ty, index) = position(thread, &array, index)?;
+        let (ty, index) = primitive_position(thread, &array, index)?;
         converted(thread, boxing::widen(ty, type_with_code(code), array.primitive_element(index, ty))).map(Value::Bits)
     }
 
     fn JVM_SetArrayElement(thread, array: Local, index: i32, value: Option<Local>) -> () {
+        if value.is_none() && element_type(thread, &array)? != Type::Ref {
+            return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
+        }
         let (ty, index) = position(thread, &array, index)?;
         match array.class().element_class {
             Some(wanted) if value.as_ref().is_none_or(|value| value.is_a(wanted)) => array.set_element(index, value.as_ref()),
@@ -80,7 +93,7 @@ jvm_functions! {
     }
 
     fn JVM_SetPrimitiveArrayElement(thread, array: Local, index: i32, value: i64, code: i32) -> () {
-        let ((ty, index), given) = (position(thread, &array, index)?, type_with_code(code));
+        let ((ty, index), given) = (primitive_position(thread, &array, index)?, type_with_code(code));
         array.set_primitive_element(index, ty, converted(thread, boxing::widen(given, ty, given.narrow(value as u64)))?);
         Ok(())
     }

@@ -39,7 +39,7 @@ fn record_component(
         ("name", Some(thread.intern_text(name)?)),
         ("type", Some(record.load_type(thread, descriptor)?.mirror())),
         ("accessor", accessor.map(|method| reflection::new_executable(thread, method)).transpose()?),
-        ("signature", generic_signature(thread, record, member.attributes)?),
+        ("signature", generic_signature(thread, record, member.attributes)?.map(|text| thread.intern(text))),
         ("annotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleAnnotations")?),
         ("typeAnnotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleTypeAnnotations")?),
     ] {
