@@ -40,6 +40,7 @@ programs! {
     LinkingRules &["", "-esa", "-Xcomp -XX:TieredStopAtLevel=1"],
     LockAtStackEnd EACH_EXECUTOR,
     MethodTypeAccess DEFAULT,
+    ModuleConflicts DEFAULT,
     OomTrace DEFAULT,
     ReflectionErrors DEFAULT,
     RefusedFiles DEFAULT,

@@ -3,7 +3,7 @@
 use lanner_classfile::{Type, descriptor};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::define::{Definition, define};
 use super::module::Module;
@@ -29,6 +29,8 @@ pub struct Loader {
     classes: Mutex<FxHashMap<&'static str, ClassRef>>,
     /// The named module of each of its packages that has one.
     pub packages: Mutex<FxHashMap<String, ModuleRef>>,
+    /// Its lock is held while a module is defined.
+    pub(super) module_names: Mutex<FxHashSet<String>>,
     pub unnamed_module: ModuleRef,
     pub(super) admissions: super::package_access::Admissions,
     pub(super) underway: Underway,
@@ -50,6 +52,7 @@ impl Loader {
             name: object.and_then(|object| object.get_ref(known().loader_name)).map(|name| name.text()),
             classes: Mutex::default(),
             packages: Mutex::default(),
+            module_names: Mutex::default(),
             unnamed_module,
             admissions: Default::default(),
             underway: Underway::default(),

@@ -4,9 +4,10 @@ use once_cell::sync::{Lazy, OnceCell};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Class, Loader};
+use super::{Class, Loader, LoaderRef};
 use crate::Result;
 use crate::heap::{Global, Local};
+use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::memory::{Arena, Meta};
 use crate::thread::Thread;
@@ -79,7 +80,13 @@ impl Module {
         packages: Vec<String>,
     ) -> Result<()> {
         let loader = Loader::of(thread, object.get_ref(known().module_loader).as_ref())?;
-        let is_base = name == "java.base" && loader == Loader::boot();
+        let is_base = name == "java.base";
+        let mut names = loader.module_names.lock();
+        if let Some((exception, message)) = definition_fault(loader, &names, &name, &packages) {
+            drop(names);
+            return Err(thread.throw(exception, message));
+        }
+        names.insert(name.clone());
         let module = if is_base { Module::java_base() } else { Module::create(loader.arena(), Some(name)) };
         NAMED.lock().push(module);
         module.object.set(Some(object));
@@ -116,6 +123,39 @@ impl Module {
         self.details.get().is_none_or(|details| details.is_open)
             || reader.audiences().any(|audience| self.exports.lock().contains(&(package.into(), audience)))
     }
+}
+
+/// Why `loader`, which has the modules `names`, cannot have this one too.
+fn definition_fault(
+    loader: LoaderRef,
+    names: &FxHashSet<String>,
+    name: &str,
+    packages: &[String],
+) -> Option<(Exception, String)> {
+    if name == "java.base" && loader != Loader::boot() {
+        return Some((Exception::IllegalArgument, "Class loader must be the boot class loader".into()));
+    }
+    let is_reserved = |package: &&String| *package == "java" || package.starts_with("java/");
+    if let Some(package) = packages.iter().find(is_reserved).filter(|_| !loader.is_builtin()) {
+        let (loader, package) = (loader.description(), package.replace('/', "."));
+        let message =
+            format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
+        return Some((Exception::IllegalArgument, message));
+    }
+    if names.contains(name) {
+        return Some((Exception::IllegalState, format!("Module {name} is already defined")));
+    }
+    // The boot loader has classes before it has modules.
+    let classes = if loader == Loader::boot() { Vec::new() } else { loader.classes() };
+    let in_use: FxHashSet<_> = classes.iter().filter(|class| class.loader == loader).map(|it| it.package()).collect();
+    let modules = loader.packages.lock();
+    let package = packages.iter().find(|&package| modules.contains_key(package) || in_use.contains(&package[..]))?;
+    let owner = match modules.get(package).and_then(|module| module.get().name.as_ref()) {
+        Some(other) => format!("another module, {other},"),
+        None => "the unnamed module".into(),
+    };
+    let message = format!("Package {package} for module {name} is already in {owner} defined to the class loader");
+    Some((Exception::IllegalState, message))
 }
 
 /// Reading a module, or exporting to it, does not keep it alive.

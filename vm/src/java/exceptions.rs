@@ -44,6 +44,7 @@ exceptions! {
     NotAccessible "IllegalAccessException",
     IllegalArgument "IllegalArgumentException",
     IllegalMonitorState "IllegalMonitorStateException",
+    IllegalState "IllegalStateException",
     IncompatibleClassChange "IncompatibleClassChangeError",
     InInitializer "ExceptionInInitializerError",
     Instantiation "InstantiationError",

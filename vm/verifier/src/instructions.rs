@@ -129,7 +129,10 @@ impl<'a> MethodChecker<'a, '_> {
     }
 
     fn new_array(&mut self, class: Reference<'a>, lengths: usize) -> Checked<Slot<'a>> {
-        require(class.dimensions <= MAX_DIMENSIONS, "Array with too many dimensions")?;
+        require(
+            class.dimensions <= MAX_DIMENSIONS,
+            "Illegal anewarray instruction, array has more than 255 dimensions",
+        )?;
         require((1..=class.dimensions).contains(&lengths), "Illegal dimension in multianewarray instruction")?;
         (0..lengths).try_for_each(|_| self.frame.pop(Kind::Int).map(drop))?;
         Ok(Slot::Reference(class))
