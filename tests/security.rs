@@ -45,3 +45,14 @@ fn a_policy_file_is_enforced() {
 fn hooks_run_under_a_manager_that_guards_the_system_group() {
     assert_eq!(conforms("Strict", &[""]), "dispatcher: true\nmain has ended\nthe hook ran\n");
 }
+
+#[test]
+fn a_module_may_name_its_own_hidden_packages() {
+    let source = r#"class Providers { public static void main(String[] a) {
+        System.setSecurityManager(new SecurityManager());
+        for (var provider : java.security.Security.getProviders()) System.out.println(provider.getName());
+    } }"#;
+    let program = Program::from_source("Providers", source);
+    let names = program.run("").success();
+    assert!(names.contains("XMLDSig\n") && names == program.reference().success(), "{names}");
+}

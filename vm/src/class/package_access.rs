@@ -1,7 +1,7 @@
 //! The security manager's say in which packages a class may name.
 //!
-//! It is asked once for each class that code of one protection domain gets from one loader. What a domain has got
-//! before there was a manager stays allowed, and programs load classes early for that reason.
+//! It is asked once for each class of another protection domain that code of one domain gets from one loader. What a
+//! domain has got before there was a manager stays allowed, and programs load classes early for that reason.
 
 use lanner_classfile::Type;
 use parking_lot::Mutex;
@@ -60,7 +60,8 @@ impl Loader {
     }
 
     fn ask_manager(&self, thread: &Thread, class: ClassRef, domain: &Local) -> Result<()> {
-        let is_checked = has_security_manager() && !class.bottom().is_primitive();
+        let is_own = || class.protection_domain().as_ref() == Some(domain);
+        let is_checked = has_security_manager() && !class.bottom().is_primitive() && !is_own();
         let Some(loader) = self.object.get().filter(|_| is_checked) else { return Ok(()) };
         let descriptor = "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
         let arguments = args![loader, class.bottom(), domain];
