@@ -237,18 +237,7 @@ impl Parser {
                     format!("[error][logging] {fault}\nInvalid -Xlog option '{option}', see error log for details.")
                 })?;
             }
-            _ if let Some(property) = option.strip_prefix("-D") => {
-                match property.split_once('=').unwrap_or((property, "")) {
-                    ("java.class.path", path) => self.class_path = Some(path.into()),
-                    (key, _) if FIXED_PROPERTIES.contains(&key) => {}
-                    (key, _) if is_module_property(key) => {
-                        error_line!(
-                            "Lanner VM warning: Ignoring system property option '{option}', whose name is reserved for internal use."
-                        );
-                    }
-                    (key, value) => self.launch.properties.push((key.into(), value.into())),
-                }
-            }
+            _ if let Some(property) = option.strip_prefix("-D") => self.read_property(property)?,
             _ if let Some(rest) = option.strip_prefix("-XX:StartFlightRecording")
                 && let Some(options) =
                     rest.strip_prefix(['=', ':']).or(rest.is_empty().then_some("dumponexit=false")) =>
@@ -260,6 +249,26 @@ impl Parser {
             }
             _ if WITHOUT_EFFECT.contains(&option) || is_switch_without_effect() => {}
             _ => self.set_flags(option)?,
+        }
+        Ok(())
+    }
+
+    /// What follows `-D`.
+    fn read_property(&mut self, property: &str) -> Result<(), String> {
+        let (key, value) = property.split_once('=').unwrap_or((property, ""));
+        let names_folders = !matches!(value, "" | "\"\"");
+        let refuse = |remedy| Err(format!("-D{property} is not supported. Use {remedy} instead."));
+        match key {
+            "java.class.path" => self.class_path = Some(value.into()),
+            "java.ext.dirs" if names_folders => return refuse("-classpath"),
+            "java.endorsed.dirs" if names_folders => return refuse("--upgrade-module-path"),
+            _ if FIXED_PROPERTIES.contains(&key) => {}
+            _ if is_module_property(key) => {
+                error_line!(
+                    "Lanner VM warning: Ignoring system property option '-D{property}', whose name is reserved."
+                );
+            }
+            _ => self.launch.properties.push((key.into(), value.into())),
         }
         Ok(())
     }

@@ -27,6 +27,7 @@ fn bad_options_are_named() {
         ("-Xmxlots", "Invalid maximum heap size: -Xmxlots"),
         ("-Xmx1k", "Too small maximum heap"),
         ("-Xms2g -Xmx1g", "Initial heap size set to a larger value than the maximum heap size"),
+        ("-Djava.ext.dirs=lib", "-Djava.ext.dirs=lib is not supported. Use -classpath instead."),
         ("-Xss1k", "outside the allowed range"),
     ] {
         assert_refused(program.run(option), cause);
