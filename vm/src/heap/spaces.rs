@@ -31,7 +31,7 @@ const TIME_DIVISOR: u32 = 20;
 
 pub struct Heap {
     pub max_size: usize,
-    initial_size: usize,
+    pub(crate) initial_size: usize,
     pub(super) young_start: usize,
     pub(super) survivor_size: usize,
     pub(super) eden: Range<usize>,

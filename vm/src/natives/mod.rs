@@ -78,7 +78,9 @@ unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<Va
             arguments.push(kind, if kind == Kind::Ref && *slot != 0 { slot as u64 } else { *slot });
         }
         let function = method.native.function.load(Relaxed);
+        thread.jni.is_outside.set(true);
         let bits = thread.in_native(|| arguments.call(thread, function, 0, method.result.map(Type::kind)));
+        thread.jni.is_outside.set(false);
         thread.check_pending().map(|()| match method.result {
             Some(Type::Ref) => Value::Ref(Local::from_bits(jni::resolve(bits as usize))),
             Some(Type::Boolean) => (bits as u8 != 0).into(),

@@ -50,6 +50,7 @@ pub fn attach(name: Option<String>, group: impl FnOnce() -> Option<Local>, is_da
     let joined =
         lifecycle::join_group(thread, &group().unwrap_or_else(lifecycle::main_group), name.as_deref(), is_daemon);
     let has_started = joined.map_err(|thrown| drop(thread.catch(thrown))).is_ok();
+    thread.jni.is_outside.set(true);
     thread.stop_running();
     if !has_started {
         detach();
@@ -62,6 +63,7 @@ pub fn detach() -> bool {
     let thread = Thread::current();
     let Some(is_user) = IS_USER.get().filter(|_| thread.frames.top().is_none()) else { return false };
     thread.resume_running();
+    thread.jni.is_outside.set(false);
     lifecycle::end(thread, thread.check_pending());
     thread.jni.release_to((0, 0));
     thread.detach();

@@ -14,6 +14,7 @@ use crate::stack::{Activation, activations, physical_frames};
 pub struct Snapshot {
     pub object: Local,
     pub status: i32,
+    pub is_in_native: bool,
     pub frames: Vec<Activation>,
     /// The object whose monitor it wants, or on which it waits.
     pub awaited: Option<Local>,
@@ -101,6 +102,7 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
                 monitors: if depth == 0 { Vec::new() } else { subject.monitors(depth) },
                 user_time: subject.user_time(),
                 status: object.get(known().thread_status),
+                is_in_native: subject.jni.is_outside.get(),
                 frames,
                 blocker: world.threads().find(holds).and_then(Thread::object),
                 awaited_class: subject.awaited_class.get().map(|class| class.mirror()),

@@ -40,6 +40,8 @@ pub struct LocalReferences {
     frames: RefCell<Vec<usize>>,
     /// While it is not 0, the thread counts as running even in native code, so that nothing moves.
     critical_sections: Cell<u32>,
+    /// Whether the thread is in native code, and not in a call that this has made of the VM.
+    pub(crate) is_outside: Cell<bool>,
 }
 
 impl LocalReferences {
@@ -75,7 +77,9 @@ impl LocalReferences {
         if !thread.is_running() {
             thread.resume_running();
         }
+        self.is_outside.set(false);
         let result = operation();
+        self.is_outside.set(true);
         if self.critical_sections.get() == 0 {
             thread.stop_running();
         }

@@ -64,8 +64,11 @@ pub fn start_dispatcher(thread: &Thread) -> Result<()> {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_FindSignal(name: *const c_char) -> i32 {
     // SAFETY: the caller passes a C string.
-    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
-    NAMES.split(' ').position(|known| known.as_bytes() == name).map_or(-1, |index| index as i32 + 1)
+    match unsafe { CStr::from_ptr(name) }.to_bytes() {
+        b"CLD" => libc::SIGCHLD,
+        b"POLL" => libc::SIGIO,
+        name => NAMES.split(' ').position(|known| known.as_bytes() == name).map_or(-1, |index| index as i32 + 1),
+    }
 }
 
 /// Gives the handler that was replaced.

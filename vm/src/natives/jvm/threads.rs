@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use crate::args;
 use crate::heap::Local;
-use crate::java::backtrace::MAX_DEPTH;
 use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::thread::waker::{INTERRUPT, PERMIT, Waker};
@@ -62,7 +61,7 @@ jvm_functions! {
     }
 
     fn JVM_DumpThreads(thread, _: usize, objects: Local) -> Local {
-        let all = snapshot::all(thread, MAX_DEPTH);
+        let all = snapshot::all(thread, usize::MAX);
         thread.new_array_of(thread.boot_class("[Ljava/lang/StackTraceElement;")?, objects.elements(), |object| {
             all.iter().find(|it| Some(&it.object) == object.as_ref()).map(|it| it.stack_trace(thread)).transpose()
         })

@@ -87,11 +87,16 @@ fn pool_usage(pool: usize, is_peak: bool) -> Usage {
     }
 }
 
+/// Only the heap as a whole has an initial size.
 fn new_usage(thread: &Thread, usage: Usage) -> Result<Local> {
+    new_usage_from(thread, UNDEFINED, usage)
+}
+
+fn new_usage_from(thread: &Thread, initial: i64, usage: Usage) -> Result<Local> {
     thread.construct(
         thread.boot_class("java/lang/management/MemoryUsage")?,
         "(JJJJ)V",
-        args![UNDEFINED, usage.used, usage.committed, usage.max],
+        args![initial, usage.used, usage.committed, usage.max],
     )
 }
 
@@ -108,7 +113,11 @@ builtins! { memory {
         let (heap, others) = (&vm().heap, (HEAP_POOLS..pool_names().len()).map(|pool| pool_usage(pool, false)));
         let add = |sum: Usage, pool: Usage| Usage { used: sum.used + pool.used, committed: sum.committed + pool.committed, max: sum.max + pool.max };
         let (used, committed) = (heap.used(), heap.capacity().max(heap.used()));
-        new_usage(thread, if is_heap { Usage { used, committed, max: heap.max_size.max(committed) } } else { others.fold(Usage::default(), add) })
+        if !is_heap {
+            return new_usage(thread, others.fold(Usage::default(), add));
+        }
+        let initial = heap.initial_size.min(heap.max_size) as i64;
+        new_usage_from(thread, initial, Usage { used, committed, max: heap.max_size.max(committed) })
     }
 }}
 

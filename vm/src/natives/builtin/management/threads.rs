@@ -11,6 +11,9 @@ use crate::thread::waker::Status;
 use crate::thread::{Thread, lifecycle};
 use crate::{Result, args};
 
+/// A flag beside the status that `ThreadInfo` is given.
+const IN_NATIVE: i32 = 0x40_0000;
+
 pub(super) static MEASURES_CPU_TIME: AtomicBool = AtomicBool::new(true);
 pub(super) static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
 
@@ -40,7 +43,7 @@ fn thread_info(thread: &Thread, snapshot: &Snapshot, with_monitors: bool, synchr
         synchronizers.iter().filter(|it| it.get_ref(owner).as_ref() == Some(&snapshot.object)).cloned().collect();
     let arguments = args![
         &snapshot.object,
-        snapshot.status,
+        snapshot.status | if snapshot.is_in_native { IN_NATIVE } else { 0 },
         awaited,
         blocker,
         snapshot.blocked_count as i64,
