@@ -168,9 +168,14 @@ impl Analysis {
         self.liveness.before(code, &self.blocks, pc)
     }
 
-    /// The frame before the reachable instruction `pc`, with dead locals emptied.
+    /// The frame before the reachable instruction `pc`.
+    pub fn whole_shape_at(&self, code: &Bytecode, pc: Pc) -> Shape {
+        self.shapes.before(code, &self.blocks, pc)
+    }
+
+    /// The same, with dead locals emptied.
     pub fn shape_at(&self, code: &Bytecode, pc: Pc) -> Shape {
-        let mut shape = self.shapes.before(code, &self.blocks, pc);
+        let mut shape = self.whole_shape_at(code, pc);
         let live = self.live_locals_at(code, pc);
         for (index, local) in shape.locals.iter_mut().enumerate() {
             local.take_if(|_| !live.contains(index));

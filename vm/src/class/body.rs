@@ -14,6 +14,14 @@ use crate::jit::profile::Profile;
 use crate::jit::tiering::Tiering;
 use crate::memory::Meta;
 
+/// Whether a frame keeps the object in a local that it will not read again.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum DeadLocals {
+    /// As in HotSpot's interpreter, on which programs rely in code that runs once.
+    Kept,
+    Dropped,
+}
+
 pub struct Body {
     pub method: MethodRef,
     pub code: Bytecode,
@@ -21,7 +29,7 @@ pub struct Body {
     pub(crate) links: &'static [AtomicU64],
     pub(crate) program: Program,
     analysis: OnceCell<Box<Analysis>>,
-    reference_slots: Mutex<FxHashMap<Pc, Arc<[u32]>>>,
+    reference_slots: Mutex<FxHashMap<(Pc, DeadLocals), Arc<[u32]>>>,
     entered_handlers: Box<[AtomicBool]>,
     pub(crate) profile: OnceCell<Meta<Profile>>,
     pub(crate) tiering: Mutex<Tiering>,
@@ -67,11 +75,14 @@ impl Body {
         })
     }
 
-    /// The slots that hold a live reference before `pc`, in rising order.
-    pub(crate) fn reference_slots(&self, pc: Pc) -> Arc<[u32]> {
+    /// The slots that hold a reference before `pc`, in rising order.
+    pub(crate) fn reference_slots(&self, pc: Pc, dead_locals: DeadLocals) -> Arc<[u32]> {
         let mut known = self.reference_slots.lock();
-        let slots = known.entry(pc).or_insert_with(|| {
-            let shape = self.analysis().shape_at(&self.code, pc);
+        let slots = known.entry((pc, dead_locals)).or_insert_with(|| {
+            let shape = match dead_locals {
+                DeadLocals::Kept => self.analysis().whole_shape_at(&self.code, pc),
+                DeadLocals::Dropped => self.analysis().shape_at(&self.code, pc),
+            };
             shape.values().filter(|&(_, kind)| kind == Kind::Ref).map(|(slot, _)| slot as u32).collect()
         });
         slots.clone()

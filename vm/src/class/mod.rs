@@ -30,6 +30,7 @@ pub(crate) mod wording;
 
 pub(crate) use arrays::{create_primitives, primitive, primitive_array};
 pub use body::Body;
+pub(crate) use body::DeadLocals;
 pub(crate) use calls::Call;
 pub use field::{Field, FieldRef};
 pub(crate) use link::{link_instruction, resolve_instruction};

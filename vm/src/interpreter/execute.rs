@@ -408,7 +408,7 @@ impl Machine<'_> {
     }
 }
 
-/// Puts the operands of fused loads on the stack meanwhile, since their locals may be dead and so no roots.
+/// Puts the operands of fused loads on the stack meanwhile, since the collector expects them there.
 ///
 /// # Safety
 /// The arguments are those of the running `Machine`.

@@ -4,7 +4,7 @@ use lanner_bytecode::{Kind, Pc};
 use smallvec::SmallVec;
 
 use super::{Frame, Role};
-use crate::class::{Body, MethodRef};
+use crate::class::{Body, DeadLocals, MethodRef};
 use crate::heap::{Visitor, visit_slot};
 use crate::jit::stubs::stubs;
 use crate::jit::{CompiledMethod, Roots, Site, StackSlot};
@@ -82,7 +82,15 @@ impl CompiledFrame {
                 &Roots::Slots { base } => {
                     let (body, scope, locals) =
                         (self.compiled.task.body, &self.site.scopes[0], self.slot(StackSlot::FromRbp(base)));
-                    visit_slots(body, scope.pc, locals, locals.add(body.code.max_locals), scope.depth.into(), visitor);
+                    let references = body.reference_slots(scope.pc, DeadLocals::Dropped);
+                    visit_slots(
+                        body,
+                        &references,
+                        locals,
+                        locals.add(body.code.max_locals),
+                        scope.depth.into(),
+                        visitor,
+                    );
                 }
                 Roots::Pairs(pairs) => {
                     // Pairs may share slots, so all are read before any is written.
@@ -102,12 +110,17 @@ impl CompiledFrame {
 }
 
 /// # Safety
-/// The world is stopped, and the slots are those of a frame of `body` before `pc`.
-unsafe fn visit_slots(body: &Body, pc: Pc, locals: *mut u64, operands: *mut u64, depth: usize, visitor: &mut Visitor) {
+/// The world is stopped, and the slots are those of a frame of `body` that has these `references`.
+unsafe fn visit_slots(
+    body: &Body,
+    references: &[u32],
+    locals: *mut u64,
+    operands: *mut u64,
+    depth: usize,
+    visitor: &mut Visitor,
+) {
     let local_count = body.code.max_locals;
-    for slot in
-        body.reference_slots(pc).iter().map(|&slot| slot as usize).take_while(|&slot| slot < local_count + depth)
-    {
+    for slot in references.iter().map(|&slot| slot as usize).take_while(|&slot| slot < local_count + depth) {
         // SAFETY: the caller's promise.
         unsafe {
             visit_slot(if slot < local_count { locals.add(slot) } else { operands.add(slot - local_count) }, visitor)
@@ -199,7 +212,8 @@ pub unsafe fn visit_roots(thread: &Thread, visitor: &mut Visitor) {
             match frame {
                 PhysicalFrame::Interpreted(frame, body) => {
                     let depth = frame.sp.get().offset_from_unsigned(frame.operands());
-                    visit_slots(body, frame.pc.get(), frame.locals, frame.operands(), depth, visitor);
+                    let references = body.reference_slots(frame.pc.get(), DeadLocals::Kept);
+                    visit_slots(body, &references, frame.locals, frame.operands(), depth, visitor);
                 }
                 PhysicalFrame::Native(frame, method) => {
                     let references = method.argument_positions().filter(|&(_, kind)| kind == Kind::Ref);
