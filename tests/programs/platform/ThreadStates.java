@@ -4,11 +4,12 @@ import java.lang.management.*;
 public class ThreadStates {
     static final Object OUTER = new Object(), INNER = new Object();
 
+    /** Without a state, it does not wait. */
     static Thread runUntil(Thread.State state, Runnable body) {
         Thread thread = new Thread(body);
         thread.setDaemon(true);
         thread.start();
-        while (thread.getState() != state) Thread.yield();
+        while (state != null && thread.getState() != state) Thread.yield();
         return thread;
     }
 
@@ -51,6 +52,12 @@ public class ThreadStates {
         System.out.println(waiter.getState() + " by the notifier: " + (info.getLockOwnerId() == notifier.getId()));
         System.out.println("waited " + info.getWaitedCount() + ", blocked " + info.getBlockedCount());
 
+        int listed = 0;
+        for (int i = 0; i < 50; i++) {
+            Thread started = runUntil(null, ThreadStates::await);
+            if (Thread.getAllStackTraces().containsKey(started)) listed++;
+        }
+        System.out.println("listed as soon as started: " + listed);
         long selector = runUntil(Thread.State.RUNNABLE, ThreadStates::select).getId();
         while (!ManagementFactory.getThreadMXBean().getThreadInfo(selector).isInNative()) Thread.sleep(10);
         System.out.println("blocked in native code: " + info.isInNative());

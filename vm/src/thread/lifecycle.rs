@@ -24,6 +24,19 @@ const HEADROOM: usize = 256 << 20;
 /// The count of live threads that are not daemons, the main thread aside.
 static USER_THREADS: (Mutex<isize>, Condvar) = (Mutex::new(0), Condvar::new());
 
+/// The threads that are alive, and that the system has yet to run.
+static STARTING: Mutex<Vec<(&'static Waker, Global)>> = Mutex::new(Vec::new());
+
+pub(super) fn starting_threads() -> Vec<Local> {
+    STARTING.lock().iter().filter_map(|(_, root)| root.get()).collect()
+}
+
+fn take_starting(waker: &Waker) -> Option<Local> {
+    let mut starting = STARTING.lock();
+    let index = starting.iter().position(|(other, _)| std::ptr::eq(*other, waker))?;
+    starting.swap_remove(index).1.get()
+}
+
 /// The root of all thread groups, set early in the boot.
 pub static SYSTEM_GROUP: OnceCell<Global> = OnceCell::new();
 
@@ -159,10 +172,11 @@ pub fn start(
     let stack_size = object.get::<i64>(known().thread_stack_size).try_into().unwrap_or(0);
     let root = Global::new(Some(object));
     let count_end = move || count_user_threads(-is_user);
+    STARTING.lock().push((waker, root));
     mark_alive(object, Some(waker));
     count_user_threads(is_user);
     let spawned = spawn(name, stack_size, waker, move |thread| {
-        if let Some(object) = { root }.get() {
+        if let Some(object) = take_starting(waker) {
             adopt(thread, &object);
             let outcome = body(thread, &object);
             end(thread, outcome);
@@ -170,6 +184,7 @@ pub fn start(
         count_end();
     });
     spawned.map_err(|_| {
+        take_starting(waker);
         mark_alive(object, None);
         waker.give_back();
         count_end();

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::{Thread, safepoint};
+use super::{Thread, lifecycle, safepoint};
 use crate::Result;
 use crate::heap::Local;
 use crate::java::backtrace;
@@ -34,6 +34,25 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    fn before_running(object: Local) -> Snapshot {
+        Snapshot {
+            status: object.get(known().thread_status),
+            object,
+            is_in_native: false,
+            frames: Vec::new(),
+            awaited: None,
+            blocker: None,
+            awaited_class: None,
+            blocked_count: 0,
+            waited_count: 0,
+            allocated_bytes: 0,
+            cpu_time: Duration::ZERO,
+            user_time: Duration::ZERO,
+            monitors: Vec::new(),
+            _pins: Vec::new(),
+        }
+    }
+
     pub fn id(&self) -> i64 {
         self.object.get(known().thread_id)
     }
@@ -114,6 +133,7 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
                 object,
             })
         };
-        world.threads().filter_map(snapshot).collect()
+        let starting = lifecycle::starting_threads().into_iter().map(Snapshot::before_running);
+        world.threads().filter_map(snapshot).chain(starting).collect()
     })
 }
