@@ -143,7 +143,7 @@ fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[St
     let script = format!(
         "#!/usr/bin/env bash\n\
          # Shows the first rounds that differ. Arguments are more flags for Lanner.\n\
-         cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -cp . ./*.java || exit\n\
+         cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -XDignore.symbol.file -cp . ./*.java || exit\n\
          java -Xint -Dtrace=true -cp . {main} > expected\n\
          {earlier}{lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
          diff expected actual | head -n 4\n\

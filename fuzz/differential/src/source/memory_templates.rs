@@ -12,8 +12,8 @@ pub const MOVING: &[Template] = &[
         "$N[] $v = new $N[`?1¦2¦4`];\nfor (int $i = 0; $i < n; $i++) {`repeat 24``counter $i`\nif ($i == $v.length) $v = java.util.Arrays.copyOf($v, `?2 * $i¦$i + 3`);\n$v[$i] = `$N`;\n}\nkept = $v;",
     ),
     (
-        2,
-        "$N[] $v = new $N[4];\nint $w = 0;\nfor (int $i = 0; $i < (rare ? n : `?0¦n`); $i++) {`repeat 24`\nif ($w == $v.length) $v = java.util.Arrays.copyOf($v, 2 * $w);\n$v[$w++] = ($N) $i;\n}\nsee($w + bits($v[$w >> 1]));",
+        4,
+        "$N[] $v = new $N[1];\nfor (int $i = 0; $i < (k == 0 ? 3 + (n & 1) : 0); $i++) {`repeat 2`\nif ($i == $v.length) $v = java.util.Arrays.copyOf($v, 2 * $i);\n$v[$i] = ($N) $i;\n}\nopaque(0);\nopaque(1);\nopaque(2);\nopaque(3);\nopaque(4);\nopaque(5);\nkept = $v;",
     ),
     (
         2,
