@@ -95,6 +95,11 @@ fn the_quick_tier_handles_its_corners() {
 }
 
 #[test]
+fn a_handler_that_has_never_run_catches_an_overflow() {
+    conforms("FirstCatch", &MODES);
+}
+
+#[test]
 fn a_shortcut_does_what_its_call_does() {
     let program = conforms("Shortcuts", &MODES);
     conforms("Shortcuts", &["-Xbatch -XX:TieredStopAtLevel=1 -XX:+ScavengeALot -XX:+VerifyAfterGC"]);

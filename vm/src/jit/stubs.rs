@@ -324,7 +324,8 @@ impl Emitter {
     fn unwind(&mut self) {
         emit!(self; ->unwind: ; mov rdi, r15);
         self.call(unwind::unwind as _);
-        emit!(self; mov rsp, [r15 + EXIT_FRAME] ; pop rbp ; add rsp, 8 ; jmp rdx);
+        emit!(self; mov rsp, [r15 + EXIT_FRAME] ; mov rbp, rsp ; test rdx, rdx ; jz ->unwind);
+        emit!(self; pop rbp ; add rsp, 8 ; jmp rdx);
     }
 
     /// Opens the frame that holds `SavedRegisters`, and fills its first part.

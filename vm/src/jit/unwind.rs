@@ -3,7 +3,7 @@
 use lanner_bytecode::Pc;
 
 use super::stubs::stubs;
-use super::{OnException, deoptimize};
+use super::{OnException, Scope, deoptimize};
 use crate::class::{self, Body};
 use crate::stack::CompiledFrame;
 use crate::thread::{Thread, monitor};
@@ -16,14 +16,22 @@ pub(super) struct Target {
     address: usize,
 }
 
+/// The stub gives back the stack of the frames that have been popped, and calls the unwinder again.
+const CALL_AGAIN: Target = Target { exception: 0, address: 0 };
+
 /// Leaves `exit_frame` at the call from which the target goes on.
 pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
+    let first_exit = thread.exit_frame.get();
     while let Some(frame) = CompiledFrame::calling_runtime(thread) {
         let scopes = &frame.site.scopes;
         match frame.site.on_exception {
             OnException::Resume if !frame.is_doomed => return Target { exception: 0, address: frame.return_address() },
             OnException::Propagate => {}
             OnException::Resume | OnException::Dispatch => {
+                // Resolving a handler's class can run Java code, for which an overflowed stack has no room.
+                if thread.exit_frame.get() != first_exit && scopes.iter().any(has_handler) {
+                    return CALL_AGAIN;
+                }
                 let caught = scopes.iter().rev().find_map(|scope| scope.method.body()?.find_handler(thread, scope.pc));
                 if let Some(target) = caught {
                     return enter_handler(thread, target);
@@ -36,6 +44,10 @@ pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
     }
     // SAFETY: a frame's return address follows its saved rbp.
     Target { exception: 0, address: unsafe { *((thread.exit_frame.get() + 8) as *const usize) } }
+}
+
+fn has_handler(scope: &Scope) -> bool {
+    scope.method.body().is_some_and(|body| body.code.handlers_at(scope.pc).next().is_some())
 }
 
 fn enter_handler(thread: &Thread, target: Pc) -> Target {
