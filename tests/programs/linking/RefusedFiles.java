@@ -34,7 +34,7 @@ public class RefusedFiles {
     static void show(Definer definer, byte[] file) throws Exception {
         try {
             Class<?> type = definer.define(file);
-            System.out.println(type.getDeclaredMethods().length + " methods, sealed: " + type.isSealed());
+            System.out.println(type.getModifiers() + " " + Arrays.toString(type.getDeclaredFields()) + ", sealed: " + type.isSealed());
         } catch (LinkageError e) {
             System.out.println(e.toString().lines().findFirst().get());
         }
@@ -61,6 +61,8 @@ public class RefusedFiles {
         show(file(V17, ACC_INTERFACE | ACC_ABSTRACT, w -> w.visitMethod(ACC_PUBLIC | ACC_ABSTRACT, "<init>", "()I", null, null)));
         show(changed(with(w -> { }), file -> Arrays.copyOf(file, file.length + 1)));
         show(changed(with(w -> w.visitOuterClass("Outer", null, null)), file -> { file[file.length - 5] = 6; return file; }));
+        // Flags that have no meaning in their place are ignored.
+        show(file(V17, ACC_PRIVATE | ACC_STATIC | ACC_NATIVE, w -> w.visitField(ACC_ABSTRACT, "f", "I", null, null)));
         // An attribute means nothing in a file that is older than it.
         for (int version : new int[] {V16, V17}) show(file(version, 0, w -> w.visitPermittedSubclassExperimental("Other")));
 

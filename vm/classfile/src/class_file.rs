@@ -7,6 +7,12 @@ const OLDEST_MAJOR: u16 = 45;
 const NEWEST_MAJOR: u16 = 61;
 /// From this version on, a minor version other than 0 marks preview features.
 const FIRST_PREVIEW_MAJOR: u16 = 56;
+/// The access flags that have a meaning. Any others are ignored.
+const CLASS_FLAGS: u16 = 0x7631;
+const FIELD_FLAGS: u16 = 0x50DF;
+const METHOD_FLAGS: u16 = 0x1DFF;
+/// That of a module is kept, for the format check to refuse.
+const INNER_CLASS_FLAGS: u16 = CLASS_FLAGS | Access::PRIVATE | Access::PROTECTED | Access::STATIC | Access::MODULE;
 
 #[derive(Debug, Default)]
 pub struct ClassFile<'a> {
@@ -86,12 +92,12 @@ impl<'a> ClassFile<'a> {
         }
         let mut file = ClassFile {
             major_version: major,
-            access,
+            access: Access(access.0 & CLASS_FLAGS),
             this_class: input.u16()?,
             super_class: input.u16()?,
             interfaces: input.list(Reader::u16)?,
-            fields: input.list(|input| Member::parse(input, &pool))?,
-            methods: input.list(|input| Member::parse(input, &pool))?,
+            fields: input.list(|input| Member::parse(FIELD_FLAGS, input, &pool))?,
+            methods: input.list(|input| Member::parse(METHOD_FLAGS, input, &pool))?,
             attributes: Attributes::parse(input, &pool)?,
             pool,
         };
@@ -127,7 +133,7 @@ impl<'a> ClassFile<'a> {
     pub fn inner_classes(&self) -> Result<Vec<InnerClass>> {
         self.list("InnerClasses", |input| {
             let (inner, outer, simple_name) = (input.u16()?, input.u16()?, input.u16()?);
-            Ok(InnerClass { inner, outer, simple_name, access: Access(input.u16()?) })
+            Ok(InnerClass { inner, outer, simple_name, access: Access(input.u16()? & INNER_CLASS_FLAGS) })
         })
     }
 
@@ -144,8 +150,8 @@ impl<'a> ClassFile<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn parse(input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
-        Self::parse_after_access(Access(input.u16()?), input, pool)
+    fn parse(flags: u16, input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {
+        Self::parse_after_access(Access(input.u16()? & flags), input, pool)
     }
 
     pub(crate) fn parse_after_access(access: Access, input: &mut Reader<'a>, pool: &Pool) -> Result<Self> {

@@ -7,6 +7,7 @@ use super::define::{create_mirror, reserve};
 use super::supertypes::Supertypes;
 use super::{Class, ClassRef, Loader, Shape, unload};
 use crate::Result;
+use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::jit::saved;
 use crate::memory::Arena;
@@ -50,7 +51,6 @@ pub fn create_primitives(thread: &Thread) -> Result<()> {
 }
 
 impl Class {
-    /// Not for `void`.
     pub(crate) fn array_class(&self, thread: &Thread) -> Result<ClassRef> {
         if let Some(&array) = self.array_class.get() {
             return Ok(array);
@@ -61,7 +61,8 @@ impl Class {
             unload::make_room(thread)?;
         }
         let known = known();
-        let element = self.value_type().expect("there are no arrays of void");
+        let element =
+            self.value_type().ok_or_else(|| thread.throw(Exception::IllegalArgument, "void has no arrays"))?;
         let parents = self.parents_of_array(thread)?;
         let can_be_primary = self.display_offset().is_some();
         let this = reserve(self.this().arena(), known.object.vtable.len());

@@ -58,7 +58,16 @@ impl Definition<'_> {
     }
 }
 
+/// No class file can hold a longer name.
+pub fn check_name_length(thread: &Thread, name: &str, exception: Exception) -> Result<()> {
+    if name.len() <= u16::MAX.into() {
+        return Ok(());
+    }
+    Err(thread.throw(exception, format_args!("Class name exceeds maximum length of {}: {name}", u16::MAX)))
+}
+
 pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition) -> Result<ClassRef> {
+    check_name_length(thread, definition.name.unwrap_or_default(), Exception::NoClassDefFound)?;
     match definition.loader.serial_lock().filter(|_| !definition.is_hidden) {
         Some(lock) => monitor::synchronized(thread, &lock, || derive(thread, bytes, &definition)),
         None => derive(thread, bytes, &definition),

@@ -12,9 +12,6 @@ use crate::memory::Meta;
 use crate::thread::Thread;
 use crate::{Result, args};
 
-const FIELD_MODIFIERS: u16 = 0x50DF;
-const METHOD_MODIFIERS: u16 = 0x1DFF;
-
 pub fn field_of(object: &Local) -> Option<FieldRef> {
     let class = object.get_ref(known().field_class)?.mirrored_class();
     class.fields.get(object.get::<i32>(known().field_slot) as usize).map(Meta::of)
@@ -48,7 +45,7 @@ pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
         class,
         thread.intern_text(field.name)?,
         class.load_type(thread, field.descriptor)?,
-        i32::from(field.access.0 & FIELD_MODIFIERS),
+        i32::from(field.access.0),
         field.is_trusted_final(),
         slot as i32,
         generic_signature(thread, class, field.attributes)?,
@@ -80,7 +77,7 @@ pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
             thread, class, index
         )?
         .mirror()))?,
-        i32::from(method.access.0 & METHOD_MODIFIERS),
+        i32::from(method.access.0),
         slot as i32,
         generic_signature(thread, class, method.attributes)?,
         bytes("RuntimeVisibleAnnotations")?,

@@ -196,8 +196,7 @@ impl<'f> Checker<'f> {
             self.class_flags(entry.access)?;
         }
         if self.version >= JAVA_5 {
-            const RECOGNIZED_FLAGS: u16 = 0x763F;
-            let rows = entries.iter().map(|it| (it.inner, it.outer, it.simple_name, it.access.0 & RECOGNIZED_FLAGS));
+            let rows = entries.iter().map(|it| (it.inner, it.outer, it.simple_name, it.access.0));
             require!(first_repeat(rows).is_none(), "Duplicate entry in InnerClasses attribute");
             require!(content.len() == 2 + 8 * entries.len(), "Wrong InnerClasses attribute length");
         }

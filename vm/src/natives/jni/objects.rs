@@ -5,7 +5,7 @@ use lanner_classfile::Type;
 
 use super::{GLOBAL_TAG, TAG_BITS, WEAK_TAG, resolve, status};
 use crate::Result;
-use crate::class::define::Definition;
+use crate::class::define::{Definition, check_name_length};
 use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
 use crate::heap::{self, Local, Strong, Weak};
 use crate::interpreter::Value;
@@ -13,7 +13,7 @@ use crate::java::exceptions::Exception;
 use crate::java::known::known;
 use crate::java::reflection;
 use crate::jit::assumptions;
-use crate::natives::jvm::loading::{check_name_length, define_from_c};
+use crate::natives::jvm::loading::define_from_c;
 use crate::stack::activations;
 use crate::thread::{Thread, monitor};
 

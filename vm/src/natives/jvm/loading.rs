@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lanner_classfile::Type;
 
 use crate::Result;
-use crate::class::define::{Definition, define};
+use crate::class::define::{Definition, check_name_length, define};
 use crate::class::module::{Audience, Details, Module};
 use crate::class::{self, ClassRef, Loader};
 use crate::heap::Local;
@@ -19,17 +19,8 @@ const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 const VM_ANNOTATIONS: i32 = 8;
 
-/// No class file can hold a longer name.
-pub fn check_name_length(thread: &Thread, name: &str, exception: Exception) -> Result<()> {
-    if name.len() <= u16::MAX.into() {
-        return Ok(());
-    }
-    Err(thread.throw(exception, format_args!("Class name exceeds maximum length of {}: {name}", u16::MAX)))
-}
-
 /// `bytes` is what a C caller passed, with `length` bytes.
 pub fn define_from_c(thread: &Thread, bytes: usize, length: i32, definition: Definition) -> Result<ClassRef> {
-    check_name_length(thread, definition.name.unwrap_or_default(), Exception::NoClassDefFound)?;
     // SAFETY: JNI requires that of its callers.
     let bytes = (length > 0).then(|| unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) });
     let bytes = bytes.unwrap_or_default();
