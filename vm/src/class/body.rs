@@ -22,6 +22,8 @@ pub(crate) enum DeadLocals {
     Dropped,
 }
 
+type ReferenceSlots = FxHashMap<(Pc, DeadLocals), Arc<[u32]>>;
+
 pub struct Body {
     pub method: MethodRef,
     pub code: Bytecode,
@@ -29,7 +31,7 @@ pub struct Body {
     pub(crate) links: &'static [AtomicU64],
     pub(crate) program: Program,
     analysis: OnceCell<Box<Analysis>>,
-    reference_slots: Mutex<FxHashMap<(Pc, DeadLocals), Arc<[u32]>>>,
+    reference_slots: Mutex<ReferenceSlots>,
     entered_handlers: Box<[AtomicBool]>,
     pub(crate) profile: OnceCell<Meta<Profile>>,
     pub(crate) tiering: Mutex<Tiering>,
