@@ -70,6 +70,11 @@ fn rebuilt_objects_are_collected_or_else_throw() {
 }
 
 #[test]
+fn a_handler_runs_though_its_frame_is_rebuilt_in_a_full_heap() {
+    agrees("FullHandler", "fill", &[]);
+}
+
+#[test]
 fn millions_of_strings_can_be_interned() {
     assert_eq!(program("Interned").run("").success(), "4300 true\n");
 }

@@ -26,6 +26,7 @@ pub struct Buffer {
     /// All bytes that the thread has taken, the buffer's unused ones included.
     taken: Cell<usize>,
     pub(super) debt: Cell<Option<super::overdraft::Debt>>,
+    pub(super) has_rebuilt_on_credit: Cell<bool>,
 }
 
 impl Buffer {

@@ -3,7 +3,8 @@
 //! When eden is full, the memory comes from a reserve behind it, and the thread's next poll pays with a collection.
 //! That spares the compiled code a frame state, and the spilling of its references, at each allocation. If the heap is
 //! still full afterwards, the code is thrown away, so that the interpreter runs the next allocation and throws there.
-//! Objects that a deoptimization has rebuilt are paid for before their frames go on, which then throw.
+//!
+//! Rebuilt objects wait for the next collection that comes anyway, unless there are many.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,16 +18,18 @@ use crate::{Result, fatal, stress, vm};
 /// Between two polls a thread allocates what two methods do without a loop, which is seldom more than a kilobyte.
 pub(super) const RESERVE: usize = 32 << 20;
 const OVERDRAWN_BUFFER_SIZE: usize = 256;
+/// Rebuilt objects may overdraw so much. A handler of `OutOfMemoryError` often starts by deoptimizing, and must run.
+const GRACE: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Debt {
     /// The count of collections at the time.
     seen: u64,
     /// An address in the code that has allocated.
-    code: Option<usize>,
+    code: usize,
 }
 
-/// Zeroed memory in eden. The caller writes a header before the next safepoint.
+/// Zeroed memory in eden. The caller writes a header before the next safepoint. `code` is `None` for a rebuilt object.
 pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usize>) -> usize {
     let (heap, buffer) = (&vm().heap, &thread.buffer);
     if let Some(start) = buffer.take(size) {
@@ -36,7 +39,10 @@ pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usi
     let is_stressed = vm().flags.runtime.scavenge_a_lot;
     let wanted = if is_stressed { size } else { BUFFER_SIZE };
     let (start, taken) = heap.take_from_eden(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
-        buffer.debt.set(Some(Debt { seen: heap.collections.load(Relaxed), code }));
+        match code {
+            Some(code) => buffer.debt.set(Some(Debt { seen: heap.collections.load(Relaxed), code })),
+            None => buffer.has_rebuilt_on_credit.set(true),
+        }
         let taken = if is_stressed { size } else { size.max(OVERDRAWN_BUFFER_SIZE) };
         (heap.eden_top.fetch_add(taken, Relaxed), taken)
     });
@@ -52,33 +58,37 @@ pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usi
 
 /// At a poll that `allocate_without_safepoint` has asked for.
 pub fn pay_overdraft(thread: &Thread) {
-    match thread.buffer.debt.get() {
+    match thread.buffer.debt.take() {
         None if vm().flags.runtime.scavenge_a_lot => stress::at_allocation(thread),
         None => {}
-        Some(debt) => _ = pay(thread, debt),
+        Some(Debt { seen, code }) if !makes_room(thread, seen) => assumptions::heap_is_full(thread, code),
+        Some(_) => {}
     }
 }
 
 /// When the top frame is interpreted, and stands before an instruction. Returning through a stack of invalidated
-/// frames need not pass any poll.
+/// frames need not pass any poll or allocation. After an error, the frame must not go on.
 #[inline(always)]
 pub fn pay_for_rebuilt_objects(thread: &Thread) -> Result<()> {
-    match thread.buffer.debt.get() {
-        Some(debt @ Debt { code: None, .. }) if !pay(thread, debt) => {
+    if thread.buffer.has_rebuilt_on_credit.get() { pay_beyond_grace(thread) } else { Ok(()) }
+}
+
+#[cold]
+fn pay_beyond_grace(thread: &Thread) -> Result<()> {
+    thread.buffer.has_rebuilt_on_credit.set(false);
+    let heap = &vm().heap;
+    let is_due =
+        heap.eden_top.load(Relaxed) > heap.eden_end.load(Relaxed) + GRACE || heap.used() > heap.max_size + GRACE;
+    match is_due && !makes_room(thread, heap.collections.load(Relaxed)) {
+        true => {
             Err(exceptions::out_of_memory(thread, "Java heap space: failed reallocation of scalar replaced objects"))
         }
-        _ => Ok(()),
+        false => Ok(()),
     }
 }
 
-/// Says whether there is room afterwards.
-#[cold]
-fn pay(thread: &Thread, Debt { seen, code }: Debt) -> bool {
-    thread.buffer.debt.set(None);
+fn makes_room(thread: &Thread, seen: u64) -> bool {
     let has_room = collect(thread, Cause::Allocation { size: 0, seen }).is_some();
-    if let (false, Some(address)) = (has_room, code) {
-        assumptions::heap_is_full(thread, address);
-    }
     if vm().heap.used() > vm().heap.max_size + RESERVE {
         fatal("out of memory: the heap is overdrawn, and nothing can be collected");
     }

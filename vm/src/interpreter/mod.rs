@@ -96,7 +96,11 @@ unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> 
             }
             next = match heap::pay_for_rebuilt_objects(thread) {
                 Ok(()) => execute::execute(thread, frame, body),
-                Err(_) => Resumption::Threw,
+                // It may stand where nothing can throw, so its handlers are passed over, as on HotSpot.
+                Err(_) => {
+                    abandon(thread, frame);
+                    Resumption::Threw
+                }
             };
         }
     }
@@ -268,6 +272,12 @@ unsafe fn replace_frame(thread: &Thread, frame: &Frame, code: &CompiledMethod) -
     }
 }
 
+/// Pops the top frame, which an exception is leaving.
+fn abandon(thread: &Thread, frame: &Frame) {
+    monitor::exit_top(thread, frame.locks.get() as usize);
+    thread.frames.pop(frame);
+}
+
 /// Moves the frame to its handler for the pending exception, or else pops it.
 ///
 /// # Safety
@@ -282,8 +292,7 @@ unsafe fn catch(thread: &Thread, frame: &Frame, body: &Body) -> bool {
             thread.catch(Thrown(()));
             exceptions::unbalanced_monitors(thread);
         }
-        monitor::exit_top(thread, frame.locks.get() as usize);
-        thread.frames.pop(frame);
+        abandon(thread, frame);
         return false;
     };
     // SAFETY: a method with a handler has room for one operand.
