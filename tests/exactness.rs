@@ -62,6 +62,27 @@ fn a_store_is_as_wide_as_its_field() {
     assert!(log.contains("dword ptr") && !log.contains("or byte ptr"), "{log}");
 }
 
+/// Each such copy is a vector of that many elements, which the code generator has to split.
+#[test]
+fn a_copy_of_a_constant_length_moves_just_its_elements() {
+    let copies = |ty: &str, counts: &[usize]| {
+        let copy = |count| format!("System.arraycopy({ty}s, at, {ty}s, 5, {count}); {ty}s[at] += ({ty}) ++turn;");
+        counts.iter().map(copy).collect::<String>() + &format!("sum = 31 * sum + java.util.Arrays.hashCode({ty}s);")
+    };
+    let body = copies("byte", &[0, 1, 3, 7, 15, 17, 33, 63, 127, 128, 129])
+        + &copies("char", &[1, 3, 9, 31, 64])
+        + &copies("float", &[1, 3, 5, 11, 32])
+        + &copies("long", &[1, 3, 7, 16]);
+    let members = format!(
+        "static byte[] bytes = new byte[140]; static char[] chars = new char[80]; static float[] floats = new float[50];
+        static long[] longs = new long[30]; static int turn, sum; static void test(int at) {{ {body} }}"
+    );
+    let program = looping(&members, "test(i % 11); if (i == 39_999) System.out.println(sum);");
+    let log = Log::with(&program, "-XX:+VerifySSA");
+    assert!(log.llvm("after").contains("load volatile <127 x i8>"), "{}", log.0);
+    assert!(log.0.ends_with(&format!("\n{}", program.reference().success())));
+}
+
 #[test]
 fn rebuilt_objects_are_collected_or_else_throw() {
     let program = program("Rebuilt");

@@ -76,8 +76,9 @@ fn promises_in(module: &str) -> Vec<&str> {
     let is_intrinsic = |line: &&str| line.starts_with("declare") && line.contains("@llvm.");
     let theirs: Vec<_> = module.lines().filter(is_intrinsic).filter_map(|line| line.rsplit(' ').next()).collect();
     let is_ours = |line: &&str| {
-        !(is_intrinsic(line) || [";", "!", "target", "source_filename"].iter().any(|start| line.starts_with(start)))
-            && !theirs.iter().any(|group| line.starts_with(&format!("attributes {group} ")))
+        let is_aside = [";", "!", "target", "source_filename"].iter().any(|start| line.starts_with(start));
+        let is_their_group = theirs.iter().any(|group| line.starts_with(&format!("attributes {group} ")));
+        !(is_intrinsic(line) || is_aside || is_their_group)
     };
     let mut words = Vec::new();
     for line in module.lines().filter(is_ours) {
