@@ -66,25 +66,16 @@ unsafe extern "C" fn leave_attempt() {
 /// # Safety
 /// The registers are those of the current thread at the fault.
 pub(super) unsafe fn recover(registers: &mut [i64; 23]) -> bool {
-    let (pc, sp) = (registers[REG_RIP as usize] as usize, registers[REG_RSP as usize] as usize);
     if WAY_OUT.get() != 0 {
         registers[REG_RSP as usize] = WAY_OUT.get() as i64;
         registers[REG_RIP as usize] = leave_attempt as *const () as i64;
         return true;
     }
+    let pc = registers[REG_RIP as usize] as usize;
     let Some(thread) = Thread::try_current() else { return false };
-    // SAFETY: the stack pointer is the thread's.
-    let return_address = unsafe { *(sp as *const usize) };
-    if let Some(code) = vm().code_cache.find(pc) {
-        // SAFETY: that is the rest of code that is running.
-        skip(unsafe { std::slice::from_raw_parts(pc as *const u8, code.space.start() + code.size - pc) }, registers);
-    } else if thread.is_running() && vm().code_cache.find(return_address).is_some() {
-        // LLVM has made a loop into a call of `memset` or its kin, which have no frame.
-        registers[REG_RIP as usize] = return_address as i64;
-        registers[REG_RSP as usize] += 8;
-    } else {
-        return false;
-    }
+    let Some(code) = vm().code_cache.find(pc) else { return false };
+    // SAFETY: that is the rest of code that is running.
+    skip(unsafe { std::slice::from_raw_parts(pc as *const u8, code.space.start() + code.size - pc) }, registers);
     thread.has_lost_page.set(true);
     thread.ask_to_call_in();
     true
