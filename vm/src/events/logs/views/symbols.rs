@@ -6,6 +6,7 @@ use lanner_bytecode::{Instruction, Type};
 
 use super::super::names::plain;
 use crate::class::{self, Body, Class, ClassRef, Link, MethodRef};
+use crate::java::known::known;
 use crate::jit::Runtime;
 use crate::jit::library;
 use crate::layout::card;
@@ -22,6 +23,8 @@ impl Symbols {
         Runtime::ALL.into_iter().for_each(|entry| symbols.add(entry.address() as u32, 1, format!("{entry:?}")));
         library::stubs_by_name().for_each(|(name, address)| symbols.add(address as u32, 1, name));
         symbols.add(card::TABLE as u32, 1, "cards");
+        // An access through `Unsafe` asks whether its object is a mirror.
+        symbols.add_class(known().class);
         symbols.add_links(body);
         symbols.add(body.method.counters.address(), 16, "counters");
         if let Some(profile) = body.profile() {
