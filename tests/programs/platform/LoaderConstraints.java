@@ -1,4 +1,6 @@
 // Two loaders with their own `Token` must not meet through a field, a call or an override.
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Set;
 
 public class LoaderConstraints {
@@ -34,8 +36,17 @@ public class LoaderConstraints {
         }
     }
 
+    // A public lookup may stand in a class whose loader has another `Token`.
+    static void lookUpPublicly() throws Exception {
+        Class<?> other = new Own("Token").loadClass("LoaderConstraints$Token");
+        MethodHandles.Lookup lookup = MethodHandles.publicLookup().in(other);
+        System.out.println(lookup.findVirtual(Shared.class, "make", MethodType.methodType(Token.class)));
+        System.out.println(lookup.findStaticGetter(Shared.class, "token", Token.class));
+    }
+
     public static void main(String[] args) throws Exception {
         Shared.load();
+        lookUpPublicly();
         for (String name : new String[] {"Reads", "Calls", "LoadsLater", "Overrides", "Implements", "NeverMeets"}) {
             for (Own loader : new Own[] {new Own(name), new Own(name, "Token")}) {
                 try {

@@ -17,6 +17,8 @@ pub struct Call<'a> {
     pub kind: InvokeKind,
     /// `None` for a trusted lookup, which passes every access check.
     pub from: Option<ClassRef>,
+    /// A public lookup stands for no code of `from`, so it ties no loader to another.
+    pub is_public_lookup: bool,
     pub named: ClassRef,
     pub name: &'a str,
     pub descriptor: &'a str,
@@ -57,7 +59,9 @@ impl Call<'_> {
         let method = lookup_method(thread, self.named, self.name, self.descriptor)?;
         if let Some(from) = self.from {
             access::check_method(thread, from, self.named, method)?;
-            constraints::check_method(thread, from, self.named, method)?;
+            if !self.is_public_lookup {
+                constraints::check_method(thread, from, self.named, method)?;
+            }
         }
         Ok(method)
     }

@@ -116,7 +116,14 @@ pub(super) fn resolve_call(
 ) -> Result<(ClassRef, MethodRef)> {
     let member = thread.well_formed(from.file.pool.method(index))?;
     let named = resolve_class(thread, from, member.class_index)?;
-    let call = Call { kind, from: Some(from), named, name: member.name, descriptor: member.descriptor };
+    let call = Call {
+        kind,
+        from: Some(from),
+        is_public_lookup: false,
+        named,
+        name: member.name,
+        descriptor: member.descriptor,
+    };
     call.check_sort(thread, member.is_interface)?;
     match cached(thread, from, index, || call.resolve(thread).map(Resolved::Method))? {
         &Resolved::Method(method) => Ok((named, call.bind(thread, method)?)),

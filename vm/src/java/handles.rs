@@ -116,7 +116,8 @@ pub fn method_handle_constant(
     } else if member.is_interface != named.is_interface() {
         return Err(refuse_sort_of_constant(thread, named, member, index));
     } else if InvokeKind::polymorphic(named.name, name).is_none() {
-        Call { kind: call_kind(kind), from: Some(from), named, name, descriptor }.link(thread)?;
+        Call { kind: call_kind(kind), from: Some(from), is_public_lookup: false, named, name, descriptor }
+            .link(thread)?;
     }
     let (name, ty) = name_and_type(thread, from, member_index)?;
     upcall(thread, "linkMethodHandleConstant", args![from, kind, named, name, ty])

@@ -21,6 +21,9 @@ const CALLER_SENSITIVE: i32 = 0x10_0000;
 const TRUSTED_FINAL: i32 = 0x20_0000;
 const KIND_SHIFT: i32 = 24;
 
+/// Among the modes of a `Lookup`: it reaches only what is public.
+const UNCONDITIONAL_LOOKUP: i32 = 0x20;
+
 /// The reference kinds of fields. A static field's is one more than an instance field's.
 const GET_FIELD: i32 = 1;
 const PUT_FIELD: i32 = 3;
@@ -94,7 +97,7 @@ fn descriptor_of(ty: &Local) -> String {
     format!("({parameters}){}", ty.get_ref(known().type_result).map(|class| descriptor_of(&class)).unwrap_or_default())
 }
 
-fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>) -> Result<()> {
+fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>, modes: i32) -> Result<()> {
     if handles::resolved_method(member).is_some() || resolved_field(member).is_some() {
         return Ok(());
     }
@@ -107,17 +110,27 @@ fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>) -> 
     );
     let flags: i32 = member.get(known().member_flags);
     let kind = flags >> KIND_SHIFT & 0xF;
+    let is_public_lookup = modes & UNCONDITIONAL_LOOKUP != 0;
     class.link(thread)?;
     if flags & IS_FIELD != 0 {
         let field =
             lookup_field(class, &name, &descriptor).ok_or_else(|| thread.throw(Exception::NoSuchField, &name))?;
-        caller.map_or(Ok(()), |caller| constraints::check_field(thread, caller, field))?;
+        if let Some(caller) = caller.filter(|_| !is_public_lookup) {
+            constraints::check_field(thread, caller, field)?;
+        }
         set_field(member, field, kind >= PUT_FIELD);
         return Ok(());
     }
     // An array has the methods of `Object`, and the class library checks the use of those.
     let from = caller.filter(|_| !class.is_array());
-    let call = Call { kind: handles::call_kind(kind), from, named: class, name: &name, descriptor: &descriptor };
+    let call = Call {
+        kind: handles::call_kind(kind),
+        from,
+        is_public_lookup,
+        named: class,
+        name: &name,
+        descriptor: &descriptor,
+    };
     let method = call.link(thread)?;
     set_method(thread, member, method, matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE))?;
     // A class may inherit a default method, and a reference through the class stays a virtual one.
@@ -159,8 +172,8 @@ builtins! { natives {
         Ok(())
     }
 
-    fn resolve(thread, member: Local, caller: Option<Local>, _: i32, is_speculative: bool) -> Option<Local> {
-        match resolve_member(thread, &member, caller.map(|caller| caller.mirrored_class())) {
+    fn resolve(thread, member: Local, caller: Option<Local>, modes: i32, is_speculative: bool) -> Option<Local> {
+        match resolve_member(thread, &member, caller.map(|caller| caller.mirrored_class()), modes) {
             Err(thrown) if is_speculative => thread.ignore_linkage_error(thrown).map(|()| None),
             outcome => outcome.map(|()| Some(member)),
         }
