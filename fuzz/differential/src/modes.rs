@@ -5,6 +5,7 @@ use fastrand::Rng;
 
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
 pub enum Mode {
+    /// With forced collections.
     Interpreter,
     Level1,
     Level2,
@@ -24,6 +25,10 @@ pub enum Mode {
     AddedSubclass,
     /// The same, where a static final field had another value.
     ChangedConstant,
+}
+
+fn stress_seed(dice: &mut Rng) -> String {
+    format!("-XX:StressSeed={}", dice.u32(1..1 << 31))
 }
 
 /// The earlier run, which fills the cache.
@@ -75,7 +80,7 @@ impl Mode {
     pub(crate) fn flags(self, seed: u64) -> Vec<String> {
         let mut dice = Rng::with_seed(seed);
         let mut own = match self {
-            Mode::Interpreter => return vec!["-Xint".into()],
+            Mode::Interpreter => return vec!["-Xint".into(), "-XX:+ScavengeALot".into(), stress_seed(&mut dice)],
             Mode::Level1 => vec!["-XX:TieredStopAtLevel=1"],
             Mode::Level2 => vec!["-XX:TieredStopAtLevel=2"],
             Mode::Level3 => [&["-XX:TieredStopAtLevel=3"][..], &COLLECTING].concat(),
@@ -87,7 +92,7 @@ impl Mode {
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],
         };
         own.extend(OPTIONAL_STRESS.into_iter().filter(|_| self == Mode::Stress && dice.u8(..3) == 0));
-        let stress_seed = format!("-XX:StressSeed={}", dice.u32(1..1 << 31));
+        let stress_seed = stress_seed(&mut dice);
         ["-Xbatch"].into_iter().chain(COMPILED).chain(own).map(String::from).chain([stress_seed]).collect()
     }
 }

@@ -304,7 +304,7 @@ impl Translator<'_> {
             RegisterFinalizer => Operation::RegisterFinalizer,
         };
         // These need their operands in a row, or where the collector finds them.
-        if popped > 0 && !matches!(instruction, Invoke(_) | NewMultiArray(..) | MonitorEnter) {
+        if popped > 0 && !matches!(instruction, Invoke(_) | NewMultiArray(..) | MonitorEnter | RegisterFinalizer) {
             op.left = self.take_slot(first);
         }
         self.flush();
