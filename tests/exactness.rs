@@ -40,6 +40,16 @@ fn an_object_is_finalizable_from_the_end_of_objects_constructor() {
 }
 
 #[test]
+fn a_collection_may_come_while_a_finalizer_is_registered() {
+    agrees("Registering", "make", &["-Xint -XX:+ScavengeALot", "-XX:TieredStopAtLevel=3 -XX:+ScavengeALot"]);
+}
+
+#[test]
+fn an_unrolled_loop_leaves_no_reference_undefined() {
+    agrees("Swapped", "swap", &[]);
+}
+
+#[test]
 fn a_static_field_is_one_place_under_all_its_names() {
     agrees("StaticPlaces", "byVariables", &LOWER_LEVELS);
 }

@@ -1,4 +1,4 @@
-//! Reads LLVM's IR after its passes, and changes how it accesses memory.
+//! Reads LLVM's IR after its passes, and changes how it accesses memory and what it leaves undefined.
 //!
 //! Inkwell's own types panic at the tokens of statepoints, so this goes to the C interface. Each call there needs only a
 //! value that is alive and of the right sort. A `Node` borrows its module, nothing here deletes one, and a `Function`
@@ -239,6 +239,18 @@ impl<'m> Node<'m> {
             _ => return None,
         };
         Some(Access { instruction: self, address: self.operands().next_back()?, value })
+    }
+
+    /// If it chooses among references, makes null of each that is undefined.
+    pub fn replace_undefined_references(self) {
+        if (self.is(Opcode::LLVMPHI) || self.is(Opcode::LLVMSelect)) && self.shape().scalar == Scalar::Reference {
+            for (index, operand) in (0..).zip(self.operands().collect::<Vec<_>>()) {
+                if operand.is_undefined() && operand.shape().scalar == Scalar::Reference {
+                    // SAFETY: the instruction has that operand, and the new one has its type.
+                    unsafe { LLVMSetOperand(self.0, index, LLVMConstNull(LLVMTypeOf(operand.0))) };
+                }
+            }
+        }
     }
 
     /// Makes all uses of a call's result see one value, even if it is undefined.

@@ -16,11 +16,13 @@ const MIN_FLOATING_OPERATIONS: usize = 6;
 
 const VECTORIZERS: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
 
-/// A pipeline in LLVM's notation.
 pub enum Stage {
+    /// A pipeline in LLVM's notation.
     Passes(String),
     /// See `races.rs`.
     Vectorizer(&'static str),
+    /// Unrolling gives a phi `poison` on an edge where its value goes unused. The collector would still follow it.
+    DefineReferences,
 }
 
 pub fn required_passes() -> Vec<Stage> {
@@ -74,13 +76,10 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         (has_remainder, "div-rem-pairs"),
     ];
     let chosen: Vec<&str> = choices.into_iter().filter(|choice| choice.0).map(|choice| choice.1).collect();
-    if !chosen.iter().any(|pass| VECTORIZERS.contains(pass)) {
-        return vec![Stage::Passes(format!("function({}),{REQUIRED}", chosen.join(",")))];
-    }
     let groups = chosen.chunk_by(|first, second| !VECTORIZERS.contains(first) && !VECTORIZERS.contains(second));
     let stage = |group: &[&'static str]| match *group {
         [pass] if VECTORIZERS.contains(&pass) => Stage::Vectorizer(pass),
         _ => Stage::Passes(format!("function({})", group.join(","))),
     };
-    groups.map(stage).chain(required_passes()).collect()
+    groups.map(stage).chain([Stage::DefineReferences]).chain(required_passes()).collect()
 }

@@ -22,6 +22,7 @@ use lanner_vm::jit::Bailout;
 
 use super::passes::Stage;
 use super::races;
+use crate::ir::{Function, Node};
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -155,6 +156,9 @@ impl Machine {
                     races::seal(module);
                     races::freeze_masked_loads(module);
                     has_vectors = true;
+                }
+                Stage::DefineReferences => {
+                    Function::of(module).instructions().for_each(Node::replace_undefined_references);
                 }
                 // A masked access becomes a plain one if its mask has turned out to be full.
                 Stage::Passes(passes) if has_vectors => {
