@@ -20,6 +20,7 @@ fn fault(body: &str, sites: &[SiteHomes]) -> String {
     };
     let text = format!(
         "declare void @Poll()
+        @constant = external global ptr
         define void @compiled(ref %x, i1 %again) gc \"statepoint-example\" {{
         entry:
           %homes = alloca [2 x i64]
@@ -100,6 +101,26 @@ fn a_root_is_written_on_every_path() {
     assert_eq!(after("store ref null, ptr %homes"), "");
     assert!(after("store i64 7, ptr %homes").contains("home 0"));
     assert!(after("").contains("home 0"));
+}
+
+#[test]
+fn a_load_that_picks_between_a_home_and_a_constant_needs_the_home_current_where_it_is_picked() {
+    let (store, load) = ("store ref %x, ptr %homes", "%y = load ref , ptr %picked");
+    let select = "%picked = select i1 %again, ptr %homes, ptr @constant";
+    let check = |lines: &[&str]| fault(&lines.join("\n"), &no_homes());
+    assert_eq!(check(&[store, select, load]), "");
+    for stale in [[store, "POLL(0)", select, load], [store, select, "POLL(0)", load]] {
+        assert!(check(&stale).contains("may be stale"));
+    }
+    assert!(check(&[store, select, "store i64 7, ptr %homes", load]).contains("may be stale"));
+    assert!(check(&[select, "store ref %x, ptr %picked"]).contains("cannot be followed"));
+
+    let written_on_one_path = |written: &str, unwritten: &str| {
+        let phi = format!("%picked = phi ptr [ {written}, %write ], [ {unwritten}, %entry ]");
+        check(&["br i1 %again, label %write, label %join\nwrite:", store, "br label %join\njoin:", &phi, load])
+    };
+    assert_eq!(written_on_one_path("%homes", "@constant"), "");
+    assert!(written_on_one_path("@constant", "%homes").contains("may be stale"));
 }
 
 #[test]
