@@ -47,7 +47,7 @@ pub struct Compiled(TempDir);
 pub struct Run {
     /// One for each program that ran to its end.
     pub hashes: Vec<String>,
-    /// The exit status and stderr.
+    /// The exit status, stderr and the report of a crash.
     pub ending: String,
     /// The lines of the compile log.
     pub log: String,
@@ -131,21 +131,24 @@ impl Workbench {
         let class_path = std::env::join_paths([compiled.0.path().into()].into_iter().chain(support))?;
         let results = compiled.0.path().join("results");
         fs::write(&results, "")?;
+        let crash_file = compiled.0.path().join("crash");
         let output = Command::new("timeout")
             .args(["--foreground", "--signal=KILL", DEADLOCK_SECONDS, "prlimit", "--core=0"])
             .arg(format!("--cpu={}", CPU_SECONDS_PER_PROGRAM * (programs.len() + 2)))
             .arg(vm)
             .args(flags)
-            .args(["-XX:-UsePerfData", "-cp"])
+            .args(["-XX:-UsePerfData", "-XX:ErrorFile=crash", "-cp"])
             .args([&self.folder.path().join("tools"), Path::new("Runner"), &results])
             .arg(class_path)
             .args(programs.iter().map(|program| program.seed.to_string()))
             .current_dir(compiled.0.path())
             .stdin(Stdio::null())
             .output()?;
+        let crash_report = fs::read_to_string(&crash_file).unwrap_or_default();
+        _ = fs::remove_file(crash_file);
         Ok(Run {
             hashes: fs::read_to_string(results)?.lines().map(Into::into).collect(),
-            ending: format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)),
+            ending: format!("{}\n{}{crash_report}", output.status, String::from_utf8_lossy(&output.stderr)),
             log: String::from_utf8_lossy(&output.stdout).into(),
         })
     }
