@@ -13,7 +13,7 @@ use lanner_host::{error_line, os_text, streams};
 use lanner_llvm_tier::LlvmTier;
 use lanner_quick_tier::QuickTier;
 use lanner_vm::Jdk;
-use lanner_vm::jit::Compilers;
+use lanner_vm::compiler::Compilers;
 use options::Request;
 
 fn main() -> ExitCode {

@@ -14,7 +14,7 @@ mod views;
 
 use inkwell::context::Context;
 use lanner_flags::Flags;
-use lanner_vm::jit::{Bailout, Code, Compiler, Placer, Query, Task};
+use lanner_vm::compiler::{Bailout, Code, Compiler, Placer, Query, Task};
 
 use crate::ssa::Graph;
 

@@ -1,7 +1,7 @@
 //! What surrounds each pass: the choice to skip it, its view, and the verifier.
 
 use lanner_flags::Flags;
-use lanner_vm::jit::Query;
+use lanner_vm::compiler::Query;
 
 use crate::ssa::{self, Graph};
 use crate::views;

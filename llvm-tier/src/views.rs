@@ -2,8 +2,8 @@
 
 use inkwell::module::Module;
 use lanner_policy::Reason;
-use lanner_vm::jit::notes::{Arrow, Diagram, Remark, expectation, source_name};
-use lanner_vm::jit::{Query, Task, Trap};
+use lanner_vm::compiler::notes::{Arrow, Diagram, Remark, expectation, source_name};
+use lanner_vm::compiler::{Query, Task, Trap};
 use rustc_hash::FxHashSet;
 
 use crate::ssa::{End, Flow, Graph, Op};

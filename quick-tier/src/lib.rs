@@ -9,7 +9,7 @@ mod shortcut;
 mod state;
 mod x64;
 
-use lanner_vm::jit::{Bailout, Code, Compiler, Placer, Query, Task};
+use lanner_vm::compiler::{Bailout, Code, Compiler, Placer, Query, Task};
 
 pub struct QuickTier;
 

@@ -4,9 +4,7 @@
 //! make the call, and inlined code needs no frame of its own.
 
 use lanner_bytecode::{BinaryOp, Instruction, InvokeKind, Kind, Pc, Test, Type, arithmetic, duplicate};
-use lanner_vm::class::{Body, Dispatch, FieldRef, Link, MethodRef};
-use lanner_vm::jit::intrinsics::Intrinsic;
-use lanner_vm::jit::{Constant, Query};
+use lanner_vm::compiler::{Body, Constant, Dispatch, FieldRef, Intrinsic, Link, MethodRef, Query};
 
 /// Over all paths, those that are given up included.
 const MAX_INSTRUCTIONS: usize = 160;

@@ -7,7 +7,8 @@
 
 mod attach;
 mod boot;
-pub mod class;
+mod class;
+pub mod compiler;
 mod crash;
 mod events;
 mod exit_handlers;
@@ -16,7 +17,7 @@ mod interpreter;
 mod java;
 mod jdk;
 mod jfr;
-pub mod jit;
+mod jit;
 mod launch;
 pub mod layout;
 mod memory;

@@ -2,8 +2,7 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::{ClassRef, FieldRef, Link};
-use lanner_vm::jit::{Constant, Continuation, Form};
+use lanner_vm::compiler::{ClassRef, Constant, Continuation, FieldRef, Form, Link};
 
 use super::facts::Facts;
 use super::path::UNLIKELY;

@@ -2,9 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::Form;
-use lanner_vm::jit::kernels::Kernel;
+use lanner_vm::compiler::kernels::Kernel;
+use lanner_vm::compiler::{Form, MethodRef};
 
 use super::facts::Facts;
 use super::path::Path;

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use lanner_bytecode::{Instruction, Pc};
-use lanner_vm::class::Body;
+use lanner_vm::compiler::Body;
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;

@@ -4,9 +4,8 @@
 
 use lanner_bytecode::{Condition, Invoke, InvokeKind, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::{ClassRef, Dispatch, Link, MethodRef};
-use lanner_vm::jit::Fault;
-use lanner_vm::jit::notes::Verdict;
+use lanner_vm::compiler::notes::Verdict;
+use lanner_vm::compiler::{ClassRef, Dispatch, Fault, Link, MethodRef};
 
 use super::inline::Seen;
 use super::{Builder, Step};

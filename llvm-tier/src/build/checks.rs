@@ -2,9 +2,8 @@
 
 use lanner_bytecode::{Condition, Kind};
 use lanner_policy::Reason;
-use lanner_vm::class::{ClassRef, Link};
-use lanner_vm::jit::Fault;
-use lanner_vm::jit::profile::Receivers;
+use lanner_vm::compiler::profile::Receivers;
+use lanner_vm::compiler::{ClassRef, Fault, Link};
 
 use super::path::{LIKELY, UNLIKELY};
 use super::{Builder, Step};

@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{Handler, Kind};
 use lanner_policy::Reason;
-use lanner_vm::jit::Continuation;
+use lanner_vm::compiler::Continuation;
 
 use super::path::{Frame, LIKELY};
 use super::{Builder, Ended, Step};

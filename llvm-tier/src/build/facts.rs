@@ -1,8 +1,7 @@
 //! What is known about references, and the tests that use and add to that knowledge.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind};
-use lanner_vm::class::ClassRef;
-use lanner_vm::jit::{Constant, Object};
+use lanner_vm::compiler::{ClassRef, Constant, Object};
 
 use super::Builder;
 use super::path::Path;

@@ -1,8 +1,8 @@
 //! Which calls are inlined, and the parsing of an inlined method.
 
 use lanner_bytecode::{Instruction, Kind, Pc};
-use lanner_vm::class::{Body, ClassRef, MethodRef};
-use lanner_vm::jit::notes::{Inlining, Verdict};
+use lanner_vm::compiler::notes::{Inlining, Verdict};
+use lanner_vm::compiler::{Body, ClassRef, MethodRef};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};

@@ -2,8 +2,7 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Pc, Switch, Test, Type, duplicate};
 use lanner_policy::Reason;
-use lanner_vm::class::Link;
-use lanner_vm::jit::Constant;
+use lanner_vm::compiler::{Constant, Link};
 
 use super::path::Frame;
 use super::{Builder, Ended, Step};

@@ -2,9 +2,7 @@
 
 use lanner_bytecode::{Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::Form;
-use lanner_vm::jit::intrinsics::Intrinsic;
+use lanner_vm::compiler::{Form, Intrinsic, MethodRef};
 
 use super::path::{LIKELY, Path, UNLIKELY};
 use super::{Builder, Step};

@@ -2,8 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::kernels::{DECLINED, Gives, Kernel, Touches};
+use lanner_vm::compiler::MethodRef;
+use lanner_vm::compiler::kernels::{DECLINED, Gives, Kernel, Touches};
 
 use super::path::Path;
 use super::{Builder, Step};

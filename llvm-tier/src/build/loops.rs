@@ -1,7 +1,7 @@
 //! The loops of a method's bytecode, and the locals that each one changes.
 
 use lanner_bytecode::{BitSet, Instruction, Pc};
-use lanner_vm::class::Body;
+use lanner_vm::compiler::Body;
 use rustc_hash::FxHashMap;
 
 pub struct NaturalLoop {

@@ -24,9 +24,8 @@ mod reflection;
 mod states;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
-use lanner_vm::class::Body;
-use lanner_vm::jit::profile::Profile;
-use lanner_vm::jit::{Bailout, Continuation, Object, Query, Task};
+use lanner_vm::compiler::profile::Profile;
+use lanner_vm::compiler::{Bailout, Body, Continuation, Object, Query, Task};
 use rustc_hash::FxHashMap;
 
 use self::facts::Facts;

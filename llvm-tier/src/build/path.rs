@@ -1,7 +1,7 @@
 //! One way through the method so far, and how such ways part and meet.
 
 use lanner_bytecode::Kind;
-use lanner_vm::class::Body;
+use lanner_vm::compiler::Body;
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;

@@ -2,8 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::class::FieldRef;
-use lanner_vm::layout::LOWEST_STATIC_OFFSET;
+use lanner_vm::compiler::FieldRef;
+use lanner_vm::compiler::layout::LOWEST_STATIC_OFFSET;
 
 use super::{Builder, Step};
 use crate::ssa::{Heap, Op, Order, Value};

@@ -2,8 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_policy::Reason;
-use lanner_vm::class::{ClassRef, MethodRef};
-use lanner_vm::jit::notes::Verdict;
+use lanner_vm::compiler::notes::Verdict;
+use lanner_vm::compiler::{ClassRef, MethodRef};
 
 use super::inline::Seen;
 use super::instructions::weights;

@@ -1,7 +1,7 @@
 //! Frame states, and the guards and traps that leave compiled code through them.
 
 use lanner_policy::Reason;
-use lanner_vm::jit::{Continuation, Trap};
+use lanner_vm::compiler::{Continuation, Trap};
 
 use super::path::Checkpoint;
 use super::{Builder, Ended, Step};

@@ -15,7 +15,7 @@ mod values;
 
 pub use homes::homes_by_site;
 use inkwell::module::Module;
-use lanner_vm::jit::{Bailout, Roots, Site};
+use lanner_vm::compiler::{Bailout, Roots, Site};
 
 use crate::ir::{Access, Function, Mode, Node, Scalar};
 

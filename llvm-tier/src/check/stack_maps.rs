@@ -1,6 +1,6 @@
 //! A walk of a frame moves each root by as much as its base has moved. Any number of walks in a row must be right.
 
-use lanner_vm::jit::StackSlot;
+use lanner_vm::compiler::StackSlot;
 
 /// Each pair is a base and a root.
 pub fn check(pairs: &[(StackSlot, StackSlot)]) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
-use lanner_vm::jit::StackSlot::FromRsp;
+use lanner_vm::compiler::StackSlot::FromRsp;
 
 use super::homes::{Content, SiteHomes};
 

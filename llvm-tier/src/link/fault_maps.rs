@@ -1,6 +1,6 @@
 //! Reads LLVM's fault map (version 1), which lists the accesses that stand in for a test for null.
 
-use lanner_vm::jit::Bailout;
+use lanner_vm::compiler::Bailout;
 
 use super::malformed;
 

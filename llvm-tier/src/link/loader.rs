@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lanner_vm::jit::{Bailout, Encoding, Placer, Relocation, Symbol};
+use lanner_vm::compiler::{Bailout, Encoding, Placer, Relocation, Symbol};
 use object::{
     Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex, SectionKind, SymbolIndex, elf,
 };

@@ -4,8 +4,8 @@ mod fault_maps;
 mod loader;
 mod stack_maps;
 
-use lanner_vm::jit::notes::{Listing, Mark, Part};
-use lanner_vm::jit::{Bailout, Code, Placer, Query};
+use lanner_vm::compiler::notes::{Listing, Mark, Part};
+use lanner_vm::compiler::{Bailout, Code, Placer, Query};
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection};
 

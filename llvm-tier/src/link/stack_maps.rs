@@ -4,7 +4,7 @@
 //! of a reference and a pointer derived from it.
 
 use lanner_bytecode::Kind;
-use lanner_vm::jit::{Bailout, Constant, Location, Removed, Roots, Scope, Site, StackSlot, VirtualObject};
+use lanner_vm::compiler::{Bailout, Constant, Location, Removed, Roots, Scope, Site, StackSlot, VirtualObject};
 
 use super::malformed;
 use crate::lower::{SitePlan, Tables};

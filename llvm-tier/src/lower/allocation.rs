@@ -3,9 +3,8 @@
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode::{Add, And, Mul, Sub};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::ClassRef;
-use lanner_vm::jit::{BoxCache, Form, OnException};
-use lanner_vm::layout::{object, thread};
+use lanner_vm::compiler::layout::{object, thread};
+use lanner_vm::compiler::{BoxCache, ClassRef, Form, OnException};
 
 use super::Lowering;
 use super::emit::{Ir, built, result};

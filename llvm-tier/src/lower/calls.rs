@@ -8,9 +8,9 @@ use inkwell::types::{BasicMetadataTypeEnum, BasicType, FunctionType};
 use inkwell::values::{AnyValue, CallSiteValue, FunctionValue, OperandBundle};
 use lanner_bytecode::{Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::jit::kernels::{Kernel, Touches};
-use lanner_vm::jit::{Fault, OnException, Symbol, Trap};
-use lanner_vm::layout::{method, thread};
+use lanner_vm::compiler::kernels::{Kernel, Touches};
+use lanner_vm::compiler::layout::{method, thread};
+use lanner_vm::compiler::{Fault, OnException, Symbol, Trap};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES};

@@ -3,8 +3,8 @@
 use inkwell::AtomicOrdering;
 use inkwell::values::InstructionOpcode::And;
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::{ClassRef, Dispatch, MethodRef};
-use lanner_vm::layout::{class, object};
+use lanner_vm::compiler::layout::{class, object};
+use lanner_vm::compiler::{ClassRef, Dispatch, MethodRef};
 
 use super::Lowering;
 use super::emit::Ir;

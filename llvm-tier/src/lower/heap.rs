@@ -5,8 +5,8 @@ use std::num::NonZero;
 use inkwell::values::InstructionOpcode::{LShr, Mul};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::FieldRef;
-use lanner_vm::layout::{card, object};
+use lanner_vm::compiler::FieldRef;
+use lanner_vm::compiler::layout::{card, object};
 
 use super::Lowering;
 use super::emit::{Ir, built};

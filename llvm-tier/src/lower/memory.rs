@@ -6,7 +6,7 @@ use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValue, InstructionValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::layout::object;
+use lanner_vm::compiler::layout::object;
 
 use super::Lowering;
 use super::emit::{Ir, built, result};
@@ -143,7 +143,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn has_stack_room(&self) -> Ir<'ctx> {
-        let limit = self.load(Type::Long, self.thread(lanner_vm::layout::thread::STACK_LIMIT), Access::Vm);
+        let limit = self.load(Type::Long, self.thread(lanner_vm::compiler::layout::thread::STACK_LIMIT), Access::Vm);
         self.ir.compare(IntPredicate::UGE, self.register("rsp"), limit)
     }
 }

@@ -25,7 +25,7 @@ use inkwell::values::PhiValue;
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
-use lanner_vm::jit::{Bailout, Constant, OnException, Symbol, Trap};
+use lanner_vm::compiler::{Bailout, Constant, OnException, Symbol, Trap};
 pub use passes::{passes, required_passes};
 pub use pipeline::{Machine, Target};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -4,8 +4,8 @@ use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionOpcode::{And, LShr, Or};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::jit::OnException;
-use lanner_vm::layout::{object, thread};
+use lanner_vm::compiler::OnException;
+use lanner_vm::compiler::layout::{object, thread};
 
 use super::Lowering;
 use super::emit::{Ir, result};

@@ -18,7 +18,7 @@ use inkwell::targets::{
     self, CodeModel, FileType, InitializationConfig, RelocMode, TargetData, TargetMachine, TargetTriple,
 };
 use lanner_flags::Flags;
-use lanner_vm::jit::Bailout;
+use lanner_vm::compiler::Bailout;
 
 use super::passes::Stage;
 use super::races;

@@ -3,8 +3,8 @@
 use inkwell::values::InstructionOpcode;
 use lanner_bytecode::Type;
 use lanner_policy::Reason;
-use lanner_vm::jit::Trap;
-use lanner_vm::layout::thread;
+use lanner_vm::compiler::Trap;
+use lanner_vm::compiler::layout::thread;
 
 use super::Lowering;
 use super::memory::Access;

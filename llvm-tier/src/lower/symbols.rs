@@ -7,9 +7,8 @@ use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::{ClassRef, FieldRef, MethodRef};
-use lanner_vm::jit::{Bailout, Object, Runtime, Symbol};
-use lanner_vm::layout::{card, object, thread};
+use lanner_vm::compiler::layout::{card, object, thread};
+use lanner_vm::compiler::{Bailout, ClassRef, FieldRef, MethodRef, Object, Runtime, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;

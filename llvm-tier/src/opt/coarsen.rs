@@ -1,6 +1,6 @@
 //! Keeps a monitor that is entered again right after it was exited.
 
-use lanner_vm::jit::Query;
+use lanner_vm::compiler::Query;
 
 use crate::ssa::{Flow, Graph, Op, Value};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type, arithmetic};
-use lanner_vm::jit::{Constant, Form};
+use lanner_vm::compiler::{Constant, Form};
 
 use crate::ssa::{Graph, Math, Op, Value};
 
@@ -54,7 +54,7 @@ pub fn is_narrowed(graph: &Graph, value: Value, to: Type) -> bool {
     }
 }
 
-fn known_class(graph: &Graph, op: Op, args: &[Value]) -> Option<lanner_vm::class::ClassRef> {
+fn known_class(graph: &Graph, op: Op, args: &[Value]) -> Option<lanner_vm::compiler::ClassRef> {
     match (op, graph[*args.first()?].op) {
         (Op::ClassOf, _) => graph.evident_class(args[0]),
         (Op::ElementClass, Op::Class(class)) => class.element_class(),

@@ -1,8 +1,7 @@
 //! The fields and elements whose contents are known at a point, from an earlier load, store or allocation.
 
 use lanner_bytecode::Type;
-use lanner_vm::class::{ClassRef, FieldRef};
-use lanner_vm::jit::Form;
+use lanner_vm::compiler::{ClassRef, FieldRef, Form};
 use rustc_hash::FxHashMap;
 
 use super::fold::is_narrowed;

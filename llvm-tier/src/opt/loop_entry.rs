@@ -2,8 +2,8 @@
 
 use lanner_bytecode::{BinaryOp, BitSet, Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::jit::notes::expectation;
-use lanner_vm::jit::{Query, Trap};
+use lanner_vm::compiler::notes::expectation;
+use lanner_vm::compiler::{Query, Trap};
 use rustc_hash::FxHashMap;
 
 use crate::ssa::{Graph, Loop, Op, State, Value};

@@ -17,7 +17,7 @@ mod straighten;
 
 pub use fold::fold;
 pub use known::Known;
-use lanner_vm::jit::{Query, Task};
+use lanner_vm::compiler::{Query, Task};
 
 use crate::ssa::{Flow, Graph};
 use crate::stages::{after_pass, runs};

@@ -2,8 +2,8 @@
 //! the guards and branches that are decided.
 
 use lanner_bytecode::{Condition, Kind};
-use lanner_vm::jit::Query;
-use lanner_vm::jit::notes::expectation;
+use lanner_vm::compiler::Query;
+use lanner_vm::compiler::notes::expectation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -3,7 +3,7 @@
 //! LLVM may not do so itself, because it is not told which fields an object has.
 
 use lanner_bytecode::Type;
-use lanner_vm::jit::{Query, Task};
+use lanner_vm::compiler::{Query, Task};
 
 use crate::ssa::{Effects, End, Flow, Graph, Op, Value};
 use crate::views::remark_on_whole;

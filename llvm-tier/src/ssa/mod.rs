@@ -14,8 +14,7 @@ use std::ops::{Index, IndexMut};
 
 pub use flow::{Flow, Loop};
 use lanner_bytecode::{Condition, Kind, Pc};
-use lanner_vm::class::{ClassRef, MethodRef};
-use lanner_vm::jit::{Constant, Trap};
+use lanner_vm::compiler::{ClassRef, Constant, MethodRef, Trap};
 pub use liveness::Liveness;
 pub use op::{Effects, Fence, Heap, Math, Op, Order, Place};
 use rustc_hash::FxHashMap;

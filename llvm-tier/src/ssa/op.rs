@@ -1,9 +1,8 @@
 //! The instructions and their effects. Each comment starts with the operands.
 
 use lanner_bytecode::{BinaryOp, Condition, Type};
-use lanner_vm::class::{ClassRef, FieldRef, MethodRef};
-use lanner_vm::jit::kernels::{Kernel, Touches};
-use lanner_vm::jit::{Constant, Fault, Form, Trap};
+use lanner_vm::compiler::kernels::{Kernel, Touches};
+use lanner_vm::compiler::{ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -192,7 +191,9 @@ impl Place {
     pub fn offset(self) -> u32 {
         match self {
             Place::Field(field) => field.offset,
-            Place::Element(ty, index) => lanner_vm::layout::object::ARRAY_DATA as u32 + index * ty.size() as u32,
+            Place::Element(ty, index) => {
+                lanner_vm::compiler::layout::object::ARRAY_DATA as u32 + index * ty.size() as u32
+            }
         }
     }
 

@@ -4,8 +4,7 @@ use std::fmt;
 use std::hash::Hash;
 
 use lanner_bytecode::{Kind, Pc, Type};
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::{Constant, Trap};
+use lanner_vm::compiler::{Constant, MethodRef, Trap};
 use rustc_hash::FxHashMap;
 
 use super::{Block, Edge, End, Flow, Graph, Op, Order, Place, Removed, State, Value};

@@ -1,12 +1,11 @@
 //! Frame states: what the interpreter needs to take over.
 
 use lanner_bytecode::Pc;
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::Continuation;
+use lanner_vm::compiler::{Continuation, MethodRef};
 
 use super::{Graph, Op, Place, State, Value};
 
-/// One interpreter frame. The fields are those of `lanner_vm::jit::Scope`.
+/// One interpreter frame. The fields are those of `lanner_vm::compiler::Scope`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FrameState {
     pub method: MethodRef,

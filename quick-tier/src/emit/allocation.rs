@@ -1,8 +1,8 @@
 //! Objects and arrays, from the thread's buffer of zeroed memory.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::jit::Runtime;
-use lanner_vm::layout::{class, object, thread};
+use lanner_vm::compiler::Runtime;
+use lanner_vm::compiler::layout::{class, object, thread};
 
 use super::Emitter;
 use super::slow_paths::Position;

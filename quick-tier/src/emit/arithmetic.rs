@@ -1,7 +1,7 @@
 //! Integer arithmetic, comparisons and conversions.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type, arithmetic};
-use lanner_vm::jit::Fault;
+use lanner_vm::compiler::Fault;
 
 use super::Emitter;
 use crate::state::{Place, Value};

@@ -1,8 +1,8 @@
 //! Array elements and lengths.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::jit::Fault;
-use lanner_vm::layout::{class, object};
+use lanner_vm::compiler::Fault;
+use lanner_vm::compiler::layout::{class, object};
 
 use super::Emitter;
 use super::slow_paths::Argument;

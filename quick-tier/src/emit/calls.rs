@@ -3,10 +3,9 @@
 use std::mem::offset_of;
 
 use lanner_bytecode::{Invoke, InvokeKind, Kind, Type};
-use lanner_vm::class::{ClassRef, Dispatch, FieldRef, Link, Method, MethodRef};
-use lanner_vm::jit::notes::Verdict;
-use lanner_vm::jit::{Fault, HandleOffsets, Runtime};
-use lanner_vm::layout::{class, method, object};
+use lanner_vm::compiler::layout::{class, method, object};
+use lanner_vm::compiler::notes::Verdict;
+use lanner_vm::compiler::{ClassRef, Dispatch, Fault, FieldRef, HandleOffsets, Link, Method, MethodRef, Runtime};
 
 use super::Emitter;
 use super::slow_paths::Position;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use lanner_bytecode::{Condition, Kind, Pc, Switch, Test};
-use lanner_vm::jit::Runtime;
-use lanner_vm::layout::thread;
+use lanner_vm::compiler::Runtime;
+use lanner_vm::compiler::layout::thread;
 
 use super::Emitter;
 use super::slow_paths::Position;

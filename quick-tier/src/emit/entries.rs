@@ -1,9 +1,9 @@
 //! The ways into and out of a frame: calls, on-stack replacement, exception handlers and returns.
 
 use lanner_bytecode::{Instruction, Kind, Type};
-use lanner_vm::jit::Runtime;
-use lanner_vm::jit::notes::Part;
-use lanner_vm::layout::thread;
+use lanner_vm::compiler::Runtime;
+use lanner_vm::compiler::layout::thread;
+use lanner_vm::compiler::notes::Part;
 
 use super::Emitter;
 use super::slow_paths::Position;

@@ -1,9 +1,8 @@
 //! Fields and pool constants, and the one place that writes a value to the heap.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::{FieldRef, Link, LinkWord};
-use lanner_vm::jit::Constant;
-use lanner_vm::layout::card;
+use lanner_vm::compiler::layout::card;
+use lanner_vm::compiler::{Constant, FieldRef, Link, LinkWord};
 
 use super::Emitter;
 use crate::state::Value;

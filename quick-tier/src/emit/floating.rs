@@ -1,7 +1,7 @@
 //! Floating-point arithmetic, comparisons and conversions, in SSE2.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind};
-use lanner_vm::jit::Symbol;
+use lanner_vm::compiler::Symbol;
 
 use super::Emitter;
 use crate::frame::FLOAT_SCRATCH;

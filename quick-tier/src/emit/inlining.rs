@@ -6,11 +6,9 @@ use std::collections::BTreeMap;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_policy::Level;
-use lanner_vm::class::{Body, Dispatch, Link, MethodRef};
-use lanner_vm::jit::intrinsics::Intrinsic;
-use lanner_vm::jit::notes::{Inlining, Verdict};
-use lanner_vm::jit::{Query, Task};
-use lanner_vm::layout::{LOWEST_STATIC_OFFSET, class, object, thread};
+use lanner_vm::compiler::layout::{LOWEST_STATIC_OFFSET, class, object, thread};
+use lanner_vm::compiler::notes::{Inlining, Verdict};
+use lanner_vm::compiler::{Body, Dispatch, Intrinsic, Link, MethodRef, Query, Task};
 
 use super::Emitter;
 use crate::frame::THREAD;

@@ -2,9 +2,9 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_policy::{Level, Trigger};
-use lanner_vm::jit::profile::{FIRST_ROW_CELL, NULLS_CELL, OTHERS_CELL};
-use lanner_vm::jit::{Fault, Runtime};
-use lanner_vm::layout::{counters, object};
+use lanner_vm::compiler::layout::{counters, object};
+use lanner_vm::compiler::profile::{FIRST_ROW_CELL, NULLS_CELL, OTHERS_CELL};
+use lanner_vm::compiler::{Fault, Runtime};
 
 use super::Emitter;
 use super::slow_paths::{Argument, Position};

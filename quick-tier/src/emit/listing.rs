@@ -1,7 +1,7 @@
 //! Marks for `-XX:+PrintLIR` and `-XX:+PrintAssembly`: where each bytecode's code starts, and in which state.
 
 use lanner_bytecode::Kind;
-use lanner_vm::jit::notes::{Mark, Part};
+use lanner_vm::compiler::notes::{Mark, Part};
 
 use super::Emitter;
 use crate::state::{Place, Value};

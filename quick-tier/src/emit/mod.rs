@@ -27,10 +27,9 @@ use std::collections::BTreeMap;
 
 use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
-use lanner_vm::class::Body;
-use lanner_vm::jit::notes::Part;
-use lanner_vm::jit::profile::Profile;
-use lanner_vm::jit::{Bailout, Code, Placer, Query, Site, Task};
+use lanner_vm::compiler::notes::Part;
+use lanner_vm::compiler::profile::Profile;
+use lanner_vm::compiler::{Bailout, Body, Code, Placer, Query, Site, Task};
 
 use crate::frame::Frame;
 use crate::pinning::Pinning;

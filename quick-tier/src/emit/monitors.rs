@@ -1,8 +1,8 @@
 //! Thin locks, by the protocol that `layout::thread::LOCK_TOP` describes.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::jit::{Fault, Runtime};
-use lanner_vm::layout::{object, thread};
+use lanner_vm::compiler::layout::{object, thread};
+use lanner_vm::compiler::{Fault, Runtime};
 
 use super::Emitter;
 use super::slow_paths::Position;

@@ -1,8 +1,8 @@
 //! The code of a `Shortcut`. Its values lie on the operand stack, above the call's arguments, which stay as they are.
 
 use lanner_bytecode::{Invoke, Kind};
-use lanner_vm::jit::notes::Verdict;
-use lanner_vm::layout::{class, object};
+use lanner_vm::compiler::layout::{class, object};
+use lanner_vm::compiler::notes::Verdict;
 
 use super::Emitter;
 use crate::frame;

@@ -1,8 +1,7 @@
 //! Calls of the runtime, out of line, and the sites that describe the frame during any call.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::class::Link;
-use lanner_vm::jit::{Continuation, Fault, OnException, Roots, Runtime, Scope, Site, StackSlot};
+use lanner_vm::compiler::{Continuation, Fault, Link, OnException, Roots, Runtime, Scope, Site, StackSlot};
 
 use super::Emitter;
 use crate::frame::INTEGER_ARGUMENTS;

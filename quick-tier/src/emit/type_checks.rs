@@ -1,9 +1,8 @@
 //! Subtype tests, by the tables that `layout::class` describes.
 
 use lanner_bytecode::Kind;
-use lanner_vm::class::{ClassRef, Link};
-use lanner_vm::jit::Fault;
-use lanner_vm::layout::class;
+use lanner_vm::compiler::layout::class;
+use lanner_vm::compiler::{ClassRef, Fault, Link};
 
 use super::Emitter;
 use super::slow_paths::Argument;

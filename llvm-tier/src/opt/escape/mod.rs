@@ -14,9 +14,8 @@ mod objects;
 mod states;
 
 use lanner_bytecode::{Condition, Kind, Pc};
-use lanner_vm::class::MethodRef;
-use lanner_vm::jit::notes::{Remark, source_name};
-use lanner_vm::jit::{Form, Query};
+use lanner_vm::compiler::notes::{Remark, source_name};
+use lanner_vm::compiler::{Form, MethodRef, Query};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};

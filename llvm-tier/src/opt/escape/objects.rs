@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lanner_bytecode::Kind;
-use lanner_vm::jit::Form;
+use lanner_vm::compiler::Form;
 
 use super::Analysis;
 use super::locks::Held;
