@@ -1,13 +1,16 @@
 //! Level 4: builds SSA from bytecode and its profile, optimizes it, lowers it to LLVM IR, and links LLVM's object.
 //!
+//! The modules are layers, and each names only those before it: `ssa`, `views`, `stages`, `parse`, `opt`, `ir`,
+//! `lower`, `link`, `check`. This file is above them all.
+//!
 //! `docs/llvm-tier.md` gives the design and its reasons.
 
-mod build;
 mod check;
 mod ir;
 mod link;
 mod lower;
 mod opt;
+mod parse;
 mod ssa;
 mod stages;
 mod views;
@@ -36,7 +39,7 @@ impl LlvmTier {
 
 impl Compiler for LlvmTier {
     fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout> {
-        let mut graph = build::build(task, query)?;
+        let mut graph = parse::build(task, query)?;
         views::show_ssa(query, "building", &graph);
         verify(&graph, "building")?;
         opt::optimize(&mut graph, task, query);

@@ -1,4 +1,6 @@
 //! Turns LLVM's object into code for the cache.
+//!
+//! It reads the object and the lowering's `Tables`. It must not call LLVM, change the graph, or install the code.
 
 mod fault_maps;
 mod loader;

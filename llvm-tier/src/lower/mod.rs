@@ -1,6 +1,8 @@
 //! Translates the SSA to one LLVM function, and runs LLVM on it.
 //!
 //! References are `ptr addrspace(1)`. The IR holds no address: each thing of the VM is an external symbol.
+//!
+//! It must not change the graph, ask the VM's `Query`, or read the object that LLVM emits.
 
 mod allocation;
 mod arithmetic;

@@ -1,12 +1,12 @@
 //! The passes over the SSA: what needs knowledge of Java. Scalar, vector and machine work is left to LLVM.
+//!
+//! A pass turns a valid graph into a valid graph that does the same. It must not parse bytecode or touch LLVM.
 
 mod coarsen;
 mod counted;
 mod dead_code;
 mod escape;
-mod fold;
 mod hoist;
-mod known;
 mod loop_entry;
 mod numbering;
 mod parameters;
@@ -15,8 +15,6 @@ mod predicate;
 mod speculate;
 mod straighten;
 
-pub use fold::fold;
-pub use known::Known;
 use lanner_vm::compiler::{Query, Task};
 
 use crate::ssa::{Flow, Graph};

@@ -7,8 +7,7 @@ use lanner_vm::compiler::notes::expectation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Known, fold};
-use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, Replacements, Value};
+use crate::ssa::{Block, Effects, End, Flow, Graph, Known, Loop, Op, Replacements, Value, fold};
 
 type Expression = (Op, SmallVec<[Value; 3]>);
 

@@ -1,8 +1,13 @@
 //! The intermediate form: blocks with parameters, instructions that know Java, and frame states.
 //!
 //! Only a `Jump` passes arguments, and each target of a branch or switch has no other predecessor.
+//!
+//! This layer holds the graph and what can be read off it: dominators, loops, liveness, folded values and the known
+//! contents of memory. It must not run a pass, ask the VM's `Query` or touch LLVM.
 
 mod flow;
+mod fold;
+mod known;
 mod liveness;
 mod op;
 mod print;
@@ -13,6 +18,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 pub use flow::{Flow, Loop};
+pub use fold::fold;
+pub use known::Known;
 use lanner_bytecode::{Condition, Kind, Pc};
 use lanner_vm::compiler::{ClassRef, Constant, MethodRef, Trap};
 pub use liveness::Liveness;
@@ -203,7 +210,7 @@ impl Graph {
 
     /// Appends an instruction that has no effect, unless it folds to a value that exists.
     pub fn compute(&mut self, block: Block, op: Op, args: &[Value], kind: Kind) -> Value {
-        crate::opt::fold(self, op, args, kind).unwrap_or_else(|| self.append(block, op, args, Some(kind), None))
+        fold(self, op, args, kind).unwrap_or_else(|| self.append(block, op, args, Some(kind), None))
     }
 
     fn intern(&mut self, op: Op, kind: Kind) -> Value {

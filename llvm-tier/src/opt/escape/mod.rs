@@ -6,6 +6,8 @@
 //!
 //! A loop is entered on the hope that its objects stay virtual. If one has not by the back edge, the pass starts again
 //! on the original graph, with that lesson.
+//!
+//! It must not add or remove a block or an edge: one `Flow` serves all attempts.
 
 mod locks;
 mod loops;
@@ -19,8 +21,9 @@ use lanner_vm::compiler::{Form, MethodRef, Query};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};
-use super::fold;
-use crate::ssa::{Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value};
+use crate::ssa::{
+    Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value, fold,
+};
 
 const MAX_ATTEMPTS: usize = 20;
 

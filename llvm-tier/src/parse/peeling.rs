@@ -6,8 +6,7 @@
 use lanner_bytecode::{Condition, Instruction, Kind};
 
 use super::Builder;
-use crate::opt::fold;
-use crate::ssa::{Op, Value};
+use crate::ssa::{Op, Value, fold};
 
 const MAX_ITERATIONS: usize = 8;
 /// No iteration is peeled once the others have added so many values.

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::{Builder, Ended, Step};
-use crate::opt::Known;
-use crate::ssa::{Block, Edge, Effects, End, Graph, Op, State, Value};
+use crate::ssa::{Block, Edge, Effects, End, Graph, Known, Op, State, Value};
 
 /// The weights of a branch whose false side is all but never taken.
 pub const LIKELY: [u32; 2] = [2000, 1];

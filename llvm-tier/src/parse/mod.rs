@@ -2,6 +2,8 @@
 //!
 //! The builder follows one `Path` at a time. A path that reaches the start of a bytecode block waits there until the
 //! others have, so each block is parsed once, with all that is known on every way into it.
+//!
+//! It must not run a pass or touch LLVM. Of what can change, it learns only by asking the `Query`, or from the profile.
 
 mod access;
 mod arrays;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type, arithmetic};
 use lanner_vm::compiler::{Constant, Form};
 
-use crate::ssa::{Graph, Math, Op, Value};
+use super::{Graph, Math, Op, Value};
 
 /// An existing value or a constant that equals the instruction.
 pub fn fold(graph: &mut Graph, op: Op, args: &[Value], kind: Kind) -> Option<Value> {

@@ -5,7 +5,7 @@ use lanner_vm::compiler::{ClassRef, FieldRef, Form};
 use rustc_hash::FxHashMap;
 
 use super::fold::is_narrowed;
-use crate::ssa::{Effects, Graph, Heap, Op, Order, Place, Value};
+use super::{Effects, Graph, Heap, Op, Order, Place, Value};
 
 /// Each path and block has a copy, and each store searches it.
 const MAX_ENTRIES: usize = 200;
