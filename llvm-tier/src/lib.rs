@@ -19,8 +19,6 @@ use inkwell::context::Context;
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Code, Compiler, Placer, Query, Task};
 
-use crate::ssa::Graph;
-
 pub struct LlvmTier {
     target: lower::Target,
 }
@@ -41,10 +39,10 @@ impl Compiler for LlvmTier {
     fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout> {
         let mut graph = parse::build(task, query)?;
         views::show_ssa(query, "building", &graph);
-        verify(&graph, "building")?;
+        stages::verify(query.flags(), "building", &graph)?;
         opt::optimize(&mut graph, task, query);
         views::show_ssa(query, "the passes", &graph);
-        verify(&graph, "the passes")?;
+        stages::verify(query.flags(), "the passes", &graph)?;
         views::remark_on_what_remains(query, &graph);
 
         let (context, machine) = (Context::create(), self.target.machine()?);
@@ -70,8 +68,4 @@ impl Compiler for LlvmTier {
         let (cpu, features) = self.target.cpu_and_features();
         format!("{cpu} {features}")
     }
-}
-
-fn verify(graph: &Graph, stage: &str) -> Result<(), Bailout> {
-    ssa::verify(graph).map_err(|fault| Bailout(format!("the SSA is invalid after {stage}: {fault}")))
 }

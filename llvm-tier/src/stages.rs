@@ -1,7 +1,7 @@
 //! What surrounds each pass: the choice to skip it, its view, and the verifier.
 
 use lanner_flags::Flags;
-use lanner_vm::compiler::Query;
+use lanner_vm::compiler::{Bailout, Query};
 
 use crate::ssa::{self, Graph};
 use crate::views;
@@ -29,6 +29,11 @@ pub fn runs(query: &Query, pass: &str) -> bool {
 pub fn after_pass(query: &Query, pass: &str, graph: &Graph) {
     views::show_pass(query, pass, graph);
     if query.flags().stress.verify_ssa {
-        ssa::verify(graph).unwrap_or_else(|fault| panic!("the SSA is invalid after {pass}: {fault}"));
+        verify(query.flags(), pass, graph).unwrap_or_else(|Bailout(fault)| panic!("{fault}"));
     }
+}
+
+pub fn verify(flags: &Flags, stage: &str, graph: &Graph) -> Result<(), Bailout> {
+    let verdict = if flags.stress.verify_ssa { ssa::verify_with_states(graph) } else { ssa::verify(graph) };
+    verdict.map_err(|fault| Bailout(format!("the SSA is invalid after {stage}: {fault}")))
 }

@@ -27,7 +27,7 @@ pub use op::{Effects, Fence, Heap, Math, Op, Order, Place};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use state::{FrameState, Removed};
-pub use verify::verify;
+pub use verify::{verify, verify_with_states};
 
 macro_rules! index_types {
     ($($name:ident $prefix:literal => $table:ident: $data:ty;)*) => {$(

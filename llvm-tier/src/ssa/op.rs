@@ -93,7 +93,8 @@ pub enum Op {
     AtomicAdd,
     AtomicSwap,
     Fence(Fence),
-    /// `(object)`: no later store is seen before the earlier ones, which have built the object.
+    /// `(object)`, or `()` in a constructor that is not inlined: no later store is seen before the earlier ones,
+    /// which have built the object.
     Publish,
     /// `(object)`
     KeepAlive,
@@ -133,7 +134,7 @@ pub enum Op {
     /// The pending exception or null.
     PendingException,
     ClearException,
-    /// `(a, b)`: the fault's exception.
+    /// `(details...)`, as `Fault` lists them: the fault's exception.
     MakeFault(Fault),
     /// `(exception)`: leaves the compiled frame.
     Throw,

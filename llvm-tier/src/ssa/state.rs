@@ -29,7 +29,7 @@ pub struct Removed {
 }
 
 impl FrameState {
-    fn own_values(&self) -> impl Iterator<Item = Value> {
+    pub(super) fn own_values(&self) -> impl Iterator<Item = Value> {
         let contents = self.removed.objects.iter().flat_map(|object| &object.1).map(|entry| entry.1);
         self.values.iter().map(|entry| entry.1).chain(contents).chain(self.removed.locks.iter().map(|lock| lock.1))
     }
