@@ -8,8 +8,7 @@ use lanner_vm::compiler::{BoxCache, ClassRef, Form, OnException};
 
 use super::Lowering;
 use super::emit::{Ir, built, result};
-use super::heap::element_access;
-use super::memory::Access;
+use super::memory::{Access, Root};
 use crate::ssa::{Fence, Graph, Order, State};
 
 impl<'ctx> Lowering<'_, 'ctx> {
@@ -32,9 +31,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 [(inside, 1), (outside, 1)],
             );
             ir.enter(inside);
-            let slot = this.static_symbol(cache.cache);
-            let address = this.element_address(Type::Ref, this.load_non_null(slot, Access::Invariant), index);
-            this.load_non_null(address, element_access(Type::Ref))
+            let root = Root::constant(this.static_symbol(cache.cache));
+            let boxes = this.load_non_null_root(root);
+            this.load_non_null_slot(this.element_slot(boxes, index))
         };
         self.either_value(from_cache, |this| {
             let boxed = this.allocate_blank(Form::Box(cache));
@@ -47,15 +46,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
     /// Takes zeroed memory from the thread's buffer if that has room.
     pub(super) fn new_array(&mut self, element: Type, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
         let from_buffer = |this: &mut Self, slow| {
-            let (ir, reference) = (&this.ir, this.ir.kind_type(Kind::Ref));
+            let ir = &this.ir;
             let data_size = ir.binary(Mul, ir.zero_extend(args[1], Kind::Long), ir.long(element.size() as i64));
             let size =
                 ir.binary(And, ir.binary(Add, data_size, ir.long(i64::from(object::ARRAY_DATA) + 7)), ir.long(-8));
-            let array = this.load_as(reference, this.thread(thread::ALLOCATION_TOP), Access::Vm);
+            let array = this.load_bare_root(Root::of_thread(this.thread(thread::ALLOCATION_TOP)));
             let top = ir.index(array, Type::Byte, size, false);
-            let end = this.load_as(reference, this.thread(thread::ALLOCATION_END), Access::Vm);
+            let end = this.load_bare_root(Root::of_thread(this.thread(thread::ALLOCATION_END)));
             ir.proceed_if(ir.compare(IntPredicate::ULE, top, end), slow);
-            this.store(this.thread(thread::ALLOCATION_TOP), top, Access::Vm);
+            this.store_root(Root::of_thread(this.thread(thread::ALLOCATION_TOP)), top);
             for (&word, offset) in args.iter().zip([object::CLASS, object::ARRAY_LENGTH]) {
                 this.store(ir.offset(array, offset), word, Access::Header);
             }

@@ -13,7 +13,7 @@ use lanner_vm::compiler::layout::{method, thread};
 use lanner_vm::compiler::{Fault, OnException, Symbol, Trap};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
-use super::memory::{Access, DEREFERENCEABLE_BYTES};
+use super::memory::{Access, DEREFERENCEABLE_BYTES, Root};
 use super::{Lowering, SitePlan};
 use crate::ir::ENTRY_SYMBOL;
 use crate::ssa::{Graph, Op, State, Value};
@@ -225,19 +225,23 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn osr_local(&self, slot: u32, kind: Kind) -> Ir<'ctx> {
         let locals = self.load_as(self.ir.pointer_type(), self.thread(thread::OSR_LOCALS), Access::Vm);
-        self.load(kind.into(), self.ir.offset(locals, 8 * slot as i32), Access::Vm)
+        let address = self.ir.offset(locals, 8 * slot as i32);
+        match kind {
+            Kind::Ref => self.load_root(Root::of_thread(address)),
+            _ => self.load(kind.into(), address, Access::Vm),
+        }
     }
 
     pub(super) fn current_thread(&self) -> Ir<'ctx> {
-        self.load_non_null(self.thread(thread::JAVA_THREAD), Access::Vm)
+        self.load_non_null_root(Root::of_thread(self.thread(thread::JAVA_THREAD)))
     }
 
     pub(super) fn pending_exception(&self) -> Ir<'ctx> {
-        self.load(Type::Ref, self.thread(thread::PENDING_EXCEPTION), Access::Vm)
+        self.load_root(Root::of_thread(self.thread(thread::PENDING_EXCEPTION)))
     }
 
     pub(super) fn clear_exception(&self) {
-        self.store(self.thread(thread::PENDING_EXCEPTION), self.ir.null(), Access::Vm);
+        self.store_root(Root::of_thread(self.thread(thread::PENDING_EXCEPTION)), self.ir.null());
     }
 
     pub(super) fn make_fault(&mut self, fault: Fault, details: &[Ir<'ctx>], state: State) -> Ir<'ctx> {

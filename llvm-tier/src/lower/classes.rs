@@ -8,7 +8,7 @@ use lanner_vm::compiler::{ClassRef, Dispatch, MethodRef};
 
 use super::Lowering;
 use super::emit::Ir;
-use super::memory::Access;
+use super::memory::{Access, Root};
 
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn class_of(&self, object: Ir<'ctx>) -> Ir<'ctx> {
@@ -25,7 +25,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn mirror(&self, class: Ir<'ctx>) -> Ir<'ctx> {
-        self.load_non_null(self.ir.pointer_to(self.word(class, class::MIRROR_SLOT)), Access::Invariant)
+        self.load_non_null_root(Root::constant(self.ir.pointer_to(self.word(class, class::MIRROR_SLOT))))
     }
 
     pub(super) fn is_initialized(&self, class: Ir<'ctx>) -> Ir<'ctx> {

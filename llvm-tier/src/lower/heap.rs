@@ -1,39 +1,29 @@
-//! Fields, elements and `Unsafe`'s accesses.
+//! Fields, elements and `Unsafe`'s accesses. Those of references are passed on to a `HeapSlot` or a `Root`.
 
 use std::num::NonZero;
 
-use inkwell::values::InstructionOpcode::{LShr, Mul};
-use inkwell::{AtomicOrdering, AtomicRMWBinOp};
+use inkwell::AtomicRMWBinOp;
+use inkwell::values::InstructionOpcode::Mul;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
-use lanner_vm::compiler::layout::{card, object};
+use lanner_vm::compiler::layout::object;
 
 use super::Lowering;
 use super::emit::{Ir, built};
-use super::memory::{Access, instruction};
+use super::memory::{Access, HeapSlot, instruction};
 use crate::ssa::{Heap, Order};
 
 /// A copy of a constant size up to this is one load and one store of a vector.
 const LARGEST_INLINE_COPY: i64 = 128;
 
-fn ordering(order: Order) -> AtomicOrdering {
-    match order {
-        Order::Plain => AtomicOrdering::Unordered,
-        Order::Release => AtomicOrdering::Release,
-        Order::Volatile => AtomicOrdering::SequentiallyConsistent,
-    }
-}
-
 fn order_of_load(is_volatile: bool) -> Order {
     if is_volatile { Order::Volatile } else { Order::Plain }
 }
 
-fn access(heap: Option<Heap>, order: Order) -> Access {
-    Access::Java(heap, ordering(order))
-}
-
-pub(super) fn element_access(array: Type) -> Access {
-    access(Some(Heap::elements(array)), Order::Plain)
+/// A plain access of a number may be unaligned.
+fn raw_access(ty: Type, order: Order, heap: Option<Heap>) -> Access {
+    let may_be_unaligned = order == Order::Plain && ty.size() > 1;
+    if may_be_unaligned { Access::Unaligned(heap) } else { Access::java(heap, order) }
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
@@ -43,22 +33,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
         if ty.size() < 4 { self.ir.resize(stored, self.ir.kind_type(Kind::Int), is_signed) } else { stored }
     }
 
-    fn store_java(&self, ty: Type, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) {
-        let stored = if ty.size() < 4 { self.ir.resize(value, self.ir.storage_type(ty), false) } else { value };
-        self.store(address, stored, access);
+    fn load_number(&self, ty: Type, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        self.widen(self.load(ty, address, access), ty)
     }
 
-    fn mark_card(&self, slot: Ir<'ctx>) {
-        if slot.get_type() == self.ir.kind_type(Kind::Ref) {
-            self.call_leaf("mark_card", &[slot]);
-            return;
-        }
-        // What lies outside the heap does not move, so its card may be computed anywhere.
-        let ir = &self.ir;
-        let cards = ir.module.get_global("cards").expect("the prelude declares it").as_pointer_value().into();
-        let index = ir.binary(LShr, ir.address_of(slot, Kind::Long), ir.long(card::SHIFT.into()));
-        let dirty = ir.context.i8_type().const_int(card::DIRTY.into(), false).into();
-        self.store(ir.index(cards, Type::Byte, index, false), dirty, Access::Vm);
+    fn store_number(&self, ty: Type, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) {
+        let stored = if ty.size() < 4 { self.ir.resize(value, self.ir.storage_type(ty), false) } else { value };
+        self.store(address, stored, access);
     }
 
     fn field_address(&mut self, field: FieldRef, object: Option<Ir<'ctx>>) -> Ir<'ctx> {
@@ -69,17 +50,32 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn load_field(&mut self, field: FieldRef, object: Option<Ir<'ctx>>, is_volatile: bool) -> Ir<'ctx> {
-        let address = self.field_address(field, object);
-        let access = access(Some(Heap::Field(field)), order_of_load(is_volatile));
-        self.widen(self.load(field.ty, address, access), field.ty)
+        let order = order_of_load(is_volatile);
+        match (field.ty, object) {
+            (Type::Ref, Some(object)) => self.load_slot(self.field_slot(object, field), order),
+            (Type::Ref, None) => {
+                let root = self.static_root(field, order);
+                self.load_root(root)
+            }
+            (ty, _) => {
+                let address = self.field_address(field, object);
+                self.load_number(ty, address, Access::of_field(field, order))
+            }
+        }
     }
 
     pub(super) fn store_field(&mut self, field: FieldRef, order: Order, args: &[Ir<'ctx>], needs_card: bool) {
-        let address = self.field_address(field, (!field.access.is_static()).then_some(args[0]));
-        let access = access(Some(Heap::Field(field)), order);
-        self.store_java(field.ty, address, args[args.len() - 1], access);
-        if field.ty == Type::Ref && needs_card {
-            self.mark_card(address);
+        let (object, value) = if field.access.is_static() { (None, args[0]) } else { (Some(args[0]), args[1]) };
+        match (field.ty, object) {
+            (Type::Ref, Some(object)) => self.store_slot(self.field_slot(object, field), value, order, needs_card),
+            (Type::Ref, None) => {
+                let root = self.static_root(field, order);
+                self.store_static_root(root, value, needs_card);
+            }
+            (ty, _) => {
+                let address = self.field_address(field, object);
+                self.store_number(ty, address, value, Access::of_field(field, order));
+            }
         }
     }
 
@@ -88,24 +84,29 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn load_element(&self, array_type: Type, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
-        self.widen(self.load(ty, self.element_address(ty, array, index), element_access(array_type)), ty)
+        match ty {
+            Type::Ref => self.load_slot(self.element_slot(array, index), Order::Plain),
+            _ => self.load_number(ty, self.element_address(ty, array, index), Access::of_elements(array_type)),
+        }
     }
 
     pub(super) fn store_element(&self, array_type: Type, ty: Type, args: &[Ir<'ctx>], needs_card: bool) {
-        let address = self.element_address(ty, args[0], args[1]);
-        self.store_java(ty, address, args[2], element_access(array_type));
-        if ty == Type::Ref && needs_card {
-            self.mark_card(address);
+        let (array, index, value) = (args[0], args[1], args[2]);
+        match ty {
+            Type::Ref => self.store_slot(self.element_slot(array, index), value, Order::Plain, needs_card),
+            _ => self.store_number(ty, self.element_address(ty, array, index), value, Access::of_elements(array_type)),
         }
     }
 
     /// `known` is the count, if that is a constant.
     pub(super) fn copy_elements(&self, ty: Type, args: &[Ir<'ctx>], known: Option<i64>) {
+        if ty == Type::Ref {
+            return self.copy_slots(self.element_slot(args[0], args[1]), self.element_slot(args[2], args[3]), args[4]);
+        }
         let ir = &self.ir;
         let (source, target) = (self.element_address(ty, args[0], args[1]), self.element_address(ty, args[2], args[3]));
         let (count, element_size) = (ir.zero_extend(args[4], Kind::Long), ty.size() as i64);
         match known {
-            _ if ty == Type::Ref => _ = self.call_leaf("CopyReferences", &[source, target, count]),
             Some(count @ 1..) if count * element_size <= LARGEST_INLINE_COPY => {
                 let lane = built(
                     ir.context.custom_width_int_type(NonZero::new(8 * ty.size() as u32).expect("a type has a size")),
@@ -117,7 +118,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let call =
                     self.call_leaf("CopyNumbers", &[source, target, ir.binary(Mul, count, ir.long(element_size))]);
                 let call = call.try_as_basic_value().expect_instruction("it has no result");
-                self.set_alias_class(call, element_access(ty));
+                self.set_alias_class(call, Access::of_elements(ty));
             }
         }
     }
@@ -135,43 +136,43 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
-    /// A plain access of a number may be unaligned.
-    fn raw_access(ty: Type, order: Order, heap: Option<Heap>) -> Access {
-        let may_be_unaligned = order == Order::Plain && ty != Type::Ref && ty.size() > 1;
-        if may_be_unaligned { Access::Unaligned(heap) } else { access(heap, order) }
-    }
-
     pub(super) fn load_raw(&self, ty: Type, is_volatile: bool, heap: Option<Heap>, args: &[Ir<'ctx>]) -> Ir<'ctx> {
-        let value = self.load(ty, self.raw_address(args), Self::raw_access(ty, order_of_load(is_volatile), heap));
+        let (address, order) = (self.raw_address(args), order_of_load(is_volatile));
         match ty {
-            Type::Boolean => self.ir.zero_extend(self.ir.is_nonzero(value), Kind::Int),
-            _ => self.widen(value, ty),
+            Type::Ref => self.load_slot(HeapSlot::raw(address, heap), order),
+            Type::Boolean => {
+                let byte = self.load(ty, address, raw_access(ty, order, heap));
+                self.ir.zero_extend(self.ir.is_nonzero(byte), Kind::Int)
+            }
+            _ => self.load_number(ty, address, raw_access(ty, order, heap)),
         }
     }
 
     pub(super) fn store_raw(&self, ty: Type, order: Order, heap: Option<Heap>, args: &[Ir<'ctx>]) {
         let address = self.raw_address(args);
-        self.store_java(ty, address, args[2], Self::raw_access(ty, order, heap));
-        if ty == Type::Ref {
-            self.mark_card(address);
+        match ty {
+            Type::Ref => self.store_slot(HeapSlot::raw(address, heap), args[2], order, true),
+            _ => self.store_number(ty, address, args[2], raw_access(ty, order, heap)),
         }
     }
 
-    pub(super) fn compare_and_exchange(&self, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+    pub(super) fn compare_and_exchange(&self, kind: Kind, args: &[Ir<'ctx>]) -> Ir<'ctx> {
         let address = self.raw_address(args);
-        let [old, _] = self.exchange(address, args[2], args[3]);
-        if old.is_pointer_value() {
-            self.mark_card(address);
+        match kind {
+            Kind::Ref => self.compare_and_exchange_slot(HeapSlot::raw(address, None), args[2], args[3]),
+            _ => self.exchange(address, args[2], args[3])[0],
         }
-        old
     }
 
-    pub(super) fn read_and_modify(&self, op: AtomicRMWBinOp, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+    pub(super) fn atomic_swap(&self, kind: Kind, args: &[Ir<'ctx>]) -> Ir<'ctx> {
         let address = self.raw_address(args);
-        let old = self.modify_atomically(op, address, args[2]);
-        if old.is_pointer_value() {
-            self.mark_card(address);
+        match kind {
+            Kind::Ref => self.swap_slot(HeapSlot::raw(address, None), args[2]),
+            _ => self.modify_atomically(AtomicRMWBinOp::Xchg, address, args[2]),
         }
-        old
+    }
+
+    pub(super) fn atomic_add(&self, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        self.modify_atomically(AtomicRMWBinOp::Add, self.raw_address(args), args[2])
     }
 }

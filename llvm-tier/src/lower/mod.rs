@@ -20,11 +20,11 @@ mod races;
 mod stress;
 mod symbols;
 
+use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::PhiValue;
-use inkwell::{AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Constant, OnException, Symbol, Trap};
@@ -34,7 +34,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::{Emitter, Ir, built, result};
 use self::homes::Homes;
-use self::memory::Access;
+use self::memory::{Access, Root};
 use crate::ir::HOMES;
 use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
 
@@ -173,7 +173,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
         if let Some(home) = self.home(value) {
             self.loaded.insert(value, self.lowered(value));
             let defined = self.value(value);
-            self.store(home, defined, Access::Home);
+            match self.graph.kind(value) {
+                Kind::Ref => self.store_root(Root::home(home), defined),
+                _ => self.store(home, defined, Access::Home),
+            }
         }
     }
 
@@ -279,8 +282,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
             op if op.is_condition() => self.ir.zero_extend(self.lowered(value), Kind::Int),
             _ if let Some(&copy) = self.loaded.get(&value) => copy,
             _ if let Some(home) = self.home(value) => {
-                let copy = self.load(self.graph.kind(value).into(), home, Access::Home);
-                *self.loaded.entry(value).or_insert(copy)
+                let copy = match self.graph.kind(value) {
+                    Kind::Ref => self.load_root(Root::home(home)),
+                    kind => self.load(kind.into(), home, Access::Home),
+                };
+                self.loaded.insert(value, copy);
+                copy
             }
             _ => self.lowered(value),
         }
@@ -358,9 +365,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
             SameBytes => result(self.call_leaf("same_bytes", args)),
             LoadRaw { ty, volatile, heap } => self.load_raw(ty, volatile, heap, args),
-            CompareAndExchange => self.compare_and_exchange(args),
-            AtomicAdd => self.read_and_modify(AtomicRMWBinOp::Add, args),
-            AtomicSwap => self.read_and_modify(AtomicRMWBinOp::Xchg, args),
+            CompareAndExchange => self.compare_and_exchange(kind, args),
+            AtomicAdd => self.atomic_add(args),
+            AtomicSwap => self.atomic_swap(kind, args),
             Kernel(kernel) => self.call_kernel(kernel, args),
             Allocate(form) => self.allocate(form, args),
             New(class) => {

@@ -3,13 +3,13 @@
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionOpcode::{And, LShr, Or};
-use lanner_bytecode::{Kind, Type};
+use lanner_bytecode::Type;
 use lanner_vm::compiler::OnException;
 use lanner_vm::compiler::layout::{object, thread};
 
 use super::Lowering;
 use super::emit::{Ir, result};
-use super::memory::Access;
+use super::memory::{Access, Root};
 use crate::ssa::State;
 
 const LOCK_BITS: i32 = (object::LOCKED | object::CONTENDED) as i32;
@@ -37,7 +37,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             let top = this.lock_pointer(thread::LOCK_TOP);
             this.ir.proceed_if(this.ir.compare(IntPredicate::ULT, top, this.lock_pointer(thread::LOCK_END)), slow);
             this.swap_lock_bits(object, [0, object::LOCKED], slow);
-            this.store(top, object, Access::Vm);
+            this.store_root(Root::of_thread(top), object);
             this.store(this.thread(thread::LOCK_TOP), this.ir.offset(top, 8), Access::Vm);
         };
         self.either_way(thin, |this| _ = this.call_runtime("Lock", &[object], state, OnException::Dispatch));
@@ -46,7 +46,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     /// Pops the top of the lock stack, if `is_thin` accepts that entry, given its address, and nobody waits.
     fn unlock_thin(&self, slow: BasicBlock<'ctx>, is_thin: impl FnOnce(Ir<'ctx>, Ir<'ctx>) -> Ir<'ctx>) {
         let address = self.ir.offset(self.lock_pointer(thread::LOCK_TOP), -8);
-        let entry = self.load_as(self.ir.kind_type(Kind::Ref), address, Access::Vm);
+        let entry = self.load_bare_root(Root::of_thread(address));
         self.ir.proceed_if(is_thin(entry, address), slow);
         self.swap_lock_bits(entry, [object::LOCKED, 0], slow);
         self.store(self.thread(thread::LOCK_TOP), address, Access::Vm);

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use super::emit::Ir;
-use super::memory::Access;
+use super::memory::Root;
 use crate::ssa::Op;
 
 /// By the name of the function that each defines.
@@ -109,6 +109,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn constant_object(&mut self, object: Object) -> Ir<'ctx> {
         let slot =
             self.symbol(Symbol::Object(object.slot), Type::Ref, || format!("object{} {}", object.index, object.class));
-        self.load_non_null(slot, Access::Invariant)
+        self.load_non_null_root(Root::constant(slot))
     }
 }

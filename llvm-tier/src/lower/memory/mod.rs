@@ -1,16 +1,26 @@
 //! Loads and stores, with their ordering and alias class.
+//!
+//! The functions here take only numbers, and pointers that the collector ignores. A reference lies either in an object,
+//! where `heap_slots` touches it, or outside the heap, where `roots` does.
+
+mod heap_slots;
+mod roots;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::llvm_sys::core::LLVMBuildAtomicRMW;
 use inkwell::types::BasicTypeEnum;
+use inkwell::values::InstructionOpcode::LShr;
 use inkwell::values::{AsValueRef, BasicValue, InstructionValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::compiler::layout::object;
+use lanner_vm::compiler::FieldRef;
+use lanner_vm::compiler::layout::{card, object};
 
+pub use self::heap_slots::HeapSlot;
+pub use self::roots::Root;
 use super::Lowering;
 use super::emit::{Ir, built, result};
-use crate::ssa::{Fence, Heap};
+use crate::ssa::{Fence, Heap, Order};
 
 /// The header and an array's length. Any more would let a load of a field rise above the check of its class.
 pub const DEREFERENCEABLE_BYTES: u64 = object::ARRAY_LENGTH as u64 + 4;
@@ -31,6 +41,25 @@ pub enum Access {
     Vm,
     /// It has one value for as long as the code can read it.
     Invariant,
+}
+
+impl Access {
+    pub fn java(heap: Option<Heap>, order: Order) -> Access {
+        let ordering = match order {
+            Order::Plain => AtomicOrdering::Unordered,
+            Order::Release => AtomicOrdering::Release,
+            Order::Volatile => AtomicOrdering::SequentiallyConsistent,
+        };
+        Access::Java(heap, ordering)
+    }
+
+    pub fn of_field(field: FieldRef, order: Order) -> Access {
+        Access::java(Some(Heap::Field(field)), order)
+    }
+
+    pub fn of_elements(array: Type) -> Access {
+        Access::java(Some(Heap::elements(array)), Order::Plain)
+    }
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
@@ -71,36 +100,50 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
+    /// Only this module and those within it may touch a reference.
+    fn refuse_reference(&self, ty: BasicTypeEnum<'ctx>) {
+        assert!(ty != self.ir.kind_type(Kind::Ref), "a reference is touched through a HeapSlot or a Root");
+    }
+
+    pub(super) fn load(&self, ty: Type, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        self.load_as(self.ir.storage_type(ty), address, access)
+    }
+
     pub(super) fn load_as(&self, ty: BasicTypeEnum<'ctx>, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
+        self.refuse_reference(ty);
+        self.build_load(ty, address, access)
+    }
+
+    pub(super) fn store(&self, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) {
+        self.refuse_reference(value.get_type());
+        self.build_store(address, value, access);
+    }
+
+    /// The old value.
+    pub(super) fn modify_atomically(&self, op: AtomicRMWBinOp, address: Ir<'ctx>, operand: Ir<'ctx>) -> Ir<'ctx> {
+        self.refuse_reference(operand.get_type());
+        self.build_modify(op, address, operand)
+    }
+
+    /// The old value, and whether it was the expected one.
+    pub(super) fn exchange(&self, address: Ir<'ctx>, expected: Ir<'ctx>, new: Ir<'ctx>) -> [Ir<'ctx>; 2] {
+        self.refuse_reference(new.get_type());
+        self.build_exchange(address, expected, new)
+    }
+
+    fn build_load(&self, ty: BasicTypeEnum<'ctx>, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
         let value = built(self.ir.builder.build_load(ty, address.into_pointer_value(), ""));
         self.describe(instruction(value), access);
         value
     }
 
-    pub(super) fn load(&self, ty: Type, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
-        let value = self.load_as(self.ir.storage_type(ty), address, access);
-        if ty == Type::Ref {
-            let extent = self.ir.long(DEREFERENCEABLE_BYTES as i64);
-            self.ir.annotate(instruction(value), "align", &[self.ir.long(8).into()]);
-            self.ir.annotate(instruction(value), "dereferenceable_or_null", &[extent.into()]);
-        }
-        value
-    }
-
-    pub(super) fn load_non_null(&self, address: Ir<'ctx>, access: Access) -> Ir<'ctx> {
-        let object = self.load(Type::Ref, address, access);
-        self.ir.annotate(instruction(object), "nonnull", &[]);
-        object
-    }
-
-    pub(super) fn store(&self, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) -> InstructionValue<'ctx> {
+    fn build_store(&self, address: Ir<'ctx>, value: Ir<'ctx>, access: Access) {
         let store = built(self.ir.builder.build_store(address.into_pointer_value(), value));
         self.describe(store, access);
-        store
     }
 
-    /// The old value. Inkwell's own takes no reference.
-    pub(super) fn modify_atomically(&self, op: AtomicRMWBinOp, address: Ir<'ctx>, operand: Ir<'ctx>) -> Ir<'ctx> {
+    /// Inkwell's own takes no reference.
+    fn build_modify(&self, op: AtomicRMWBinOp, address: Ir<'ctx>, operand: Ir<'ctx>) -> Ir<'ctx> {
         let (builder, ordering) = (self.ir.builder.as_mut_ptr(), AtomicOrdering::SequentiallyConsistent.into());
         // SAFETY: the builder is in a block, and it and the values belong to the live context.
         unsafe {
@@ -108,11 +151,35 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
-    /// The old value, and whether it was the expected one.
-    pub(super) fn exchange(&self, address: Ir<'ctx>, expected: Ir<'ctx>, new: Ir<'ctx>) -> [Ir<'ctx>; 2] {
+    fn build_exchange(&self, address: Ir<'ctx>, expected: Ir<'ctx>, new: Ir<'ctx>) -> [Ir<'ctx>; 2] {
         let (builder, ordering) = (&self.ir.builder, AtomicOrdering::SequentiallyConsistent);
         let pair = built(builder.build_cmpxchg(address.into_pointer_value(), expected, new, ordering, ordering));
         [0, 1].map(|index| built(builder.build_extract_value(pair, index, "")))
+    }
+
+    /// Tells LLVM that a load has given null or the start of an object.
+    fn promise_object_or_null(&self, loaded: Ir<'ctx>) {
+        let extent = self.ir.long(DEREFERENCEABLE_BYTES as i64);
+        self.ir.annotate(instruction(loaded), "align", &[self.ir.long(8).into()]);
+        self.ir.annotate(instruction(loaded), "dereferenceable_or_null", &[extent.into()]);
+    }
+
+    fn promise_non_null(&self, loaded: Ir<'ctx>) {
+        self.ir.annotate(instruction(loaded), "nonnull", &[]);
+    }
+
+    /// Tells the collector that the slot at `address` may now hold a young object.
+    fn mark_card(&self, address: Ir<'ctx>) {
+        if address.get_type() == self.ir.kind_type(Kind::Ref) {
+            self.call_leaf("mark_card", &[address]);
+            return;
+        }
+        // What lies outside the heap does not move, so its card may be computed anywhere.
+        let ir = &self.ir;
+        let cards = ir.module.get_global("cards").expect("the prelude declares it").as_pointer_value().into();
+        let index = ir.binary(LShr, ir.address_of(address, Kind::Long), ir.long(card::SHIFT.into()));
+        let dirty = ir.context.i8_type().const_int(card::DIRTY.into(), false).into();
+        self.store(ir.index(cards, Type::Byte, index, false), dirty, Access::Vm);
     }
 
     pub(super) fn fence(&self, fence: Fence) {
