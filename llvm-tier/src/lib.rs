@@ -40,7 +40,7 @@ impl Compiler for LlvmTier {
         let mut graph = parse::build(task, query)?;
         views::show_ssa(query, "building", &graph);
         stages::verify(query.flags(), "building", &graph)?;
-        opt::optimize(&mut graph, task, query);
+        opt::optimize(&mut graph, &stages::Compile { task, query });
         views::show_ssa(query, "the passes", &graph);
         stages::verify(query.flags(), "the passes", &graph)?;
         views::remark_on_what_remains(query, &graph);
@@ -48,7 +48,7 @@ impl Compiler for LlvmTier {
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
-        let is_optimized = stages::runs(query, "llvm");
+        let is_optimized = stages::runs(query.flags(), "llvm");
         let passes = if is_optimized { lower::passes(&graph, query.flags()) } else { lower::required_passes() };
         machine.optimize(&module, &passes)?;
         views::show_llvm(query, "after optimization", &module);

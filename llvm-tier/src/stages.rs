@@ -1,13 +1,59 @@
-//! What surrounds each pass: the choice to skip it, its view, and the verifier.
+//! What surrounds each pass: what it may ask, the choice to skip it, its view, and the verifier.
 
+use lanner_bytecode::Pc;
 use lanner_flags::Flags;
-use lanner_vm::compiler::{Bailout, Query};
+use lanner_vm::compiler::{Bailout, MethodRef, Query, Task, Trap};
 
 use crate::ssa::{self, Graph};
 use crate::views;
 
 /// What `SkipPasses` may name. The code is right without any of them.
 const OPTIONAL: &[&str] = &["numbering", "escape", "hoisting", "range-checks", "polls", "speculation", "llvm"];
+
+/// All that a pass knows beside its graph. A test can supply this without a VM.
+pub trait PassContext {
+    fn flags(&self) -> &Flags;
+
+    /// False once this speculation has failed at this instruction.
+    fn may_speculate(&self, trap: Trap) -> bool;
+
+    /// Tells the logs what a pass did at an instruction. `text` runs only if one of them is on.
+    fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: &dyn Fn() -> String);
+
+    /// As `remark`, for what has no instruction of its own.
+    fn remark_on_whole(&self, pass: &'static str, text: &dyn Fn() -> String);
+
+    /// Shows the logs what a pass has left.
+    fn show(&self, pass: &str, graph: &Graph);
+}
+
+/// The context of a compile in a running VM.
+pub struct Compile<'a> {
+    pub task: &'a Task,
+    pub query: &'a Query,
+}
+
+impl PassContext for Compile<'_> {
+    fn flags(&self) -> &Flags {
+        self.query.flags()
+    }
+
+    fn may_speculate(&self, trap: Trap) -> bool {
+        trap.method.body().is_some_and(|body| self.query.may_speculate(body, trap.pc, trap.reason))
+    }
+
+    fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: &dyn Fn() -> String) {
+        self.query.remark(pass, method, pc, text);
+    }
+
+    fn remark_on_whole(&self, pass: &'static str, text: &dyn Fn() -> String) {
+        views::remark_on_whole(self.task, self.query, pass, text);
+    }
+
+    fn show(&self, pass: &str, graph: &Graph) {
+        views::show_pass(self.query, pass, graph);
+    }
+}
 
 fn skipped(flags: &Flags) -> impl Iterator<Item = &str> {
     flags.stress.skip_passes.iter().flat_map(|list| list.split(','))
@@ -20,16 +66,16 @@ pub fn check_names(flags: &Flags) -> Result<(), String> {
     }
 }
 
-pub fn runs(query: &Query, pass: &str) -> bool {
+pub fn runs(flags: &Flags, pass: &str) -> bool {
     assert!(OPTIONAL.contains(&pass), "{pass} is not listed as optional");
-    !skipped(query.flags()).any(|name| name == pass)
+    !skipped(flags).any(|name| name == pass)
 }
 
 /// A fault is a panic, which ends this compile only.
-pub fn after_pass(query: &Query, pass: &str, graph: &Graph) {
-    views::show_pass(query, pass, graph);
-    if query.flags().stress.verify_ssa {
-        verify(query.flags(), pass, graph).unwrap_or_else(|Bailout(fault)| panic!("{fault}"));
+pub fn after_pass(context: &dyn PassContext, pass: &str, graph: &Graph) {
+    context.show(pass, graph);
+    if context.flags().stress.verify_ssa {
+        verify(context.flags(), pass, graph).unwrap_or_else(|Bailout(fault)| panic!("{fault}"));
     }
 }
 

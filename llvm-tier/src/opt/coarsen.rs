@@ -1,10 +1,9 @@
 //! Keeps a monitor that is entered again right after it was exited.
 
-use lanner_vm::compiler::Query;
-
 use crate::ssa::{Flow, Graph, Op, Value};
+use crate::stages::PassContext;
 
-pub fn coarsen_locks(graph: &mut Graph, query: &Query) {
+pub fn coarsen_locks(graph: &mut Graph, context: &dyn PassContext) {
     for block in Flow::new(graph).order {
         let mut body: Vec<Value> = Vec::new();
         // The place in `body` of an exit that no frame state has followed, since that would say that it has happened.
@@ -16,7 +15,7 @@ pub fn coarsen_locks(graph: &mut Graph, query: &Query) {
                     body.remove(exit);
                     last_exit = None;
                     let text = || "the lock is kept from just before, instead of being taken again".into();
-                    query.remark("locks", graph[state].method, graph[state].pc, text);
+                    context.remark("locks", graph[state].method, graph[state].pc, &text);
                     continue;
                 }
                 (Op::UnlockTop, ..) => last_exit = Some(body.len()),

@@ -52,7 +52,7 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
     let effects: Vec<Effects> = shape.instructions(entry.graph).map(|value| entry.graph[value].op.effects()).collect();
     let has_barrier = effects.contains(&Effects::Barrier);
     let predicate = entry.speculation(Reason::Predicate);
-    if predicate.is_none() && entry.query.flags().optimizer.use_loop_predicate {
+    if predicate.is_none() && entry.context.flags().optimizer.use_loop_predicate {
         entry.remark(|| "the checks stay in the loop, because one that was moved out of it has failed".into());
     }
     let mut tested = Tested::default();

@@ -2,16 +2,17 @@
 
 use lanner_bytecode::{BinaryOp, BitSet, Condition, Kind, Type};
 use lanner_policy::Reason;
+use lanner_vm::compiler::Trap;
 use lanner_vm::compiler::notes::expectation;
-use lanner_vm::compiler::{Query, Trap};
 use rustc_hash::FxHashMap;
 
 use crate::ssa::{Graph, Loop, Op, State, Value};
+use crate::stages::PassContext;
 
 pub struct LoopEntry<'a> {
     pub graph: &'a mut Graph,
     pub shape: &'a Loop,
-    pub query: &'a Query,
+    pub context: &'a dyn PassContext,
     /// The frame before the first iteration.
     state: State,
     /// The values that the loop defines.
@@ -19,7 +20,7 @@ pub struct LoopEntry<'a> {
 }
 
 impl<'a> LoopEntry<'a> {
-    pub fn new(graph: &'a mut Graph, query: &'a Query, shape: &'a Loop) -> Option<Self> {
+    pub fn new(graph: &'a mut Graph, context: &'a dyn PassContext, shape: &'a Loop) -> Option<Self> {
         let header = &graph[shape.header];
         let (state, passed) = (header.loop_state?, graph[shape.preheader].end.operands());
         let initial: FxHashMap<Value, Value> = header.parameters.iter().copied().zip(passed.iter().copied()).collect();
@@ -30,7 +31,7 @@ impl<'a> LoopEntry<'a> {
             }
         }
         let state = graph.map_state(state, &|value| initial.get(&value).copied().unwrap_or(value));
-        Some(LoopEntry { graph, shape, query, state, variant })
+        Some(LoopEntry { graph, shape, context, state, variant })
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -51,8 +52,8 @@ impl<'a> LoopEntry<'a> {
     pub fn speculation(&self, reason: Reason) -> Option<Trap> {
         let frame = &self.graph[self.state];
         let trap = Trap { reason, method: frame.method, pc: frame.pc };
-        let is_allowed = reason != Reason::Predicate || self.query.flags().optimizer.use_loop_predicate;
-        (is_allowed && self.query.may_speculate(frame.method.body()?, frame.pc, reason)).then_some(trap)
+        let is_allowed = reason != Reason::Predicate || self.context.flags().optimizer.use_loop_predicate;
+        (is_allowed && self.context.may_speculate(trap)).then_some(trap)
     }
 
     /// Makes sure that all the conditions hold, by guards if need be. `None` if it cannot.
@@ -82,15 +83,15 @@ impl<'a> LoopEntry<'a> {
     }
 
     /// Tells the logs about the loop.
-    pub fn remark(&self, text: impl FnOnce() -> String) {
+    pub fn remark(&self, text: impl Fn() -> String) {
         let frame = &self.graph[self.state];
-        self.query.remark("loops", frame.method, frame.pc, text);
+        self.context.remark("loops", frame.method, frame.pc, &text);
     }
 
     /// Tells the logs that a guard has left the loop.
     pub fn remark_on_hoisted(&self, trap: Trap) {
         let text = || format!("the check that {} is made once, before the loop", expectation(trap.reason));
-        self.query.remark("loops", trap.method, trap.pc, text);
+        self.context.remark("loops", trap.method, trap.pc, &text);
     }
 
     pub fn guard(&mut self, condition: Value, expected: bool, trap: Trap) {

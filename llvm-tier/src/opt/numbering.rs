@@ -2,18 +2,18 @@
 //! the guards and branches that are decided.
 
 use lanner_bytecode::{Condition, Kind};
-use lanner_vm::compiler::Query;
 use lanner_vm::compiler::notes::expectation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ssa::{Block, Effects, End, Flow, Graph, Known, Loop, Op, Replacements, Value, fold};
+use crate::stages::PassContext;
 
 type Expression = (Op, SmallVec<[Value; 3]>);
 
 struct Numbering<'a> {
     graph: &'a mut Graph,
-    query: &'a Query,
+    context: &'a dyn PassContext,
     /// It keeps the edges that this pass removes, so it understates what dominates what.
     flow: &'a Flow,
     replacements: Replacements,
@@ -24,11 +24,11 @@ struct Numbering<'a> {
 }
 
 /// Returns whether it has changed the control flow.
-pub fn number_values(graph: &mut Graph, query: &Query) -> bool {
+pub fn number_values(graph: &mut Graph, context: &dyn PassContext) -> bool {
     let flow = Flow::new(graph);
     let loops: FxHashMap<Block, Loop> = flow.loops(graph).into_iter().map(|shape| (shape.header, shape)).collect();
     let (replacements, computed, decided) = Default::default();
-    let mut pass = Numbering { graph, query, flow: &flow, replacements, computed, decided, has_cut_edges: false };
+    let mut pass = Numbering { graph, context, flow: &flow, replacements, computed, decided, has_cut_edges: false };
     let mut at_start: FxHashMap<Block, Known> = [(Graph::ENTRY, Known::default())].into_iter().collect();
     for &block in &flow.order {
         let Some(mut known) = at_start.remove(&block) else { continue };
@@ -110,7 +110,7 @@ impl Numbering<'_> {
                         }
                         (Some(_), _) => {
                             let text = || format!("it is already known that {}", expectation(trap.reason));
-                            self.query.remark("checks", trap.method, trap.pc, text);
+                            self.context.remark("checks", trap.method, trap.pc, &text);
                         }
                         (None, _) => self.keep_guard(value, expected, block),
                     }

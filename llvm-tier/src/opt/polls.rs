@@ -27,7 +27,7 @@ pub fn needs_strips(entry: &mut LoopEntry, counted: &Counted) -> bool {
         matches!(op, Call { .. } | CopyElements(_) | Allocate(_) | NewArray(_) | NewMultiArray(_) | Clone)
             || (matches!(op, Kernel(_)) && op.effects() != Effects::Pure)
     };
-    let flags = &entry.query.flags().optimizer;
+    let flags = &entry.context.flags().optimizer;
     if !is_innermost || shape.instructions(graph).any(is_slow) {
         return false;
     }

@@ -3,16 +3,15 @@
 //! LLVM may not do so itself, because it is not told which fields an object has.
 
 use lanner_bytecode::Type;
-use lanner_vm::compiler::{Query, Task};
 
 use crate::ssa::{Effects, End, Flow, Graph, Op, Value};
-use crate::views::remark_on_whole;
+use crate::stages::PassContext;
 
 /// A side that is taken less often is predicted well enough.
 const MIN_SHARE: f64 = 0.1;
 const MAX_INSTRUCTIONS: usize = 5;
 
-pub fn raise_loads(graph: &mut Graph, task: &Task, query: &Query) {
+pub fn raise_loads(graph: &mut Graph, context: &dyn PassContext) {
     // From the bottom, so that a load can rise through a chain of conditions.
     for block in Flow::new(graph).order.into_iter().rev() {
         let End::Branch(_, edges) = graph[block].end else { continue };
@@ -34,7 +33,7 @@ pub fn raise_loads(graph: &mut Graph, task: &Task, query: &Query) {
                 for &load in &loads {
                     if let Op::LoadField(field, _) = graph[load].op {
                         let text = || format!("{field} is loaded early, so that a branch can become arithmetic");
-                        remark_on_whole(task, query, "speculation", text);
+                        context.remark_on_whole("speculation", &text);
                     }
                 }
                 graph[block].body.extend(loads);

@@ -22,7 +22,7 @@ impl Analysis<'_> {
 
     /// Returns whether the lock or unlock is not needed.
     pub(super) fn elide(&mut self, objects: &mut Objects, block: Block, value: Value, args: &[Value]) -> bool {
-        let (flags, object) = (&self.query.flags().optimizer, args.first().copied());
+        let (flags, object) = (&self.context.flags().optimizer, args.first().copied());
         let is_for_object = |held: &Held| self.current_lock(objects, *held).object == object;
         if self.graph[value].op == Op::Lock {
             let is_private = self.form(args[0]).is_some_and(|form| form.has_identity());

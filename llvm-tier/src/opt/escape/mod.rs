@@ -17,13 +17,14 @@ mod states;
 
 use lanner_bytecode::{Condition, Kind, Pc};
 use lanner_vm::compiler::notes::{Remark, source_name};
-use lanner_vm::compiler::{Form, MethodRef, Query};
+use lanner_vm::compiler::{Form, MethodRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};
 use crate::ssa::{
     Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value, fold,
 };
+use crate::stages::PassContext;
 
 const MAX_ATTEMPTS: usize = 20;
 
@@ -32,7 +33,7 @@ type Lesson = (Block, Option<Value>);
 
 struct Analysis<'a> {
     graph: Graph,
-    query: &'a Query,
+    context: &'a dyn PassContext,
     liveness: &'a Liveness,
     lessons: &'a mut FxHashSet<Lesson>,
     /// A value may stand for an `Op::Virtual`, whose state at each point `Objects` gives.
@@ -46,7 +47,7 @@ struct Analysis<'a> {
 }
 
 /// Returns whether it has run.
-pub fn remove_allocations(graph: &mut Graph, query: &Query) -> bool {
+pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool {
     let flow = Flow::new(graph);
     let loops = flow.loops(graph);
     let mut ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
@@ -62,7 +63,7 @@ pub fn remove_allocations(graph: &mut Graph, query: &Query) -> bool {
         let (liveness, lessons) = (&liveness, &mut lessons);
         let mut analysis = Analysis {
             graph: graph.clone(),
-            query,
+            context,
             liveness,
             lessons,
             replacements,
@@ -155,7 +156,7 @@ impl Analysis<'_> {
     }
 
     fn may_be_virtual(&self, form: Form) -> bool {
-        let flags = &self.query.flags().optimizer;
+        let flags = &self.context.flags().optimizer;
         let is_long = matches!(form, Form::Array(_, length) if length > flags.eliminate_allocation_array_size_limit);
         flags.do_escape_analysis && flags.eliminate_allocations && !is_long
     }
@@ -204,10 +205,10 @@ impl Analysis<'_> {
                 true => (Remark::ESCAPES, "escapes, and is allocated on the paths where it does"),
                 false => (Remark::ELIMINATED, "does not escape, so it is not allocated"),
             };
-            self.query.remark(pass, method, pc, || format!("the {} {fate}", source_name(class)));
+            self.context.remark(pass, method, pc, &|| format!("the {} {fate}", source_name(class)));
         }
         for &(method, pc) in &self.elided_locks {
-            self.query.remark("locks", method, pc, || "no other thread can want this lock, so it is elided".into());
+            self.context.remark("locks", method, pc, &|| "no other thread can want this lock, so it is elided".into());
         }
     }
 }
