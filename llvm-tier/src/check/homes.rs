@@ -64,7 +64,9 @@ pub fn check(function: &Function, sites: &[SiteHomes]) -> Result<(), String> {
     while let Some(index) = pending.pop_first() {
         let block = &function.blocks[index];
         let mut contents = at_start[index].clone().unwrap_or_default();
-        block.instructions.iter().try_for_each(|&node| contents.follow(node, &choices, sites))?;
+        for &node in &block.instructions {
+            contents.follow(node, &choices, sites)?;
+        }
         for &next in &block.successors {
             let mut merged = contents.along_edge(block, &function.blocks[next], &choices);
             if let Some(earlier) = &at_start[next] {

@@ -45,7 +45,9 @@ fn addresses<'m>(function: &Function<'m>) -> FxHashSet<Node<'m>> {
                 Some(Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMICmp | Opcode::LLVMCall) => false,
                 _ => node.operands().any(|operand| found.contains(&operand)),
             };
-            found.extend(is_address.then_some(node));
+            if is_address {
+                found.insert(node);
+            }
         }
         if found.len() == count {
             return found;
@@ -62,8 +64,11 @@ fn statepoint_between<'m>(function: &Function<'m>, value: Node<'m>, used: Positi
             Some(&found) if found != value => return Some(found),
             Some(_) => {}
             None => {
-                let earlier = block.predecessors.iter().filter(|&&it| seen.insert(it));
-                pending.extend(earlier.map(|&it| (it, function.blocks[it].instructions.len())));
+                for &earlier in &block.predecessors {
+                    if seen.insert(earlier) {
+                        pending.push((earlier, function.blocks[earlier].instructions.len()));
+                    }
+                }
             }
         }
     }
@@ -87,7 +92,11 @@ fn check_roots(node: Node) -> Result<(), String> {
         if root.is_undefined() {
             return Err(format!("{node} may give the collector an undefined reference"));
         }
-        pending.extend(root.incoming().map(|way| way.0).filter(|&value| seen.insert(value)));
+        for (value, _) in root.incoming() {
+            if seen.insert(value) {
+                pending.push(value);
+            }
+        }
     }
     Ok(())
 }

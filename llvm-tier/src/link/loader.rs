@@ -62,7 +62,9 @@ pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<Loaded, B
         }
     }
     let base = placer.place(bytes.len())?;
-    relocations.iter().try_for_each(|relocation| relocation.apply(&mut bytes, base))?;
+    for relocation in &relocations {
+        relocation.apply(&mut bytes, base)?;
+    }
     let entry = elf.symbol_by_name(ENTRY_SYMBOL).ok_or_else(|| malformed("it has no entry"))?;
     Ok(Loaded { bytes, relocations, entry: symbol_of(entry.index())?.address(0) as u32, data })
 }

@@ -169,7 +169,9 @@ fn roots(locations: &[(Location, i32)]) -> Result<Vec<(StackSlot, StackSlot)>, B
                 for by in (0..size).step_by(8) {
                     let (base, derived) = (shifted(base, by), shifted(derived, by));
                     for root in [(base, base), (base, derived)] {
-                        roots.extend((!roots.contains(&root)).then_some(root));
+                        if !roots.contains(&root) {
+                            roots.push(root);
+                        }
                     }
                 }
             }

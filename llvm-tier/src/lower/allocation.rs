@@ -74,9 +74,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let (class, ir) = (self.class_constant(class), &self.ir);
         // Only an `alloca` in the entry block has a fixed place in the frame.
         let (entry, at_entry) = (self.blocks[&Graph::ENTRY], ir.context.create_builder());
-        entry
-            .get_first_instruction()
-            .map_or_else(|| at_entry.position_at_end(entry), |it| at_entry.position_before(&it));
+        match entry.get_first_instruction() {
+            Some(first) => at_entry.position_before(&first),
+            None => at_entry.position_at_end(entry),
+        }
         let slots =
             built(at_entry.build_alloca(ir.context.i64_type().array_type(lengths.len() as u32), "lengths")).into();
         for (index, &length) in lengths.iter().enumerate() {

@@ -88,7 +88,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 Touches::Writes(_) | Touches::WritesAny => "kernel.writes",
             });
             let attributes = model.attributes(AttributeLoc::Function);
-            attributes.into_iter().for_each(|attribute| function.add_attribute(AttributeLoc::Function, attribute));
+            for attribute in attributes {
+                function.add_attribute(AttributeLoc::Function, attribute);
+            }
             function
         });
         let call = built(ir.builder.build_call(function, &arguments(args), ""));
@@ -148,7 +150,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         let (mut args, mut integers) = (vec![method, unused, unused, unused], 0);
         for arg in self.values(&operands[1..]) {
             if !arg.is_float_value() {
-                args.extend([unused; 2].into_iter().filter(|_| integers == INTEGER_ARGUMENT_REGISTERS));
+                if integers == INTEGER_ARGUMENT_REGISTERS {
+                    args.extend([unused; 2]);
+                }
                 integers += 1;
             }
             args.push(arg);
@@ -199,17 +203,18 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.ir.branch(condition, if expected { [next, exit] } else { [exit, next] });
         // LLVM then leaves the test to an access through that reference, if one comes next.
         let is_implicit = self.faults_on_null && is_null_test && trap.reason == Reason::NullCheck;
-        start
-            .get_terminator()
-            .filter(|_| is_implicit)
-            .inspect(|&branch| self.ir.annotate(branch, "make.implicit", &[]));
+        if is_implicit && let Some(branch) = start.get_terminator() {
+            self.ir.annotate(branch, "make.implicit", &[]);
+        }
         self.ir.enter(next.0);
     }
 
     pub(super) fn check_stack(&mut self, state: State) {
         self.either_way(
             |this, slow| this.ir.proceed_if(this.has_stack_room(), slow),
-            |this| _ = this.call_runtime("CheckStack", &[this.homes_to_clobber()], state, OnException::Propagate),
+            |this| {
+                this.call_runtime("CheckStack", &[this.homes_to_clobber()], state, OnException::Propagate);
+            },
         );
     }
 
@@ -219,7 +224,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.ir.proceed_if(this.ir.equals(request, this.ir.like(request, 0)), slow);
         };
         self.either_way(unless_requested, |this| {
-            _ = this.call_runtime("Poll", &[this.homes_to_clobber()], state, OnException::Dispatch)
+            this.call_runtime("Poll", &[this.homes_to_clobber()], state, OnException::Dispatch);
         });
     }
 

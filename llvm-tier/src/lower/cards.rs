@@ -19,8 +19,12 @@ pub fn unmarked_stores(graph: &Graph, flow: &Flow) -> BitSet {
                 Op::StoreField(field, _) => !field.access.is_static() && young.contains(&node.args[0]),
                 Op::StoreElement { .. } => young.contains(&node.args[0]),
                 op => {
-                    young.retain(|_| !op.is_safepoint());
-                    young.extend(matches!(op, Op::Allocate(form) if form.has_identity()).then_some(value));
+                    if op.is_safepoint() {
+                        young.clear();
+                    }
+                    if matches!(op, Op::Allocate(form) if form.has_identity()) {
+                        young.push(value);
+                    }
                     continue;
                 }
             };

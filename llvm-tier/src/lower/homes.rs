@@ -39,14 +39,19 @@ fn walk_back(graph: &Graph, liveness: &Liveness, block: Block, mut visit: impl F
         live.extend(graph[value].args.iter().copied().filter(is_variable));
     }
     live.extend(&data.parameters);
-    data.parameters.iter().rev().for_each(|&parameter| visit(parameter, &live));
+    for &parameter in data.parameters.iter().rev() {
+        visit(parameter, &live);
+    }
 }
 
 /// What each value would save by having a home.
 fn savings(graph: &Graph, flow: &Flow, liveness: &Liveness) -> FxHashMap<Value, f64> {
     let (mut savings, mut exits) = (FxHashMap::default(), FxHashSet::default());
-    let mut add =
-        |values: Vec<Value>, saving: f64| values.into_iter().for_each(|it| *savings.entry(it).or_default() += saving);
+    let mut add = |values: Vec<Value>, saving: f64| {
+        for value in values {
+            *savings.entry(value).or_default() += saving;
+        }
+    };
     for &block in &flow.order {
         exits.extend(graph[block].end.state());
         walk_back(graph, liveness, block, |value, live| match (graph[value].op, graph[value].state) {
@@ -65,7 +70,9 @@ fn savings(graph: &Graph, flow: &Flow, liveness: &Liveness) -> FxHashMap<Value, 
     }
     let mut exits = Vec::from_iter(exits);
     exits.sort();
-    exits.into_iter().for_each(|state| add(graph.state_operands(state), OPERAND_OF_EXIT));
+    for state in exits {
+        add(graph.state_operands(state), OPERAND_OF_EXIT);
+    }
     savings
 }
 
@@ -80,7 +87,10 @@ impl Homes {
             chosen.extend(graph[block].parameters.iter().chain(&graph[block].body).filter(pays).copied());
         }
         let mut homes = Homes::default();
-        for &block in flow.order.iter().filter(|_| !chosen.is_empty()) {
+        if chosen.is_empty() {
+            return homes;
+        }
+        for &block in &flow.order {
             let mut points = Vec::new();
             walk_back(graph, &liveness, block, |value, live| {
                 if chosen.contains(&value) || graph[value].op.is_safepoint() {

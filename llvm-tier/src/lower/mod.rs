@@ -112,7 +112,9 @@ pub fn lower<'ctx>(
         fails_guards: flags.stress.deoptimize_a_lot,
         faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results,
     };
-    flow.order.iter().for_each(|&block| lowering.open_block(block));
+    for &block in &flow.order {
+        lowering.open_block(block);
+    }
     lowering.make_homes();
     lowering.blocks_in_order(&flow);
     let Lowering { tables, .. } = lowering;
@@ -150,11 +152,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
     fn make_homes(&mut self) {
         let ir = &self.ir;
         ir.enter(self.blocks[&Graph::ENTRY]);
-        self.home_area = (self.tables.homes.count > 0).then(|| {
+        if self.tables.homes.count > 0 {
             let area = built(ir.builder.build_alloca(ir.context.i64_type().array_type(self.tables.homes.count), HOMES));
             ir.intrinsic("llvm.fake.use", &[], &[area.into()]);
-            area.into()
-        });
+            self.home_area = Some(area.into());
+        }
     }
 
     /// For a routine that LLVM takes to write nothing else. A collection leaves a dead reference's home stale, so LLVM
@@ -231,7 +233,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     fn block(&mut self, block: Block) {
         self.ir.enter(self.blocks[&block]);
-        self.graph[block].parameters.iter().for_each(|&parameter| self.send_home(parameter));
+        for &parameter in &self.graph[block].parameters {
+            self.send_home(parameter);
+        }
         for &value in &self.graph[block].body {
             self.instruction = Some(value);
             self.instruction(value);

@@ -40,7 +40,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.store_root(Root::of_thread(top), object);
             this.store(this.thread(thread::LOCK_TOP), this.ir.offset(top, 8), Access::Vm);
         };
-        self.either_way(thin, |this| _ = this.call_runtime("Lock", &[object], state, OnException::Dispatch));
+        self.either_way(thin, |this| {
+            this.call_runtime("Lock", &[object], state, OnException::Dispatch);
+        });
     }
 
     /// Pops the top of the lock stack, if `is_thin` accepts that entry, given its address, and nobody waits.
@@ -74,6 +76,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 ir.equals(tag, ir.long(0))
             });
         };
-        self.either_way(thin, |this| _ = this.call_leaf("UnlockTop", &[]));
+        self.either_way(thin, |this| {
+            this.call_leaf("UnlockTop", &[]);
+        });
     }
 }

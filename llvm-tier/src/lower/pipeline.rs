@@ -22,7 +22,7 @@ use lanner_vm::compiler::Bailout;
 
 use super::passes::Stage;
 use super::races;
-use crate::ir::{Function, Node};
+use crate::ir::Function;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -158,7 +158,9 @@ impl Machine {
                     has_vectors = true;
                 }
                 Stage::DefineReferences => {
-                    Function::of(module).instructions().for_each(Node::replace_undefined_references);
+                    for node in Function::of(module).instructions() {
+                        node.replace_undefined_references();
+                    }
                 }
                 // A masked access becomes a plain one if its mask has turned out to be full.
                 Stage::Passes(passes) if has_vectors => {

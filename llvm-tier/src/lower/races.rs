@@ -39,5 +39,7 @@ pub fn seal(module: &Module) {
 /// These have neither an atomic nor a volatile form. Each is one instruction that reads whole elements.
 pub fn freeze_masked_loads(module: &Module) {
     let is_masked_load = |node: &Node| node.calls("llvm.masked.load") || node.calls("llvm.masked.gather");
-    Function::of(module).instructions().filter(is_masked_load).for_each(Node::freeze_result);
+    for load in Function::of(module).instructions().filter(is_masked_load) {
+        load.freeze_result();
+    }
 }

@@ -8,7 +8,7 @@ use lanner_policy::Reason;
 use rustc_hash::FxHashSet;
 
 use super::loop_entry::LoopEntry;
-use crate::ssa::{Effects, End, Flow, Graph, Op, Value};
+use crate::ssa::{Effects, End, Flow, Graph, Node, Op, Value};
 
 /// What the guards and branches that stay in the loop have tested so far. A load may rely on any of those tests.
 #[derive(Default)]
@@ -23,9 +23,13 @@ impl Tested {
         let node = &graph[graph.polarity(condition, true).0];
         match node.op {
             Op::Binary(BinaryOp::And | BinaryOp::Or) => {
-                node.args.iter().filter(|&&part| graph[part].op.is_condition()).for_each(|&part| self.note(graph, part))
+                for &part in node.args.iter().filter(|&&part| graph[part].op.is_condition()) {
+                    self.note(graph, part);
+                }
             }
-            Op::InBounds => drop(self.for_bounds.insert(node.args[0])),
+            Op::InBounds => {
+                self.for_bounds.insert(node.args[0]);
+            }
             Op::IsInstance(_) => {
                 self.for_null.insert(node.args[0]);
                 self.for_class.insert(node.args[0]);
@@ -49,8 +53,8 @@ impl Tested {
 
 pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
     let shape = entry.shape;
-    let effects: Vec<Effects> = shape.instructions(entry.graph).map(|value| entry.graph[value].op.effects()).collect();
-    let has_barrier = effects.contains(&Effects::Barrier);
+    let loop_effects: Vec<Effects> =
+        shape.instructions(entry.graph).map(|value| entry.graph[value].op.effects()).collect();
     let predicate = entry.speculation(Reason::Predicate);
     if predicate.is_none() && entry.context.flags().optimizer.use_loop_predicate {
         entry.remark(|| "the checks stay in the loop, because one that was moved out of it has failed".into());
@@ -58,42 +62,44 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
     let mut tested = Tested::default();
     for &block in &shape.blocks {
         let always_runs = flow.dominates(block, shape.latch);
-        let mut body = std::mem::take(&mut entry.graph[block].body);
-        body.retain(|&value| {
+        for value in std::mem::take(&mut entry.graph[block].body) {
             let node = entry.graph[value].clone();
             let is_invariant = always_runs && node.args.iter().all(|&arg| entry.is_invariant(arg));
-            let can_move = match (node.op, node.op.effects()) {
-                (Op::Guard(trap, expected), _) => {
-                    // A trap that keeps the code is expected to happen, so it is no speculation.
-                    match predicate.filter(|_| is_invariant && trap.reason != Reason::Unhandled) {
-                        Some(predicate) => {
-                            entry.guard(node.args[0], expected, predicate);
-                            entry.remark_on_hoisted(trap);
-                            return false;
-                        }
-                        None => tested.note(entry.graph, node.args[0]),
-                    }
-                    false
+            if let Op::Guard(trap, expected) = node.op {
+                // A trap that keeps the code is expected to happen, so it is no speculation.
+                let can_move = is_invariant && trap.reason != Reason::Unhandled;
+                if can_move && let Some(predicate) = predicate {
+                    entry.guard(node.args[0], expected, predicate);
+                    entry.remark_on_hoisted(trap);
+                } else {
+                    tested.note(entry.graph, node.args[0]);
+                    entry.graph[block].body.push(value);
                 }
-                (_, Effects::Pure) => true,
-                (Op::Binary(_), _) => entry.graph.as_integer(node.args[1]).is_some_and(|divisor| divisor != 0),
-                (Op::IsSubtype | Op::IsInstance(_), _) => entry.graph.as_class(node.args[1]).is_some(),
-                (Op::ClassOf | Op::ArrayLength, _) => !tested.protects(node.op, &node.args),
-                // No bounds check covers a char in a byte array.
-                (Op::LoadElement { array, ty }, _) if array != ty => false,
-                (Op::LoadField(..) | Op::LoadElement { .. }, Effects::Reads(heap)) => {
-                    !has_barrier && !effects.contains(&Effects::Writes(heap)) && !tested.protects(node.op, &node.args)
-                }
-                _ => false,
-            };
-            if is_invariant && can_move {
+            } else if is_invariant && is_safe_before_loop(entry.graph, &node, &loop_effects, &tested) {
                 entry.adopt(value);
+            } else {
+                entry.graph[block].body.push(value);
             }
-            !(is_invariant && can_move)
-        });
-        entry.graph[block].body = body;
+        }
         if let End::Branch(condition, _) = entry.graph[block].end {
             tested.note(entry.graph, condition);
         }
+    }
+}
+
+/// For an instruction whose operands are invariant: whether it gives the same before the loop, and cannot fault there.
+fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects], tested: &Tested) -> bool {
+    match (node.op, node.op.effects()) {
+        (_, Effects::Pure) => true,
+        (Op::Binary(_), _) => graph.as_integer(node.args[1]).is_some_and(|divisor| divisor != 0),
+        (Op::IsSubtype | Op::IsInstance(_), _) => graph.as_class(node.args[1]).is_some(),
+        (Op::ClassOf | Op::ArrayLength, _) => !tested.protects(node.op, &node.args),
+        // No bounds check covers a char in a byte array.
+        (Op::LoadElement { array, ty }, _) if array != ty => false,
+        (Op::LoadField(..) | Op::LoadElement { .. }, Effects::Reads(heap)) => {
+            let may_change = loop_effects.iter().any(|&it| it == Effects::Barrier || it == Effects::Writes(heap));
+            !may_change && !tested.protects(node.op, &node.args)
+        }
+        _ => false,
     }
 }

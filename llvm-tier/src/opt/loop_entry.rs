@@ -62,8 +62,11 @@ impl<'a> LoopEntry<'a> {
         if open.iter().any(|&condition| self.graph.is_zero(condition)) {
             return None;
         }
-        open.into_iter()
-            .try_for_each(|condition| self.speculation(reason).map(|trap| self.guard(condition, true, trap)))
+        for condition in open {
+            let trap = self.speculation(reason)?;
+            self.guard(condition, true, trap);
+        }
+        Some(())
     }
 
     /// How many iterations the profile expects, if there is one.

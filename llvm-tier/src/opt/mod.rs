@@ -23,7 +23,8 @@ const MAX_NUMBERINGS: usize = 3;
 
 pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
     simplify(graph, context);
-    if runs(context.flags(), "escape") && escape::remove_allocations(graph, context) {
+    let has_analysed_escapes = runs(context.flags(), "escape") && escape::remove_allocations(graph, context);
+    if has_analysed_escapes {
         after_pass(context, "escape analysis", graph);
         simplify(graph, context);
         if context.flags().optimizer.eliminate_locks {
@@ -31,7 +32,8 @@ pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
             after_pass(context, "lock coarsening", graph);
         }
     }
-    if optimize_loops(graph, context) {
+    let has_loops = optimize_loops(graph, context);
+    if has_loops {
         // The checks before a loop repeat each other, and those of its neighbours.
         simplify(graph, context);
     }
@@ -92,6 +94,8 @@ fn optimize_loops(graph: &mut Graph, context: &dyn PassContext) -> bool {
         polls::strip_mine(graph, shape, &counted, flags.loop_strip_mining_iter);
         after_pass(context, "strip mining", graph);
     }
-    flow.order.iter().for_each(|&block| graph[block].loop_state = None);
+    for &block in &flow.order {
+        graph[block].loop_state = None;
+    }
     !loops.is_empty()
 }

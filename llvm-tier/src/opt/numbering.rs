@@ -2,6 +2,7 @@
 //! the guards and branches that are decided.
 
 use lanner_bytecode::{Condition, Kind};
+use lanner_vm::compiler::Trap;
 use lanner_vm::compiler::notes::expectation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -112,7 +113,7 @@ impl Numbering<'_> {
                             let text = || format!("it is already known that {}", expectation(trap.reason));
                             self.context.remark("checks", trap.method, trap.pc, &text);
                         }
-                        (None, _) => self.keep_guard(value, expected, block),
+                        (None, _) => self.keep_guard(value, trap, expected, block),
                     }
                     continue;
                 }
@@ -142,37 +143,25 @@ impl Numbering<'_> {
         same
     }
 
-    /// Libraries check `index < 0 || index >= array.length` before the access checks it again. One test does for all.
-    fn keep_guard(&mut self, guard: Value, expected: bool, block: Block) {
-        let graph = &mut *self.graph;
-        let passing = |graph: &Graph, guard: Value| {
-            let Op::Guard(_, expected) = graph[guard].op else { return None };
-            let test = &graph[graph[guard].args[0]];
-            let (Op::Test(condition, _), &[left, right]) = (test.op, &test.args[..]) else { return None };
-            Some((if expected { condition } else { condition.negated() }, left, right))
+    /// For a guard that is not decided.
+    fn keep_guard(&mut self, guard: Value, trap: Trap, expected: bool, block: Block) {
+        let (condition, expected) = match split_range_check(self.graph, block, guard) {
+            Some(check) => (self.join_range_check(&check, guard, trap, block), true),
+            None => (self.graph[guard].args[0], expected),
         };
-        let earlier = graph[block].body.iter().rposition(|&value| graph[value].op.effects() == Effects::Guard);
-        if let Some((Condition::Lt, index, length)) = passing(graph, guard)
-            && let Some(position) = earlier
-            && let earlier = graph[block].body[position]
-            && let Some((Condition::Ge, signed, zero)) = passing(graph, earlier)
-            && let Op::Guard(trap, _) = graph[guard].op
-            && (signed, graph[earlier].state) == (index, graph[guard].state)
-            && (graph.is_zero(zero) && graph[length].op == Op::ArrayLength)
-            && graph[block].body[position + 1..]
-                .iter()
-                .all(|&value| !graph[value].args.contains(&index) || graph[value].op.is_condition())
-            && graph[block].body[position + 1..].iter().all(|&value| !matches!(graph[value].op, Op::LoadElement { .. }))
-        {
-            graph[block].body.remove(position);
-            let in_bounds = graph.append(block, Op::InBounds, &[index, length], Some(Kind::Int), None);
-            self.computed.entry((Op::InBounds, [index, length][..].into())).or_default().push((block, in_bounds));
-            (graph[guard].op, graph[guard].args[0]) = (Op::Guard(trap, true), in_bounds);
-            graph[block].body.push(guard);
-            return self.learn(in_bounds, true, block);
-        }
-        graph[block].body.push(guard);
-        self.learn(self.graph[guard].args[0], expected, block);
+        self.graph[block].body.push(guard);
+        self.learn(condition, expected, block);
+    }
+
+    /// Drops the guard of the sign, and makes `guard` test both bounds. Gives its new condition.
+    fn join_range_check(&mut self, check: &SplitRangeCheck, guard: Value, trap: Trap, block: Block) -> Value {
+        let operands = [check.index, check.length];
+        self.graph[block].body.remove(check.sign_position);
+        let in_bounds = self.graph.append(block, Op::InBounds, &operands, Some(Kind::Int), None);
+        self.computed.entry((Op::InBounds, operands[..].into())).or_default().push((block, in_bounds));
+        self.graph[guard].op = Op::Guard(trap, true);
+        self.graph[guard].args[0] = in_bounds;
+        in_bounds
     }
 
     fn end(&mut self, block: Block) {
@@ -197,4 +186,50 @@ impl Numbering<'_> {
             self.has_cut_edges = true;
         }
     }
+}
+
+/// Libraries check `index < 0 || index >= array.length` before the access checks it again. One test does for all.
+struct SplitRangeCheck {
+    index: Value,
+    length: Value,
+    /// Where the guard of `index >= 0` stands in the block.
+    sign_position: usize,
+}
+
+/// The range check whose second half is `guard`, if its first half is the last guard of the block so far.
+fn split_range_check(graph: &Graph, block: Block, guard: Value) -> Option<SplitRangeCheck> {
+    let (Condition::Lt, index, length) = passing_comparison(graph, guard)? else { return None };
+    if graph[length].op != Op::ArrayLength {
+        return None;
+    }
+
+    let body = &graph[block].body;
+    let sign_position = body.iter().rposition(|&value| graph[value].op.effects() == Effects::Guard)?;
+    let sign_guard = body[sign_position];
+    let (Condition::Ge, tested, bound) = passing_comparison(graph, sign_guard)? else { return None };
+    let tests_sign = tested == index && graph.is_zero(bound);
+    // The interpreter then goes on from the same place, whichever half has failed.
+    let shares_state = graph[sign_guard].state == graph[guard].state;
+    if !tests_sign || !shares_state {
+        return None;
+    }
+
+    // What stands between the two halves will run with a negative index too.
+    let may_rely_on_sign = |&value: &Value| {
+        let node = &graph[value];
+        let computes_with_index = node.args.contains(&index) && !node.op.is_condition();
+        computes_with_index || matches!(node.op, Op::LoadElement { .. })
+    };
+    if body[sign_position + 1..].iter().any(may_rely_on_sign) {
+        return None;
+    }
+    Some(SplitRangeCheck { index, length, sign_position })
+}
+
+/// The comparison that holds when a guard passes, with its operands.
+fn passing_comparison(graph: &Graph, guard: Value) -> Option<(Condition, Value, Value)> {
+    let Op::Guard(_, expected) = graph[guard].op else { return None };
+    let test = &graph[graph[guard].args[0]];
+    let (Op::Test(condition, _), &[left, right]) = (test.op, &test.args[..]) else { return None };
+    Some((if expected { condition } else { condition.negated() }, left, right))
 }

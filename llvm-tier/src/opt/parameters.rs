@@ -6,7 +6,8 @@ pub fn remove_trivial(graph: &mut Graph) {
     let flow = Flow::new(graph);
     let mut replacements = Replacements::default();
     let mut changed = true;
-    while std::mem::take(&mut changed) {
+    while changed {
+        changed = false;
         for &block in &flow.order[1..] {
             for (index, &parameter) in graph[block].parameters.iter().enumerate() {
                 let passed = flow.predecessors(block).iter().map(|&source| graph[source].end.operands()[index]);

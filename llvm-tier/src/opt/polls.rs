@@ -81,7 +81,10 @@ fn remove_polls(graph: &mut Graph, block: Block) {
 pub fn strip_mine(graph: &mut Graph, shape: &Loop, counted: &Counted, iterations: u32) {
     let header = shape.header;
     let parameters = graph[header].parameters.clone();
-    let [strip, strip_done, between] = [graph[shape.preheader].frequency; 3].map(|it| graph.add_block(it));
+    let frequency = graph[shape.preheader].frequency;
+    let strip = graph.add_block(frequency);
+    let strip_done = graph.add_block(frequency);
+    let between = graph.add_block(frequency);
     let copies: Vec<Value> = parameters.iter().map(|&it| graph.add_parameter(strip, graph.kind(it))).collect();
     let start = parameters.iter().zip(&copies).find(|pair| *pair.0 == counted.counter).map(|pair| *pair.1);
     let start = start.expect("the counter is a parameter of the header");
@@ -89,8 +92,8 @@ pub fn strip_mine(graph: &mut Graph, shape: &Loop, counted: &Counted, iterations
         *target = strip;
     }
 
-    let [start, limit] =
-        [start, counted.limit].map(|it| graph.compute(strip, Op::Convert(Type::Long), &[it], Kind::Long));
+    let start = graph.compute(strip, Op::Convert(Type::Long), &[start], Kind::Long);
+    let limit = graph.compute(strip, Op::Convert(Type::Long), &[counted.limit], Kind::Long);
     let iterations = graph.integer(Kind::Long, iterations.into());
     let length = graph.compute(strip, Op::Binary(BinaryOp::Mul), &[iterations, counted.step], Kind::Long);
     let far_end = graph.compute(strip, Op::Binary(counted.advance()), &[start, length], Kind::Long);
@@ -131,8 +134,12 @@ fn drop_return_polls(graph: &mut Graph, flow: &Flow) {
             has_called |= matches!(graph[value].op, Op::Call { .. });
             owes |= has_called && matches!(graph[value].op, Op::Allocate(_));
         }
-        _ = (has_called && called.insert(block.index()), owes && owing.insert(block.index()));
-        if !owes && matches!(graph[block].end, End::Return(_)) {
+        if has_called {
+            called.insert(block.index());
+        }
+        if owes {
+            owing.insert(block.index());
+        } else if matches!(graph[block].end, End::Return(_)) {
             remove_polls(graph, block);
         }
     }

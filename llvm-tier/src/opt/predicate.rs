@@ -42,7 +42,10 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, flow: &Flow, counted: &Counted)
                 && let Some(check) = range_check(entry, counted, entry.graph[value].args[0], expected)
             {
                 let passes = always_passes(entry, counted, &check);
-                all_pass = Some(all_pass.map_or(passes, |earlier| entry.binary(BinaryOp::And, earlier, passes)));
+                all_pass = match all_pass {
+                    Some(earlier) => Some(entry.binary(BinaryOp::And, earlier, passes)),
+                    None => Some(passes),
+                };
                 entry.remark_on_hoisted(replaced);
                 if check.relation.is_none() {
                     long_indices.push((check.index, index_in_loop(entry, block, counted, check.linear)));

@@ -10,7 +10,9 @@ pub fn join_blocks(graph: &mut Graph) {
             && flow.predecessors(next).len() == 1
         {
             let next = std::mem::take(&mut graph[next]);
-            next.parameters.iter().zip(args).for_each(|(&parameter, arg)| replacements.insert(parameter, arg));
+            for (&parameter, arg) in next.parameters.iter().zip(args) {
+                replacements.insert(parameter, arg);
+            }
             graph[block].body.extend(next.body);
             graph[block].end = next.end;
         }

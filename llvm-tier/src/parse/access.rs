@@ -12,7 +12,9 @@ use crate::ssa::{Op, Order, State, Value};
 impl Builder<'_> {
     fn linked_field(&mut self, object: Option<Value>) -> Step<FieldRef> {
         let Link::Field(field) = self.link()? else { unreachable!("a field access links to a field") };
-        object.into_iter().try_for_each(|object| self.check_not_null(object))?;
+        if let Some(object) = object {
+            self.check_not_null(object)?;
+        }
         Ok(field)
     }
 

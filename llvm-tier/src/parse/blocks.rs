@@ -46,7 +46,9 @@ impl Agenda {
     pub fn new(body: &Body) -> Self {
         let blocks = &body.analysis().blocks;
         let mut positions = vec![0; blocks.all.len()];
-        blocks.order.blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+        for (position, &block) in blocks.order.blocks.iter().enumerate() {
+            positions[block] = position;
+        }
         let (facts_at_entry, waiting, next_sweeps, open_loops, peeled) = Default::default();
         Agenda {
             positions,
@@ -102,10 +104,11 @@ impl Builder<'_> {
     }
 
     fn parse_range(&mut self, range: std::ops::Range<Pc>) -> Step {
-        range.into_iter().try_for_each(|pc| {
+        for pc in range {
             self.scope().pc = pc;
-            self.parse_instruction()
-        })
+            self.parse_instruction()?;
+        }
+        Ok(())
     }
 
     /// Parses instructions that end in a branch or a return, apart from the other paths that will reach them.
@@ -121,9 +124,10 @@ impl Builder<'_> {
         let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
         let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(body)));
         let earlier = agenda.peeled.remove(&position);
-        match is_plain.then(|| self.peel(trips, earlier)).flatten() {
-            Some(peeled) => drop(self.scope().agenda.peeled.insert(position, peeled)),
-            None => self.open_loop(index, position, trips),
+        if is_plain && let Some(peeled) = self.peel(trips, earlier) {
+            self.scope().agenda.peeled.insert(position, peeled);
+        } else {
+            self.open_loop(index, position, trips);
         }
     }
 
@@ -136,7 +140,9 @@ impl Builder<'_> {
         let (body, mut path) = (self.body(), self.take_path());
         let live = body.analysis().live_locals_at(&body.code, target);
         for (slot, local) in path.frame.locals.iter_mut().enumerate() {
-            local.take_if(|_| !live.contains(slot));
+            if !live.contains(slot) {
+                *local = None;
+            }
         }
         let agenda = &mut self.scope().agenda;
         let position = agenda.positions[body.analysis().blocks.index_of(target)];
@@ -172,7 +178,9 @@ impl Builder<'_> {
         let live = body.analysis().live_locals_at(&body.code, pc);
         let (locals, mut slots, mut args) = (path.frame.locals.len(), Vec::new(), Vec::new());
         for (slot, content) in path.frame.slots_mut().enumerate() {
-            content.take_if(|_| slot < locals && !live.contains(slot));
+            if slot < locals && !live.contains(slot) {
+                *content = None;
+            }
             if let Some(value) = content
                 && (slot >= locals || assigned.is_none_or(|assigned| assigned.contains(slot)))
             {

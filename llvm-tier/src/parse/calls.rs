@@ -8,6 +8,7 @@ use lanner_vm::compiler::notes::Verdict;
 use lanner_vm::compiler::{ClassRef, Dispatch, Fault, Link, MethodRef};
 
 use super::inline::Seen;
+use super::path::Path;
 use super::{Builder, Step};
 use crate::ssa::{Op, Value};
 
@@ -80,19 +81,33 @@ impl Builder<'_> {
         let required: Vec<ClassRef> = interface.into_iter().chain(holder).collect();
         let mut paths = Vec::new();
         let step = match self.only_target(resolved, args[0]) {
-            Some(target) => (required.iter().try_for_each(|&interface| self.check_implements(args[0], interface)))
-                .and_then(|()| self.call_known(target, args, self.seen_calls())),
-            None => self.call_profiled_receivers(resolved, &required, args, &mut paths).and_then(|tested| {
-                required.iter().try_for_each(|&interface| self.check_implements(args[0], interface))?;
-                let class = self.class_of(args[0]);
-                let callee = self.compute(Op::SelectMethod(resolved), &[class], Kind::Int);
-                let count = self.seen_calls().count.map(|calls| calls.saturating_sub(tested));
-                self.note_call(Some(resolved), Verdict::Virtual, Seen { count, receiver: None });
-                self.call(callee, Some(resolved), args)
-            }),
+            Some(target) => self.call_only_target(target, &required, args),
+            None => self.call_by_receiver(resolved, &required, args, &mut paths),
         };
         self.collect(step, &mut paths);
         self.merge(paths)
+    }
+
+    fn call_only_target(&mut self, target: MethodRef, required: &[ClassRef], args: &[Value]) -> Step {
+        self.check_implements(args[0], required)?;
+        self.call_known(target, args, self.seen_calls())
+    }
+
+    /// Adds the calls for the profiled receivers to `paths`, and goes on with a call through the table for the others.
+    fn call_by_receiver(
+        &mut self,
+        resolved: MethodRef,
+        required: &[ClassRef],
+        args: &[Value],
+        paths: &mut Vec<Path>,
+    ) -> Step {
+        let tested = self.call_profiled_receivers(resolved, required, args, paths)?;
+        self.check_implements(args[0], required)?;
+        let class = self.class_of(args[0]);
+        let callee = self.compute(Op::SelectMethod(resolved), &[class], Kind::Int);
+        let count = self.seen_calls().count.map(|calls| calls.saturating_sub(tested));
+        self.note_call(Some(resolved), Verdict::Virtual, Seen { count, receiver: None });
+        self.call(callee, Some(resolved), args)
     }
 
     fn only_target(&mut self, resolved: MethodRef, receiver: Value) -> Option<MethodRef> {

@@ -81,8 +81,11 @@ impl Builder<'_> {
     }
 
     /// `receiver` is not null.
-    pub(super) fn check_implements(&mut self, receiver: Value, interface: ClassRef) -> Step {
-        self.check_interface(receiver, interface, Fault::NotImplemented)
+    pub(super) fn check_implements(&mut self, receiver: Value, interfaces: &[ClassRef]) -> Step {
+        for &interface in interfaces {
+            self.check_interface(receiver, interface, Fault::NotImplemented)?;
+        }
+        Ok(())
     }
 
     pub(super) fn check_interface(&mut self, receiver: Value, interface: ClassRef, fault: Fault) -> Step {
@@ -109,7 +112,8 @@ impl Builder<'_> {
         let Some(Link::Class(target)) = self.query.link(self.body(), self.pc()) else {
             // A test of null does not link the instruction.
             let is_null = self.is_null(object);
-            return self.guard(is_null, true, self.lasting_trap(Reason::Unloaded).reason).map(|()| None);
+            self.guard(is_null, true, self.lasting_trap(Reason::Unloaded).reason)?;
+            return Ok(None);
         };
         let seen = self.receivers();
         if self.facts(object).is_instance_of(target).is_none() && seen.nulls == 0 && !seen.classes.is_empty() {

@@ -33,7 +33,10 @@ impl Builder<'_> {
     pub(super) fn throw(&mut self, exception: Value) -> Ended {
         self.path.frame.stack = vec![Some(exception)];
         self.path.checkpoint = None;
-        self.try_handlers(exception).err().unwrap_or_else(|| self.unwind(exception))
+        match self.try_handlers(exception) {
+            Ok(()) => self.unwind(exception),
+            Err(ended) => ended,
+        }
     }
 
     /// Goes on with the exceptions that no handler of this scope catches.
@@ -70,7 +73,9 @@ impl Builder<'_> {
     }
 
     fn unwind(&mut self, exception: Value) -> Ended {
-        (0..self.locks()).for_each(|_| self.perform(Op::UnlockTop, &[]));
+        for _ in 0..self.locks() {
+            self.perform(Op::UnlockTop, &[]);
+        }
         if self.scopes.len() > 1 {
             self.path.frame = Frame { locals: Vec::new(), stack: vec![Some(exception)] };
             let path = self.take_path();

@@ -113,13 +113,16 @@ impl Builder<'_> {
             _ => Verdict::Small,
         };
         let is_ranked = matches!(verdict, Verdict::Hot | Verdict::Small) && size > limits.max_trivial_size;
-        let (verdict, body) = match verdict.is_inlined().then(|| self.query.body(target)) {
-            None => (verdict, None),
-            Some(None) => (Verdict::NeverExecuted, None),
-            Some(Some(body)) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
-            Some(Some(_)) => (Verdict::UnbalancedMonitors, None),
+        let benefit = if is_ranked { benefit } else { callers_benefit };
+        if !verdict.is_inlined() {
+            return Judgement { verdict, body: None, benefit };
+        }
+        let (verdict, body) = match self.query.body(target) {
+            None => (Verdict::NeverExecuted, None),
+            Some(body) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
+            Some(_) => (Verdict::UnbalancedMonitors, None),
         };
-        Judgement { verdict, body, benefit: if is_ranked { benefit } else { callers_benefit } }
+        Judgement { verdict, body, benefit }
     }
 
     fn frame_slots(&self) -> usize {

@@ -29,8 +29,9 @@ impl Builder<'_> {
                 Some(self.graph.constant(Kind::Double, self::Constant::Bits(f64::from(number).to_bits())))
             }
             Constant(kind, _) => {
-                let constant = self.query.linked_constant(self.body(), self.pc());
-                let constant = constant.ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
+                let Some(constant) = self.query.linked_constant(self.body(), self.pc()) else {
+                    return Err(self.deoptimize(Reason::Unloaded));
+                };
                 Some(self.graph.constant(kind, constant))
             }
             Load(_, local) => Some(self.local(local)),
@@ -65,22 +66,43 @@ impl Builder<'_> {
             Switch(table) => return Err(self.switch(&self.body().code.switches[table as usize], operands[0])),
             Return(_) => return Err(self.leave_method(operands.first().copied())),
             ArrayLoad(ty) => Some(self.load_element(ty, operands[0], operands[1])?),
-            ArrayStore(ty) => self.store_element(ty, operands[0], operands[1], operands[2]).map(|()| None)?,
+            ArrayStore(ty) => {
+                self.store_element(ty, operands[0], operands[1], operands[2])?;
+                None
+            }
             ArrayLength => Some(self.checked_length(operands[0])?),
             GetStatic(..) | GetField(..) => Some(self.get_field(operands.first().copied())?),
-            PutStatic(..) => self.put_field(None, operands[0]).map(|()| None)?,
-            PutField(..) => self.put_field(Some(operands[0]), operands[1]).map(|()| None)?,
+            PutStatic(..) => {
+                self.put_field(None, operands[0])?;
+                None
+            }
+            PutField(..) => {
+                self.put_field(Some(operands[0]), operands[1])?;
+                None
+            }
             Invoke(invoke) => return self.invoke(invoke, operands),
             New(_) | NewArray(_) | NewRefArray(_) | NewMultiArray(..) => Some(self.allocate(&operands)?),
             Throw => {
                 self.check_not_null(operands[0])?;
                 return Err(self.throw(operands[0]));
             }
-            CheckCast(_) => self.check_cast(operands[0]).map(|()| Some(operands[0]))?,
+            CheckCast(_) => {
+                self.check_cast(operands[0])?;
+                Some(operands[0])
+            }
             InstanceOf(_) => Some(self.instance_of(operands[0])?),
-            RegisterFinalizer => self.register_finalizer(operands[0]).map(|()| None)?,
-            MonitorEnter => self.enter_monitor(operands[0]).map(|()| None)?,
-            MonitorExit => self.exit_monitor(operands[0]).map(|()| None)?,
+            RegisterFinalizer => {
+                self.register_finalizer(operands[0])?;
+                None
+            }
+            MonitorEnter => {
+                self.enter_monitor(operands[0])?;
+                None
+            }
+            MonitorExit => {
+                self.exit_monitor(operands[0])?;
+                None
+            }
         };
         self.complete(result);
         Ok(())
@@ -110,7 +132,7 @@ impl Builder<'_> {
 
     /// What the current instruction refers to. The class that it needs is initialized afterwards.
     pub(super) fn link(&mut self) -> Step<Link> {
-        let link = self.query.link(self.body(), self.pc()).ok_or_else(|| self.deoptimize(Reason::Unloaded))?;
+        let Some(link) = self.query.link(self.body(), self.pc()) else { return Err(self.deoptimize(Reason::Unloaded)) };
         if let Some(class) = link.needed_class(self.instruction()).filter(|&class| !self.query.is_initialized(class)) {
             self.initialize(class)?;
         }
@@ -183,10 +205,10 @@ impl Builder<'_> {
         if let Some(side) = pruned
             && !self.leaves_loop_at_header(targets[side])
         {
-            return self
-                .guard(condition, side == 1, Reason::UnstableIf)
-                .err()
-                .unwrap_or_else(|| self.follow_edge(targets[1 - side]));
+            return match self.guard(condition, side == 1, Reason::UnstableIf) {
+                Ok(()) => self.follow_edge(targets[1 - side]),
+                Err(ended) => ended,
+            };
         }
         let weights = weights(&counts);
         for (side, path) in self.fork(condition, [weights[0], weights[1]]).into_iter().enumerate() {
@@ -214,10 +236,10 @@ impl Builder<'_> {
         let share = |weight: u32| f64::from(weight) / weights.iter().map(|&it| f64::from(it)).sum::<f64>();
         for (&target, &weight) in targets.iter().zip(&weights) {
             let target = (!may_prune || was_reached(target)).then_some(target);
-            let known = paths.iter().position(|(known, _)| *known == target).unwrap_or_else(|| {
+            let known = paths.iter().position(|(known, _)| *known == target).unwrap_or(paths.len());
+            if known == paths.len() {
                 paths.push((target, self.side_path(0.0)));
-                paths.len() - 1
-            });
+            }
             paths[known].1.frequency += self.path.frequency * share(weight);
             edges.push(Edge { target: paths[known].1.block, weight });
         }

@@ -36,21 +36,16 @@ impl Builder<'_> {
             // As a volatile load, it is not reused after a collection has cleared it.
             ReferenceGet => (Op::LoadField(self.query.referent_field(), true), args),
             ReachabilityFence => (Op::KeepAlive, args),
-            CompareAndExchange(_) => return self.finish_update(Op::CompareAndExchange, &args[1..]),
-            GetAndAdd => return self.finish_update(Op::AtomicAdd, &args[1..]),
-            GetAndSet => return self.finish_update(Op::AtomicSwap, &args[1..]),
+            CompareAndExchange(_) => return Some(self.finish_update(Op::CompareAndExchange, &args[1..])),
+            GetAndAdd => return Some(self.finish_update(Op::AtomicAdd, &args[1..])),
+            GetAndSet => return Some(self.finish_update(Op::AtomicSwap, &args[1..])),
             LoadFence => (Op::Fence(Fence::Acquire), &args[1..]),
             StoreFence => (Op::Fence(Fence::Release), &args[1..]),
             FullFence => (Op::Fence(Fence::Full), &args[1..]),
             UnsafeGet { ty, volatile } => return Some(self.load_raw(ty, volatile, &args[1..])),
             UnsafePut { ty, volatile } => return Some(self.store_raw(ty, order(volatile), &args[1..])),
             UnsafePutRelease(ty) => return Some(self.store_raw(ty, Order::Release, &args[1..])),
-            CompareAndSet(_) => {
-                return Some(self.update_raw(Op::CompareAndExchange, &args[1..]).map(|old| {
-                    let succeeded = self.test(Condition::Eq, old, args[3]);
-                    self.complete(Some(succeeded));
-                }));
-            }
+            CompareAndSet(_) => return Some(self.compare_and_set(&args[1..])),
             RefersTo => {
                 let load = Op::LoadField(self.query.referent_field(), true);
                 let referent = self.append(load, &args[..1], Some(Kind::Ref), None);
@@ -101,8 +96,17 @@ impl Builder<'_> {
         Some(Ok(()))
     }
 
-    fn finish_update(&mut self, op: Op, args: &[Value]) -> Option<Step> {
-        Some(self.update_raw(op, args).map(|old| self.complete(Some(old))))
+    fn finish_update(&mut self, op: Op, args: &[Value]) -> Step {
+        let old = self.update_raw(op, args)?;
+        self.complete(Some(old));
+        Ok(())
+    }
+
+    fn compare_and_set(&mut self, args: &[Value]) -> Step {
+        let old = self.update_raw(Op::CompareAndExchange, args)?;
+        let succeeded = self.test(Condition::Eq, old, args[2]);
+        self.complete(Some(succeeded));
+        Ok(())
     }
 
     /// Builds `fast`, and one real call for the paths that it puts aside.
@@ -135,10 +139,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn expect_objects(&mut self, objects: &[Value], slow: &mut Vec<Path>) -> Step {
-        objects.iter().try_for_each(|&object| {
+        for &object in objects {
             let is_null = self.is_null(object);
-            self.expect(is_null, false, slow)
-        })
+            self.expect(is_null, false, slow)?;
+        }
+        Ok(())
     }
 
     fn assigned_hash(&mut self, args: &[Value], slow: &mut Vec<Path>) -> Step {

@@ -62,21 +62,31 @@ impl Builder<'_> {
         let is_negative = self.is_negative(length);
         self.guard(is_negative, false, Reason::Unhandled)?;
         let (mut lacking, mut paths) = (Vec::new(), Vec::new());
-        let is_null = self.is_null(args[4]);
-        let given =
-            self.branch_off((is_null, true), [1, 1], |this| this.collect(Ok(()), &mut lacking)).and_then(|()| {
-                let room = self.checked_length(args[4])?;
-                let is_short = self.test(Condition::Lt, room, length);
-                self.require(is_short, false, &mut lacking).map(|()| self.push(args[4]))
-            });
+        let given = self.push_array_if_long_enough(args[4], length, &mut lacking);
         self.collect(given, &mut paths);
-        let made = self.merge(lacking).map(|()| {
-            let class = self.graph.class(self.query.primitive_array_class(Type::Int));
-            let array = self.new_array(Type::Int, class, length, Self::state_before);
-            self.push(array);
-        });
+        let made = self.push_new_int_array(length, lacking);
         self.collect(made, &mut paths);
         self.merge(paths)?;
         Ok(self.path.frame.stack.pop().flatten().expect("each path has pushed an array"))
+    }
+
+    /// Puts the paths on which it is null or too short aside, in `lacking`.
+    fn push_array_if_long_enough(&mut self, array: Value, length: Value, lacking: &mut Vec<Path>) -> Step {
+        let is_null = self.is_null(array);
+        self.branch_off((is_null, true), [1, 1], |this| this.collect(Ok(()), lacking))?;
+        let room = self.checked_length(array)?;
+        let is_short = self.test(Condition::Lt, room, length);
+        self.require(is_short, false, lacking)?;
+        self.push(array);
+        Ok(())
+    }
+
+    /// Goes on where `paths` meet.
+    fn push_new_int_array(&mut self, length: Value, paths: Vec<Path>) -> Step {
+        self.merge(paths)?;
+        let class = self.graph.class(self.query.primitive_array_class(Type::Int));
+        let array = self.new_array(Type::Int, class, length, Self::state_before);
+        self.push(array);
+        Ok(())
     }
 }

@@ -97,7 +97,9 @@ impl Builder<'_> {
     pub(super) fn complete(&mut self, result: Option<Value>) {
         let depth = self.path.frame.stack.len() - self.instruction().stack_effect().0;
         self.path.frame.stack.truncate(depth);
-        result.into_iter().for_each(|result| self.push(result));
+        if let Some(result) = result {
+            self.push(result);
+        }
     }
 
     pub(super) fn take_path(&mut self) -> Path {
@@ -161,8 +163,13 @@ impl Builder<'_> {
         let mut merged = Path { block: self.graph.add_block(frequency), frequency, ..paths[0].clone() };
         for other in &paths[1..] {
             merged.known.meet(&other.known);
-            merged.checkpoint.take_if(|own| Some(*own) != other.checkpoint);
-            merged.facts.retain(|value, facts| other.facts.get(value).map(|it| *facts = facts.either(*it)).is_some());
+            if merged.checkpoint != other.checkpoint {
+                merged.checkpoint = None;
+            }
+            merged.facts.retain(|value, _| other.facts.contains_key(value));
+            for (value, facts) in &mut merged.facts {
+                *facts = facts.either(other.facts[value]);
+            }
         }
         let frames: Vec<Vec<_>> = paths.iter().map(|path| path.frame.slots().collect()).collect();
         let mut passed: Vec<(Vec<Value>, Value)> = Vec::new();
@@ -170,16 +177,19 @@ impl Builder<'_> {
             let values: Option<Vec<Value>> = frames.iter().map(|frame| frame[index]).collect();
             let is_one_kind =
                 |values: &Vec<Value>| values.iter().all(|&it| self.graph[it].kind == self.graph[values[0]].kind);
-            *slot = values.filter(is_one_kind).map(|values| {
-                if values.iter().all(|&value| value == values[0]) {
-                    return values[0];
-                }
-                passed.iter().find(|known| known.0 == values).map(|known| known.1).unwrap_or_else(|| {
-                    let parameter = self.add_merged_parameter(merged.block, &paths, &values);
-                    passed.push((values, parameter));
-                    parameter
-                })
-            });
+            let Some(values) = values.filter(is_one_kind) else {
+                *slot = None;
+                continue;
+            };
+            if values.iter().all(|&value| value == values[0]) {
+                *slot = Some(values[0]);
+            } else if let Some(&(_, parameter)) = passed.iter().find(|known| known.0 == values) {
+                *slot = Some(parameter);
+            } else {
+                let parameter = self.add_merged_parameter(merged.block, &paths, &values);
+                passed.push((values, parameter));
+                *slot = Some(parameter);
+            }
         }
         for (index, path) in paths.iter().enumerate() {
             self.graph[path.block].end = End::Jump(merged.block, passed.iter().map(|it| it.0[index]).collect());

@@ -36,15 +36,23 @@ impl Ranking {
     pub fn raise_floor(&mut self, graph_size: usize) -> bool {
         let mut costs = std::mem::take(&mut self.costs);
         costs.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut total = 0;
-        let first_too_many = costs.into_iter().find(|&(benefit, cost)| {
-            total += cost;
-            total > self.budget && benefit.is_finite()
-        });
+        let first_too_many = self.first_over_budget(&costs);
         // A near miss is not worth a build.
         let may_improve = self.builds < MAX_BUILDS && graph_size > self.budget + self.budget / 8;
-        let Some((benefit, _)) = first_too_many.filter(|_| may_improve) else { return false };
+        let Some(benefit) = first_too_many.filter(|_| may_improve) else { return false };
         (self.floor, self.builds, self.charged) = (benefit, self.builds + 1, 0);
         true
+    }
+
+    /// The benefit of the first scope that could be left out and for which the budget has no room.
+    fn first_over_budget(&self, costs: &[(f64, usize)]) -> Option<f64> {
+        let mut total = 0;
+        for &(benefit, cost) in costs {
+            total += cost;
+            if total > self.budget && benefit.is_finite() {
+                return Some(benefit);
+            }
+        }
+        None
     }
 }

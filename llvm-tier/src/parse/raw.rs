@@ -40,7 +40,8 @@ impl Builder<'_> {
         let is_mirror = self.is_instance(base, mirrors, false);
         let known = self.graph.as_bits(is_mirror);
         if known == Some(0) || (known.is_none() && self.may_speculate(Reason::Intrinsic)) {
-            return self.guard(is_mirror, false, Reason::Intrinsic).map(|()| args.to_vec());
+            self.guard(is_mirror, false, Reason::Intrinsic)?;
+            return Ok(args.to_vec());
         }
         let (lowest, null) = (self.graph.integer(Kind::Long, lowest), self.graph.null());
         let is_far = self.test(Condition::Ge, offset, lowest);

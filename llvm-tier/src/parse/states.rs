@@ -51,9 +51,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn checkpoint(&mut self) -> State {
-        let first_new = self.graph.value_count();
-        let checkpoint = self.path.checkpoint.unwrap_or_else(|| Checkpoint { state: self.state_before(), first_new });
-        self.path.checkpoint.insert(checkpoint).state
+        if let Some(checkpoint) = self.path.checkpoint {
+            return checkpoint.state;
+        }
+        let state = self.state_before();
+        self.path.checkpoint = Some(Checkpoint { state, first_new: self.graph.value_count() });
+        state
     }
 
     /// For an instruction that has done nothing if `condition` has this truth: the interpreter then tries it again.

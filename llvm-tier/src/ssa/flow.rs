@@ -51,12 +51,14 @@ impl Flow {
 
     fn find_dominators(&mut self) {
         let (mut is_first_round, mut changed) = (true, true);
-        while std::mem::take(&mut changed) {
+        while changed {
+            changed = false;
             for (index, &block) in self.order.iter().enumerate().skip(1) {
                 let sources = self.predecessors(block).iter().copied();
                 let visited = sources.filter(|source| !is_first_round || self.position[source.index()] < index);
                 let dominator = visited.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Graph::ENTRY);
-                changed |= std::mem::replace(&mut self.dominator[block.index()], dominator) != dominator;
+                changed |= self.dominator[block.index()] != dominator;
+                self.dominator[block.index()] = dominator;
             }
             is_first_round = false;
         }

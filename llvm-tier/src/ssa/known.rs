@@ -140,12 +140,10 @@ impl Known {
     }
 
     pub fn forget_unsettled(&mut self) {
-        self.0.retain(|_, content| {
-            if content.grounds == Grounds::Settled {
-                content.grounds = Grounds::Trusted;
-            }
-            content.grounds != Grounds::Recent
-        });
+        self.0.retain(|_, content| content.grounds != Grounds::Recent);
+        for content in self.0.values_mut().filter(|content| content.grounds == Grounds::Settled) {
+            content.grounds = Grounds::Trusted;
+        }
     }
 
     /// Before code with these effects, in any order.

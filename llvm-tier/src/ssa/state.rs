@@ -65,7 +65,9 @@ impl Graph {
     pub fn map_state(&mut self, state: State, map: &impl Fn(Value) -> Value) -> State {
         let mut frame = self[state].clone();
         frame.caller = frame.caller.map(|caller| self.map_state(caller, map));
-        frame.own_values_mut().for_each(|value| *value = map(*value));
+        for value in frame.own_values_mut() {
+            *value = map(*value);
+        }
         if frame == self[state] { state } else { self.add_state(frame) }
     }
 }

@@ -200,7 +200,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         // The prelude's `Select` has the wanted effects: it reads only what no load or store can reach.
         let memory = Attribute::get_named_enum_kind_id("memory");
         let effects = self.routine("Select").get_enum_attribute(AttributeLoc::Function, memory);
-        effects.into_iter().for_each(|effects| call.add_attribute(AttributeLoc::Function, effects));
+        if let Some(effects) = effects {
+            call.add_attribute(AttributeLoc::Function, effects);
+        }
         result(call)
     }
 

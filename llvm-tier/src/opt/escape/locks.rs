@@ -36,7 +36,9 @@ impl Analysis<'_> {
         }
         if object.is_some() && !objects.locks.last().is_some_and(is_for_object) {
             // Any of the monitors could be the one that goes.
-            (0..objects.locks.len()).for_each(|position| self.realize_lock(objects, block, position));
+            for position in 0..objects.locks.len() {
+                self.realize_lock(objects, block, position);
+            }
             objects.locks.fill(Held::UNKNOWN);
             return false;
         }
@@ -53,7 +55,9 @@ impl Analysis<'_> {
     pub(super) fn follow_monitors(&self, objects: &mut Objects, value: Value) {
         match self.graph[value].op {
             Op::Lock => objects.locks.push(Held { object: Some(self.graph[value].args[0]), is_elided: false }),
-            Op::Unlock(_) => drop(objects.locks.pop()),
+            Op::Unlock(_) => {
+                objects.locks.pop();
+            }
             _ => {}
         }
     }

@@ -25,7 +25,9 @@ impl Analysis<'_> {
     pub(super) fn enter_loop(&mut self, shape: &Loop, mut before: Objects) -> Header {
         let (block, args) = (shape.header, self.take_arguments(shape.preheader));
         if self.lessons.contains(&(block, None)) {
-            (0..before.locks.len()).for_each(|position| self.realize_lock(&mut before, shape.preheader, position));
+            for position in 0..before.locks.len() {
+                self.realize_lock(&mut before, shape.preheader, position);
+            }
             before.locks.fill(Held::UNKNOWN);
         }
         let mut kept = self.live_objects(block);
@@ -55,12 +57,14 @@ impl Analysis<'_> {
             };
             objects.all.insert(object, Object::Virtual(places.into_iter().map(carried).collect()));
         }
-        kept.retain(|&object| {
-            let current = self.current(&before, object);
-            objects.all.extend((current != object).then_some((object, Object::Real(current))));
-            current == object
-        });
-        originals.into_iter().zip(&parameters).for_each(|(old, &new)| self.replacements.insert(old, new));
+        let (kept, materialized): (Vec<Value>, Vec<Value>) =
+            kept.into_iter().partition(|&object| self.current(&before, object) == object);
+        for object in materialized {
+            objects.all.insert(object, Object::Real(self.current(&before, object)));
+        }
+        for (old, &new) in originals.into_iter().zip(&parameters) {
+            self.replacements.insert(old, new);
+        }
         Header { block, objects, kept, parameters }
     }
 
@@ -75,19 +79,26 @@ impl Analysis<'_> {
             if escaping.is_empty() {
                 break (passed, misfits);
             }
-            escaping.into_iter().for_each(|object| _ = self.real(objects, latch, object));
+            for object in escaping {
+                self.real(objects, latch, object);
+            }
         };
         let same_locks = (header.objects.locks.iter().zip(&objects.locks)).all(|(&wanted, &held)| {
             let [wanted, held] = [self.current_lock(&header.objects, wanted), self.current_lock(objects, held)];
             wanted == held || (wanted == Held::UNKNOWN && !held.is_elided)
         });
-        if !misfits.is_empty() || !same_locks {
-            let lessons: Vec<_> = misfits.iter().map(|object| (header.block, Some(self.sources[object]))).collect();
-            self.lessons.extend(lessons.into_iter().chain(misfits.is_empty().then_some((header.block, None))));
+        if !misfits.is_empty() {
+            self.lessons.extend(misfits.iter().map(|object| (header.block, Some(self.sources[object]))));
+            return false;
+        }
+        if !same_locks {
+            self.lessons.insert((header.block, None));
             return false;
         }
         let passed: FxHashMap<Value, Value> = passed.into_iter().collect();
-        self.graph[header.block].parameters.clone().into_iter().for_each(|it| self.pass(latch, passed[&it]));
+        for parameter in self.graph[header.block].parameters.clone() {
+            self.pass(latch, passed[&parameter]);
+        }
         true
     }
 

@@ -26,14 +26,21 @@ impl Analysis<'_> {
         let mut passed: Vec<Tuple> = vec![Vec::new(); parameters.len()];
         for way in &ways {
             if let End::Jump(_, args) = &mut self.graph[way.0].end {
-                passed.iter_mut().zip(args.drain(..)).for_each(|(tuple, arg)| tuple.push(arg));
+                for (tuple, arg) in passed.iter_mut().zip(args.drain(..)) {
+                    tuple.push(arg);
+                }
             }
         }
         let mut merge = Merge { block, ways, merged: Objects::default(), values: FxHashMap::default() };
         let live = self.live_objects(block);
         let mut roots: Vec<Tuple> = live.iter().map(|&object| vec![object; merge.ways.len()]).collect();
         roots.extend(passed.iter().cloned());
-        while self.settle_locks(&mut merge) | self.settle_objects(&mut merge, &roots) {}
+        // Entering a monitor materializes its object, and materializing an object enters its monitors.
+        let mut has_changed = true;
+        while has_changed {
+            has_changed = self.settle_locks(&mut merge);
+            has_changed |= self.settle_objects(&mut merge, &roots);
+        }
 
         for object in live {
             let tuple = vec![object; merge.ways.len()];
@@ -84,7 +91,9 @@ impl Analysis<'_> {
         for position in 0..merge.ways[0].1.locks.len() {
             let elided = merge.ways.iter().filter(|way| way.1.locks[position].is_elided).count();
             if elided != 0 && elided != merge.ways.len() {
-                merge.ways.iter_mut().for_each(|(block, objects)| self.realize_lock(objects, *block, position));
+                for (block, objects) in &mut merge.ways {
+                    self.realize_lock(objects, *block, position);
+                }
                 has_changed = true;
             }
         }
@@ -124,7 +133,9 @@ impl Analysis<'_> {
             _ if is_uniform => tuple[0],
             Some(form) => self.add_virtual(form, self.sources[&tuple[0]]),
             None => {
-                merge.ways.iter().zip(&tuple).for_each(|(way, &value)| self.pass(way.0, value));
+                for (way, &value) in merge.ways.iter().zip(&tuple) {
+                    self.pass(way.0, value);
+                }
                 self.graph.add_parameter(merge.block, self.graph.kind(tuple[0]))
             }
         };

@@ -96,8 +96,9 @@ impl Analysis<'_> {
                 (None, [only]) if self.graph[block].parameters.is_empty() => at_end[only].clone(),
                 (None, sources) => self.merge(block, sources.iter().map(|&it| (it, at_end[&it].clone())).collect()),
             };
-            self.graph[block].loop_state =
-                self.graph[block].loop_state.map(|state| self.rewrite_state(&objects, state));
+            if let Some(state) = self.graph[block].loop_state {
+                self.graph[block].loop_state = Some(self.rewrite_state(&objects, state));
+            }
             for value in std::mem::take(&mut self.graph[block].body) {
                 self.instruction(&mut objects, block, value);
             }
@@ -117,7 +118,9 @@ impl Analysis<'_> {
         }
         self.graph[value].args = args.iter().map(|&arg| self.real(objects, block, arg)).collect();
         self.follow_monitors(objects, value);
-        self.graph[value].state = self.graph[value].state.map(|state| self.rewrite_state(objects, state));
+        if let Some(state) = self.graph[value].state {
+            self.graph[value].state = Some(self.rewrite_state(objects, state));
+        }
         self.graph[block].body.push(value);
     }
 
@@ -186,7 +189,11 @@ impl Analysis<'_> {
         match &mut end {
             End::Jump(..) => {}
             End::Deoptimize(_, state) => *state = self.rewrite_state(objects, *state),
-            other => other.operands_mut().iter_mut().for_each(|value| *value = self.real(objects, block, *value)),
+            other => {
+                for value in other.operands_mut() {
+                    *value = self.real(objects, block, *value);
+                }
+            }
         }
         self.graph[block].end = end;
     }

@@ -92,11 +92,15 @@ impl Analysis<'_> {
         for object in self.reachable(objects, [value]) {
             let (Some(form), source) = (self.form(object), self.sources[&object]) else { continue };
             let mut contents = objects.contents(object).to_vec();
-            let boxed = matches!(form, Form::Box(_)).then(|| self.content(objects, object, Place::all_of(form)[0]));
+            let boxed = match form {
+                Form::Box(_) => Some(self.content(objects, object, Place::all_of(form)[0])),
+                Form::Instance(_) | Form::Array(..) => None,
+            };
             contents.retain(|entry| boxed.is_none() && !self.graph.is_zero(entry.1));
             let real = self.graph.append(block, Op::Allocate(form), boxed.as_slice(), Some(Kind::Ref), None);
-            let origin = self.graph.origins.get(&source).copied();
-            self.graph.origins.extend(origin.map(|origin| (real, origin)));
+            if let Some(&origin) = self.graph.origins.get(&source) {
+                self.graph.origins.insert(real, origin);
+            }
             self.materialized.insert(source);
             objects.all.insert(object, Object::Real(real));
             filled.push((object, real, contents));

@@ -24,11 +24,13 @@ impl Analysis<'_> {
 
     fn current_frame(&mut self, objects: &Objects, state: State) -> FrameState {
         let mut frame = self.graph[state].clone();
-        frame.values.iter_mut().for_each(|entry| entry.1 = self.current(objects, entry.1));
-        frame.caller = frame.caller.map(|caller| {
+        for entry in &mut frame.values {
+            entry.1 = self.current(objects, entry.1);
+        }
+        if let Some(caller) = frame.caller {
             let caller = self.current_frame(objects, caller);
-            self.intern(caller)
-        });
+            frame.caller = Some(self.intern(caller));
+        }
         frame
     }
 
