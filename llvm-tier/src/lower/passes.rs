@@ -7,8 +7,14 @@ use lanner_flags::Flags;
 
 use crate::ssa::{Block, Flow, Graph, Loop, Op};
 
-/// The code is right after these alone. Without `dce`, each call would spill its reference arguments.
+/// The code is right after these alone. They come last, because every other pass takes objects to stand still.
+///
+/// 1. `rewrite-statepoints-for-gc` makes each call that can collect give a new value for every live reference.
+/// 2. `dce` drops the new values that nothing uses. Without it, each call would spill its reference arguments.
+/// 3. `always-inline` opens the functions of `helpers.ll`. They see addresses, which no pass can now move past a call.
+/// 4. `strip-dead-prototypes` drops the prelude's declarations that the code has not used.
 const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,strip-dead-prototypes";
+/// Local algebra. Most other passes leave work for it, and expect its canonical forms.
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// A shorter loop would not reach the unrolled or the vector part of its code.
 const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
@@ -46,40 +52,83 @@ fn is_hot(graph: &Graph, shape: &Loop) -> bool {
     is_tight(graph, shape) || (frequency >= 2.0 && shape.blocks.iter().map(calls_in).sum::<f64>() < frequency / 4.0)
 }
 
+/// In the order in which they run. The passes over the SSA have left little for LLVM's to find, except in hot loops.
 pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     let (flow, flags) = (Flow::new(graph), &flags.optimizer);
     let loops = flow.loops(graph);
-    // Elsewhere the passes over the SSA have left little for LLVM's to find.
     let has_hot_loop = loops.iter().any(|shape| is_hot(graph, shape));
     let has_tight_loop = loops.iter().any(|shape| is_tight(graph, shape));
     let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
     let has_remainder = nodes.clone().any(|node| node.op == Op::Exact(BinaryOp::Rem));
     let floating = nodes.filter(|node| matches!(node.op, Op::Binary(_)) && node.kind.is_some_and(Kind::is_floating));
     let has_arithmetic = floating.count() >= MIN_FLOATING_OPERATIONS;
+    let may_unroll = flags.loop_unroll_limit > 0;
 
-    let unswitch = "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>)";
-    let choices = [
-        (true, if has_hot_loop { "early-cse<memssa>" } else { "early-cse" }),
-        (true, COMBINE),
-        (true, "simplifycfg"),
-        (has_hot_loop, if has_tight_loop && flags.loop_unswitching { unswitch } else { "loop-mssa(licm,loop-rotate)" }),
-        (has_tight_loop, "simplifycfg"),
-        (has_tight_loop, COMBINE),
-        (has_hot_loop, "gvn,correlated-propagation,jump-threading,dse,loop-mssa(licm),loop(indvars,loop-deletion)"),
-        (has_hot_loop && flags.loop_unroll_limit > 0, "loop(loop-unroll-full)"),
-        (has_tight_loop && flags.use_super_word, "loop-vectorize"),
-        (has_tight_loop, COMBINE),
-        (has_arithmetic && flags.use_super_word, "slp-vectorizer"),
-        (has_tight_loop && flags.loop_unroll_limit > 0, "loop-unroll<O2>"),
-        (has_hot_loop || has_arithmetic, COMBINE),
-        (has_hot_loop, "simplifycfg,sink"),
-        (has_remainder, "div-rem-pairs"),
-    ];
-    let chosen: Vec<&str> = choices.into_iter().filter(|choice| choice.0).map(|choice| choice.1).collect();
-    let groups = chosen.chunk_by(|first, second| !VECTORIZERS.contains(first) && !VECTORIZERS.contains(second));
-    let stage = |group: &[&'static str]| match *group {
+    // The lowering treats each instruction alone, so it repeats addresses and loads, and leaves many small blocks.
+    // These three tidy that, and make a select of a short branch. With `memssa`, a load is reused past stores elsewhere.
+    let mut chosen = vec![if has_hot_loop { "early-cse<memssa>" } else { "early-cse" }, COMBINE, "simplifycfg"];
+
+    // `loop-rotate` moves a loop's test to its bottom, which the unroller and the vectorizer need. It copies the header,
+    // so `licm` first moves what is invariant out of that.
+    if has_tight_loop && flags.loop_unswitching {
+        // A rotated body is sure to run, so more can leave it. Unswitching then copies the loop for each side of a test
+        // that has become invariant.
+        chosen.push("loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>)");
+    } else if has_hot_loop {
+        chosen.push("loop-mssa(licm,loop-rotate)");
+    }
+    if has_tight_loop {
+        // Rotation and unswitching leave decided branches and empty blocks.
+        chosen.extend(["simplifycfg", COMBINE]);
+    }
+
+    if has_hot_loop {
+        // Redundant loads go first. That shows which tests repeat, which edges can skip one, and which stores are dead.
+        chosen.extend(["gvn", "correlated-propagation", "jump-threading", "dse"]);
+        // What those have made invariant leaves the loop. `indvars` then widens the counters and works out their last
+        // values, which may leave a loop with nothing to do.
+        chosen.extend(["loop-mssa(licm)", "loop(indvars,loop-deletion)"]);
+    }
+    if has_hot_loop && may_unroll {
+        // A short loop with a constant count becomes straight code, so that the loop around it can be vectorized.
+        chosen.push("loop(loop-unroll-full)");
+    }
+
+    if has_tight_loop && flags.use_super_word {
+        chosen.push("loop-vectorize");
+    }
+    if has_tight_loop {
+        // The vectorizer and the unroller leave index arithmetic, which would hide neighbouring accesses from the next.
+        chosen.push(COMBINE);
+    }
+    if has_arithmetic && flags.use_super_word {
+        // This one joins like operations in straight code, as on the three parts of a point.
+        chosen.push("slp-vectorizer");
+    }
+    if has_tight_loop && may_unroll {
+        // Partial unrolling comes after the vectorizers, which need a loop with one step in each iteration.
+        chosen.push("loop-unroll<O2>");
+    }
+
+    // The last tidying. `sink` moves what only an exit or a rare branch needs off the hot path.
+    if has_hot_loop || has_arithmetic {
+        chosen.push(COMBINE);
+    }
+    if has_hot_loop {
+        chosen.extend(["simplifycfg", "sink"]);
+    }
+    if has_remainder {
+        // It puts a quotient and its remainder side by side, for one instruction. No later pass may part them again.
+        chosen.push("div-rem-pairs");
+    }
+    in_stages(&chosen).chain([Stage::DefineReferences]).chain(required_passes()).collect()
+}
+
+/// Each vectorizer is a stage of its own, because the accesses change around it.
+fn in_stages(passes: &[&'static str]) -> impl Iterator<Item = Stage> {
+    let groups = passes.chunk_by(|first, second| !VECTORIZERS.contains(first) && !VECTORIZERS.contains(second));
+    groups.map(|group| match *group {
         [pass] if VECTORIZERS.contains(&pass) => Stage::Vectorizer(pass),
         _ => Stage::Passes(format!("function({})", group.join(","))),
-    };
-    groups.map(stage).chain([Stage::DefineReferences]).chain(required_passes()).collect()
+    })
 }
