@@ -14,6 +14,8 @@ mod polls;
 mod predicate;
 mod speculate;
 mod straighten;
+#[cfg(test)]
+mod tests;
 
 use crate::ssa::{Flow, Graph};
 use crate::stages::{PassContext, after_pass, runs};

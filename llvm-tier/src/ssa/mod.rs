@@ -12,6 +12,10 @@ mod liveness;
 mod op;
 mod print;
 mod state;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use std::fmt;

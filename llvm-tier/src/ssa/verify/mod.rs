@@ -7,6 +7,8 @@
 
 mod kinds;
 mod states;
+#[cfg(test)]
+mod tests;
 
 use super::{Block, Effects, End, Flow, Graph, Op, State, Value};
 
