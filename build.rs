@@ -5,7 +5,7 @@ fn main() {
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     // It tells the entries of a `JitCache` that this build has made.
     println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
-    // See `vm/src/exit_handlers.rs`.
+    // See `vm/src/base/system/process.rs`.
     println!("cargo::rustc-link-arg-bins=-Wl,--wrap=__cxa_atexit");
     for prefix in ["JVM", "jio", "JNI"] {
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}_*");

@@ -28,13 +28,13 @@ fn main() -> ExitCode {
             Err(fault) => format!("Error: {fault}"),
         },
         Ok(Request::Nothing) => options::usage(),
-        Ok(Request::Run(flags, launch)) => match (Jdk::find(), LlvmTier::new(&flags)) {
+        Ok(Request::Run(flags, launch, logs)) => match (Jdk::find(), LlvmTier::new(&flags)) {
             (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),
             (Ok(jdk), Ok(llvm)) => {
                 let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm) };
                 format!(
                     "Error occurred during initialization of VM\n{}",
-                    lanner_vm::run(*flags, jdk, *launch, compilers)
+                    lanner_vm::run(*flags, jdk, *launch, logs, compilers)
                 )
             }
         },

@@ -9,7 +9,7 @@ use lanner_vm::{Launch, LogOptions, Main, Stream};
 use crate::words;
 
 pub enum Request {
-    Run(Box<Flags>, Box<Launch>),
+    Run(Box<Flags>, Box<Launch>, LogOptions),
     Help(String),
     MakeJavaHome(String),
     /// There is no main class.
@@ -81,6 +81,7 @@ pub fn usage() -> String {
 struct Parser {
     flags: Box<Flags>,
     launch: Launch,
+    logs: LogOptions,
     class_path: Option<String>,
     help: Option<String>,
     is_reading_environment: bool,
@@ -233,7 +234,7 @@ impl Parser {
             "-esa" | "-enablesystemassertions" => self.launch.assertions.in_boot_classes = true,
             "-dsa" | "-disablesystemassertions" => self.launch.assertions.in_boot_classes = false,
             _ if let Some(selection) = log_selection(head, scope) => {
-                self.launch.logs.add(&selection).map_err(|fault| {
+                self.logs.add(&selection).map_err(|fault| {
                     format!("[error][logging] {fault}\nInvalid -Xlog option '{option}', see error log for details.")
                 })?;
             }
@@ -303,7 +304,7 @@ impl Parser {
             self.set_property("jdk.module.main", main.split('/').next().unwrap_or_default().to_owned());
         }
         decode_for_java(&mut self.launch);
-        Request::Run(self.flags, Box::new(self.launch))
+        Request::Run(self.flags, Box::new(self.launch), self.logs)
     }
 }
 

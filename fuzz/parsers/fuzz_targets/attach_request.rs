@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../../vm/src/attach/request.rs"]
+#[path = "../../../vm/src/observe/attach/request.rs"]
 mod request;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -3,13 +3,15 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::references::{self, SoftPolicy};
-use super::{Heap, Local, full, verify, young};
-use crate::class::ClassRef;
-use crate::events::{self, Event};
-use crate::memory::HEAP_START;
-use crate::thread::{Thread, safepoint, safepoint::World};
-use crate::{class, vm};
+use super::references::SoftPolicy;
+use super::spaces::{Heap, heap};
+use super::{full, references, verify, young};
+use crate::base::flags;
+use crate::event;
+use crate::event::Event;
+use crate::model::ClassRef;
+use crate::object::Local;
+use crate::thread::{Thread, World, safepoint, upcalls};
 
 /// Under stress, one collection in this many is full.
 const STRESS_FULL_PERIOD: u64 = 16;
@@ -46,7 +48,7 @@ impl Cause {
 
 /// For an allocation, gives its memory if there is room. That is taken before any other thread can run.
 pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
-    let heap = &vm().heap;
+    let heap = heap();
     let taken = safepoint::stop_the_world(thread, "Collect", |world| {
         let collections = heap.collections.load(Relaxed);
         let Cause::Allocation { size, seen } = cause else {
@@ -75,11 +77,11 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
 
 /// The instances of `class` and its subtypes that survive a full collection.
 pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
-    let heap = &vm().heap;
+    let heap = heap();
     let found = safepoint::stop_the_world(thread, "InspectHeap", |world| {
         heap.run(world, Cause::Inspection, Some(SoftPolicy::Keep));
-        let objects = verify::objects(HEAP_START..heap.spaces.lock().old.top);
-        objects.filter(|object| object.class().is_subtype_of(class)).map(Local::of).collect()
+        let [old, _] = heap.spaces.lock().objects(world.token());
+        old.filter(|object| object.class().is_subtype_of(class)).map(Local::of).collect()
     });
     references::announce_pending();
     found
@@ -87,7 +89,7 @@ pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
 
 impl Heap {
     fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
-        if !vm().flags.runtime.full_gc_a_lot {
+        if !flags().runtime.full_gc_a_lot {
             return self.run_once(world, cause, full);
         }
         // Each moves what is live once more: to a survivor space, to the old generation, and down within that.
@@ -101,11 +103,11 @@ impl Heap {
         let (before, start) = (self.used(), Instant::now());
         let is_full = self.run_collectors(world, full);
         if is_full {
-            class::unload::unload_dead(world);
+            (upcalls().unload_dead)(world);
         }
         let (after, capacity, time) = (self.used(), self.capacity(), start.elapsed());
         let number = self.collections.load(Relaxed) - 1;
-        events::emit(Event::Collected { number, is_full, cause: cause.name(), before, after, capacity, time });
+        event::emit(Event::Collected { number, is_full, cause: cause.name(), before, after, capacity, time });
     }
 
     /// Says whether the full one ran.
@@ -128,7 +130,7 @@ impl Heap {
         spaces.statistics.after_collection = spaces.statistics.now;
         let (count, time) = &mut spaces.statistics.collections[usize::from(full.is_some())];
         (*count, *time) = (*count + 1, *time + start.elapsed());
-        if vm().flags.runtime.verify_after_gc {
+        if flags().runtime.verify_after_gc {
             verify::check(self, spaces, world);
         }
         full.is_some()

@@ -5,69 +5,69 @@
 
 use lanner_classfile::Type;
 
-use super::cards::set_cards;
-use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
-use super::spaces::Spaces;
-use super::{Global, Heap, RawRef, Strong, Weak, load, visit_slot};
-use crate::class::MetadataLink;
-use crate::java::backtrace;
-use crate::memory::{Arena, HEAP_START, METADATA};
-use crate::stack::{PhysicalFrame, physical_frames};
-use crate::thread::safepoint::World;
-use crate::vm;
+use super::references;
+use super::references::{Discovered, SoftPolicy, Tracer};
+use super::spaces::{Heap, Spaces, poison};
+use crate::base::{Arena, Global, HEAP_START, METADATA, flags};
+use crate::model::{MetadataLink, method_address_in};
+use crate::object::{NoCollection, Place, RawRef, ReferenceSlot, RootSlot, Strong, Weak, global_slots, set_cards};
+use crate::thread::{PhysicalFrame, World, physical_frames};
 
-struct Marker {
+struct Marker<'n> {
+    token: &'n NoCollection,
     live_words: Vec<u64>,
-    pending: Vec<RawRef>,
-    discovered: Discovered,
+    pending: Vec<RawRef<'n>>,
+    discovered: Discovered<'n>,
 }
 
 fn word_of(address: usize) -> usize {
     (address - HEAP_START) / 8
 }
 
-pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: SoftPolicy) {
+pub(super) fn collect<'n>(heap: &Heap, spaces: &mut Spaces, world: &'n World, policy: SoftPolicy) {
+    let token = world.token();
     let former_top = spaces.old.top;
     let mut marker = Marker {
+        token,
         live_words: vec![0; word_of(former_top) / 64 + 1],
         pending: Vec::new(),
         discovered: Discovered::new(policy),
     };
-    let all_slots = || Global::slots().step_by(8);
+    let all_slots = || global_slots(token, Global::slots());
+    Arena::unmark_all().into_iter().for_each(|pinned| marker.mark_arena(pinned));
+    Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(RootSlot::global(token, slot as u32)));
+    world.threads().flat_map(physical_frames).for_each(|frame| marker.mark_code(frame));
+    Strong::update_all(token, |object| Some(marker.mark(object)));
+    world.visit_roots(&mut |object| marker.mark(object));
+    references::process(heap, &mut marker);
+    all_slots().for_each(|slot| references::clear_if_dead(&mut marker, slot));
+    Weak::update_all(token, |object| marker.is_live(object).then_some(object));
+
     // SAFETY: the world is stopped, every object is old, and each slot is relocated once.
     unsafe {
-        Arena::unmark_all().into_iter().for_each(|pinned| marker.mark_arena(pinned));
-        Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(slot));
-        world.threads().flat_map(physical_frames).for_each(|frame| marker.mark_code(frame));
-        Strong::update_all(|object| Some(marker.mark(object)));
-        world.visit_roots(&mut |object| marker.mark(object));
-        references::process(heap, &mut marker);
-        all_slots().for_each(|slot| references::clear_if_dead(&mut marker, slot));
-        Weak::update_all(|object| marker.is_live(object).then_some(object));
-
         let live_words = marker.live_words;
         let live_before: Vec<usize> = live_words
             .iter()
             .scan(0, |sum, bits| Some(std::mem::replace(sum, *sum + bits.count_ones() as usize)))
             .collect();
-        let mut moved = |object: RawRef| {
+        let mut moved = |object: RawRef<'n>| {
             let word = word_of(object.address());
             let earlier_in_group = (live_words[word / 64] & ((1 << (word % 64)) - 1)).count_ones() as usize;
             RawRef::at(HEAP_START + 8 * (live_before[word / 64] + earlier_in_group))
         };
         world.visit_roots(&mut moved);
-        Strong::update_all(|object| Some(moved(object)));
-        Weak::update_all(|object| Some(moved(object)));
-        all_slots().for_each(|slot| visit_slot(slot as *mut u64, &mut moved));
+        Strong::update_all(token, |object| Some(moved(object)));
+        Weak::update_all(token, |object| Some(moved(object)));
+        all_slots().for_each(|slot| forward(slot, moved));
 
         spaces.old.top = HEAP_START;
         let mut word = 0;
         while let Some(start) = next_live(&live_words, word) {
             let object = RawRef::at(HEAP_START + 8 * start);
             let size = object.size();
-            let mut relocate = |slot: usize| visit_slot(slot as *mut u64, &mut moved);
-            object.for_each_slot(&mut relocate);
-            referent_slot(object).map(relocate);
+            let relocate = |slot| forward(slot, moved);
+            object.for_each_slot(relocate);
+            object.referent_slot().into_iter().for_each(relocate);
             let address = spaces.old.allocate(size);
             if address != object.address() {
                 (address as *mut u8).copy_from(object.address() as *const u8, size);
@@ -75,9 +75,19 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, policy: S
             word = start + size / 8;
         }
         set_cards(HEAP_START..former_top, false);
-        if vm().flags.runtime.scavenge_a_lot {
-            super::verify::poison(spaces.old.top..former_top);
+        if flags().runtime.scavenge_a_lot {
+            poison(spaces.old.top..former_top);
         }
+    }
+}
+
+/// # Safety
+/// As for `ReferenceSlot::relocate`.
+#[inline(always)]
+unsafe fn forward<'n>(slot: impl ReferenceSlot<'n>, new_place: impl Fn(RawRef<'n>) -> RawRef<'n>) {
+    if let Some(object) = slot.load() {
+        // SAFETY: the caller's promise.
+        unsafe { slot.relocate(new_place(object)) };
     }
 }
 
@@ -90,10 +100,10 @@ fn next_live(live_words: &[u64], from: usize) -> Option<usize> {
     Some(64 * group + live_words[group].trailing_zeros() as usize)
 }
 
-impl Marker {
+impl<'n> Marker<'n> {
     /// Sets only the first bit, so that the object is not read until it is scanned.
     #[inline(always)]
-    fn mark(&mut self, object: RawRef) -> RawRef {
+    fn mark(&mut self, object: RawRef<'n>) -> RawRef<'n> {
         if !self.is_live(object) {
             let word = word_of(object.address());
             self.live_words[word / 64] |= 1 << (word % 64);
@@ -105,8 +115,7 @@ impl Marker {
     #[inline(always)]
     fn mark_arena(&mut self, arena: &Arena) {
         if !arena.is_live() {
-            // SAFETY: an arena's roots are global ones.
-            arena.mark().into_iter().for_each(|slot| unsafe { self.keep_alive(slot as usize) });
+            arena.mark().into_iter().for_each(|slot| self.keep_alive(RootSlot::global(self.token, slot)));
         }
     }
 
@@ -116,7 +125,9 @@ impl Marker {
             PhysicalFrame::Interpreted(_, body) => body.method,
             PhysicalFrame::Native(_, method) => method,
             PhysicalFrame::Compiled(frame) => {
-                frame.compiled.constants.iter().filter_map(Global::raw).for_each(|object| _ = self.mark(object));
+                for constant in &frame.compiled.constants {
+                    self.keep_alive(RootSlot::global(self.token, constant.address()));
+                }
                 frame.compiled.task.body.method
             }
         };
@@ -125,33 +136,33 @@ impl Marker {
 
     /// An object keeps its class, and any metadata that the VM has noted in it.
     #[inline(always)]
-    fn mark_metadata(&mut self, object: RawRef) {
+    fn mark_metadata(&mut self, object: RawRef<'n>) {
         let class = object.class();
         self.mark_arena(class.arena());
-        let field = |offset: u32| object.address() + offset as usize;
+        // SAFETY: it is given only a field that the class names.
+        let read = |offset: u32, ty| unsafe { Place::in_object(object.address() + offset as usize, ty) }.read();
         match class.metadata_link {
             None => {}
-            // SAFETY: the class has that field, with 0 or the address of metadata.
-            Some(MetadataLink::Address(offset)) => match unsafe { load(field(offset), Type::Int) } {
-                0 => {}
-                address => self.mark_arena(Arena::containing(address as u32)),
-            },
-            // SAFETY: the class has that field. A program may have put anything in it, so no address is followed.
-            Some(MetadataLink::Backtrace(offset)) => unsafe {
-                let frames = RawRef::new(load(field(offset), Type::Ref));
-                let Some(frames) = frames.filter(|it| it.class().element_type() == Some(Type::Long)) else { return };
-                for index in 0..frames.length() as usize {
-                    let word = load(frames.element_address(Type::Long, index), Type::Long);
-                    let address = backtrace::method_address_in(word as i64);
-                    if METADATA.contains(&(address as usize)) {
-                        self.mark_arena(Arena::containing(address));
-                    }
+            Some(MetadataLink::Address(offset)) => self.mark_address(read(offset, Type::Int).bits() as u32),
+            Some(MetadataLink::Backtrace(offset)) => {
+                let frames =
+                    read(offset, Type::Ref).object().filter(|it| it.class().element_type() == Some(Type::Long));
+                for word in (0..).map_while(|index| frames?.element(index)) {
+                    self.mark_address(method_address_in(word.read().bits() as i64));
                 }
-            },
+            }
         }
     }
 
-    fn mark_extent(&mut self, object: RawRef) {
+    /// It may be 0, or in a backtrace anything that a program has put there, so it is not followed.
+    #[inline(always)]
+    fn mark_address(&mut self, address: u32) {
+        if METADATA.contains(&(address as usize)) {
+            self.mark_arena(Arena::containing(address));
+        }
+    }
+
+    fn mark_extent(&mut self, object: RawRef<'n>) {
         let (mut word, end) = (word_of(object.address()), word_of(object.address() + object.size()));
         while word < end {
             let count = (64 - word % 64).min(end - word);
@@ -161,21 +172,20 @@ impl Marker {
     }
 }
 
-impl Tracer for Marker {
-    fn discovered(&mut self) -> &mut Discovered {
+impl<'n> Tracer<'n> for Marker<'n> {
+    fn discovered(&mut self) -> &mut Discovered<'n> {
         &mut self.discovered
     }
 
     #[inline(always)]
-    fn is_live(&self, object: RawRef) -> bool {
+    fn is_live(&self, object: RawRef<'n>) -> bool {
         let word = word_of(object.address());
         self.live_words[word / 64] >> (word % 64) & 1 != 0
     }
 
     #[inline(always)]
-    unsafe fn keep_alive(&mut self, slot: usize) {
-        // SAFETY: the caller's promise.
-        if let Some(object) = unsafe { RawRef::new(*(slot as *const u64)) } {
+    fn keep_alive(&mut self, slot: impl ReferenceSlot<'n>) {
+        if let Some(object) = slot.load() {
             self.mark(object);
         }
     }
@@ -185,10 +195,10 @@ impl Tracer for Marker {
             self.mark_extent(object);
             self.mark_metadata(object);
             let strong_referent = self.discovered.add(object);
-            // SAFETY: these are reference slots.
-            let mut keep = |slot| unsafe { self.keep_alive(slot) };
-            object.for_each_slot(&mut keep);
-            strong_referent.map(keep);
+            object.for_each_slot(|slot| self.keep_alive(slot));
+            if let Some(slot) = strong_referent {
+                self.keep_alive(slot);
+            }
         }
     }
 }

@@ -6,14 +6,15 @@
 //!
 //! Rebuilt objects wait for the next collection that comes anyway, unless there are many.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::allocate::BUFFER_SIZE;
-use super::{Cause, collect};
-use crate::java::exceptions;
-use crate::jit::assumptions;
-use crate::thread::Thread;
-use crate::{Result, fatal, stress, vm};
+use super::allocate::{Allocated, BUFFER_SIZE, HeapFull};
+use super::collect::{Cause, collect};
+use super::spaces::heap;
+use super::stress::collect_if_due;
+use crate::base::{fatal, flags};
+use crate::thread::{Debt, Thread};
 
 /// Between two polls a thread allocates what two methods do without a loop, which is seldom more than a kilobyte.
 pub(super) const RESERVE: usize = 32 << 20;
@@ -21,22 +22,11 @@ const OVERDRAWN_BUFFER_SIZE: usize = 256;
 /// Rebuilt objects may overdraw so much. A handler of `OutOfMemoryError` often starts by deoptimizing, and must run.
 const GRACE: usize = 1 << 20;
 
-#[derive(Clone, Copy)]
-pub(super) struct Debt {
-    /// The count of collections at the time.
-    seen: u64,
-    /// An address in the code that has allocated.
-    code: usize,
-}
-
-/// Zeroed memory in eden. The caller writes a header before the next safepoint. `code` is `None` for a rebuilt object.
-pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usize>) -> usize {
-    let (heap, buffer) = (&vm().heap, &thread.buffer);
-    if let Some(start) = buffer.take(size) {
-        return start;
-    }
+/// A new buffer of at least `size` bytes, from eden or else from its reserve.
+pub(super) fn take_or_overdraw(thread: &Thread, size: usize, code: Option<usize>) -> Range<usize> {
+    let (heap, buffer) = (heap(), &thread.buffer);
     // Under stress there is no buffer, so that the poll after each allocation may collect.
-    let is_stressed = vm().flags.runtime.scavenge_a_lot;
+    let is_stressed = flags().runtime.scavenge_a_lot;
     let wanted = if is_stressed { size } else { BUFFER_SIZE };
     let (start, taken) = heap.take_from_eden(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
         match code {
@@ -52,44 +42,43 @@ pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usi
     if is_stressed || buffer.debt.get().is_some() {
         thread.ask_to_collect();
     }
-    // SAFETY: the range was just taken from eden or its reserve.
-    unsafe { buffer.refill(start..start + taken, size) }
+    start..start + taken
+}
+
+/// The heap is still full after the collection that compiled code has asked for.
+pub struct Unpaid {
+    pub address_in_code: usize,
 }
 
 /// At a poll that `allocate_without_safepoint` has asked for.
-pub fn pay_overdraft(thread: &Thread) {
+pub fn pay_overdraft(thread: &Thread) -> std::result::Result<(), Unpaid> {
     match thread.buffer.debt.take() {
-        None if vm().flags.runtime.scavenge_a_lot => stress::at_allocation(thread),
-        None => {}
-        Some(Debt { seen, code }) if !makes_room(thread, seen) => assumptions::heap_is_full(thread, code),
-        Some(_) => {}
+        Some(Debt { seen, code }) if !makes_room(thread, seen) => return Err(Unpaid { address_in_code: code }),
+        None if flags().runtime.scavenge_a_lot => collect_if_due(thread),
+        _ => {}
     }
+    Ok(())
 }
 
 /// When the top frame is interpreted, and stands before an instruction. Returning through a stack of invalidated
 /// frames need not pass any poll or allocation. After an error, the frame must not go on.
 #[inline(always)]
-pub fn pay_for_rebuilt_objects(thread: &Thread) -> Result<()> {
+pub fn pay_for_rebuilt_objects(thread: &Thread) -> Allocated<()> {
     if thread.buffer.has_rebuilt_on_credit.get() { pay_beyond_grace(thread) } else { Ok(()) }
 }
 
 #[cold]
-fn pay_beyond_grace(thread: &Thread) -> Result<()> {
+fn pay_beyond_grace(thread: &Thread) -> Allocated<()> {
     thread.buffer.has_rebuilt_on_credit.set(false);
-    let heap = &vm().heap;
+    let heap = heap();
     let is_due =
         heap.eden_top.load(Relaxed) > heap.eden_end.load(Relaxed) + GRACE || heap.used() > heap.max_size + GRACE;
-    match is_due && !makes_room(thread, heap.collections.load(Relaxed)) {
-        true => {
-            Err(exceptions::out_of_memory(thread, "Java heap space: failed reallocation of scalar replaced objects"))
-        }
-        false => Ok(()),
-    }
+    if is_due && !makes_room(thread, heap.collections.load(Relaxed)) { Err(HeapFull) } else { Ok(()) }
 }
 
 fn makes_room(thread: &Thread, seen: u64) -> bool {
     let has_room = collect(thread, Cause::Allocation { size: 0, seen }).is_some();
-    if vm().heap.used() > vm().heap.max_size + RESERVE {
+    if heap().used() > heap().max_size + RESERVE {
         fatal("out of memory: the heap is overdrawn, and nothing can be collected");
     }
     has_room

@@ -1,13 +1,11 @@
 //! Soft, weak, final and phantom references, for both collections.
 
-use lanner_classfile::Type;
 use parking_lot::{Condvar, Mutex};
 
-use super::{Heap, Local, RawRef, load, store};
-use crate::class::{FieldRef, Strength};
-use crate::java::known::known;
+use super::spaces::{Heap, heap};
+use crate::model::{Strength, known};
+use crate::object::{HeapSlot, Local, RawRef, ReferenceSlot, RootSlot};
 use crate::thread::Thread;
-use crate::vm;
 
 /// Soft references are cleared only as the last step before `OutOfMemoryError`.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,51 +14,38 @@ pub(super) enum SoftPolicy {
     Clear,
 }
 
-pub(super) trait Tracer {
-    fn discovered(&mut self) -> &mut Discovered;
+pub(super) trait Tracer<'n> {
+    fn discovered(&mut self) -> &mut Discovered<'n>;
 
-    fn is_live(&self, object: RawRef) -> bool;
+    fn is_live(&self, object: RawRef<'n>) -> bool;
 
-    /// Makes the slot's object live, and the slot current.
-    ///
-    /// # Safety
-    /// `slot` is a reference slot of a live object or a global root.
-    unsafe fn keep_alive(&mut self, slot: usize);
+    /// Makes the slot's object live, and the slot current. The slot is a live object's, or a global root.
+    fn keep_alive(&mut self, slot: impl ReferenceSlot<'n>);
 
     /// Makes all that live objects strongly reach live.
     fn drain(&mut self);
 }
 
 /// The live references whose referents have not been followed.
-pub(super) struct Discovered {
+pub(super) struct Discovered<'n> {
     policy: SoftPolicy,
-    weak: Vec<RawRef>,
-    finalizers: Vec<RawRef>,
-    phantom: Vec<RawRef>,
+    weak: Vec<RawRef<'n>>,
+    finalizers: Vec<RawRef<'n>>,
+    phantom: Vec<RawRef<'n>>,
 }
 
-fn slot_of(reference: RawRef, field: FieldRef) -> usize {
-    reference.address() + field.offset as usize
-}
-
-#[inline(always)]
-pub(super) fn referent_slot(object: RawRef) -> Option<usize> {
-    object.class().strength.map(|_| slot_of(object, known().referent))
-}
-
-impl Discovered {
+impl<'n> Discovered<'n> {
     pub fn new(policy: SoftPolicy) -> Self {
         Discovered { policy, weak: Vec::new(), finalizers: Vec::new(), phantom: Vec::new() }
     }
 
     /// Takes note of a live object if it is a reference. Gives the referent's slot if that counts as strong.
     #[inline(always)]
-    pub fn add(&mut self, object: RawRef) -> Option<usize> {
-        // SAFETY: it is used only for a reference, which has the field.
-        let is_enqueued = || unsafe { load(slot_of(object, known().reference_next), Type::Ref) } != 0;
+    pub fn add(&mut self, object: RawRef<'n>) -> Option<HeapSlot<'n>> {
+        let is_enqueued = || object.slot(known().reference_next).load().is_some();
         match object.class().strength? {
-            Strength::Soft if self.policy == SoftPolicy::Keep => return referent_slot(object),
-            Strength::Final if is_enqueued() => return referent_slot(object),
+            Strength::Soft if self.policy == SoftPolicy::Keep => return object.referent_slot(),
+            Strength::Final if is_enqueued() => return object.referent_slot(),
             Strength::Soft | Strength::Weak => self.weak.push(object),
             Strength::Final => self.finalizers.push(object),
             Strength::Phantom => self.phantom.push(object),
@@ -69,62 +54,55 @@ impl Discovered {
     }
 }
 
-/// # Safety
-/// `slot` is a weak reference slot, and tracing has finished.
-pub(super) unsafe fn clear_if_dead(tracer: &mut impl Tracer, slot: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { if holds_dead(tracer, slot) { *(slot as *mut u64) = 0 } else { tracer.keep_alive(slot) } }
+/// For a weak slot, once tracing has finished.
+pub(super) fn clear_if_dead<'n>(tracer: &mut impl Tracer<'n>, slot: impl ReferenceSlot<'n>) {
+    if holds_dead(tracer, slot) { slot.store(None) } else { tracer.keep_alive(slot) }
 }
 
-/// # Safety
-/// `slot` is a reference slot.
-unsafe fn holds_dead(tracer: &impl Tracer, slot: usize) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe { RawRef::new(*(slot as *const u64)) }.is_some_and(|object| !tracer.is_live(object))
+fn holds_dead<'n>(tracer: &impl Tracer<'n>, slot: impl ReferenceSlot<'n>) -> bool {
+    slot.load().is_some_and(|object| !tracer.is_live(object))
 }
 
-/// Finishes tracing: clears or revives each referent that is not strongly reachable, and makes its reference pending.
-///
-/// # Safety
-/// The world is stopped, and the tracer has been given all roots.
-pub(super) unsafe fn process(heap: &Heap, tracer: &mut impl Tracer) {
-    let referent = |reference| slot_of(reference, known().referent);
-    // SAFETY: the discovered objects are live references, which have these fields.
-    unsafe {
-        let make_pending = |reference: RawRef| {
-            store(
-                slot_of(reference, known().reference_discovered),
-                Type::Ref,
-                heap.pending_references.raw().map_or(0, RawRef::bits),
-            );
-            heap.pending_references.set_raw(Some(reference));
-        };
-        let clear_dead = |tracer: &mut _, references: Vec<RawRef>| {
-            for reference in references {
-                if holds_dead(tracer, referent(reference)) {
-                    make_pending(reference);
-                }
-                clear_if_dead(tracer, referent(reference));
-            }
-        };
-        loop {
-            tracer.drain();
-            let weak = std::mem::take(&mut tracer.discovered().weak);
-            clear_dead(tracer, weak);
-            let finalizers = std::mem::take(&mut tracer.discovered().finalizers);
-            if finalizers.is_empty() {
-                break;
-            }
-            // All are judged before any is revived, since one finalizable object may hold another.
-            for &finalizer in finalizers.iter().filter(|&&finalizer| holds_dead(tracer, referent(finalizer))) {
-                store(slot_of(finalizer, known().reference_next), Type::Ref, finalizer.bits());
-                make_pending(finalizer);
-            }
-            finalizers.into_iter().for_each(|finalizer| tracer.keep_alive(referent(finalizer)));
+fn referent_of(reference: RawRef) -> HeapSlot {
+    reference.slot(known().referent)
+}
+
+/// Puts a reference at the head of those that wait to be enqueued.
+fn make_pending(heap: &Heap, reference: RawRef) {
+    let head = RootSlot::global(reference.token(), heap.pending_references.address());
+    reference.slot(known().reference_discovered).store(head.load());
+    head.store(Some(reference));
+}
+
+fn clear_dead<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>, references: Vec<RawRef<'n>>) {
+    for reference in references {
+        if holds_dead(tracer, referent_of(reference)) {
+            make_pending(heap, reference);
         }
-        let phantom = std::mem::take(&mut tracer.discovered().phantom);
-        clear_dead(tracer, phantom);
+        clear_if_dead(tracer, referent_of(reference));
     }
+}
+
+/// Finishes tracing, once the tracer has been given all roots: clears or revives each referent that is not strongly
+/// reachable, and makes its reference pending.
+pub(super) fn process<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>) {
+    loop {
+        tracer.drain();
+        let weak = std::mem::take(&mut tracer.discovered().weak);
+        clear_dead(heap, tracer, weak);
+        let finalizers = std::mem::take(&mut tracer.discovered().finalizers);
+        if finalizers.is_empty() {
+            break;
+        }
+        // All are judged before any is revived, since one finalizable object may hold another.
+        for &finalizer in finalizers.iter().filter(|&&finalizer| holds_dead(tracer, referent_of(finalizer))) {
+            finalizer.slot(known().reference_next).store(Some(finalizer));
+            make_pending(heap, finalizer);
+        }
+        finalizers.into_iter().for_each(|finalizer| tracer.keep_alive(referent_of(finalizer)));
+    }
+    let phantom = std::mem::take(&mut tracer.discovered().phantom);
+    clear_dead(heap, tracer, phantom);
 }
 
 static ANNOUNCED: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
@@ -137,7 +115,7 @@ pub(super) fn announce_pending() {
 }
 
 pub fn has_pending() -> bool {
-    vm().heap.pending_references.raw().is_some()
+    !heap().pending_references.is_null()
 }
 
 pub fn wait_for_pending(thread: &Thread) {
@@ -146,7 +124,8 @@ pub fn wait_for_pending(thread: &Thread) {
     }
 }
 
-pub fn take_pending() -> Option<Local> {
-    let list = &vm().heap.pending_references;
-    list.get().inspect(|_| list.set(None))
+pub fn take_pending(thread: &Thread) -> Option<Local> {
+    let list = thread.global(&heap().pending_references);
+    heap().pending_references.clear();
+    list
 }

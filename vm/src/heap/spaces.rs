@@ -3,17 +3,22 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use lanner_flags::Flags;
 use lanner_host::limits;
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
-use super::cards::CARD_SIZE;
 use super::overdraft::RESERVE;
-use super::{Global, RawRef};
-use crate::memory::{CARDS, HEAP_START, Mapping, PAGE, ROOTS, release_pages};
+use super::statistics::Statistics;
+use crate::base::{
+    CARDS, FORWARDED, Global, HEAP_START, METADATA, Mapping, PAGE, ROOTS, fatal, flags, prefer_huge_pages,
+    release_pages,
+};
+use crate::object::{CARD_SIZE, NoCollection, RawRef};
 
 const MB: usize = 1 << 20;
 const SMALLEST_HEAP: usize = 2 * MB;
@@ -49,7 +54,7 @@ pub(super) struct Spaces {
     pub survivors: Range<usize>,
     /// The size of the old generation at which a full collection is due.
     pub full_threshold: usize,
-    pub statistics: super::statistics::Statistics,
+    pub statistics: Statistics,
     wanted_eden: usize,
     eden_opened: Instant,
     last_full_collection: Instant,
@@ -86,14 +91,26 @@ impl Old {
 
     /// # Safety
     /// `card_start` is below `top`.
-    pub unsafe fn object_covering(&self, card_start: usize) -> RawRef {
+    pub unsafe fn object_covering<'n>(&self, card_start: usize) -> RawRef<'n> {
         // SAFETY: `allocate` wrote the entry.
         unsafe { RawRef::at(card_start - 8 * *self.start_entry(card_start) as usize) }
     }
 }
 
+static HEAP: OnceCell<Heap> = OnceCell::new();
+
+#[inline(always)]
+pub fn heap() -> &'static Heap {
+    HEAP.get().expect("the heap is reserved at start")
+}
+
+/// The error is for the user.
+pub fn reserve_heap() -> Result<(), String> {
+    HEAP.get_or_try_init(|| Heap::reserve(flags())).map(drop)
+}
+
 impl Heap {
-    pub fn reserve(flags: &Flags) -> Result<Heap, String> {
+    fn reserve(flags: &Flags) -> Result<Heap, String> {
         let (first_eden, chosen_eden) = (flags.runtime.new_size.0, flags.runtime.max_new_size.0);
         // Under `ulimit -v`, threads need the addresses more.
         let default_eden = (limits::address_space() / 32).clamp(USUAL_EDEN, LARGEST_EDEN);
@@ -121,8 +138,7 @@ impl Heap {
         let reserve = || -> io::Result<Mapping> {
             let cards = CARDS.start..CARDS.start + ((eden.end + RESERVE) / CARD_SIZE + 8).next_multiple_of(PAGE);
             [ROOTS, cards, HEAP_START..eden.end + RESERVE + PAGE].into_iter().try_for_each(Mapping::forever_at)?;
-            // SAFETY: this is only advice, about memory that was just mapped.
-            unsafe { libc::madvise(HEAP_START as *mut _, eden.end - HEAP_START, libc::MADV_HUGEPAGE) };
+            prefer_huge_pages(HEAP_START..eden.end);
             Mapping::anywhere((young_start - HEAP_START) / CARD_SIZE * 4)
         };
         let starts = reserve()
@@ -149,7 +165,7 @@ impl Heap {
                 eden_opened: Instant::now(),
                 last_full_collection: Instant::now(),
             }),
-            pending_references: Global::of_raw(None),
+            pending_references: Global::new(),
         })
     }
 
@@ -209,5 +225,35 @@ impl Heap {
         spaces.full_threshold = (2 * live).max(self.initial_size).min(ceiling);
         // SAFETY: nothing lives above the old generation's top.
         unsafe { release_pages(spaces.old.top.max(HEAP_START + spaces.full_threshold)..former_top) };
+    }
+}
+
+/// As a class, a length or a reference, this faults at once.
+const POISON: u8 = 0xDB;
+
+/// # Safety
+/// `range` is part of the heap, and nothing lives there.
+pub(super) unsafe fn poison(range: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { (range.start as *mut u8).write_bytes(POISON, range.len()) }
+}
+
+impl Spaces {
+    /// After a collection: the objects of the old generation, and those of the survivor space. Their headers are checked.
+    pub fn objects<'n>(&self, _: &'n NoCollection) -> [impl Iterator<Item = RawRef<'n>> + use<'n>; 2] {
+        [HEAP_START..self.old.top, self.survivors.clone()].map(|mut rest| {
+            std::iter::from_fn(move || {
+                if rest.is_empty() {
+                    return None;
+                }
+                // SAFETY: the address is in the heap, and the header is checked before anything follows it.
+                let (object, header) = unsafe { (RawRef::at(rest.start), *(rest.start as *const usize)) };
+                if !METADATA.contains(&(header >> 32)) || header as u32 & FORWARDED != 0 {
+                    fatal(format!("heap verification: the object at {:#x} has a damaged header", rest.start));
+                }
+                rest.start += object.size();
+                Some(object)
+            })
+        })
     }
 }

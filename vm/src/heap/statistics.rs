@@ -3,8 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::Heap;
-use super::spaces::Spaces;
+use super::spaces::{Heap, Spaces};
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {

@@ -4,79 +4,52 @@
 //! - every root and every reference slot holds null or the start of one of them;
 //! - a slot outside the young generation that points into it has a dirty card.
 
-use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::fmt::Display;
 
 use lanner_bytecode::BitSet;
 
-use super::cards::is_dirty;
-use super::references::referent_slot;
-use super::spaces::Spaces;
-use super::{Global, Heap, RawRef, Strong, Weak};
-use crate::fatal;
-use crate::layout::object::FORWARDED;
-use crate::memory::{HEAP_START, METADATA};
-use crate::thread::safepoint::World;
-
-/// As a class, a length or a reference, this faults at once.
-const POISON: u8 = 0xDB;
-
-/// # Safety
-/// `range` is part of the heap, and nothing lives there.
-pub(super) unsafe fn poison(range: Range<usize>) {
-    // SAFETY: the caller's promise.
-    unsafe { (range.start as *mut u8).write_bytes(POISON, range.len()) }
-}
-
-pub(super) fn objects(space: Range<usize>) -> impl Iterator<Item = RawRef> {
-    let mut next = space.start;
-    std::iter::from_fn(move || {
-        // SAFETY: the header is checked before anything follows it.
-        let object = space.contains(&next).then(|| unsafe { RawRef::at(next) })?;
-        // SAFETY: the address is in the heap.
-        let class = unsafe { *(next as *const usize) } >> 32;
-        if !METADATA.contains(&class) || object.status().load(Relaxed) & FORWARDED != 0 {
-            fatal(format!("heap verification: the object at {next:#x} has a damaged header"));
-        }
-        next += object.size();
-        Some(object)
-    })
-}
+use super::spaces::{Heap, Spaces};
+use crate::base::{Global, HEAP_START, fatal};
+use crate::object::{HeapSlot, RawRef, ReferenceSlot, Strong, Weak, global_slots, is_dirty};
+use crate::thread::World;
 
 pub(super) fn check(heap: &Heap, spaces: &Spaces, world: &World) {
-    let ranges = [HEAP_START..spaces.old.top, spaces.survivors.clone()];
-    let starts = ranges.clone().map(|range| {
-        let mut starts = BitSet::default();
-        objects(range.clone()).for_each(|object| _ = starts.insert((object.address() - range.start) / 8));
-        (range, starts)
-    });
-    let is_object = |address: usize| {
-        address.is_multiple_of(8)
-            && starts
-                .iter()
-                .any(|(range, starts)| range.contains(&address) && starts.contains((address - range.start) / 8))
-    };
-    let check_slot = |slot: usize, holder: &dyn std::fmt::Display| {
-        // SAFETY: each caller gives a reference slot in the heap or among the global roots.
-        let (target, is_dirty) = unsafe { (*(slot as *const usize), is_dirty(slot)) };
-        if target != 0 && !is_object(target) {
-            fatal(format!("heap verification: {holder} holds {target:#x} at {slot:#x}, which is no object"));
+    let token = world.token();
+    let firsts = [HEAP_START, spaces.survivors.start];
+    let mut starts = [BitSet::default(), BitSet::default()];
+    for (space, objects) in spaces.objects(token).into_iter().enumerate() {
+        for object in objects {
+            starts[space].insert((object.address() - firsts[space]) / 8);
         }
-        if target >= heap.young_start && slot < heap.young_start && !is_dirty {
+    }
+    let check_object = |object: RawRef, holder: &dyn Display| {
+        let address = object.address();
+        let starts_there =
+            |(first, starts): (&usize, &BitSet)| address >= *first && starts.contains((address - first) / 8);
+        if !address.is_multiple_of(8) || !firsts.iter().zip(&starts).any(starts_there) {
+            fatal(format!("heap verification: {holder} holds {address:#x}, which is no object"));
+        }
+    };
+    let check_slot = |slot: usize, target: Option<RawRef>, holder: &dyn Display| {
+        let Some(target) = target else { return };
+        check_object(target, &format_args!("{holder}, at {slot:#x},"));
+        if target.address() >= heap.young_start && slot < heap.young_start && !is_dirty(slot) {
             fatal(format!("heap verification: {holder} points to a young object from a clean card at {slot:#x}"));
         }
     };
-    Global::slots().step_by(8).for_each(|slot| check_slot(slot, &"a global root"));
-    for object in ranges.into_iter().flat_map(objects) {
-        let check = |slot| check_slot(slot, &object.class());
-        object.for_each_slot(check);
-        referent_slot(object).map(check);
+    for slot in global_slots(token, Global::slots()) {
+        check_slot(slot.address(), slot.load(), &"a global root");
     }
-    let check_root = |object: RawRef, holder: &str| match is_object(object.address()) {
-        true => object,
-        false => fatal(format!("heap verification: {holder} holds {:#x}, which is no object", object.address())),
+    for object in spaces.objects(token).into_iter().flatten() {
+        let check = |slot: HeapSlot| check_slot(slot.address(), slot.load(), &object.class());
+        object.for_each_slot(check);
+        object.referent_slot().into_iter().for_each(check);
+    }
+    let check_root = |object, holder: &str| {
+        check_object(object, &holder);
+        object
     };
     world.visit_roots(&mut |object| check_root(object, "a thread"));
-    Strong::update_all(|object| Some(check_root(object, "a handle")));
-    Weak::update_all(|object| Some(check_root(object, "a weak handle")));
+    Strong::update_all(token, |object| Some(check_root(object, "a handle")));
+    Weak::update_all(token, |object| Some(check_root(object, "a weak handle")));
 }

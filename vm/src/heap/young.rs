@@ -4,31 +4,30 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::cards::{mark_card, take_dirty};
-use super::references::{self, Discovered, SoftPolicy, Tracer, referent_slot};
-use super::spaces::{Old, Spaces};
-use super::{Global, Heap, RawRef, Strong, Weak};
-use crate::layout::object::{AGED, FORWARDED};
-use crate::memory::HEAP_START;
-use crate::thread::safepoint::World;
-use crate::vm;
+use super::references;
+use super::references::{Discovered, SoftPolicy, Tracer};
+use super::spaces::{Heap, Old, Spaces, poison};
+use crate::base::{AGED, FORWARDED, Global, HEAP_START, flags};
+use crate::object::{HeapSlot, RawRef, ReferenceSlot, Strong, Weak, global_slots, mark_card, take_dirty};
+use crate::thread::World;
 
 /// What was allocated near an object tends to be copied soon after it, so memory this far to each side is fetched.
 const NEIGHBOURHOOD: isize = 512;
 
-struct Copier<'a> {
+struct Copier<'a, 'n> {
     young_start: usize,
     old: &'a mut Old,
     /// The survivor space being filled, and its free part.
     destination: Range<usize>,
     free: Range<usize>,
     /// Slots of copied objects that still point to young objects.
-    pending: Vec<usize>,
-    discovered: Discovered,
+    pending: Vec<HeapSlot<'n>>,
+    discovered: Discovered<'n>,
 }
 
 /// Returns the bytes that survived.
 pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_all: bool) -> usize {
+    let token = world.token();
     let start = heap.young_start + if spaces.survivors.start == heap.young_start { heap.survivor_size } else { 0 };
     let destination = start..start + if promote_all { 0 } else { heap.survivor_capacity() };
     let old_top = spaces.old.top;
@@ -45,29 +44,29 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_a
         take_dirty(HEAP_START..old_top, |card| copier.scan_card(card));
         // Objects promoted meanwhile may have marked the last card before it was cleaned.
         mark_card(old_top);
-        take_dirty(Global::slots(), |card| card.step_by(8).for_each(|slot| copier.keep_alive(slot)));
-        Strong::update_young(heap.young_start, |object| Some(copier.new_place(object)));
+        take_dirty(Global::slots(), |card| global_slots(token, card).for_each(|slot| copier.keep_alive(slot)));
+        Strong::update_young(token, heap.young_start, |object| Some(copier.new_place(object)));
         world.visit_roots(&mut |object| copier.new_place(object));
         references::process(heap, &mut copier);
-        Weak::update_young(heap.young_start, |object| copier.is_live(object).then(|| copier.new_place(object)));
+        Weak::update_young(token, heap.young_start, |object| copier.is_live(object).then(|| copier.new_place(object)));
     }
     let survivors = start..copier.free.start;
     let emptied = [std::mem::replace(&mut spaces.survivors, survivors), heap.eden.start..heap.eden_top.load(Relaxed)];
-    if vm().flags.runtime.scavenge_a_lot {
+    if flags().runtime.scavenge_a_lot {
         // SAFETY: nothing lives there any more.
-        emptied.into_iter().for_each(|range| unsafe { super::verify::poison(range) });
+        emptied.into_iter().for_each(|range| unsafe { poison(range) });
     }
     spaces.survivors.len() + spaces.old.top - old_top
 }
 
-impl Copier<'_> {
+impl<'n> Copier<'_, 'n> {
     #[inline(always)]
     fn is_condemned(&self, address: usize) -> bool {
         address >= self.young_start && !self.destination.contains(&address)
     }
 
     /// Copies the object if it is young and has no copy yet.
-    fn new_place(&mut self, object: RawRef) -> RawRef {
+    fn new_place(&mut self, object: RawRef<'n>) -> RawRef<'n> {
         // SAFETY: it is condemned.
         if self.is_condemned(object.address()) { unsafe { self.evacuate(object) } } else { object }
     }
@@ -81,7 +80,7 @@ impl Copier<'_> {
             while object.address() < card.end {
                 object.for_each_slot_in(card.clone(), |slot| self.keep_alive(slot));
                 // An old reference is not known to be live, so its referent waits for a full collection.
-                if let Some(slot) = referent_slot(object).filter(|slot| card.contains(slot)) {
+                if let Some(slot) = object.referent_slot().filter(|slot| card.contains(&slot.address())) {
                     self.keep_alive(slot);
                 }
                 object = RawRef::at(object.address() + object.size());
@@ -93,7 +92,7 @@ impl Copier<'_> {
     /// # Safety
     /// `object` is condemned.
     #[inline(always)]
-    unsafe fn evacuate(&mut self, object: RawRef) -> RawRef {
+    unsafe fn evacuate(&mut self, object: RawRef<'n>) -> RawRef<'n> {
         let from = object.address() as *mut u64;
         // SAFETY: the copy goes to free space of the object's size, and the original keeps all but its header.
         unsafe {
@@ -116,7 +115,8 @@ impl Copier<'_> {
             _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(-NEIGHBOURHOOD).cast());
             copy.for_each_slot(|slot| {
                 // A load from the copy would have to wait for its wider stores.
-                let target = *from.byte_add(slot - address) as usize;
+                let original = HeapSlot::at(object.address() + (slot.address() - address));
+                let target = original.load().map_or(0, RawRef::address);
                 if target >= self.young_start {
                     _mm_prefetch::<_MM_HINT_T0>(target as *const i8);
                     self.pending.push(slot);
@@ -151,33 +151,33 @@ unsafe fn copy_object(from: *const u64, to: *mut u64, size: usize) {
     }
 }
 
-impl Tracer for Copier<'_> {
-    fn discovered(&mut self) -> &mut Discovered {
+impl<'n> Tracer<'n> for Copier<'_, 'n> {
+    fn discovered(&mut self) -> &mut Discovered<'n> {
         &mut self.discovered
     }
 
-    fn is_live(&self, object: RawRef) -> bool {
+    fn is_live(&self, object: RawRef<'n>) -> bool {
         !self.is_condemned(object.address()) || object.status().load(Relaxed) & FORWARDED != 0
     }
 
     #[inline(always)]
-    unsafe fn keep_alive(&mut self, slot: usize) {
-        // SAFETY: the caller's promise.
+    fn keep_alive(&mut self, slot: impl ReferenceSlot<'n>) {
+        let Some(mut target) = slot.load() else { return };
+        // SAFETY: only a condemned object is evacuated. The slot is in the heap or a global root, and its card is seen to.
         unsafe {
-            let target = &mut *(slot as *mut usize);
-            if self.is_condemned(*target) {
-                *target = self.evacuate(RawRef::at(*target)).address();
+            if self.is_condemned(target.address()) {
+                target = self.evacuate(target);
+                slot.relocate(target);
             }
-            if *target >= self.young_start && slot < self.young_start {
-                mark_card(slot);
+            if target.address() >= self.young_start && slot.address() < self.young_start {
+                mark_card(slot.address());
             }
         }
     }
 
     fn drain(&mut self) {
         while let Some(slot) = self.pending.pop() {
-            // SAFETY: only reference slots are pushed.
-            unsafe { self.keep_alive(slot) };
+            self.keep_alive(slot);
         }
     }
 }

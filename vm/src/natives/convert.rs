@@ -4,15 +4,12 @@ use std::ffi::{CStr, c_char};
 
 use lanner_classfile::text;
 
-use super::jni;
-use crate::Result;
-use crate::class::{ClassRef, FieldRef, MethodRef};
-use crate::heap::{Local, Primitive};
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::memory::Meta;
-use crate::thread::Thread;
+use super::jni::TAG_BITS;
+use crate::base::Meta;
+use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known};
+use crate::object::{Local, Primitive, RawRef, ReferenceSlot, RootSlot, Value};
+use crate::runtime::Throw;
+use crate::thread::{Result, Thread};
 
 /// A parameter. A type that has no null makes null a `NullPointerException`.
 pub trait Argument: Sized {
@@ -53,9 +50,9 @@ arguments! {
     i64, 2, |raw: i64| raw as u64, |_, bits| Ok(bits as i64);
     f64, 2, |raw: f64| raw.to_bits(), |_, bits| Ok(f64::from_bits(bits));
     usize, 2, |raw: usize| raw as u64, |_, bits| Ok(bits as usize);
-    Option<Local>, 1, |raw: usize| jni::resolve(raw), |_, bits| Ok(Local::from_bits(bits));
-    Local, 1, |raw: usize| jni::resolve(raw), |thread, bits| thread.non_null(Local::from_bits(bits));
-    ClassRef, 1, |raw: usize| jni::resolve(raw), |thread, bits| as_class(thread, Local::from_slot(thread, bits)?);
+    Option<Local>, 1, |raw: usize| resolve(raw), |_, bits| Ok(Local::from_bits(bits));
+    Local, 1, |raw: usize| resolve(raw), |thread, bits| thread.non_null(Local::from_bits(bits));
+    ClassRef, 1, |raw: usize| resolve(raw), |thread, bits| as_class(thread, Local::from_slot(thread, bits)?);
     MethodRef, 1, |raw: usize| raw as u64, |thread, bits| thread.non_null(Meta::from_address(bits as u32));
     FieldRef, 1, |raw: usize| raw as u64, |thread, bits| thread.non_null(Meta::from_address(bits as u32));
     Option<String>, 1, |raw: *const c_char| raw as u64, |_, bits| Ok((bits != 0).then(|| c_text(bits as *const c_char)));
@@ -85,33 +82,49 @@ pub unsafe fn c_text(start: *const c_char) -> String {
 #[repr(C)]
 pub struct AnyResult(u64, f64);
 
-impl From<usize> for Value {
-    fn from(address: usize) -> Self {
-        Value::Bits(address as u64)
+/// What a native function gives.
+pub trait Returned {
+    fn into_value(self, thread: &Thread) -> Value;
+}
+
+impl<T: Into<Value>> Returned for T {
+    #[inline]
+    fn into_value(self, _: &Thread) -> Value {
+        self.into()
     }
 }
 
-impl From<Option<ClassRef>> for Value {
-    fn from(class: Option<ClassRef>) -> Self {
-        class.map(|class| class.mirror()).into()
+impl Returned for ClassRef {
+    fn into_value(self, thread: &Thread) -> Value {
+        thread.mirror(self).into()
+    }
+}
+
+impl Returned for Option<ClassRef> {
+    fn into_value(self, thread: &Thread) -> Value {
+        self.map(|class| thread.mirror(class)).into()
     }
 }
 
 /// Runs the body of a function that C called. On an exception its result is 0.
 ///
 /// Libraries make calls with an exception pending, although JNI forbids most. It is put aside, and stays if none follows.
-pub fn from_c<T: Into<Value>>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
+pub fn from_c<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
     from_c_with_pending(thread, || {
-        let earlier = thread.check_pending().err().map(|thrown| thread.catch(thrown));
+        let earlier = thread.take_pending();
         let result = body();
-        earlier.filter(|_| thread.check_pending().is_ok()).inspect(|earlier| _ = thread.throw_object(earlier));
+        if let Some(earlier) = earlier
+            && thread.check_pending().is_ok()
+        {
+            thread.throw_object(&earlier);
+        }
         result
     })
 }
 
-pub fn from_c_with_pending<T: Into<Value>>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
+pub fn from_c_with_pending<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
     thread.jni.entered(thread, || {
-        let bits = match body().map(Into::into) {
+        let bits = match body().map(|result| result.into_value(thread)) {
             Ok(Value::Bits(bits)) => bits,
             Ok(Value::Ref(object)) => thread.jni.add(object) as u64,
             Err(_) => 0,
@@ -136,7 +149,7 @@ macro_rules! c_functions {
             thread: &$crate::thread::Thread,
             $($raw: <$ty as $crate::natives::convert::Argument>::Raw),*
         ) -> $crate::natives::convert::AnyResult {
-            fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::Result<$result> $body
+            fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::thread::Result<$result> $body
             $crate::natives::convert::from_c(thread, || {
                 // SAFETY: JNI requires valid arguments of its callers.
                 body(thread, $(unsafe {
@@ -156,21 +169,46 @@ macro_rules! jvm_functions {
 /// Defines `find`, which gives one class's built-in methods by name. A receiver is the first parameter.
 macro_rules! builtins {
     ($find:ident { $($(#[$doc:meta])* fn $($name:ident)|+ ($thread:pat_param $(, $parameter:tt: $ty:ty)* $(,)?) -> $result:ty $body:block)* }) => {
-        pub fn $find(name: &str) -> Option<$crate::natives::builtin::Builtin> {
+        pub fn $find(name: &str) -> Option<$crate::natives::convert::Builtin> {
             Some(match name {
                 $($(stringify!($name))|+ => |thread, _, _slots| {
                     #[allow(clippy::too_many_arguments)]
-                    fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::Result<$result> $body
+                    fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::thread::Result<$result> $body
                     let mut _next = _slots;
                     // SAFETY: the parameters are those of the method's descriptor.
                     body(thread, $(unsafe {
                         let bits = *_next;
                         _next = _next.add(<$ty as $crate::natives::convert::Argument>::SLOTS);
                         <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
-                    }?),*).map(Into::into)
+                    }?),*).map(|result| $crate::natives::convert::Returned::into_value(result, thread))
                 },)*
                 _ => return None,
             })
         }
     };
+}
+
+/// # Safety
+/// The pointer is to the method's argument slots, which are roots.
+pub type Builtin = unsafe fn(&Thread, MethodRef, *mut u64) -> Result<Value>;
+
+/// The address of the object that a JNI reference names, or 0.
+///
+/// # Safety
+/// `handle` is null or a live JNI reference, and the thread is running.
+pub unsafe fn resolve(handle: usize) -> u64 {
+    if handle == 0 {
+        return 0;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { RootSlot::at((handle & !TAG_BITS) as *mut u64) }.load().map_or(0, RawRef::bits)
+}
+
+/// C functions that take no `JNIEnv`, exported under their names. Their parameters have types that need no promise.
+macro_rules! exported {
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:tt: $ty:ty),*) -> $result:ty $body:block)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($parameter: $ty),*) -> $result $body
+    )*};
 }

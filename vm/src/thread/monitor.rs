@@ -9,16 +9,26 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Thread;
+use super::stack::frame::Frame;
+use super::state::Thread;
 use super::waker::{INTERRUPT, MONITOR, Status, deadline_after};
-use crate::Result;
-use crate::heap::{self, Local, RawRef, Visitor};
-use crate::java::exceptions::not_monitor_owner;
-use crate::layout::object::{CONTENDED, LOCKED};
-use crate::layout::thread::RECURSIVE;
+use crate::base::{CONTENDED, LOCKED};
+use crate::model::MethodRef;
+use crate::object::{Local, NoCollection, RawRef, ReferenceSlot, RootSlot, Visitor};
 
 const BUCKETS: usize = 256;
 const SPINS: usize = 100;
+/// Added to the entry of a lock that the thread already held. Popping such an entry is the whole unlock.
+pub const RECURSIVE: u64 = 1;
+
+/// Why a wait, a notification or an exit has failed.
+#[derive(Debug, PartialEq)]
+pub enum MonitorFault {
+    NotOwner,
+    Interrupted,
+}
+
+type Outcome = std::result::Result<(), MonitorFault>;
 
 #[derive(Default)]
 #[repr(C)]
@@ -66,46 +76,51 @@ impl LockStack {
         });
     }
 
-    /// How many entries are above the topmost for `object`.
-    fn find(&self, object: RawRef) -> Option<usize> {
-        self.with_entries(|entries| entries.iter().rev().position(|entry| entry.get() & !RECURSIVE == object.bits()))
+    /// How many entries are above the topmost for the object at this address.
+    fn find(&self, object: u64) -> Option<usize> {
+        self.with_entries(|entries| entries.iter().rev().position(|entry| entry.get() & !RECURSIVE == object))
     }
 
     /// Bottom first. The thread is this one, or is stopped.
-    pub(super) fn objects(&self) -> Vec<Local> {
+    pub fn objects(&self) -> Vec<Local> {
         // SAFETY: an entry is a reference, but for its tag.
         let object = |entry: &Cell<u64>| unsafe { Local::from_bits(entry.get() & !RECURSIVE) };
         self.with_entries(|entries| entries.iter().filter_map(object).collect())
     }
 
-    pub(super) fn native_objects(&self) -> Vec<Local> {
+    pub fn native_objects(&self) -> Vec<Local> {
         self.native.borrow().clone()
     }
 
-    fn is_native(&self, object: RawRef) -> bool {
-        self.native.borrow().iter().any(|held| held.raw() == object)
+    fn is_native(&self, object: u64) -> bool {
+        self.native.borrow().iter().any(|held| held.bits() == object)
     }
 
     /// Gives the lowest entry for `object` this mark or none, and says whether there is one.
-    fn mark_lowest(&self, object: RawRef, mark: u64) -> bool {
-        let is_for_it = |entry: &&Cell<u64>| entry.get() & !RECURSIVE == object.bits();
+    fn mark_lowest(&self, object: u64, mark: u64) -> bool {
         self.with_entries(|entries| {
-            entries.iter().find(is_for_it).map(|entry| entry.set(object.bits() | mark)).is_some()
+            let Some(entry) = entries.iter().find(|entry| entry.get() & !RECURSIVE == object) else { return false };
+            entry.set(object | mark);
+            true
         })
     }
 
-    pub fn holds(&self, object: RawRef) -> bool {
-        object.status().load(Relaxed) & LOCKED != 0 && (self.find(object).is_some() || self.is_native(object))
+    fn has_entry_for(&self, object: u64) -> bool {
+        self.find(object).is_some() || self.is_native(object)
+    }
+
+    pub fn holds(&self, object: &Local) -> bool {
+        object.with_raw(is_locked) && self.has_entry_for(object.bits())
     }
 
     /// # Safety
     /// The world is stopped.
-    pub(super) unsafe fn visit(&self, visitor: &mut Visitor) {
+    pub(super) unsafe fn visit(&self, visitor: &mut Visitor<'_, '_>) {
         self.with_entries(|entries| {
             for entry in entries {
                 let mut object = entry.get() & !RECURSIVE;
                 // SAFETY: an entry is a reference, but for its mark.
-                unsafe { heap::visit_slot(&mut object, visitor) };
+                unsafe { RootSlot::at(&raw mut object) }.visit(visitor);
                 entry.set(object | entry.get() & RECURSIVE);
             }
         });
@@ -123,7 +138,7 @@ struct Waiter {
 
 impl Waiter {
     fn new(thread: &Thread, object: &Local, is_entering: bool) -> Waiter {
-        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.slot().as_ptr() as usize, is_entering }
+        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.root_address(), is_entering }
     }
 
     /// Only for its waker and its status, and only while the queue is locked.
@@ -132,9 +147,10 @@ impl Waiter {
         unsafe { &*(self.thread as *const Thread) }
     }
 
-    fn is_for(&self, object: RawRef, entering: bool) -> bool {
+    fn is_for(&self, object: u64, entering: bool) -> bool {
         // SAFETY: a waiter leaves its queue before its root is dropped, and only the collector writes the root.
-        self.is_entering == entering && unsafe { *(self.root as *const u64) } == object.bits()
+        self.is_entering == entering
+            && unsafe { RootSlot::at(self.root as *mut u64) }.load().map(RawRef::bits) == Some(object)
     }
 }
 
@@ -143,16 +159,26 @@ fn queue_of(object: RawRef) -> MutexGuard<'static, Vec<Waiter>> {
     QUEUES[object.identity_hash() as usize % BUCKETS].lock()
 }
 
+fn is_locked(object: RawRef) -> bool {
+    object.status().load(Relaxed) & LOCKED != 0
+}
+
 fn try_acquire(object: RawRef) -> bool {
     object.status().fetch_update(Acquire, Relaxed, |status| (status & LOCKED == 0).then_some(status | LOCKED)).is_ok()
 }
 
 fn spin_to_acquire(object: RawRef) -> bool {
-    (0..SPINS).inspect(|_| std::hint::spin_loop()).any(|_| try_acquire(object))
+    for _ in 0..SPINS {
+        std::hint::spin_loop();
+        if try_acquire(object) {
+            return true;
+        }
+    }
+    false
 }
 
 fn acquire(thread: &Thread, object: &Local) {
-    if !spin_to_acquire(object.raw()) {
+    if !object.with_raw(spin_to_acquire) {
         thread.begin_pause(Status::Blocked);
         queue_to_acquire(thread, object);
         thread.set_status(Status::Runnable);
@@ -160,19 +186,19 @@ fn acquire(thread: &Thread, object: &Local) {
 }
 
 fn queue_to_acquire(thread: &Thread, object: &Local) {
-    thread.awaited.set(object.bits());
+    thread.awaited.set(object);
     loop {
-        let mut queue = queue_of(object.raw());
+        let mut queue = object.with_raw(queue_of);
         let contend = |status| (status & LOCKED != 0).then_some(status | CONTENDED);
-        if object.raw().status().fetch_update(Relaxed, Relaxed, contend).is_ok() {
+        if object.with_raw(|object| object.status().fetch_update(Relaxed, Relaxed, contend).is_ok()) {
             queue.push(Waiter::new(thread, object, true));
             drop(queue);
             thread.await_signal(MONITOR, None);
         } else {
             drop(queue);
         }
-        if spin_to_acquire(object.raw()) {
-            return thread.awaited.set(0);
+        if object.with_raw(spin_to_acquire) {
+            return thread.awaited.clear();
         }
     }
 }
@@ -187,17 +213,20 @@ fn release(object: RawRef) {
         return;
     }
     let mut queue = queue_of(object);
-    let next = queue.iter().position(|waiter| waiter.is_for(object, true)).map(|index| queue.remove(index));
-    let has_more = queue.iter().any(|waiter| waiter.is_for(object, true));
+    let next = queue.iter().position(|waiter| waiter.is_for(object.bits(), true)).map(|index| queue.remove(index));
+    let has_more = queue.iter().any(|waiter| waiter.is_for(object.bits(), true));
     object.status().fetch_and(!(LOCKED | if has_more { 0 } else { CONTENDED }), Release);
-    next.map(|next| next.thread().waker).inspect(|waker| waker.signal(MONITOR));
+    if let Some(next) = next {
+        next.thread().waker.signal(MONITOR);
+    }
 }
 
-/// May reach a safepoint.
-pub fn enter_raw(thread: &Thread, object: RawRef) {
+/// # Safety
+/// It may reach a safepoint, so the caller uses no raw reference afterwards.
+pub unsafe fn enter_raw(thread: &Thread, object: RawRef) {
     if try_acquire(object) {
         thread.locks.push(object.bits());
-    } else if thread.locks.holds(object) {
+    } else if thread.locks.has_entry_for(object.bits()) {
         thread.locks.push(object.bits() | RECURSIVE);
     } else {
         let object = Local::of(object);
@@ -222,7 +251,9 @@ fn exit_entry(thread: &Thread, above: usize) {
 
 /// Exits the object's monitor if it is among the top `entered` entries, and says whether it was.
 pub fn exit_raw(thread: &Thread, object: RawRef, entered: usize) -> bool {
-    thread.locks.find(object).filter(|&above| above < entered).map(|above| exit_entry(thread, above)).is_some()
+    let Some(above) = thread.locks.find(object.bits()).filter(|&above| above < entered) else { return false };
+    exit_entry(thread, above);
+    true
 }
 
 pub fn exit_top(thread: &Thread, count: usize) {
@@ -230,7 +261,8 @@ pub fn exit_top(thread: &Thread, count: usize) {
 }
 
 pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce() -> T) -> T {
-    enter_raw(thread, object.raw());
+    // SAFETY: the reference is not used again.
+    unsafe { enter_raw(thread, object.raw(NoCollection::unchecked())) };
     let result = operation();
     exit_top(thread, 1);
     result
@@ -238,69 +270,92 @@ pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce()
 
 /// Lets other threads have a monitor that this one holds, until `operation` ends.
 pub fn released(thread: &Thread, object: &Local, operation: impl FnOnce()) {
-    release(object.raw());
+    object.with_raw(release);
     operation();
     acquire(thread, object);
 }
 
 pub fn enter_from_native(thread: &Thread, object: Local) {
-    if !thread.locks.is_native(object.raw()) && !thread.locks.mark_lowest(object.raw(), RECURSIVE) {
+    if !thread.locks.is_native(object.bits()) && !thread.locks.mark_lowest(object.bits(), RECURSIVE) {
         acquire(thread, &object);
     }
     thread.locks.native.borrow_mut().push(object);
 }
 
-pub fn exit_from_native(thread: &Thread, object: &Local) -> Result<()> {
+pub fn exit_from_native(thread: &Thread, object: &Local) -> Outcome {
     let index = thread.locks.native.borrow().iter().rposition(|held| held == object);
-    let index = index.ok_or_else(|| not_monitor_owner(thread))?;
+    let index = index.ok_or(MonitorFault::NotOwner)?;
     thread.locks.native.borrow_mut().remove(index);
-    if !thread.locks.is_native(object.raw()) && !thread.locks.mark_lowest(object.raw(), 0) {
-        release(object.raw());
+    if !thread.locks.is_native(object.bits()) && !thread.locks.mark_lowest(object.bits(), 0) {
+        object.with_raw(release);
     }
     Ok(())
 }
 
-pub(super) fn exit_all_native(thread: &Thread) {
+pub fn exit_all_native(thread: &Thread) {
     thread.locks.native_objects().iter().for_each(|object| _ = exit_from_native(thread, object));
 }
 
-fn check_owner(thread: &Thread, object: &Local) -> Result<()> {
-    if thread.locks.holds(object.raw()) { Ok(()) } else { Err(not_monitor_owner(thread)) }
+fn check_owner(thread: &Thread, object: &Local) -> Outcome {
+    if thread.locks.holds(object) { Ok(()) } else { Err(MonitorFault::NotOwner) }
 }
 
 /// `Object.wait`. The lock stack keeps its entries meanwhile.
-pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Result<()> {
+pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outcome {
     check_owner(thread, object)?;
-    thread.check_interrupt(None)?;
+    thread.check_interrupt().map_err(|_| MonitorFault::Interrupted)?;
     thread.begin_pause(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
-    queue_of(object.raw()).push(Waiter::new(thread, object, false));
-    release(object.raw());
+    object.with_raw(queue_of).push(Waiter::new(thread, object, false));
+    object.with_raw(release);
     let deadline = timeout.and_then(deadline_after);
-    thread.awaited.set(object.bits());
+    thread.awaited.set(object);
     while thread.await_signal(MONITOR | INTERRUPT, deadline) == INTERRUPT && !thread.is_interrupted() {}
-    thread.awaited.set(0);
-    let mut queue = queue_of(object.raw());
+    thread.awaited.clear();
+    let mut queue = object.with_raw(queue_of);
     let own = queue.iter().position(|waiter| std::ptr::eq(waiter.thread(), thread));
     let was_notified = own.is_none_or(|index| queue.remove(index).is_entering);
     thread.waker.clear(MONITOR);
     drop(queue);
     if !was_notified {
         acquire(thread, object);
-    } else if !spin_to_acquire(object.raw()) {
+    } else if !object.with_raw(spin_to_acquire) {
         queue_to_acquire(thread, object);
     }
     thread.set_status(Status::Runnable);
     // A notification is not lost to an interrupt: the interrupt stays set instead.
-    if was_notified { Ok(()) } else { thread.check_interrupt(None) }
+    if was_notified { Ok(()) } else { thread.check_interrupt().map_err(|_| MonitorFault::Interrupted) }
 }
 
 /// Moves up to `count` waiting threads to the queue for the lock.
-pub fn notify(thread: &Thread, object: &Local, count: usize) -> Result<()> {
+pub fn notify(thread: &Thread, object: &Local, count: usize) -> Outcome {
     check_owner(thread, object)?;
-    for waiter in queue_of(object.raw()).iter_mut().filter(|waiter| waiter.is_for(object.raw(), false)).take(count) {
+    for waiter in object.with_raw(queue_of).iter_mut().filter(|waiter| waiter.is_for(object.bits(), false)).take(count)
+    {
         waiter.is_entering = true;
         waiter.thread().begin_pause(Status::Blocked);
-        object.raw().status().fetch_or(CONTENDED, Relaxed);
+        object.with_raw(|object| object.status().fetch_or(CONTENDED, Relaxed));
     }
     Ok(())
+}
+
+/// Enters the monitor of a synchronized method that has just got its frame. May reach a safepoint.
+///
+/// # Safety
+/// The frame's first local is the receiver, if there is one.
+#[inline(always)]
+pub unsafe fn take_own_monitor(thread: &Thread, frame: &Frame, method: MethodRef) {
+    if !method.access.is_synchronized() {
+        return;
+    }
+    // SAFETY: the caller's promise, and the reference is not used after the entry.
+    unsafe {
+        let object = match method.access.is_static() {
+            true => NoCollection::unchecked().global(&method.holder.mirror),
+            false => RootSlot::at(frame.locals).load(),
+        };
+        if let Some(object) = object {
+            enter_raw(thread, object);
+            frame.locks.set(1);
+        }
+    }
 }

@@ -2,16 +2,20 @@
 //!
 //! No thread reaches a safepoint while it holds a Rust lock that a running thread may want.
 
+use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{CURRENT, Thread};
-use crate::events::{self, Event};
-use crate::heap::Visitor;
-use crate::java::known::known;
-use crate::vm;
+use super::state::Thread;
+use super::upcalls::upcalls;
+use crate::base::{flags, signals};
+use crate::event;
+use crate::event::Event;
+use crate::model::known;
+use crate::object::{NoCollection, Visitor};
 
 /// The bits of `Thread::poll`: another thread wants this one to stop, this one owes a collection, and its compiled code
 /// is only to call the VM.
@@ -27,15 +31,29 @@ unsafe impl Send for World {}
 
 static WORLD: Mutex<World> = Mutex::new(World(Vec::new()));
 
+/// What the threads that have ended allocated.
+static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
+
 impl World {
+    /// No other collection can start. Only the collector itself, which is private to `heap`, moves objects meanwhile.
+    pub fn token(&self) -> &NoCollection {
+        // SAFETY: as the comment says.
+        unsafe { NoCollection::unchecked() }
+    }
+
+    /// By all threads, those that have ended included.
+    pub fn allocated_bytes(&self) -> usize {
+        self.threads().map(|it| it.buffer.allocated_bytes()).sum::<usize>() + ALLOCATED_BY_ENDED.load(Relaxed)
+    }
+
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
         // SAFETY: a thread leaves the list before it is freed.
         self.0.iter().map(|&thread| unsafe { &*thread })
     }
 
-    pub fn visit_roots(&self, visitor: &mut Visitor) {
+    pub fn visit_roots<'n>(&'n self, visitor: &mut Visitor<'_, 'n>) {
         // SAFETY: only `stop_the_world` lends the `World` out.
-        self.threads().for_each(|thread| unsafe { thread.visit_roots(visitor) });
+        self.threads().for_each(|thread| unsafe { thread.visit_roots(self.token(), visitor) });
     }
 }
 
@@ -44,8 +62,18 @@ pub struct Exclusion {
     _guard: MutexGuard<'static, World>,
 }
 
+impl Deref for Exclusion {
+    type Target = NoCollection;
+
+    fn deref(&self) -> &NoCollection {
+        // SAFETY: the token borrows the lock that every safepoint needs.
+        unsafe { NoCollection::unchecked() }
+    }
+}
+
 /// For a thread that is not a Java thread, and must read objects or roots.
 pub fn exclude() -> Exclusion {
+    assert!(Thread::current_address().is_null(), "a Java thread could reach a safepoint while it excludes them");
     Exclusion { _guard: WORLD.lock() }
 }
 
@@ -57,7 +85,7 @@ pub fn is_any_running() -> bool {
 /// `purpose` names the safepoint in the log.
 pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());
-    let (start, flags) = (Instant::now(), &vm().flags.logs);
+    let (start, flags) = (Instant::now(), &flags().logs);
     let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
     others().for_each(|other| other.ask(STOP));
     let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
@@ -76,14 +104,17 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
         other.stack_limit.store(other.true_stack_limit, Relaxed);
         other.poll.fetch_and(!STOP, Release);
     }
-    events::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
+    event::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
     result
 }
 
 /// For the end of the process. It waits for no thread, and not long for another's safepoint, since either may hang.
 pub fn stop_for_good() {
     if let Some(world) = WORLD.try_lock_for(Duration::from_millis(100)) {
-        world.threads().filter(|&other| !std::ptr::eq(other, CURRENT.get())).for_each(|other| other.ask(STOP));
+        world
+            .threads()
+            .filter(|&other| !std::ptr::eq(other, Thread::current_address()))
+            .for_each(|other| other.ask(STOP));
         std::mem::forget(world);
     }
 }
@@ -100,15 +131,19 @@ fn report_late<'a>(threads: impl Iterator<Item = &'a Thread>) {
     let threads: Vec<_> =
         late.map(|thread| describe(thread).unwrap_or_else(|| "a thread without a name".into())).collect();
     if !threads.is_empty() {
-        events::emit(Event::SafepointLate { threads: &threads });
+        event::emit(Event::SafepointLate { threads: &threads });
     }
 }
 
 impl Thread {
     /// Makes this the current thread, running.
-    pub(super) fn attach(&self) {
-        crate::signals::unblock_faults();
-        CURRENT.set(self);
+    ///
+    /// # Safety
+    /// It stays where it is until `detach`.
+    pub(super) unsafe fn attach(&self) {
+        signals::unblock_faults();
+        // SAFETY: the caller's promise.
+        unsafe { Thread::set_current(Some(self)) };
         WORLD.lock().0.push(self);
         self.resume_running();
     }
@@ -117,8 +152,9 @@ impl Thread {
         self.stop_running();
         let mut world = WORLD.lock();
         world.0.retain(|&other| !std::ptr::eq(other, self));
-        super::snapshot::ALLOCATED_BY_ENDED.fetch_add(self.buffer.allocated_bytes(), Relaxed);
-        CURRENT.set(std::ptr::null());
+        ALLOCATED_BY_ENDED.fetch_add(self.buffer.allocated_bytes(), Relaxed);
+        // SAFETY: no thread is made current.
+        unsafe { Thread::set_current(None) };
     }
 
     #[inline(always)]
@@ -159,7 +195,7 @@ impl Thread {
             self.wait_out_safepoint();
         }
         if owes {
-            crate::heap::pay_overdraft(self);
+            (upcalls().settle_overdraft)(self);
         }
         // Until a method's entry or a return can throw it.
         if self.has_lost_page.get() {
@@ -204,7 +240,7 @@ impl Thread {
 
     /// Lets safepoints go ahead during `operation`, which as a `Send` closure can hold no `Local`.
     #[inline]
-    pub(crate) fn blocking<T>(&self, operation: impl FnOnce() -> T + Send) -> T {
+    pub fn blocking<T>(&self, operation: impl FnOnce() -> T + Send) -> T {
         // SAFETY: the closure's bound.
         unsafe { self.in_native(operation) }
     }
@@ -212,7 +248,7 @@ impl Thread {
     /// # Safety
     /// `operation` touches no object, but through JNI.
     #[inline]
-    pub(crate) unsafe fn in_native<T>(&self, operation: impl FnOnce() -> T) -> T {
+    pub(super) unsafe fn in_native<T>(&self, operation: impl FnOnce() -> T) -> T {
         self.stop_running();
         let result = operation();
         self.resume_running();

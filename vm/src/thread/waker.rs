@@ -5,11 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::Thread;
-use crate::Result;
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
+use super::state::Thread;
+use crate::model::known;
 
 /// `Unsafe.unpark`'s permit.
 pub const PERMIT: u8 = 1;
@@ -40,20 +37,14 @@ pub struct Waker {
 static UNUSED: Mutex<Vec<&'static Waker>> = Mutex::new(Vec::new());
 
 impl Waker {
-    pub(super) fn take() -> &'static Waker {
+    pub(crate) fn take() -> &'static Waker {
         let waker = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
         *waker.signals.lock() = 0;
         waker
     }
 
-    pub(super) fn give_back(&'static self) {
+    pub(crate) fn give_back(&'static self) {
         UNUSED.lock().push(self);
-    }
-
-    /// That of a `java.lang.Thread`, if it is alive.
-    pub fn of(thread: &Local) -> Option<&'static Waker> {
-        // SAFETY: `eetop` is 0 or the address of a waker.
-        unsafe { (thread.get::<i64>(known().thread_eetop) as *const Waker).as_ref() }
     }
 
     pub fn signal(&self, signals: u8) {
@@ -65,6 +56,9 @@ impl Waker {
         *self.signals.lock() &= !signals;
     }
 }
+
+/// The thread has been interrupted, and its interrupt is now cleared.
+pub struct Interrupted;
 
 /// `None` is never.
 pub fn deadline_after(duration: Duration) -> Option<Instant> {
@@ -108,21 +102,21 @@ impl Thread {
         self.object().is_some_and(|object| object.get(known().thread_interrupted))
     }
 
-    /// Clears the interrupt, and throws if there was one.
-    pub(crate) fn check_interrupt(&self, message: Option<&str>) -> Result<()> {
+    /// Clears the interrupt, and fails if there was one.
+    pub(super) fn check_interrupt(&self) -> std::result::Result<(), Interrupted> {
         let Some(object) = self.object().filter(|_| self.is_interrupted()) else { return Ok(()) };
         object.set(known().thread_interrupted, false);
-        Err(self.throw_named(Exception::Interrupted.class_name(), message))
+        Err(Interrupted)
     }
 
-    pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
+    pub(crate) fn sleep(&self, duration: Duration) -> std::result::Result<(), Interrupted> {
         let deadline = deadline_after(duration);
         if !self.is_interrupted() {
             self.begin_pause(Status::Sleeping);
             while self.await_signal(INTERRUPT, deadline) != 0 && !self.is_interrupted() {}
             self.set_status(Status::Runnable);
         }
-        self.check_interrupt(Some("sleep interrupted"))
+        self.check_interrupt()
     }
 
     pub(crate) fn park(&self, timeout: Option<Duration>) {

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::class::ClassRef;
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::jfr::{self, Recorder, Settings, java_events, recorder};
-use crate::{Result, args};
+use crate::model::{ClassRef, Exception, known};
+use crate::object::{Local, args};
+use crate::observe::{Recorder, Settings, java_events, jfr, recorder};
+use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw};
+use crate::thread::Result;
 
 /// The class library's numbers for the levels of its log.
 const WARNING: i32 = 4;
@@ -62,20 +61,20 @@ builtins! { recorder_methods {
     fn isExcluded(_, _: Local, object: Local) -> bool { Ok(jfr::is_excluded(&object)) }
 
     /// Of a class, or of a name.
-    fn getTypeId(_, _: Local, key: Local) -> i64 {
-        let id = if key.is_a(known().class) { Some(java_events::type_id(key.mirrored_class())) } else { jfr::type_id(&key.text()) };
+    fn getTypeId(thread, _: Local, key: Local) -> i64 {
+        let id = if key.is_a(known().class) { Some(java_events::type_id(thread, key.mirrored_class())) } else { jfr::type_id(&key.text()) };
         Ok(id.map_or(-1, |id| id as i64))
     }
 
     fn getHandler(thread, _: Local, class: ClassRef) -> Option<Local> { java_events::handler(thread, class) }
 
-    fn setHandler(_, _: Local, class: ClassRef, handler: Option<Local>) -> bool {
-        java_events::set_handler(class, handler.as_ref());
+    fn setHandler(thread, _: Local, class: ClassRef, handler: Option<Local>) -> bool {
+        java_events::set_handler(thread, class, handler.as_ref());
         Ok(true)
     }
 
     fn getAllEventClasses(thread) -> Local {
-        let classes = thread.new_array_of(known().class, java_events::classes(), Ok)?;
+        let classes = thread.new_array_of(known().class, java_events::classes(thread), Ok)?;
         let descriptor = "([Ljava/lang/Object;)Ljava/util/List;";
         thread.non_null(thread.call_static(thread.boot_class("java/util/Arrays")?, "asList", descriptor, args![classes])?.object())
     }

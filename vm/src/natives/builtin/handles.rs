@@ -2,17 +2,15 @@
 
 use lanner_bytecode::{InvokeKind, Type};
 
-use super::argument_values;
-use crate::Result;
-use crate::class::{Call, ClassRef, Dispatch, FieldRef, MethodRef, constraints, lookup_field};
-use crate::heap::{self, Local};
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::handles::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL};
-use crate::java::known::known;
-use crate::java::{boxing, handles, reflection};
-use crate::jit::assumptions;
-use crate::thread::Thread;
+use super::memory;
+use crate::model::{ClassRef, Dispatch, Exception, FieldRef, MethodRef, known, lookup_field};
+use crate::object::{Local, Value};
+use crate::runtime::{
+    Call, CallJava, INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, Initialize, MakeArrays,
+    MakeStrings, Throw, boxing, constraints, handles, objects, reflection,
+};
+use crate::thread::{Result, Thread};
+use crate::tiering::assumptions;
 
 const IS_METHOD: i32 = 0x1_0000;
 const IS_CONSTRUCTOR: i32 = 0x2_0000;
@@ -37,10 +35,10 @@ pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches
         _ => INVOKE_SPECIAL,
     };
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    let resolved = heap::new_object(thread, known().resolved_method_name)?;
+    let resolved = objects::new_object(thread, known().resolved_method_name)?;
     resolved.set(known().resolved_target, method.address() as i32);
     member.set_ref(known().member_method, &resolved);
-    member.set_ref(known().member_class, &method.holder.mirror());
+    member.set_ref(known().member_class, &thread.mirror(method.holder));
     member.set(
         known().member_flags,
         i32::from(method.access.0)
@@ -51,10 +49,10 @@ pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches
     Ok(())
 }
 
-fn set_field(member: &Local, field: FieldRef, is_setter: bool) {
+fn set_field(thread: &Thread, member: &Local, field: FieldRef, is_setter: bool) {
     let kind = if is_setter { PUT_FIELD } else { GET_FIELD } + i32::from(field.access.is_static());
     member.set(known().member_field, field.address() as i32);
-    member.set_ref(known().member_class, &field.holder.mirror());
+    member.set_ref(known().member_class, &thread.mirror(field.holder));
     member.set(
         known().member_flags,
         i32::from(field.access.0)
@@ -64,16 +62,11 @@ fn set_field(member: &Local, field: FieldRef, is_setter: bool) {
     );
 }
 
-fn resolved_field(member: &Local) -> Option<FieldRef> {
-    // SAFETY: only `set_field` writes it.
-    unsafe { FieldRef::from_address(member.get::<i32>(known().member_field) as u32) }
-}
-
 /// Negative if a call of the member selects nothing.
 fn dispatch_index(member: &Local) -> i64 {
     let kind = member.get::<i32>(known().member_flags) >> KIND_SHIFT & 0xF;
     let dispatches = matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE);
-    match handles::resolved_method(member).map(|method| method.dispatch) {
+    match member.resolved_method().map(|method| method.dispatch) {
         Some(Dispatch::Vtable(index) | Dispatch::Itable(index)) if dispatches => index.into(),
         _ => -1,
     }
@@ -98,7 +91,7 @@ fn descriptor_of(ty: &Local) -> String {
 }
 
 fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>, modes: i32) -> Result<()> {
-    if handles::resolved_method(member).is_some() || resolved_field(member).is_some() {
+    if member.resolved_method().is_some() || member.resolved_field().is_some() {
         return Ok(());
     }
     let part =
@@ -118,7 +111,7 @@ fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>, mod
         if let Some(caller) = caller.filter(|_| !is_public_lookup) {
             constraints::check_field(thread, caller, field)?;
         }
-        set_field(member, field, kind >= PUT_FIELD);
+        set_field(thread, member, field, kind >= PUT_FIELD);
         return Ok(());
     }
     // An array has the methods of `Object`, and the class library checks the use of those.
@@ -137,7 +130,7 @@ fn resolve_member(thread: &Thread, member: &Local, caller: Option<ClassRef>, mod
     if kind == INVOKE_VIRTUAL && method.holder.is_interface() {
         let flags: i32 = member.get(known().member_flags);
         member.set(known().member_flags, flags & !(0xF << KIND_SHIFT) | INVOKE_VIRTUAL << KIND_SHIFT);
-        member.set_ref(known().member_class, &class.mirror());
+        member.set_ref(known().member_class, &thread.mirror(class));
     }
     Ok(())
 }
@@ -151,7 +144,7 @@ builtins! { natives {
     fn init(thread, member: Local, reflected: Local) -> () {
         if reflected.is_a(known().reflect_field) {
             let field = thread.non_null(reflection::field_of(&reflected))?;
-            set_field(&member, field, false);
+            set_field(thread, &member, field, false);
             return Ok(());
         }
         match thread.non_null(reflection::method_of(&reflected))? {
@@ -162,8 +155,8 @@ builtins! { natives {
     }
 
     fn expand(thread, member: Local) -> () {
-        let names = handles::resolved_method(&member).map(|method| (method.name, method.descriptor));
-        let Some((name, descriptor)) = names.or_else(|| resolved_field(&member).map(|field| (field.name, field.descriptor))) else { return Ok(()) };
+        let names = member.resolved_method().map(|method| (method.name, method.descriptor));
+        let Some((name, descriptor)) = names.or_else(|| member.resolved_field().map(|field| (field.name, field.descriptor))) else { return Ok(()) };
         for (field, text) in [(known().member_name_field, name), (known().member_type, descriptor)] {
             if member.get_ref(field).is_none() {
                 member.set_ref(field, &thread.intern_text(text)?);
@@ -180,11 +173,11 @@ builtins! { natives {
     }
 
     fn objectFieldOffset | staticFieldOffset(thread, member: Local) -> i64 {
-        Ok(super::memory::reveal_offset(thread, thread.non_null(resolved_field(&member))?))
+        Ok(memory::reveal_offset(thread, thread.non_null(member.resolved_field())?))
     }
 
     fn staticFieldBase(thread, member: Local) -> ClassRef {
-        Ok(thread.non_null(resolved_field(&member))?.holder)
+        Ok(thread.non_null(member.resolved_field())?.holder)
     }
 
     /// For an assertion that compares the VM's constants with the library's. An empty box ends the list at once.
@@ -194,8 +187,8 @@ builtins! { natives {
 
     /// For assertions: a field's offset and class, or a method's place in its dispatch table and the member itself.
     fn getMemberVMInfo(thread, member: Local) -> Local {
-        let (index, target) = match resolved_field(&member) {
-            Some(field) => (field.offset.into(), field.holder.mirror()),
+        let (index, target) = match member.resolved_field() {
+            Some(field) => (field.offset.into(), thread.mirror(field.holder)),
             None => (dispatch_index(&member), member),
         };
         let index = boxing::to_object(thread, Some(Type::Long), Value::from(index))?;
@@ -210,25 +203,20 @@ builtins! { natives {
 }}
 
 /// A signature-polymorphic method that is called through a `MemberName` rather than by an instruction.
-///
-/// # Safety
-/// `slots` holds the method's arguments. Only the class library can name `invokeBasic` and `linkTo*`, and it passes
-/// what the target takes.
-pub unsafe fn call_polymorphic(thread: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
-    // SAFETY: the caller's promise.
-    let mut arguments = unsafe { argument_values(method, slots) };
+/// Only the class library can name `invokeBasic` and `linkTo*`, and it passes what the target takes.
+pub fn call_polymorphic(thread: &Thread, method: MethodRef, mut arguments: Vec<Value>) -> Result<Value> {
     match InvokeKind::polymorphic(method.holder.name, method.name).filter(|_| !method.access.is_varargs()) {
         Some(InvokeKind::Basic) => {
             let handle = thread.non_null(arguments[0].clone().object())?;
-            // SAFETY: the receiver is a method handle.
-            thread.call(unsafe { handles::form_target(handle.raw()) }, &arguments)
+            let entry = handle.get_ref(known().handle_form).and_then(|form| form.get_ref(known().form_vmentry));
+            thread.call(thread.non_null(entry.as_ref().and_then(Local::resolved_method))?, &arguments)
         }
         Some(InvokeKind::Handle) | None => {
             Err(thread.throw(Exception::UnsupportedOperation, "cannot reflectively invoke MethodHandle"))
         }
         Some(kind) => {
             let target =
-                thread.non_null(arguments.pop().and_then(Value::object).as_ref().and_then(handles::resolved_method))?;
+                thread.non_null(arguments.pop().and_then(Value::object).as_ref().and_then(Local::resolved_method))?;
             if kind == InvokeKind::LinkToVirtual {
                 thread.call_selected(target, &arguments)
             } else {

@@ -2,26 +2,12 @@
 
 use std::time::Duration;
 
-use crate::Result;
-use crate::class::{ClassRef, MethodRef};
-use crate::heap::{self, Local, RawRef};
-use crate::interpreter::Value;
-use crate::java::backtrace;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
+use crate::base::nano_time;
+use crate::model::{ClassRef, Exception, known};
 use crate::natives::jvm::{arrays, system};
-use crate::thread::{Thread, monitor};
-
-/// # Safety
-/// `slots` holds the arguments of `System.arraycopy`.
-pub unsafe fn copy_array(thread: &Thread, _: MethodRef, slots: *mut u64) -> Result<Value> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let [source, from, target, to, count] = slots.cast::<[u64; 5]>().read();
-        heap::copy_array(thread, RawRef::new(source), from as i32, RawRef::new(target), to as i32, count as i32)
-            .map(Value::from)
-    }
-}
+use crate::object::Local;
+use crate::runtime::{MakeStrings, Throw, backtrace, exceptions, objects};
+use crate::thread::monitor;
 
 builtins! { object {
     fn getClass(_, this: Local) -> ClassRef {
@@ -36,20 +22,20 @@ builtins! { object {
         if !this.is_a(known().cloneable) || this.is_a(known().reference) {
             return Err(thread.throw(Exception::CloneNotSupported, this.class()));
         }
-        heap::new_copy(thread, &this)
+        objects::new_copy(thread, &this)
     }
 
     fn wait(thread, this: Local, milliseconds: i64) -> () {
         let timeout = u64::try_from(milliseconds).map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
-        monitor::wait(thread, &this, (timeout > 0).then(|| Duration::from_millis(timeout)))
+        monitor::wait(thread, &this, (timeout > 0).then(|| Duration::from_millis(timeout))).map_err(|fault| exceptions::monitor_fault(thread, fault))
     }
 
     fn notify(thread, this: Local) -> () {
-        monitor::notify(thread, &this, 1)
+        monitor::notify(thread, &this, 1).map_err(|fault| exceptions::monitor_fault(thread, fault))
     }
 
     fn notifyAll(thread, this: Local) -> () {
-        monitor::notify(thread, &this, usize::MAX)
+        monitor::notify(thread, &this, usize::MAX).map_err(|fault| exceptions::monitor_fault(thread, fault))
     }
 }}
 
@@ -110,7 +96,7 @@ builtins! { others {
     }
 
     fn nanoTime(_) -> i64 {
-        Ok(system::nano_time())
+        Ok(nano_time())
     }
 
     fn currentTimeMillis(_) -> i64 {

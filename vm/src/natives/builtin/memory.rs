@@ -1,25 +1,18 @@
 //! `Unsafe`, whose callers answer for every address. A place is an object and an offset, null and an address, or a
 //! static field's class and its address.
 
-use std::sync::atomic::{Ordering::SeqCst, fence};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
 use std::time::{Duration, SystemTime};
 
 use lanner_classfile::Type;
 
-use crate::class::define::{Definition, define};
-use crate::class::{ClassRef, FieldRef, Loader, MethodRef};
-use crate::heap::{self, Local, RawRef};
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::java::reflection;
-use crate::jit::assumptions;
-use crate::jit::intrinsics::Intrinsic;
-use crate::layout::LOWEST_STATIC_OFFSET;
-use crate::layout::object::ARRAY_DATA;
-use crate::thread::Thread;
-use crate::thread::waker::{PERMIT, Waker};
-use crate::{Result, Thrown};
+use crate::base::{ARRAY_DATA, ROOTS, load_averages};
+use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
+use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot, Value};
+use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of, reflection};
+use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
+use crate::tiering::assumptions;
 
 /// Every get, put and compare.
 ///
@@ -40,12 +33,17 @@ pub unsafe fn access(thread: &Thread, method: MethodRef, slots: *mut u64) -> Res
 unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe {
-        let (address, values) = (address_of(RawRef::new(*slots.add(1)), *slots.add(2) as usize), slots.add(4));
-        let exchange = |ty: Type| heap::compare_exchange(address, ty, *values, *values.add(ty.kind().slots()));
+        let (object, offset, values) = (RawRef::new(*slots.add(1)), *slots.add(2) as usize, slots.add(4));
+        let object = object.filter(|&object| !names_static(object, offset));
+        let address = object.map_or(0, RawRef::address).wrapping_add(offset);
+        let place =
+            |ty| if object.is_some() { Place::in_object(address, ty) } else { Place::outside_heap(address, ty) };
+        let value = |ty: Type, index: usize| RawValue::from_bits(ty, *values.add(index * ty.kind().slots()));
+        let exchange = |ty| place(ty).compare_exchange(value(ty, 0), value(ty, 1)).bits();
         let is_aligned = |ty: Type| address.is_multiple_of(ty.size());
         match method.intrinsic {
-            Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (heap::load(address, Type::Byte) != 0).into(),
-            Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => heap::load(address, ty),
+            Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (place(Type::Byte).read().bits() != 0).into(),
+            Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => place(ty).read().bits(),
             Some(Intrinsic::UnsafeGet { ty, .. }) => {
                 let mut bits = 0u64;
                 libc::memcpy((&raw mut bits).cast(), address as *const _, ty.size());
@@ -53,29 +51,31 @@ unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
             }
             Some(Intrinsic::UnsafePut { ty, volatile }) => {
                 if is_aligned(ty) {
-                    heap::store(address, ty, *values)
+                    place(ty).write(value(ty, 0));
                 } else {
-                    _ = libc::memcpy(address as *mut _, values.cast(), ty.size())
+                    libc::memcpy(address as *mut _, values.cast(), ty.size());
                 }
                 if volatile {
                     fence(SeqCst);
                 }
                 0
             }
-            Some(Intrinsic::CompareAndSet(ty)) => exchange(ty).is_ok().into(),
-            Some(Intrinsic::CompareAndExchange(ty)) => exchange(ty).unwrap_or_else(|found| found),
+            Some(Intrinsic::CompareAndSet(Type::Int)) => (exchange(Type::Int) as u32 == *values as u32).into(),
+            Some(Intrinsic::CompareAndSet(ty)) => (exchange(ty) == *values).into(),
+            Some(Intrinsic::CompareAndExchange(ty)) => exchange(ty),
             _ => unreachable!("{method} is no access"),
         }
     }
 }
 
-fn address_of(base: Option<RawRef>, offset: usize) -> usize {
-    let is_static = |base: &RawRef| offset >= LOWEST_STATIC_OFFSET as usize && base.class() == known().class;
-    base.filter(|base| !is_static(base)).map_or(0, RawRef::address).wrapping_add(offset)
+fn names_static(base: RawRef, offset: usize) -> bool {
+    offset >= ROOTS.start && base.class() == known().class
 }
 
+/// It is good until the next safepoint.
 fn place(object: &Option<Local>, offset: usize) -> *mut u8 {
-    address_of(object.as_ref().map(Local::raw), offset) as *mut u8
+    let base = object.as_ref().filter(|object| !object.with_raw(|object| names_static(object, offset)));
+    (base.map_or(0, Local::bits) as usize).wrapping_add(offset) as *mut u8
 }
 
 fn illegal(thread: &Thread) -> Thrown {
@@ -116,7 +116,7 @@ builtins! { unsafe_methods {
         let bytes = bytes.get(start as usize..).and_then(|rest| rest.get(..length as usize));
         let bytes = bytes.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?;
         let name = name.map(|name| name.text().replace('.', "/"));
-        let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(Loader::of(thread, loader.as_ref())?) };
+        let definition = Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..Definition::by(loader_of(thread, loader.as_ref())?) };
         define(thread, bytes.to_vec().into(), definition)
     }
 
@@ -131,13 +131,15 @@ builtins! { unsafe_methods {
     }
 
     fn unpark(_, _: Local, target: Option<Local>) -> () {
-        target.as_ref().and_then(Waker::of).inspect(|waker| waker.signal(PERMIT));
+        if let Some(waker) = target.as_ref().and_then(Waker::of) {
+            waker.signal(PERMIT);
+        }
         Ok(())
     }
 
     fn getUncompressedObject(_, _: Local, address: usize) -> Option<Local> {
         // SAFETY: the caller answers for the address.
-        Ok(unsafe { Local::from_bits(heap::load(address, Type::Ref)) })
+        Ok(unsafe { RootSlot::at(address as *mut u64) }.load().map(Local::of))
     }
 
     fn allocateMemory0(_, _: Local, size: usize) -> usize {
@@ -208,11 +210,9 @@ builtins! { unsafe_methods {
     }
 
     fn getLoadAverage0(_, _: Local, averages: Local, count: i32) -> i32 {
-        let mut samples = [0.0; 3];
-        // SAFETY: there is room for three.
-        let count = unsafe { libc::getloadavg(samples.as_mut_ptr(), count.min(3)) };
-        averages.copy_from(&samples[..count.max(0) as usize]);
-        Ok(count)
+        let Some(samples) = load_averages(count) else { return Ok(-1) };
+        averages.copy_from(&samples);
+        Ok(samples.len() as i32)
     }
 }}
 

@@ -2,24 +2,14 @@
 
 mod counters;
 mod flight_recorder;
-mod handles;
+pub mod handles;
 mod lang;
 mod management;
 mod memory;
 
-use lanner_classfile::Type;
-
-use crate::Result;
-use crate::class::MethodRef;
-use crate::interpreter::Value;
-use crate::jit::intrinsics::Intrinsic;
-use crate::thread::Thread;
-
-pub(super) use handles::set_method;
-
-/// # Safety
-/// The pointer is to the method's argument slots, which are roots.
-pub type Builtin = unsafe fn(&Thread, MethodRef, *mut u64) -> Result<Value>;
+use super::convert::Builtin;
+use super::invoke;
+use crate::model::{Intrinsic, MethodRef};
 
 pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
@@ -34,9 +24,8 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         ) => {
             return Some(memory::access);
         }
-        // SAFETY: the method has one argument.
-        Some(Intrinsic::RawBits(_)) => return Some(|_, _, slots| Ok(Value::Bits(unsafe { *slots }))),
-        Some(Intrinsic::ArrayCopy) => return Some(lang::copy_array),
+        Some(Intrinsic::RawBits(_)) => return Some(invoke::raw_bits),
+        Some(Intrinsic::ArrayCopy) => return Some(invoke::copy_array),
         _ => {}
     }
     let in_class = match method.holder.name {
@@ -50,7 +39,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         | "jdk/internal/reflect/Reflection" => lang::others,
         "java/lang/Throwable" => lang::throwable,
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
-        "java/lang/invoke/MethodHandle" => return Some(handles::call_polymorphic),
+        "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
         "jdk/internal/misc/ScopedMemoryAccess" => memory::scoped,
@@ -66,14 +55,4 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         _ => return None,
     };
     in_class(method.name)
-}
-
-/// # Safety
-/// `slots` holds the method's arguments.
-unsafe fn argument_values(method: MethodRef, slots: *mut u64) -> Vec<Value> {
-    // SAFETY: the caller's promise.
-    method
-        .argument_positions()
-        .map(|(slot, kind)| unsafe { Value::from_slot(Some(Type::from(kind)), *slots.add(slot)) })
-        .collect()
 }

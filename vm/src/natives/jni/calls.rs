@@ -5,13 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use jni_sys::JNINativeMethod;
 use lanner_classfile::{Signature, Type};
 
-use super::{resolve, status};
-use crate::Result;
-use crate::class::{ClassRef, MethodRef, method_source_name};
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::natives::convert::{AnyResult, Argument, c_text, from_c};
-use crate::thread::Thread;
+use super::status;
+use crate::model::{ClassRef, Exception, MethodRef, spell_method};
+use crate::natives::convert::{AnyResult, Argument, c_text, from_c, resolve};
+use crate::object::{Local, Value};
+use crate::runtime::{CallJava, Initialize, Throw};
+use crate::thread::{Result, Thread};
 
 pub const VIRTUAL: u8 = 0;
 pub const STATIC: u8 = 1;
@@ -88,7 +87,7 @@ unsafe fn call(
         match mode {
             STATIC => return thread.call(method, &arguments),
             NEW => arguments.insert(0, thread.allocate(ClassRef::from_slot(thread, resolve(subject))?)?.into()),
-            _ => arguments.insert(0, crate::heap::Local::from_slot(thread, resolve(subject))?.into()),
+            _ => arguments.insert(0, Local::from_slot(thread, resolve(subject))?.into()),
         }
         match mode {
             VIRTUAL => thread.call_selected(method, &arguments),
@@ -186,7 +185,7 @@ fn register(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, func
         }
         (Some(method), _) => format!("'{}' is not declared as native", method.source_name()),
         (None, Some(signature)) if has_method_named(class, name) => {
-            format!("'{}' name or signature does not match", method_source_name(&format!("{class}.{name}"), signature))
+            format!("'{}' name or signature does not match", spell_method(&format!("{class}.{name}"), signature))
         }
         (None, _) => format!("{class}.{name}{descriptor} not found"),
     };

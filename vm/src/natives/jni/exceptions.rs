@@ -1,21 +1,17 @@
 //! JNI's functions for exceptions.
 
 use jni_sys::JNI_OK;
+use lanner_host::streams::print;
 
-use crate::class::ClassRef;
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
+use crate::model::{ClassRef, Exception, known};
 use crate::natives::convert::{AnyResult, from_c_with_pending};
-use crate::thread::Thread;
-use crate::{Result, args, crash, events};
-
-fn take_pending(thread: &Thread) -> Option<Local> {
-    thread.check_pending().err().map(|thrown| thread.catch(thrown))
-}
+use crate::object::{Local, args};
+use crate::observe::crash;
+use crate::runtime::{CallJava, Throw};
+use crate::thread::{Result, Thread};
 
 pub extern "C" fn pending(thread: &Thread) -> AnyResult {
-    from_c_with_pending(thread, || Ok(take_pending(thread).inspect(|exception| _ = thread.throw_object(exception))))
+    from_c_with_pending(thread, || Ok(thread.pending.get(thread)))
 }
 
 pub extern "C" fn is_pending(thread: &Thread) -> AnyResult {
@@ -24,18 +20,18 @@ pub extern "C" fn is_pending(thread: &Thread) -> AnyResult {
 
 pub extern "C" fn clear(thread: &Thread) -> AnyResult {
     from_c_with_pending(thread, || {
-        take_pending(thread);
+        thread.take_pending();
         Ok(())
     })
 }
 
 pub extern "C" fn describe(thread: &Thread) -> AnyResult {
     from_c_with_pending(thread, || {
-        if let Some(exception) = take_pending(thread) {
+        if let Some(exception) = thread.take_pending() {
             lanner_host::streams::print_error(&format!("Exception in thread \"{}\" ", thread.name()));
             _ = thread.call_virtual(known().throwable, "printStackTrace", "()V", args![exception]);
         }
-        take_pending(thread);
+        thread.take_pending();
         Ok(())
     })
 }
@@ -46,7 +42,7 @@ fn print_stack(thread: &Thread) -> Result<()> {
         thread.call_exact(known().throwable, "getStackTrace", "()[Ljava/lang/StackTraceElement;", args![here])?;
     for element in thread.non_null(trace.object())?.elements() {
         let text = thread.call_virtual(known().object, "toString", "()Ljava/lang/String;", args![element])?;
-        events::print(&format!("\tat {}\n", thread.non_null(text.object())?.text()));
+        print(&format!("\tat {}\n", thread.non_null(text.object())?.text()));
     }
     Ok(())
 }
@@ -70,7 +66,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn fatal_error(thread, message: Option<String>) -> () {
-        events::print(&format!("FATAL ERROR in native method: {}\n", message.unwrap_or_default()));
+        print(&format!("FATAL ERROR in native method: {}\n", message.unwrap_or_default()));
         _ = print_stack(thread);
         crash::abort_without_report()
     }

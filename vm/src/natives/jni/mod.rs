@@ -3,28 +3,27 @@
 //!
 //! Where the table has a function for each type, one of ours serves them all: the method, field or array knows its type.
 
-mod arrays;
-pub(super) mod calls;
+pub mod arrays;
+pub mod calls;
 mod exceptions;
 mod invocation;
 mod objects;
+pub mod pointers;
 mod strings;
 
-use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 
 use jni_sys::JNINativeInterface_;
 use once_cell::sync::Lazy;
 
-use crate::heap::Local;
-use crate::thread::Thread;
+use crate::thread::Result;
 
 pub const VERSION: i32 = jni_sys::JNI_VERSION_10;
 
 /// What is added to the slot's address in a reference that is not local.
 const GLOBAL_TAG: usize = 1;
 const WEAK_TAG: usize = 2;
-const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
+pub(crate) const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
 
 pub fn is_supported(version: i32) -> bool {
     use jni_sys::*;
@@ -32,70 +31,8 @@ pub fn is_supported(version: i32) -> bool {
         .contains(&version)
 }
 
-#[derive(Default)]
-pub struct LocalReferences {
-    /// `None` is a deleted one.
-    references: RefCell<Vec<Option<Local>>>,
-    /// Where each pushed local frame starts.
-    frames: RefCell<Vec<usize>>,
-    /// While it is not 0, the thread counts as running even in native code, so that nothing moves.
-    critical_sections: Cell<u32>,
-    /// Whether the thread is in native code, and not in a call that this has made of the VM.
-    pub(crate) is_outside: Cell<bool>,
-}
-
-impl LocalReferences {
-    pub(super) fn add(&self, object: Option<Local>) -> usize {
-        let handle = object.as_ref().map_or(0, |object| object.slot().as_ptr() as usize);
-        self.references.borrow_mut().extend(object.map(Some));
-        handle
-    }
-
-    fn delete(&self, handle: usize) {
-        let mut references = self.references.borrow_mut();
-        let is_it =
-            |entry: &Option<Local>| entry.as_ref().is_some_and(|object| object.slot().as_ptr() as usize == handle);
-        match references.iter().rposition(is_it) {
-            // Only the last entry is removed, since marks count positions.
-            Some(last) if last + 1 == references.len() => drop(references.pop()),
-            Some(earlier) => references[earlier] = None,
-            None => {}
-        }
-    }
-
-    pub(super) fn mark(&self) -> (usize, usize) {
-        (self.references.borrow().len(), self.frames.borrow().len())
-    }
-
-    pub(crate) fn release_to(&self, (references, frames): (usize, usize)) {
-        self.references.borrow_mut().truncate(references);
-        self.frames.borrow_mut().truncate(frames);
-    }
-
-    /// Runs the VM's side of a call from native code.
-    pub(super) fn entered<T>(&self, thread: &Thread, operation: impl FnOnce() -> T) -> T {
-        if !thread.is_running() {
-            thread.resume_running();
-        }
-        self.is_outside.set(false);
-        let result = operation();
-        self.is_outside.set(true);
-        if self.critical_sections.get() == 0 {
-            thread.stop_running();
-        }
-        result
-    }
-}
-
-/// # Safety
-/// `handle` is null or a live JNI reference, and the thread is running.
-pub(super) unsafe fn resolve(handle: usize) -> u64 {
-    // SAFETY: the caller's promise.
-    if handle == 0 { 0 } else { unsafe { *((handle & !TAG_BITS) as *const u64) } }
-}
-
 /// For a function that says by its result whether it has thrown.
-fn status(outcome: crate::Result<()>) -> i32 {
+fn status(outcome: Result<()>) -> i32 {
     outcome.map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
 }
 
@@ -141,8 +78,8 @@ pub fn function_table() -> *const JNINativeInterface_ {
             DeleteLocalRef = objects::delete_local,
             NewGlobalRef = objects::new_global,
             NewWeakGlobalRef = objects::new_weak,
-            DeleteGlobalRef = objects::delete_global,
-            DeleteWeakGlobalRef = objects::delete_global,
+            DeleteGlobalRef = pointers::delete_global,
+            DeleteWeakGlobalRef = pointers::delete_global,
             GetObjectRefType = objects::reference_type,
             IsSameObject = objects::is_same,
             AllocObject = objects::allocate,
@@ -152,8 +89,8 @@ pub fn function_table() -> *const JNINativeInterface_ {
             GetStaticFieldID = objects::static_field,
             GetObjectField[9] = objects::get_field,
             GetStaticObjectField[9] = objects::get_field,
-            SetObjectField[9] = objects::set_field,
-            SetStaticObjectField[9] = objects::set_field,
+            SetObjectField[9] = pointers::set_field,
+            SetStaticObjectField[9] = pointers::set_field,
             MonitorEnter = objects::enter_monitor,
             MonitorExit = objects::exit_monitor,
             RegisterNatives = calls::register_natives,
@@ -175,18 +112,18 @@ pub fn function_table() -> *const JNINativeInterface_ {
             CallNonvirtualObjectMethodV[10 by 3] = calls::nonvirtual_with_list,
             CallNonvirtualObjectMethodA[10 by 3] = calls::nonvirtual_with_array,
 
-            NewString = strings::from_units,
+            NewString = pointers::string_from_units,
             GetStringLength = strings::length,
-            GetStringChars = strings::units,
-            GetStringCritical = strings::units,
-            GetStringRegion = strings::region,
+            GetStringChars = pointers::string_units,
+            GetStringCritical = pointers::string_units,
+            GetStringRegion = pointers::string_region,
             NewStringUTF = strings::from_utf8,
             GetStringUTFLength = strings::utf8_length,
-            GetStringUTFChars = strings::utf8,
-            GetStringUTFRegion = strings::utf8_region,
-            ReleaseStringChars = strings::release,
-            ReleaseStringCritical = strings::release,
-            ReleaseStringUTFChars = strings::release,
+            GetStringUTFChars = pointers::string_utf8,
+            GetStringUTFRegion = pointers::string_utf8_region,
+            ReleaseStringChars = pointers::release_string,
+            ReleaseStringCritical = pointers::release_string,
+            ReleaseStringUTFChars = pointers::release_string,
 
             GetArrayLength = arrays::length,
             NewObjectArray = arrays::new_of_objects,
@@ -200,11 +137,11 @@ pub fn function_table() -> *const JNINativeInterface_ {
             NewLongArray = arrays::new_of::<5>,
             NewFloatArray = arrays::new_of::<6>,
             NewDoubleArray = arrays::new_of::<7>,
-            GetBooleanArrayElements[8] = arrays::copy_elements,
-            ReleaseBooleanArrayElements[8] = arrays::release_elements,
-            GetBooleanArrayRegion[8] = arrays::read_region,
-            SetBooleanArrayRegion[8] = arrays::write_region,
-            GetPrimitiveArrayCritical = arrays::begin_critical,
+            GetBooleanArrayElements[8] = pointers::copy_elements,
+            ReleaseBooleanArrayElements[8] = pointers::release_elements,
+            GetBooleanArrayRegion[8] = pointers::read_region,
+            SetBooleanArrayRegion[8] = pointers::write_region,
+            GetPrimitiveArrayCritical = pointers::begin_critical,
             ReleasePrimitiveArrayCritical = arrays::end_critical,
             NewDirectByteBuffer = arrays::new_direct_buffer,
             GetDirectBufferAddress = arrays::direct_buffer_address,
@@ -214,5 +151,3 @@ pub fn function_table() -> *const JNINativeInterface_ {
     });
     TABLE.0.as_ptr().cast()
 }
-
-pub(super) use arrays::new_direct_byte_buffer;

@@ -1,21 +1,15 @@
 //! JNI's functions for classes, objects, fields and references.
 
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
-use lanner_classfile::Type;
 
-use super::{GLOBAL_TAG, TAG_BITS, WEAK_TAG, resolve, status};
-use crate::Result;
-use crate::class::define::{Definition, check_name_length};
-use crate::class::{ClassRef, FieldRef, Loader, MethodRef, lookup_field};
-use crate::heap::{self, Local, Strong, Weak};
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::java::reflection;
-use crate::jit::assumptions;
-use crate::natives::jvm::loading::define_from_c;
-use crate::stack::activations;
-use crate::thread::{Thread, monitor};
+use super::pointers::define_from_c;
+use super::{GLOBAL_TAG, TAG_BITS, VERSION, WEAK_TAG, status};
+use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known, lookup_field};
+use crate::object::{Local, Strong, Value, Weak};
+use crate::runtime::{
+    CallJava, Definition, Initialize, Load, Throw, check_name_length, exceptions, load_named, loader_of, reflection,
+};
+use crate::thread::{Result, Thread, activations, monitor};
 
 /// Local references have no limit, but HotSpot promises no more than this.
 const CAPACITIES: std::ops::RangeInclusive<i32> = 0..=1 << 16;
@@ -25,10 +19,6 @@ fn field_id(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, is_s
     let field = lookup_field(class, name, descriptor).filter(|field| field.access.is_static() == is_static);
     let message = || if is_static { name.into() } else { format!("{class}.{name} {descriptor}") };
     Ok(field.ok_or_else(|| thread.throw(Exception::NoSuchField, message()))?.address() as usize)
-}
-
-fn field_address(object: &Local, field: FieldRef) -> usize {
-    field.offset as usize + if field.access.is_static() { 0 } else { object.raw().address() }
 }
 
 /// That of the running native method, or the one for which a library is being loaded.
@@ -45,19 +35,19 @@ fn calling_class(thread: &Thread) -> Result<Option<ClassRef>> {
 /// A thread without Java frames asks the system class loader.
 fn load_for_caller(thread: &Thread, name: &str) -> Result<ClassRef> {
     if let Some(caller) = calling_class(thread)? {
-        return caller.load_named(thread, name);
+        return load_named(thread, caller, name);
     }
     let system = thread.call_static(known().class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-    Loader::of(thread, system.object().as_ref())?.load(thread, name)
+    loader_of(thread, system.object().as_ref())?.load(thread, name)
 }
 
 c_functions! { #[inline(never)] {
     fn version(_) -> i32 {
-        Ok(super::VERSION)
+        Ok(VERSION)
     }
 
     fn define_class(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32) -> ClassRef {
-        define_from_c(thread, bytes, length, Definition { name: name.as_deref(), ..Definition::by(Loader::of(thread, loader.as_ref())?) })
+        define_from_c(thread, bytes, length, Definition { name: name.as_deref(), ..Definition::by(loader_of(thread, loader.as_ref())?) })
     }
 
     /// Libraries pass descriptors too, although JNI allows that only for arrays.
@@ -96,22 +86,20 @@ c_functions! { #[inline(never)] {
         Ok(from.is_subtype_of(to))
     }
 
-    fn module(_, class: ClassRef) -> Option<Local> {
-        Ok(class.module().object.get())
+    fn module(thread, class: ClassRef) -> Option<Local> {
+        Ok(thread.global(&class.module().object))
     }
 
     fn push_local_frame(thread, capacity: i32) -> i32 {
         if !CAPACITIES.contains(&capacity) {
             return Ok(JNI_ERR);
         }
-        thread.jni.frames.borrow_mut().push(thread.jni.references.borrow().len());
+        thread.jni.push_frame();
         Ok(JNI_OK)
     }
 
     fn pop_local_frame(thread, result: Option<Local>) -> Option<Local> {
-        if let Some(start) = thread.jni.frames.borrow_mut().pop() {
-            thread.jni.references.borrow_mut().truncate(start);
-        }
+        thread.jni.pop_frame();
         Ok(result)
     }
 
@@ -136,16 +124,6 @@ c_functions! { #[inline(never)] {
         Ok(object.map_or(0, |object| Weak::new(&object).into_address() + WEAK_TAG))
     }
 
-    fn delete_global(_, handle: usize) -> () {
-        match handle & TAG_BITS {
-            // SAFETY: it came from `new_global`.
-            GLOBAL_TAG => drop(unsafe { Strong::from_address(handle - GLOBAL_TAG) }),
-            // SAFETY: it came from `new_weak`.
-            WEAK_TAG => drop(unsafe { Weak::from_address(handle - WEAK_TAG) }),
-            _ => {}
-        }
-        Ok(())
-    }
 
     fn reference_type(_, handle: usize) -> i32 {
         Ok(match handle {
@@ -181,31 +159,16 @@ c_functions! { #[inline(never)] {
     }
 
     /// For a static field, `object` is its class.
-    fn get_field(_, object: Local, field: FieldRef) -> Value {
-        // SAFETY: JNI requires an object that has the field.
-        Ok(unsafe { Value::from_slot(Some(field.ty), heap::load(field_address(&object, field), field.ty)) })
+    fn get_field(thread, object: Local, field: FieldRef) -> Value {
+        Ok(if field.access.is_static() { thread.get_static(field) } else { object.get_value(field) })
     }
 
-    /// The value is in one of the last two, according to its type.
-    fn set_field(thread, object: Local, field: FieldRef, integer: usize, float: f64) -> () {
-        assumptions::field_exposed(thread, field);
-        // SAFETY: JNI requires an object that has the field, and a value of its type.
-        unsafe {
-            let bits = match field.ty {
-                Type::Ref => resolve(integer),
-                Type::Float | Type::Double => float.to_bits(),
-                _ => integer as u64,
-            };
-            heap::store(field_address(&object, field), field.ty, bits);
-        }
-        Ok(())
-    }
 
     fn enter_monitor(thread, object: Option<Local>) -> i32 {
         Ok(status(thread.non_null(object).map(|object| monitor::enter_from_native(thread, object))))
     }
 
     fn exit_monitor(thread, object: Option<Local>) -> i32 {
-        Ok(status(thread.non_null(object).and_then(|object| monitor::exit_from_native(thread, &object))))
+        Ok(status(thread.non_null(object).and_then(|object| monitor::exit_from_native(thread, &object).map_err(|fault| exceptions::monitor_fault(thread, fault)))))
     }
 }}

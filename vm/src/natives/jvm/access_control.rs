@@ -1,13 +1,13 @@
 //! On whose behalf the current thread runs, for `AccessController` and `Subject`.
 
-use crate::heap::Local;
-use crate::java::known::known;
-use crate::stack::live_activations;
-use crate::thread::Thread;
+use crate::model::known;
+use crate::object::Local;
+use crate::runtime::{CallJava, MakeArrays, protection_domain};
+use crate::thread::{PhysicalFrame, Thread, physical_frames};
 
 /// The locals of `AccessController.executePrivileged`, through which each `doPrivileged` runs its action.
-const CONTEXT_LOCAL: usize = 1;
-const CALLER_LOCAL: usize = 2;
+const CONTEXT_LOCAL: u32 = 1;
+const CALLER_LOCAL: u32 = 2;
 
 /// What the frames say, down to the nearest privileged one.
 #[derive(Default)]
@@ -22,16 +22,18 @@ struct Callers {
 impl Callers {
     fn of(thread: &Thread) -> Callers {
         let mut callers = Callers::default();
-        for frame in live_activations(thread) {
-            let method = frame.method();
+        let scopes = |frame: PhysicalFrame| (0..frame.scope_count()).rev().map(move |scope| (frame, scope));
+        for (frame, scope) in physical_frames(thread).flat_map(scopes) {
+            let method = frame.activation(scope).method;
             if method.holder == known().access_controller && method.name == "executePrivileged" {
-                // SAFETY: the method holds both to its end, and has passed the context to a native method, which is
-                // all that `ensureMaterializedForStackWalk` is for. A class is never removed by escape analysis.
-                let (context, caller) = unsafe { (frame.reference(CONTEXT_LOCAL), frame.reference(CALLER_LOCAL)) };
-                callers.add(caller.and_then(|caller| caller.mirrored_class().protection_domain()));
+                // The method holds both to its end, and has passed the context to a native method, which is all that
+                // `ensureMaterializedForStackWalk` is for. A class is never removed by escape analysis.
+                let [context, caller] =
+                    [CONTEXT_LOCAL, CALLER_LOCAL].map(|local| frame.reference(thread, scope, local));
+                callers.add(caller.and_then(|caller| protection_domain(thread, caller.mirrored_class())));
                 return Callers { is_privileged: true, privileged_context: context, ..callers };
             }
-            callers.add(method.holder.protection_domain());
+            callers.add(protection_domain(thread, method.holder));
         }
         callers
     }

@@ -2,13 +2,10 @@
 
 use lanner_classfile::Type;
 
-use crate::Result;
-use crate::class::ClassRef;
-use crate::heap::{self, Local};
-use crate::interpreter::Value;
-use crate::java::boxing;
-use crate::java::exceptions::Exception;
-use crate::thread::Thread;
+use crate::model::{ClassRef, Exception};
+use crate::object::{Local, Value};
+use crate::runtime::{Throw, array_class, boxing, objects};
+use crate::thread::{Result, Thread};
 
 const MOST_DIMENSIONS: usize = 255;
 
@@ -20,7 +17,11 @@ pub fn new_array(thread: &Thread, component: ClassRef, lengths: &[i32]) -> Resul
     if component.value_type().is_none() || lengths.is_empty() || dimensions > MOST_DIMENSIONS {
         return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
     }
-    heap::new_multi_array(thread, lengths.iter().try_fold(component, |class, _| class.array_class(thread))?, lengths)
+    objects::new_multi_array(
+        thread,
+        lengths.iter().try_fold(component, |class, _| array_class(thread, class))?,
+        lengths,
+    )
 }
 
 fn element_type(thread: &Thread, array: &Local) -> Result<Type> {
@@ -52,7 +53,7 @@ fn type_with_code(code: i32) -> Type {
 
 jvm_functions! {
     fn JVM_ArrayCopy(thread, _: usize, source: Local, from: i32, target: Local, to: i32, count: i32) -> () {
-        heap::copy_array(thread, Some(source.raw()), from, Some(target.raw()), to, count)
+        objects::copy_array(thread, &source, from, &target, to, count)
     }
 
     fn JVM_NewArray(thread, component: ClassRef, length: i32) -> Local {

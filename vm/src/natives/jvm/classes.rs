@@ -2,13 +2,14 @@
 
 use lanner_classfile::Reader;
 
-use crate::class::{ClassRef, resolve_class};
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::java::reflection::{attribute_bytes, generic_signature};
-use crate::thread::Thread;
-use crate::{Result, vm};
+use crate::base::launch;
+use crate::model::{ClassRef, Exception, known};
+use crate::object::Local;
+use crate::runtime::{
+    CallJava, MakeArrays, MakeStrings, Throw, attribute_bytes, generic_signature, nest_host, objects,
+    protection_domain, resolve_class,
+};
+use crate::thread::{Result, Thread};
 
 /// The classes that an attribute lists and that can be loaded.
 fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
@@ -38,7 +39,9 @@ fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: b
 
 jvm_functions! {
     fn JVM_InitClassName(thread, class: ClassRef) -> Local {
-        thread.intern_text(&class.to_string()).inspect(|name| class.mirror().set_ref(known().class_name, name))
+        let name = thread.intern_text(&class.to_string())?;
+        thread.mirror(class).set_ref(known().class_name, &name);
+        Ok(name)
     }
 
     fn JVM_IsArrayClass(_, class: ClassRef) -> bool {
@@ -74,7 +77,7 @@ jvm_functions! {
     }
 
     fn JVM_GetClassSigners(thread, class: Local) -> Option<Local> {
-        class.get_ref(known().class_signers).map(|signers| crate::heap::new_copy(thread, &signers)).transpose()
+        class.get_ref(known().class_signers).map(|signers| objects::new_copy(thread, &signers)).transpose()
     }
 
     fn JVM_SetClassSigners(_, class: Local, signers: Option<Local>) -> () {
@@ -82,8 +85,8 @@ jvm_functions! {
         Ok(())
     }
 
-    fn JVM_GetProtectionDomain(_, class: ClassRef) -> Option<Local> {
-        Ok(class.protection_domain())
+    fn JVM_GetProtectionDomain(thread, class: ClassRef) -> Option<Local> {
+        Ok(protection_domain(thread, class))
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {
@@ -100,7 +103,7 @@ jvm_functions! {
 
     fn JVM_GetDeclaredClasses(thread, class: ClassRef) -> Local {
         let entries = thread.well_formed(class.file.inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
-        thread.new_array_of(known().class, entries, |entry| Ok(resolve_class(thread, class, entry.inner)?.mirror()))
+        thread.new_array_of(known().class, entries, |entry| Ok(thread.mirror(resolve_class(thread, class, entry.inner)?)))
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
@@ -121,22 +124,22 @@ jvm_functions! {
         let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
         let (name, descriptor) = class.file.pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
         let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
-        thread.new_array_of(known().object, [Some(outer.mirror()), text(name)?, text(descriptor)?], Ok).map(Some)
+        thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
     }
 
     fn JVM_GetNestHost(thread, class: ClassRef) -> ClassRef {
-        class.nest_host(thread)
+        nest_host(thread, class)
     }
 
     fn JVM_AreNestMates(thread, first: ClassRef, second: ClassRef) -> bool {
-        Ok(first.nest_host(thread)? == second.nest_host(thread)?)
+        Ok(nest_host(thread, first)? == nest_host(thread, second)?)
     }
 
     fn JVM_GetNestMembers(thread, class: ClassRef) -> Local {
-        let host = class.nest_host(thread)?;
+        let host = nest_host(thread, class)?;
         let mut members = vec![host];
         for member in listed(thread, host, "NestMembers")? {
-            members.extend((member.nest_host(thread)? == host).then_some(member));
+            members.extend((nest_host(thread, member)? == host).then_some(member));
         }
         thread.new_class_array(members)
     }
@@ -146,13 +149,13 @@ jvm_functions! {
     }
 
     fn JVM_DesiredAssertionStatus(_, _: usize, class: ClassRef) -> bool {
-        Ok(vm().launch.assertions.are_enabled(&class.to_string(), class.is_boot()))
+        Ok(launch().assertions.are_enabled(&class.to_string(), class.is_boot()))
     }
 
     fn JVM_AssertionStatusDirectives(thread) -> Local {
         let class = thread.boot_class("java/lang/AssertionStatusDirectives")?;
         let (directives, field) = (thread.allocate(class)?, |name| thread.non_null(class.declared_field(name)));
-        let assertions = &vm().launch.assertions;
+        let assertions = &launch().assertions;
         for (names, settings, list) in [("classes", "classEnabled", &assertions.classes), ("packages", "packageEnabled", &assertions.packages)] {
             let enabled: Vec<bool> = list.iter().map(|entry| entry.1).collect();
             directives.set_ref(field(names)?, &thread.new_string_array(list.iter().map(|entry| &entry.0))?);

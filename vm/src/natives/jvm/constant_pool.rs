@@ -2,13 +2,10 @@
 
 use lanner_classfile::{Constant, MemberRef, Type};
 
-use crate::class::{ClassRef, lookup_field, resolve_class, resolve_constant};
-use crate::heap::Local;
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::reflection;
-use crate::thread::Thread;
-use crate::{Result, Thrown};
+use crate::model::{ClassRef, Exception, lookup_field};
+use crate::object::{Local, Value};
+use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, reflection, resolve_class, resolve_constant};
+use crate::thread::{Result, Thread, Thrown};
 
 fn wrong_type(thread: &Thread) -> Thrown {
     thread.throw(Exception::IllegalArgument, "Wrong type at constant pool index")

@@ -1,16 +1,20 @@
-//! Services for native code: loading libraries, raw locks and formatted output.
+//! Native libraries: opening them, and the services of C that they import from the VM, such as raw locks and `printf`.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 
 use libloading::os::unix::Library;
+use once_cell::sync::OnceCell;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
-use crate::java::exceptions::Exception;
+use super::signals::{register_handler, signal_named};
+use crate::base::{fatal, jdk};
+use crate::model::Exception;
 use crate::natives::convert::from_c;
+use crate::natives::jni;
 use crate::natives::jni::calls::{VaList, forward_variadic};
-use crate::natives::{jni, library};
+use crate::runtime::Throw;
 use crate::thread::Thread;
 
 unsafe extern "C" {
@@ -26,8 +30,12 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throws: bool) -> *mut 
         (path, Library::new(path))
     };
     opened.map(Library::into_raw).unwrap_or_else(|error| {
-        let (thread, message) = (Thread::current(), format!("{}: {}", path.display(), library::load_failure(&error)));
-        from_c(thread, || if throws { Err(thread.throw(Exception::UnsatisfiedLink, message)) } else { Ok(()) });
+        let message = format!("{}: {}", path.display(), load_failure(&error));
+        if throws {
+            Thread::in_native_code(|thread| {
+                from_c(thread, || Err::<(), _>(thread.throw(Exception::UnsatisfiedLink, message)))
+            });
+        }
         std::ptr::null_mut()
     })
 }
@@ -102,4 +110,45 @@ unsafe extern "C" fn jio_snprintf() {
 #[unsafe(naked)]
 unsafe extern "C" fn jio_fprintf() {
     forward_variadic!(2, "rdx", jio_vfprintf)
+}
+
+/// The only library that the VM opens. The class library asks for the others.
+static LIBJAVA: OnceCell<Library> = OnceCell::new();
+
+pub fn open_libjava() -> std::result::Result<(), String> {
+    let path = jdk().library_folder().join("libjava.so");
+    // SAFETY: it is the JDK's own library, and its imports bind to this executable.
+    let opened = LIBJAVA.get_or_try_init(|| unsafe { Library::new(&path) });
+    opened.map(drop).map_err(|error| format!("Could not load {}: {}", path.display(), load_failure(&error)))
+}
+
+/// The dynamic linker's own words.
+pub fn load_failure(error: &libloading::Error) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+pub fn in_libjava(name: &str) -> Option<usize> {
+    // SAFETY: the symbol is read only as an address.
+    unsafe { LIBJAVA.get()?.get::<*const ()>(name) }.ok().map(|symbol| *symbol as usize)
+}
+
+/// One of `StrictMath`'s functions in `libjava.so`. One that takes a single argument ignores the second.
+pub fn strict_math_function(name: &str) -> extern "C" fn(usize, usize, f64, f64) -> f64 {
+    let symbol = format!("Java_java_lang_StrictMath_{name}");
+    let address = in_libjava(&symbol).unwrap_or_else(|| fatal(format!("this JDK has no {symbol}")));
+    // SAFETY: each takes one or two doubles and gives one, and uses neither the environment nor the class.
+    unsafe { std::mem::transmute::<usize, extern "C" fn(usize, usize, f64, f64) -> f64>(address) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_FindSignal(name: *const c_char) -> i32 {
+    // SAFETY: the caller passes a C string.
+    signal_named(unsafe { CStr::from_ptr(name) }.to_bytes()).unwrap_or(-1)
+}
+
+/// Gives the handler that was replaced.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_RegisterSignal(signal: c_int, handler: usize) -> usize {
+    // SAFETY: the handler is ours, or is one that an earlier call gave.
+    register_handler(signal, handler, |handler| unsafe { libc::signal(signal, handler) })
 }

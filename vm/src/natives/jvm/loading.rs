@@ -4,35 +4,27 @@ use std::collections::BTreeSet;
 
 use lanner_classfile::Type;
 
-use crate::Result;
-use crate::class::define::{Definition, check_name_length, define};
-use crate::class::module::{Audience, Details, Module};
-use crate::class::{self, ClassRef, Loader};
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::memory::{Arena, Pin};
-use crate::thread::Thread;
+use crate::base::{Arena, Pin};
+use crate::model::{Audience, ClassRef, Details, Exception, Loader, known, primitive};
+use crate::natives::jni::pointers::define_from_c;
+use crate::object::Local;
+use crate::runtime::{
+    Definition, Initialize, Load, MakeArrays, MakeStrings, Throw, admit_for, check_name_length, define_module,
+    loader_of, module_of, nest_host,
+};
+use crate::thread::{Result, Thread};
 
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 const VM_ANNOTATIONS: i32 = 8;
 
-/// `bytes` is what a C caller passed, with `length` bytes.
-pub fn define_from_c(thread: &Thread, bytes: usize, length: i32, definition: Definition) -> Result<ClassRef> {
-    // SAFETY: JNI requires that of its callers.
-    let bytes = (length > 0).then(|| unsafe { std::slice::from_raw_parts(bytes as *const u8, length as usize) });
-    let bytes = bytes.unwrap_or_default();
-    define(thread, bytes.to_vec().into(), definition)
-}
-
 fn internal_name(name: &Local) -> String {
     name.text().replace('.', "/")
 }
 
 fn export(thread: &Thread, from: &Local, package: &Local, audience: Audience) -> Result<()> {
-    Module::of(thread, from)?.add_export(internal_name(package), audience);
+    module_of(thread, from)?.add_export(internal_name(package), audience);
     Ok(())
 }
 
@@ -45,7 +37,7 @@ fn system_packages() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 jvm_functions! {
     fn JVM_FindPrimitiveClass(_, name: String) -> ClassRef {
-        Ok(class::primitive(Type::PRIMITIVES.into_iter().find(|ty| ty.name() == name)))
+        Ok(primitive(Type::PRIMITIVES.into_iter().find(|ty| ty.name() == name)))
     }
 
     fn JVM_FindClassFromBootLoader(thread, name: String) -> Option<ClassRef> {
@@ -54,9 +46,9 @@ jvm_functions! {
 
     fn JVM_FindClassFromCaller(thread, name: String, initialize: bool, loader: Option<Local>, caller: Option<Local>) -> ClassRef {
         check_name_length(thread, &name, Exception::ClassNotFound)?;
-        let loader = Loader::of(thread, loader.as_ref())?;
+        let loader = loader_of(thread, loader.as_ref())?;
         let class = loader.try_load(thread, &name)?.ok_or_else(|| thread.throw(Exception::ClassNotFound, &name))?;
-        caller.iter().try_for_each(|caller| loader.admit_for(thread, class, caller.mirrored_class()))?;
+        caller.iter().try_for_each(|caller| admit_for(thread, loader, class, caller.mirrored_class()))?;
         if initialize {
             class.initialize(thread)?;
         }
@@ -64,7 +56,7 @@ jvm_functions! {
     }
 
     fn JVM_FindLoadedClass(_, loader: Option<Local>, name: Option<Local>) -> Option<ClassRef> {
-        let Some(loader) = loader.map_or(Some(Loader::boot()), |object| Loader::if_met(&object)) else { return Ok(None) };
+        let Some(loader) = loader.map_or(Some(Loader::boot()), |object| object.met_loader()) else { return Ok(None) };
         Ok(name.map(|name| internal_name(&name)).and_then(|name| match name.starts_with('[') {
             true => loader.find_loaded_type(&name),
             false => loader.find_loaded(&name),
@@ -72,7 +64,7 @@ jvm_functions! {
     }
 
     fn JVM_DefineClassWithSource(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32, domain: Option<Local>) -> ClassRef {
-        let by_loader = Definition::by(Loader::of(thread, loader.as_ref())?);
+        let by_loader = Definition::by(loader_of(thread, loader.as_ref())?);
         define_from_c(thread, bytes, length, Definition { name: name.as_deref(), protection_domain: domain.as_ref(), ..by_loader })
     }
 
@@ -84,7 +76,7 @@ jvm_functions! {
             protection_domain: domain.as_ref(),
             class_data: data.as_ref(),
             is_hidden: flags & HIDDEN != 0,
-            nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
+            nest_host: (flags & NESTMATE != 0).then(|| nest_host(thread, lookup)).transpose()?,
             gives_hints: flags & VM_ANNOTATIONS != 0,
             ..Definition::by(lookup.loader)
         };
@@ -95,22 +87,22 @@ jvm_functions! {
     fn JVM_DefineModule(thread, module: Local, is_open: bool, version: Option<Local>, location: Option<Local>, packages: Option<Local>) -> () {
         let name = thread.non_null(module.get_ref(known().module_name))?.text();
         let details = Details { is_open, version: version.map(|text| text.text()), location: location.map(|text| text.text()) };
-        Module::define(thread, &module, name, details, packages.iter().flat_map(Local::elements).flatten().map(|name| internal_name(&name)).collect())
+        define_module(thread, &module, name, details, packages.iter().flat_map(Local::elements).flatten().map(|name| internal_name(&name)).collect())
     }
 
     fn JVM_SetBootLoaderUnnamedModule(_, module: Local) -> () {
-        Loader::boot().unnamed_module.object.set(Some(&module));
+        module.store_in(&Loader::boot().unnamed_module.object);
         Ok(())
     }
 
     fn JVM_AddReadsModule(thread, reader: Local, other: Option<Local>) -> () {
-        let other = other.map(|other| Module::of(thread, &other)).transpose()?;
-        Module::of(thread, &reader)?.add_reads(other.map_or(Audience::AllUnnamed, Audience::One));
+        let other = other.map(|other| module_of(thread, &other)).transpose()?;
+        module_of(thread, &reader)?.add_reads(other.map_or(Audience::AllUnnamed, Audience::One));
         Ok(())
     }
 
     fn JVM_AddModuleExports(thread, from: Local, package: Local, to: Local) -> () {
-        export(thread, &from, &package, Audience::One(Module::of(thread, &to)?))
+        export(thread, &from, &package, Audience::One(module_of(thread, &to)?))
     }
 
     fn JVM_AddModuleExportsToAll(thread, from: Local, package: Local) -> () {

@@ -3,13 +3,13 @@
 use lanner_classfile::{Member, Reader};
 
 use super::constant_pool;
-use crate::class::{ClassRef, Method};
-use crate::heap::Local;
-use crate::java::known::known;
-use crate::java::reflection::{self, attribute_bytes, generic_signature};
-use crate::memory::Meta;
-use crate::thread::Thread;
-use crate::{Result, args};
+use crate::base::Meta;
+use crate::model::{ClassRef, Method, known};
+use crate::object::{Local, args};
+use crate::runtime::{
+    CallJava, Initialize, MakeArrays, MakeStrings, Throw, attribute_bytes, generic_signature, load_type_for, reflection,
+};
+use crate::thread::{Result, Thread};
 
 fn executables(
     thread: &Thread,
@@ -35,9 +35,9 @@ fn record_component(
     let accessor = record.declared_method(name, &format!("(){descriptor}"));
     let component = thread.allocate(component_class)?;
     for (field, value) in [
-        ("clazz", Some(record.mirror())),
+        ("clazz", Some(thread.mirror(record))),
         ("name", Some(thread.intern_text(name)?)),
-        ("type", Some(record.load_type(thread, descriptor)?.mirror())),
+        ("type", Some(thread.mirror(load_type_for(thread, record, descriptor)?))),
         ("accessor", accessor.map(|method| reflection::new_executable(thread, method)).transpose()?),
         ("signature", generic_signature(thread, record, member.attributes)?.map(|text| thread.intern(text))),
         ("annotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleAnnotations")?),

@@ -1,16 +1,16 @@
 //! The functions that the JDK's libraries import from `libjvm.so`. The libraries bind at load, so each must exist.
 
 mod access_control;
-pub(super) mod arrays;
+pub mod arrays;
 mod classes;
 mod constant_pool;
-mod libraries;
-pub(super) mod loading;
+pub mod libraries;
+mod loading;
 mod members;
 mod missing;
-pub(super) mod old_verifier;
+pub mod old_verifier;
 mod references;
-pub(super) mod signals;
+pub mod signals;
 mod stacks;
-pub(super) mod system;
+pub mod system;
 mod threads;

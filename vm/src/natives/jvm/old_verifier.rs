@@ -8,17 +8,16 @@ use lanner_classfile::{Code, Constant, Kind, Member, MemberRef, Pool, Reader, Si
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
-use crate::class::ClassRef;
-use crate::java::exceptions::Exception;
-use crate::jit::stubs::Arguments;
-use crate::natives::library::load_failure;
-use crate::thread::Thread;
-use crate::{Result, vm};
+use super::libraries::load_failure;
+use crate::base::jdk;
+use crate::model::{ClassRef, Exception};
+use crate::runtime::{Throw, find_for_verifier};
+use crate::thread::{Arguments, Result, Thread};
 
 /// The address of `VerifyClassForMajorVersion`.
 fn verifier(thread: &Thread) -> Result<usize> {
     static LIBRARY: OnceCell<Library> = OnceCell::new();
-    let path = vm().jdk.library_folder().join("libverify.so");
+    let path = jdk().library_folder().join("libverify.so");
     // SAFETY: it is the JDK's own library, and the symbol is read only as an address.
     let found = unsafe {
         let library = LIBRARY.get_or_try_init(|| Library::new(&path));
@@ -33,16 +32,16 @@ pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
     const ACCEPTED: u8 = 1;
     const OUT_OF_MEMORY: u8 = 2;
     const MALFORMED: u8 = 3;
-    let (function, mirror, mut message) = (verifier(thread)?, class.mirror(), [0u8; 256]);
+    let (function, mirror, mut message) = (verifier(thread)?, thread.mirror(class), [0u8; 256]);
     let mut arguments = Arguments::default();
     arguments.push(Kind::Long, std::ptr::from_ref(thread) as u64);
-    arguments.push(Kind::Ref, mirror.slot().as_ptr() as u64);
+    arguments.push(Kind::Ref, mirror.root_address() as u64);
     arguments.push(Kind::Long, message.as_mut_ptr() as u64);
     arguments.push(Kind::Int, message.len() as u64);
     arguments.push(Kind::Int, class.file.major_version.into());
     let mark = thread.jni.mark();
     // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
-    let verdict = unsafe { thread.in_native(|| arguments.call(thread, function, 0, Some(Kind::Int))) } as u8;
+    let verdict = unsafe { arguments.call_native(thread, function, Some(Kind::Int)) } as u8;
     thread.jni.release_to(mark);
     thread.check_pending()?;
     let exception = match verdict {
@@ -112,7 +111,7 @@ fn declared_exceptions(class: ClassRef, index: i32) -> Vec<u16> {
 
 jvm_functions! {
     fn JVM_FindClassFromClass(thread, name: String, _: bool, from: ClassRef) -> ClassRef {
-        from.find_for_verifier(thread, &name)
+        find_for_verifier(thread, from, &name)
     }
 
     fn JVM_IsSameClassPackage(_, class: ClassRef, other: ClassRef) -> bool {

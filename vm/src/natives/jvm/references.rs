@@ -1,7 +1,9 @@
 //! `java.lang.ref`, and the identity of objects and strings.
 
-use crate::heap::{Local, references};
-use crate::java::known::known;
+use crate::heap::references;
+use crate::model::known;
+use crate::object::Local;
+use crate::runtime::MakeStrings;
 
 jvm_functions! {
     fn JVM_IHashCode(_, object: Option<Local>) -> i32 {
@@ -21,8 +23,8 @@ jvm_functions! {
         Ok(())
     }
 
-    fn JVM_GetAndClearReferencePendingList(_) -> Option<Local> {
-        Ok(references::take_pending())
+    fn JVM_GetAndClearReferencePendingList(thread) -> Option<Local> {
+        Ok(references::take_pending(thread))
     }
 
     fn JVM_ReferenceRefersTo(_, reference: Local, object: Option<Local>) -> bool {

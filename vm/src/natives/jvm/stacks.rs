@@ -1,14 +1,12 @@
 //! Everything that looks at the current thread's stack: traces, callers and `StackWalker`.
 
-use crate::class::ClassRef;
-use crate::heap::Local;
-use crate::interpreter::Value;
-use crate::java::exceptions::Exception;
-use crate::java::{backtrace, handles, null_message};
-use crate::natives::builtin::set_method;
-use crate::stack::{Activation, activations};
-use crate::thread::Thread;
-use crate::{Result, args};
+use std::cell::RefCell;
+
+use crate::model::{ClassRef, Exception, FieldRef};
+use crate::natives::builtin::handles::set_method;
+use crate::object::{Local, Value, args};
+use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, backtrace, null_message};
+use crate::thread::{Activation, Result, Thread, activations};
 
 const CLASSES_ONLY: i64 = 0x2;
 const FOR_CALLER_CLASS: i64 = 0x4;
@@ -39,7 +37,7 @@ fn fill_batch(
             return Err(thread.throw(Exception::UnsupportedOperation, message));
         }
         if mode & CLASSES_ONLY != 0 {
-            buffer.set_element(end as usize, &frame.method.holder.mirror());
+            buffer.set_element(end as usize, &thread.mirror(frame.method.holder));
         } else {
             let (info, field) = (thread.non_null(buffer.element(end as usize))?, frame_info_field);
             info.set(field(thread, "bci")?, i32::from(frame.bci()));
@@ -50,11 +48,16 @@ fn fill_batch(
     Ok(end)
 }
 
-fn frame_info_field(thread: &Thread, name: &str) -> Result<crate::class::FieldRef> {
+fn frame_info_field(thread: &Thread, name: &str) -> Result<FieldRef> {
     thread.non_null(thread.boot_class("java/lang/StackFrameInfo")?.declared_field(name))
 }
 
 type Walk = std::vec::IntoIter<Activation>;
+
+thread_local! {
+    /// What is left of each walk that the thread is in. The class library names one by its position, counted from 1.
+    static WALKS: RefCell<Vec<Walk>> = const { RefCell::new(Vec::new()) };
+}
 
 jvm_functions! {
     fn JVM_FillInStackTrace(thread, throwable: Local) -> () {
@@ -67,7 +70,7 @@ jvm_functions! {
     }
 
     fn JVM_InitStackTraceElement(thread, element: Local, info: Local) -> () {
-        let method = info.get_ref(frame_info_field(thread, "memberName")?).as_ref().and_then(handles::resolved_method);
+        let method = info.get_ref(frame_info_field(thread, "memberName")?).as_ref().and_then(Local::resolved_method);
         backtrace::describe(thread, &element, thread.non_null(method)?, info.get::<i32>(frame_info_field(thread, "bci")?) as u16)
     }
 
@@ -87,7 +90,7 @@ jvm_functions! {
 
     fn JVM_LatestUserDefinedLoader(thread) -> Option<Local> {
         let mut classes = callers(thread).map(|frame| frame.method.holder);
-        Ok(classes.find(|class| !class.loader.is_builtin() && !class.is_reflection_accessor()).and_then(|class| class.loader.object.get()))
+        Ok(classes.find(|class| !class.loader.is_builtin() && !class.is_reflection_accessor()).and_then(|class| thread.global(&class.loader.object)))
     }
 
     fn JVM_CallStackWalk(thread, stream: Local, mode: i64, skipped: i32, count: i32, start: i32, buffer: Local) -> Value {
@@ -98,12 +101,19 @@ jvm_functions! {
         let is_walking = |frame: &Activation| frame.method.holder.is_subtype_of(walker) || frame.method.holder.name == "java/lang/StackWalker";
         let mut walk: Walk = activations(thread).skip_while(is_walking).skip(skipped as usize).collect::<Vec<_>>().into_iter();
         let end = fill_batch(thread, &mut walk, mode, count, start, &buffer)?;
-        let arguments = args![stream, &raw mut walk as usize, skipped, count, start, end];
-        thread.call_exact(walker, "doStackWalk", "(JIIII)Ljava/lang/Object;", arguments)
+        let anchor = WALKS.with_borrow(Vec::len) + 1;
+        WALKS.with_borrow_mut(|walks| walks.push(walk));
+        let arguments = args![stream, anchor, skipped, count, start, end];
+        let result = thread.call_exact(walker, "doStackWalk", "(JIIII)Ljava/lang/Object;", arguments);
+        WALKS.with_borrow_mut(Vec::pop);
+        result
     }
 
     fn JVM_MoreStackWalk(thread, _: usize, mode: i64, anchor: usize, count: i32, start: i32, buffer: Local) -> i32 {
-        // SAFETY: the class library passes the anchor back only on this thread, during `doStackWalk`.
-        fill_batch(thread, unsafe { &mut *(anchor as *mut Walk) }, mode, count, start, &buffer)
+        // Filling a batch may load a class, and so begin another walk.
+        let mut walk = WALKS.with_borrow_mut(|walks| std::mem::take(&mut walks[anchor - 1]));
+        let end = fill_batch(thread, &mut walk, mode, count, start, &buffer);
+        WALKS.with_borrow_mut(|walks| walks[anchor - 1] = walk);
+        end
     }
 }

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use crate::args;
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::thread::waker::{INTERRUPT, PERMIT, Waker};
-use crate::thread::{lifecycle, snapshot, system};
+use crate::base::set_own_name;
+use crate::model::{Exception, known};
+use crate::object::{Local, args};
+use crate::runtime::{CallJava, MakeArrays, Throw, lifecycle, snapshot};
+use crate::thread::{INTERRUPT, PERMIT, Waker};
 
 jvm_functions! {
     fn JVM_CurrentThread(thread) -> Option<Local> {
@@ -32,7 +31,7 @@ jvm_functions! {
     /// Only a thread itself can set its name in the system.
     fn JVM_SetNativeThreadName(thread, object: Local, name: Local) -> () {
         if thread.object() == Some(object) {
-            system::set_own_name(&name.text());
+            set_own_name(&name.text());
         }
         Ok(())
     }
@@ -44,16 +43,18 @@ jvm_functions! {
 
     fn JVM_Sleep(thread, _: usize, milliseconds: i64) -> () {
         let milliseconds = milliseconds.try_into().map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
-        thread.sleep(Duration::from_millis(milliseconds))
+        thread.sleep(Duration::from_millis(milliseconds)).map_err(|_| thread.throw(Exception::Interrupted, "sleep interrupted"))
     }
 
     fn JVM_Interrupt(_, object: Local) -> () {
-        Waker::of(&object).inspect(|waker| waker.signal(INTERRUPT | PERMIT));
+        if let Some(waker) = Waker::of(&object) {
+            waker.signal(INTERRUPT | PERMIT);
+        }
         Ok(())
     }
 
     fn JVM_HoldsLock(thread, _: usize, object: Local) -> bool {
-        Ok(thread.locks.holds(object.raw()))
+        Ok(thread.locks.holds(&object))
     }
 
     fn JVM_GetAllThreads(thread) -> Local {

@@ -3,12 +3,13 @@
 use once_cell::sync::OnceCell;
 
 use super::UNDEFINED;
-use crate::class::unload::metadata_limit;
-use crate::events::Verbosity;
-use crate::heap::{Global, Local, Usage};
-use crate::memory::{metadata_peak, metadata_used};
-use crate::thread::Thread;
-use crate::{Result, args, vm};
+use crate::base::{Global, metadata_peak, metadata_used};
+use crate::code::code_cache;
+use crate::heap::{Usage, heap};
+use crate::object::{Local, args};
+use crate::observe::Verbosity;
+use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, metadata_limit};
+use crate::thread::{Result, Thread};
 
 /// The heap's come first, in the order of its statistics. One for each segment of the code cache follows.
 const POOLS: [&str; 4] = ["Eden Space", "Survivor Space", "Old Gen", "Metaspace"];
@@ -53,9 +54,9 @@ static MANAGER_BEANS: Beans = Beans(OnceCell::new(), "java/lang/management/Memor
 impl Beans {
     fn all(&self, thread: &Thread) -> Result<Local> {
         if self.0.get().is_none() {
-            _ = self.0.set(Global::new(Some(&thread.new_array_of(thread.boot_class(self.1)?, self.2(thread)?, Ok)?)));
+            _ = self.0.set(thread.new_array_of(thread.boot_class(self.1)?, self.2(thread)?, Ok)?.to_global());
         }
-        thread.non_null(self.0.get().and_then(Global::get))
+        thread.non_null(self.0.get().and_then(|root| thread.global(root)))
     }
 
     fn some(&self, thread: &Thread, indices: impl Iterator<Item = usize>) -> Result<Local> {
@@ -69,19 +70,19 @@ impl Beans {
 }
 
 fn pool_names() -> Vec<&'static str> {
-    POOLS.into_iter().chain(vm().code_cache.usage().iter().map(|segment| segment.kind.name())).collect()
+    POOLS.into_iter().chain(code_cache().usage().iter().map(|segment| segment.kind.name())).collect()
 }
 
 fn pool_usage(pool: usize, is_peak: bool) -> Usage {
     match pool {
-        0..HEAP_POOLS if is_peak => vm().heap.statistics().peak[pool],
-        0..HEAP_POOLS => vm().heap.statistics().now[pool],
+        0..HEAP_POOLS if is_peak => heap().statistics().peak[pool],
+        0..HEAP_POOLS => heap().statistics().now[pool],
         METASPACE => {
             let used = if is_peak { metadata_peak(false) } else { metadata_used() };
             Usage { used, committed: used, max: metadata_limit().max(used) }
         }
         _ => {
-            let it = vm().code_cache.usage()[pool - POOLS.len()];
+            let it = code_cache().usage()[pool - POOLS.len()];
             Usage { used: if is_peak { it.max_used } else { it.used }, committed: it.committed, max: it.size }
         }
     }
@@ -110,7 +111,7 @@ builtins! { memory {
     }
 
     fn getMemoryUsage0(thread, _: Local, is_heap: bool) -> Local {
-        let (heap, others) = (&vm().heap, (HEAP_POOLS..pool_names().len()).map(|pool| pool_usage(pool, false)));
+        let (heap, others) = (heap(), (HEAP_POOLS..pool_names().len()).map(|pool| pool_usage(pool, false)));
         let add = |sum: Usage, pool: Usage| Usage { used: sum.used + pool.used, committed: sum.committed + pool.committed, max: sum.max + pool.max };
         let (used, committed) = (heap.used(), heap.capacity().max(heap.used()));
         if !is_heap {
@@ -131,14 +132,14 @@ builtins! { pool {
     }
 
     fn getCollectionUsage0(thread, this: Local) -> Option<Local> {
-        vm().heap.statistics().after_collection.get(POOL_BEANS.index_of(thread, &this)?).map(|&usage| new_usage(thread, usage)).transpose()
+        heap().statistics().after_collection.get(POOL_BEANS.index_of(thread, &this)?).map(|&usage| new_usage(thread, usage)).transpose()
     }
 
     fn resetPeakUsage0(thread, this: Local) -> () {
         match POOL_BEANS.index_of(thread, &this)? {
-            pool @ 0..HEAP_POOLS => vm().heap.reset_peak(pool),
+            pool @ 0..HEAP_POOLS => heap().reset_peak(pool),
             METASPACE => _ = metadata_peak(true),
-            pool => vm().code_cache.reset_max_used(pool - POOLS.len()),
+            pool => code_cache().reset_max_used(pool - POOLS.len()),
         }
         Ok(())
     }
@@ -156,10 +157,10 @@ builtins! { manager {
     }
 
     fn getCollectionCount(thread, this: Local) -> i64 {
-        Ok(vm().heap.statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].0 as i64)
+        Ok(heap().statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].0 as i64)
     }
 
     fn getCollectionTime(thread, this: Local) -> i64 {
-        Ok(vm().heap.statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].1.as_millis() as i64)
+        Ok(heap().statistics().collections[MANAGER_BEANS.index_of(thread, &this)?].1.as_millis() as i64)
     }
 }}

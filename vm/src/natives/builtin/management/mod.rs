@@ -9,14 +9,13 @@ use std::time::SystemTime;
 use once_cell::sync::OnceCell;
 
 use self::threads::{MEASURES_ALLOCATION, MEASURES_CPU_TIME};
-use crate::class::define::DEFINED_CLASSES;
-use crate::class::unload::UNLOADED_CLASSES;
-use crate::events::Verbosity;
-use crate::heap::{self, Local};
-use crate::java::known::known;
+use crate::base::{launch, uptime};
+use crate::model::known;
 use crate::natives::jvm::system;
-use crate::thread::{lifecycle, snapshot};
-use crate::{events, vm};
+use crate::object::Local;
+use crate::observe::{COMPILE_TIME, Verbosity};
+use crate::runtime::{CallJava, DEFINED_CLASSES, MakeArrays, MakeStrings, Throw, UNLOADED_CLASSES, snapshot};
+use crate::thread::CENSUS;
 
 const UNDEFINED: i64 = -1;
 const SUPPORTED: [&str; 6] = [
@@ -37,8 +36,7 @@ builtins! { runtime {
         let class = thread.boot_class("sun/management/VMManagementImpl")?;
         for name in SUPPORTED {
             let field = thread.non_null(class.declared_field(name))?;
-            // SAFETY: each is a static boolean.
-            unsafe { heap::store(field.offset as usize, field.ty, 1) };
+            thread.set_static(field, &true.into());
         }
         Ok(())
     }
@@ -53,16 +51,16 @@ builtins! { runtime {
     fn getUnloadedClassCount(_) -> usize { Ok(UNLOADED_CLASSES.load(Relaxed)) }
     fn getProcessId(_) -> i32 { Ok(std::process::id() as i32) }
     fn getAvailableProcessors(_) -> i32 { Ok(system::processor_count()) }
-    fn getVmArguments0(thread) -> Local { thread.new_string_array(&vm().launch.options) }
+    fn getVmArguments0(thread) -> Local { thread.new_string_array(&launch().options) }
     fn getStartupTime(_) -> i64 {
         static START: OnceCell<i64> = OnceCell::new();
-        Ok(*START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().start.elapsed()).as_millis() as i64))
+        Ok(*START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(uptime()).as_millis() as i64))
     }
-    fn getUptime0(_) -> i64 { Ok(vm().start.elapsed().as_millis() as i64) }
-    fn getTotalCompileTime(_) -> i64 { Ok((events::COMPILE_TIME.load(Relaxed) / 1_000_000) as i64) }
-    fn getTotalThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().started) }
-    fn getLiveThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().live) }
-    fn getPeakThreadCount(_) -> usize { Ok(lifecycle::CENSUS.lock().peak) }
+    fn getUptime0(_) -> i64 { Ok(uptime().as_millis() as i64) }
+    fn getTotalCompileTime(_) -> i64 { Ok((COMPILE_TIME.load(Relaxed) / 1_000_000) as i64) }
+    fn getTotalThreadCount(_) -> usize { Ok(CENSUS.lock().started) }
+    fn getLiveThreadCount(_) -> usize { Ok(CENSUS.lock().live) }
+    fn getPeakThreadCount(_) -> usize { Ok(CENSUS.lock().peak) }
     fn getDaemonThreadCount(thread) -> usize {
         Ok(snapshot::all(thread, 0).iter().filter(|it| it.object.get(known().thread_daemon)).count())
     }

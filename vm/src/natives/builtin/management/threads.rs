@@ -1,15 +1,14 @@
 //! The thread bean.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::UNDEFINED;
-use crate::class::FieldRef;
-use crate::heap::{self, Local};
-use crate::java::known::known;
-use crate::thread::snapshot::{self, Snapshot};
-use crate::thread::waker::Status;
-use crate::thread::{Thread, lifecycle};
-use crate::{Result, args};
+use crate::heap;
+use crate::model::{FieldRef, known};
+use crate::object::{Local, args};
+use crate::runtime::{CallJava, MakeArrays, Snapshot, Throw, snapshot};
+use crate::thread::{CENSUS, Result, Status, Thread};
 
 /// A flag beside the status that `ThreadInfo` is given.
 const IN_NATIVE: i32 = 0x40_0000;
@@ -148,7 +147,7 @@ builtins! { threads {
     }
 
     fn resetPeakThreadCount0(_) -> () {
-        let mut census = lifecycle::CENSUS.lock();
+        let mut census = CENSUS.lock();
         census.peak = census.live;
         Ok(())
     }

@@ -1,0 +1,74 @@
+//! What the launcher asks the VM to run.
+
+pub enum Main {
+    Class(String),
+    Jar(String),
+    /// `module` or `module/class`.
+    Module(String),
+    /// The first argument is a source file.
+    Source,
+}
+
+impl Main {
+    /// The mode and the name for the class library's `LauncherHelper`.
+    pub(crate) fn target(&self) -> (i32, &str) {
+        match self {
+            Main::Class(name) => (1, name),
+            Main::Jar(path) => (2, path),
+            Main::Module(name) => (3, name),
+            Main::Source => (4, "jdk.compiler/com.sun.tools.javac.launcher.Main"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+#[derive(Default)]
+pub struct Launch {
+    pub main: Option<Main>,
+    pub arguments: Vec<String>,
+    /// Where to print the version first.
+    pub version: Option<Stream>,
+    /// System properties. A later one overrides an earlier.
+    pub properties: Vec<(String, String)>,
+    pub assertions: Assertions,
+    /// The options of each `-XX:StartFlightRecording`.
+    pub recordings: Vec<String>,
+    /// The VM's options, as they were given.
+    pub options: Vec<String>,
+}
+
+/// Names are dotted. Within a list, a later entry wins.
+#[derive(Default)]
+pub struct Assertions {
+    pub in_boot_classes: bool,
+    pub(crate) elsewhere: bool,
+    pub(crate) packages: Vec<(String, bool)>,
+    pub(crate) classes: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    /// `scope` is empty, a class, or a package and `...`.
+    pub fn set(&mut self, scope: &str, enabled: bool) {
+        match scope.strip_suffix("...") {
+            Some(package) => self.packages.push((package.into(), enabled)),
+            None if scope.is_empty() => self.elsewhere = enabled,
+            None => self.classes.push((scope.into(), enabled)),
+        }
+    }
+
+    /// The class's own setting, else that of the nearest package around it.
+    pub(crate) fn are_enabled(&self, class: &str, is_boot: bool) -> bool {
+        let setting =
+            |list: &[(String, bool)], name: &str| list.iter().rfind(|entry| entry.0 == name).map(|entry| entry.1);
+        let mut packages =
+            class.rmatch_indices('.').map(|(dot, _)| &class[..dot]).chain((!class.contains('.')).then_some(""));
+        let specific =
+            setting(&self.classes, class).or_else(|| packages.find_map(|package| setting(&self.packages, package)));
+        specific.unwrap_or(if is_boot { self.in_boot_classes } else { self.elsewhere })
+    }
+}

@@ -1,0 +1,260 @@
+//! Arenas own metadata. Each class loader has one, as has each hidden class that does not belong to its loader.
+//!
+//! The class library's loaders share one permanent arena. Any other is freed whole when a full collection finds that
+//! nothing leads to it, so a `'static` borrow of metadata really lasts as long as its arena: whoever keeps one across a
+//! safepoint also keeps a frame, an object or a `Pin` that leads there.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::METADATA;
+use super::extents::Extents;
+use super::mapping::prefer_huge_pages;
+use super::metadata::Meta;
+use crate::base::failure::fatal;
+
+/// Chunks are multiples of this size.
+const GRANULE: usize = 1 << 10;
+/// An arena's chunks double up to this size.
+const LARGE_CHUNK: usize = 64 << 10;
+
+static FREE: LazyLock<Mutex<Extents>> = LazyLock::new(|| {
+    prefer_huge_pages(METADATA);
+    let mut free = Extents::default();
+    free.give(METADATA);
+    Mutex::new(free)
+});
+/// The arena of each granule. Null stands for the permanent one, so most of the table is never touched.
+static OWNERS: [AtomicPtr<Arena>; (METADATA.end - METADATA.start) / GRANULE] =
+    [const { AtomicPtr::new(std::ptr::null_mut()) }; _];
+static PERMANENT: Arena = Arena::new(true);
+static MORTAL: Mutex<Vec<&'static Arena>> = Mutex::new(Vec::new());
+static USED: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes that all arenas have taken, here and for their class files.
+pub fn metadata_used() -> usize {
+    USED.load(Relaxed)
+}
+
+/// Whether `size` bytes are free, with a quarter of them in one piece.
+pub fn metadata_has_room(size: usize) -> bool {
+    let free = FREE.lock();
+    free.total() >= size && free.longest() >= size / 4
+}
+
+/// The most that has been used since the last call that `resets`.
+pub fn metadata_peak(resets: bool) -> usize {
+    if resets { PEAK.swap(0, Relaxed) } else { PEAK.load(Relaxed) }.max(metadata_used())
+}
+
+pub struct Arena {
+    is_permanent: bool,
+    pins: AtomicUsize,
+    is_marked: AtomicBool,
+    contents: Mutex<Contents>,
+}
+
+struct Contents {
+    free: Range<usize>,
+    chunks: Vec<Range<usize>>,
+    size: usize,
+    values: Vec<Values>,
+    roots: Vec<u32>,
+}
+
+/// A run of values that need dropping.
+struct Values {
+    start: usize,
+    count: usize,
+    drop: unsafe fn(usize, usize),
+}
+
+/// Keeps an arena, and so its classes, alive.
+pub struct Pin(&'static Arena);
+
+impl Arena {
+    const fn new(is_permanent: bool) -> Arena {
+        let contents = Contents { free: 0..0, chunks: Vec::new(), size: 0, values: Vec::new(), roots: Vec::new() };
+        Arena {
+            is_permanent,
+            pins: AtomicUsize::new(0),
+            is_marked: AtomicBool::new(true),
+            contents: Mutex::new(contents),
+        }
+    }
+
+    pub fn permanent() -> &'static Arena {
+        &PERMANENT
+    }
+
+    pub fn mortal() -> Pin {
+        let arena = &*Box::leak(Box::new(Arena::new(false)));
+        MORTAL.lock().push(arena);
+        arena.pin()
+    }
+
+    #[inline]
+    pub fn containing(address: u32) -> &'static Arena {
+        // SAFETY: an arena clears its entries before it is freed.
+        unsafe { OWNERS[(address as usize - METADATA.start) / GRANULE].load(Acquire).as_ref() }.unwrap_or(&PERMANENT)
+    }
+
+    pub fn is_permanent(&self) -> bool {
+        self.is_permanent
+    }
+
+    pub fn pin(&'static self) -> Pin {
+        self.pins.fetch_add(1, SeqCst);
+        Pin(self)
+    }
+
+    /// For a thread that runs during collections. `None` if one may be finding the arena dead.
+    pub fn try_pin(&'static self) -> Option<Pin> {
+        Some(self.pin()).filter(|_| self.is_marked.load(SeqCst))
+    }
+
+    /// The address of `size` zeroed bytes, aligned to 8.
+    pub fn bytes(&self, size: usize) -> usize {
+        let (size, mut contents) = (size.next_multiple_of(8).max(8), self.contents.lock());
+        if contents.free.len() >= size {
+            contents.free.start += size;
+            return contents.free.start - size;
+        }
+        let chunk = take_chunk(contents.size.clamp(GRANULE, LARGE_CHUNK).max(size).next_multiple_of(GRANULE));
+        if !self.is_permanent {
+            set_owner(&chunk, self);
+            contents.chunks.push(chunk.clone());
+        }
+        contents.count(chunk.len());
+        if chunk.len() - size > contents.free.len() {
+            contents.free = chunk.start + size..chunk.end;
+        }
+        chunk.start
+    }
+
+    pub fn slice<T>(&self, items: impl ExactSizeIterator<Item = T>) -> &'static [T] {
+        const { assert!(align_of::<T>() <= 8) };
+        let capacity = items.len();
+        let start = self.bytes(capacity * size_of::<T>()) as *mut T;
+        // SAFETY: the space is fresh and aligned, and the slice covers only what was written.
+        unsafe {
+            let written = items.take(capacity).enumerate().map(|(index, item)| start.add(index).write(item)).count();
+            self.adopt(start, written);
+            std::slice::from_raw_parts(start, written)
+        }
+    }
+
+    pub fn add<T: 'static>(&self, value: T) -> Meta<T> {
+        Meta::of(&self.slice(std::iter::once(value))[0])
+    }
+
+    /// Takes over memory from Rust's heap.
+    pub fn keep<T: ?Sized + 'static>(&self, value: impl Into<Box<T>>) -> &'static T {
+        let value = self.add(value.into()).get();
+        self.contents.lock().count(size_of_val(&**value));
+        value
+    }
+
+    /// Drops these values when the arena is freed.
+    ///
+    /// # Safety
+    /// They lie in this arena, and are adopted once.
+    pub unsafe fn adopt<T>(&self, start: *mut T, count: usize) {
+        unsafe fn drop<T>(start: usize, count: usize) {
+            // SAFETY: the promise of the caller of `adopt`.
+            unsafe { std::ptr::slice_from_raw_parts_mut(start as *mut T, count).drop_in_place() }
+        }
+        if std::mem::needs_drop::<T>() && !self.is_permanent {
+            self.contents.lock().values.push(Values { start: start as usize, count, drop: drop::<T> });
+        }
+    }
+
+    /// `slot` keeps its object alive as long as the arena lives.
+    pub fn add_root(&self, slot: u32) {
+        self.contents.lock().roots.push(slot);
+    }
+
+    /// The start of a full collection: no arena counts as reached. Gives those that are pinned.
+    pub fn unmark_all() -> Vec<&'static Arena> {
+        let all = MORTAL.lock();
+        all.iter().for_each(|arena| arena.is_marked.store(false, SeqCst));
+        all.iter().copied().filter(|arena| arena.pins.load(SeqCst) > 0).collect()
+    }
+
+    /// False only from a full collection that does not reach the arena until it is freed.
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        self.is_marked.load(Relaxed)
+    }
+
+    /// Gives its roots.
+    pub fn mark(&self) -> Vec<u32> {
+        self.is_marked.store(true, Relaxed);
+        self.contents.lock().roots.clone()
+    }
+
+    pub fn any_is_dead() -> bool {
+        MORTAL.lock().iter().any(|arena| !arena.is_live())
+    }
+
+    /// # Safety
+    /// Nothing refers to a dead arena any more.
+    pub unsafe fn free_dead() {
+        PEAK.fetch_max(metadata_used(), Relaxed);
+        let dead: Vec<_> = MORTAL.lock().extract_if(.., |arena| !arena.is_live()).collect();
+        // SAFETY: `mortal` made each from a box, and the caller's promise.
+        let dead = dead.into_iter().map(|arena| unsafe { Box::from_raw(std::ptr::from_ref(arena).cast_mut()) });
+        let dead: Vec<_> = dead.map(|arena| arena.contents.into_inner()).collect();
+        // All values go before any memory, since one may look at another as it is dropped.
+        for values in dead.iter().flat_map(|contents| &contents.values) {
+            // SAFETY: each run is listed once, with its own function.
+            unsafe { (values.drop)(values.start, values.count) };
+        }
+        for contents in dead {
+            USED.fetch_sub(contents.size, Relaxed);
+            contents.chunks.into_iter().for_each(give_back);
+        }
+    }
+}
+
+impl Contents {
+    fn count(&mut self, size: usize) {
+        self.size += size;
+        USED.fetch_add(size, Relaxed);
+    }
+}
+
+impl Pin {
+    pub fn arena(&self) -> &'static Arena {
+        self.0
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        self.0.pins.fetch_sub(1, Relaxed);
+    }
+}
+
+fn set_owner(chunk: &Range<usize>, owner: *const Arena) {
+    let granules = (chunk.start - METADATA.start) / GRANULE..(chunk.end - METADATA.start) / GRANULE;
+    OWNERS[granules].iter().for_each(|entry| entry.store(owner.cast_mut(), Release));
+}
+
+/// Whatever takes much metadata has asked `metadata_has_room` first, and left a reserve for the rest.
+fn take_chunk(size: usize) -> Range<usize> {
+    let chunk = FREE.lock().take(size);
+    chunk.unwrap_or_else(|| fatal("the reserve of class metadata is used up"))
+}
+
+fn give_back(chunk: Range<usize>) {
+    set_owner(&chunk, std::ptr::null());
+    // SAFETY: the chunk is no arena's now.
+    unsafe { (chunk.start as *mut u8).write_bytes(0, chunk.len()) };
+    FREE.lock().give(chunk);
+}

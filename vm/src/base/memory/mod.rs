@@ -1,0 +1,19 @@
+//! The address map. All but the heap lies in the first 2 GB, so that machine code names a class, a method, a static
+//! field or a card with a 32-bit constant.
+
+pub mod arena;
+mod extents;
+pub mod mapping;
+pub mod metadata;
+pub mod roots;
+
+use std::ops::Range;
+
+/// The references that metadata and compiled code hold.
+pub(crate) const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
+/// One byte for each card of the address space from 0 to the end of the heap, so the roots have cards too.
+pub(crate) const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
+pub(crate) const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
+pub(crate) const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
+pub(crate) const HEAP_START: usize = 0x8000_0000;
+pub(crate) const PAGE: usize = 4096;

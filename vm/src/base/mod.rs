@@ -1,0 +1,38 @@
+//! What every layer stands on: the run's settings, the address map, the operating system, and fatal errors.
+//!
+//! It must not name a class or an object.
+
+mod failure;
+pub mod header;
+mod jdk;
+mod launch;
+mod memory;
+mod settings;
+pub mod signals;
+mod stress;
+mod system;
+
+pub use self::failure::fatal;
+pub use self::header::{AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, FORWARDED, HASH_SHIFT, HEADER_SIZE, LOCKED};
+pub use self::jdk::Jdk;
+pub use self::launch::{Assertions, Launch, Main, Stream};
+pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
+pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages};
+pub use self::memory::metadata::Meta;
+pub use self::memory::roots::Global;
+pub(crate) use self::memory::{CARDS, CODE, HEAP_START, METADATA, PAGE, ROOTS};
+pub use self::settings::{
+    compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, set_flags, set_program, uptime,
+};
+pub use self::signals::{FAILED_WRITES, chain, lost_pages};
+pub use self::stress::{
+    FORCED_AT_POLLS, FORCED_COLLECTIONS, FORCED_DEOPTIMIZATIONS, dice_for, next_interval, passes_over_loop,
+    report_stress, seed_in_use,
+};
+pub use self::system::process::{
+    file_at, halt, load_averages, nano_time, own_group, own_user, peer_user, raise_file_limit, user_name,
+};
+pub use self::system::threads::{
+    CpuClock, call_at_thread_end, has_mappings_for, own_stack_end, own_thread_id, set_own_name, spawn_thread,
+    stack_pointer,
+};

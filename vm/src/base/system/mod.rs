@@ -1,0 +1,4 @@
+//! Safe calls of the C library.
+
+pub mod process;
+pub mod threads;

@@ -1,0 +1,13 @@
+//! All that a compiler sees of the VM. `code/mod.rs` gives the calling convention.
+
+pub mod layout;
+
+pub use crate::base::Meta;
+pub use crate::code::{
+    Bailout, BoxCache, Code, Continuation, Encoding, Fault, Form, Location, OnException, Relocation, Removed, Roots,
+    Runtime, Scope, Site, Slot, StackSlot, Symbol, Task, Trap, VirtualObject, notes,
+};
+pub use crate::model::{
+    Body, Class, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef, kernels, profile,
+};
+pub use crate::tiering::{Compiler, Compilers, Constant, HandleOffsets, Object, Placer, Query};

@@ -1,0 +1,157 @@
+//! A method's bytecode, decoded at its first call, with all that running it gathers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use lanner_bytecode::{Analysis, BadCode, Bytecode, Instruction, Invoke, InvokeKind, Kind, Pc};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::class::ClassRef;
+use super::link_word::LinkWord;
+use super::method::MethodRef;
+use super::profile::Profile;
+use super::program::Program;
+use super::record::Record;
+use crate::base::{Meta, fatal};
+
+/// Whether a frame keeps the object in a local that it will not read again.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum DeadLocals {
+    /// As in HotSpot's interpreter, on which programs rely in code that runs once.
+    Kept,
+    Dropped,
+}
+
+type ReferenceSlots = FxHashMap<(Pc, DeadLocals), Arc<[u32]>>;
+
+pub struct Body {
+    pub method: MethodRef,
+    pub code: Bytecode,
+    /// One `LinkWord` for each instruction.
+    pub(crate) links: &'static [AtomicU64],
+    pub(crate) program: Program,
+    analysis: OnceCell<Box<Analysis>>,
+    reference_slots: Mutex<ReferenceSlots>,
+    entered_handlers: Box<[AtomicBool]>,
+    pub(crate) profile: OnceCell<Meta<Profile>>,
+    /// Most methods never consult the policy, and never get one.
+    pub(crate) record: Mutex<Option<Box<Record>>>,
+}
+
+impl Body {
+    /// The body of a method that has bytecode.
+    pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
+        let body = method.get().body.get_or_try_init(|| {
+            let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
+            let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
+                true => Bytecode::object_constructor(),
+                false => Bytecode::decode(&raw, &method.holder.file.pool)?,
+            };
+            if !method.holder.is_boot() {
+                code.instructions.iter_mut().for_each(withhold_unchecked_call);
+            }
+            // The boot classes are trusted, and most of their methods never need the analysis.
+            let analysis = match method.holder.is_boot() {
+                true => OnceCell::new(),
+                false => OnceCell::with_value(Box::new(Analysis::new(&code, &method.arguments)?)),
+            };
+            let links = method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0)));
+            Ok::<_, BadCode>(method.arena().add(Body {
+                method,
+                links,
+                program: Program::new(&method, &code, Meta::of(&links[0]).address()),
+                analysis,
+                reference_slots: Mutex::default(),
+                entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),
+                profile: OnceCell::new(),
+                record: Mutex::default(),
+                code,
+            }))
+        })?;
+        Ok(body.get())
+    }
+
+    pub fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| match Analysis::new(&self.code, &self.method.arguments) {
+            Ok(analysis) => Box::new(analysis),
+            Err(fault) => fatal(format!("the boot method {} is malformed: {fault}", self.method)),
+        })
+    }
+
+    /// The slots that hold a reference before `pc`, in rising order.
+    pub(crate) fn reference_slots(&self, pc: Pc, dead_locals: DeadLocals) -> Arc<[u32]> {
+        let mut known = self.reference_slots.lock();
+        let slots = known.entry((pc, dead_locals)).or_insert_with(|| {
+            let shape = match dead_locals {
+                DeadLocals::Kept => self.analysis().whole_shape_at(&self.code, pc),
+                DeadLocals::Dropped => self.analysis().shape_at(&self.code, pc),
+            };
+            shape.values().filter(|&(_, kind)| kind == Kind::Ref).map(|(slot, _)| slot as u32).collect()
+        });
+        slots.clone()
+    }
+
+    /// Monitors that a frame holds before `pc`, that of a synchronized method included.
+    pub fn locks_at(&self, pc: Pc) -> usize {
+        self.analysis().monitors_at(pc) + usize::from(self.method.access.is_synchronized())
+    }
+
+    /// `None` until the method is profiled. Level 3 is only asked to compile a method that has one.
+    #[inline]
+    pub fn profile(&self) -> Option<&'static Profile> {
+        self.profile.get().map(|profile| profile.get())
+    }
+
+    #[inline]
+    pub(crate) fn link_word(&self, pc: Pc) -> LinkWord {
+        LinkWord(self.links[pc as usize].load(Ordering::Acquire))
+    }
+
+    /// Where code that was compiled before the instruction was linked finds its `LinkWord`.
+    pub fn link_address(&self, pc: Pc) -> u32 {
+        Meta::of(&self.links[pc as usize]).address()
+    }
+
+    /// Whether the handler at this index of `code.handlers` has ever caught anything, in any tier.
+    pub fn handler_was_entered(&self, index: usize) -> bool {
+        self.entered_handlers[index].load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_handler_entered(&self, index: usize) {
+        self.entered_handlers[index].store(true, Ordering::Relaxed);
+    }
+
+    /// The verifier lets any object stand for an interface, so an `invokespecial` in one tests its receiver.
+    pub fn required_of_special_receiver(&self, invoke: Invoke) -> Option<ClassRef> {
+        let holder = self.method.holder;
+        let is_constructor = || holder.file.pool.method(invoke.index).is_ok_and(|method| method.name == "<init>");
+        (invoke.kind == InvokeKind::Special && holder.is_interface() && !is_constructor()).then_some(holder)
+    }
+
+    /// A bare getter or setter, or a constant.
+    pub fn is_trivial(&self) -> bool {
+        use Instruction::*;
+        !self.method.access.is_synchronized()
+            && matches!(
+                self.code.instructions[..],
+                [Load(_, 0), GetField(..), Return(_)]
+                    | [Load(_, 0), Load(_, 1), PutField(..), Return(None)]
+                    | [Null | Immediate(..) | SmallDouble(_) | Constant(..), Return(Some(_))]
+            )
+    }
+}
+
+/// `invokeBasic` and `linkTo*` trust their arguments and are never linked. Outside the class library they become
+/// ordinary calls, which fail their access check.
+fn withhold_unchecked_call(instruction: &mut Instruction) {
+    use InvokeKind::*;
+    if let Instruction::Invoke(Invoke { kind, .. }) = instruction {
+        *kind = match *kind {
+            Basic => Virtual,
+            LinkToStatic | LinkToSpecial | LinkToVirtual => Static,
+            other => other,
+        };
+    }
+}

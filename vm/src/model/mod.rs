@@ -1,0 +1,53 @@
+//! Classes, methods and fields as data, with their tables, profiles and decoded bytecode.
+//!
+//! It must not touch an object, nor load, link or run anything: that is `runtime`'s work.
+
+mod body;
+mod class;
+mod derive;
+mod dispatch;
+mod exception;
+mod field;
+pub mod identity;
+mod intrinsics;
+pub mod kernels;
+mod known;
+mod link_word;
+mod loader;
+mod lookup;
+mod members;
+mod method;
+pub mod method_tables;
+pub mod module;
+mod op;
+mod primitives;
+pub mod profile;
+mod program;
+mod record;
+mod resolved;
+mod supertypes;
+
+pub use self::body::Body;
+pub(crate) use self::body::DeadLocals;
+pub use self::class::{Class, ClassRef, Initialization, Shape, method_address_in};
+pub(crate) use self::class::{MetadataLink, State, Strength, package_of};
+pub use self::derive::{Origin, derive_array, derive_class};
+pub(crate) use self::dispatch::select_default;
+pub use self::exception::Exception;
+pub use self::field::{Field, FieldRef};
+pub use self::identity::{ClassKey, NameHash};
+pub use self::intrinsics::Intrinsic;
+pub use self::kernels::{DECLINED, Gives, Kernel, KernelTable, Row, Touches};
+pub use self::known::{event_clock_fields, find_known, known, try_known};
+pub use self::link_word::{Link, LinkWord};
+pub use self::loader::{Admission, Loader, LoaderRef, PendingLoad};
+pub use self::lookup::{lookup_field, lookup_method};
+pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, Method, MethodRef};
+pub(crate) use self::method::{quote, spell_method};
+pub use self::method_tables::method_at;
+pub use self::module::{Audience, Details, Module, ModuleRef};
+pub use self::op::{FRAME_HEADER_SIZE, FrameSlot, OPERATIONS, Op, Operation, Right};
+pub use self::primitives::{all_boot_classes, all_primitives, primitive, primitive_array};
+pub use self::profile::{Counters, Receivers};
+pub use self::record::{Installed, Record};
+pub use self::resolved::{RememberedError, Resolved, Summary};

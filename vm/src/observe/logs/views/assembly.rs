@@ -1,0 +1,208 @@
+//! `-XX:+PrintAssembly`, `-XX:+PrintOptoAssembly` and `-XX:+PrintLIR`: machine code, with its place in the bytecode.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+use std::rc::Rc;
+
+use iced_x86::{
+    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind, Register, SymbolResolver,
+    SymbolResult,
+};
+
+use super::bytecode;
+use super::symbols::Symbols;
+use crate::base::is_output_stable;
+use crate::code::{Code, Listing, Part, Runtime, Site, Task};
+use crate::observe::logs::{names, stable};
+
+/// Where comments start.
+const COMMENT_COLUMN: usize = 44;
+
+struct Disassembly<'a> {
+    task: &'a Task,
+    code: &'a Code,
+    start: u64,
+    instructions: Vec<Instruction>,
+}
+
+/// Names branch targets, the code's own data, and the VM's things.
+struct Names {
+    symbols: Symbols,
+    labels: BTreeMap<u64, usize>,
+    code: Range<u64>,
+}
+
+struct Resolver(Rc<Names>);
+
+impl Names {
+    fn of(&self, address: u64) -> Option<String> {
+        let own = || self.code.contains(&address).then(|| format!("<code>+{:#x}", address - self.code.start));
+        self.labels.get(&address).map(|label| format!("L{label}")).or_else(own).or_else(|| self.symbols.name(address))
+    }
+}
+
+impl SymbolResolver for Resolver {
+    fn symbol(
+        &mut self,
+        it: &Instruction,
+        _: u32,
+        operand: Option<u32>,
+        address: u64,
+        _: u32,
+    ) -> Option<SymbolResult<'_>> {
+        let is_memory = operand.is_some_and(|operand| it.op_kind(operand) == OpKind::Memory);
+        let region = || Symbols::region(address).filter(|_| is_memory && is_output_stable()).map(String::from);
+        self.0.of(address).or_else(region).map(|name| SymbolResult::with_string(address, name))
+    }
+}
+
+/// `code.bytes` will run at `start`. With `shows_state`, each bytecode comes with what the quick tier knew before it.
+pub fn disassemble(task: &Task, code: &Code, start: usize, listing: &Listing, shows_state: bool) -> String {
+    let (start, mut instructions, mut offset) = (start as u64, Vec::new(), 0);
+    let end = code.bytes.len() as u32;
+    for data in listing.data.iter().chain([&(end..end)]) {
+        let bytes = &code.bytes[offset as usize..data.start as usize];
+        instructions.extend(Decoder::with_ip(64, bytes, start + u64::from(offset), DecoderOptions::NONE));
+        offset = data.end;
+    }
+    let view = Disassembly { task, code, start, instructions };
+    let title = if shows_state { "LIR" } else { "assembly" };
+    let (subject, id, level) = (names::subject(task), stable::id(task), task.level as u8);
+    format!("== {subject}: {title} (compile {id}, level {level}, {end} bytes) ==\n{}", view.text(listing, shows_state))
+}
+
+impl Disassembly<'_> {
+    fn text(&self, listing: &Listing, shows_state: bool) -> String {
+        let code = self.start..self.start + self.code.bytes.len() as u64;
+        let branches = self.instructions.iter().map(Instruction::near_branch_target);
+        let tables = listing.data.iter().flat_map(|data| self.words(data)).map(|(_, word)| word.into());
+        let mut labels: BTreeMap<u64, usize> =
+            branches.chain(tables).filter(|&target| self.index_of(target).is_some()).map(|it| (it, 0)).collect();
+        labels.values_mut().zip(1..).for_each(|(label, number)| *label = number);
+        let names = Rc::new(Names { symbols: Symbols::new(self.task.body, &listing.symbols), labels, code });
+        let mut formatter = formatter(Resolver(names.clone()));
+
+        // By address, and within one address in this order: the label, marks, the instruction.
+        let mut lines: Vec<_> = names.labels.iter().map(|(&address, label)| (address, format!("L{label}:"))).collect();
+        for mark in &listing.marks {
+            let state =
+                if shows_state && !mark.state.is_empty() { format!("    {}", mark.state) } else { String::new() };
+            lines.push((self.start + u64::from(mark.offset), format!(";; {}{state}", self.describe(mark.part))));
+        }
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            let mut text = String::new();
+            // A vector instruction's immediate is a pattern of bits.
+            let is_vector =
+                (0..instruction.op_count()).any(|operand| instruction.op_register(operand).is_vector_register());
+            formatter.options_mut().set_signed_immediate_operands(!is_vector);
+            formatter.format(instruction, &mut text);
+            if let Some(comment) = self.comment(index) {
+                text = format!("{text:COMMENT_COLUMN$} ; {comment}");
+            }
+            lines.push((instruction.ip(), self.located(instruction.ip(), &text)));
+        }
+        for (address, word) in listing.data.iter().flat_map(|data| self.words(data)) {
+            let value = names.of(word.into()).unwrap_or_else(|| format!("{word:#010x}"));
+            lines.push((address, self.located(address, &format!("dd {value}"))));
+        }
+        lines.sort_by_key(|line| line.0);
+        lines.into_iter().fold(String::new(), |text, (_, line)| text + &line + "\n")
+    }
+
+    fn located(&self, address: u64, text: &str) -> String {
+        match stable::varying(address) {
+            Some(address) => format!("  {address:#010x}: {text}"),
+            None => format!("  {text}"),
+        }
+    }
+
+    fn words(&self, data: &Range<u32>) -> impl Iterator<Item = (u64, u32)> {
+        let (words, _) = self.code.bytes[data.start as usize..data.end as usize].as_chunks();
+        (self.start + u64::from(data.start)..).step_by(4).zip(words.iter().copied().map(u32::from_le_bytes))
+    }
+
+    fn describe(&self, part: Part) -> String {
+        match part {
+            Part::Entry => "entry".into(),
+            Part::Instruction(pc) => bytecode::line(self.task.body, pc),
+            Part::SlowPath(pc) => format!("slow path of {}", bytecode::line(self.task.body, pc)),
+            Part::SlowEntry => "slow path of the entry".into(),
+            Part::Handler(pc) => format!("entry of the handler at {}", self.task.body.code.bci(pc)),
+        }
+    }
+
+    fn index_of(&self, address: u64) -> Option<usize> {
+        self.instructions.binary_search_by_key(&address, Instruction::ip).ok()
+    }
+
+    fn site_after(&self, call: &Instruction) -> Option<&Site> {
+        let offset = (call.next_ip() - self.start) as u32;
+        self.code.sites.iter().find(|site| call.mnemonic() == Mnemonic::Call && site.return_offset == offset)
+    }
+
+    /// A call's frames, or where a branch leads if that is out of the compiled code.
+    fn comment(&self, index: usize) -> Option<String> {
+        let instruction = &self.instructions[index];
+        let Some(site) = self.site_after(instruction) else {
+            let target =
+                self.index_of(instruction.near_branch_target()).filter(|_| instruction.mnemonic() != Mnemonic::Jmp);
+            return self.exit_from(target?).map(|exit| format!("trap: {exit}"));
+        };
+        let mut text = String::new();
+        for scope in site.scopes.iter().rev() {
+            _ = write!(text, "{}{}", if text.is_empty() { "" } else { " in " }, names::place(scope.method, scope.pc));
+        }
+        Some(text)
+    }
+
+    /// The trap, if the code from `index` on runs straight into a deoptimization.
+    fn exit_from(&self, mut index: usize) -> Option<String> {
+        const LONGEST_EXIT: usize = 100;
+        // The trap's number reaches edi by moves.
+        let mut constants: BTreeMap<Register, u64> = BTreeMap::new();
+        for _ in 0..LONGEST_EXIT {
+            let instruction = self.instructions.get(index)?;
+            index += 1;
+            let (target, source) = (instruction.op0_register(), instruction.op1_register());
+            let value = match (instruction.mnemonic(), instruction.near_branch_target()) {
+                (Mnemonic::Call, callee) if callee == Runtime::Deoptimize.address() as u64 => {
+                    let scope = self.site_after(instruction)?.scopes.last()?;
+                    return Some(
+                        match constants.get(&Register::EDI).and_then(|&it| self.code.traps.get(it as usize)) {
+                            Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
+                            None => format!("resumes at {}", names::place(scope.method, scope.pc)),
+                        },
+                    );
+                }
+                (Mnemonic::Jmp, address) => {
+                    index = self.index_of(address)?;
+                    continue;
+                }
+                (Mnemonic::Call | Mnemonic::Ret, _) | (_, 1..) => return None,
+                (Mnemonic::Xor, _) if source == target => Some(0),
+                (Mnemonic::Mov, _) => {
+                    instruction.try_immediate(1).ok().or_else(|| constants.get(&source.full_register32()).copied())
+                }
+                _ => None,
+            };
+            match value.filter(|_| target != Register::None) {
+                Some(value) => constants.insert(target.full_register32(), value),
+                None => constants.remove(&target.full_register32()),
+            };
+        }
+        None
+    }
+}
+
+fn formatter(resolver: Resolver) -> IntelFormatter {
+    let mut formatter = IntelFormatter::with_options(Some(Box::new(resolver)), None);
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_show_branch_size(false);
+    options.set_branch_leading_zeros(false);
+    options.set_space_after_operand_separator(true);
+    formatter
+}

@@ -1,0 +1,95 @@
+//! Unloads the classes whose arena a full collection did not reach, and starts such a collection as metadata grows.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::constraints;
+use crate::base::{Arena, METADATA, flags, metadata_has_room, metadata_used};
+use crate::event::Event;
+use crate::heap::Cause;
+use crate::model::{ClassRef, MethodRef, identity, method_tables, module, profile};
+use crate::runtime::java::exceptions;
+use crate::thread::{Result, Thread, World};
+use crate::{event, heap};
+
+/// Metadata grows by this much, or by half, before a collection looks for dead classes.
+const SMALLEST_GROWTH: usize = 16 << 20;
+/// New classes and loaders leave this much, so that those that exist can still run.
+const RESERVE_FOR_RUNNING: usize = 64 << 20;
+/// Methods that run for the first time, and their profiles, leave this much. It is for what cannot fail: the boot
+/// classes, with which the error is thrown and reported, and the constants of methods that have run.
+const LAST_RESERVE: usize = 24 << 20;
+const LARGEST_SIZE: usize = METADATA.end - METADATA.start - RESERVE_FOR_RUNNING;
+
+pub static UNLOADED_CLASSES: AtomicUsize = AtomicUsize::new(0);
+static MORTAL_CLASSES: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
+static NEXT_COLLECTION: AtomicUsize = AtomicUsize::new(2 * SMALLEST_GROWTH);
+
+pub fn metadata_limit() -> usize {
+    Some(flags().runtime.max_metaspace_size.0).filter(|&size| size > 0).unwrap_or(usize::MAX).min(LARGEST_SIZE)
+}
+
+/// Before a loader is made, or a class that is not the class library's.
+pub(crate) fn make_room(thread: &Thread) -> Result<()> {
+    if metadata_used() > NEXT_COLLECTION.load(Relaxed) {
+        heap::collect(thread, Cause::Metadata { is_last_resort: false });
+    }
+    collect_until(thread, || metadata_used() <= metadata_limit() && metadata_has_room(RESERVE_FOR_RUNNING))
+}
+
+/// Whether the method can be prepared for its first call, or profiled.
+pub(crate) fn has_room_for(method: MethodRef) -> bool {
+    method.holder.is_boot() || metadata_has_room(LAST_RESERVE)
+}
+
+pub(crate) fn make_room_for(thread: &Thread, method: MethodRef) -> Result<()> {
+    collect_until(thread, || has_room_for(method))
+}
+
+fn collect_until(thread: &Thread, has_room: impl Fn() -> bool) -> Result<()> {
+    for is_last_resort in [false, true] {
+        if has_room() {
+            return Ok(());
+        }
+        heap::collect(thread, Cause::Metadata { is_last_resort });
+    }
+    if has_room() { Ok(()) } else { Err(exceptions::out_of_memory(thread, "Metaspace")) }
+}
+
+/// Lists a new class among the subtypes of its parents.
+pub(super) fn register(class: ClassRef) {
+    method_tables::register(class.methods);
+    class.parents().for_each(|parent| parent.subtypes.lock().push(class));
+    if !class.arena().is_permanent() {
+        MORTAL_CLASSES.lock().push(class);
+    }
+}
+
+/// Follows each full collection, once the compilers and their code have let go of the dead classes.
+pub fn unload_classes(_: &World) {
+    if Arena::any_is_dead() {
+        let dead: Vec<_> = MORTAL_CLASSES.lock().extract_if(.., |class| !class.is_live()).collect();
+        let parents: FxHashSet<_> = dead.iter().flat_map(|class| class.parents()).collect();
+        parents.into_iter().for_each(|parent| parent.subtypes.lock().retain(|subtype| subtype.is_live()));
+        dead.iter().for_each(|&class| event::emit(Event::ClassUnloaded { class }));
+        UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
+        profile::forget_dead_receivers();
+        identity::forget_dead();
+        constraints::forget_dead();
+        module::forget_dead();
+        method_tables::forget_dead();
+        // SAFETY: those are all the places that name metadata without keeping it alive.
+        unsafe { Arena::free_dead() };
+    }
+    NEXT_COLLECTION.store(metadata_used() + SMALLEST_GROWTH.max(metadata_used() / 2), Relaxed);
+}
+
+/// Keeps `class` loaded as long as `holder` lives.
+pub fn keep_loaded(thread: &Thread, class: ClassRef, holder: &Arena) {
+    if !class.arena().is_permanent() && !std::ptr::eq(class.arena(), holder) {
+        thread.mirror(class).root_in(holder);
+    }
+}

@@ -1,0 +1,129 @@
+//! Stack traces. A throwable keeps a `long[]` of methods and positions, which becomes elements only when asked for.
+//!
+//! Reflection can put anything in that field, so nothing in it is trusted.
+
+use lanner_bytecode::{Pc, Type};
+use smallvec::SmallVec;
+
+use super::arrays::MakeArrays;
+use super::strings::MakeStrings;
+use crate::base::fatal;
+use crate::model::{ClassRef, MethodRef, known, method_address_in, method_at};
+use crate::object::Local;
+use crate::thread::{Activation, Result, Thread, activations};
+
+pub const MAX_DEPTH: usize = 1024;
+const RESERVED_DEPTH: usize = 32;
+/// The throwable's own methods that a trace leaves out at its top, in this order.
+const MAKERS: [&str; 2] = ["fillInStackTrace", "<init>"];
+const IS_ORIGIN: i64 = 1 << 31;
+const NATIVE_LINE: i32 = -2;
+const UNKNOWN_LINE: i32 = -1;
+
+/// The innermost frames, for a throwable of this class.
+#[inline]
+fn capture(thread: &Thread, class: ClassRef, limit: usize) -> SmallVec<[i64; 128]> {
+    let is_own = |frame: &Activation, name| frame.method.name == name && class.is_subtype_of(frame.method.holder);
+    let (mut frames, mut depth, mut makers) = (SmallVec::new(), 0, &MAKERS[..]);
+    // One closure for each frame is several times as fast as a chain of adapters.
+    _ = activations(thread).try_for_each(|frame| {
+        while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
+            makers = &makers[1..];
+        }
+        if makers.is_empty() {
+            if !frame.method.hints.hidden {
+                frames.push(pack((depth, frame)));
+            }
+            depth += 1;
+        }
+        (frames.len() < limit).then_some(())
+    });
+    frames
+}
+
+pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
+    let frames = capture(thread, throwable.class(), MAX_DEPTH);
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
+    throwable.set(known().throwable_depth, frames.len() as i32);
+    throwable.set_ref(known().throwable_stack_trace, None);
+    Ok(())
+}
+
+/// Makes room for `fill_in_reserved`.
+pub fn reserve(thread: &Thread, throwable: &Local) -> Result<()> {
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&[0i64; RESERVED_DEPTH])?);
+    Ok(())
+}
+
+/// Allocates nothing.
+pub fn fill_in_reserved(thread: &Thread, throwable: &Local) {
+    let frames = capture(thread, throwable.class(), RESERVED_DEPTH);
+    if let Some(room) = throwable.get_ref(known().throwable_backtrace) {
+        room.copy_from(&frames);
+    }
+    throwable.set(known().throwable_depth, frames.len() as i32);
+}
+
+/// Keeps only what the message of a `NullPointerException` needs. The trace stays empty.
+pub fn fill_in_origin(thread: &Thread, throwable: &Local) -> Result<()> {
+    let origin = activations(thread).take(1).filter(|frame| !frame.method.hints.hidden);
+    let words: Vec<i64> = origin.map(|frame| pack((0, frame))).collect();
+    throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&words)?);
+    Ok(())
+}
+
+fn pack((depth, frame): (usize, Activation)) -> i64 {
+    i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
+}
+
+/// Each frame, and whether it is the one that made the throwable.
+fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
+    let array = throwable.get_ref(known().throwable_backtrace);
+    let packed = array.filter(|array| array.class().element_type() == Some(Type::Long)).map(|array| array.to_vec());
+    packed.unwrap_or_default().into_iter().filter_map(|word: i64| {
+        let (method, pc) = (method_at(method_address_in(word))?, (word & !IS_ORIGIN) as Pc);
+        let is_position = pc == 0 || method.body().is_some_and(|body| (pc as usize) < body.code.instructions.len());
+        is_position.then_some((Activation { method, pc }, word & IS_ORIGIN != 0))
+    })
+}
+
+pub fn frames_of(throwable: &Local) -> Vec<Activation> {
+    unpacked(throwable).take(throwable.get::<i32>(known().throwable_depth) as usize).map(|(frame, _)| frame).collect()
+}
+
+/// Where the throwable was made, unless its trace hides that frame.
+pub fn origin_of(throwable: &Local) -> Option<Activation> {
+    unpacked(throwable).next().and_then(|(frame, is_origin)| is_origin.then_some(frame))
+}
+
+/// Fills a `StackTraceElement`.
+pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -> Result<()> {
+    let (class, file) = (method.holder, method.holder.file);
+    let field = |name| {
+        element
+            .class()
+            .declared_field(name)
+            .unwrap_or_else(|| fatal(format!("this JDK has no StackTraceElement.{name}")))
+    };
+    let module = class.module().get();
+    let source_file = file.attributes.index(&file.pool, "SourceFile").and_then(|index| file.pool.utf8(index).ok());
+    for (name, text) in [
+        ("declaringClass", Some(class.to_string().as_str())),
+        ("methodName", Some(method.name)),
+        ("fileName", source_file),
+        ("moduleName", module.name.as_deref()),
+        ("moduleVersion", module.details.get().and_then(|details| details.version.as_deref())),
+    ] {
+        element.set_ref(field(name), text.map(|text| thread.intern_text(text)).transpose()?.as_ref());
+    }
+    element.set_ref(field("declaringClassObject"), &thread.mirror(class));
+    element.set_ref(
+        field("classLoaderName"),
+        thread.global(&class.loader.object).and_then(|loader| loader.get_ref(known().loader_name)).as_ref(),
+    );
+    element.set(
+        field("lineNumber"),
+        if method.access.is_native() { NATIVE_LINE } else { method.line_at(bci).map_or(UNKNOWN_LINE, i32::from) },
+    );
+    Ok(())
+}

@@ -1,0 +1,35 @@
+//! Java's semantics outside any one executor: loading, linking and initializing classes, exceptions, strings, reflection,
+//! method handles and the lives of threads. This is the first layer that throws and that runs Java code.
+//!
+//! It must not name the interpreter or a compiler. It calls Java methods through `Upcalls`.
+
+mod classes;
+mod java;
+pub mod stable;
+mod threads;
+
+pub(crate) use self::classes::access::nest_host;
+pub use self::classes::arrays::array_class;
+pub use self::classes::calls::Call;
+pub use self::classes::define::{DEFINED_CLASSES, Definition, check_name_length, define, load_core_classes};
+pub use self::classes::initialize::Initialize;
+pub use self::classes::link::{link_instruction, resolve_instruction};
+pub use self::classes::loader::{Load, loader_of};
+pub use self::classes::modules::{define_module, module_of};
+pub use self::classes::package_access::admit_for;
+pub(crate) use self::classes::package_access::{load_named, load_type_for, protection_domain};
+pub use self::classes::resolve::{resolve_class, resolve_constant};
+pub use self::classes::uncallable::replace_uncallable;
+pub use self::classes::unload::{UNLOADED_CLASSES, metadata_limit, unload_classes};
+pub(crate) use self::classes::verify::find_for_verifier;
+pub use self::classes::{constraints, unload};
+pub use self::java::arrays::MakeArrays;
+pub use self::java::call::CallJava;
+pub use self::java::exceptions::Throw;
+pub use self::java::handles::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL};
+pub use self::java::reflection::{attribute_bytes, generic_signature};
+pub use self::java::strings::MakeStrings;
+pub use self::java::{backtrace, boxing, exceptions, handles, null_message, objects, reflection};
+pub(crate) use self::stable::off_the_record;
+pub use self::threads::snapshot::Snapshot;
+pub use self::threads::{dump, foreign, lifecycle, snapshot};

@@ -1,0 +1,120 @@
+//! What other threads are doing, as of one safepoint.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::lifecycle;
+use crate::base::Pin;
+use crate::model::known;
+use crate::object::Local;
+use crate::runtime::java::arrays::MakeArrays;
+use crate::runtime::java::backtrace;
+use crate::runtime::java::call::CallJava;
+use crate::thread::{Activation, Result, Thread, World, activations, physical_frames, safepoint};
+
+pub struct Snapshot {
+    pub object: Local,
+    pub status: i32,
+    pub is_in_native: bool,
+    pub frames: Vec<Activation>,
+    /// The object whose monitor it wants, or on which it waits.
+    pub awaited: Option<Local>,
+    /// The thread that holds that monitor.
+    pub blocker: Option<Local>,
+    /// The class whose initialization by another thread it waits for.
+    pub awaited_class: Option<Local>,
+    pub blocked_count: u64,
+    pub waited_count: u64,
+    pub allocated_bytes: usize,
+    pub cpu_time: Duration,
+    pub user_time: Duration,
+    /// The monitors that it holds, each with the index of its frame, or -1 if JNI has entered it.
+    pub monitors: Vec<(Local, i32)>,
+    /// The frames' classes must outlive the frames.
+    _pins: Vec<Pin>,
+}
+
+impl Snapshot {
+    fn before_running(object: Local) -> Snapshot {
+        Snapshot {
+            status: object.get(known().thread_status),
+            object,
+            is_in_native: false,
+            frames: Vec::new(),
+            awaited: None,
+            blocker: None,
+            awaited_class: None,
+            blocked_count: 0,
+            waited_count: 0,
+            allocated_bytes: 0,
+            cpu_time: Duration::ZERO,
+            user_time: Duration::ZERO,
+            monitors: Vec::new(),
+            _pins: Vec::new(),
+        }
+    }
+
+    pub fn id(&self) -> i64 {
+        self.object.get(known().thread_id)
+    }
+
+    pub fn stack_trace(&self, thread: &Thread) -> Result<Local> {
+        let class = thread.boot_class("java/lang/StackTraceElement")?;
+        thread.new_array_of(class, &self.frames, |frame| {
+            let element = thread.allocate(class)?;
+            backtrace::describe(thread, &element, frame.method, frame.bci()).map(|()| element)
+        })
+    }
+}
+
+pub fn total_allocated_bytes(thread: &Thread) -> usize {
+    safepoint::stop_the_world(thread, "CountAllocations", World::allocated_bytes)
+}
+
+/// Each live thread, with up to `depth` frames.
+pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
+    safepoint::stop_the_world(thread, "ThreadDump", |world| {
+        let snapshot = |subject: &Thread| {
+            let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
+            let awaited = subject.awaited.get(thread);
+            // A thread that waits on a monitor keeps its entries for it, but does not hold it.
+            let holds = |other: &&Thread| {
+                awaited.as_ref().is_some_and(|it| other.locks.holds(it) && other.awaited.bits() != it.bits())
+            };
+            let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
+            Some(Snapshot {
+                _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
+                monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
+                user_time: subject.user_time(),
+                status: object.get(known().thread_status),
+                is_in_native: subject.jni.is_outside.get(),
+                frames,
+                blocker: world.threads().find(holds).and_then(Thread::object),
+                awaited_class: subject.awaited_class.get().map(|class| thread.mirror(class)),
+                blocked_count: subject.blocked_count.load(Relaxed),
+                waited_count: subject.waited_count.get(),
+                allocated_bytes: subject.buffer.allocated_bytes(),
+                cpu_time: subject.cpu_time(),
+                awaited,
+                object,
+            })
+        };
+        let starting = lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running);
+        world.threads().filter_map(snapshot).chain(starting).collect()
+    })
+}
+
+/// Those of its first `depth` frames that are not hidden, but for one that it has released to wait.
+fn monitors_of(subject: &Thread, depth: usize) -> Vec<(Local, i32)> {
+    let (mut objects, mut monitors, mut index) = (subject.locks.objects(), Vec::new(), 0);
+    for (method, count) in physical_frames(subject).flat_map(|frame| frame.lock_counts()) {
+        let own = objects.split_off(objects.len().saturating_sub(count)).into_iter().rev();
+        monitors
+            .extend(own.filter(|it| index < depth && it.bits() != subject.awaited.bits()).map(|it| (it, index as i32)));
+        index += usize::from(!method.hints.hidden);
+    }
+    monitors.extend(
+        subject.locks.native_objects().into_iter().filter(|it| it.bits() != subject.awaited.bits()).map(|it| (it, -1)),
+    );
+    monitors
+}

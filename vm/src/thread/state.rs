@@ -1,0 +1,271 @@
+//! What the VM keeps for each Java thread.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::time::Duration;
+
+use super::buffer::Buffer;
+use super::countdowns::Countdowns;
+use super::local_references::LocalReferences;
+use super::monitor::LockStack;
+use super::stack::critical::may_pass_limit;
+use super::stack::frame::{FrameImage, FrameStack};
+use super::stack::walk::{Activation, PhysicalFrame, physical_frames, visit_frames};
+use super::upcalls::upcalls;
+use super::waker::Waker;
+use crate::base::{CpuClock, stack_pointer};
+use crate::model::{Admission, ClassRef, known};
+use crate::object::{Local, Mutator, NoCollection, RootCell, Visitor};
+
+/// Native stack below the limit, for natives, deoptimization and the making of a `StackOverflowError`.
+pub const STACK_RESERVE: usize = 256 << 10;
+
+/// Says that the current thread has a pending exception.
+#[derive(Debug)]
+pub struct Thrown(pub(crate) ());
+
+pub type Result<T> = std::result::Result<T, Thrown>;
+
+/// Only its own thread uses it, or another that has stopped the world. Its address is also its `JNIEnv`.
+#[repr(C)]
+pub struct Thread {
+    jni_functions: *const jni_sys::JNINativeInterface_,
+    pub(crate) stack_limit: AtomicUsize,
+    pub(crate) poll: std::sync::atomic::AtomicU8,
+    /// Whether the thread may touch objects. If not, a safepoint need not wait for it.
+    pub(crate) is_running: AtomicBool,
+    pub(crate) buffer: Buffer,
+    pub(crate) pending: RootCell,
+    pub(crate) java_thread: RootCell,
+    pub(crate) locks: LockStack,
+    pub(crate) osr_locals: Cell<*const u64>,
+    /// The frame of the stub through which compiled code last called the VM.
+    pub(crate) exit_frame: Cell<usize>,
+
+    /// `stack_limit`, when no safepoint is asked for.
+    pub(crate) true_stack_limit: usize,
+    pub(crate) frames: FrameStack,
+    mutator: Mutator,
+    pub(crate) jni: LocalReferences,
+    pub(crate) waker: &'static Waker,
+    /// The place and the true value of each return address that was replaced, to deoptimize its frame.
+    pub(crate) patched_returns: RefCell<rustc_hash::FxHashMap<usize, usize>>,
+    /// Between a deoptimization and the interpreter's taking over. No safepoint comes in between.
+    pub(crate) deoptimized: Cell<Vec<FrameImage>>,
+    /// What the security manager is being asked about.
+    pub(crate) admitting: RefCell<Vec<Admission>>,
+    pub(crate) is_out_of_memory: Cell<bool>,
+    /// Compiled code has met a lost page of a mapped file, and the error has yet to be thrown.
+    pub(crate) has_lost_page: Cell<bool>,
+    /// The object whose monitor the thread wants, or on which it waits. A root.
+    pub(crate) awaited: RootCell,
+    /// The class that it waits for another thread to initialize.
+    pub(crate) awaited_class: Cell<Option<ClassRef>>,
+    /// A thread that notifies this one counts too.
+    pub(crate) blocked_count: AtomicU64,
+    pub(crate) waited_count: Cell<u64>,
+    pub(crate) cpu_clock: CpuClock,
+    osr_buffer: RefCell<Vec<u64>>,
+    pub(crate) countdowns: Countdowns,
+}
+
+thread_local! {
+    static CURRENT: Cell<*const Thread> = const { Cell::new(std::ptr::null()) };
+}
+
+impl Thread {
+    /// `stack_size` is how much of the native stack, from here down, is Java's to use.
+    pub(super) fn new(stack_size: usize, frames: FrameStack, waker: &'static Waker) -> Box<Thread> {
+        // SAFETY: `visit_roots` visits these, and a `Thread` is lent out only as `Mutator::new` asks.
+        let (mutator, root) = unsafe { (Mutator::new(), || RootCell::new()) };
+        let true_stack_limit = stack_pointer() - stack_size;
+        Box::new(Thread {
+            jni_functions: (upcalls().jni_functions)(),
+            stack_limit: true_stack_limit.into(),
+            poll: 0.into(),
+            is_running: false.into(),
+            buffer: Buffer::default(),
+            pending: root(),
+            java_thread: root(),
+            locks: LockStack::default(),
+            osr_locals: Cell::new(std::ptr::null()),
+            exit_frame: 0.into(),
+            true_stack_limit,
+            frames,
+            mutator,
+            jni: LocalReferences::default(),
+            waker,
+            patched_returns: RefCell::default(),
+            deoptimized: Cell::default(),
+            admitting: RefCell::default(),
+            is_out_of_memory: false.into(),
+            has_lost_page: false.into(),
+            awaited: root(),
+            awaited_class: None.into(),
+            blocked_count: 0.into(),
+            waited_count: 0.into(),
+            cpu_clock: CpuClock::of_this_thread(),
+            osr_buffer: RefCell::default(),
+            countdowns: Default::default(),
+        })
+    }
+
+    /// The thread that calls it, if that is a Java thread.
+    ///
+    /// # Safety
+    /// The caller reaches no safepoint if a `NoCollection` may be in use, and touches no object unless the thread is running.
+    #[inline]
+    pub(crate) unsafe fn current() -> Option<&'static Thread> {
+        // SAFETY: the pointer is set only while the thread is attached.
+        unsafe { CURRENT.get().as_ref() }
+    }
+
+    /// The current thread's `JNIEnv`. Null if it is no Java thread.
+    #[inline]
+    pub(crate) fn current_address() -> *const Thread {
+        CURRENT.get()
+    }
+
+    /// For a function that native code calls without a `JNIEnv`. `None` unless a Java thread is in native code.
+    pub(crate) fn in_native_code<T>(work: impl FnOnce(&Thread) -> T) -> Option<T> {
+        // SAFETY: native code is called with no token in use, and enters the VM by `LocalReferences::entered`.
+        unsafe { Thread::current() }.filter(|thread| thread.jni.is_outside.get()).map(work)
+    }
+
+    /// For a reader of events. `None` unless this is a Java thread that is running.
+    pub(crate) fn view_current<T>(work: impl FnOnce(ThreadView) -> T) -> Option<T> {
+        // SAFETY: a view reaches no safepoint, and the thread is running.
+        unsafe { Thread::current() }.filter(|thread| thread.is_running()).map(|thread| work(thread.view()))
+    }
+
+    pub(crate) fn view(&self) -> ThreadView<'_> {
+        ThreadView(self)
+    }
+
+    /// # Safety
+    /// It stays where it is until the next call.
+    pub(super) unsafe fn set_current(thread: Option<&Thread>) {
+        CURRENT.set(thread.map_or(std::ptr::null(), std::ptr::from_ref));
+        // SAFETY: the caller's promise.
+        unsafe { Mutator::set_current(thread.map(|thread| &thread.mutator)) };
+    }
+
+    /// `None` only early in the boot.
+    pub(crate) fn object(&self) -> Option<Local> {
+        self.java_thread.get(self)
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
+    }
+
+    pub(crate) fn throw_object(&self, exception: &Local) -> Thrown {
+        self.pending.set(exception);
+        Thrown(())
+    }
+
+    pub(crate) fn check_pending(&self) -> Result<()> {
+        if self.pending.is_null() { Ok(()) } else { Err(Thrown(())) }
+    }
+
+    pub(crate) fn catch(&self, _: Thrown) -> Local {
+        self.take_pending().expect("`Thrown` means that an exception is pending")
+    }
+
+    pub(crate) fn take_pending(&self) -> Option<Local> {
+        let exception = self.pending.get(self);
+        self.pending.clear();
+        exception
+    }
+
+    /// The address of the pending exception, which is then no root: it is for a frame that is about to take it.
+    pub(crate) fn hand_over_pending(&self) -> u64 {
+        let bits = self.pending.bits();
+        self.pending.clear();
+        bits
+    }
+
+    /// Whether a call may go on with the native stack at `pointer`.
+    pub(crate) fn has_stack_at(&self, pointer: usize) -> bool {
+        pointer >= self.true_stack_limit || may_pass_limit(self, self.true_stack_limit - pointer)
+    }
+
+    /// The address to which the stub at `exit_frame` returns.
+    pub(crate) fn exit_return_address(&self) -> usize {
+        assert!(self.exit_frame.get() != 0);
+        // SAFETY: a stub's return address follows its saved rbp.
+        unsafe { *((self.exit_frame.get() + 8) as *const usize) }
+    }
+    pub(crate) fn cpu_time(&self) -> Duration {
+        self.cpu_clock.read()
+    }
+
+    pub(crate) fn user_time(&self) -> Duration {
+        self.cpu_clock.in_user_mode().read()
+    }
+
+    pub(crate) fn stage_osr_locals(&self, locals: &[u64]) {
+        let mut buffer = self.osr_buffer.borrow_mut();
+        locals.clone_into(&mut buffer);
+        self.osr_locals.set(buffer.as_ptr());
+    }
+
+    /// # Safety
+    /// The world is stopped.
+    pub(super) unsafe fn visit_roots<'n>(&'n self, token: &'n NoCollection, visitor: &mut Visitor<'_, 'n>) {
+        for root in [&self.pending, &self.java_thread, &self.awaited] {
+            root.slot(token).visit(visitor);
+        }
+        self.mutator.visit_roots(token, visitor);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.locks.visit(visitor);
+            visit_frames(self, visitor);
+        }
+    }
+}
+
+impl Deref for Thread {
+    type Target = Mutator;
+
+    #[inline(always)]
+    fn deref(&self) -> &Mutator {
+        &self.mutator
+    }
+}
+
+/// What may be read of a running thread, with no way to reach a safepoint.
+#[derive(Clone, Copy)]
+pub struct ThreadView<'a>(&'a Thread);
+
+impl<'a> ThreadView<'a> {
+    pub fn mutator(self) -> &'a Mutator {
+        self.0
+    }
+
+    pub fn object(self) -> Option<Local> {
+        self.0.object()
+    }
+
+    /// Innermost first.
+    pub fn frames(self) -> impl Iterator<Item = PhysicalFrame> {
+        physical_frames(self.0)
+    }
+
+    /// The frames of a deoptimization in progress, outermost first.
+    pub fn unpacked_frames(self) -> Vec<Activation> {
+        let images = self.0.deoptimized.take();
+        let frames = images.iter().map(|image| Activation { method: image.body.method, pc: image.pc }).collect();
+        self.0.deoptimized.set(images);
+        frames
+    }
+}
+
+impl Waker {
+    /// That of a `java.lang.Thread`, if it is alive.
+    pub fn of(thread: &Local) -> Option<&'static Waker> {
+        // SAFETY: `eetop` is 0 or the address of a waker.
+        unsafe { (thread.get::<i64>(known().thread_eetop) as *const Waker).as_ref() }
+    }
+}

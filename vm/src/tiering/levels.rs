@@ -1,0 +1,327 @@
+//! Each method's place among the levels: gives the policy its counters, and carries out what it decides.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::time::Duration;
+
+use lanner_bytecode::{Instruction, Pc};
+use lanner_flags::{Command, Flags};
+use lanner_policy::{
+    Cause, Counts, Decision, History, Level, MethodState, Policy, Reason, Standing, Tier, Traits, Trigger, Verdict,
+};
+use parking_lot::{MappedMutexGuard, MutexGuard};
+
+use super::broker::broker;
+use super::saved::claim::Prospect;
+use super::sweep::sweep_if_due;
+use super::{commands, saved};
+use crate::base::{flags, has_jit_cache, is_output_stable, passes_over_loop, uptime};
+use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache};
+use crate::event;
+use crate::event::{Event, Retirement};
+use crate::model::{Body, Installed, Record};
+use crate::runtime::{stable, unload};
+use crate::thread::Thread;
+
+const HUGE_METHOD_SIZE: u32 = 8000;
+/// Past this, LLVM takes seconds, and time that grows with the square of the count.
+const MOST_CALLS_OR_BLOCKS: usize = 3000;
+
+/// The reason in `Event::NotCompilable` for a method that the user has excluded.
+pub(crate) const EXCLUDED: &str = "excluded by CompileCommand";
+
+/// By `Trigger`: the shortest of any method's periods, so that the interpreter's test needs nothing of the method.
+static INTERPRETER_MASKS: [AtomicU32; 2] = [AtomicU32::new(0), AtomicU32::new(0)];
+
+fn policy() -> &'static Policy {
+    &broker().policy
+}
+
+fn trigger_of(osr_entry: Option<Pc>) -> Trigger {
+    if osr_entry.is_some() { Trigger::Loop } else { Trigger::Call }
+}
+
+pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
+    let scales = || flags.tiering.compile_commands.values(Command::CompileThresholdScaling).chain([1.0]);
+    for trigger in [Trigger::Call, Trigger::Loop] {
+        let mask = |scale| {
+            policy.notification_mask(Level::Interpreted, trigger, Traits { scale, is_trivial: false, is_boot: false })
+        };
+        INTERPRETER_MASKS[trigger as usize].store(scales().fold(u32::MAX, |all, scale| all & mask(scale)), Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn interpreter_mask(trigger: Trigger) -> u64 {
+    INTERPRETER_MASKS[trigger as usize].load(Relaxed).into()
+}
+
+/// A counter of code at `level` has reached a multiple of its period. For a loop, whose head is `pc`, gives better
+/// code to go on in. Reaches a safepoint only before it looks for that code.
+pub fn notify(
+    thread: &Thread,
+    body: &'static Body,
+    level: Level,
+    trigger: Trigger,
+    pc: Pc,
+) -> Option<&'static CompiledMethod> {
+    if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(body, trigger)) {
+        return None;
+    }
+    if body.profile().is_none() && !unload::has_room_for(body.method) {
+        return None;
+    }
+    sweep_if_due(thread);
+    event::emit(Event::Notified { body, level, loop_head: (trigger == Trigger::Loop).then_some(pc) });
+    let can_replace = trigger == Trigger::Loop
+        && flags().tiering.use_on_stack_replacement
+        && body.analysis().shape_at(&body.code, pc).stack.is_empty()
+        && !passes_over_loop();
+    if can_replace {
+        consider(thread, body, level, Some(pc));
+    }
+    consider(thread, body, Level::Interpreted, None);
+    // Level 2 is faster than level 3, but a frame that leaves it does so to be profiled.
+    let is_better = |code: Level| code > level || (code.is_final() && code.is_faster_than(level));
+    code_for(body, Some(pc)).filter(|code| can_replace && is_better(code.task.level))
+}
+
+/// By the method's own period. Also connects code that a sweep has disconnected.
+fn is_due_in_interpreter(body: &Body, trigger: Trigger) -> bool {
+    let record = record_of(body);
+    if let Some(code) = record.code_for(None) {
+        body.method.entry.store(code.entry, Release);
+    }
+    let mask = u64::from(policy().notification_mask(Level::Interpreted, trigger, record.history.traits));
+    let counts = body.profile_counts().unwrap_or_else(|| body.method.counters.read());
+    let count = if trigger == Trigger::Call { counts.calls } else { counts.back_edges };
+    // Other threads may have counted on a little.
+    count & mask & !interpreter_mask(trigger) == 0
+}
+
+/// Asks the policy about one entry of the method, which already runs at `running` at least.
+fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Option<Pc>) {
+    let (broker, flags, now) = (broker(), &flags().tiering, now());
+    let prospect =
+        if wants_saved_code(body, osr_entry) { saved::try_to_load(thread, body, osr_entry) } else { Prospect::None };
+    let mut record = record_of(body);
+    record.history.age(policy(), body.total_counts(), body.profile_counts(), now);
+    let own = record.level_of(osr_entry);
+    let state = record.state(body, if own.is_final() { own } else { own.max(running) });
+    let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, ..state };
+    let has_room = |level: Level| !code_cache().is_full() && broker.takes_tasks(level.tier());
+    let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
+        Decision::Compile(level, cause) if level != own && has_room(level) => (level, cause),
+        Decision::StartProfiling => {
+            body.start_profile();
+            return;
+        }
+        _ => return,
+    };
+    if let Some(reason) = obstacle(body, level.tier()) {
+        for tier in [Tier::Quick, Tier::Optimizing].into_iter().filter(|&tier| obstacle(body, tier).is_some()) {
+            record.history.bar(tier);
+        }
+        drop(record);
+        return event::emit(Event::NotCompilable { body, level, reason });
+    }
+    record.history.queued(level.tier(), body.total_counts(), now);
+    drop(record);
+    if level == Level::Profiling {
+        body.start_profile();
+    }
+    let runs_in_background = commands::option(Command::BackgroundCompilation, body.method)
+        .map_or(flags.background_compilation, |it| it != 0.0);
+    let is_blocking = !runs_in_background || !flags.use_interpreter;
+    let (id, counts, sponsor) = (broker.next_id(), state.total, saved::sponsor(thread, body.method, level));
+    broker.submit(thread, Task { id, body, level, osr_entry, cause, counts, is_blocking, sponsor });
+}
+
+fn wants_saved_code(body: &Body, osr_entry: Option<Pc>) -> bool {
+    has_jit_cache() && !code_cache().is_full() && {
+        let record = record_of(body);
+        policy().may_optimize(&record.state(body, record.level_of(osr_entry)))
+    }
+}
+
+/// Compiles whatever the counters say, and waits for it. Gives the task's id. The method has no obstacle.
+pub(crate) fn compile_now(thread: &Thread, body: &'static Body, level: Level) -> u32 {
+    let (broker, counts) = (broker(), body.total_counts());
+    if level == Level::Profiling {
+        body.start_profile();
+    }
+    record_of(body).history.queued(level.tier(), counts, now());
+    let id = broker.next_id();
+    broker.submit(
+        thread,
+        Task { id, body, level, osr_entry: None, cause: Cause::Eager, counts, is_blocking: true, sponsor: None },
+    );
+    id
+}
+
+/// Retires the code for the method's calls, and sweeps if that is due.
+pub(crate) fn evict(thread: &Thread, body: &Body) {
+    if let Some(code) = code_for(body, None) {
+        retire(code, Retirement::Cold);
+    }
+    sweep_if_due(thread);
+}
+
+pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
+    let mut record = record_of(task.body);
+    // Saved code has come meanwhile.
+    if !task.is_blocking && record.level_of(task.osr_entry) == Level::Optimized {
+        return Standing::Stale;
+    }
+    policy().standing(&mut record.history, task.body.total_counts(), task.is_blocking, now, last_pause)
+}
+
+pub(super) fn update_at_turn(task: &mut Task) {
+    let record = record_of(task.body);
+    let level = policy().level_at_turn(task.level, &record.state(task.body, record.level_of(task.osr_entry)));
+    drop(record);
+    if level != task.level {
+        (task.level, task.cause) = (level, Cause::Waiting);
+        event::emit(Event::Updated { task });
+    }
+}
+
+/// Both compilers can have a task for one entry, and the quick tier's must not replace the other's code.
+pub(super) fn is_overtaken(task: &Task) -> bool {
+    task.level != Level::Optimized && record_of(task.body).level_of(task.osr_entry) == Level::Optimized
+}
+
+/// Puts new code in the place of any older.
+pub(super) fn publish(code: &'static CompiledMethod) {
+    let Task { body, level, osr_entry, .. } = code.task;
+    let mut record = record_of(body);
+    let older = record.code_for(osr_entry).and_then(|older| code_cache().find(older.entry));
+    record.code.retain(|other| other.osr_entry != osr_entry);
+    record.code.push(Installed { entry: code.entry(), size: code.size, level, osr_entry });
+    record.history.compiled(trigger_of(osr_entry), level);
+    if osr_entry.is_none() {
+        body.method.entry.store(code.entry(), Release);
+    }
+    drop(record);
+    if let Some(older) = older {
+        retire(older, Retirement::Replaced);
+    }
+}
+
+/// After a task, whatever came of it.
+pub(super) fn finish(task: &Task) {
+    record_of(task.body).history.finished(task.level.tier());
+}
+
+/// The compiler of `level` is not asked about the method again.
+pub(super) fn bar(body: &'static Body, level: Level, reason: &str) {
+    let is_news = record_of(body).history.bar(level.tier());
+    if is_news {
+        event::emit(Event::NotCompilable { body, level, reason });
+    }
+}
+
+/// For level-4 code that is lost without a trap.
+pub(super) fn count_recompilation(body: &'static Body) {
+    let reason = policy().count_recompilation(&mut record_of(body).history);
+    if let Some(reason) = reason {
+        bar(body, Level::Optimized, reason);
+    }
+}
+
+/// Makes the code not entrant. Frames that are in it go on.
+pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
+    if code.is_retired.swap(true, Relaxed) {
+        return;
+    }
+    let body = code.task.body;
+    let mut record = record_of(body);
+    record.code.retain(|other| other.entry != code.entry());
+    body.method.disconnect(code.entry());
+    drop(record);
+    code_cache().note_retired(code);
+    event::emit(Event::Retired { task: &code.task, cause });
+    if matches!(cause, Retirement::AssumptionBroken) {
+        count_recompilation(body);
+    }
+}
+
+/// A speculation has failed: it is not made again, and the code goes as the policy says.
+pub(crate) fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
+    let (body, site) = (code.task.body, trap.method.body().expect("a compiled method has a body"));
+    let recompiles = policy().record_trap(&mut record_of(site).history, trap.pc, trap.reason);
+    let place = u64::from(trap.method.address()) << 32 | u64::from(trap.pc);
+    let verdict = match code.is_retired.load(Relaxed) {
+        true => Verdict::keep(trap.reason),
+        false => policy().judge_trap(&mut record_of(body).history, place, trap.reason, recompiles, now()),
+    };
+    event::emit(Event::Trapped { task: &code.task, trap, action: verdict.action, scopes });
+    if verdict.restarts_profile {
+        site.start_profile();
+        record_of(body).history.restart_profile(body.profile_counts().unwrap_or_default());
+        event::emit(Event::Reprofiling { body });
+    }
+    if let Some(reason) = verdict.bars {
+        bar(body, Level::Optimized, reason);
+    }
+    if verdict.retires {
+        retire(code, Retirement::Trapped);
+    }
+}
+
+/// The time for the policy's decisions. It stands still if they are to repeat: no counter decays.
+fn now() -> Duration {
+    if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
+}
+
+pub(crate) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
+    MutexGuard::map(body.record.lock(), |record| {
+        &mut **record.get_or_insert_with(|| {
+            let scale = commands::option(Command::CompileThresholdScaling, body.method).unwrap_or(1.0);
+            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot: body.method.holder.is_boot() };
+            Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
+        })
+    })
+}
+
+/// What the policy knows of the method, whose calls run at the state's level.
+pub(crate) fn policy_view(body: &Body) -> (MethodState, History) {
+    let record = record_of(body);
+    (record.state(body, record.level_of(None)), record.history.clone())
+}
+
+pub(crate) fn may_speculate(body: &Body, pc: Pc, reason: Reason) -> bool {
+    policy().may_speculate(&record_of(body).history, pc, reason)
+}
+
+pub(super) fn lasting_failures(body: &Body) -> Vec<(Reason, Pc)> {
+    record_of(body).history.lasting_failures()
+}
+
+pub(super) fn inherit(body: &Body, failures: &[(Reason, Pc)], added: Counts) {
+    record_of(body).history.inherit(failures, added);
+}
+
+fn is_too_large_for_llvm(body: &Body) -> bool {
+    let calls = body.code.instructions.iter().filter(|it| matches!(it, Instruction::Invoke(_))).count();
+    calls.max(body.analysis().blocks.all.len()) > MOST_CALLS_OR_BLOCKS
+}
+
+/// Why this compiler may not have it.
+pub(crate) fn obstacle(body: &Body, tier: Tier) -> Option<&'static str> {
+    let (flags, method) = (&flags().tiering, body.method);
+    if commands::is_excluded(tier, method) {
+        Some(EXCLUDED)
+    } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
+        Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
+    } else if tier == Tier::Optimizing && is_too_large_for_llvm(body) {
+        Some("it is too large for level 4, with over 3000 calls or blocks")
+    } else {
+        (!body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
+    }
+}
+
+/// The installed code for calls, or for a loop. It is good until the next safepoint.
+fn code_for(body: &Body, osr_entry: Option<Pc>) -> Option<&'static CompiledMethod> {
+    code_cache().find(record_of(body).code_for(osr_entry)?.entry)
+}

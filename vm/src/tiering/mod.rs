@@ -1,0 +1,20 @@
+//! Moves methods between the levels: queues compiles, answers the compilers' questions, installs their code and throws
+//! it away again.
+//!
+//! It must not name a log or a compiler. It tells of its decisions by events, and the launcher hands it the compilers.
+
+pub mod assumptions;
+mod broker;
+mod commands;
+mod compile;
+mod compiler;
+pub mod levels;
+mod query;
+pub mod saved;
+mod sweep;
+
+pub(crate) use self::broker::thread_name;
+pub use self::broker::{broker, note_pauses, start_broker};
+pub use self::compiler::{Compiler, Compilers, Placer};
+pub use self::query::{Constant, HandleOffsets, Object, Query};
+pub use self::sweep::unload_code;

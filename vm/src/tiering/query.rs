@@ -1,0 +1,412 @@
+//! What a compiler may ask about things that change: objects, the class hierarchy, and failed speculations.
+//!
+//! Classes, methods, fields and counts it reads directly. An answer that could stop being true is recorded as an
+//! assumption, which the VM checks again when it installs the code and watches from then on. One that could be different
+//! in another run is recorded as a premise or a reading, which are saved with the code.
+
+use std::cell::{RefCell, RefMut};
+use std::sync::atomic::Ordering::SeqCst;
+
+use lanner_bytecode::{Pc, Type};
+use lanner_flags::Flags;
+use lanner_policy::{Level, Reason, Trigger};
+use rustc_hash::FxHashMap;
+
+use super::broker::broker;
+use super::levels;
+use crate::base::{Global, compiles_the_world, dice_for, flags, has_jit_cache};
+use crate::code::{
+    Answer, Assumption, BoxCache, Content, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted, assumption,
+};
+use crate::event;
+use crate::model::{Body, ClassRef, FieldRef, Link, MethodRef, Receivers, known, primitive_array};
+use crate::object::NoCollection;
+use crate::thread::safepoint;
+
+/// A constant object. Two are equal exactly when they are the same object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Object {
+    /// Counts from 0 within a compile, so it makes a stable name.
+    pub index: u32,
+    pub class: ClassRef,
+    pub slot: Slot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// A number, as slot bits.
+    Bits(u64),
+    Null,
+    Object(Object),
+}
+
+/// The fields through which code finds the target of a `Basic` or `LinkTo` call.
+///
+/// `Basic` follows all four from the handle, and `LinkTo` the last two from the member name. The first three hold
+/// references that are not null, and the last a 32-bit `MethodRef`. `LinkToVirtual` then selects by
+/// `Runtime::Select`, and `LinkToSpecial` and `LinkToVirtual` check their receiver for null.
+#[derive(Clone, Copy)]
+pub struct HandleOffsets {
+    pub form: FieldRef,
+    pub vmentry: FieldRef,
+    pub method: FieldRef,
+    pub target: FieldRef,
+}
+
+pub struct Query {
+    pub(super) task: Task,
+    pub(super) objects: Vec<Global>,
+    /// Those of the classes that the compiler was told of, and that could be unloaded.
+    pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
+    pub(super) assumptions: Vec<Assumption>,
+    /// Only for code that is to be saved.
+    pub(super) learned: RefCell<Option<Learned>>,
+    pub(super) notes: RefCell<Notes>,
+    pub wanted: Wanted,
+}
+
+/// Method handles take the offsets of their own final fields, and replace a value only by one that does the same.
+fn is_always_fixed(field: FieldRef) -> bool {
+    let is_of_handles = field.holder.is_boot() && field.holder.name.starts_with("java/lang/invoke/");
+    field.is_trusted_final() || (field.access.is_final() && is_of_handles)
+}
+
+impl Query {
+    pub(super) fn new(task: &Task) -> Query {
+        Query {
+            task: *task,
+            objects: Vec::new(),
+            mirrors: RefCell::default(),
+            assumptions: Vec::new(),
+            learned: RefCell::new((task.level == Level::Optimized && has_jit_cache()).then(Learned::default)),
+            notes: RefCell::default(),
+            wanted: event::wanted(task),
+        }
+    }
+
+    pub fn flags(&self) -> &'static Flags {
+        flags()
+    }
+
+    /// Forgets the assumptions and notes of a graph that has been thrown away.
+    pub fn start_again(&mut self) {
+        self.assumptions.clear();
+        self.learned.get_mut().iter_mut().for_each(|learned| *learned = Learned::default());
+        self.notes.take();
+    }
+
+    /// What the compile has to tell the logs.
+    pub fn notes(&self) -> RefMut<'_, Notes> {
+        self.notes.borrow_mut()
+    }
+
+    /// Tells `ExplainJit` and the logs what a pass did at an instruction. `text` runs only if one of them is on.
+    pub fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: impl FnOnce() -> String) {
+        if self.wanted.remarks {
+            let remark = Remark { pass, method, pc, text: text() };
+            self.notes().remarks.push(remark);
+        }
+    }
+
+    pub fn may_speculate(&self, body: &Body, pc: Pc, reason: Reason) -> bool {
+        // Code for an unlinked instruction is no speculation that a compile could do without.
+        let is_stressed = self.flags().stress.speculation && reason != Reason::Unloaded;
+        let keeps_branch = reason == Reason::UnstableIf && compiles_the_world();
+        levels::may_speculate(body, pc, reason)
+            && !keeps_branch
+            && !(is_stressed && self.dice(body, pc, reason).u8(..3) == 0)
+    }
+
+    /// Whether to inline at this call, if `StressInlining` has left that to chance.
+    pub fn inlines_by_chance(&self, body: &Body, pc: Pc, target: MethodRef) -> Option<bool> {
+        let mut dice = self.flags().stress.inlining.then(|| self.dice(body, pc, target.name))?;
+        dice.bool().then(|| dice.bool())
+    }
+
+    fn dice(&self, body: &Body, pc: Pc, question: impl std::hash::Hash) -> fastrand::Rng {
+        dice_for((self.task.id, body.method.name, pc, question))
+    }
+
+    /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.
+    pub fn body(&self, method: MethodRef) -> Option<&'static Body> {
+        if method.bytecode_size == 0 || !method.holder.is_linked() {
+            return None;
+        }
+        let body = Body::prepare(method).ok()?;
+        self.rely_on(Premise::Parsed(method));
+        Some(body)
+    }
+
+    fn rely_on(&self, premise: Premise) {
+        if let Some(learned) = &mut *self.learned.borrow_mut() {
+            learned.premises.insert(premise);
+        }
+    }
+
+    /// `None` until the instruction has first run.
+    pub fn link(&self, body: &Body, pc: Pc) -> Option<Link> {
+        let link = body.link(pc)?;
+        self.rely_on(Premise::Linked(body.method, pc, link.into()));
+        Some(link)
+    }
+
+    /// The field of a linked access, for a choice that is right either way.
+    pub fn likely_field(&self, body: &Body, pc: Pc) -> Option<FieldRef> {
+        if let Link::Field(field) = body.link(pc)? { Some(field) } else { None }
+    }
+
+    pub fn is_initialized(&self, class: ClassRef) -> bool {
+        if !class.is_initialized() {
+            return false;
+        }
+        self.rely_on(Premise::Initialized(class));
+        true
+    }
+
+    pub fn object_class(&self) -> ClassRef {
+        known().object
+    }
+
+    pub fn class_class(&self) -> ClassRef {
+        known().class
+    }
+
+    pub fn cloneable_class(&self) -> ClassRef {
+        known().cloneable
+    }
+
+    pub fn is_cloneable(&self, class: ClassRef) -> bool {
+        class.is_subtype_of(known().cloneable) && !class.is_subtype_of(known().reference)
+    }
+
+    pub fn referent_field(&self) -> FieldRef {
+        known().referent
+    }
+
+    pub fn component_type_field(&self) -> FieldRef {
+        known().class_component_type
+    }
+
+    /// For a class with `Intrinsic::ValueOf`, once its cache has been filled.
+    pub fn box_cache(&mut self, class: ClassRef) -> Option<BoxCache> {
+        let simple_name = class.name.rsplit('/').next()?;
+        let cache =
+            self.loaded_class(class, &format!("L{}${simple_name}Cache;", class.name))?.declared_field("cache")?;
+        let Constant::Object(array) = self.constant_field(None, cache)? else { return None };
+        let value = class.declared_field("value")?;
+        let lowest = if value.ty == Type::Char { 0 } else { -128 };
+        Some(BoxCache { value, cache, lowest, count: self.array_length(array)? as u32 })
+    }
+
+    pub fn primitive_array_class(&self, element: Type) -> ClassRef {
+        primitive_array(element)
+    }
+
+    /// The class that a descriptor in `context` names, if its loader has already loaded it. The verifier does not
+    /// check interface types, so a value declared as one may be any object.
+    pub fn loaded_class(&self, context: ClassRef, descriptor: &str) -> Option<ClassRef> {
+        let class = context.loader.find_loaded_type(descriptor)?;
+        self.rely_on(Premise::Known { context, class });
+        Some(class)
+    }
+
+    /// The class of a handler's `catch_type`, if that has been resolved. It has been for any handler that an
+    /// exception has ever entered or passed over.
+    pub fn catch_class(&self, body: &Body, catch_type: u16) -> Option<ClassRef> {
+        let (context, index) = (body.method.holder, catch_type);
+        let class = context.resolved_class(index)?;
+        self.rely_on(Premise::Resolved { context, index, class });
+        Some(class)
+    }
+
+    /// The one method that a call of `resolved` runs on any instance of `receiver` or its subtypes. An assumption.
+    pub fn unique_target(&mut self, receiver: ClassRef, resolved: MethodRef) -> Option<MethodRef> {
+        let no_collection = safepoint::exclude();
+        let target = assumption::unique_target(receiver, resolved)?;
+        self.keep_loaded(target.holder, &no_collection);
+        self.assume(Assumption::UniqueTarget { receiver, resolved, target });
+        Some(target)
+    }
+
+    /// A hint, and no assumption.
+    pub fn is_not_yet_overridden(&self, method: MethodRef) -> bool {
+        let _no_collection = safepoint::exclude();
+        assumption::unique_target(method.holder, method) == Some(method)
+    }
+
+    /// The one class with instances among `class` and its subtypes. An assumption, unless the class is final.
+    pub fn unique_class(&mut self, class: ClassRef) -> Option<ClassRef> {
+        if class.is_final() {
+            return Some(class);
+        }
+        let no_collection = safepoint::exclude();
+        let only = assumption::unique_class(class)?;
+        self.keep_loaded(only, &no_collection);
+        self.assume(Assumption::UniqueClass { class, only });
+        Some(only)
+    }
+
+    /// The code tests whether the class is initialized, and is to be compiled again once it is.
+    pub fn await_initialization(&mut self, class: ClassRef) {
+        self.assume(Assumption::Initializing(class));
+    }
+
+    /// The classes that the profile has seen at an instruction.
+    pub fn receivers(&self, body: &Body, pc: Pc) -> Receivers {
+        let no_collection = safepoint::exclude();
+        let seen = body.profile().map(|profile| profile.receivers(&body.code, pc)).unwrap_or_default();
+        seen.classes.iter().for_each(|row| self.keep_loaded(row.0, &no_collection));
+        seen
+    }
+
+    fn keep_loaded(&self, class: ClassRef, token: &NoCollection) {
+        if !class.arena().is_permanent() {
+            self.mirrors.borrow_mut().entry(class).or_insert_with(|| token.duplicate(&class.mirror));
+        }
+    }
+
+    fn assume(&mut self, assumption: Assumption) {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+    }
+
+    pub fn handle_offsets(&self) -> HandleOffsets {
+        let known = known();
+        HandleOffsets {
+            form: known.handle_form,
+            vmentry: known.form_vmentry,
+            method: known.member_method,
+            target: known.resolved_target,
+        }
+    }
+
+    /// The `int` field of `java.lang.Class` that holds the address of the class.
+    pub fn mirrored_class_field(&self) -> FieldRef {
+        known().class_address
+    }
+
+    fn read(&mut self, source: Source) -> Option<Answer> {
+        let token = safepoint::exclude();
+        Some(match source.read(&token, |index| token.global(&self.objects[index as usize]))? {
+            Content::Bits(bits) => Answer::Bits(bits),
+            Content::Class(class) => Answer::Class(class),
+            Content::Method(method) => Answer::Method(method),
+            Content::Object(None) => Answer::Null,
+            Content::Object(Some(object)) => {
+                let index =
+                    self.objects.iter().position(|known| token.global(known) == Some(object)).unwrap_or_else(|| {
+                        self.objects.push(object.to_global());
+                        self.objects.len() - 1
+                    });
+                Answer::Object(index as u32, object.class())
+            }
+        })
+    }
+
+    /// What lies at `source`, if the code may take it for fixed.
+    fn answer(&mut self, source: Source, is_usable: impl FnOnce(Answer) -> bool) -> Option<Answer> {
+        let answer = self.read(source).filter(|&answer| is_usable(answer))?;
+        if let Some(learned) = self.learned.get_mut() {
+            learned.readings.insert((source, answer));
+        }
+        Some(answer)
+    }
+
+    fn constant(&mut self, source: Source, may_be_default: bool) -> Option<Constant> {
+        match self.answer(source, |answer| may_be_default || !matches!(answer, Answer::Null | Answer::Bits(0)))? {
+            Answer::Bits(bits) => Some(Constant::Bits(bits)),
+            Answer::Null => Some(Constant::Null),
+            Answer::Object(index, class) => {
+                Some(Constant::Object(Object { index, class, slot: Slot(self.objects[index as usize].address()) }))
+            }
+            Answer::Class(_) | Answer::Method(_) => None,
+        }
+    }
+
+    /// The value of a linked `Constant` instruction, or the appendix of a linked call.
+    pub fn linked_constant(&mut self, body: &Body, pc: Pc) -> Option<Constant> {
+        self.link(body, pc)?;
+        self.constant(Source::Linked(body.method, pc), true)
+    }
+
+    pub fn mirror(&mut self, class: ClassRef) -> Constant {
+        self.constant(Source::Mirror(class), true).expect("each class has a slot for its mirror")
+    }
+
+    /// Whether an instance field keeps what its constructor gave it. Code that depends on that says so by
+    /// `rely_on_fixed`. Programs often set their own final fields by reflection, and seldom the class library's.
+    pub fn is_fixed_by_constructor(&self, field: FieldRef) -> bool {
+        is_always_fixed(field) || (field.access.is_final() && field.holder.is_boot() && !field.is_exposed.load(SeqCst))
+    }
+
+    /// An assumption, unless nothing can change the field.
+    pub fn rely_on_fixed(&mut self, field: FieldRef) {
+        if !is_always_fixed(field) {
+            self.assume(Assumption::Unexposed(field));
+        }
+    }
+
+    /// The value of a static field, or of a field of `object`, if it will not change. That may be an assumption.
+    pub fn constant_field(&mut self, object: Option<Object>, field: FieldRef) -> Option<Constant> {
+        // As on HotSpot, a constant string is never read again.
+        let (holder, is_of_string) = (field.holder, field.holder == known().string && field.access.is_final());
+        let (source, is_fixed) = match object {
+            None => (Source::Static(field), field.access.is_final() && holder != known().system),
+            Some(object) => (Source::Field(object.index, field), is_of_string || self.is_fixed_by_constructor(field)),
+        };
+        if !(is_fixed || field.is_stable) || (object.is_none() && !self.is_initialized(holder)) {
+            return None;
+        }
+        // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
+        let is_built = object.is_none() || is_of_string || holder.name == "java/lang/invoke/VarHandle";
+        let value = self.constant(source, is_fixed && is_built)?;
+        if object.is_some() && !is_of_string && !field.is_stable {
+            self.rely_on_fixed(field);
+        }
+        if let (true, Some(site), Constant::Object(target)) = (field == known().call_site_target, object, value) {
+            self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
+        }
+        Some(value)
+    }
+
+    pub fn array_length(&mut self, array: Object) -> Option<i32> {
+        match self.constant(Source::Length(array.index), true)? {
+            Constant::Bits(length) => Some(length as i32),
+            _ => None,
+        }
+    }
+
+    /// An element of an array that came from a stable field, unless it is still 0.
+    pub fn stable_element(&mut self, array: Object, index: i32) -> Option<Constant> {
+        self.constant(Source::Element(array.index, index.try_into().ok()?), false)
+    }
+
+    /// Follows fields from the object of this index to one that names metadata.
+    fn follow(&mut self, object: u32, path: &[FieldRef]) -> Option<Answer> {
+        let (&field, rest) = path.split_first()?;
+        match self.answer(Source::Field(object, field), |answer| answer != Answer::Null)? {
+            Answer::Object(next, _) => self.follow(next, rest),
+            last => Some(last),
+        }
+    }
+
+    /// The class that a `java.lang.Class` stands for.
+    pub fn mirrored_class(&mut self, mirror: Object) -> Option<ClassRef> {
+        if let Answer::Class(class) = self.follow(mirror.index, &[known().class_address])? { Some(class) } else { None }
+    }
+
+    /// What a `Basic` call on a method handle runs, or what a member name names. A handle's form may be replaced,
+    /// but only by one that does the same.
+    pub fn handle_target(&mut self, handle_or_member: Object) -> Option<MethodRef> {
+        let HandleOffsets { form, vmentry, method, target } = self.handle_offsets();
+        let (start, path) = (handle_or_member.index, [form, vmentry, method, target]);
+        let found = self.follow(start, &path).or_else(|| self.follow(start, &path[2..]))?;
+        if let Answer::Method(method) = found { Some(method) } else { None }
+    }
+
+    /// The method's code at `level` consults the policy when `count & mask` is 0.
+    pub fn notification_mask(&self, body: &Body, level: Level, trigger: Trigger) -> u32 {
+        broker().policy.notification_mask(level, trigger, levels::record_of(body).history.traits)
+    }
+}
