@@ -1,14 +1,11 @@
 //! `lanner-bench`: measures workloads at each of Lanner's levels and on other JVMs, and reports the results.
+//!
+//! Its layers are `request`, `results`, `measure` and `report`. Each names only those before it.
 
-mod baseline;
-mod column;
 mod measure;
-mod options;
 mod report;
+mod request;
 mod results;
-mod saving;
-mod statistics;
-mod workload;
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -17,8 +14,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use lanner_host::error_line;
-use options::{Command, Compare};
-use results::Results;
+use report::saving;
+use request::options::{Command, Compare};
+use request::{column, workload};
+use results::{Results, baseline};
 
 const WORKLOAD_FAILED: u8 = 1;
 const BAD_REQUEST: u8 = 2;

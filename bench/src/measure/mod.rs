@@ -1,4 +1,6 @@
 //! Runs every workload in every column, in rounds, so that a slow spell of the machine falls on all columns alike.
+//!
+//! It gives back `Results`, and must not format or save them. All that it shows is its progress.
 
 mod jit_log;
 mod process;
@@ -13,11 +15,10 @@ use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
 use lanner_host::{error_line, limits};
 use process::{DRIVER, JIT_CACHE, Limits, Stop};
 
-use crate::column::Column;
-use crate::options::Compare;
-use crate::results::{self, Cell, Figure, Measured, Results};
-use crate::statistics;
-use crate::workload::{self, Workload};
+use crate::request::column::Column;
+use crate::request::options::Compare;
+use crate::request::workload::{self, Workload};
+use crate::results::{self, Cell, Figure, Measured, Results, statistics};
 
 /// A process may take between these multiples of its share of the time, as the earlier ones have overrun or saved.
 const SHARES: (f64, f64) = (0.6, 3.0);

@@ -13,9 +13,9 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 
 use super::warm_up::{self, Batch};
 use super::{is_interrupted, jit_log};
-use crate::column::Column;
+use crate::request::column::Column;
+use crate::request::workload::{self, Workload};
 use crate::results::{Longest, Process};
-use crate::workload::{self, Workload};
 
 pub const DRIVER: &str = "LannerBenchDriver";
 pub const JIT_CACHE: &str = "jit-cache";

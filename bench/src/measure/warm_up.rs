@@ -1,6 +1,6 @@
 //! Reads one process's speed over time: whether it has settled, where, and how soon it came near.
 
-use crate::statistics::median;
+use crate::results::statistics::median;
 
 /// The scatter of a window is that of its slices.
 const SLICE_SECONDS: f64 = 0.1;

@@ -1,11 +1,14 @@
-//! Shows results as a table, as CSV and as a page, and an event log as a page.
+//! Shows results as a table, as CSV and as a page, and an event log as a page, and saves them.
+//!
+//! It must not run or measure anything: each figure comes from `Results` or from the log.
 
-pub mod csv;
+mod csv;
 mod log_page;
 mod page;
 mod plots;
-pub mod results_page;
+mod results_page;
 mod rows;
+pub mod saving;
 mod stories;
 pub mod table;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::results::statistics::{self, CONFIDENCE, Estimate};
 use crate::results::{Cell, Figure, Longest, Measured, Process, Results};
-use crate::statistics::{self, CONFIDENCE, Estimate};
 
 /// An interval whose upper end is this many times its figure would hide most differences of interest.
 const WIDE_INTERVAL: f64 = 1.2;

@@ -3,9 +3,9 @@
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::rows::{self, number};
-use crate::baseline::Change;
+use crate::request::workload::Bundled;
+use crate::results::baseline::Change;
 use crate::results::{Figure, Results};
-use crate::workload::Bundled;
 
 /// The first row is the heading. The columns from `first_figure` on are set to the right.
 fn table(rows: Vec<Vec<String>>, first_figure: usize) -> String {

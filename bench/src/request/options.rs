@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::column::Tier;
+use super::tier::Tier;
 
 /// Compares the peak speed of Lanner's tiers, and of other JVMs.
 #[derive(clap::Parser)]

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use lanner_host::error_line;
 use tempfile::NamedTempFile;
 
-use crate::options::Compare;
-use crate::report;
+use super::{csv, results_page};
+use crate::request::options::Compare;
 use crate::results::Results;
 
 /// A new file, and the one that it is to replace: `path`, or where that leads.
@@ -85,6 +85,6 @@ pub fn save(options: &Compare, results: &Results) -> Result<()> {
         path.with_extension("partial").with_added_extension(path.extension().unwrap_or_default())
     };
     options.json.iter().try_for_each(|path| write(&place(path), &results.to_json()?))?;
-    options.csv.iter().try_for_each(|path| write(&place(path), &report::csv::of_results(results)?))?;
-    options.html.iter().try_for_each(|path| write(&place(path), report::results_page::render(results)?.as_bytes()))
+    options.csv.iter().try_for_each(|path| write(&place(path), &csv::of_results(results)?))?;
+    options.html.iter().try_for_each(|path| write(&place(path), results_page::render(results)?.as_bytes()))
 }

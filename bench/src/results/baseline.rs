@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use crate::column::Column;
-use crate::results::{Cell, Measured, Results};
-use crate::statistics::{self, CONFIDENCE, Estimate};
+use super::statistics::{self, CONFIDENCE, Estimate};
+use super::{Cell, Measured, Results};
+use crate::request::column::Column;
 
 pub struct Change {
     pub workload: String,

@@ -1,13 +1,18 @@
-//! What was measured, as `--json` stores it.
+//! What was measured, as `--json` stores it, and what follows from it: averages, intervals and regressions.
+//!
+//! It must not start a process, or know how a figure is shown.
+
+pub mod baseline;
+pub mod statistics;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use statistics::Estimate;
 
-use crate::column::Column;
-use crate::statistics::{self, Estimate};
+use crate::request::column::Column;
 
 pub const FORMAT: &str = "lanner-bench";
 pub const VERSION: u64 = 1;
