@@ -9,7 +9,7 @@ use support::{LANNER, Outcome, Program, jdk_tool};
 const SEEDS: usize = 3000;
 
 #[test]
-fn damaged_classes_link_only_if_hotspot_links_them() {
+fn damaged_classes_link_exactly_when_hotspot_links_them() {
     let program = Program::from_files(&["tests/verification/Mutations.java"]);
     let verdicts = |vm| Outcome::of(program.command(vm, "").args(["0", &SEEDS.to_string()])).success();
     let (ours, theirs) = (verdicts(Command::new(LANNER)), verdicts(jdk_tool("java")));
@@ -19,5 +19,7 @@ fn damaged_classes_link_only_if_hotspot_links_them() {
     let disagreements = ours.lines().zip(theirs.lines()).filter(|(ours, theirs)| links(ours) != links(theirs));
     let (too_lenient, too_strict): (Vec<_>, Vec<_>) = disagreements.partition(|(ours, _)| links(ours));
     assert!(too_lenient.is_empty(), "{too_lenient:#?}");
-    assert!(100 * too_strict.len() < theirs.lines().filter(|verdict| links(verdict)).count(), "{too_strict:#?}");
+    assert!(too_strict.is_empty(), "{too_strict:#?}");
+    let valid = theirs.lines().filter(|verdict| links(verdict)).count();
+    assert!(valid > SEEDS / 10 && SEEDS - valid > SEEDS / 10, "the damage leaves {valid} classes valid");
 }
