@@ -19,11 +19,20 @@ fn log(flags: &str) -> String {
     HABITS.run(&format!("-Xbatch -XX:+PrintCompilation {flags}")).success()
 }
 
-/// The level of each compile of a method's normal entry, in a `PrintCompilation` log.
-fn levels(log: &str, method: &str) -> Vec<u8> {
+/// What stands before the name at each compile of a method's normal entry, in a `PrintCompilation` log.
+fn compile_heads<'a>(log: &'a str, method: &str) -> Vec<Vec<&'a str>> {
     let compiles = log.lines().filter(|line| line.ends_with(" bytes)"));
     let heads = compiles.filter_map(|line| line.split_once(&format!(" {method} (")));
-    heads.map(|(head, _)| head.split_whitespace().last().unwrap().parse().unwrap_or(4)).collect()
+    heads.map(|(head, _)| head.split_whitespace().collect()).collect()
+}
+
+/// The level of each of those compiles.
+fn levels(log: &str, method: &str) -> Vec<u8> {
+    let level = |head: &Vec<&str>| match head[..] {
+        [_time, _id, .., level @ ("1" | "2" | "3" | "4")] => level.parse().unwrap(),
+        _ => panic!("no level in {head:?}, of {method} in\n{log}"),
+    };
+    compile_heads(log, method).iter().map(level).collect()
 }
 
 /// The call count at each request for `Habits.plain`.
@@ -39,9 +48,14 @@ fn crowd_until(flags: &str, is_last: impl Fn(&str) -> bool) -> String {
     let mut command = CROWD.command(Command::new(LANNER), &format!("{ONLY_CROWD} -Drounds=60000 {flags}"));
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut output = String::new();
-    let lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let has_come = lines.inspect(|line| output += &format!("{line}\n")).any(|line| is_last(&line));
-    child.kill().and_then(|()| child.wait()).unwrap();
+    let mut has_come = false;
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    while !has_come && let Some(line) = lines.next() {
+        output += &format!("{line}\n");
+        has_come = is_last(&line);
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
     assert!(has_come, "{output}");
     output
 }
@@ -105,7 +119,6 @@ fn the_modes_choose_the_levels() {
         ("-Xint", &[][..]),
         ("-Xint -Xmixed", &[3, 4]),
         ("-XX:-UseCompiler", &[]),
-        ("-XX:-TieredCompilation", &[4]),
         ("-XX:TieredStopAtLevel=0", &[]),
         ("-XX:TieredStopAtLevel=1", &[1]),
         ("-XX:TieredStopAtLevel=2", &[2]),
@@ -113,6 +126,16 @@ fn the_modes_choose_the_levels() {
     ] {
         assert_eq!(levels(&log(flags), "Habits::plain"), expected, "{flags}");
     }
+}
+
+/// As on HotSpot, this mode's log has no column for the level, so `CITime` has to tell it.
+#[test]
+fn without_tiering_a_method_goes_straight_to_level_4() {
+    let log = log("-XX:-TieredCompilation -XX:+CITime -XX:CompileOnly=Habits::plain");
+    let heads = compile_heads(&log, "Habits::plain");
+    assert!(matches!(&heads[..], [head] if matches!(head[..], [_time, _id, "b"])), "{log}");
+    let level_4 = log.lines().find(|line| line.starts_with("  C2 {speed: "));
+    assert!(level_4.is_some_and(|line| line.contains(" bytes, 1 methods; osr: ")), "{log}");
 }
 
 #[test]
