@@ -1,15 +1,17 @@
-//! A quick batch of the differential fuzzer, on fixed seeds.
+//! A quick batch of the differential fuzzer, on fixed seeds, and the programs with which it once found a fault.
 
 mod support;
 
-use std::ops::Range;
+use lanner_fuzz::{Campaign, Mode, Program, Summary};
 
-use lanner_fuzz::{Campaign, Mode, Summary};
+/// A program that found a fault is kept as source, since any edit of a template changes what its seed generates.
+fn kept(seed: u64) -> Program {
+    Program::read(&support::project_path("tests/programs/fuzzed"), seed).unwrap()
+}
 
-fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) -> Summary {
+fn agree(programs: impl IntoIterator<Item = Program>, modes: &[Mode], flags: &str) -> Summary {
     let campaign = Campaign {
         lanner: support::LANNER.into(),
-        seeds,
         batch: 20,
         modes: modes.into(),
         flags: flags.split_whitespace().map(String::from).collect(),
@@ -17,7 +19,7 @@ fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) -> Summary {
         shrinks: false,
         out: support::project_path("target/fuzz"),
     };
-    let summary = campaign.run().unwrap();
+    let summary = campaign.run(programs).unwrap();
     assert!(summary.failures.is_empty(), "{summary:?}");
     assert!(summary.level_4_compiles + summary.loaded_methods > 4 * summary.programs, "{summary:?}");
     summary
@@ -25,12 +27,12 @@ fn agree(seeds: Range<u64>, modes: &[Mode], flags: &str) -> Summary {
 
 #[test]
 fn random_programs_agree_with_hotspot_in_every_mode() {
-    agree(160..180, &Mode::ALL, "");
+    agree((160..180).map(Program::generate), &Mode::ALL, "");
 }
 
 #[test]
 fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
-    let summary = agree(180..188, &Mode::CACHED, "");
+    let summary = agree((180..188).map(Program::generate), &Mode::CACHED, "");
     assert!(summary.loaded_methods > 4 * summary.programs, "{summary:?}");
 }
 
@@ -38,11 +40,12 @@ fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
 #[test]
 fn an_implicit_null_check_asks_nothing_about_aliases() {
     let flags = "-XX:-VerifySSA -XX:+DeoptimizeALot -XX:+ScavengeALot -XX:+StressInlining -XX:StressSeed=979046543";
-    agree(410_690_939..410_690_940, &[Mode::Level4], flags);
+    agree([kept(410_690_939)], &[Mode::Level4], flags);
 }
 
-/// This program boxes a loop counter that is narrower than `int`, which javac refuses without a cast.
+/// This program boxes a `byte` loop counter as an `Integer`. The generator's own tests check that it writes the cast
+/// without which javac refuses that.
 #[test]
 fn a_narrow_counter_serves_as_an_int() {
-    agree(10_302..10_303, &[Mode::Level4], "");
+    agree([kept(10_302)], &[Mode::Level4], "");
 }

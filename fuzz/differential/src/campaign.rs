@@ -1,7 +1,6 @@
 //! Runs batches of programs in each mode, and follows up each difference.
 
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::slice::from_ref;
 
@@ -16,7 +15,6 @@ const RETRIES: u32 = 6;
 
 pub struct Campaign {
     pub lanner: PathBuf,
-    pub seeds: Range<u64>,
     pub batch: usize,
     pub modes: Vec<Mode>,
     pub flags: Vec<String>,
@@ -51,11 +49,13 @@ fn first_fault(programs: &[Program], expected: &[String], run: &Run) -> Option<(
 
 impl Campaign {
     /// Reports its progress on stdout.
-    pub fn run(&self) -> Result<Summary> {
+    pub fn run(&self, programs: impl IntoIterator<Item = Program>) -> Result<Summary> {
         let lanner = self.lanner.canonicalize().with_context(|| format!("no binary at {}", self.lanner.display()))?;
         let (mut workbench, mut summary) = (Workbench::new()?, Summary::default());
-        for first in self.seeds.clone().step_by(self.batch) {
-            let programs: Vec<_> = (first..self.seeds.end).take(self.batch).map(Program::generate).collect();
+        let mut remaining = programs.into_iter().peekable();
+        let start = remaining.peek().map_or(0, |program| program.seed);
+        while let Some(first) = remaining.peek().map(|program| program.seed) {
+            let programs: Vec<_> = remaining.by_ref().take(self.batch).collect();
             let compiled = workbench.compile(&programs).context("the generator wrote an invalid program")?;
             let expected = workbench.run_reference(&compiled, &programs)?;
             for &mode in &self.modes {
@@ -71,7 +71,7 @@ impl Campaign {
             }
             summary.programs += programs.len();
             let Summary { programs, level_4_compiles, loaded_methods, failures } = &summary;
-            let (start, failed) = (self.seeds.start, failures.len());
+            let failed = failures.len();
             let loaded = if *loaded_methods > 0 { format!(", {loaded_methods} loaded") } else { String::new() };
             println!(
                 "{programs} programs from seed {start}: {level_4_compiles} level-4 compiles{loaded}, {failed} failed"

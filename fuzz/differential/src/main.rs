@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use lanner_fuzz::{Campaign, Mode};
+use lanner_fuzz::{Campaign, Mode, Program};
 
 /// Compares Lanner with HotSpot's interpreter on random programs. Exits with 1 if they differ.
 #[derive(Parser)]
@@ -40,7 +40,6 @@ fn main() -> anyhow::Result<ExitCode> {
     let first = u64::from(arguments.seed.unwrap_or_else(|| fastrand::u32(..1 << 30)));
     let campaign = Campaign {
         lanner: arguments.lanner,
-        seeds: first..first + u64::from(arguments.count),
         batch: arguments.batch as usize,
         modes: if arguments.modes.is_empty() { Mode::ALL.into() } else { arguments.modes },
         flags: arguments.flag,
@@ -48,5 +47,6 @@ fn main() -> anyhow::Result<ExitCode> {
         shrinks: !arguments.no_shrink,
         out: arguments.out,
     };
-    Ok(if campaign.run()?.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let summary = campaign.run((first..first + u64::from(arguments.count)).map(Program::generate))?;
+    Ok(if summary.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fastrand::Rng;
 
 use crate::{assembler, bytecode, marked, source};
@@ -23,6 +23,15 @@ impl Program {
         let assembly = (dice.u8(..4) == 0).then(|| bytecode::class(&format!("Fuzzed{seed}Raw"), &mut dice));
         let java = source::class(seed, assembly.is_some(), dice);
         Program { seed, marked: format!("{java}{SEPARATOR}{}", assembly.unwrap_or_default()) }
+    }
+
+    /// Reads the sources that a failure's folder has for `seed`. Such a program has no marks, so it cannot be shrunk.
+    pub fn read(folder: &Path, seed: u64) -> Result<Program> {
+        let read = |file: &Path| fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()));
+        let java = read(&folder.join(format!("Fuzzed{seed}.java")))?;
+        let assembly_file = folder.join(format!("Fuzzed{seed}Raw.asm"));
+        let assembly = if assembly_file.exists() { read(&assembly_file)? } else { String::new() };
+        Ok(Program { seed, marked: format!("{java}{SEPARATOR}{assembly}") })
     }
 
     /// Writes the sources and the assembled class, and gives the file for javac.

@@ -183,3 +183,21 @@ impl Writer {
         ))
     }
 }
+
+/// javac widens a `byte`, `short` or `char` wherever an `int` is wanted, but does not box it as an `Integer`.
+#[test]
+fn a_narrow_counter_is_read_through_a_cast() {
+    let templates = templates::STATEMENTS.iter().chain(&templates::MEMORY_STATEMENTS).copied().flatten();
+    let mut narrow_loops = 0;
+    for (_, template) in templates {
+        for rest in template.split("for (").skip(1) {
+            let [ty, counter, ..] = rest.split(' ').collect::<Vec<_>>()[..] else { continue };
+            if ["byte", "short", "char"].iter().any(|narrow| ty.contains(narrow)) {
+                narrow_loops += 1;
+                let bare_uses = [format!("`bind int {counter}`"), format!("`counter {counter}`")];
+                assert!(!bare_uses.iter().any(|bare| template.contains(bare)), "{template}");
+            }
+        }
+    }
+    assert!(narrow_loops > 0);
+}
