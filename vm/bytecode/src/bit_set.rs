@@ -1,46 +1,75 @@
-//! A set of small integers.
+//! A set of small integers, which grows as needed.
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct BitSet(Vec<u64>);
+use fixedbitset::FixedBitSet;
+
+/// `FixedBitSet` stores blocks of this many bits. Growing by whole blocks keeps its slow path rare.
+const BLOCK_BITS: usize = 128;
+
+#[derive(Clone, Debug, Default)]
+pub struct BitSet(FixedBitSet);
 
 impl BitSet {
     pub fn contains(&self, index: usize) -> bool {
-        self.0.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
+        self.0.contains(index)
     }
 
     /// Returns whether `index` is new.
     pub fn insert(&mut self, index: usize) -> bool {
-        let is_new = !self.contains(index);
-        self.grow(index / 64 + 1);
-        self.0[index / 64] |= 1 << (index % 64);
-        is_new
+        self.make_room((index + 1).next_multiple_of(BLOCK_BITS));
+        !self.0.put(index)
     }
 
     pub fn remove(&mut self, index: usize) {
-        if let Some(word) = self.0.get_mut(index / 64) {
-            *word &= !(1 << (index % 64));
+        if index < self.0.len() {
+            self.0.remove(index);
         }
     }
 
     /// Returns whether anything was added.
     pub fn union_with(&mut self, other: &BitSet) -> bool {
-        self.grow(other.0.len());
-        let mut changed = false;
-        for (word, added) in self.0.iter_mut().zip(&other.0) {
-            changed |= added & !*word != 0;
-            *word |= added;
+        if other.0.is_subset(&self.0) {
+            return false;
         }
-        changed
+        self.make_room(other.0.len());
+        self.0.union_with(&other.0);
+        true
     }
 
+    /// In ascending order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(position, &word)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| position * 64 + rest.trailing_zeros() as usize)
-        })
+        self.0.ones()
     }
 
-    fn grow(&mut self, words: usize) {
-        self.0.resize(words.max(self.0.len()), 0);
+    /// Most sets never need a second block, and `grow` would reserve four.
+    fn make_room(&mut self, bits: usize) {
+        if self.0.is_empty() {
+            self.0 = FixedBitSet::with_capacity(bits);
+        } else {
+            self.0.grow(bits);
+        }
     }
+}
+
+/// Two sets with the same members are equal, however much room each has.
+impl PartialEq for BitSet {
+    fn eq(&self, other: &BitSet) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Eq for BitSet {}
+
+#[test]
+fn a_set_takes_and_ignores_indices_beyond_its_room() {
+    let (mut small, mut large) = (BitSet::default(), BitSet::default());
+    assert!(small.insert(3) && !small.insert(3) && large.insert(1000));
+    small.remove(1000);
+    assert!(!small.contains(1000));
+
+    let mut union = small.clone();
+    assert!(union.union_with(&large) && !union.union_with(&small));
+    assert_eq!(union.iter().collect::<Vec<_>>(), [3, 1000]);
+    union.remove(1000);
+    assert_eq!(union, small);
+    assert!(!small.union_with(&union));
 }
