@@ -75,8 +75,4 @@ impl Frame {
     pub fn offset(self, slot: usize) -> i32 {
         self.base + 8 * slot as i32
     }
-
-    pub fn slot(self, slot: usize) -> Memory {
-        RBP.at(self.offset(slot))
-    }
 }

@@ -23,8 +23,9 @@ pub enum Input {
 pub enum Op {
     /// It has no link.
     Plain(Instruction),
-    /// From a fixed address.
-    Load(Type, u32),
+    /// A constant of the pool, from its address.
+    LoadConstant(Kind, u32),
+    GetStatic(FieldRef),
     GetField(FieldRef),
     /// Its object has been checked.
     PutField(FieldRef),
@@ -257,12 +258,12 @@ impl Planner<'_> {
             Constant(kind, _) => {
                 let Link::Constant { address } = body.link(pc)? else { return None };
                 let known = (kind != Kind::Ref).then(|| self.query.linked_constant(body, pc)).flatten();
-                constant_or_load(walk, known, kind.into(), address)
+                constant_or_load(walk, known, Op::LoadConstant(kind, address), kind)
             }
             GetStatic(ty, _) => {
                 let field = field()?;
                 let known = (ty != Type::Ref).then(|| self.query.constant_field(None, field)).flatten();
-                constant_or_load(walk, known, ty, field.offset)
+                constant_or_load(walk, known, Op::GetStatic(field), ty.kind())
             }
             Load(_, local) => scope.locals[usize::from(local)]?,
             GetField(..) => walk.get_field(field()?, inputs[0])?,
@@ -312,10 +313,10 @@ impl Planner<'_> {
     }
 }
 
-fn constant_or_load(walk: &mut Walk, known: Option<Constant>, ty: Type, address: u32) -> Input {
+fn constant_or_load(walk: &mut Walk, known: Option<Constant>, load: Op, kind: Kind) -> Input {
     match known {
-        Some(Constant::Bits(bits)) => Input::Constant(ty.kind(), bits),
-        _ => walk.compute(Op::Load(ty, address), Vec::new(), ty.kind()),
+        Some(Constant::Bits(bits)) => Input::Constant(kind, bits),
+        _ => walk.compute(load, Vec::new(), kind),
     }
 }
 

@@ -5,6 +5,7 @@ use lanner_vm::compiler::Runtime;
 use lanner_vm::compiler::layout::{class, object, thread};
 
 use super::Emitter;
+use super::slots::HeapSlot;
 use super::slow_paths::Position;
 use super::type_checks::ClassOperand;
 use crate::frame::THREAD;
@@ -82,7 +83,7 @@ impl Emitter<'_> {
         let slow = self.slow_call(Position::Instruction, Runtime::NewArray, [class.into(), length.into()]);
         self.asm.alu_immediate(Alu::Compare, Kind::Int, length, MAX_INLINE_LENGTH);
         self.asm.jump_if(When::ABOVE, slow.entry);
-        let unaligned_size = Memory::absolute(object::ARRAY_DATA as u32 + 7).indexed(length, element.size());
+        let unaligned_size = Memory::absolute(object::ARRAY_DATA as u32 + 7).indexed(length, HeapSlot::size(element));
         self.asm.load_address(Kind::Int, RCX, unaligned_size);
         self.asm.alu_immediate(Alu::And, Kind::Int, RCX, -8);
         self.bump(class, slow.entry);
@@ -95,7 +96,7 @@ impl Emitter<'_> {
         let class = self.link_class();
         self.flush();
         self.drop_slots(dimensions);
-        self.asm.load_address(Kind::Long, RDX, self.frame.slot(self.home(self.depth())));
+        self.load_frame_address(RDX, self.home(self.depth()));
         let arguments = [class.into(), (dimensions as u32).into(), RDX.into()];
         self.call_keeping_state(Position::Instruction, Runtime::NewMultiArray, &arguments);
         self.push_allocated();

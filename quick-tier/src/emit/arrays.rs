@@ -5,6 +5,7 @@ use lanner_vm::compiler::Fault;
 use lanner_vm::compiler::layout::{class, object};
 
 use super::Emitter;
+use super::slots::HeapSlot;
 use super::slow_paths::Argument;
 use super::type_checks::ClassOperand;
 use crate::state::{Place, Value};
@@ -21,19 +22,19 @@ impl Emitter<'_> {
     }
 
     /// Pops an index and an array, checks them, and gives the array and its element.
-    fn pop_element(&mut self, ty: Type) -> (Register, Memory) {
+    fn pop_element(&mut self, ty: Type) -> (Register, HeapSlot) {
         let (index, array) = (self.pop(), self.pop());
         let array = self.non_null(array);
         let length = array.at(object::ARRAY_LENGTH);
         let (index, when_outside, element) = match index.immediate() {
             Some(index @ 0..DISPLACED_INDEX_LIMIT) => {
                 self.asm.alu_immediate(Alu::Compare, Kind::Int, length, index);
-                ((index as u32).into(), When::ABOVE.negated(), array.at(object::ARRAY_DATA + index * ty.size() as i32))
+                ((index as u32).into(), When::ABOVE.negated(), HeapSlot::constant_element(ty, array, index))
             }
             _ => {
                 let index = self.readable(index);
                 self.asm.alu(Alu::Compare, Kind::Int, index, length);
-                (index.into(), When::NOT_BELOW, array.at(object::ARRAY_DATA).indexed(index, ty.size()))
+                (index.into(), When::NOT_BELOW, HeapSlot::element(ty, array, index))
             }
         };
         let outside = self.fault(Fault::IndexOutOfBounds, [index, Argument::In(length.into())]);
@@ -43,7 +44,7 @@ impl Emitter<'_> {
 
     pub(super) fn array_load(&mut self, ty: Type) {
         let (_, element) = self.pop_element(ty);
-        self.push_loaded(ty, element);
+        self.push_from_heap(element);
     }
 
     pub(super) fn array_store(&mut self, ty: Type) {
@@ -57,7 +58,7 @@ impl Emitter<'_> {
             Type::Byte if !matches!(value.bits(), Some(0 | 1)) => value = self.narrow_for_boolean_array(array, value),
             _ => {}
         }
-        self.write_heap(ty, element, value);
+        self.store_in_heap(element, value);
     }
 
     fn check_store(&mut self, array: Register, value: Value) -> Value {

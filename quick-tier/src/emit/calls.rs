@@ -8,6 +8,7 @@ use lanner_vm::compiler::notes::Verdict;
 use lanner_vm::compiler::{ClassRef, Dispatch, Fault, FieldRef, HandleOffsets, Link, Method, MethodRef, Runtime};
 
 use super::Emitter;
+use super::slots::{HeapSlot, RootSlot};
 use super::slow_paths::Position;
 use super::type_checks::ClassOperand;
 use crate::frame::{self, CALLEE};
@@ -74,7 +75,7 @@ impl Emitter<'_> {
                     self.load_into(register, value);
                     self.state.copies[register.index()] = None;
                 }
-                Operand::Memory(slot) => self.store_into(value.kind.into(), slot, value),
+                Operand::Memory(place) => self.store_in_root(RootSlot::stack_argument(place), value),
             }
         }
         self.state.forget_copies();
@@ -101,7 +102,7 @@ impl Emitter<'_> {
         self.count_cell(CALLS_CELL);
         if let Some(Link::Call { method, appendix, .. }) = link {
             if let Some(slot) = appendix {
-                self.push_loaded(Type::Ref, Memory::absolute(slot));
+                self.push_from_root(Kind::Ref, RootSlot::global(slot));
             }
             return Target::Known(method);
         }
@@ -111,7 +112,7 @@ impl Emitter<'_> {
             self.asm.copy(Kind::Long, RCX, RAX);
             self.asm.shift(Shift::Unsigned, Kind::Long, RCX, 32);
             self.asm.jump_if(When::EQUAL, loaded);
-            self.asm.copy(Kind::Ref, RCX, RCX.at(0));
+            self.load_from_root(Kind::Ref, RCX, RootSlot::addressed_by(RCX));
             self.asm.bind(loaded);
             self.push_loaded(Type::Ref, RCX);
         }
@@ -183,8 +184,8 @@ impl Emitter<'_> {
 
     /// Leaves the value of the last field in rax.
     fn follow_fields(&mut self, mut object: Register, fields: &[FieldRef]) {
-        for field in fields {
-            self.asm.load(field.ty, RAX, object.at(field.offset as i32));
+        for &field in fields {
+            self.load_from_heap(RAX, HeapSlot::field(object, field));
             object = RAX;
         }
     }

@@ -59,7 +59,7 @@ impl Emitter<'_> {
         if self.entries[block].is_fixed {
             for (register, local, kind) in self.fixed_state(block).copied_locals() {
                 if !self.state.has_copy(register, local, kind) {
-                    self.asm.copy(kind, register, self.frame.slot(local));
+                    self.load_from_root(kind, register, self.frame_slot(local));
                     self.state.note_copy(register, local, kind);
                 }
             }

@@ -6,6 +6,7 @@ use lanner_vm::compiler::layout::thread;
 use lanner_vm::compiler::notes::Part;
 
 use super::Emitter;
+use super::slots::RootSlot;
 use super::slow_paths::Position;
 use crate::frame::{self, THREAD};
 use crate::state::{Place, State, Value};
@@ -41,7 +42,7 @@ impl Emitter<'_> {
         for (local, kind) in self.arguments() {
             match place_of(kind) {
                 Operand::Register(register) => {
-                    self.asm.store(kind.into(), self.frame.slot(local), register);
+                    self.store_register_in_root(kind, self.frame_slot(local), register);
                     if self.pinning.in_block(0).register(local, kind.is_floating()) == Some(register) {
                         if kind == Kind::Int {
                             self.asm.load(Type::Int, register, register);
@@ -49,7 +50,7 @@ impl Emitter<'_> {
                         self.state.note_copy(register, local, kind);
                     }
                 }
-                Operand::Memory(source) => self.fill_local(local, source),
+                Operand::Memory(place) => self.fill_local(local, RootSlot::stack_argument(place)),
             }
         }
         let makes_calls = self.code.instructions.iter().any(|it| matches!(it, Instruction::Invoke(_)));
@@ -62,16 +63,16 @@ impl Emitter<'_> {
         }
     }
 
-    fn fill_local(&mut self, local: usize, source: Memory) {
-        self.asm.copy(Kind::Long, R11, source);
-        self.asm.store(Type::Long, self.frame.slot(local), R11);
+    fn fill_local(&mut self, local: usize, source: RootSlot) {
+        self.load_from_root(Kind::Long, R11, source);
+        self.store_register_in_root(Kind::Long, self.frame_slot(local), R11);
     }
 
     pub(super) fn osr_prologue(&mut self) {
         self.open_frame();
         self.asm.copy(Kind::Long, RAX, THREAD.at(thread::OSR_LOCALS));
         for local in self.analysis.live_locals_at(self.code, self.pc).iter() {
-            self.fill_local(local, RAX.at(8 * local as i32));
+            self.fill_local(local, RootSlot::in_row(RAX, local as i32));
         }
         self.check_stack(Position::Edge);
     }
@@ -83,7 +84,7 @@ impl Emitter<'_> {
         self.state = State::default();
         self.mark(Part::Handler(self.pc));
         self.asm.load_address(Kind::Long, RSP, RBP.at(-self.frame.size));
-        self.asm.store(Type::Ref, self.frame.slot(self.home(0)), RAX);
+        self.store_register_in_root(Kind::Ref, self.frame_slot(self.home(0)), RAX);
         self.push(Value::new(Kind::Ref, Place::Slot(self.home(0))));
         // A handler can close a cycle that has no backward branch.
         self.poll();

@@ -1,41 +1,22 @@
-//! Fields and pool constants, and the one place that writes a value to the heap.
+//! Fields and pool constants.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::compiler::layout::card;
 use lanner_vm::compiler::{Constant, FieldRef, Link, LinkWord};
 
 use super::Emitter;
+use super::slots::{HeapSlot, RootSlot, StaticSlot};
 use crate::state::Value;
 use crate::x64::*;
 
 impl Emitter<'_> {
-    /// Narrows the value to `ty`, and marks the card for a reference. `target` does not use r11.
-    pub(super) fn write_heap(&mut self, ty: Type, target: Memory, value: Value) {
-        if ty == Type::Boolean {
-            self.load_into(R11, value);
-            self.asm.alu_immediate(Alu::And, Kind::Int, R11, 1);
-            return self.asm.store(ty, target, R11);
-        }
-        self.store_into(ty, target, value);
-        if ty == Type::Ref && value.bits().is_none() {
-            self.mark_card(target);
-        }
-    }
-
-    pub(super) fn mark_card(&mut self, slot: Memory) {
-        self.asm.load_address(Kind::Long, R11, slot);
-        self.asm.shift(Shift::Unsigned, Kind::Long, R11, card::SHIFT);
-        self.asm.store_immediate(Type::Byte, R11.at(card::TABLE), card::DIRTY.into());
-    }
-
     pub(super) fn load_constant(&mut self, kind: Kind) {
         let Some(Link::Constant { address }) = self.link() else {
             self.asm.load(Type::Int, RAX, RAX);
-            return self.push_loaded(kind.into(), RAX.at(0));
+            return self.push_from_root(kind, RootSlot::addressed_by(RAX));
         };
         match (kind != Kind::Ref).then(|| self.query.linked_constant(self.body, self.pc)) {
             Some(Some(Constant::Bits(bits))) => self.push(Value::constant(kind, bits)),
-            _ => self.push_loaded(kind.into(), Memory::absolute(address)),
+            _ => self.push_from_root(kind, RootSlot::global(address)),
         }
     }
 
@@ -48,14 +29,14 @@ impl Emitter<'_> {
         None
     }
 
-    fn static_address(field: Option<FieldRef>) -> Memory {
-        field.map_or(RCX.at(0), |field| Memory::absolute(field.offset))
+    fn static_slot(ty: Type, field: Option<FieldRef>) -> StaticSlot {
+        field.map_or(StaticSlot::addressed_by(ty, RCX), StaticSlot::of)
     }
 
-    fn pop_field_address(&mut self, field: Option<FieldRef>) -> Memory {
+    fn pop_field(&mut self, ty: Type, field: Option<FieldRef>) -> HeapSlot {
         let object = self.pop();
         let object = self.non_null(object);
-        field.map_or(object.at(0).indexed(RCX, 1), |field| object.at(field.offset as i32))
+        field.map_or(HeapSlot::field_at_offset(ty, object, RCX), |field| HeapSlot::field(object, field))
     }
 
     fn fence_if_volatile(&mut self, field: Option<FieldRef>) {
@@ -77,13 +58,13 @@ impl Emitter<'_> {
         let field = self.link_field();
         match field.filter(|_| ty != Type::Ref).and_then(|field| self.query.constant_field(None, field)) {
             Some(Constant::Bits(bits)) => self.push(Value::constant(ty.kind(), bits)),
-            _ => self.push_loaded(ty, Self::static_address(field)),
+            _ => self.push_from_static(Self::static_slot(ty, field)),
         }
     }
 
     pub(super) fn put_static(&mut self, ty: Type) {
         let (field, value) = (self.link_field(), self.pop());
-        self.write_heap(ty, Self::static_address(field), value);
+        self.store_in_static(Self::static_slot(ty, field), value);
         self.fence_if_volatile(field);
     }
 
@@ -98,13 +79,13 @@ impl Emitter<'_> {
     }
 
     pub(super) fn read_field(&mut self, ty: Type, field: Option<FieldRef>) {
-        let address = self.pop_field_address(field);
-        self.push_loaded(ty, address);
+        let slot = self.pop_field(ty, field);
+        self.push_from_heap(slot);
     }
 
     pub(super) fn write_field(&mut self, ty: Type, field: Option<FieldRef>) {
-        let (value, address) = (self.pop(), self.pop_field_address(field));
-        self.write_heap(ty, address, value);
+        let (value, slot) = (self.pop(), self.pop_field(ty, field));
+        self.store_in_heap(slot, value);
         self.fence_if_volatile(field);
     }
 }

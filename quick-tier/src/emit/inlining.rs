@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_policy::Level;
-use lanner_vm::compiler::layout::{LOWEST_STATIC_OFFSET, class, object, thread};
+use lanner_vm::compiler::layout::{LOWEST_STATIC_OFFSET, class, object};
 use lanner_vm::compiler::notes::{Inlining, Verdict};
 use lanner_vm::compiler::{Body, Dispatch, Intrinsic, Link, MethodRef, Query, Task};
 
 use super::Emitter;
-use crate::frame::THREAD;
+use super::slots::{HeapSlot, RootSlot};
 use crate::shortcut::{self, Shortcut};
 use crate::x64::*;
 
@@ -96,11 +96,11 @@ impl Emitter<'_> {
             Intrinsic::Min(kind) if !kind.is_floating() => self.replace_left_if(When::GREATER),
             Intrinsic::Max(kind) if !kind.is_floating() => self.replace_left_if(When::LESS),
             Intrinsic::RawBits(kind) => self.reinterpret(kind),
-            Intrinsic::CurrentThread => self.push_loaded(Type::Ref, THREAD.at(thread::JAVA_THREAD)),
+            Intrinsic::CurrentThread => self.push_from_root(Kind::Ref, RootSlot::java_thread()),
             Intrinsic::GetClass => self.in_place(|this, register| {
                 this.asm.copy(Kind::Int, RAX, register.at(object::CLASS));
                 this.asm.copy(Kind::Int, RAX, RAX.at(class::MIRROR_SLOT));
-                this.asm.copy(Kind::Ref, register, RAX.at(0));
+                this.load_from_root(Kind::Ref, register, RootSlot::addressed_by(RAX));
             }),
             Intrinsic::LoadFence | Intrinsic::StoreFence => self.drop_slots(callee.argument_slots.into()),
             Intrinsic::FullFence => {
@@ -109,12 +109,12 @@ impl Emitter<'_> {
             }
             // A boolean may be any byte in memory, and the native normalizes it.
             Intrinsic::UnsafeGet { ty, .. } if ty != Type::Boolean => {
-                let address = self.pop_unsafe_address();
-                self.push_loaded(ty, address);
+                let slot = self.pop_unsafe_slot(ty);
+                self.push_from_heap(slot);
             }
             Intrinsic::UnsafePut { ty, volatile } => {
-                let (value, address) = (self.pop(), self.pop_unsafe_address());
-                self.write_heap(ty, address, value);
+                let (value, slot) = (self.pop(), self.pop_unsafe_slot(ty));
+                self.store_in_heap(slot, value);
                 if volatile {
                     self.asm.fence();
                 }
@@ -163,7 +163,7 @@ impl Emitter<'_> {
     }
 
     /// Pops an offset, an object or null, and the `Unsafe` itself. Uses rdx and r11.
-    fn pop_unsafe_address(&mut self) -> Memory {
+    fn pop_unsafe_slot(&mut self, ty: Type) -> HeapSlot {
         let (offset, base) = (self.pop(), self.pop());
         self.drop_slots(1);
         self.load_into(RDX, offset);
@@ -179,7 +179,7 @@ impl Emitter<'_> {
         self.asm.bind(in_object);
         self.asm.alu(Alu::Add, Kind::Long, RDX, R11);
         self.asm.bind(done);
-        RDX.at(0)
+        HeapSlot::addressed_by(ty, RDX)
     }
 
     /// Leaves the value found in rax, and whether it was replaced in the low byte of rcx.
@@ -188,11 +188,7 @@ impl Emitter<'_> {
         self.load_into(RCX, new);
         self.load_into(RAX, expected);
         self.held = 0;
-        let address = self.pop_unsafe_address();
-        self.asm.compare_and_swap(ty.kind(), address, RCX);
-        self.asm.set_if(When::EQUAL, RCX);
-        if ty == Type::Ref {
-            self.mark_card(address);
-        }
+        let slot = self.pop_unsafe_slot(ty);
+        self.compare_and_swap_in_heap(slot);
     }
 }

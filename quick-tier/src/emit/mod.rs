@@ -5,6 +5,7 @@
 //! - Between blocks, the whole operand stack is in the frame.
 //! - The `State` does not change between a branch within an instruction and the label where the paths join, so
 //!   operands are put into registers first.
+//! - Only `slots.rs` loads or stores a field, an element or a root.
 
 mod allocation;
 mod arithmetic;
@@ -20,6 +21,7 @@ mod listing;
 mod monitors;
 mod operands;
 mod shortcuts;
+mod slots;
 mod slow_paths;
 mod type_checks;
 

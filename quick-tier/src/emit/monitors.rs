@@ -1,10 +1,11 @@
 //! Thin locks, by the protocol that `layout::thread::LOCK_TOP` describes.
 
-use lanner_bytecode::{Kind, Type};
+use lanner_bytecode::Kind;
 use lanner_vm::compiler::layout::{object, thread};
 use lanner_vm::compiler::{Fault, Runtime};
 
 use super::Emitter;
+use super::slots::RootSlot;
 use super::slow_paths::Position;
 use crate::frame::THREAD;
 use crate::state::{Place, Value};
@@ -30,7 +31,7 @@ impl Emitter<'_> {
         self.asm.alu(Alu::Compare, Kind::Long, RDX, THREAD.at(thread::LOCK_END));
         self.asm.jump_if(When::NOT_BELOW, slow.entry);
         self.swap_lock_bits(locked, 0, object::LOCKED, slow.entry);
-        self.asm.store(Type::Ref, RDX.at(0), locked);
+        self.store_register_in_root(Kind::Ref, RootSlot::in_row(RDX, 0), locked);
         self.asm.alu_immediate(Alu::Add, Kind::Long, THREAD.at(thread::LOCK_TOP), 8);
         self.asm.bind(slow.resume);
     }
@@ -38,7 +39,7 @@ impl Emitter<'_> {
     /// Loads the top entry of the lock stack into rdx.
     fn top_lock(&mut self) {
         self.asm.copy(Kind::Long, RDX, THREAD.at(thread::LOCK_TOP));
-        self.asm.copy(Kind::Long, RDX, RDX.at(-8));
+        self.load_from_root(Kind::Ref, RDX, RootSlot::in_row(RDX, -1));
     }
 
     /// Releases the top entry, which is in rdx.
@@ -80,7 +81,7 @@ impl Emitter<'_> {
     pub(super) fn lock_for_method(&mut self) {
         let (method, locked) = (self.body.method, self.temporary(Kind::Ref));
         match method.access.is_static() {
-            true => self.asm.copy(Kind::Ref, locked, Memory::absolute(method.holder.mirror_slot())),
+            true => self.load_from_root(Kind::Ref, locked, RootSlot::global(method.holder.mirror_slot())),
             false => self.load_into(locked, Value::new(Kind::Ref, Place::Slot(0))),
         }
         self.lock(Position::Prologue, locked);

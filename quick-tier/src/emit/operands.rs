@@ -25,12 +25,21 @@ impl Emitter<'_> {
         self.push(Value::new(kind, Place::Register(temporary)));
     }
 
-    /// Pushes what `source` holds now. The instruction's operands are dead afterwards.
-    pub(super) fn push_loaded(&mut self, ty: Type, source: impl Into<Operand>) {
+    /// Pushes a temporary, for the caller to fill. It may be that of an operand, so those are dead once it is filled.
+    pub(super) fn push_result(&mut self, kind: Kind) -> Register {
         self.held = 0;
-        let result = self.temporary(ty.kind());
+        let result = self.temporary(kind);
+        self.push_register(kind, result);
+        result
+    }
+
+    /// Pushes what `source` holds now, which is a register or a primitive. The instruction's operands are dead
+    /// afterwards.
+    pub(super) fn push_loaded(&mut self, ty: Type, source: impl Into<Operand>) {
+        let source = source.into();
+        assert!(ty != Type::Ref || matches!(source, Operand::Register(_)), "a reference in memory is in a slot");
+        let result = self.push_result(ty.kind());
         self.asm.load(ty, result, source);
-        self.push_register(ty.kind(), result);
     }
 
     /// The value whose first slot is `slots` below the top. Its temporary stays put until the instruction ends.
@@ -70,9 +79,9 @@ impl Emitter<'_> {
     }
 
     /// Where a slot's value can be read without emitting anything.
-    fn slot_operand(&self, slot: usize, kind: Kind) -> Operand {
+    pub(super) fn slot_operand(&self, slot: usize, kind: Kind) -> Operand {
         let copy = self.pin_of(slot, kind).filter(|&pin| self.state.has_copy(pin, slot, kind));
-        copy.map_or(self.frame.slot(slot).into(), Operand::from)
+        copy.map_or(self.frame_slot(slot).into(), Operand::from)
     }
 
     /// Changes no other register but r11, and leaves the flags alone.
@@ -90,33 +99,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// Changes no register but r11, and leaves the flags alone.
-    pub(super) fn store_into(&mut self, ty: Type, target: Memory, value: Value) {
-        let source = match (value.place, value.immediate()) {
-            (_, Some(immediate)) => return self.asm.store_immediate(ty, target, immediate),
-            (Place::Constant(bits), _) => {
-                self.asm.set(R11, bits);
-                R11.into()
-            }
-            (Place::Slot(slot), _) => self.slot_operand(slot, value.kind),
-            (Place::Register(register), _) => register.into(),
-        };
-        match source {
-            Operand::Register(register) => self.asm.store(ty, target, register),
-            Operand::Memory(memory) => {
-                self.asm.copy(if ty.size() == 8 { Kind::Long } else { Kind::Int }, R11, memory);
-                self.asm.store(ty, target, R11);
-            }
-        }
-    }
-
     /// Somewhere to read the value from.
     pub(super) fn operand(&mut self, value: Value) -> Operand {
         match value.place {
             Place::Register(register) => register.into(),
             Place::Constant(_) => self.writable(value).into(),
             Place::Slot(slot) => {
-                let Some(pin) = self.pin_of(slot, value.kind) else { return self.frame.slot(slot).into() };
+                let Some(pin) = self.pin_of(slot, value.kind) else { return self.frame_slot(slot).into() };
                 self.load_into(pin, value);
                 self.state.note_copy(pin, slot, value.kind);
                 pin.into()
@@ -149,7 +138,7 @@ impl Emitter<'_> {
         for position in 0..self.depth() {
             let home = self.home(position);
             if let Some(value) = self.state.stack[position].filter(|&it| it.place != Place::Slot(home) && chosen(it)) {
-                self.store_into(value.kind.into(), self.frame.slot(home), value);
+                self.store_in_root(self.frame_slot(home), value);
                 self.state.stack[position] = Some(Value { place: Place::Slot(home), ..value });
             }
         }
@@ -211,13 +200,13 @@ impl Emitter<'_> {
     pub(super) fn store_local(&mut self, local: usize) {
         let value = self.pop();
         self.detach(local);
-        let (slot, pin) = (self.frame.slot(local), self.pin_of(local, value.kind));
+        let (slot, pin) = (self.frame_slot(local), self.pin_of(local, value.kind));
         match pin {
             Some(pin) => {
                 self.load_into(pin, value);
-                self.asm.store(value.kind.into(), slot, pin);
+                self.store_register_in_root(value.kind, slot, pin);
             }
-            None => self.store_into(value.kind.into(), slot, value),
+            None => self.store_in_root(slot, value),
         }
         self.state.non_null.set(local, self.is_non_null(value));
         self.state.copies.iter_mut().for_each(|copy| _ = copy.take_if(|copy| usize::from(copy.0) == local));
@@ -231,7 +220,7 @@ impl Emitter<'_> {
         let operand = self.operand(Value::new(Kind::Int, Place::Slot(local)));
         self.asm.alu_immediate(Alu::Add, Kind::Int, operand, amount);
         if let Operand::Register(pin) = operand {
-            self.asm.store(Type::Int, self.frame.slot(local), pin);
+            self.store_register_in_root(Kind::Int, self.frame_slot(local), pin);
         }
     }
 

@@ -5,6 +5,7 @@ use lanner_vm::compiler::layout::{class, object};
 use lanner_vm::compiler::notes::Verdict;
 
 use super::Emitter;
+use super::slots::{RootSlot, StaticSlot};
 use crate::frame;
 use crate::shortcut::{End, Input, Op, Path, Shortcut};
 use crate::state::{Place, Value};
@@ -34,7 +35,7 @@ impl Emitter<'_> {
                     this.asm.load(kind.into(), result_register(kind), frame::result_register(kind));
                 }
                 for (register, local, kind) in before.copied_locals() {
-                    this.asm.copy(kind, register, this.frame.slot(local));
+                    this.load_from_root(kind, register, this.frame_slot(local));
                 }
                 this.asm.jump(done);
             }
@@ -117,7 +118,8 @@ impl Emitter<'_> {
     fn emit_step(&mut self, op: Op, call: Label) {
         match op {
             Op::Plain(instruction) => self.emit_instruction(instruction),
-            Op::Load(ty, address) => self.push_loaded(ty, Memory::absolute(address)),
+            Op::LoadConstant(kind, address) => self.push_from_root(kind, RootSlot::global(address)),
+            Op::GetStatic(field) => self.push_from_static(StaticSlot::of(field)),
             Op::GetField(field) => self.read_field(field.ty, Some(field)),
             Op::PutField(field) => self.write_field(field.ty, Some(field)),
             Op::Intrinsic(intrinsic, callee) => assert!(self.try_intrinsic(intrinsic, callee)),

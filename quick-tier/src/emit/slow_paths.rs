@@ -1,6 +1,6 @@
 //! Calls of the runtime, out of line, and the sites that describe the frame during any call.
 
-use lanner_bytecode::{Kind, Type};
+use lanner_bytecode::Kind;
 use lanner_vm::compiler::{Continuation, Fault, Link, OnException, Roots, Runtime, Scope, Site, StackSlot};
 
 use super::Emitter;
@@ -89,17 +89,17 @@ impl<'a> Emitter<'a> {
         let displaced: Vec<_> =
             references.filter(|&(home, value)| value.kind == Kind::Ref && value.place != Place::Slot(home)).collect();
         for &(home, value) in &displaced {
-            self.store_into(Type::Ref, self.frame.slot(home), value);
+            self.store_in_root(self.frame_slot(home), value);
         }
         self.call_runtime(entry, arguments);
         self.record_site(at, self.depth());
         for (home, value) in displaced {
             match value.place {
                 Place::Constant(_) => {}
-                Place::Register(register) => self.asm.copy(Kind::Ref, register, self.frame.slot(home)),
+                Place::Register(register) => self.load_from_root(Kind::Ref, register, self.frame_slot(home)),
                 // The local may be dead after its load, and then the collector has not updated it.
                 Place::Slot(slot) => {
-                    self.store_into(Type::Ref, self.frame.slot(slot), Value::new(Kind::Ref, Place::Slot(home)));
+                    self.store_in_root(self.frame_slot(slot), Value::new(Kind::Ref, Place::Slot(home)));
                 }
             }
         }
@@ -109,7 +109,7 @@ impl<'a> Emitter<'a> {
     /// After a runtime call, which may have moved objects and has used integer pins for its arguments.
     pub(super) fn reload_copies(&mut self) {
         for (register, local, kind) in self.state.copied_locals().filter(|copy| !copy.0.is_floating()) {
-            self.asm.copy(kind, register, self.frame.slot(local));
+            self.load_from_root(kind, register, self.frame_slot(local));
         }
     }
 
