@@ -26,7 +26,8 @@ pub fn of_argument_file(text: &str) -> Vec<String> {
 
 fn read_quoted(chars: &mut Peekable<Chars>, quote: char, word: &mut String) {
     while let Some(c) = chars.next_if(|&c| c != '\n').filter(|&c| c != quote) {
-        match (c == '\\').then(|| chars.next()).flatten() {
+        let escaped = if c == '\\' { chars.next() } else { None };
+        match escaped {
             None => word.push(c),
             Some('\n') => while chars.next_if(|c| BLANKS.contains(c)).is_some() {},
             Some('n') => word.push('\n'),

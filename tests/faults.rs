@@ -56,7 +56,9 @@ fn crash(flags: &str) -> (String, String) {
 
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in\n{text}");
+    }
 }
 
 #[test]

@@ -101,7 +101,9 @@ fn the_policys_defaults_and_their_scaling_are_hotspots() {
         let names: Vec<&str> =
             names.filter(is_the_policys).filter(|&name| name != "Tier23InlineeNotifyFreqLog").collect();
         assert!(names.len() > 30);
-        names.iter().for_each(|name| assert_eq!(value_of(&ours, name), value_of(&theirs, name), "{name} {flags}"));
+        for name in names {
+            assert_eq!(value_of(&ours, name), value_of(&theirs, name), "{name} {flags}");
+        }
     }
 }
 

@@ -84,7 +84,9 @@ impl Drop for Running {
 
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in\n{text}");
+    }
 }
 
 #[test]
@@ -93,9 +95,13 @@ fn jps_lists_the_vm_and_nothing_is_left_at_exit() {
     assert_eq!(vm.jps_line().unwrap(), "Waiting first -Xmx64m -XX:+StartAttachListener");
     let user = Outcome::of(Command::new("id").arg("-un")).success();
     let files = [vm.socket(), format!("/tmp/hsperfdata_{}/{}", user.trim(), vm.id()).into()];
-    files.iter().for_each(|file| assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o600));
+    for file in &files {
+        assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o600);
+    }
     vm.finish();
-    files.iter().for_each(|file| assert!(!file.exists(), "{file:?}"));
+    for file in &files {
+        assert!(!file.exists(), "{file:?}");
+    }
     assert_eq!(Running::start("-XX:-UsePerfData").jps_line(), None);
 }
 

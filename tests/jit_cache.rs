@@ -224,7 +224,9 @@ fn a_damaged_entry_is_skipped() {
 #[test]
 fn what_others_can_write_to_is_refused() {
     let cache = Cache::trained();
-    cache.files().iter().for_each(|file| fs::set_permissions(file, Permissions::from_mode(0o646)).unwrap());
+    for file in cache.files() {
+        fs::set_permissions(file, Permissions::from_mode(0o646)).unwrap();
+    }
     cache.run("").assert_all_skipped("other users can write to it");
     for mode in [0o775, 0o1777] {
         fs::set_permissions(cache.folder(), Permissions::from_mode(mode)).unwrap();
@@ -267,7 +269,9 @@ fn many_writers_share_a_folder_and_some_are_killed() {
     while !cache.folder().exists() || cache.files().len() < 5 {
         std::thread::yield_now();
     }
-    writers.iter_mut().take(4).for_each(|writer| writer.kill().unwrap());
+    for writer in writers.iter_mut().take(4) {
+        writer.kill().unwrap();
+    }
     let ended: Vec<_> = writers.iter_mut().map(|writer| writer.wait().unwrap().success()).collect();
     assert_eq!(ended[4..], [true; 2]);
     let run = cache.run("-Dfactor=5");

@@ -64,7 +64,12 @@ fn add_classes(program: &Program, subject: &str, size: usize) {
         }
         "locals" => many_locals(size),
         "switch" => wide_switch(size),
-        "hierarchy" => return (0..size).for_each(|depth| write(&format!("Level{depth}"), &level(depth))),
+        "hierarchy" => {
+            for depth in 0..size {
+                write(&format!("Level{depth}"), &level(depth));
+            }
+            return;
+        }
         _ => return,
     };
     // The JDK's verifier for old versions keeps every local for every instruction. Branches would need stack maps.

@@ -46,7 +46,8 @@ fn print(text: &str) -> Result<()> {
 
 fn make_page(file: &Path, html: &Path) -> Result<u8> {
     saving::check_distinct(file, html)?;
-    saving::write(html, report::page_from_file(file)?.as_bytes()).map(|()| 0)
+    saving::write(html, report::page_from_file(file)?.as_bytes())?;
+    Ok(0)
 }
 
 /// Whatever is wrong with the request is found before minutes are spent on it.

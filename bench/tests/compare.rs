@@ -78,7 +78,9 @@ fn checked(output: Output, status: i32) -> String {
 
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in\n{text}");
+    }
 }
 
 #[test]
@@ -213,11 +215,9 @@ fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
     let cases = [(1e-6, false, 0, "faster (the baseline had no steady state)\n"), (1e11, true, 3, "REGRESSION\n")];
     for (speed, is_steady, status, verdict) in cases {
         let mut old = bench.json("old.json");
-        old["workloads"][0]["cells"][0]["processes"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|it| (it["peak"], it["is_steady"]) = (speed.into(), is_steady.into()));
+        for process in old["workloads"][0]["cells"][0]["processes"].as_array_mut().unwrap() {
+            (process["peak"], process["is_steady"]) = (speed.into(), is_steady.into());
+        }
         bench.write("changed.json", &old.to_string());
         assert_has(&bench.run(status, &[&compare, &["--baseline", "changed.json"]]), &[verdict]);
     }

@@ -49,10 +49,9 @@ mod tests {
     #[test]
     fn each_half_life_halves_the_count() {
         let mut decay = Decay::new(5);
-        let kept = [5, 5, 6, 8].map(|half_lives| {
+        for (half_lives, kept) in [(5, 800), (5, 800), (6, 400), (8, 100)] {
             decay.advance(800, half_lives);
-            800 - decay.forgotten
-        });
-        assert_eq!(kept, [800, 800, 400, 100]);
+            assert_eq!(800 - decay.forgotten, kept);
+        }
     }
 }

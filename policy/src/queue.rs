@@ -72,16 +72,18 @@ impl Policy {
 
 /// Takes the first task, and the stale ones, out of `queue`. Among equals the earliest is first.
 pub fn pick<T>(queue: &mut Vec<T>, mut standing: impl FnMut(&mut T) -> Standing) -> (Option<T>, Vec<T>) {
-    let mut standings = Vec::with_capacity(queue.len());
-    let stale = queue
-        .extract_if(.., |task| match standing(task) {
-            Standing::Stale => true,
+    let (mut standings, mut stale) = (Vec::with_capacity(queue.len()), Vec::new());
+    let tasks = std::mem::replace(queue, Vec::with_capacity(queue.len()));
+    for mut task in tasks {
+        match standing(&mut task) {
+            Standing::Stale => stale.push(task),
             waiting => {
                 standings.push(waiting);
-                false
+                queue.push(task);
             }
-        })
-        .collect();
+        }
+    }
     let first = (0..queue.len()).reduce(|best, next| if standings[next] > standings[best] { next } else { best });
-    (first.map(|index| queue.remove(index)), stale)
+    let Some(index) = first else { return (None, stale) };
+    (Some(queue.remove(index)), stale)
 }

@@ -134,7 +134,9 @@ impl History {
     /// Takes over what an earlier run has learned. `added` is by how much its profile has raised the counters, which
     /// brings the method no nearer to level 4.
     pub fn inherit(&mut self, failures: &[(Reason, u32)], added: Counts) {
-        failures.iter().for_each(|&site| _ = self.traps.0.entry(site).or_insert(1));
+        for &site in failures {
+            self.traps.0.entry(site).or_insert(1);
+        }
         self.restart.calls += added.calls;
         self.restart.back_edges += added.back_edges;
     }

@@ -236,7 +236,9 @@ fn the_hottest_is_compiled_first_and_a_recompile_before_it() {
     let mut machine = Machine::new("");
     let [slow, fast, middle, again] = [(); 4].map(|()| machine.add(Call, PLAIN));
     machine.methods[again].history.compiled(Call, Level::Optimized);
-    [(slow, 256), (fast, 900), (middle, 600), (again, 384)].into_iter().for_each(|(it, calls)| machine.run(it, calls));
+    for (it, calls) in [(slow, 256), (fast, 900), (middle, 600), (again, 384)] {
+        machine.run(it, calls);
+    }
     machine.wait(ms(10));
     assert_eq!(machine.order, [again, fast, middle, slow]);
 }
@@ -247,7 +249,9 @@ fn first_of_former_and_present(flags: &str) -> usize {
     let [former, present] = [(); 2].map(|()| machine.add(Call, PLAIN));
     machine.compilers[0].cost = ms(15);
     machine.crowd(Tier::Quick, 2, OLD * OLD);
-    [former, present].into_iter().for_each(|it| machine.run(it, 256));
+    for it in [former, present] {
+        machine.run(it, 256);
+    }
     machine.wait(ms(10));
     machine.run(former, 1500);
     machine.run_for(ms(40), &[(present, 10)]);
@@ -350,7 +354,9 @@ fn a_failure_bars_its_site_and_many_bar_the_reason() {
     machine.trap(0, 7, Reason::NullCheck);
     assert!(!may(&machine, 7, Reason::NullCheck));
     assert!(may(&machine, 7, Reason::RangeCheck) && may(&machine, 20, Reason::NullCheck));
-    [8, 9].into_iter().for_each(|site| _ = machine.trap(0, site, Reason::NullCheck));
+    for site in [8, 9] {
+        _ = machine.trap(0, site, Reason::NullCheck);
+    }
     assert!(!may(&machine, 20, Reason::NullCheck));
 }
 

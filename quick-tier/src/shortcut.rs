@@ -160,11 +160,12 @@ impl Walk {
             }
             _ => None,
         };
-        folded.map(|bits| Input::Constant(kind, bits)).unwrap_or_else(|| {
-            self.steps.push(Step { op, inputs });
-            self.kinds.push(kind);
-            Input::Value(self.kinds.len() - 1)
-        })
+        if let Some(bits) = folded {
+            return Input::Constant(kind, bits);
+        }
+        self.steps.push(Step { op, inputs });
+        self.kinds.push(kind);
+        Input::Value(self.kinds.len() - 1)
     }
 
     fn binary(&mut self, op: BinaryOp, left: Input, right: i32) -> Input {
@@ -181,7 +182,9 @@ impl Walk {
     }
 
     fn check(&mut self, op: Op, object: Input) -> Option<()> {
-        matches!(object, Input::Value(_)).then(|| self.steps.push(Step { op, inputs: vec![object] }))
+        let Input::Value(_) = object else { return None };
+        self.steps.push(Step { op, inputs: vec![object] });
+        Some(())
     }
 
     /// A store that is still to come may be to the same object under another name.
@@ -199,7 +202,11 @@ impl Walk {
 
     fn jump(&mut self, target: Pc) -> Option<()> {
         let scope = self.scope();
-        (target >= scope.pc).then(|| scope.pc = target)
+        if target < scope.pc {
+            return None;
+        }
+        scope.pc = target;
+        Some(())
     }
 }
 
@@ -211,7 +218,10 @@ impl Planner<'_> {
             && walk.scopes.len() < MAX_DEPTH
             && !(callee.access.is_synchronized() || callee.hints.dont_inline)
             && self.query.inlining_command(callee) != Some(false);
-        match (is_wanted.then_some(kind)?, callee.dispatch) {
+        if !is_wanted {
+            return None;
+        }
+        match (kind, callee.dispatch) {
             (InvokeKind::Static, _) => {}
             (InvokeKind::Special, _) | (_, Dispatch::Direct) => walk.check(Op::CheckNotNull, inputs[0])?,
             (_, Dispatch::Vtable(index)) if self.query.is_not_yet_overridden(callee) => {
@@ -229,7 +239,8 @@ impl Planner<'_> {
         loop {
             self.instructions_left = self.instructions_left.saturating_sub(1);
             let has_room = self.instructions_left > 0 && walk.kinds.len() <= MAX_VALUES;
-            match has_room.then(|| self.advance(&mut walk)).flatten() {
+            let outcome = if has_room { self.advance(&mut walk) } else { None };
+            match outcome {
                 Some(None) => {}
                 Some(Some(End::Call)) | None => return Path { steps: Vec::new(), end: End::Call },
                 Some(Some(end)) => {
@@ -257,12 +268,12 @@ impl Planner<'_> {
             SmallDouble(number) => Input::Constant(Kind::Double, f64::from(number).to_bits()),
             Constant(kind, _) => {
                 let Link::Constant { address } = body.link(pc)? else { return None };
-                let known = (kind != Kind::Ref).then(|| self.query.linked_constant(body, pc)).flatten();
+                let known = if kind == Kind::Ref { None } else { self.query.linked_constant(body, pc) };
                 constant_or_load(walk, known, Op::LoadConstant(kind, address), kind)
             }
             GetStatic(ty, _) => {
                 let field = field()?;
-                let known = (ty != Type::Ref).then(|| self.query.constant_field(None, field)).flatten();
+                let known = if ty == Type::Ref { None } else { self.query.constant_field(None, field) };
                 constant_or_load(walk, known, Op::GetStatic(field), ty.kind())
             }
             Load(_, local) => scope.locals[usize::from(local)]?,
@@ -279,10 +290,16 @@ impl Planner<'_> {
                     }
                     walk.compute(Op::Intrinsic(intrinsic, callee), inputs, pushed?)
                 }
-                (callee, kind) => return self.enter(walk, callee, kind, inputs).map(|()| None),
+                (callee, kind) => {
+                    self.enter(walk, callee, kind, inputs)?;
+                    return Some(None);
+                }
             },
             Return(_) => {
-                let result = inputs.first().zip(body.method.result).map(|(&value, ty)| walk.narrow(value, ty));
+                let result = match (inputs.first(), body.method.result) {
+                    (Some(&value), Some(ty)) => Some(walk.narrow(value, ty)),
+                    _ => None,
+                };
                 walk.scopes.pop();
                 if walk.scopes.is_empty() {
                     walk.steps.append(&mut walk.stores);
@@ -292,7 +309,10 @@ impl Planner<'_> {
                 result
             }
             If(test, target) => return self.branch(walk, test, &inputs, target),
-            _ => return perform(walk, instruction, inputs, field).map(|()| None),
+            _ => {
+                perform(walk, instruction, inputs, field)?;
+                return Some(None);
+            }
         };
         walk.push(result);
         Some(None)
@@ -302,7 +322,10 @@ impl Planner<'_> {
         let inputs = [inputs[0], inputs.get(1).copied().unwrap_or(Input::Constant(test.kind, 0))];
         if let [Input::Constant(_, left), Input::Constant(_, right)] = inputs {
             let is_taken = test.condition.holds((left as i32).cmp(&(right as i32)));
-            return if is_taken { walk.jump(target).map(|()| None) } else { Some(None) };
+            if is_taken {
+                walk.jump(target)?;
+            }
+            return Some(None);
         }
         let steps = std::mem::take(&mut walk.steps);
         let (not_taken, mut taken) = (walk.clone(), walk.clone());

@@ -93,10 +93,20 @@ impl State {
         self.copies = Default::default();
     }
 
+    pub fn forget_copies_of(&mut self, local: usize) {
+        for copy in &mut self.copies {
+            if copy.is_some_and(|(copied, _)| usize::from(copied) == local) {
+                *copy = None;
+            }
+        }
+    }
+
     /// Keeps what is also true of `other`. Both have their whole stack in the frame.
     pub fn intersect(&mut self, other: &State) {
         for (mine, theirs) in self.copies.iter_mut().zip(other.copies) {
-            mine.take_if(|mine| Some(*mine) != theirs);
+            if *mine != theirs {
+                *mine = None;
+            }
         }
         for (mine, theirs) in self.stack.iter_mut().flatten().zip(other.stack.iter().flatten()) {
             mine.is_non_null &= theirs.is_non_null;

@@ -199,7 +199,12 @@ impl Reader {
         };
         let (path, new_name, line) = match tree {
             UseTree::Path(step) => return self.read_use(&path_to(&step.ident), &step.tree),
-            UseTree::Group(group) => return group.items.iter().for_each(|item| self.read_use(prefix, item)),
+            UseTree::Group(group) => {
+                for item in &group.items {
+                    self.read_use(prefix, item);
+                }
+                return;
+            }
             UseTree::Name(leaf) => (path_to(&leaf.ident), None, line_of(&leaf.ident)),
             UseTree::Rename(leaf) => (path_to(&leaf.ident), Some(leaf.rename.to_string()), line_of(&leaf.ident)),
             UseTree::Glob(glob) => (prefix.to_vec(), Some("*".to_owned()), glob.star_token.span.start().line),

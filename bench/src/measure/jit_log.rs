@@ -17,8 +17,9 @@ pub fn summarize(path: &Path, loading: f64, running: f64) -> Result<Jit> {
         let time = uptime.map(|uptime| (uptime - running).max(0.0));
         let is_workloads = |method: &Method| uptime.is_none_or(|uptime| uptime >= loading) && method.class != DRIVER;
         let mut charge = |compile: &Compile, nanos: Option<u64>| {
-            let total = jit.compile_cpu_seconds.get_mut(usize::from(compile.level).wrapping_sub(1));
-            total.into_iter().for_each(|total| *total += nanos.unwrap_or(0) as f64 / 1e9);
+            if let Some(total) = jit.compile_cpu_seconds.get_mut(usize::from(compile.level).wrapping_sub(1)) {
+                *total += nanos.unwrap_or(0) as f64 / 1e9;
+            }
         };
         match record.event {
             Event::Compiled(it) => {

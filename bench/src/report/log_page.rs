@@ -56,19 +56,20 @@ impl Timeline {
                     cache_bytes = it.cache_used_bytes.unwrap_or(cache_bytes.saturating_add(it.code_bytes));
                 }
                 Event::Retired { compile, .. } => {
-                    in_use.remove(&compile.id).into_iter().for_each(|level| timeline.levels[level].add(time, -1.0))
+                    if let Some(level) = in_use.remove(&compile.id) {
+                        timeline.levels[level].add(time, -1.0);
+                    }
                 }
                 Event::Freed(it) => {
-                    cache_bytes = it
-                        .cache_used_bytes
-                        .unwrap_or(cache_bytes.saturating_sub(sizes.remove(&it.compile.id).unwrap_or(0)))
+                    let freed = sizes.remove(&it.compile.id).unwrap_or(0);
+                    cache_bytes = it.cache_used_bytes.unwrap_or(cache_bytes.saturating_sub(freed));
                 }
                 Event::Deoptimized { .. } => timeline.deoptimizations.push(time),
                 _ => {}
             }
-            timeline.cache[0]
-                .points
-                .extend((cache_bytes != cache_before).then_some((time, cache_bytes as f64 / 1024.0)));
+            if cache_bytes != cache_before {
+                timeline.cache[0].points.push((time, cache_bytes as f64 / 1024.0));
+            }
         }
         timeline
     }

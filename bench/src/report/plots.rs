@@ -109,11 +109,14 @@ pub fn warm_up(cell: &Cell) -> Result<Markup> {
             .map(|&(time, level)| (time, if level == 4 { 0.06 } else { 0.0 }, level_colour(level)));
         let marks = compiles.chain(jit.deoptimization_marks.iter().map(|&time| (time, 0.94, DEOPTIMIZATION)));
         // Of the marks on one pixel, one is enough.
-        let mut drawn = std::collections::HashSet::new();
-        let marks = marks.filter(|mark| mark.0 <= end && drawn.insert(((mark.0 / end * 300.0) as u32, mark.2.rgb())));
-        chart.draw_series(
-            marks.map(|(time, y, colour)| PathElement::new([(time, y * height), (time, (y + 0.06) * height)], colour)),
-        )?;
+        let (mut drawn, mut ticks) = (std::collections::HashSet::new(), Vec::new());
+        for (time, y, colour) in marks.filter(|mark| mark.0 <= end) {
+            let is_first = drawn.insert(((time / end * 300.0) as u32, colour.rgb()));
+            if is_first {
+                ticks.push(PathElement::new([(time, y * height), (time, (y + 0.06) * height)], colour));
+            }
+        }
+        chart.draw_series(ticks)?;
         Ok(())
     })
 }

@@ -74,7 +74,9 @@ pub fn choose(options: &Compare) -> Result<Vec<Column>> {
     let is_default = options.tiers.is_empty() && options.config.is_empty();
     let mut columns = Vec::new();
     let mut tiers = if is_default && !options.cached { Tier::value_variants().into() } else { options.tiers.clone() };
-    tiers.extend((options.cached && !tiers.contains(&Tier::Tiered)).then_some(Tier::Tiered));
+    if options.cached && !tiers.contains(&Tier::Tiered) {
+        tiers.push(Tier::Tiered);
+    }
     for &tier in &tiers {
         let command = [lanner.clone(), tier.flag().into_iter().collect(), options.vm_options.clone()].concat();
         columns.push(Column::new(tier.name(), command, Some(tier), false)?);

@@ -134,7 +134,9 @@ impl<'a> Method<'a> {
         if let (true, [low, labels @ ..]) = (is_table, cases) {
             let low: i32 = low.parse()?;
             self.code.extend([low, low + (labels.len() as i32 - 1)].iter().flat_map(|bound| bound.to_be_bytes()));
-            labels.iter().for_each(|label| self.jump(start, 4, label));
+            for label in labels {
+                self.jump(start, 4, label);
+            }
             return Ok(());
         }
         self.code.extend((cases.len() as u32).to_be_bytes());

@@ -101,7 +101,9 @@ impl Campaign {
         let folder = self.out.join(found.seed.to_string());
         for retry in 0..=RETRIES {
             let mut flags = flags.clone();
-            flags.extend((retry > 0).then(|| format!("-XX:StressSeed={retry}")));
+            if retry > 0 {
+                flags.push(format!("-XX:StressSeed={retry}"));
+            }
             if fails(found, &flags)? {
                 save(&folder, found, lanner, mode, &flags)?;
                 if self.shrinks {

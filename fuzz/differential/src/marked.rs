@@ -16,12 +16,17 @@ pub fn removable(text: &str) -> String {
 }
 
 pub fn plain(marked: &str) -> String {
-    let mut is_hidden = false;
-    let is_shown = |character: &char| {
-        is_hidden = (is_hidden || *character == OPEN) && *character != BODY;
-        !is_hidden && ![BODY, CLOSE].contains(character)
-    };
-    marked.chars().filter(is_shown).collect()
+    let (mut text, mut is_hidden) = (String::new(), false);
+    for character in marked.chars() {
+        match character {
+            OPEN => is_hidden = true,
+            BODY => is_hidden = false,
+            CLOSE => {}
+            _ if is_hidden => {}
+            _ => text.push(character),
+        }
+    }
+    text
 }
 
 pub struct Part<'a> {

@@ -20,9 +20,11 @@ pub struct Program {
 impl Program {
     pub fn generate(seed: u64) -> Program {
         let mut dice = Rng::with_seed(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15));
-        let assembly = (dice.u8(..4) == 0).then(|| bytecode::class(&format!("Fuzzed{seed}Raw"), &mut dice));
-        let java = source::class(seed, assembly.is_some(), dice);
-        Program { seed, marked: format!("{java}{SEPARATOR}{}", assembly.unwrap_or_default()) }
+        let has_bytecode = dice.u8(..4) == 0;
+        let assembly =
+            if has_bytecode { bytecode::class(&format!("Fuzzed{seed}Raw"), &mut dice) } else { String::new() };
+        let java = source::class(seed, has_bytecode, dice);
+        Program { seed, marked: format!("{java}{SEPARATOR}{assembly}") }
     }
 
     /// Reads the sources that a failure's folder has for `seed`. Such a program has no marks, so it cannot be shrunk.
@@ -49,12 +51,11 @@ impl Program {
 }
 
 fn indented(java: &str) -> String {
-    let mut depth = 0_usize;
-    let indent = |line: &str| {
+    let (mut text, mut depth) = (String::new(), 0_usize);
+    for line in java.lines().map(str::trim).filter(|line| !line.is_empty()) {
         depth = depth.saturating_sub(line.starts_with('}').into());
-        let text = format!("{}{line}\n", "    ".repeat(depth));
+        text += &format!("{}{line}\n", "    ".repeat(depth));
         depth += usize::from(line.ends_with('{'));
-        text
-    };
-    java.lines().map(str::trim).filter(|line| !line.is_empty()).map(indent).collect()
+    }
+    text
 }

@@ -92,7 +92,10 @@ impl Workbench {
 
     pub fn compile(&mut self, programs: &[Program]) -> Result<Compiled> {
         let folder = TempDir::new()?;
-        let files = programs.iter().map(|program| program.write(folder.path())).collect::<Result<Vec<_>>>()?;
+        let mut files = Vec::new();
+        for program in programs {
+            files.push(program.write(folder.path())?);
+        }
         let path = format!("{}:{}", folder.path().display(), self.folder.path().join("support").display());
         self.javac(&["-nowarn", "-proc:none", "-implicit:none", "-XDstringConcat=inline", "-cp", &path], &files)?;
         Ok(Compiled(folder))
@@ -191,5 +194,8 @@ pub fn write_other_node(parent: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn write_all(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>> {
     fs::create_dir_all(folder)?;
-    files.iter().map(|(name, text)| Ok(fs::write(folder.join(name), text).map(|()| folder.join(name))?)).collect()
+    for (name, text) in files {
+        fs::write(folder.join(name), text)?;
+    }
+    Ok(files.iter().map(|(name, _)| folder.join(name)).collect())
 }

@@ -81,7 +81,9 @@ impl Machine {
     /// `flags` are what follows `-XX:`, separated by spaces.
     pub fn new(settings: &str) -> Machine {
         let mut flags = Flags::default();
-        settings.split_whitespace().for_each(|setting| flags.set(setting).unwrap());
+        for setting in settings.split_whitespace() {
+            flags.set(setting).unwrap();
+        }
         flags.finish(1).unwrap();
         let compiler = |cost, percent| Compiler {
             cost,
@@ -174,7 +176,9 @@ impl Machine {
     /// The compilers work, a millisecond at a time.
     pub fn wait(&mut self, time: Duration) {
         for _ in 0..time.as_millis() {
-            (0..2).for_each(|tier| self.start_task(tier));
+            for tier in 0..2 {
+                self.start_task(tier);
+            }
             self.now += ms(1);
             for tier in 0..2 {
                 let compiler = &mut self.compilers[tier];
@@ -208,7 +212,9 @@ impl Machine {
     /// Each method has so many events in each millisecond.
     pub fn run_for(&mut self, time: Duration, rates: &[(usize, u64)]) {
         for _ in 0..time.as_millis() {
-            rates.iter().for_each(|&(method, events)| self.run(method, events));
+            for &(method, events) in rates {
+                self.run(method, events);
+            }
             self.wait(ms(1));
         }
     }

@@ -89,7 +89,10 @@ impl Emitter<'_> {
     /// The label to branch to, if the edge needs no code of its own.
     fn bare_edge(&mut self, target: Pc) -> Option<Label> {
         let block = self.analysis.blocks.index_of(target);
-        (self.profile.is_none() && !self.entries[block].is_fixed).then(|| self.join(block))
+        if self.profile.is_some() || self.entries[block].is_fixed {
+            return None;
+        }
+        Some(self.join(block))
     }
 
     /// Jumps to `target`, and leaves the state as it was for the instruction's other edges.

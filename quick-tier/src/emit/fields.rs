@@ -14,8 +14,9 @@ impl Emitter<'_> {
             self.asm.load(Type::Int, RAX, RAX);
             return self.push_from_root(kind, RootSlot::addressed_by(RAX));
         };
-        match (kind != Kind::Ref).then(|| self.query.linked_constant(self.body, self.pc)) {
-            Some(Some(Constant::Bits(bits))) => self.push(Value::constant(kind, bits)),
+        let known = if kind == Kind::Ref { None } else { self.query.linked_constant(self.body, self.pc) };
+        match known {
+            Some(Constant::Bits(bits)) => self.push(Value::constant(kind, bits)),
             _ => self.push_from_root(kind, RootSlot::global(address)),
         }
     }

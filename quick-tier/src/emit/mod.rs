@@ -136,7 +136,9 @@ impl<'a> Emitter<'a> {
         let mut handlers: Vec<_> = reachable.iter().flat_map(|&block| &blocks.all[block].handlers).copied().collect();
         handlers.sort_unstable();
         handlers.dedup();
-        handlers.iter().for_each(|&handler| self.entries[handler].is_fixed = true);
+        for &handler in &handlers {
+            self.entries[handler].is_fixed = true;
+        }
 
         self.next_block = reachable.first().copied();
         self.mark(Part::Entry);
@@ -151,9 +153,15 @@ impl<'a> Emitter<'a> {
             self.emit_block(block);
         }
         self.next_block = None;
-        let handlers = handlers.into_iter().map(|block| (blocks.all[block].start, self.handler_entry(block))).collect();
+        let mut handler_entries = Vec::with_capacity(handlers.len());
+        for block in handlers {
+            let offset = self.handler_entry(block);
+            handler_entries.push((blocks.all[block].start, offset));
+        }
         while !self.deferred.is_empty() {
-            std::mem::take(&mut self.deferred).into_iter().for_each(|emit| emit(&mut self));
+            for emit in std::mem::take(&mut self.deferred) {
+                emit(&mut self);
+            }
         }
         // The return address of a last call that never returns must still lie within the code.
         self.asm.trap();
@@ -161,7 +169,7 @@ impl<'a> Emitter<'a> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
-        Ok(Code { bytes, entry: 0, sites: self.sites, handlers, ..Code::default() })
+        Ok(Code { bytes, entry: 0, sites: self.sites, handlers: handler_entries, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {

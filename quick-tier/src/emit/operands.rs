@@ -209,7 +209,7 @@ impl Emitter<'_> {
             None => self.store_in_root(slot, value),
         }
         self.state.non_null.set(local, self.is_non_null(value));
-        self.state.copies.iter_mut().for_each(|copy| _ = copy.take_if(|copy| usize::from(copy.0) == local));
+        self.state.forget_copies_of(local);
         if let Some(pin) = pin {
             self.state.note_copy(pin, local, value.kind);
         }

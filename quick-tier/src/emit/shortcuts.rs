@@ -52,7 +52,9 @@ impl Emitter<'_> {
         if let (true, Some(&Some(receiver))) = (invoke.kind.has_receiver(), arguments.first()) {
             self.note_non_null(receiver);
         }
-        invoke.result.inspect(|&kind| self.push_register(kind, result_register(kind)));
+        if let Some(kind) = invoke.result {
+            self.push_register(kind, result_register(kind));
+        }
     }
 
     /// `positions` has the place of each value on the stack.
@@ -61,11 +63,15 @@ impl Emitter<'_> {
             let depth = self.depth();
             self.push_inputs(&step.inputs, &positions, |input| path.uses(index + 1, input));
             self.emit_step(step.op, call);
-            positions.extend((self.depth() > depth).then_some(depth));
+            let has_result = self.depth() > depth;
+            if has_result {
+                positions.push(depth);
+            }
             if let (Op::GetField(_) | Op::CheckNotNull | Op::CheckTarget(..), &[Input::Value(object)]) =
                 (step.op, &step.inputs[..])
+                && let Some(value) = &mut self.state.stack[positions[object]]
             {
-                self.state.stack[positions[object]].iter_mut().for_each(|value| value.is_non_null = true);
+                value.is_non_null = true;
             }
         }
         match &path.end {

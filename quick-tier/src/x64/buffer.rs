@@ -133,7 +133,9 @@ impl Assembler {
         self.align(4);
         self.bind(table);
         let start = self.offset();
-        targets.for_each(|target| self.placeholder(Fixup::AddressOf(target)));
+        for target in targets {
+            self.placeholder(Fixup::AddressOf(target));
+        }
         self.tables.push(start..self.offset());
     }
 
@@ -141,7 +143,9 @@ impl Assembler {
     pub fn align(&mut self, alignment: u32) {
         const LONG_NOP: [u8; 4] = [0x0F, 0x1F, 0x40, 0];
         let padding = (self.offset().wrapping_neg() % alignment) as usize;
-        (0..padding / 4).for_each(|_| self.emit(&LONG_NOP));
+        for _ in 0..padding / 4 {
+            self.emit(&LONG_NOP);
+        }
         self.emit(&[0x66, 0x66, 0x90][3 - padding % 4..]);
     }
 

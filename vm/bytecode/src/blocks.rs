@@ -58,10 +58,18 @@ impl Blocks {
         for (index, &start) in starts.iter().enumerate() {
             let end = starts.get(index + 1).copied().unwrap_or(length as Pc);
             let mut indices = |pcs: &mut dyn Iterator<Item = Pc>| {
-                let mut seen = BitSet::default();
-                let found =
-                    pcs.filter_map(|pc| starts.binary_search(&pc).map_err(|_| leaves_the_code.insert(index)).ok());
-                found.filter(|&block| seen.insert(block)).collect::<Vec<_>>()
+                let (mut seen, mut found) = (BitSet::default(), Vec::new());
+                for pc in pcs {
+                    let Ok(block) = starts.binary_search(&pc) else {
+                        leaves_the_code.insert(index);
+                        continue;
+                    };
+                    let is_new = seen.insert(block);
+                    if is_new {
+                        found.push(block);
+                    }
+                }
+                found
             };
             let throws = (start..end).any(|pc| code.at(pc).can_throw());
             let successors = indices(&mut code.successors(end - 1).into_iter());

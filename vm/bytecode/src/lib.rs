@@ -119,9 +119,16 @@ impl Bytecode {
 
     /// The handlers that an exception at `pc` can reach, in order, each with its index.
     pub fn handlers_at(&self, pc: Pc) -> impl Iterator<Item = (usize, &Handler)> {
-        let mut shadowed = false;
-        let covering = self.handlers.iter().enumerate().filter(move |(_, it)| (it.start..it.end).contains(&pc));
-        covering.take_while(move |(_, it)| !std::mem::replace(&mut shadowed, it.catch_type == 0))
+        let mut covering = self.handlers.iter().enumerate().filter(move |(_, it)| (it.start..it.end).contains(&pc));
+        let mut is_past_catch_all = false;
+        std::iter::from_fn(move || {
+            if is_past_catch_all {
+                return None;
+            }
+            let (index, handler) = covering.next()?;
+            is_past_catch_all = handler.catch_type == 0;
+            Some((index, handler))
+        })
     }
 
     /// Where control goes after `pc`, exceptions aside. A fall-through comes first.
@@ -178,7 +185,9 @@ impl Analysis {
         let mut shape = self.whole_shape_at(code, pc);
         let live = self.live_locals_at(code, pc);
         for (index, local) in shape.locals.iter_mut().enumerate() {
-            local.take_if(|_| !live.contains(index));
+            if !live.contains(index) {
+                *local = None;
+            }
         }
         shape
     }

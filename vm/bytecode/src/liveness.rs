@@ -24,7 +24,9 @@ impl Liveness {
         let block = &blocks.all[blocks.index_of(pc)];
         let union_of = |targets: &[usize]| {
             let mut union = BitSet::default();
-            targets.iter().for_each(|&target| _ = union.union_with(&self.at_block_start[target]));
+            for &target in targets {
+                union.union_with(&self.at_block_start[target]);
+            }
             union
         };
         let (mut live, in_handlers) = (union_of(&block.successors), union_of(&block.handlers));

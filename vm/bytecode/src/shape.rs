@@ -45,8 +45,10 @@ impl Shape {
     }
 
     fn store(&mut self, local: usize, kind: Kind) {
-        if let Some(previous) = local.checked_sub(1) {
-            self.locals[previous].take_if(|overlapping| overlapping.slots() == 2);
+        if let Some(previous) = local.checked_sub(1)
+            && self.locals[previous].is_some_and(|overlapping| overlapping.slots() == 2)
+        {
+            self.locals[previous] = None;
         }
         self.locals[local..local + kind.slots()].fill(None);
         self.locals[local] = Some(kind);
@@ -58,7 +60,14 @@ impl Shape {
             return bad("Inconsistent stack height");
         }
         let pairs = self.locals.iter_mut().zip(locals).chain(self.stack.iter_mut().zip(stack));
-        Ok(pairs.filter_map(|(mine, &other)| mine.take_if(|mine| Some(*mine) != other)).count() > 0)
+        let mut changed = false;
+        for (mine, other) in pairs {
+            if mine.is_some() && mine != other {
+                *mine = None;
+                changed = true;
+            }
+        }
+        Ok(changed)
     }
 }
 
@@ -111,7 +120,9 @@ impl Shapes {
                 }
             };
             this.balanced_monitors &= *held == monitors;
-            pending.extend(changed.then_some(target));
+            if changed {
+                pending.insert(target);
+            }
             if stack.len() > code.max_stack { bad("Operand stack overflow") } else { Ok(()) }
         };
         for pc in block.start..block.end {

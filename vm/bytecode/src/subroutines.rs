@@ -107,7 +107,9 @@ impl Inliner<'_> {
                     (_, Instruction::If(test, target)) => [Instruction::If(test, moved(copy, target)), next],
                     (_, Instruction::Switch(table)) => {
                         let mut switch = code.switches[table as usize].clone();
-                        switch.cases.iter_mut().for_each(|case| case.1 = moved(copy, case.1));
+                        for case in &mut switch.cases {
+                            case.1 = moved(copy, case.1);
+                        }
                         switch.default = moved(copy, switch.default);
                         out.switches.push(switch);
                         [Instruction::Switch(out.switches.len() as u32 - 1), next]

@@ -142,7 +142,9 @@ impl CompileCommands {
             let text = lanner_host::typed_file::read(path).map_err(|error| {
                 FlagError::Conflict(format!("Could not read the CompileCommandFile {path}: {error}"))
             })?;
-            text.lines().map(str::trim).filter(|line| !line.starts_with('#')).for_each(|line| self.add(line));
+            for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+                self.add(line);
+            }
         }
         Ok(())
     }
@@ -200,7 +202,9 @@ mod tests {
 
     fn commands(lines: &[&str]) -> CompileCommands {
         let mut commands = CompileCommands::default();
-        lines.iter().for_each(|line| commands.add(line));
+        for line in lines {
+            commands.add(line);
+        }
         commands
     }
 

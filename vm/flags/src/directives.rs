@@ -106,7 +106,9 @@ impl Directives {
                 if directive.read(shared.chain(own), &mut switches)? {
                     list.insert(0, directive);
                     for (command, is_on) in switches {
-                        methods.iter().for_each(|pattern| commands.set(command, pattern.clone(), is_on));
+                        for pattern in &methods {
+                            commands.set(command, pattern.clone(), is_on);
+                        }
                     }
                 }
             }

@@ -23,7 +23,9 @@ impl Flags {
     pub fn finish(&mut self, cpus: usize) -> Result<(), FlagError> {
         let tiering = &mut self.tiering;
         tiering.compile_commands.add_file(&tiering.compile_command_file)?;
-        tiering.compile_only.iter().for_each(|list| tiering.compile_commands.add_compile_only(list));
+        for list in &tiering.compile_only {
+            tiering.compile_commands.add_compile_only(list);
+        }
         self.directives = Directives::from_file(&tiering.compiler_directives_file, &mut tiering.compile_commands)?;
         let stops_at_0 = tiering.tiered_compilation && tiering.tiered_stop_at_level == 0;
         if stops_at_0 || tiering.compile_threshold_scaling == 0.0 {

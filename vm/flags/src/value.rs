@@ -153,7 +153,9 @@ impl FlagValue for CompileCommands {
     }
 
     fn parse(&mut self, text: &str) -> Parsed {
-        text.lines().for_each(|line| self.add(line));
+        for line in text.lines() {
+            self.add(line);
+        }
         Ok(())
     }
 

@@ -124,7 +124,9 @@ mod tests {
         };
         write(root.path().join("proc/self/cgroup"), memberships);
         write(root.path().join("proc/self/mountinfo"), &format!("24 1 8:1 / / rw - ext4 /dev/sda1 rw\n{mounts}"));
-        files.iter().for_each(|(name, text)| write(root.path().join("sys/fs/cgroup").join(name), text));
+        for (name, text) in files {
+            write(root.path().join("sys/fs/cgroup").join(name), text);
+        }
         let cgroups = Cgroups::of_this_process(root.path());
         (cgroups.memory_limit(), cgroups.processor_limit())
     }

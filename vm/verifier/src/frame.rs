@@ -67,7 +67,9 @@ impl<'a> Frame<'a> {
 
     pub fn initialize(&mut self, uninitialized: Slot<'a>, initialized: Slot<'a>) {
         let slots = self.locals.iter_mut().chain(&mut self.stack);
-        slots.filter(|slot| **slot == uninitialized).for_each(|slot| *slot = initialized);
+        for slot in slots.filter(|slot| **slot == uninitialized) {
+            *slot = initialized;
+        }
         self.this_is_uninitialized &= uninitialized != Slot::UninitializedThis;
     }
 

@@ -29,15 +29,26 @@ impl<'a> MethodChecker<'a, '_> {
             SmallDouble(_) => Slot::Number(Kind::Double),
             Constant(kind, index) => self.constant(kind, index)?,
             Load(kind, local) => frame.load(local.into(), kind)?,
-            ArrayLoad(ty) => match (frame.pop(Kind::Int).and_then(|_| self.pop_array(Some(ty)))?, ty) {
-                (array, Type::Ref) => array.map_or(Slot::Null, |array| Slot::Reference(array.component())),
-                _ => Slot::Number(ty.kind()),
-            },
+            ArrayLoad(ty) => {
+                frame.pop(Kind::Int)?;
+                let array = self.pop_array(Some(ty))?;
+                match ty {
+                    Type::Ref => array.map_or(Slot::Null, |array| Slot::Reference(array.component())),
+                    _ => Slot::Number(ty.kind()),
+                }
+            }
             ArrayLength => self.pop_array(None).map(|_| INT)?,
-            Binary(kind, op) => frame.pop(op.right_kind(kind)).and_then(|_| frame.pop(kind))?,
+            Binary(kind, op) => {
+                frame.pop(op.right_kind(kind))?;
+                frame.pop(kind)?
+            }
             Negate(kind) => frame.pop(kind)?,
             Convert(from, to) => frame.pop(from).map(|_| Slot::Number(to.kind()))?,
-            Compare(kind, _) => frame.pop(kind).and_then(|_| frame.pop(kind)).map(|_| INT)?,
+            Compare(kind, _) => {
+                frame.pop(kind)?;
+                frame.pop(kind)?;
+                INT
+            }
             GetStatic(_, index) => Slot::described(self.pool.field(index)?.descriptor),
             GetField(_, index) => self.get_field(index)?,
             Invoke(invoke) => return self.invoke(invoke),
@@ -46,7 +57,9 @@ impl<'a> MethodChecker<'a, '_> {
                 // In a loop, an earlier object from here must not pass for initialized along with this one.
                 let new = Slot::Uninitialized(self.code.bci(self.pc));
                 require(!self.frame.stack.contains(&new), "Uninitialized object of this instruction is on the stack")?;
-                self.frame.locals.iter_mut().filter(|slot| **slot == new).for_each(|slot| *slot = Slot::Top);
+                for slot in self.frame.locals.iter_mut().filter(|slot| **slot == new) {
+                    *slot = Slot::Top;
+                }
                 new
             }
             NewArray(ty) => self.new_array(Reference { dimensions: 1, element: Element::Primitive(ty) }, 1)?,
@@ -57,7 +70,10 @@ impl<'a> MethodChecker<'a, '_> {
             NewMultiArray(lengths, index) => self.new_array(self.class_at(index)?, lengths.into())?,
             CheckCast(index) => self.pop_as(ANY_OBJECT).and(self.class_at(index)).map(Slot::Reference)?,
             InstanceOf(_) => self.pop_as(ANY_OBJECT).map(|_| INT)?,
-            _ => return self.effect_of(instruction).map(|()| None),
+            _ => {
+                self.effect_of(instruction)?;
+                return Ok(None);
+            }
         }))
     }
 
@@ -67,7 +83,11 @@ impl<'a> MethodChecker<'a, '_> {
         let frame = &mut self.frame;
         match instruction {
             Nop => Ok(()),
-            Store(kind, local) => frame.pop(kind).map(|value| frame.store(local.into(), value)),
+            Store(kind, local) => {
+                let value = frame.pop(kind)?;
+                frame.store(local.into(), value);
+                Ok(())
+            }
             Increment(local, _) => frame.load(local.into(), Kind::Int).map(drop),
             ArrayStore(ty) => {
                 self.pop_as(if ty == Type::Ref { ANY_OBJECT } else { Slot::Number(ty.kind()) })?;

@@ -55,7 +55,9 @@ struct Writer {
 
 pub fn class(seed: u64, calls_bytecode: bool, mut dice: Rng) -> String {
     let mut primitives: Vec<_> = PRIMITIVES.iter().filter(|ty| ty.name == "int" || dice.u8(..3) == 0).collect();
-    primitives.extend((primitives.len() == 1).then(|| types::named("long")));
+    if primitives.len() == 1 {
+        primitives.push(types::named("long"));
+    }
     let (methods, scope, indices, labels) = Default::default();
     let taste = dice.u64(..);
     let mut writer = Writer {

@@ -44,7 +44,13 @@ struct Checker<'f> {
 
 fn first_repeat<T: Hash + Eq + Copy>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut seen = HashSet::new();
-    items.into_iter().find(|&item| !seen.insert(item))
+    for item in items {
+        let is_new = seen.insert(item);
+        if !is_new {
+            return Some(item);
+        }
+    }
+    None
 }
 
 impl ClassFile<'_> {
