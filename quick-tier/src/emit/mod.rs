@@ -5,6 +5,7 @@
 //! - Between blocks, the whole operand stack is in the frame.
 //! - The `State` does not change between a branch within an instruction and the label where the paths join, so
 //!   operands are put into registers first.
+//! - Only `slots.rs` loads or stores a field, an element or a root.
 
 mod allocation;
 mod arithmetic;
@@ -20,6 +21,7 @@ mod listing;
 mod monitors;
 mod operands;
 mod shortcuts;
+mod slots;
 mod slow_paths;
 mod type_checks;
 
@@ -134,7 +136,9 @@ impl<'a> Emitter<'a> {
         let mut handlers: Vec<_> = reachable.iter().flat_map(|&block| &blocks.all[block].handlers).copied().collect();
         handlers.sort_unstable();
         handlers.dedup();
-        handlers.iter().for_each(|&handler| self.entries[handler].is_fixed = true);
+        for &handler in &handlers {
+            self.entries[handler].is_fixed = true;
+        }
 
         self.next_block = reachable.first().copied();
         self.mark(Part::Entry);
@@ -149,9 +153,15 @@ impl<'a> Emitter<'a> {
             self.emit_block(block);
         }
         self.next_block = None;
-        let handlers = handlers.into_iter().map(|block| (blocks.all[block].start, self.handler_entry(block))).collect();
+        let mut handler_entries = Vec::with_capacity(handlers.len());
+        for block in handlers {
+            let offset = self.handler_entry(block);
+            handler_entries.push((blocks.all[block].start, offset));
+        }
         while !self.deferred.is_empty() {
-            std::mem::take(&mut self.deferred).into_iter().for_each(|emit| emit(&mut self));
+            for emit in std::mem::take(&mut self.deferred) {
+                emit(&mut self);
+            }
         }
         // The return address of a last call that never returns must still lie within the code.
         self.asm.trap();
@@ -159,7 +169,7 @@ impl<'a> Emitter<'a> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
-        Ok(Code { bytes, entry: 0, sites: self.sites, handlers, ..Code::default() })
+        Ok(Code { bytes, entry: 0, sites: self.sites, handlers: handler_entries, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {

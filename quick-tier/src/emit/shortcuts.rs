@@ -5,6 +5,7 @@ use lanner_vm::compiler::layout::{class, object};
 use lanner_vm::compiler::notes::Verdict;
 
 use super::Emitter;
+use super::slots::{RootSlot, StaticSlot};
 use crate::frame;
 use crate::shortcut::{End, Input, Op, Path, Shortcut};
 use crate::state::{Place, Value};
@@ -34,7 +35,7 @@ impl Emitter<'_> {
                     this.asm.load(kind.into(), result_register(kind), frame::result_register(kind));
                 }
                 for (register, local, kind) in before.copied_locals() {
-                    this.asm.copy(kind, register, this.frame.slot(local));
+                    this.load_from_root(kind, register, this.frame_slot(local));
                 }
                 this.asm.jump(done);
             }
@@ -51,7 +52,9 @@ impl Emitter<'_> {
         if let (true, Some(&Some(receiver))) = (invoke.kind.has_receiver(), arguments.first()) {
             self.note_non_null(receiver);
         }
-        invoke.result.inspect(|&kind| self.push_register(kind, result_register(kind)));
+        if let Some(kind) = invoke.result {
+            self.push_register(kind, result_register(kind));
+        }
     }
 
     /// `positions` has the place of each value on the stack.
@@ -60,11 +63,15 @@ impl Emitter<'_> {
             let depth = self.depth();
             self.push_inputs(&step.inputs, &positions, |input| path.uses(index + 1, input));
             self.emit_step(step.op, call);
-            positions.extend((self.depth() > depth).then_some(depth));
+            let has_result = self.depth() > depth;
+            if has_result {
+                positions.push(depth);
+            }
             if let (Op::GetField(_) | Op::CheckNotNull | Op::CheckTarget(..), &[Input::Value(object)]) =
                 (step.op, &step.inputs[..])
+                && let Some(value) = &mut self.state.stack[positions[object]]
             {
-                self.state.stack[positions[object]].iter_mut().for_each(|value| value.is_non_null = true);
+                value.is_non_null = true;
             }
         }
         match &path.end {
@@ -117,7 +124,8 @@ impl Emitter<'_> {
     fn emit_step(&mut self, op: Op, call: Label) {
         match op {
             Op::Plain(instruction) => self.emit_instruction(instruction),
-            Op::Load(ty, address) => self.push_loaded(ty, Memory::absolute(address)),
+            Op::LoadConstant(kind, address) => self.push_from_root(kind, RootSlot::global(address)),
+            Op::GetStatic(field) => self.push_from_static(StaticSlot::of(field)),
             Op::GetField(field) => self.read_field(field.ty, Some(field)),
             Op::PutField(field) => self.write_field(field.ty, Some(field)),
             Op::Intrinsic(intrinsic, callee) => assert!(self.try_intrinsic(intrinsic, callee)),

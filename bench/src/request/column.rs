@@ -6,42 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::options::Compare;
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tier {
-    #[value(name = "0")]
-    Level0,
-    #[value(name = "1")]
-    Level1,
-    #[value(name = "2")]
-    Level2,
-    #[value(name = "3")]
-    Level3,
-    #[value(name = "4")]
-    Level4,
-    Tiered,
-}
-
-impl Tier {
-    fn name(self) -> String {
-        if self == Tier::Tiered { "tiered".into() } else { format!("level {}", self.top_level()) }
-    }
-
-    fn flag(self) -> Option<String> {
-        match self {
-            Tier::Level0 => Some("-Xint".into()),
-            Tier::Level4 => Some("-XX:-TieredCompilation".into()),
-            Tier::Tiered => None,
-            _ => Some(format!("-XX:TieredStopAtLevel={}", self.top_level())),
-        }
-    }
-
-    pub fn top_level(self) -> u8 {
-        (self as u8).min(4)
-    }
-}
+use super::options::Compare;
+use super::tier::Tier;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Column {
@@ -108,7 +74,9 @@ pub fn choose(options: &Compare) -> Result<Vec<Column>> {
     let is_default = options.tiers.is_empty() && options.config.is_empty();
     let mut columns = Vec::new();
     let mut tiers = if is_default && !options.cached { Tier::value_variants().into() } else { options.tiers.clone() };
-    tiers.extend((options.cached && !tiers.contains(&Tier::Tiered)).then_some(Tier::Tiered));
+    if options.cached && !tiers.contains(&Tier::Tiered) {
+        tiers.push(Tier::Tiered);
+    }
     for &tier in &tiers {
         let command = [lanner.clone(), tier.flag().into_iter().collect(), options.vm_options.clone()].concat();
         columns.push(Column::new(tier.name(), command, Some(tier), false)?);
