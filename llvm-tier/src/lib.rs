@@ -1,13 +1,16 @@
 //! Level 4: builds SSA from bytecode and its profile, optimizes it, lowers it to LLVM IR, and links LLVM's object.
 //!
+//! The modules are layers, and each names only those before it: `ssa`, `views`, `stages`, `parse`, `opt`, `ir`,
+//! `lower`, `link`, `check`. This file is above them all.
+//!
 //! `docs/llvm-tier.md` gives the design and its reasons.
 
-mod build;
 mod check;
 mod ir;
 mod link;
 mod lower;
 mod opt;
+mod parse;
 mod ssa;
 mod stages;
 mod views;
@@ -15,8 +18,6 @@ mod views;
 use inkwell::context::Context;
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Code, Compiler, Placer, Query, Task};
-
-use crate::ssa::Graph;
 
 pub struct LlvmTier {
     target: lower::Target,
@@ -36,18 +37,18 @@ impl LlvmTier {
 
 impl Compiler for LlvmTier {
     fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout> {
-        let mut graph = build::build(task, query)?;
+        let mut graph = parse::build(task, query)?;
         views::show_ssa(query, "building", &graph);
-        verify(&graph, "building")?;
-        opt::optimize(&mut graph, task, query);
+        stages::verify(query.flags(), "building", &graph)?;
+        opt::optimize(&mut graph, &stages::Compile { task, query });
         views::show_ssa(query, "the passes", &graph);
-        verify(&graph, "the passes")?;
+        stages::verify(query.flags(), "the passes", &graph)?;
         views::remark_on_what_remains(query, &graph);
 
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
-        let is_optimized = stages::runs(query, "llvm");
+        let is_optimized = stages::runs(query.flags(), "llvm");
         let passes = if is_optimized { lower::passes(&graph, query.flags()) } else { lower::required_passes() };
         machine.optimize(&module, &passes)?;
         views::show_llvm(query, "after optimization", &module);
@@ -67,8 +68,4 @@ impl Compiler for LlvmTier {
         let (cpu, features) = self.target.cpu_and_features();
         format!("{cpu} {features}")
     }
-}
-
-fn verify(graph: &Graph, stage: &str) -> Result<(), Bailout> {
-    ssa::verify(graph).map_err(|fault| Bailout(format!("the SSA is invalid after {stage}: {fault}")))
 }

@@ -1,6 +1,8 @@
 //! Translates the SSA to one LLVM function, and runs LLVM on it.
 //!
 //! References are `ptr addrspace(1)`. The IR holds no address: each thing of the VM is an external symbol.
+//!
+//! It must not change the graph, ask the VM's `Query`, or read the object that LLVM emits.
 
 mod allocation;
 mod arithmetic;
@@ -18,11 +20,11 @@ mod races;
 mod stress;
 mod symbols;
 
+use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::PhiValue;
-use inkwell::{AtomicRMWBinOp, IntPredicate};
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Constant, OnException, Symbol, Trap};
@@ -32,7 +34,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::{Emitter, Ir, built, result};
 use self::homes::Homes;
-use self::memory::Access;
+use self::memory::{Access, Root};
 use crate::ir::HOMES;
 use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
 
@@ -110,7 +112,9 @@ pub fn lower<'ctx>(
         fails_guards: flags.stress.deoptimize_a_lot,
         faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results,
     };
-    flow.order.iter().for_each(|&block| lowering.open_block(block));
+    for &block in &flow.order {
+        lowering.open_block(block);
+    }
     lowering.make_homes();
     lowering.blocks_in_order(&flow);
     let Lowering { tables, .. } = lowering;
@@ -148,11 +152,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
     fn make_homes(&mut self) {
         let ir = &self.ir;
         ir.enter(self.blocks[&Graph::ENTRY]);
-        self.home_area = (self.tables.homes.count > 0).then(|| {
+        if self.tables.homes.count > 0 {
             let area = built(ir.builder.build_alloca(ir.context.i64_type().array_type(self.tables.homes.count), HOMES));
             ir.intrinsic("llvm.fake.use", &[], &[area.into()]);
-            area.into()
-        });
+            self.home_area = Some(area.into());
+        }
     }
 
     /// For a routine that LLVM takes to write nothing else. A collection leaves a dead reference's home stale, so LLVM
@@ -171,7 +175,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
         if let Some(home) = self.home(value) {
             self.loaded.insert(value, self.lowered(value));
             let defined = self.value(value);
-            self.store(home, defined, Access::Home);
+            match self.graph.kind(value) {
+                Kind::Ref => self.store_root(Root::home(home), defined),
+                _ => self.store(home, defined, Access::Home),
+            }
         }
     }
 
@@ -226,7 +233,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     fn block(&mut self, block: Block) {
         self.ir.enter(self.blocks[&block]);
-        self.graph[block].parameters.iter().for_each(|&parameter| self.send_home(parameter));
+        for &parameter in &self.graph[block].parameters {
+            self.send_home(parameter);
+        }
         for &value in &self.graph[block].body {
             self.instruction = Some(value);
             self.instruction(value);
@@ -277,8 +286,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
             op if op.is_condition() => self.ir.zero_extend(self.lowered(value), Kind::Int),
             _ if let Some(&copy) = self.loaded.get(&value) => copy,
             _ if let Some(home) = self.home(value) => {
-                let copy = self.load(self.graph.kind(value).into(), home, Access::Home);
-                *self.loaded.entry(value).or_insert(copy)
+                let copy = match self.graph.kind(value) {
+                    Kind::Ref => self.load_root(Root::home(home)),
+                    kind => self.load(kind.into(), home, Access::Home),
+                };
+                self.loaded.insert(value, copy);
+                copy
             }
             _ => self.lowered(value),
         }
@@ -356,9 +369,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
             SameBytes => result(self.call_leaf("same_bytes", args)),
             LoadRaw { ty, volatile, heap } => self.load_raw(ty, volatile, heap, args),
-            CompareAndExchange => self.compare_and_exchange(args),
-            AtomicAdd => self.read_and_modify(AtomicRMWBinOp::Add, args),
-            AtomicSwap => self.read_and_modify(AtomicRMWBinOp::Xchg, args),
+            CompareAndExchange => self.compare_and_exchange(kind, args),
+            AtomicAdd => self.atomic_add(args),
+            AtomicSwap => self.atomic_swap(kind, args),
             Kernel(kernel) => self.call_kernel(kernel, args),
             Allocate(form) => self.allocate(form, args),
             New(class) => {

@@ -6,6 +6,8 @@
 //!
 //! A loop is entered on the hope that its objects stay virtual. If one has not by the back edge, the pass starts again
 //! on the original graph, with that lesson.
+//!
+//! It must not add or remove a block or an edge: one `Flow` serves all attempts.
 
 mod locks;
 mod loops;
@@ -15,12 +17,14 @@ mod states;
 
 use lanner_bytecode::{Condition, Kind, Pc};
 use lanner_vm::compiler::notes::{Remark, source_name};
-use lanner_vm::compiler::{Form, MethodRef, Query};
+use lanner_vm::compiler::{Form, MethodRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};
-use super::fold;
-use crate::ssa::{Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value};
+use crate::ssa::{
+    Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value, fold,
+};
+use crate::stages::PassContext;
 
 const MAX_ATTEMPTS: usize = 20;
 
@@ -29,7 +33,7 @@ type Lesson = (Block, Option<Value>);
 
 struct Analysis<'a> {
     graph: Graph,
-    query: &'a Query,
+    context: &'a dyn PassContext,
     liveness: &'a Liveness,
     lessons: &'a mut FxHashSet<Lesson>,
     /// A value may stand for an `Op::Virtual`, whose state at each point `Objects` gives.
@@ -43,7 +47,7 @@ struct Analysis<'a> {
 }
 
 /// Returns whether it has run.
-pub fn remove_allocations(graph: &mut Graph, query: &Query) -> bool {
+pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool {
     let flow = Flow::new(graph);
     let loops = flow.loops(graph);
     let mut ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
@@ -59,7 +63,7 @@ pub fn remove_allocations(graph: &mut Graph, query: &Query) -> bool {
         let (liveness, lessons) = (&liveness, &mut lessons);
         let mut analysis = Analysis {
             graph: graph.clone(),
-            query,
+            context,
             liveness,
             lessons,
             replacements,
@@ -92,8 +96,9 @@ impl Analysis<'_> {
                 (None, [only]) if self.graph[block].parameters.is_empty() => at_end[only].clone(),
                 (None, sources) => self.merge(block, sources.iter().map(|&it| (it, at_end[&it].clone())).collect()),
             };
-            self.graph[block].loop_state =
-                self.graph[block].loop_state.map(|state| self.rewrite_state(&objects, state));
+            if let Some(state) = self.graph[block].loop_state {
+                self.graph[block].loop_state = Some(self.rewrite_state(&objects, state));
+            }
             for value in std::mem::take(&mut self.graph[block].body) {
                 self.instruction(&mut objects, block, value);
             }
@@ -113,7 +118,9 @@ impl Analysis<'_> {
         }
         self.graph[value].args = args.iter().map(|&arg| self.real(objects, block, arg)).collect();
         self.follow_monitors(objects, value);
-        self.graph[value].state = self.graph[value].state.map(|state| self.rewrite_state(objects, state));
+        if let Some(state) = self.graph[value].state {
+            self.graph[value].state = Some(self.rewrite_state(objects, state));
+        }
         self.graph[block].body.push(value);
     }
 
@@ -152,7 +159,7 @@ impl Analysis<'_> {
     }
 
     fn may_be_virtual(&self, form: Form) -> bool {
-        let flags = &self.query.flags().optimizer;
+        let flags = &self.context.flags().optimizer;
         let is_long = matches!(form, Form::Array(_, length) if length > flags.eliminate_allocation_array_size_limit);
         flags.do_escape_analysis && flags.eliminate_allocations && !is_long
     }
@@ -182,7 +189,11 @@ impl Analysis<'_> {
         match &mut end {
             End::Jump(..) => {}
             End::Deoptimize(_, state) => *state = self.rewrite_state(objects, *state),
-            other => other.operands_mut().iter_mut().for_each(|value| *value = self.real(objects, block, *value)),
+            other => {
+                for value in other.operands_mut() {
+                    *value = self.real(objects, block, *value);
+                }
+            }
         }
         self.graph[block].end = end;
     }
@@ -201,10 +212,10 @@ impl Analysis<'_> {
                 true => (Remark::ESCAPES, "escapes, and is allocated on the paths where it does"),
                 false => (Remark::ELIMINATED, "does not escape, so it is not allocated"),
             };
-            self.query.remark(pass, method, pc, || format!("the {} {fate}", source_name(class)));
+            self.context.remark(pass, method, pc, &|| format!("the {} {fate}", source_name(class)));
         }
         for &(method, pc) in &self.elided_locks {
-            self.query.remark("locks", method, pc, || "no other thread can want this lock, so it is elided".into());
+            self.context.remark("locks", method, pc, &|| "no other thread can want this lock, so it is elided".into());
         }
     }
 }
