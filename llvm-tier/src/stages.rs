@@ -39,7 +39,7 @@ impl PassContext for Compile<'_> {
     }
 
     fn may_speculate(&self, trap: Trap) -> bool {
-        trap.method.body().is_some_and(|body| self.query.may_speculate(body, trap.pc, trap.reason))
+        trap.method.body().is_some_and(|body| self.query.may_speculate(&body, trap.pc, trap.reason))
     }
 
     fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: &dyn Fn() -> String) {

@@ -4,7 +4,7 @@
 //! make the call, and inlined code needs no frame of its own.
 
 use lanner_bytecode::{BinaryOp, Instruction, InvokeKind, Kind, Pc, Test, Type, arithmetic, duplicate};
-use lanner_vm::compiler::{Body, Constant, Dispatch, FieldRef, Intrinsic, Link, MethodRef, Query};
+use lanner_vm::compiler::{Body, BodyRef, Constant, Dispatch, FieldRef, Intrinsic, Link, MethodRef, Query};
 
 /// Over all paths, those that are given up included.
 const MAX_INSTRUCTIONS: usize = 160;
@@ -80,7 +80,7 @@ impl Path {
 
 #[derive(Clone)]
 struct Scope {
-    body: &'static Body,
+    body: BodyRef,
     pc: Pc,
     /// `None` is a second slot, or holds nothing.
     locals: Vec<Option<Input>>,
@@ -261,14 +261,14 @@ impl Planner<'_> {
         let (popped, pushed) = instruction.stack_effect();
         let inputs: Vec<Input> = scope.stack.drain(scope.stack.len() - popped..).flatten().collect();
         scope.pc += 1;
-        let field = || if let Link::Field(field) = ready_link(body, pc)? { Some(field) } else { None };
+        let field = || if let Link::Field(field) = ready_link(&body, pc)? { Some(field) } else { None };
         let result = match instruction {
             Null => Input::Constant(Kind::Ref, 0),
             Immediate(kind, bits) => Input::Constant(kind, bits as u64),
             SmallDouble(number) => Input::Constant(Kind::Double, f64::from(number).to_bits()),
             Constant(kind, _) => {
                 let Link::Constant { address } = body.link(pc)? else { return None };
-                let known = if kind == Kind::Ref { None } else { self.query.linked_constant(body, pc) };
+                let known = if kind == Kind::Ref { None } else { self.query.linked_constant(&body, pc) };
                 constant_or_load(walk, known, Op::LoadConstant(kind, address), kind)
             }
             GetStatic(ty, _) => {
@@ -283,7 +283,7 @@ impl Planner<'_> {
             ArrayLoad(_) | ArrayLength | Binary(..) | Negate(_) | Convert(..) | Compare(..) => {
                 walk.compute(Op::Plain(instruction), inputs, pushed?)
             }
-            Invoke(_) => match linked_callee(body, pc)? {
+            Invoke(_) => match linked_callee(&body, pc)? {
                 (callee, kind) if let Some(intrinsic) = callee.intrinsic.filter(|&it| is_pure(it)) => {
                     if kind.has_receiver() {
                         walk.check(Op::CheckNotNull, inputs[0])?;

@@ -24,9 +24,9 @@ const VM: Layered = Layered {
     folder: "vm/src",
     order: &[
         "base", "model", "object", "code", "event", "thread", "heap", "runtime", "tiering", "observe", "natives",
-        "execute", "boot", "compiler",
+        "execute", "boot", "compiler", "samples", "rooting",
     ],
-    top: &["boot", "compiler"],
+    top: &["boot", "compiler", "samples", "rooting"],
 };
 
 const LLVM_TIER: Layered = Layered {

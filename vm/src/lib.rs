@@ -16,7 +16,9 @@ mod model;
 mod natives;
 mod object;
 mod observe;
+pub mod rooting;
 mod runtime;
+pub mod samples;
 mod thread;
 mod tiering;
 

@@ -28,7 +28,7 @@ impl Builder<'_> {
         if holder != Some(None)
             && let Some(constant) = self.query.constant_field(holder.flatten(), field)
         {
-            let dimensions = field.descriptor.bytes().take_while(|&byte| byte == b'[').count();
+            let dimensions = field.descriptor().bytes().take_while(|&byte| byte == b'[').count();
             return self.loaded_constant(field.ty, constant, if field.is_stable { dimensions } else { 0 });
         }
         let op = Op::LoadField(field, field.access.is_volatile());
@@ -39,7 +39,7 @@ impl Builder<'_> {
             return known;
         }
         let value = self.append(op, object.as_slice(), Some(field.ty.kind()), None);
-        self.declare(value, field.holder, field.descriptor);
+        self.declare(value, field.holder, field.descriptor());
         value
     }
 

@@ -87,7 +87,8 @@ impl Builder<'_> {
     }
 
     fn parse_block(&mut self, position: usize, paths: Vec<Path>) {
-        let blocks = &self.body().analysis().blocks;
+        let body = self.body();
+        let blocks = &body.analysis().blocks;
         let index = blocks.order.blocks[position];
         let block = &blocks.all[index];
         self.scope().agenda.current = position;
@@ -122,7 +123,7 @@ impl Builder<'_> {
     fn enter_header(&mut self, index: usize, position: usize) {
         let (body, agenda) = (self.body(), &mut self.scope().agenda);
         let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
-        let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(body)));
+        let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(&body)));
         let earlier = agenda.peeled.remove(&position);
         if is_plain && let Some(peeled) = self.peel(trips, earlier) {
             self.scope().agenda.peeled.insert(position, peeled);
@@ -163,7 +164,8 @@ impl Builder<'_> {
 
     /// Whether the current block is a loop's header and `target` lies outside that loop.
     pub(super) fn leaves_loop_at_header(&mut self, target: Pc) -> bool {
-        let blocks = &self.body().analysis().blocks;
+        let body = self.body();
+        let blocks = &body.analysis().blocks;
         let (here, there) = (blocks.index_of(self.pc()), blocks.index_of(target));
         let found = self.scope().agenda.loops.as_ref().and_then(|loops| loops.get(&here));
         found.is_some_and(|found| !found.blocks.contains(there))
@@ -203,7 +205,8 @@ impl Builder<'_> {
 
     /// Gives each loop of this sweep one latch, which polls.
     fn close_loops(&mut self) {
-        let blocks = &self.body().analysis().blocks;
+        let body = self.body();
+        let blocks = &body.analysis().blocks;
         let mut open_loops = std::mem::take(&mut self.scope().agenda.open_loops);
         for (&position, open) in &mut open_loops {
             if self.merge(std::mem::take(&mut open.back_edges)).is_ok() {

@@ -30,7 +30,7 @@ impl Builder<'_> {
         if let Some(interface) = interface {
             self.check_interface(args[0], interface, Fault::ForeignReceiver)?;
         }
-        if let Some(appendix) = self.query.linked_constant(self.body(), self.pc()) {
+        if let Some(appendix) = self.query.linked_constant(&self.body(), self.pc()) {
             args.push(self.graph.constant(Kind::Ref, appendix));
         }
         self.call_known(method, &args, self.seen_calls())

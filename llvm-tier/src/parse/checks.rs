@@ -109,7 +109,7 @@ impl Builder<'_> {
 
     /// The class that the current type test names, or `None` if `object` is null. Speculates from the profile first.
     fn tested_class(&mut self, object: Value) -> Step<Option<Value>> {
-        let Some(Link::Class(target)) = self.query.link(self.body(), self.pc()) else {
+        let Some(Link::Class(target)) = self.query.link(&self.body(), self.pc()) else {
             // A test of null does not link the instruction.
             let is_null = self.is_null(object);
             self.guard(is_null, true, self.lasting_trap(Reason::Unloaded).reason)?;
@@ -136,7 +136,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn receivers(&self) -> Receivers {
-        self.query.receivers(self.body(), self.pc())
+        self.query.receivers(&self.body(), self.pc())
     }
 
     pub(super) fn initialize(&mut self, class: ClassRef) -> Step {

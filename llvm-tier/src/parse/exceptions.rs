@@ -43,7 +43,7 @@ impl Builder<'_> {
     fn try_handlers(&mut self, exception: Value) -> Step {
         let body = self.body();
         for (index, handler) in body.code.handlers_at(self.pc()) {
-            let catches = match (handler.catch_type, self.query.catch_class(body, handler.catch_type)) {
+            let catches = match (handler.catch_type, self.query.catch_class(&body, handler.catch_type)) {
                 (0, _) => self.truth(true),
                 (_, None) => return Err(self.rethrow_in_interpreter()),
                 (_, Some(class)) => {

@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{Instruction, Kind, Pc};
 use lanner_vm::compiler::notes::{Inlining, Verdict};
-use lanner_vm::compiler::{Body, ClassRef, MethodRef};
+use lanner_vm::compiler::{Body, BodyRef, ClassRef, MethodRef};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
@@ -38,7 +38,7 @@ pub(super) struct Seen {
 pub(super) struct Judgement {
     pub verdict: Verdict,
     /// Present if it is inlined.
-    pub body: Option<&'static Body>,
+    pub body: Option<BodyRef>,
     benefit: f64,
 }
 
@@ -48,7 +48,7 @@ fn has_known_paths(body: &Body) -> bool {
 }
 
 fn back_edges_per_call(method: MethodRef) -> f64 {
-    let counts = method.body().and_then(Body::profile).map(|profile| profile.counters.read());
+    let counts = method.body().and_then(|body| Some(body.profile()?.counters.read()));
     counts.map_or(0.0, |counts| counts.back_edges as f64 / counts.calls.max(1) as f64)
 }
 
@@ -76,11 +76,11 @@ impl Builder<'_> {
         let benefit = callers_benefit.min(gain / f64::from(size + limits.max_trivial_size));
         let is_frequent = gain >= FREQUENT_GAIN
             && count.is_none_or(|count| count >= FREQUENT_COUNT)
-            && (size <= limits.max_inline_size || target.body().is_some_and(has_known_paths));
+            && (size <= limits.max_inline_size || target.body().is_some_and(|body| has_known_paths(&body)));
         let command = self.query.inlining_command(target);
         let has_big_code = || {
             let allowance = f64::from(limits.inline_small_code) * (1.0 + special);
-            target.body().and_then(Body::optimized_size).is_some_and(|bytes| bytes as f64 > allowance)
+            target.body().and_then(|body| body.optimized_size()).is_some_and(|bytes| bytes as f64 > allowance)
         };
         let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
@@ -97,7 +97,7 @@ impl Builder<'_> {
             _ if command == Some(true) => Verdict::ForcedByCommand,
             _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
-            _ if let Some(inlines) = self.query.inlines_by_chance(self.body(), self.pc(), target) => {
+            _ if let Some(inlines) = self.query.inlines_by_chance(&self.body(), self.pc(), target) => {
                 let has_room = graph_size < limits.inline_budget as usize;
                 if inlines && has_room { Verdict::ForcedByChance } else { Verdict::BarredByChance }
             }
@@ -143,9 +143,9 @@ impl Builder<'_> {
         self.query.notes().calls.push(Inlining { caller, pc, depth, callee, verdict, count, receiver });
     }
 
-    pub(super) fn inline(&mut self, body: &'static Body, args: &[Value], judgement: &Judgement) -> Step {
+    pub(super) fn inline(&mut self, body: BodyRef, args: &[Value], judgement: &Judgement) -> Step {
         let (caller, callers_benefit) = (self.state_after(), self.scope().benefit);
-        let callers_frame = std::mem::replace(&mut self.path.frame, Frame::for_call(&self.graph, body, args));
+        let callers_frame = std::mem::replace(&mut self.path.frame, Frame::for_call(&self.graph, &body, args));
         self.ranking.charge(callers_benefit, self.graph.value_count());
         let scope = Scope::new(body, 0, Some(caller), self.path.frequency, judgement.benefit);
         self.scopes

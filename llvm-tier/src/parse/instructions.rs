@@ -29,7 +29,7 @@ impl Builder<'_> {
                 Some(self.graph.constant(Kind::Double, self::Constant::Bits(f64::from(number).to_bits())))
             }
             Constant(kind, _) => {
-                let Some(constant) = self.query.linked_constant(self.body(), self.pc()) else {
+                let Some(constant) = self.query.linked_constant(&self.body(), self.pc()) else {
                     return Err(self.deoptimize(Reason::Unloaded));
                 };
                 Some(self.graph.constant(kind, constant))
@@ -132,7 +132,9 @@ impl Builder<'_> {
 
     /// What the current instruction refers to. The class that it needs is initialized afterwards.
     pub(super) fn link(&mut self) -> Step<Link> {
-        let Some(link) = self.query.link(self.body(), self.pc()) else { return Err(self.deoptimize(Reason::Unloaded)) };
+        let Some(link) = self.query.link(&self.body(), self.pc()) else {
+            return Err(self.deoptimize(Reason::Unloaded));
+        };
         if let Some(class) = link.needed_class(self.instruction()).filter(|&class| !self.query.is_initialized(class)) {
             self.initialize(class)?;
         }
@@ -259,7 +261,8 @@ impl Builder<'_> {
     /// Publishes the final fields, and remembers those that nothing can change.
     fn finish_construction(&mut self) {
         let (body, class, receiver) = (self.body(), self.body().method.holder, self.scope().receiver);
-        let is_final = |pc: usize| self.query.likely_field(body, pc as Pc).is_some_and(|field| field.access.is_final());
+        let is_final =
+            |pc: usize| self.query.likely_field(&body, pc as Pc).is_some_and(|field| field.access.is_final());
         let mut stores =
             body.code.instructions.iter().enumerate().filter(|it| matches!(it.1, Instruction::PutField(..)));
         if stores.any(|(pc, _)| is_final(pc)) {

@@ -27,7 +27,7 @@ mod states;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, Body, Continuation, Object, Query, Task};
+use lanner_vm::compiler::{Bailout, BodyRef, Continuation, Object, Query, Task};
 use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
@@ -58,7 +58,7 @@ struct Builder<'a> {
 
 /// One activation of a method.
 struct Scope {
-    body: &'static Body,
+    body: BodyRef,
     pc: Pc,
     caller: Option<State>,
     /// Its expected runs for each run of the compiled method.
@@ -73,8 +73,8 @@ struct Scope {
 }
 
 impl Scope {
-    fn new(body: &'static Body, pc: Pc, caller: Option<State>, frequency: f64, benefit: f64) -> Self {
-        let agenda = blocks::Agenda::new(body);
+    fn new(body: BodyRef, pc: Pc, caller: Option<State>, frequency: f64, benefit: f64) -> Self {
+        let agenda = blocks::Agenda::new(&body);
         Scope { body, pc, caller, frequency, benefit, receiver: None, agenda, returns: Vec::new(), throws: Vec::new() }
     }
 }
@@ -124,7 +124,7 @@ impl Builder<'_> {
         {
             self.declare(argument, method.holder, descriptor);
         }
-        self.path.frame = Frame::for_call(&self.graph, self.body(), &arguments);
+        self.path.frame = Frame::for_call(&self.graph, &self.body(), &arguments);
         let state = self.state(Continuation::Enter, 0, 0);
         self.append(Op::CheckStack, &[], None, Some(state));
         self.lock_method();
@@ -132,7 +132,7 @@ impl Builder<'_> {
 
     fn enter_loop(&mut self, pc: Pc) {
         let body = self.body();
-        self.path.frame = Frame::for_call(&self.graph, body, &[]);
+        self.path.frame = Frame::for_call(&self.graph, &body, &[]);
         for (slot, kind) in body.analysis().shape_at(&body.code, pc).values() {
             self.path.frame.locals[slot] = Some(self.append(Op::OsrLocal(slot as u32), &[], Some(kind), None));
         }
@@ -153,7 +153,7 @@ impl Builder<'_> {
         self.scopes.last_mut().expect("the compiled method's scope is never popped")
     }
 
-    fn body(&self) -> &'static Body {
+    fn body(&self) -> BodyRef {
         self.scopes[self.scopes.len() - 1].body
     }
 
@@ -165,8 +165,8 @@ impl Builder<'_> {
         self.body().code.at(self.pc())
     }
 
-    fn profile(&self) -> Option<&'static Profile> {
-        self.body().profile()
+    fn profile(&self) -> Option<&Profile> {
+        self.scopes[self.scopes.len() - 1].body.profile()
     }
 
     fn append(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {

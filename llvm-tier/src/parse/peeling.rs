@@ -39,7 +39,7 @@ impl Builder<'_> {
         let (body, mut stack) = (self.body(), Vec::<Value>::new());
         let blocks = &body.analysis().blocks;
         for pc in self.pc()..blocks.all[blocks.index_of(self.pc())].end {
-            let value = match (body.code.at(pc), self.query.likely_field(body, pc)) {
+            let value = match (body.code.at(pc), self.query.likely_field(&body, pc)) {
                 (Instruction::Load(_, local), _) => self.path.frame.locals[usize::from(local)]?,
                 (Instruction::Immediate(kind, bits), _) => self.graph.integer(kind, bits.into()),
                 (Instruction::GetField(..), Some(field)) => {

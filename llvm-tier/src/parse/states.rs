@@ -67,7 +67,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn may_speculate(&self, reason: Reason) -> bool {
-        self.query.may_speculate(self.body(), self.pc(), reason)
+        self.query.may_speculate(&self.body(), self.pc(), reason)
     }
 
     /// The trap for code that is not compiled: it retires this code the first time, and later just leaves.

@@ -118,7 +118,7 @@ impl Printer<'_> {
             let Op::Virtual(form) = self.graph[*object].op else { continue };
             let name = self.value(*object);
             let entry = |&(place, value): &(Place, Value)| match place {
-                Place::Field(field) => format!("{}: {}", field.name, self.value(value)),
+                Place::Field(field) => format!("{}: {}", field.name(), self.value(value)),
                 Place::Element(_, index) => format!("{index}: {}", self.value(value)),
             };
             text +=

@@ -20,7 +20,7 @@ const STACK_ARGUMENTS: i32 = 16;
 impl Emitter<'_> {
     /// The local and kind of each of the method's arguments.
     pub(super) fn arguments(&self) -> impl Iterator<Item = (usize, Kind)> + use<> {
-        let kinds = self.body.method.get().arguments.iter();
+        let kinds = self.body.method.arguments.iter();
         kinds.scan(0, |next, &kind| Some((std::mem::replace(next, *next + kind.slots()), kind)))
     }
 

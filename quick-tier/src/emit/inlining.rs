@@ -25,12 +25,12 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
                 _ => it.is_trivial() && it.code.instructions.len() > 2,
             };
             method.intrinsic.is_some()
-                || (method.dispatch == Dispatch::Direct && method.body().is_some_and(is_accessor))
+                || (method.dispatch == Dispatch::Direct && method.body().is_some_and(|body| is_accessor(&body)))
         }
         _ => true,
     };
     let all = (0..body.code.instructions.len() as Pc).filter(|&pc| task.level != Level::Profiling && !is_simpler(pc));
-    all.filter_map(|pc| Some((pc, shortcut::plan(query, body, pc)?))).collect()
+    all.filter_map(|pc| Some((pc, shortcut::plan(query, &body, pc)?))).collect()
 }
 
 impl Emitter<'_> {
@@ -45,7 +45,7 @@ impl Emitter<'_> {
             Some(_) if !limits.inline => Verdict::Disabled,
             Some(_) if callee.bytecode_size > limits.c1_max_inline_size => Verdict::NotAnAccessor,
             Some(_) if self.query.inlining_command(callee) == Some(false) => Verdict::BarredByCommand,
-            Some(body) if self.try_accessor(body) => Verdict::Accessor,
+            Some(body) if self.try_accessor(&body) => Verdict::Accessor,
             Some(_) => Verdict::NotAnAccessor,
         }
     }

@@ -55,12 +55,12 @@ struct BlockEntry {
 
 pub struct Emitter<'a> {
     task: Task,
-    body: &'static Body,
-    code: &'static Bytecode,
-    analysis: &'static Analysis,
+    body: &'a Body,
+    code: &'a Bytecode,
+    analysis: &'a Analysis,
     query: &'a mut Query,
     /// Only at level 3.
-    profile: Option<&'static Profile>,
+    profile: Option<&'a Profile>,
     frame: Frame,
     pinning: Pinning,
     always_non_null: FirstLocals,
@@ -84,8 +84,8 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(task: &Task, query: &'a mut Query) -> Result<Self, Bailout> {
-        let (body, code, analysis) = (task.body, &task.body.code, task.body.analysis());
+    pub fn new(task: &'a Task, query: &'a mut Query) -> Result<Self, Bailout> {
+        let (body, code, analysis) = (&*task.body, &task.body.code, task.body.analysis());
         let shortcuts = inlining::plan_shortcuts(task, query);
         let frame = Frame::of(code, shortcuts.values().map(|it| it.slots).max().unwrap_or(0));
         if frame.size > MAX_FRAME_SIZE {

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::base::{Meta, compiles_the_world, flags};
 use crate::event::Event;
-use crate::model::{Body, Exception, known};
+use crate::model::{Body, BodyRef, Exception, known};
 use crate::object::{Local, args};
 use crate::runtime::{
     CallJava, Initialize, Load, MakeArrays, MakeStrings, Throw, loader_of, resolve_class, resolve_instruction,
@@ -59,19 +59,19 @@ pub fn compile(thread: &Thread) -> Result<()> {
         loaders.push(loader);
     }
     bodies.retain(|body| LEVELS.iter().any(|level| levels::obstacle(body, level.tier()) != Some(levels::EXCLUDED)));
-    bodies.iter().for_each(|body| resolve_all(thread, body));
+    bodies.iter().for_each(|&body| resolve_all(thread, body));
     for level in LEVELS.into_iter().filter(|&level| broker().policy.uses(level.tier())) {
         let (mut bailouts, number) = (0, level as u8);
         for &body in &bodies {
             let compile = || {
                 let id = levels::compile_now(thread, body, level);
                 // A large module would not fit the code cache.
-                levels::evict(thread, body);
+                levels::evict(thread, &body);
                 BAILOUTS.lock().remove(&id)
             };
-            if let Some(reason) = levels::obstacle(body, level.tier()).map(String::from).or_else(compile) {
+            if let Some(reason) = levels::obstacle(&body, level.tier()).map(String::from).or_else(compile) {
                 bailouts += 1;
-                say(format_args!("{}{} bails out at level {number}: {reason}", body.method, body.method.descriptor));
+                say(format_args!("{}{} bails out at level {number}: {reason}", body.method, body.method.descriptor()));
             }
         }
         say(format_args!("{} methods at level {number}, {bailouts} bail-outs", bodies.len()));
@@ -80,14 +80,14 @@ pub fn compile(thread: &Thread) -> Result<()> {
 }
 
 /// The methods of a class that have bytecode.
-fn prepare_class(thread: &Thread, loader: &Local, name: &str) -> Result<Vec<&'static Body>> {
+fn prepare_class(thread: &Thread, loader: &Local, name: &str) -> Result<Vec<BodyRef>> {
     let class = loader_of(thread, Some(loader))?.load(thread, name)?;
     class.link(thread)?;
-    Ok(class.get().methods.iter().filter_map(|method| Body::prepare(Meta::of(method)).ok()).collect())
+    Ok(class.methods().iter().filter_map(|method| Body::prepare(Meta::of(method)).ok()).collect())
 }
 
 /// What fails to resolve is compiled as it would be in a run: as an instruction that is not linked.
-fn resolve_all(thread: &Thread, body: &'static Body) {
+fn resolve_all(thread: &Thread, body: BodyRef) {
     use Instruction::*;
     use InvokeKind::{Basic, LinkToSpecial, LinkToStatic, LinkToVirtual};
     for (pc, instruction) in body.code.instructions.iter().enumerate() {
@@ -98,7 +98,7 @@ fn resolve_all(thread: &Thread, body: &'static Body) {
             _ => false,
         };
         if has_reference {
-            _ = resolve_instruction(thread, body, pc as Pc).map_err(|thrown| thread.catch(thrown));
+            _ = resolve_instruction(thread, &body, pc as Pc).map_err(|thrown| thread.catch(thrown));
         }
     }
     for (index, handler) in body.code.handlers.iter().enumerate() {

@@ -9,7 +9,7 @@ use lanner_host::error_line;
 use lanner_host::streams::print;
 
 use crate::base::{
-    Jdk, Launch, METADATA, Mapping, PAGE, Stream, compiles_the_world, flags, halt, is_output_stable, launch, set_flags,
+    Jdk, Launch, PAGE, Stream, compiles_the_world, flags, halt, is_output_stable, launch, reserve_metadata, set_flags,
     set_program, signals,
 };
 use crate::code::reserve_code_cache;
@@ -34,7 +34,11 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compilers: 
     let start = || {
         set_flags(flags)?;
         set_program(launch, jdk);
-        prepare_layers()?;
+        reserve_metadata().map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
+        reserve_heap()?;
+        reserve_code_cache().map_err(|error| format!("Could not reserve the code cache: {error}"))?;
+        natives::install_kernels();
+        generate_stubs();
         upcalls().install();
         start_broker(compilers);
         crash::prepare();
@@ -51,16 +55,6 @@ pub fn run(flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compilers: 
         },
         Err(reason) => reason,
     }
-}
-
-/// Reserves the address map, and makes what every class needs: the stubs and the table of kernels.
-pub fn prepare_layers() -> std::result::Result<(), String> {
-    Mapping::forever_at(METADATA).map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
-    reserve_heap()?;
-    reserve_code_cache().map_err(|error| format!("Could not reserve the code cache: {error}"))?;
-    natives::install_kernels();
-    generate_stubs();
-    Ok(())
 }
 
 fn upcalls() -> Upcalls {

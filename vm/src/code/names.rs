@@ -84,7 +84,7 @@ macro_rules! name_members {
     ($($member:ty: $list:ident,)*) => {$(
         impl Serialize for $member {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                let index = self.holder.$list.element_offset(self).ok_or_else(|| S::Error::custom("undeclared"))?;
+                let index = self.holder.$list().element_offset(self).ok_or_else(|| S::Error::custom("undeclared"))?;
                 (self.holder, index).serialize(out)
             }
         }
@@ -92,7 +92,7 @@ macro_rules! name_members {
         impl<'de> Deserialize<'de> for $member {
             fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
                 let (holder, index) = <(ClassRef, usize)>::deserialize(input)?;
-                holder.$list.get(index).map(Meta::of).ok_or_else(|| D::Error::custom("no such member"))
+                holder.$list().get(index).map(Meta::of).ok_or_else(|| D::Error::custom("no such member"))
             }
         }
     )*};

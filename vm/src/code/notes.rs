@@ -63,7 +63,7 @@ pub struct MethodName<'a> {
 
 impl<'a> MethodName<'a> {
     pub fn of(method: &'a Method) -> Self {
-        MethodName { class: method.holder.name, name: method.name, descriptor: method.descriptor }
+        MethodName { class: method.holder.name(), name: method.name(), descriptor: method.descriptor() }
     }
 }
 
@@ -82,7 +82,7 @@ impl Inlining {
             return MethodName::of(callee);
         }
         let named = self.caller.body().and_then(|body| match body.code.at(self.pc) {
-            Instruction::Invoke(invoke) => self.caller.holder.file.pool.method(invoke.index).ok(),
+            Instruction::Invoke(invoke) => self.caller.holder.file().pool.method(invoke.index).ok(),
             _ => None,
         });
         match named {

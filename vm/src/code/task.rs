@@ -3,13 +3,13 @@
 use lanner_bytecode::Pc;
 use lanner_policy::{Cause, Counts, Level};
 
-use crate::model::{Body, NameHash};
+use crate::model::{BodyRef, NameHash};
 
 /// What to compile. The method's monitors are balanced.
 #[derive(Clone, Copy)]
 pub struct Task {
     pub id: u32,
-    pub body: &'static Body,
+    pub body: BodyRef,
     pub level: Level,
     /// For on-stack replacement: the target of a backward branch, where the code starts.
     pub osr_entry: Option<Pc>,

@@ -6,7 +6,7 @@ use lanner_bytecode::Pc;
 use lanner_policy::{Action, Level};
 
 use crate::code::{Assumption, Code, CompiledMethod, Notes, Scope, SegmentUsage, Task, Trap};
-use crate::model::{Body, ClassRef, MethodRef};
+use crate::model::{BodyRef, ClassRef, MethodRef};
 
 /// Why code stopped being entrant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +101,7 @@ pub enum Event<'a> {
     },
     /// Code at `level` consults the policy.
     Notified {
-        body: &'static Body,
+        body: BodyRef,
         level: Level,
         loop_head: Option<Pc>,
     },
@@ -145,7 +145,7 @@ pub enum Event<'a> {
     },
     /// The compiler of `level` will not be asked about the method again.
     NotCompilable {
-        body: &'static Body,
+        body: BodyRef,
         level: Level,
         reason: &'a str,
     },
@@ -169,7 +169,7 @@ pub enum Event<'a> {
     },
     /// Level 4 now waits for a new profile.
     Reprofiling {
-        body: &'static Body,
+        body: BodyRef,
     },
     /// Retired code had no frame left, which made it a zombie, and its space is free again.
     Freed {

@@ -58,7 +58,7 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
             thread.poll();
             leave_faulting_loop(thread);
         }
-        Runtime::Link => return Ok(link_instruction(thread, method(), b as Pc)?.0),
+        Runtime::Link => return Ok(link_instruction(thread, &method(), b as Pc)?.0),
         Runtime::Initialize => class().initialize(thread)?,
         Runtime::New => return Ok(objects::new_object(thread, class())?.bits()),
         Runtime::Refill => {

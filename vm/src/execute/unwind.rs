@@ -32,7 +32,8 @@ pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
                 if thread.exit_frame.get() != first_exit && scopes.iter().any(has_handler) {
                     return CALL_AGAIN;
                 }
-                let caught = scopes.iter().rev().find_map(|scope| find_handler(thread, scope.method.body()?, scope.pc));
+                let caught =
+                    scopes.iter().rev().find_map(|scope| find_handler(thread, &*scope.method.body()?, scope.pc));
                 if let Some(target) = caught {
                     return enter_handler(thread, target);
                 }

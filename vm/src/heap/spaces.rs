@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use super::overdraft::RESERVE;
 use super::statistics::Statistics;
 use crate::base::{
-    CARDS, FORWARDED, Global, HEAP_START, METADATA, Mapping, PAGE, ROOTS, fatal, flags, prefer_huge_pages,
-    release_pages,
+    CARDS, FORWARDED, Global, HEAP_START, METADATA, Mapping, PAGE, fatal, flags, prefer_huge_pages, release_pages,
+    reserve_roots,
 };
 use crate::object::{CARD_SIZE, NoCollection, RawRef};
 
@@ -137,7 +137,8 @@ impl Heap {
         let eden = young_start + 2 * survivor_size..young_start + 2 * survivor_size + eden_size;
         let reserve = || -> io::Result<Mapping> {
             let cards = CARDS.start..CARDS.start + ((eden.end + RESERVE) / CARD_SIZE + 8).next_multiple_of(PAGE);
-            [ROOTS, cards, HEAP_START..eden.end + RESERVE + PAGE].into_iter().try_for_each(Mapping::forever_at)?;
+            reserve_roots()?;
+            [cards, HEAP_START..eden.end + RESERVE + PAGE].into_iter().try_for_each(Mapping::forever_at)?;
             prefer_huge_pages(HEAP_START..eden.end);
             Mapping::anywhere((young_start - HEAP_START) / CARD_SIZE * 4)
         };

@@ -26,11 +26,13 @@ pub(crate) enum DeadLocals {
 
 type ReferenceSlots = FxHashMap<(Pc, DeadLocals), Arc<[u32]>>;
 
+pub type BodyRef = Meta<Body>;
+
 pub struct Body {
     pub method: MethodRef,
     pub code: Bytecode,
     /// One `LinkWord` for each instruction.
-    pub(crate) links: &'static [AtomicU64],
+    pub(super) links: &'static [AtomicU64],
     pub(crate) program: Program,
     analysis: OnceCell<Box<Analysis>>,
     reference_slots: Mutex<ReferenceSlots>,
@@ -41,9 +43,14 @@ pub struct Body {
 }
 
 impl Body {
+    #[inline]
+    pub(crate) fn links(&self) -> &[AtomicU64] {
+        self.links
+    }
+
     /// The body of a method that has bytecode.
-    pub(crate) fn prepare(method: MethodRef) -> Result<&'static Body, BadCode> {
-        let body = method.get().body.get_or_try_init(|| {
+    pub(crate) fn prepare(method: MethodRef) -> Result<BodyRef, BadCode> {
+        let body = method.body.get_or_try_init(|| {
             let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
             let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
                 true => Bytecode::object_constructor(),
@@ -70,7 +77,7 @@ impl Body {
                 code,
             }))
         })?;
-        Ok(body.get())
+        Ok(*body)
     }
 
     pub fn analysis(&self) -> &Analysis {
@@ -100,8 +107,8 @@ impl Body {
 
     /// `None` until the method is profiled. Level 3 is only asked to compile a method that has one.
     #[inline]
-    pub fn profile(&self) -> Option<&'static Profile> {
-        self.profile.get().map(|profile| profile.get())
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.get().map(|profile| &**profile)
     }
 
     #[inline]

@@ -70,8 +70,7 @@ pub struct Class {
     /// Where an instance holds references, inherited ones included. A referent is not among them.
     pub(crate) reference_offsets: Box<[u32]>,
 
-    /// In internal form: `java/lang/String`, `[I`, or `int`.
-    pub name: &'static str,
+    pub(super) name: &'static str,
     pub access: Access,
     pub is_hidden: bool,
     pub has_finalizer: bool,
@@ -86,11 +85,10 @@ pub struct Class {
     /// Why the host that its file names is not its host.
     pub(crate) nest_fault: OnceCell<Box<str>>,
     pub(super) modifiers: OnceCell<u16>,
-    /// Empty for an array or a primitive.
-    pub(crate) file: &'static ClassFile<'static>,
-    pub(crate) fields: &'static [Field],
-    pub(crate) methods: &'static [Method],
-    pub(crate) vtable: &'static [MethodRef],
+    pub(super) file: &'static ClassFile<'static>,
+    pub(super) fields: &'static [Field],
+    pub(super) methods: &'static [Method],
+    pub(super) vtable: &'static [MethodRef],
     /// What each constant-pool entry has resolved to.
     pub(crate) resolved: OnceCell<Box<[OnceCell<Resolved>]>>,
     pub(crate) failed_call_sites: FailedCallSites,
@@ -103,6 +101,37 @@ pub struct Class {
 }
 
 impl Class {
+    /// In internal form: `java/lang/String`, `[I`, or `int`.
+    #[inline]
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Empty for an array or a primitive.
+    #[inline]
+    pub(crate) fn file(&self) -> &ClassFile<'_> {
+        self.file
+    }
+
+    #[inline]
+    pub(crate) fn fields(&self) -> &[Field] {
+        self.fields
+    }
+
+    #[inline]
+    pub(crate) fn methods(&self) -> &[Method] {
+        self.methods
+    }
+
+    #[inline]
+    pub(crate) fn vtable(&self) -> &[MethodRef] {
+        self.vtable
+    }
+
+    pub(crate) fn declared_methods(&self) -> impl Iterator<Item = MethodRef> + use<> {
+        self.methods.iter().map(Meta::of)
+    }
+
     pub(crate) fn this(&self) -> ClassRef {
         Meta::of(self)
     }
@@ -187,8 +216,8 @@ impl Class {
 
     /// The direct supertypes of a class or interface.
     pub(crate) fn parents(&self) -> impl Iterator<Item = ClassRef> + use<> {
-        let this = self.this().get();
-        this.superclass.iter().chain(&this.interfaces).copied()
+        let this = self.this();
+        self.superclass.into_iter().chain((0..self.interfaces.len()).map(move |index| this.interfaces[index]))
     }
 
     /// The innermost component of an array; otherwise the class itself.
@@ -196,7 +225,7 @@ impl Class {
         self.component.map_or(self.this(), |component| component.bottom())
     }
 
-    pub(crate) fn package(&self) -> &'static str {
+    pub(crate) fn package(&self) -> &str {
         package_of(self.bottom().name)
     }
 
@@ -219,7 +248,7 @@ impl Class {
 
     /// Inherited ones included.
     pub fn instance_fields(&self) -> impl Iterator<Item = FieldRef> + use<> {
-        self.ancestry().flat_map(|class| class.get().fields).filter(|field| !field.access.is_static()).map(Meta::of)
+        self.ancestry().flat_map(|class| class.fields).filter(|field| !field.access.is_static()).map(Meta::of)
     }
 
     /// Only the class's own.

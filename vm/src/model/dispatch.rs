@@ -22,7 +22,7 @@ pub fn build_vtable(
 ) -> (&'static [Method], Vec<MethodRef>) {
     let class = file.access;
     let superclass = superclass.filter(|_| !class.is_interface());
-    let inherited = superclass.map_or(&[][..], |superclass| superclass.get().vtable);
+    let inherited = superclass.map_or(&[][..], |superclass| superclass.vtable);
     // From Java 7 on overriding is transitive, so it is enough to override any method that has ever had the entry.
     let generations = if file.major_version >= version::JAVA_7 { usize::MAX } else { 1 };
     let can_fill = |index: usize| {

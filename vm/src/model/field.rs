@@ -12,8 +12,8 @@ pub type FieldRef = Meta<Field>;
 
 pub struct Field {
     pub holder: ClassRef,
-    pub name: &'static str,
-    pub descriptor: &'static str,
+    pub(super) name: &'static str,
+    pub(super) descriptor: &'static str,
     pub access: Access,
     pub ty: Type,
     /// From the start of the object; for a static field, its address.
@@ -24,10 +24,25 @@ pub struct Field {
     pub(crate) is_injected: bool,
     /// Whether reflection, `Unsafe` or JNI has been given a way to write it, if it is final.
     pub(crate) is_exposed: AtomicBool,
-    pub(crate) attributes: Attributes<'static>,
+    pub(super) attributes: Attributes<'static>,
 }
 
 impl Field {
+    #[inline]
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> &str {
+        self.descriptor
+    }
+
+    #[inline]
+    pub(crate) fn attributes(&self) -> Attributes<'_> {
+        self.attributes
+    }
+
     /// Whether the field is final and even reflection cannot change it.
     pub fn is_trusted_final(&self) -> bool {
         let holder = self.holder;

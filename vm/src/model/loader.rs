@@ -19,7 +19,7 @@ pub struct Loader {
     pub class: Option<ClassRef>,
     pub name: Option<String>,
     /// The classes that it has defined, or has got from another loader.
-    pub classes: Mutex<FxHashMap<&'static str, ClassRef>>,
+    classes: Mutex<FxHashMap<&'static str, ClassRef>>,
     /// The named module of each of its packages that has one.
     pub packages: Mutex<FxHashMap<String, ModuleRef>>,
     /// Its lock is held while a module is defined.
@@ -96,6 +96,14 @@ impl Loader {
     /// The loader that reflection makes for each accessor that it generates.
     pub(crate) fn is_reflections(&self) -> bool {
         self.class.is_some_and(|class| class.is_boot() && class.name == "jdk/internal/reflect/DelegatingClassLoader")
+    }
+
+    /// Gives the class that has the name from now on. `retain` runs if that is this one, and makes it outlive the loader.
+    pub fn add_class(&self, class: ClassRef, retain: impl FnOnce()) -> ClassRef {
+        *self.classes.lock().entry(class.name).or_insert_with(|| {
+            retain();
+            class
+        })
     }
 
     pub fn classes(&self) -> Vec<ClassRef> {

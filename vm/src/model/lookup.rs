@@ -76,8 +76,10 @@ fn specialize(generic: MethodRef, descriptor: &str) -> Option<MethodRef> {
         return Some(method);
     }
     let (descriptor, access) = (generic.arena().keep::<str>(descriptor), Access(generic.access.0 & !Access::VARARGS));
-    let method = generic.arena().add(Method::new(generic.holder, generic.name, descriptor, access).ok()?);
-    method_tables::register(std::slice::from_ref(method.get()));
+    let methods =
+        generic.arena().slice([Method::new(generic.holder, generic.name, descriptor, access).ok()?].into_iter());
+    method_tables::register_slice(methods);
+    let method = Meta::of(&methods[0]);
     made.get_or_insert_default().insert((generic, descriptor), method);
     Some(method)
 }

@@ -8,7 +8,7 @@ use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
 use once_cell::sync::OnceCell;
 
-use super::body::Body;
+use super::body::{Body, BodyRef};
 use super::class::ClassRef;
 use super::exception::Exception;
 use super::intrinsics::Intrinsic;
@@ -58,11 +58,11 @@ pub struct Method {
     pub intrinsic: Option<Intrinsic>,
     /// Over the method's life, but for what its profile has counted.
     pub counters: Counters,
-    pub name: &'static str,
-    pub descriptor: &'static str,
+    pub(super) name: &'static str,
+    pub(super) descriptor: &'static str,
     /// The receiver included.
     pub arguments: Box<[Kind]>,
-    pub(crate) attributes: Attributes<'static>,
+    pub(super) attributes: Attributes<'static>,
     /// In bytes; 0 for a method without bytecode.
     pub bytecode_size: u32,
     pub(crate) body: OnceCell<Meta<Body>>,
@@ -72,17 +72,32 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn signature(&self) -> Signature<'static> {
+    #[inline]
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> &str {
+        self.descriptor
+    }
+
+    #[inline]
+    pub(crate) fn attributes(&self) -> Attributes<'_> {
+        self.attributes
+    }
+
+    pub fn signature(&self) -> Signature<'_> {
         Signature::parse(self.descriptor).expect("descriptors are checked when a class is defined")
     }
 
     /// The decoded bytecode. `None` if there is none, or if the method has never been called.
     #[inline]
-    pub fn body(&self) -> Option<&'static Body> {
-        self.body.get().map(|body| body.get())
+    pub fn body(&self) -> Option<BodyRef> {
+        self.body.get().copied()
     }
 
-    pub(crate) fn code(&self) -> Option<Code<'static>> {
+    pub(crate) fn code(&self) -> Option<Code<'_>> {
         let pool = &self.holder.file.pool;
         Code::parse(self.attributes.find(pool, "Code")?, pool).ok()
     }
@@ -155,7 +170,7 @@ impl Method {
         _ = self.entry.compare_exchange(entry, INTERPRETER_ENTRY.load(Relaxed), Release, Relaxed);
     }
     /// Whether it only carries a reflective or method-handle call, so that it is never anyone's caller.
-    pub(crate) fn is_plumbing(&self) -> bool {
+    pub fn is_plumbing(&self) -> bool {
         self.hints.lambda_form
             || (self.holder == known().reflect_method && self.name == "invoke")
             || (self.holder.is_reflection_accessor() && self.name.starts_with("invoke"))

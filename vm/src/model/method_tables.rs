@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use parking_lot::RwLock;
 
+use super::class::ClassRef;
 use super::method::{Method, MethodRef};
 use crate::base::{Arena, Meta};
 
 /// By the address of the first method.
 static TABLES: RwLock<BTreeMap<u32, &'static [Method]>> = RwLock::new(BTreeMap::new());
 
-/// Their class must be complete.
-pub(crate) fn register(methods: &'static [Method]) {
+/// The class must be complete.
+pub fn register(class: ClassRef) {
+    register_slice(class.methods);
+}
+
+pub(super) fn register_slice(methods: &'static [Method]) {
     if let Some(first) = methods.first() {
         TABLES.write().insert(Meta::of(first).address(), methods);
     }

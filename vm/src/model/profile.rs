@@ -20,7 +20,7 @@ use lanner_policy::{Counts, Trigger, Work};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::body::Body;
+use super::body::BodyRef;
 use super::class::ClassRef;
 use crate::base::{Arena, Meta, flags};
 
@@ -28,7 +28,7 @@ pub const NULLS_CELL: usize = 0;
 pub const OTHERS_CELL: usize = 1;
 pub const FIRST_ROW_CELL: usize = 2;
 
-static PROFILED: Mutex<Vec<&'static Body>> = Mutex::new(Vec::new());
+static PROFILED: Mutex<Vec<BodyRef>> = Mutex::new(Vec::new());
 
 /// A profile does not keep its receivers loaded.
 pub(crate) fn forget_dead_receivers() {
@@ -76,7 +76,7 @@ impl Counters {
 pub struct Profile {
     /// Never reset, so they are the base for the frequencies in the cells.
     pub counters: Counters,
-    pub(crate) cells: &'static [AtomicU64],
+    cells: &'static [AtomicU64],
     /// The first cell of each instruction, and the end of the last.
     starts: Box<[u32]>,
 }
@@ -107,7 +107,7 @@ pub fn records_classes(instruction: Instruction) -> bool {
 
 impl Profile {
     /// In the arena of its method, so that the two are unloaded together.
-    pub(crate) fn new(body: &'static Body) -> Meta<Profile> {
+    pub(crate) fn new(body: BodyRef) -> Meta<Profile> {
         let (arena, code) = (body.method.arena(), &body.code);
         PROFILED.lock().push(body);
         let mut starts = vec![0];
@@ -124,6 +124,10 @@ impl Profile {
         }
         let cells = arena.slice((0..total).map(|_| AtomicU64::new(0)));
         arena.add(Profile { counters: Counters::default(), cells, starts: starts.into() })
+    }
+
+    pub(crate) fn all_cells(&self) -> &[AtomicU64] {
+        self.cells
     }
 
     fn cells(&self, pc: Pc) -> &[AtomicU64] {

@@ -5,6 +5,7 @@ use lanner_policy::{Counts, History, Level, MethodState};
 
 use super::body::Body;
 use super::profile::Profile;
+use crate::base::Meta;
 
 pub struct Record {
     /// The code in use: at most one for calls, and one for each loop.
@@ -52,7 +53,7 @@ impl Body {
         (code.level == Level::Optimized).then_some(code.size)
     }
 
-    pub(crate) fn start_profile(&'static self) -> &'static Profile {
-        self.profile.get_or_init(|| Profile::new(self))
+    pub(crate) fn start_profile(&self) -> &Profile {
+        self.profile.get_or_init(|| Profile::new(Meta::of(self)))
     }
 }

@@ -8,6 +8,7 @@ use super::field::FieldRef;
 use super::method::MethodRef;
 use crate::base::Meta;
 
+#[derive(Clone, Copy)]
 pub enum Resolved {
     Class(ClassRef),
     Field(FieldRef),

@@ -44,7 +44,7 @@ impl Supertypes {
         let mut display = parents.first().map_or([None; DISPLAY_DEPTH], |parent| parent.supertypes.display);
         let depth = display.iter().position(Option::is_none).filter(|_| can_be_primary);
         let mut seen = rustc_hash::FxHashSet::default();
-        let inherited = parents.iter().flat_map(|parent| parent.get().supertypes.secondaries.iter().copied());
+        let inherited = parents.iter().flat_map(|parent| parent.supertypes.secondaries.iter().copied());
         let mut secondaries: Vec<_> = inherited.filter(|&class| seen.insert(class)).collect();
         let mut entries: Vec<_> = (secondaries.iter())
             .map(|&class| {
@@ -78,7 +78,7 @@ impl Supertypes {
         let index = (secondary.supertypes.secondary_id & self.secondary_mask) as usize;
         // SAFETY: the table has one entry more than the mask.
         let entry = unsafe { (self.secondary_table as usize as *const Entry).add(index).read() };
-        entry.class.is_some_and(|class| std::ptr::eq(class.get(), secondary)).then_some(entry)
+        entry.class.is_some_and(|class| std::ptr::eq(&*class, secondary)).then_some(entry)
     }
 
     #[inline]

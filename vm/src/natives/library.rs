@@ -26,7 +26,7 @@ fn mangle(name: &str) -> String {
 }
 
 pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
-    let short = format!("Java_{}_{}", mangle(method.holder.name), mangle(method.name));
+    let short = format!("Java_{}_{}", mangle(method.holder.name()), mangle(method.name()));
     let long = format!("{short}__{}", mangle(&method.signature().parameter_descriptors().collect::<String>()));
     if let Some(address) = [&short, &long].into_iter().filter(|_| method.holder.is_boot()).find_map(|it| in_libjava(it))
     {

@@ -128,7 +128,7 @@ impl Local {
     }
 
     /// An array's length.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         assert!(self.class().is_array());
         self.here().length() as usize
     }

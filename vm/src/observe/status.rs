@@ -43,7 +43,7 @@ pub(crate) fn code_list_text() -> String {
     let lines = code_cache().map_methods(|code| {
         let (Task { id, level, body, .. }, start) = (code.task, code.space.start());
         let (state, method) = (if code.is_retired.load(Relaxed) { 2 } else { 0 }, body.method);
-        let name = format!("{}.{}{}", method.holder, method.name, method.descriptor);
+        let name = format!("{}.{}{}", method.holder, method.name(), method.descriptor());
         format!("{id} {} {state} {name} [{start:#018x}, {start:#018x} - {:#018x}]\n", level as u8, start + code.size)
     });
     lines.concat()

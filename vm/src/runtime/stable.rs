@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::classes::unload::UNLOADED_CLASSES;
 use crate::base::is_output_stable;
-use crate::model::{Loader, MethodRef};
+use crate::model::{Loader, MethodRef, Profile};
 
 thread_local! {
     static IS_OFF_THE_RECORD: Cell<bool> = const { Cell::new(false) };
@@ -27,15 +27,19 @@ pub(crate) fn off_the_record<T>(work: impl FnOnce() -> T) -> T {
     if !is_output_stable() || IS_OFF_THE_RECORD.replace(true) {
         return work();
     }
-    let read = |method| (method, cells(method).map(|cell| cell.load(Relaxed)).collect());
+    let read = |method| {
+        let mut values = Vec::new();
+        for_each_cell(method, |cell| values.push(cell.load(Relaxed)));
+        (method, values)
+    };
     let (before, unloaded): (FxHashMap<_, Vec<u64>>, _) =
         (boot_methods().map(read).collect(), UNLOADED_CLASSES.load(Relaxed));
     let result = work();
     // The copy of a profile may name a class that has gone since.
     if UNLOADED_CLASSES.load(Relaxed) == unloaded {
         for method in boot_methods() {
-            let values = before.get(&method).into_iter().flatten().copied().chain(std::iter::repeat(0));
-            cells(method).zip(values).for_each(|(cell, value)| cell.store(value, Relaxed));
+            let mut values = before.get(&method).into_iter().flatten().copied();
+            for_each_cell(method, |cell| cell.store(values.next().unwrap_or(0), Relaxed));
         }
     }
     IS_OFF_THE_RECORD.set(false);
@@ -44,12 +48,14 @@ pub(crate) fn off_the_record<T>(work: impl FnOnce() -> T) -> T {
 
 /// Those that have run.
 fn boot_methods() -> impl Iterator<Item = MethodRef> {
-    let methods = Loader::boot().classes().into_iter().flat_map(|class| class.methods);
-    methods.filter(|method| method.body().is_some()).map(MethodRef::of)
+    let methods = Loader::boot().classes().into_iter().flat_map(|class| class.declared_methods());
+    methods.filter(|method| method.body().is_some())
 }
 
-fn cells(method: MethodRef) -> impl Iterator<Item = &'static AtomicU64> {
-    let profile = method.body().and_then(|body| body.profile());
-    let counters = std::iter::once(&method.get().counters).chain(profile.map(|profile| &profile.counters));
-    counters.flat_map(|it| [&it.calls, &it.back_edges]).chain(profile.into_iter().flat_map(|profile| profile.cells))
+fn for_each_cell(method: MethodRef, visit: impl FnMut(&AtomicU64)) {
+    let body = method.body();
+    let profile = body.as_ref().and_then(|body| body.profile());
+    let counters = std::iter::once(&method.counters).chain(profile.map(|profile| &profile.counters));
+    let cells = profile.into_iter().flat_map(Profile::all_cells);
+    counters.flat_map(|it| [&it.calls, &it.back_edges]).chain(cells).for_each(visit);
 }

@@ -8,22 +8,23 @@ use crate::base::flags;
 use crate::model::MethodRef;
 
 fn directive(tier: Tier, method: MethodRef) -> Option<&'static Directive> {
-    flags().directives.find(tier as usize, method.holder.name, method.name, method.descriptor)
+    flags().directives.find(tier as usize, method.holder.name(), method.name(), method.descriptor())
 }
 
 pub(super) fn option(command: Command, method: MethodRef) -> Option<f64> {
-    flags().tiering.compile_commands.value(command, method.holder.name, method.name, method.descriptor)
+    flags().tiering.compile_commands.value(command, method.holder.name(), method.name(), method.descriptor())
 }
 
 pub(super) fn is_excluded(tier: Tier, method: MethodRef) -> bool {
-    let by_command = || flags().tiering.compile_commands.excludes(method.holder.name, method.name, method.descriptor);
+    let by_command =
+        || flags().tiering.compile_commands.excludes(method.holder.name(), method.name(), method.descriptor());
     directive(tier, method).and_then(|directive| directive.excludes).unwrap_or_else(by_command)
 }
 
 impl Query {
     /// Whether the user forces or forbids inlining `callee` anywhere in this compile.
     pub fn inlining_command(&self, callee: MethodRef) -> Option<bool> {
-        let (class, name, descriptor) = (callee.holder.name, callee.name, callee.descriptor);
+        let (class, name, descriptor) = (callee.holder.name(), callee.name(), callee.descriptor());
         let applies = |command| flags().tiering.compile_commands.applies(command, class, name, descriptor);
         (directive(self.task.level.tier(), self.task.body.method).and_then(|it| it.inlines(class, name, descriptor)))
             .or_else(|| applies(Command::DontInline).then_some(false))

@@ -19,7 +19,7 @@ use crate::base::{flags, has_jit_cache, is_output_stable, passes_over_loop, upti
 use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache};
 use crate::event;
 use crate::event::{Event, Retirement};
-use crate::model::{Body, Installed, Record};
+use crate::model::{Body, BodyRef, Installed, Record};
 use crate::runtime::{stable, unload};
 use crate::thread::Thread;
 
@@ -60,12 +60,12 @@ pub(crate) fn interpreter_mask(trigger: Trigger) -> u64 {
 /// code to go on in. Reaches a safepoint only before it looks for that code.
 pub fn notify(
     thread: &Thread,
-    body: &'static Body,
+    body: BodyRef,
     level: Level,
     trigger: Trigger,
     pc: Pc,
 ) -> Option<&'static CompiledMethod> {
-    if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(body, trigger)) {
+    if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(&body, trigger)) {
         return None;
     }
     if body.profile().is_none() && !unload::has_room_for(body.method) {
@@ -83,7 +83,7 @@ pub fn notify(
     consider(thread, body, Level::Interpreted, None);
     // Level 2 is faster than level 3, but a frame that leaves it does so to be profiled.
     let is_better = |code: Level| code > level || (code.is_final() && code.is_faster_than(level));
-    code_for(body, Some(pc)).filter(|code| can_replace && is_better(code.task.level))
+    code_for(&body, Some(pc)).filter(|code| can_replace && is_better(code.task.level))
 }
 
 /// By the method's own period. Also connects code that a sweep has disconnected.
@@ -100,14 +100,14 @@ fn is_due_in_interpreter(body: &Body, trigger: Trigger) -> bool {
 }
 
 /// Asks the policy about one entry of the method, which already runs at `running` at least.
-fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Option<Pc>) {
+fn consider(thread: &Thread, body: BodyRef, running: Level, osr_entry: Option<Pc>) {
     let (broker, flags, now) = (broker(), &flags().tiering, now());
     let prospect =
-        if wants_saved_code(body, osr_entry) { saved::try_to_load(thread, body, osr_entry) } else { Prospect::None };
-    let mut record = record_of(body);
+        if wants_saved_code(&body, osr_entry) { saved::try_to_load(thread, body, osr_entry) } else { Prospect::None };
+    let mut record = record_of(&body);
     record.history.age(policy(), body.total_counts(), body.profile_counts(), now);
     let own = record.level_of(osr_entry);
-    let state = record.state(body, if own.is_final() { own } else { own.max(running) });
+    let state = record.state(&body, if own.is_final() { own } else { own.max(running) });
     let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, ..state };
     let has_room = |level: Level| !code_cache().is_full() && broker.takes_tasks(level.tier());
     let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
@@ -118,8 +118,8 @@ fn consider(thread: &Thread, body: &'static Body, running: Level, osr_entry: Opt
         }
         _ => return,
     };
-    if let Some(reason) = obstacle(body, level.tier()) {
-        for tier in [Tier::Quick, Tier::Optimizing].into_iter().filter(|&tier| obstacle(body, tier).is_some()) {
+    if let Some(reason) = obstacle(&body, level.tier()) {
+        for tier in [Tier::Quick, Tier::Optimizing].into_iter().filter(|&tier| obstacle(&body, tier).is_some()) {
             record.history.bar(tier);
         }
         drop(record);
@@ -145,12 +145,12 @@ fn wants_saved_code(body: &Body, osr_entry: Option<Pc>) -> bool {
 }
 
 /// Compiles whatever the counters say, and waits for it. Gives the task's id. The method has no obstacle.
-pub(crate) fn compile_now(thread: &Thread, body: &'static Body, level: Level) -> u32 {
+pub(crate) fn compile_now(thread: &Thread, body: BodyRef, level: Level) -> u32 {
     let (broker, counts) = (broker(), body.total_counts());
     if level == Level::Profiling {
         body.start_profile();
     }
-    record_of(body).history.queued(level.tier(), counts, now());
+    record_of(&body).history.queued(level.tier(), counts, now());
     let id = broker.next_id();
     broker.submit(
         thread,
@@ -168,7 +168,7 @@ pub(crate) fn evict(thread: &Thread, body: &Body) {
 }
 
 pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
-    let mut record = record_of(task.body);
+    let mut record = record_of(&task.body);
     // Saved code has come meanwhile.
     if !task.is_blocking && record.level_of(task.osr_entry) == Level::Optimized {
         return Standing::Stale;
@@ -177,8 +177,8 @@ pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Stan
 }
 
 pub(super) fn update_at_turn(task: &mut Task) {
-    let record = record_of(task.body);
-    let level = policy().level_at_turn(task.level, &record.state(task.body, record.level_of(task.osr_entry)));
+    let record = record_of(&task.body);
+    let level = policy().level_at_turn(task.level, &record.state(&task.body, record.level_of(task.osr_entry)));
     drop(record);
     if level != task.level {
         (task.level, task.cause) = (level, Cause::Waiting);
@@ -188,13 +188,13 @@ pub(super) fn update_at_turn(task: &mut Task) {
 
 /// Both compilers can have a task for one entry, and the quick tier's must not replace the other's code.
 pub(super) fn is_overtaken(task: &Task) -> bool {
-    task.level != Level::Optimized && record_of(task.body).level_of(task.osr_entry) == Level::Optimized
+    task.level != Level::Optimized && record_of(&task.body).level_of(task.osr_entry) == Level::Optimized
 }
 
 /// Puts new code in the place of any older.
 pub(super) fn publish(code: &'static CompiledMethod) {
     let Task { body, level, osr_entry, .. } = code.task;
-    let mut record = record_of(body);
+    let mut record = record_of(&body);
     let older = record.code_for(osr_entry).and_then(|older| code_cache().find(older.entry));
     record.code.retain(|other| other.osr_entry != osr_entry);
     record.code.push(Installed { entry: code.entry(), size: code.size, level, osr_entry });
@@ -210,20 +210,20 @@ pub(super) fn publish(code: &'static CompiledMethod) {
 
 /// After a task, whatever came of it.
 pub(super) fn finish(task: &Task) {
-    record_of(task.body).history.finished(task.level.tier());
+    record_of(&task.body).history.finished(task.level.tier());
 }
 
 /// The compiler of `level` is not asked about the method again.
-pub(super) fn bar(body: &'static Body, level: Level, reason: &str) {
-    let is_news = record_of(body).history.bar(level.tier());
+pub(super) fn bar(body: BodyRef, level: Level, reason: &str) {
+    let is_news = record_of(&body).history.bar(level.tier());
     if is_news {
         event::emit(Event::NotCompilable { body, level, reason });
     }
 }
 
 /// For level-4 code that is lost without a trap.
-pub(super) fn count_recompilation(body: &'static Body) {
-    let reason = policy().count_recompilation(&mut record_of(body).history);
+pub(super) fn count_recompilation(body: BodyRef) {
+    let reason = policy().count_recompilation(&mut record_of(&body).history);
     if let Some(reason) = reason {
         bar(body, Level::Optimized, reason);
     }
@@ -235,7 +235,7 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
         return;
     }
     let body = code.task.body;
-    let mut record = record_of(body);
+    let mut record = record_of(&body);
     record.code.retain(|other| other.entry != code.entry());
     body.method.disconnect(code.entry());
     drop(record);
@@ -249,16 +249,16 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
 /// A speculation has failed: it is not made again, and the code goes as the policy says.
 pub(crate) fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
     let (body, site) = (code.task.body, trap.method.body().expect("a compiled method has a body"));
-    let recompiles = policy().record_trap(&mut record_of(site).history, trap.pc, trap.reason);
+    let recompiles = policy().record_trap(&mut record_of(&site).history, trap.pc, trap.reason);
     let place = u64::from(trap.method.address()) << 32 | u64::from(trap.pc);
     let verdict = match code.is_retired.load(Relaxed) {
         true => Verdict::keep(trap.reason),
-        false => policy().judge_trap(&mut record_of(body).history, place, trap.reason, recompiles, now()),
+        false => policy().judge_trap(&mut record_of(&body).history, place, trap.reason, recompiles, now()),
     };
     event::emit(Event::Trapped { task: &code.task, trap, action: verdict.action, scopes });
     if verdict.restarts_profile {
         site.start_profile();
-        record_of(body).history.restart_profile(body.profile_counts().unwrap_or_default());
+        record_of(&body).history.restart_profile(body.profile_counts().unwrap_or_default());
         event::emit(Event::Reprofiling { body });
     }
     if let Some(reason) = verdict.bars {

@@ -19,7 +19,7 @@ use crate::code::{
     Answer, Assumption, BoxCache, Content, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted, assumption,
 };
 use crate::event;
-use crate::model::{Body, ClassRef, FieldRef, Link, MethodRef, Receivers, known, primitive_array};
+use crate::model::{Body, BodyRef, ClassRef, FieldRef, Link, MethodRef, Receivers, known, primitive_array};
 use crate::object::NoCollection;
 use crate::thread::safepoint;
 
@@ -67,7 +67,7 @@ pub struct Query {
 
 /// Method handles take the offsets of their own final fields, and replace a value only by one that does the same.
 fn is_always_fixed(field: FieldRef) -> bool {
-    let is_of_handles = field.holder.is_boot() && field.holder.name.starts_with("java/lang/invoke/");
+    let is_of_handles = field.holder.is_boot() && field.holder.name().starts_with("java/lang/invoke/");
     field.is_trusted_final() || (field.access.is_final() && is_of_handles)
 }
 
@@ -119,16 +119,16 @@ impl Query {
 
     /// Whether to inline at this call, if `StressInlining` has left that to chance.
     pub fn inlines_by_chance(&self, body: &Body, pc: Pc, target: MethodRef) -> Option<bool> {
-        let mut dice = self.flags().stress.inlining.then(|| self.dice(body, pc, target.name))?;
+        let mut dice = self.flags().stress.inlining.then(|| self.dice(body, pc, target.name()))?;
         dice.bool().then(|| dice.bool())
     }
 
     fn dice(&self, body: &Body, pc: Pc, question: impl std::hash::Hash) -> fastrand::Rng {
-        dice_for((self.task.id, body.method.name, pc, question))
+        dice_for((self.task.id, body.method.name(), pc, question))
     }
 
     /// The body of a method, decoded now if it has never been called. `None` if it has no bytecode.
-    pub fn body(&self, method: MethodRef) -> Option<&'static Body> {
+    pub fn body(&self, method: MethodRef) -> Option<BodyRef> {
         if method.bytecode_size == 0 || !method.holder.is_linked() {
             return None;
         }
@@ -189,9 +189,9 @@ impl Query {
 
     /// For a class with `Intrinsic::ValueOf`, once its cache has been filled.
     pub fn box_cache(&mut self, class: ClassRef) -> Option<BoxCache> {
-        let simple_name = class.name.rsplit('/').next()?;
+        let simple_name = class.name().rsplit('/').next()?;
         let cache =
-            self.loaded_class(class, &format!("L{}${simple_name}Cache;", class.name))?.declared_field("cache")?;
+            self.loaded_class(class, &format!("L{}${simple_name}Cache;", class.name()))?.declared_field("cache")?;
         let Constant::Object(array) = self.constant_field(None, cache)? else { return None };
         let value = class.declared_field("value")?;
         let lowest = if value.ty == Type::Char { 0 } else { -128 };
@@ -359,7 +359,7 @@ impl Query {
             return None;
         }
         // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
-        let is_built = object.is_none() || is_of_string || holder.name == "java/lang/invoke/VarHandle";
+        let is_built = object.is_none() || is_of_string || holder.name() == "java/lang/invoke/VarHandle";
         let value = self.constant(source, is_fixed && is_built)?;
         if object.is_some() && !is_of_string && !field.is_stable {
             self.rely_on_fixed(field);

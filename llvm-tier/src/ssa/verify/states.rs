@@ -106,11 +106,11 @@ fn check_frame(graph: &Graph, frame: &FrameState) -> Verdict {
     if frame.continuation == Continuation::Enter && (frame.pc != 0 || frame.caller.is_some()) {
         return Err("enters a method elsewhere than at the start of the compiled one".into());
     }
-    let locks = expected_locks(body, frame);
+    let locks = expected_locks(&body, frame);
     if usize::from(frame.locks) != locks {
         return Err(format!("holds {} monitors, where the bytecode holds {locks}", frame.locks));
     }
-    check_slots(graph, body, frame)
+    check_slots(graph, &body, frame)
 }
 
 fn expected_locks(body: &Body, frame: &FrameState) -> usize {

@@ -1,8 +1,8 @@
 //! Arenas own metadata. Each class loader has one, as has each hidden class that does not belong to its loader.
 //!
 //! The class library's loaders share one permanent arena. Any other is freed whole when a full collection finds that
-//! nothing leads to it, so a `'static` borrow of metadata really lasts as long as its arena: whoever keeps one across a
-//! safepoint also keeps a frame, an object or a `Pin` that leads there.
+//! nothing leads to it. The `'static` borrows that an arena gives are only for its own values to hold: `model` keeps them
+//! in private fields, and lends them out for no longer than the value.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -155,7 +155,7 @@ impl Arena {
 
     /// Takes over memory from Rust's heap.
     pub fn keep<T: ?Sized + 'static>(&self, value: impl Into<Box<T>>) -> &'static T {
-        let value = self.add(value.into()).get();
+        let value = &self.slice(std::iter::once(value.into()))[0];
         self.contents.lock().count(size_of_val(&**value));
         value
     }

@@ -7,6 +7,10 @@ use super::METADATA;
 use super::arena::Arena;
 
 /// A 32-bit pointer to metadata. Equal means identical.
+///
+/// Metadata can be unloaded, so a borrow of it lasts no longer than the `Meta` that it came from. Whoever keeps a `Meta`
+/// across a safepoint also keeps a frame, an object or a `Pin` that leads to its arena, or else drops it when `is_live`
+/// turns false.
 #[repr(transparent)]
 pub struct Meta<T>(NonZeroU32, PhantomData<T>);
 
@@ -43,12 +47,6 @@ impl<T: 'static> Meta<T> {
     pub fn address(self) -> u32 {
         self.0.get()
     }
-
-    #[inline(always)]
-    pub fn get(self) -> &'static T {
-        // SAFETY: each constructor ensures a `T` at this address.
-        unsafe { &*(self.0.get() as usize as *const T) }
-    }
 }
 
 impl<T: 'static> std::ops::Deref for Meta<T> {
@@ -56,7 +54,8 @@ impl<T: 'static> std::ops::Deref for Meta<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        self.get()
+        // SAFETY: each constructor ensures a `T` at this address, and the holder of a `Meta` keeps its arena alive.
+        unsafe { &*(self.0.get() as usize as *const T) }
     }
 }
 
@@ -84,12 +83,12 @@ impl<T> std::hash::Hash for Meta<T> {
 
 impl<T: std::fmt::Display + 'static> std::fmt::Display for Meta<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.get().fmt(f)
+        T::fmt(self, f)
     }
 }
 
 impl<T: std::fmt::Display + 'static> std::fmt::Debug for Meta<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.get().fmt(f)
+        T::fmt(self, f)
     }
 }

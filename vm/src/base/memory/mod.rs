@@ -7,7 +7,12 @@ pub mod mapping;
 pub mod metadata;
 pub mod roots;
 
+use std::io;
 use std::ops::Range;
+
+use once_cell::sync::OnceCell;
+
+use self::mapping::Mapping;
 
 /// The references that metadata and compiled code hold.
 pub(crate) const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
@@ -17,3 +22,15 @@ pub(crate) const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
 pub(crate) const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
 pub(crate) const HEAP_START: usize = 0x8000_0000;
 pub(crate) const PAGE: usize = 4096;
+
+/// Maps the metadata, unless that has been done.
+pub fn reserve_metadata() -> io::Result<()> {
+    static DONE: OnceCell<()> = OnceCell::new();
+    DONE.get_or_try_init(|| Mapping::forever_at(METADATA)).copied()
+}
+
+/// Maps the global roots, unless that has been done.
+pub fn reserve_roots() -> io::Result<()> {
+    static DONE: OnceCell<()> = OnceCell::new();
+    DONE.get_or_try_init(|| Mapping::forever_at(ROOTS)).copied()
+}

@@ -34,7 +34,7 @@ pub struct Global(u32);
 
 impl Global {
     /// It holds null.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut area = AREA.lock();
         if let Some(address) = area.free.pop() {
             return Global(address);

@@ -10,7 +10,7 @@ use lanner_policy::{Level, Trigger};
 
 use super::{begin_call, enter, is_notification_due, replace_frame};
 use crate::model::{
-    Body, ClassRef, Dispatch, Exception, FrameSlot, LinkWord, MethodRef, OPERATIONS, Op, Operation, Right,
+    BodyRef, ClassRef, Dispatch, Exception, FrameSlot, LinkWord, MethodRef, OPERATIONS, Op, Operation, Right,
     primitive_array,
 };
 use crate::object::{Local, Place, RawRef, RawValue};
@@ -26,7 +26,7 @@ use crate::tiering::levels;
 struct Machine<'a> {
     thread: &'a Thread,
     frame: &'a Frame,
-    body: &'static Body,
+    body: BodyRef,
     op: &'static Op,
 }
 
@@ -38,7 +38,7 @@ type Step = std::result::Result<(), Resumption>;
 /// # Safety
 /// `frame` is the top one, and is a frame of `body`.
 #[inline(never)]
-pub unsafe fn execute(thread: &Thread, frame: &Frame, body: &'static Body) -> Resumption {
+pub unsafe fn execute(thread: &Thread, frame: &Frame, body: BodyRef) -> Resumption {
     // SAFETY: the bytecode has been verified, or belongs to the trusted class library.
     unsafe {
         let mut machine = Machine { thread, frame, body, op: &*body.op_at(frame.pc.get()) };
@@ -305,7 +305,7 @@ impl<'a> Machine<'a> {
         if std::mem::replace(&mut self.op, op).pc < target {
             return Ok(());
         }
-        let is_due = is_notification_due(self.body, Trigger::Loop);
+        let is_due = is_notification_due(&self.body, Trigger::Loop);
         if is_due || self.thread.is_polled() {
             self.save_at(target);
             return pause_in_loop(self.thread, self.frame, self.body, is_due);
@@ -337,7 +337,7 @@ impl<'a> Machine<'a> {
                         Err(exceptions::not_implemented(self.throwing(), receiver, named))
                     }
                     (Dispatch::Direct, _) => Ok(linked_method(link)),
-                    (Dispatch::Vtable(index), _) => Ok(*receiver.vtable.get_unchecked(index as usize)),
+                    (Dispatch::Vtable(index), _) => Ok(*receiver.vtable().get_unchecked(index as usize)),
                     (Dispatch::Itable(_), _) => self.select(receiver, linked_method(link)),
                 };
             }
@@ -415,7 +415,7 @@ impl<'a> Machine<'a> {
 /// # Safety
 /// The arguments are those of the running `Machine`.
 #[cold]
-unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: &'static Body, op: &'static Op) -> Result<LinkWord> {
+unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: BodyRef, op: &'static Op) -> Result<LinkWord> {
     let (machine, instruction) = (Machine { thread, frame, body, op }, body.code.at(op.pc));
     let popped = instruction.stack_effect().0;
     let sources = &[op.left, op.right][..if let Instruction::PutField(..) = instruction { 2 } else { popped.min(1) }];
@@ -424,7 +424,7 @@ unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: &'static Body, op: &
     unsafe {
         let operands = frame.sp.get().sub(popped);
         sources.iter().enumerate().for_each(|(index, &source)| *operands.add(index) = *machine.slot(source));
-        let link = link_instruction(thread, body, op.pc)?;
+        let link = link_instruction(thread, &body, op.pc)?;
         sources.iter().enumerate().for_each(|(index, &source)| *machine.slot(source) = *operands.add(index));
         Ok(link)
     }
@@ -435,7 +435,7 @@ unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: &'static Body, op: &
 /// # Safety
 /// `frame` is the top one, and has been saved.
 #[cold]
-unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: &'static Body, notifies: bool) -> Step {
+unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) -> Step {
     thread.poll();
     match notifies.then(|| levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get())) {
         // SAFETY: the caller's promise.

@@ -13,7 +13,7 @@ use super::unwind::find_handler;
 use crate::base::flags;
 use crate::code::CompiledMethod;
 use crate::heap::HeapFull;
-use crate::model::{Body, Exception, MethodRef};
+use crate::model::{Body, BodyRef, Exception, MethodRef};
 use crate::object::{RawRef, Value};
 use crate::runtime::{Throw, exceptions, replace_uncallable, unload};
 use crate::thread::{
@@ -80,7 +80,7 @@ unsafe fn drive(thread: &Thread, base: Option<&Frame>, mut next: Resumption) -> 
                         .set(frame.sp.get().add(body.code.at(frame.pc.get()).stack_effect().1.map_or(0, Kind::slots)));
                     frame.pc.set(frame.pc.get() + 1);
                 }
-                Resumption::Threw if catch(thread, frame, body) => {}
+                Resumption::Threw if catch(thread, frame, &body) => {}
                 Resumption::Threw => continue,
             }
             next = match heap::pay_for_rebuilt_objects(thread) {
@@ -122,10 +122,10 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
 /// # Safety
 /// As for `begin_call`, and there is room at `arguments`.
 #[inline(always)]
-unsafe fn enter(thread: &Thread, body: &'static Body, arguments: *mut u64) -> &'static Frame {
+unsafe fn enter(thread: &Thread, body: BodyRef, arguments: *mut u64) -> &'static Frame {
     // SAFETY: the caller's promise.
     let frame = unsafe { thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals) };
-    let is_due = is_notification_due(body, Trigger::Call);
+    let is_due = is_notification_due(&body, Trigger::Call);
     if is_due || thread.is_polled() || body.method.access.is_synchronized() {
         // SAFETY: it has just been pushed.
         unsafe { pause_at_entry(thread, frame, body, is_due) };
@@ -136,7 +136,7 @@ unsafe fn enter(thread: &Thread, body: &'static Body, arguments: *mut u64) -> &'
 /// # Safety
 /// `frame` is a new one of `body`.
 #[cold]
-unsafe fn pause_at_entry(thread: &Thread, frame: &Frame, body: &'static Body, notifies: bool) {
+unsafe fn pause_at_entry(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) {
     // SAFETY: the caller's promise.
     unsafe { take_own_monitor(thread, frame, body.method) };
     thread.poll();
@@ -190,7 +190,7 @@ unsafe fn make_room_to_prepare(thread: &Thread, method: MethodRef, arguments: *m
 ///
 /// # Safety
 /// As for `keeping_arguments`.
-unsafe fn compile_before_first_call(thread: &Thread, body: &'static Body, arguments: *mut u64) {
+unsafe fn compile_before_first_call(thread: &Thread, body: BodyRef, arguments: *mut u64) {
     if !flags().tiering.use_interpreter {
         let compile = || levels::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
         // SAFETY: the caller's promise.
@@ -212,7 +212,7 @@ unsafe fn keeping_arguments<T>(thread: &Thread, method: MethodRef, arguments: *m
 
 #[inline(always)]
 fn is_notification_due(body: &Body, trigger: Trigger) -> bool {
-    let counters = body.profile().map_or(&body.method.get().counters, |profile| &profile.counters);
+    let counters = body.profile().map_or(&body.method.counters, |profile| &profile.counters);
     counters.count(trigger) & levels::interpreter_mask(trigger) == 0
 }
 

@@ -149,14 +149,18 @@ builtins! { natives {
         }
         match thread.non_null(reflection::method_of(&reflected))? {
             // The class library makes these up itself when it finds the member unresolved.
-            method if InvokeKind::polymorphic(method.holder.name, method.name).is_some() => Ok(()),
+            method if InvokeKind::polymorphic(method.holder.name(), method.name()).is_some() => Ok(()),
             method => set_method(thread, &member, method, true),
         }
     }
 
     fn expand(thread, member: Local) -> () {
-        let names = member.resolved_method().map(|method| (method.name, method.descriptor));
-        let Some((name, descriptor)) = names.or_else(|| member.resolved_field().map(|field| (field.name, field.descriptor))) else { return Ok(()) };
+        let (method, field) = (member.resolved_method(), member.resolved_field());
+        let (name, descriptor) = match (&method, &field) {
+            (Some(method), _) => (method.name(), method.descriptor()),
+            (None, Some(field)) => (field.name(), field.descriptor()),
+            (None, None) => return Ok(()),
+        };
         for (field, text) in [(known().member_name_field, name), (known().member_type, descriptor)] {
             if member.get_ref(field).is_none() {
                 member.set_ref(field, &thread.intern_text(text)?);
@@ -205,7 +209,7 @@ builtins! { natives {
 /// A signature-polymorphic method that is called through a `MemberName` rather than by an instruction.
 /// Only the class library can name `invokeBasic` and `linkTo*`, and it passes what the target takes.
 pub fn call_polymorphic(thread: &Thread, method: MethodRef, mut arguments: Vec<Value>) -> Result<Value> {
-    match InvokeKind::polymorphic(method.holder.name, method.name).filter(|_| !method.access.is_varargs()) {
+    match InvokeKind::polymorphic(method.holder.name(), method.name()).filter(|_| !method.access.is_varargs()) {
         Some(InvokeKind::Basic) => {
             let handle = thread.non_null(arguments[0].clone().object())?;
             let entry = handle.get_ref(known().handle_form).and_then(|form| form.get_ref(known().form_vmentry));

@@ -28,7 +28,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         Some(Intrinsic::ArrayCopy) => return Some(invoke::copy_array),
         _ => {}
     }
-    let in_class = match method.holder.name {
+    let in_class = match method.holder.name() {
         "java/lang/Object" => lang::object,
         "java/lang/Class" => lang::class,
         "java/lang/System"
@@ -54,5 +54,5 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };
-    in_class(method.name)
+    in_class(method.name())
 }

@@ -47,7 +47,7 @@ c_functions! { #[inline(never)] {
     fn set_element(thread, array: Local, index: i32, value: Option<Local>) -> () {
         let index = checked_index(thread, &array, index)?;
         if let Some((value, wanted)) = value.as_ref().zip(array.class().element_class) && !value.is_a(wanted) {
-            let (bottom, inner) = (wanted.bottom(), "[]".repeat(wanted.name.matches('[').count()));
+            let (bottom, inner) = (wanted.bottom(), "[]".repeat(wanted.name().matches('[').count()));
             let message = format!("type mismatch: can not store {} to {bottom}[{index}]{inner}", value.class());
             return Err(thread.throw(Exception::ArrayStore, message));
         }

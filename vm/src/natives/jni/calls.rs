@@ -153,7 +153,7 @@ pub unsafe extern "C" fn nonvirtual_variadic() {
 
 /// HotSpot says more about a missing method if it knows the name, which is likely where the class has it.
 fn has_method_named(class: ClassRef, name: &str) -> bool {
-    class.ancestry().any(|class| class.methods.iter().any(|method| method.name == name))
+    class.ancestry().any(|class| class.methods().iter().any(|method| method.name() == name))
 }
 
 /// Without a name, it is a constructor.
@@ -213,7 +213,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn unregister_natives(_, class: ClassRef) -> i32 {
-        class.methods.iter().for_each(|method| method.native.function.store(0, Relaxed));
+        class.methods().iter().for_each(|method| method.native.function.store(0, Relaxed));
         Ok(jni_sys::JNI_OK)
     }
 }}

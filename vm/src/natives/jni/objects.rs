@@ -24,7 +24,7 @@ fn field_id(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, is_s
 /// That of the running native method, or the one for which a library is being loaded.
 fn calling_class(thread: &Thread) -> Result<Option<ClassRef>> {
     match activations(thread).next().map(|frame| frame.method.holder) {
-        Some(class) if class.name == "jdk/internal/loader/NativeLibraries" => {
+        Some(class) if class.name() == "jdk/internal/loader/NativeLibraries" => {
             let from = thread.call_static(class, "getFromClass", "()Ljava/lang/Class;", &[])?;
             Ok(Some(from.object().map_or(known().object, |mirror| mirror.mirrored_class())))
         }

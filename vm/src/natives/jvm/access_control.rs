@@ -25,7 +25,7 @@ impl Callers {
         let scopes = |frame: PhysicalFrame| (0..frame.scope_count()).rev().map(move |scope| (frame, scope));
         for (frame, scope) in physical_frames(thread).flat_map(scopes) {
             let method = frame.activation(scope).method;
-            if method.holder == known().access_controller && method.name == "executePrivileged" {
+            if method.holder == known().access_controller && method.name() == "executePrivileged" {
                 // The method holds both to its end, and has passed the context to a native method, which is all that
                 // `ensureMaterializedForStackWalk` is for. A class is never removed by escape analysis.
                 let [context, caller] =

@@ -13,7 +13,7 @@ pub fn new_array(thread: &Thread, component: ClassRef, lengths: &[i32]) -> Resul
     if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
         return Err(thread.throw(Exception::NegativeArraySize, negative));
     }
-    let dimensions = component.name.bytes().take_while(|&byte| byte == b'[').count() + lengths.len();
+    let dimensions = component.name().bytes().take_while(|&byte| byte == b'[').count() + lengths.len();
     if component.value_type().is_none() || lengths.is_empty() || dimensions > MOST_DIMENSIONS {
         return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
     }

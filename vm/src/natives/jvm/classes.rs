@@ -14,7 +14,7 @@ use crate::thread::{Result, Thread};
 /// The classes that an attribute lists and that can be loaded.
 fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
     let mut classes = Vec::new();
-    for index in thread.well_formed(class.file.list(attribute, Reader::u16))? {
+    for index in thread.well_formed(class.file().list(attribute, Reader::u16))? {
         match resolve_class(thread, class, index) {
             Ok(listed) => classes.extend(Some(listed).filter(|listed| !listed.is_array())),
             Err(thrown) => drop(thread.catch_unless_fatal(thrown)?),
@@ -25,7 +25,7 @@ fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<Class
 
 /// The `InnerClasses` of `outer` must list `inner`: as a member, or else as a local or anonymous class.
 fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<()> {
-    for entry in thread.well_formed(outer.file.inner_classes())? {
+    for entry in thread.well_formed(outer.file().inner_classes())? {
         let has_role =
             if is_member { entry.outer != 0 && outer.constant_names(entry.outer, &outer) } else { entry.outer == 0 };
         if has_role && outer.constant_names(entry.inner, &inner) && resolve_class(thread, outer, entry.inner)? == inner
@@ -61,7 +61,7 @@ jvm_functions! {
     }
 
     fn JVM_IsRecord(_, class: ClassRef) -> bool {
-        Ok(class.file.attribute("Record").is_some())
+        Ok(class.file().attribute("Record").is_some())
     }
 
     fn JVM_GetClassInterfaces(thread, class: ClassRef) -> Local {
@@ -90,39 +90,39 @@ jvm_functions! {
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {
-        generic_signature(thread, class, class.file.attributes)
+        generic_signature(thread, class, class.file().attributes)
     }
 
     fn JVM_GetClassAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file.attributes, "RuntimeVisibleAnnotations")
+        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleAnnotations")
     }
 
     fn JVM_GetClassTypeAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file.attributes, "RuntimeVisibleTypeAnnotations")
+        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetDeclaredClasses(thread, class: ClassRef) -> Local {
-        let entries = thread.well_formed(class.file.inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
+        let entries = thread.well_formed(class.file().inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
         thread.new_array_of(known().class, entries, |entry| Ok(thread.mirror(resolve_class(thread, class, entry.inner)?)))
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
         let Some(entry) = class.as_inner() else { return Ok(None) };
         let is_member = entry.outer != 0;
-        let enclosing = || Reader::new(class.file.attribute("EnclosingMethod")?).u16().ok();
+        let enclosing = || Reader::new(class.file().attribute("EnclosingMethod")?).u16().ok();
         let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
         let outer = resolve_class(thread, class, index)?;
         check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {
-        class.as_inner().and_then(|entry| class.file.pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
+        class.as_inner().and_then(|entry| class.file().pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
     }
 
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassRef) -> Option<Local> {
-        let Some(mut input) = class.file.attribute("EnclosingMethod").map(Reader::new) else { return Ok(None) };
+        let Some(mut input) = class.file().attribute("EnclosingMethod").map(Reader::new) else { return Ok(None) };
         let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
-        let (name, descriptor) = class.file.pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
+        let (name, descriptor) = class.file().pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
         let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
         thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
     }
@@ -145,7 +145,7 @@ jvm_functions! {
     }
 
     fn JVM_GetPermittedSubclasses(thread, class: ClassRef) -> Option<Local> {
-        class.file.attribute("PermittedSubclasses").map(|_| thread.new_class_array(listed(thread, class, "PermittedSubclasses")?)).transpose()
+        class.file().attribute("PermittedSubclasses").map(|_| thread.new_class_array(listed(thread, class, "PermittedSubclasses")?)).transpose()
     }
 
     fn JVM_DesiredAssertionStatus(_, _: usize, class: ClassRef) -> bool {

@@ -2,7 +2,7 @@
 
 use lanner_classfile::{Constant, MemberRef, Type};
 
-use crate::model::{ClassRef, Exception, lookup_field};
+use crate::model::{Class, ClassRef, Exception, lookup_field};
 use crate::object::{Local, Value};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, reflection, resolve_class, resolve_constant};
 use crate::thread::{Result, Thread, Thrown};
@@ -12,17 +12,17 @@ fn wrong_type(thread: &Thread) -> Thrown {
 }
 
 /// An index that this accepts fits 16 bits.
-fn entry(thread: &Thread, class: ClassRef, index: i32) -> Result<&'static Constant<'static>> {
-    let entry = class.get().file.pool.entries().get(index as usize);
+fn entry<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<&'c Constant<'c>> {
+    let entry = class.file().pool.entries().get(index as usize);
     entry.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds"))
 }
 
-pub(super) fn text_at(thread: &Thread, class: ClassRef, index: i32) -> Result<&'static str> {
+pub(super) fn text_at<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<&'c str> {
     if let Constant::Utf8(text) = entry(thread, class, index)? { Ok(text) } else { Err(wrong_type(thread)) }
 }
 
 fn constant(thread: &Thread, class: ClassRef, index: i32, wanted: Type) -> Result<Value> {
-    match (entry(thread, class, index)?, wanted) {
+    match (entry(thread, &class, index)?, wanted) {
         (Constant::Int(_), Type::Int)
         | (Constant::Long(_), Type::Long)
         | (Constant::Float(_), Type::Float)
@@ -39,8 +39,8 @@ enum Loading {
 }
 
 fn class_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<ClassRef>> {
-    entry(thread, class, index)?;
-    let name = class.file.pool.class_name(index as u16).map_err(|_| wrong_type(thread))?;
+    entry(thread, &class, index)?;
+    let name = class.file().pool.class_name(index as u16).map_err(|_| wrong_type(thread))?;
     if loading == Loading::Never
         && class.resolved_class(index as u16).or_else(|| class.loader.find_loaded(name)).is_none()
     {
@@ -49,9 +49,9 @@ fn class_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> R
     resolve_class(thread, class, index as u16).map(Some)
 }
 
-fn member_at(thread: &Thread, class: ClassRef, index: i32) -> Result<MemberRef<'static>> {
+fn member_at<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<MemberRef<'c>> {
     entry(thread, class, index)?;
-    let pool = &class.get().file.pool;
+    let pool = &class.file().pool;
     pool.field(index as u16).or_else(|_| pool.method(index as u16)).map_err(|_| wrong_type(thread))
 }
 
@@ -60,18 +60,18 @@ fn not_found(thread: &Thread, sort: &str) -> Thrown {
 }
 
 fn method_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<Local>> {
-    let (Constant::Method { .. } | Constant::InterfaceMethod { .. }) = entry(thread, class, index)? else {
+    let (Constant::Method { .. } | Constant::InterfaceMethod { .. }) = entry(thread, &class, index)? else {
         return Err(wrong_type(thread));
     };
-    let member = member_at(thread, class, index)?;
+    let member = member_at(thread, &class, index)?;
     let Some(named) = class_at(thread, class, member.class_index.into(), loading)? else { return Ok(None) };
     let method = named.declared_method(member.name, member.descriptor).ok_or_else(|| not_found(thread, "method"))?;
     reflection::new_executable(thread, method).map(Some)
 }
 
 fn field_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> Result<Option<Local>> {
-    let Constant::Field { .. } = entry(thread, class, index)? else { return Err(wrong_type(thread)) };
-    let member = member_at(thread, class, index)?;
+    let Constant::Field { .. } = entry(thread, &class, index)? else { return Err(wrong_type(thread)) };
+    let member = member_at(thread, &class, index)?;
     let Some(named) = class_at(thread, class, member.class_index.into(), loading)? else { return Ok(None) };
     let field = lookup_field(named, member.name, member.descriptor).ok_or_else(|| not_found(thread, "field"))?;
     reflection::new_field(thread, field).map(Some)
@@ -85,11 +85,11 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetSize(_, _: usize, class: ClassRef) -> i32 {
-        Ok(class.file.pool.entries().len() as i32)
+        Ok(class.file().pool.entries().len() as i32)
     }
 
     fn JVM_ConstantPoolGetTagAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
-        Ok(entry(thread, class, index)?.tag().into())
+        Ok(entry(thread, &class, index)?.tag().into())
     }
 
     fn JVM_ConstantPoolGetClassAt(thread, _: usize, class: ClassRef, index: i32) -> Option<ClassRef> {
@@ -117,16 +117,16 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetMemberRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        let member = member_at(thread, class, index)?;
+        let member = member_at(thread, &class, index)?;
         thread.new_string_array([member.class, member.name, member.descriptor])
     }
 
     fn JVM_ConstantPoolGetClassRefIndexAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
-        Ok(member_at(thread, class, index)?.class_index.into())
+        Ok(member_at(thread, &class, index)?.class_index.into())
     }
 
     fn JVM_ConstantPoolGetNameAndTypeRefIndexAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
-        match *entry(thread, class, index)? {
+        match *entry(thread, &class, index)? {
             Constant::Field { name_and_type, .. }
             | Constant::Method { name_and_type, .. }
             | Constant::InterfaceMethod { name_and_type, .. }
@@ -136,12 +136,12 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        let &Constant::NameAndType { name, descriptor } = entry(thread, class, index)? else { return Err(wrong_type(thread)) };
-        thread.new_string_array([text_at(thread, class, name.into())?, text_at(thread, class, descriptor.into())?])
+        let &Constant::NameAndType { name, descriptor } = entry(thread, &class, index)? else { return Err(wrong_type(thread)) };
+        thread.new_string_array([text_at(thread, &class, name.into())?, text_at(thread, &class, descriptor.into())?])
     }
 
     fn JVM_ConstantPoolGetUTF8At(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        thread.new_string(text_at(thread, class, index)?)
+        thread.new_string(text_at(thread, &class, index)?)
     }
 
     fn JVM_ConstantPoolGetIntAt(thread, _: usize, class: ClassRef, index: i32) -> Value {

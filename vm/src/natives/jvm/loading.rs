@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lanner_classfile::Type;
 
 use crate::base::{Arena, Pin};
-use crate::model::{Audience, ClassRef, Details, Exception, Loader, known, primitive};
+use crate::model::{Audience, ClassRef, Details, Exception, Loader, Module, ModuleRef, known, primitive};
 use crate::natives::jni::pointers::define_from_c;
 use crate::object::Local;
 use crate::runtime::{
@@ -28,11 +28,15 @@ fn export(thread: &Thread, from: &Local, package: &Local, audience: Audience) ->
     Ok(())
 }
 
-/// The package of each class that the boot loader has found in the JDK, and the location of its module. Generated
+/// Each class that the boot loader has found in the JDK, with its module. Generated
 /// classes, such as proxies, are in packages that have no location.
-fn system_packages() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let locate = |class: ClassRef| Some((class.package(), class.module().get().details.get()?.location.as_deref()?));
-    Loader::boot().classes().into_iter().filter_map(locate)
+fn system_classes() -> impl Iterator<Item = (ClassRef, ModuleRef)> {
+    let with_modules = Loader::boot().classes().into_iter().map(|class| (class, class.module()));
+    with_modules.filter(|(_, module)| location_of(module).is_some())
+}
+
+fn location_of(module: &Module) -> Option<&str> {
+    module.details.get()?.location.as_deref()
 }
 
 jvm_functions! {
@@ -115,10 +119,11 @@ jvm_functions! {
 
     fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
         let name = name.text();
-        system_packages().find(|(package, _)| *package == name).map(|(_, location)| thread.new_string(location)).transpose()
+        let module = system_classes().find(|(class, _)| class.package() == name).map(|(_, module)| module);
+        module.as_deref().and_then(location_of).map(|location| thread.new_string(location)).transpose()
     }
 
     fn JVM_GetSystemPackages(thread) -> Local {
-        thread.new_string_array(system_packages().map(|(package, _)| package).collect::<BTreeSet<_>>())
+        thread.new_string_array(system_classes().map(|(class, _)| class.package().to_owned()).collect::<BTreeSet<_>>())
     }
 }

@@ -18,18 +18,13 @@ fn executables(
     is_wanted: impl Fn(&Method) -> bool,
 ) -> Result<Local> {
     class.link(thread)?;
-    thread.new_array_of(element, class.methods.iter().filter(|method| is_wanted(method)), |method| {
+    thread.new_array_of(element, class.methods().iter().filter(|method| is_wanted(method)), |method| {
         reflection::new_executable(thread, Meta::of(method))
     })
 }
 
-fn record_component(
-    thread: &Thread,
-    record: ClassRef,
-    component_class: ClassRef,
-    member: &Member<'static>,
-) -> Result<Local> {
-    let pool = &record.file.pool;
+fn record_component(thread: &Thread, record: ClassRef, component_class: ClassRef, member: &Member) -> Result<Local> {
+    let pool = &record.file().pool;
     let (name, descriptor) =
         (thread.well_formed(pool.utf8(member.name))?, thread.well_formed(pool.utf8(member.descriptor))?);
     let accessor = record.declared_method(name, &format!("(){descriptor}"));
@@ -51,12 +46,12 @@ fn record_component(
 jvm_functions! {
     fn JVM_GetClassDeclaredFields(thread, class: ClassRef, only_public: bool) -> Local {
         class.link(thread)?;
-        let fields = class.fields.iter().filter(|field| !field.is_injected && (!only_public || field.access.is_public()));
+        let fields = class.fields().iter().filter(|field| !field.is_injected && (!only_public || field.access.is_public()));
         thread.new_array_of(known().reflect_field, fields, |field| reflection::new_field(thread, Meta::of(field)))
     }
 
     fn JVM_GetClassDeclaredMethods(thread, class: ClassRef, only_public: bool) -> Local {
-        executables(thread, class, known().reflect_method, |method| !method.name.starts_with('<') && (!only_public || method.access.is_public()))
+        executables(thread, class, known().reflect_method, |method| !method.name().starts_with('<') && (!only_public || method.access.is_public()))
     }
 
     fn JVM_GetClassDeclaredConstructors(thread, class: ClassRef, only_public: bool) -> Local {
@@ -65,29 +60,29 @@ jvm_functions! {
 
     fn JVM_GetRecordComponents(thread, class: ClassRef) -> Local {
         let component_class = thread.boot_class("java/lang/reflect/RecordComponent")?;
-        let members = thread.well_formed(class.file.record_components())?;
+        let members = thread.well_formed(class.file().record_components())?;
         thread.new_array_of(component_class, &members, |member| record_component(thread, class, component_class, member))
     }
 
     fn JVM_GetFieldTypeAnnotations(thread, field: Local) -> Option<Local> {
         let field = thread.non_null(reflection::field_of(&field))?;
-        attribute_bytes(thread, field.holder, field.attributes, "RuntimeVisibleTypeAnnotations")
+        attribute_bytes(thread, field.holder, field.attributes(), "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetMethodTypeAnnotations(thread, method: Local) -> Option<Local> {
         let method = thread.non_null(reflection::method_of(&method))?;
-        attribute_bytes(thread, method.holder, method.attributes, "RuntimeVisibleTypeAnnotations")
+        attribute_bytes(thread, method.holder, method.attributes(), "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetMethodParameters(thread, executable: Local) -> Option<Local> {
         let method = thread.non_null(reflection::method_of(&executable))?;
-        let pool = &method.holder.file.pool;
-        let Some(mut input) = method.attributes.find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
+        let pool = &method.holder.file().pool;
+        let Some(mut input) = method.attributes().find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
         let class = thread.boot_class("java/lang/reflect/Parameter")?;
         let parameters = thread.new_array_of(class, 0..thread.well_formed(input.u8())?, |index| {
             let name = match thread.well_formed(input.u16())? {
                 0 => None,
-                index => Some(thread.new_string(constant_pool::text_at(thread, method.holder, index.into())?)?),
+                index => Some(thread.new_string(constant_pool::text_at(thread, &method.holder, index.into())?)?),
             };
             let arguments = args![name, i32::from(thread.well_formed(input.u16())?), &executable, i32::from(index)];
             thread.construct(class, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", arguments)

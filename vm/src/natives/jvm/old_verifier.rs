@@ -10,7 +10,7 @@ use once_cell::sync::OnceCell;
 
 use super::libraries::load_failure;
 use crate::base::jdk;
-use crate::model::{ClassRef, Exception};
+use crate::model::{Class, ClassRef, Exception};
 use crate::runtime::{Throw, find_for_verifier};
 use crate::thread::{Arguments, Result, Thread};
 
@@ -38,7 +38,7 @@ pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
     arguments.push(Kind::Ref, mirror.root_address() as u64);
     arguments.push(Kind::Long, message.as_mut_ptr() as u64);
     arguments.push(Kind::Int, message.len() as u64);
-    arguments.push(Kind::Int, class.file.major_version.into());
+    arguments.push(Kind::Int, class.file().major_version.into());
     let mark = thread.jni.mark();
     // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
     let verdict = unsafe { arguments.call_native(thread, function, Some(Kind::Int)) } as u8;
@@ -73,38 +73,38 @@ unsafe fn copy_out<T: Copy>(target: usize, items: &[T]) {
     }
 }
 
-fn pool(class: ClassRef) -> &'static Pool<'static> {
-    &class.get().file.pool
+fn pool(class: &Class) -> &Pool<'_> {
+    &class.file().pool
 }
 
-fn text_at(class: ClassRef, index: u16) -> &'static str {
+fn text_at(class: &Class, index: u16) -> &str {
     pool(class).utf8(index).unwrap_or_default()
 }
 
 /// Its texts are empty if the entry is no field or method.
-fn member_at(class: ClassRef, index: i32) -> MemberRef<'static> {
+fn member_at(class: &Class, index: i32) -> MemberRef<'_> {
     let blank = MemberRef { class_index: 0, class: "", name: "", descriptor: "", is_interface: false };
     pool(class).field(index as u16).or_else(|_| pool(class).method(index as u16)).unwrap_or(blank)
 }
 
 /// The flags of the member that `holder` itself declares, or -1.
-fn modifiers(wanted: MemberRef, holder: ClassRef, members: &[Member]) -> i32 {
+fn modifiers(wanted: MemberRef, holder: &Class, members: &[Member]) -> i32 {
     let is_wanted =
         |it: &&Member| text_at(holder, it.name) == wanted.name && text_at(holder, it.descriptor) == wanted.descriptor;
     members.iter().find(is_wanted).map_or(-1, |member| member.access.0.into())
 }
 
-fn method(class: ClassRef, index: i32) -> &'static Member<'static> {
-    &class.get().file.methods[index as usize]
+fn method(class: &Class, index: i32) -> &Member<'_> {
+    &class.file().methods[index as usize]
 }
 
 /// Empty for a method without code.
-fn code(class: ClassRef, index: i32) -> Code<'static> {
+fn code(class: &Class, index: i32) -> Code<'_> {
     let content = method(class, index).attributes.find(pool(class), "Code");
     content.and_then(|content| Code::parse(content, pool(class)).ok()).unwrap_or_default()
 }
 
-fn declared_exceptions(class: ClassRef, index: i32) -> Vec<u16> {
+fn declared_exceptions(class: &Class, index: i32) -> Vec<u16> {
     let content = method(class, index).attributes.find(pool(class), "Exceptions");
     content.and_then(|content| Reader::new(content).list(Reader::u16).ok()).unwrap_or_default()
 }
@@ -119,77 +119,77 @@ jvm_functions! {
     }
 
     fn JVM_GetClassNameUTF(_, class: ClassRef) -> usize {
-        Ok(c_string(pool(class).class_name(class.file.this_class).unwrap_or(class.name)))
+        Ok(c_string(pool(&class).class_name(class.file().this_class).unwrap_or(class.name())))
     }
 
     fn JVM_GetClassCPEntriesCount(_, class: ClassRef) -> i32 {
-        Ok(pool(class).entries().len() as i32)
+        Ok(pool(&class).entries().len() as i32)
     }
 
     fn JVM_GetClassCPTypes(_, class: ClassRef, tags: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(tags, &pool(class).entries().iter().map(Constant::tag).collect::<Vec<_>>()) };
+        unsafe { copy_out(tags, &pool(&class).entries().iter().map(Constant::tag).collect::<Vec<_>>()) };
         Ok(())
     }
 
     fn JVM_GetCPClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(pool(class).class_name(index as u16).unwrap_or_default()))
+        Ok(c_string(pool(&class).class_name(index as u16).unwrap_or_default()))
     }
 
     fn JVM_GetCPFieldClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(class, index).class))
+        Ok(c_string(member_at(&class, index).class))
     }
 
     fn JVM_GetCPFieldSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(class, index).descriptor))
+        Ok(c_string(member_at(&class, index).descriptor))
     }
 
     fn JVM_GetCPFieldModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(class, index), holder, &holder.file.fields))
+        Ok(modifiers(member_at(&class, index), &holder, &holder.file().fields))
     }
 
     fn JVM_GetCPMethodClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(class, index).class))
+        Ok(c_string(member_at(&class, index).class))
     }
 
     fn JVM_GetCPMethodNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(class, index).name))
+        Ok(c_string(member_at(&class, index).name))
     }
 
     fn JVM_GetCPMethodSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(class, index).descriptor))
+        Ok(c_string(member_at(&class, index).descriptor))
     }
 
     fn JVM_GetCPMethodModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(class, index), holder, &holder.file.methods))
+        Ok(modifiers(member_at(&class, index), &holder, &holder.file().methods))
     }
 
     fn JVM_GetClassFieldsCount(_, class: ClassRef) -> i32 {
-        Ok(class.file.fields.len() as i32)
+        Ok(class.file().fields.len() as i32)
     }
 
     fn JVM_GetFieldIxModifiers(_, class: ClassRef, index: i32) -> i32 {
-        Ok(class.file.fields[index as usize].access.0.into())
+        Ok(class.file().fields[index as usize].access.0.into())
     }
 
     fn JVM_GetClassMethodsCount(_, class: ClassRef) -> i32 {
-        Ok(class.file.methods.len() as i32)
+        Ok(class.file().methods.len() as i32)
     }
 
     fn JVM_GetMethodIxModifiers(_, class: ClassRef, index: i32) -> i32 {
-        Ok(method(class, index).access.0.into())
+        Ok(method(&class, index).access.0.into())
     }
 
     fn JVM_GetMethodIxNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(text_at(class, method(class, index).name)))
+        Ok(c_string(text_at(&class, method(&class, index).name)))
     }
 
     fn JVM_GetMethodIxSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(text_at(class, method(class, index).descriptor)))
+        Ok(c_string(text_at(&class, method(&class, index).descriptor)))
     }
 
     fn JVM_IsConstructorIx(_, class: ClassRef, index: i32) -> bool {
-        Ok(text_at(class, method(class, index).name) == "<init>")
+        Ok(text_at(&class, method(&class, index).name) == "<init>")
     }
 
     /// Every method that the library is told of comes from the file.
@@ -198,47 +198,47 @@ jvm_functions! {
     }
 
     fn JVM_GetMethodIxArgsSize(_, class: ClassRef, index: i32) -> i32 {
-        let method = method(class, index);
-        let parameters = Signature::parse(text_at(class, method.descriptor)).map_or(0, Signature::parameter_slots);
+        let method = method(&class, index);
+        let parameters = Signature::parse(text_at(&class, method.descriptor)).map_or(0, Signature::parameter_slots);
         Ok(parameters as i32 + i32::from(!method.access.is_static()))
     }
 
     fn JVM_GetMethodIxLocalsCount(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(class, index).max_locals.into())
+        Ok(code(&class, index).max_locals.into())
     }
 
     fn JVM_GetMethodIxMaxStack(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(class, index).max_stack.into())
+        Ok(code(&class, index).max_stack.into())
     }
 
     fn JVM_GetMethodIxByteCodeLength(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(class, index).bytecode.len() as i32)
+        Ok(code(&class, index).bytecode.len() as i32)
     }
 
     fn JVM_GetMethodIxByteCode(_, class: ClassRef, index: i32, bytes: usize) -> () {
         // SAFETY: the library has asked for the length.
-        unsafe { copy_out(bytes, code(class, index).bytecode) };
+        unsafe { copy_out(bytes, code(&class, index).bytecode) };
         Ok(())
     }
 
     fn JVM_GetMethodIxExceptionTableLength(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(class, index).exception_table.len() as i32)
+        Ok(code(&class, index).exception_table.len() as i32)
     }
 
     fn JVM_GetMethodIxExceptionTableEntry(_, class: ClassRef, index: i32, row: i32, target: usize) -> () {
-        let entry = code(class, index).exception_table[row as usize];
+        let entry = code(&class, index).exception_table[row as usize];
         // SAFETY: the library's structure is these four ints.
         unsafe { copy_out(target, &[entry.start, entry.end, entry.handler, entry.catch_type].map(i32::from)) };
         Ok(())
     }
 
     fn JVM_GetMethodIxExceptionsCount(_, class: ClassRef, index: i32) -> i32 {
-        Ok(declared_exceptions(class, index).len() as i32)
+        Ok(declared_exceptions(&class, index).len() as i32)
     }
 
     fn JVM_GetMethodIxExceptionIndexes(_, class: ClassRef, index: i32, indices: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(indices, &declared_exceptions(class, index)) };
+        unsafe { copy_out(indices, &declared_exceptions(&class, index)) };
         Ok(())
     }
 }

@@ -98,7 +98,7 @@ jvm_functions! {
             return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
         }
         let walker = thread.boot_class("java/lang/StackStreamFactory$AbstractStackWalker")?;
-        let is_walking = |frame: &Activation| frame.method.holder.is_subtype_of(walker) || frame.method.holder.name == "java/lang/StackWalker";
+        let is_walking = |frame: &Activation| frame.method.holder.is_subtype_of(walker) || frame.method.holder.name() == "java/lang/StackWalker";
         let mut walk: Walk = activations(thread).skip_while(is_walking).skip(skipped as usize).collect::<Vec<_>>().into_iter();
         let end = fill_batch(thread, &mut walk, mode, count, start, &buffer)?;
         let anchor = WALKS.with_borrow(Vec::len) + 1;

@@ -111,7 +111,7 @@ fn help(thread: &Thread, subject: Option<&str>) -> Result<String> {
 /// The recorder's own exception is a message for the user.
 fn describe(thread: &Thread, exception: &Local) -> String {
     let method =
-        if exception.class().name == "jdk/jfr/internal/dcmd/DCmdException" { "getMessage" } else { "toString" };
+        if exception.class().name() == "jdk/jfr/internal/dcmd/DCmdException" { "getMessage" } else { "toString" };
     let text = thread.call_virtual(known().throwable, method, "()Ljava/lang/String;", args![exception]);
     let text = text.map_err(|thrown| thread.catch(thrown)).ok().and_then(|text| text.object());
     text.map_or_else(|| exception.class().to_string(), |text| text.text())

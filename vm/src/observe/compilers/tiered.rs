@@ -21,7 +21,7 @@ pub(super) fn read(event: &Event) {
         Event::Retired { task, .. } => ("make-not-entrant", task.body, task.level, task.osr_entry),
         _ => return,
     };
-    let (broker, method, (state, history)) = (broker(), body.method, levels::policy_view(body));
+    let (broker, method, (state, history)) = (broker(), body.method, levels::policy_view(&body));
     let tiers = [Tier::Quick, Tier::Optimizing];
     let (queues, k) =
         (tiers.map(|it| broker.queue_length(it)), tiers.map(|it| broker.policy.feedback(it, broker.load())));
@@ -29,7 +29,7 @@ pub(super) fn read(event: &Event) {
     let mut line = format!("{time}[{kind} level={} ", level as u8);
     let bci = loop_head.map_or(-1, |pc| i32::from(body.code.bci(pc)));
     let rate = history.rate().and_then(stable::varying).map_or("n/a".into(), |rate| format!("{rate:.6}"));
-    _ = write!(line, "[{}.{}{}] @{bci} ", method.holder, method.name, method.descriptor);
+    _ = write!(line, "[{}.{}{}] @{bci} ", method.holder, method.name(), method.descriptor());
     _ = write!(line, "queues={},{} rate={rate} k={:.2},{:.2}", queues[0], queues[1], k[0], k[1]);
     if !matches!(event, Event::Queued { .. }) {
         let (total, profile, restart) = (state.total, body.profile_counts().unwrap_or_default(), history.restart);

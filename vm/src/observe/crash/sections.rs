@@ -57,7 +57,11 @@ fn place(fault: &Fault, write: Writer) {
     let pc = fault.register(libc::REG_RIP);
     if let Some(code) = fault.compiled_method() {
         let (method, offset) = (code.task.body.method, pc - code.space.start());
-        return write(&format!("# In {method}{} ({}) at offset {offset:#x}\n", method.descriptor, describe_code(code)));
+        return write(&format!(
+            "# In {method}{} ({}) at offset {offset:#x}\n",
+            method.descriptor(),
+            describe_code(code)
+        ));
     }
     if let Some((file, start)) = file_at(pc) {
         write(&format!("# In native code: {file}+{:#x}\n", pc - start));

@@ -59,7 +59,7 @@ impl<T: Into<Datum>> From<Option<T>> for Datum {
 
 pub fn describe_method(method: MethodRef) -> Fields {
     fields![
-        type: method.holder, name: method.name.to_owned(), descriptor: method.descriptor.to_owned(),
+        type: method.holder, name: method.name().to_owned(), descriptor: method.descriptor().to_owned(),
         modifiers: method.access.0, hidden: method.hints.hidden,
     ]
 }
@@ -76,7 +76,7 @@ pub fn describe_class(class: ClassRef) -> Fields {
     ];
     let package = fields![name: class.package().to_owned(), module: module, exported: is_exported];
     fields![
-        classLoader: describe_loader(class.loader), name: class.name.to_owned(),
+        classLoader: describe_loader(class.loader), name: class.name().to_owned(),
         package: (!class.package().is_empty()).then_some(package), modifiers: class.access.0, hidden: class.is_hidden,
     ]
 }

@@ -130,8 +130,10 @@ impl Pools {
     fn key(&mut self, type_name: &str, value: &Datum) -> u64 {
         let identity = match value {
             Datum::Null => return 0,
-            Datum::Method(it) => Some((it.address(), FxBuildHasher.hash_one((it.holder.name, it.name, it.descriptor)))),
-            Datum::Class(it) => Some((it.address(), FxBuildHasher.hash_one(it.name))),
+            Datum::Method(it) => {
+                Some((it.address(), FxBuildHasher.hash_one((it.holder.name(), it.name(), it.descriptor()))))
+            }
+            Datum::Class(it) => Some((it.address(), FxBuildHasher.hash_one(it.name()))),
             _ => None,
         };
         if let Some(&key) = identity.and_then(|identity| self.by_identity.get(&identity)) {

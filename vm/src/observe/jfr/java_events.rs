@@ -16,7 +16,7 @@ use super::recorder::{is_recording, recorder};
 use super::schema::{Field, Type};
 use super::{datum, is_excluded, ticks};
 use crate::base::Global;
-use crate::model::{ClassRef, FieldRef, Method, MethodRef, event_clock_fields, known};
+use crate::model::{ClassRef, FieldRef, MethodRef, event_clock_fields, known};
 use crate::object::{Local, args};
 use crate::runtime::{CallJava, Throw};
 use crate::thread::{Result, Thread};
@@ -108,8 +108,9 @@ pub fn classes(thread: &Thread) -> Vec<Local> {
 
 /// The start time and the duration.
 fn clock_fields(event: &Local) -> (FieldRef, FieldRef) {
-    let holder = event.class().ancestry().find(|class| !event_clock_fields(class.name, class.superclass).is_empty());
-    let [start, duration] = holder.and_then(|class| class.fields.last_chunk()).expect("the receiver is an event");
+    let holder = event.class().ancestry().find(|class| !event_clock_fields(class.name(), class.superclass).is_empty());
+    let [start, duration] =
+        holder.as_ref().and_then(|class| class.fields().last_chunk()).expect("the receiver is an event");
     (FieldRef::of(start), FieldRef::of(duration))
 }
 
@@ -226,15 +227,15 @@ fn layout<'e>(thread: &Thread, entry: &'e Entry, handler: &Local) -> Result<&'e 
         sources.extend(source.map(|source| (name, source)));
     }
     // The class library numbers a handler's settings in this order.
-    let tests = class.ancestry().flat_map(|holder| holder.methods).filter(|method| {
+    let tests = class.ancestry().flat_map(|holder| holder.declared_methods()).filter(|method| {
         (method.holder == class || !method.access.is_private())
             && !method.access.is_static()
-            && method.attributes.annotations(&method.holder.file.pool).any(|it| it == "Ljdk/jfr/SettingDefinition;")
+            && method.attributes().annotations(&method.holder.file().pool).any(|it| it == "Ljdk/jfr/SettingDefinition;")
     });
     let mut controls = (0..).map_while(|index| handler.class().declared_field(&format!("setting{index}"))).peekable();
-    let with_control = |test: &Method| {
-        let fits = |control: Local| test.descriptor == format!("({})Z", control.class().descriptor());
-        Some((MethodRef::of(test), controls.next_if(|&field| handler.get_ref(field).is_some_and(fits))?))
+    let with_control = |test: MethodRef| {
+        let fits = |control: Local| test.descriptor() == format!("({})Z", control.class().descriptor());
+        Some((test, controls.next_if(|&field| handler.get_ref(field).is_some_and(fits))?))
     };
     let settings = tests.filter_map(with_control).collect();
     Ok(entry.layout.get_or_init(|| Layout { ty: Type { id: entry.id, fields }, sources, settings }))

@@ -104,7 +104,7 @@ pub fn inlining(notes: &Notes) -> String {
         let total = call.caller.body().and_then(|body| Some(body.profile()?.receivers(&body.code, call.pc).total()));
         let counts = format!(" ({count}/{} counts)", total.unwrap_or(count));
         let counts = if stable::shows_class(&call.caller.holder) { &counts } else { "" };
-        _ = writeln!(text, "{indent} \\-> TypeProfile{counts} = {}", plain(class.name));
+        _ = writeln!(text, "{indent} \\-> TypeProfile{counts} = {}", plain(class.name()));
     }
     text
 }
@@ -130,7 +130,7 @@ pub fn deoptimized_frames(event: &Event) -> String {
     let Event::Trapped { trap, scopes, .. } = *event else { return String::new() };
     let line = |what: &str, method: MethodRef, pc| {
         let source = names::source_line(method, pc).unwrap_or_else(|| "Unknown Source".into());
-        format!("\t{what} at {}({source})\n", plain(format_args!("{}.{}", method.holder, method.name)))
+        format!("\t{what} at {}({source})\n", plain(format_args!("{}.{}", method.holder, method.name())))
     };
     let frames = scopes.iter().rev().map(|scope| line("frame", scope.method, scope.pc));
     std::iter::once(line("guard", trap.method, trap.pc)).chain(frames).collect()

@@ -155,7 +155,7 @@ fn cause(task: &Task) -> log::Cause {
 }
 
 fn method(method: MethodRef) -> log::Method {
-    log::Method { class: method.holder.to_string(), name: method.name.into(), descriptor: method.descriptor.into() }
+    log::Method { class: method.holder.to_string(), name: method.name().into(), descriptor: method.descriptor().into() }
 }
 
 fn place(within: MethodRef, pc: Pc) -> log::Place {

@@ -49,6 +49,7 @@ fn is_given(command: Command) -> bool {
 
 /// A `CompileCommand` for the method overrides the flag.
 fn is_asked(flag: bool, command: Command, method: MethodRef) -> bool {
-    let value = flags().tiering.compile_commands.value(command, method.holder.name, method.name, method.descriptor);
+    let value =
+        flags().tiering.compile_commands.value(command, method.holder.name(), method.name(), method.descriptor());
     value.map_or_else(|| flag && stable::shows(method), |value| value != 0.0)
 }

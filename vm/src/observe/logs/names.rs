@@ -32,7 +32,7 @@ pub fn callee(call: &Inlining) -> String {
 
 /// `B.java:7`, if the class file says.
 pub fn source_line(method: MethodRef, pc: Pc) -> Option<String> {
-    let file = method.holder.file;
+    let file = method.holder.file();
     let name = file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok()?;
     Some(plain(format_args!("{name}:{}", method.line_at(method.bci(pc))?)))
 }

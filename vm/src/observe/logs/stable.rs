@@ -20,7 +20,7 @@ pub fn shown_uptime() -> Option<Duration> {
 }
 
 pub fn matches(pattern: &Option<MethodPattern>, method: MethodRef) -> bool {
-    pattern.as_ref().is_some_and(|it| it.matches(method.holder.name, method.name, method.descriptor))
+    pattern.as_ref().is_some_and(|it| it.matches(method.holder.name(), method.name(), method.descriptor()))
 }
 
 /// For the logs that have no pattern of their own.
@@ -33,7 +33,7 @@ pub fn shows(method: MethodRef) -> bool {
 
 /// How often the JDK's own methods run depends on the machine: on the length of its paths, for one.
 pub fn shows_class(class: &Class) -> bool {
-    let module = || class.module.get().and_then(|module| module.get().name.as_deref());
+    let module = || class.module.get().and_then(|module| module.name.as_deref());
     !is_output_stable()
         || !(class.is_boot() || module().is_some_and(|it| it.starts_with("java.") || it.starts_with("jdk.")))
 }

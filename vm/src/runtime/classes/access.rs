@@ -71,7 +71,7 @@ pub(super) fn check_field(thread: &Thread, from: ClassRef, named: ClassRef, fiel
 }
 
 pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, method: MethodRef) -> Result<()> {
-    let is_array_clone = named.is_array() && method.name == "clone";
+    let is_array_clone = named.is_array() && method.name() == "clone";
     if is_array_clone || can_use_member(thread, from, named, method.holder, method.access)? {
         return Ok(());
     }
@@ -82,7 +82,7 @@ fn refuse_member(thread: &Thread, from: ClassRef, holder: ClassRef, access: Acce
     let words = [(Access::ABSTRACT, "abstract "), (Access::PROTECTED, "protected "), (Access::PRIVATE, "private ")];
     let modifiers: String = words.iter().filter(|(flag, _)| access.0 & flag != 0).map(|(_, word)| *word).collect();
     let mut message = format!("class {from} tried to access {modifiers}{member} {}", origins(thread, &from, &holder));
-    let nest_faults: Vec<&str> = [from, holder].iter().filter_map(|it| Some(&**it.get().nest_fault.get()?)).collect();
+    let nest_faults: Vec<&str> = [&from, &holder].into_iter().filter_map(|it| Some(&**it.nest_fault.get()?)).collect();
     if access.is_private() && !nest_faults.is_empty() {
         message += &format!(", ({})", nest_faults.join(", "));
     }
@@ -94,7 +94,7 @@ pub(crate) fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
     if let Some(&host) = class.nest_host.get() {
         return Ok(host);
     }
-    let attribute = class.file.attribute("NestHost").filter(|_| !class.is_hidden);
+    let attribute = class.file().attribute("NestHost").filter(|_| !class.is_hidden);
     let Some(index) = attribute.and_then(|content| Reader::new(content).u16().ok()) else {
         return Ok(*class.nest_host.get_or_init(|| class));
     };
@@ -102,7 +102,7 @@ pub(crate) fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
         Ok(host) => check_membership(thread, class, host).map(|()| host),
         Err(thrown) => {
             let cause = exceptions::describe(&thread.catch_unless_fatal(thrown)?);
-            let host = class.file.pool.class_name(index).unwrap_or_default();
+            let host = class.file().pool.class_name(index).unwrap_or_default();
             Err(format!("Nest host resolution of {class} with host {host} failed: {cause}"))
         }
     };
@@ -118,7 +118,7 @@ fn check_membership(thread: &Thread, class: ClassRef, host: ClassRef) -> std::re
         "types are in different packages"
     } else if host.is_array() {
         "host is not an instance class"
-    } else if !host.lists("NestMembers", class.name) {
+    } else if !host.lists("NestMembers", class.name()) {
         "current type is not listed as a nest member"
     } else {
         return Ok(());

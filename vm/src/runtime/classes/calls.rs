@@ -84,7 +84,7 @@ impl Call<'_> {
             if resolved.holder == named {
                 return Ok(resolved);
             }
-            let constructor = spell_method(resolved.name, resolved.signature());
+            let constructor = spell_method(resolved.name(), resolved.signature());
             return Err(
                 thread.throw(Exception::NoSuchMethod, format_args!("{named}: method '{constructor}' not found"))
             );
@@ -117,10 +117,10 @@ impl Call<'_> {
 fn instance_method(thread: &Thread, start: ClassRef, resolved: MethodRef) -> Result<MethodRef> {
     // An interface does not inherit the protected methods of `Object`.
     let classes = start.ancestry().take(if start.is_interface() { 1 } else { usize::MAX });
-    let mut declared = classes.filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
+    let mut declared = classes.filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
     if let Some(method) = declared.find(|method| !method.access.is_static()) {
         return Ok(method);
     }
-    let default = select_default(start.name, &start.all_interfaces().collect::<Vec<_>>(), resolved);
+    let default = select_default(start.name(), &start.all_interfaces().collect::<Vec<_>>(), resolved);
     Ok(default.map_err(|(exception, message)| thread.throw(exception, message))?.unwrap_or(resolved))
 }

@@ -26,10 +26,10 @@ pub(super) fn admit<T>(
     record: impl FnOnce() -> T,
 ) -> std::result::Result<T, ClassRef> {
     let mut table = GROUPS.lock();
-    let groups = table.as_mut().and_then(|table| table.get_mut(class.name));
+    let groups = table.as_mut().and_then(|table| table.get_mut(class.name()));
     let group = groups.and_then(|groups| groups.iter_mut().find(|group| group.loaders.contains(&loader)));
     match group.map(|group| *group.class.get_or_insert(class)) {
-        Some(other) if other != class && loader.find_loaded(class.name).is_none() => Err(other),
+        Some(other) if other != class && loader.find_loaded(class.name()).is_none() => Err(other),
         _ => Ok(record()),
     }
 }
@@ -77,8 +77,8 @@ fn violation(thread: &Thread, message: String) -> Result<()> {
 }
 
 pub(crate) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
-    let Some(ty) = disagreement(field.descriptor, from, field.holder) else { return Ok(()) };
-    let (holder, name, ty) = (field.holder, field.name, ty.replace('/', "."));
+    let Some(ty) = disagreement(field.descriptor(), from, field.holder) else { return Ok(()) };
+    let (holder, name, ty) = (field.holder, field.name(), ty.replace('/', "."));
     let message = format!(
         ": when resolving field \"{name}\" of type {ty}, the class loader {} of the current class, {from}, and the \
          class loader {} for the field's defining {}, {holder}, have different Class objects for type {ty} {}",
@@ -92,16 +92,16 @@ pub(crate) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> R
 
 /// `named` is the class through which `from` refers to the method.
 pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, method: MethodRef) -> Result<()> {
-    let Some(ty) = disagreement(method.descriptor, from, method.holder) else { return Ok(()) };
+    let Some(ty) = disagreement(method.descriptor(), from, method.holder) else { return Ok(()) };
     let message = format!(
         ": when resolving {} '{}' the class loader {} of the current class, {}, and the class loader {} for the \
          method's defining class, {}, have different Class objects for the type {ty} used in the signature {}",
         if named.is_interface() { "interface method" } else { "method" },
         method.source_name_in(named),
         describe_loader(thread, from.loader),
-        from.name,
+        from.name(),
         describe_loader(thread, method.holder.loader),
-        method.holder.name,
+        method.holder.name(),
         lineages(thread, &from, &method.holder)
     );
     violation(thread, message)
@@ -109,11 +109,11 @@ pub(super) fn check_method(thread: &Thread, from: ClassRef, named: ClassRef, met
 
 /// For each method that the class selects in place of another (JVMS 5.4.2).
 pub(super) fn check_overrides(thread: &Thread, class: ClassRef) -> Result<()> {
-    let inherited = class.superclass.into_iter().flat_map(|superclass| superclass.get().vtable.iter().copied());
-    let interfaces = class.all_interfaces().flat_map(|interface| interface.get().methods.iter().map(MethodRef::of));
+    let inherited = class.superclass.iter().flat_map(|superclass| superclass.vtable().iter().copied());
+    let interfaces = class.all_interfaces().flat_map(|interface| interface.declared_methods());
     for replaced in inherited.chain(interfaces) {
         let Some(selected) = class.select(replaced).filter(|method| method.failure.is_none()) else { continue };
-        if let Some(ty) = disagreement(replaced.descriptor, selected.holder, replaced.holder) {
+        if let Some(ty) = disagreement(replaced.descriptor(), selected.holder, replaced.holder) {
             return violation(thread, override_message(thread, class, selected, replaced, &ty.replace('/', ".")));
         }
     }

@@ -126,7 +126,7 @@ fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -
             (parents, kept, ClassFile::parse(kept).map_err(refuse)?)
         }
     };
-    let file = arena.add(file).get();
+    let file = &arena.slice([file].into_iter())[0];
     let name = file.pool.class_name(file.this_class).map_err(refuse)?;
     let origin = Origin {
         loader,

@@ -99,8 +99,8 @@ fn record_failure(thread: &Thread, class: ClassRef, exception: Local) -> Thrown 
 }
 
 fn run_initializers(thread: &Thread, class: ClassRef) -> Result<()> {
-    for field in class.fields.iter().filter(|field| field.access.is_static()) {
-        let Some(index @ 1..) = field.attributes.index(&class.file.pool, "ConstantValue") else { continue };
+    for field in class.fields().iter().filter(|field| field.access.is_static()) {
+        let Some(index @ 1..) = field.attributes().index(&class.file().pool, "ConstantValue") else { continue };
         let (ty, value) = resolve_constant(thread, class, index)?;
         if ty.kind() != field.ty.kind() {
             return Err(
@@ -120,7 +120,7 @@ fn run_initializers(thread: &Thread, class: ClassRef) -> Result<()> {
 
 /// Those that declare an instance method with a body, each after its own superinterfaces.
 fn initialize_interfaces_with_code(thread: &Thread, class: ClassRef) -> Result<()> {
-    let interfaces = class.interfaces.iter().flat_map(|direct| direct.get().all_interfaces());
+    let interfaces = class.interfaces.iter().flat_map(|direct| direct.all_interfaces());
     interfaces.filter(|it| !it.is_initialized() && it.has_instance_code()).try_for_each(|it| it.initialize(thread))
 }
 

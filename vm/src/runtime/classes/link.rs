@@ -19,7 +19,7 @@ use crate::thread::{Result, Thread};
 /// The result is ready for this thread to use. It is published as ready only once any class is fully initialized.
 #[cold]
 pub fn link_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<LinkWord> {
-    let (cell, instruction) = (&body.links[pc as usize], body.code.at(pc));
+    let (cell, instruction) = (&body.links()[pc as usize], body.code.at(pc));
     resolve_instruction(thread, body, pc)?;
     let word = body.link_word(pc).initialized();
     let class = body.link(pc).and_then(|link| link.uninitialized_class(instruction));
@@ -41,7 +41,7 @@ pub fn resolve_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<()> {
 
 /// Racing threads may each get their own word, and all must use the first.
 fn publish(body: &Body, pc: Pc, word: LinkWord) {
-    _ = body.links[pc as usize].compare_exchange(0, word.awaiting_initialization().0, AcqRel, Acquire);
+    _ = body.links()[pc as usize].compare_exchange(0, word.awaiting_initialization().0, AcqRel, Acquire);
 }
 
 /// The first outcome stays, be it a call site or a `LinkageError`.
@@ -104,19 +104,19 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
     if field.access.is_static() != is_static {
         return Err(thread.throw(
             Exception::IncompatibleClassChange,
-            format_args!("Expected {} field {named}.{}", staticness(is_static), field.name),
+            format_args!("Expected {} field {named}.{}", staticness(is_static), field.name()),
         ));
     }
     let initializer = if is_static { "<clinit>" } else { "<init>" };
     let place = match () {
         () if !is_write || !field.access.is_final() => return Ok(LinkWord::of_field(field)),
         () if field.holder != from => format!("class ({from}) than the field's declaring class"),
-        () if method.name != initializer && from.file.major_version >= 53 => {
-            format!("method ({}) than the initializer method {initializer} ", method.name)
+        () if method.name() != initializer && from.file().major_version >= 53 => {
+            format!("method ({}) than the initializer method {initializer} ", method.name())
         }
         () => return Ok(LinkWord::of_field(field)),
     };
-    let (sort, name) = (staticness(is_static), field.name);
+    let (sort, name) = (staticness(is_static), field.name());
     let message = format!("Update to {sort} final field {named}.{name} attempted from a different {place}");
     Err(thread.throw(Exception::IllegalAccess, message))
 }

@@ -77,12 +77,7 @@ impl Load for Loader {
 
 /// Gives the class that has the name from now on: an earlier one, if there is one.
 pub(super) fn record(thread: &Thread, loader: LoaderRef, class: ClassRef) -> Result<ClassRef> {
-    let insert = || {
-        *loader.classes.lock().entry(class.name).or_insert_with(|| {
-            keep_loaded(thread, class, loader.arena());
-            class
-        })
-    };
+    let insert = || loader.add_class(class, || keep_loaded(thread, class, loader.arena()));
     constraints::admit(loader, class, insert).map_err(|other| refuse_second_class(thread, loader, class, other))
 }
 
@@ -92,14 +87,14 @@ fn ask(thread: &Thread, loader: LoaderRef, object: Local, name: &str) -> Result<
     let mirror =
         stable::off_the_record(|| thread.call_virtual(known().class_loader, "loadClass", descriptor, arguments))?;
     let class = mirror.object().map(|mirror| mirror.mirrored_class());
-    let class = class.filter(|class| class.name == name && !class.is_primitive());
+    let class = class.filter(|class| class.name() == name && !class.is_primitive());
     class.map(|class| record(thread, loader, class)).transpose()
 }
 
 fn load_from_image(thread: &Thread, loader: LoaderRef, name: &str) -> Result<Option<ClassRef>> {
     join_supertype_load(thread, loader, name)?;
     let module = loader.packages.lock().get(package_of(name)).copied().unwrap_or_else(Module::java_base);
-    let Some(bytes) = jdk().class_bytes(module.get().name.as_deref().unwrap_or_default(), name) else {
+    let Some(bytes) = jdk().class_bytes(module.name.as_deref().unwrap_or_default(), name) else {
         return Ok(None);
     };
     define(thread, bytes, Definition { name: Some(name), may_race: true, ..Definition::by(Loader::boot()) }).map(Some)
@@ -121,7 +116,8 @@ pub fn loader_of(thread: &Thread, object: Option<&Local>) -> Result<LoaderRef> {
 
 fn create(object: &Local) -> LoaderRef {
     // The class library's own loaders never die.
-    let is_permanent = object.class().name.starts_with("jdk/internal/loader/ClassLoaders$") && object.class().is_boot();
+    let is_permanent =
+        object.class().name().starts_with("jdk/internal/loader/ClassLoaders$") && object.class().is_boot();
     let pin = (!is_permanent).then(Arena::mortal);
     let name = object.get_ref(known().loader_name).map(|name| name.text());
     let loader = Loader::new(pin.as_ref().map_or(Arena::permanent(), Pin::arena), Some(object.class()), name);

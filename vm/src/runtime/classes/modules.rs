@@ -71,7 +71,7 @@ fn definition_fault(
     let in_use: FxHashSet<_> = classes.iter().filter(|class| class.loader == loader).map(|it| it.package()).collect();
     let modules = loader.packages.lock();
     let package = packages.iter().find(|&package| modules.contains_key(package) || in_use.contains(&package[..]))?;
-    let owner = match modules.get(package).and_then(|module| module.get().name.as_ref()) {
+    let owner = match modules.get(package).and_then(|module| module.name.as_ref()) {
         Some(other) => format!("another module, {other},"),
         None => "the unnamed module".into(),
     };

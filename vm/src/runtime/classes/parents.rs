@@ -30,11 +30,11 @@ fn inaccessible(message: String) -> Checked {
 
 fn is_sealed_against(parent: ClassRef, class: ClassRef) -> bool {
     let is_permitted = || {
-        parent.lists("PermittedSubclasses", class.name)
+        parent.lists("PermittedSubclasses", class.name())
             && parent.module() == class.module()
             && (class.access.is_public() || class.shares_package_with(&parent))
     };
-    parent.file.attribute("PermittedSubclasses").is_some() && !is_permitted()
+    parent.file().attribute("PermittedSubclasses").is_some() && !is_permitted()
 }
 
 fn check_superclass(thread: &Thread, class: ClassRef, parent: ClassRef) -> Checked {
@@ -88,17 +88,19 @@ fn check_interface(thread: &Thread, class: ClassRef, parent: ClassRef) -> Checke
 }
 
 fn check_final_methods(class: ClassRef) -> Checked {
-    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable);
+    let inherited = class.superclass.as_ref().map_or(&[][..], |superclass| superclass.vtable());
     // An interface has no vtable, but its methods may not take the place of `Object`'s final ones either.
-    let is_replaced = |index: usize, method: MethodRef| match class.vtable.get(index) {
+    let is_replaced = |index: usize, method: MethodRef| match class.vtable().get(index) {
         Some(&own) => own != method && method.is_overridable_from(class.loader, class.package()),
-        None => class.declared_method(method.name, method.descriptor).is_some_and(|own| own.is_virtual()),
+        None => class.declared_method(method.name(), method.descriptor()).is_some_and(|own| own.is_virtual()),
     };
     match inherited.iter().enumerate().find(|&(index, &method)| method.access.is_final() && is_replaced(index, method))
     {
         Some((_, method)) => incompatible(format!(
             "class {class} overrides final method {}.{}{}",
-            method.holder, method.name, method.descriptor
+            method.holder,
+            method.name(),
+            method.descriptor()
         )),
         None => Ok(()),
     }

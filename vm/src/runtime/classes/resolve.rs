@@ -26,13 +26,8 @@ fn name_in<'p>(pool: &'p Pool, index: u16) -> Option<&'p str> {
     }
 }
 
-fn cached(
-    thread: &Thread,
-    from: ClassRef,
-    index: u16,
-    resolve: impl FnOnce() -> Result<Resolved>,
-) -> Result<&'static Resolved> {
-    let entry = from.get().resolved_entry(index).ok_or_else(|| wrong_entry(thread, index))?;
+fn cached(thread: &Thread, from: ClassRef, index: u16, resolve: impl FnOnce() -> Result<Resolved>) -> Result<Resolved> {
+    let entry = from.resolved_entry(index).ok_or_else(|| wrong_entry(thread, index))?;
     // Resolution runs Java code, so no lock is held: racing threads each resolve, and the first outcome stays.
     if entry.get().is_none() {
         match resolve() {
@@ -40,26 +35,26 @@ fn cached(
             Err(thrown) => {
                 let error = thread.catch(thrown);
                 let remembered = remember(thread, &error, from)
-                    .map(|it| from.arena().add(it.or_message(name_in(&from.file.pool, index))));
+                    .map(|it| from.arena().add(it.or_message(name_in(&from.file().pool, index))));
                 if remembered.is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
                     return Err(thread.throw_object(&error));
                 }
             }
         }
     }
-    match entry.wait() {
-        Resolved::Failed(error) => Err(throw_again(thread, error)),
+    match *entry.wait() {
+        Resolved::Failed(error) => Err(throw_again(thread, &error)),
         resolved => Ok(resolved),
     }
 }
 
 pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
     let resolve = || {
-        let class = load_named(thread, from, thread.well_formed(from.file.pool.class_name(index))?)?;
+        let class = load_named(thread, from, thread.well_formed(from.file().pool.class_name(index))?)?;
         access::check_class(thread, from, class).map(|()| Resolved::Class(class))
     };
     if let Resolved::Class(class) = cached(thread, from, index, resolve)? {
-        Ok(*class)
+        Ok(class)
     } else {
         Err(wrong_entry(thread, index))
     }
@@ -67,7 +62,7 @@ pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<Clas
 
 /// The class that the entry names, and the field.
 pub(super) fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<(ClassRef, FieldRef)> {
-    let member = thread.well_formed(from.file.pool.field(index))?;
+    let member = thread.well_formed(from.file().pool.field(index))?;
     let named = resolve_class(thread, from, member.class_index)?;
     let resolve = || {
         let field = lookup_field(named, member.name, member.descriptor)
@@ -76,7 +71,7 @@ pub(super) fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Resu
         constraints::check_field(thread, from, field).map(|()| Resolved::Field(field))
     };
     match cached(thread, from, index, resolve)? {
-        &Resolved::Field(field) => Ok((named, field)),
+        Resolved::Field(field) => Ok((named, field)),
         _ => Err(wrong_entry(thread, index)),
     }
 }
@@ -88,7 +83,7 @@ pub(super) fn resolve_call(
     index: u16,
     kind: InvokeKind,
 ) -> Result<(ClassRef, MethodRef)> {
-    let member = thread.well_formed(from.file.pool.method(index))?;
+    let member = thread.well_formed(from.file().pool.method(index))?;
     let named = resolve_class(thread, from, member.class_index)?;
     let call = Call {
         kind,
@@ -100,14 +95,14 @@ pub(super) fn resolve_call(
     };
     call.check_sort(thread, member.is_interface)?;
     match cached(thread, from, index, || call.resolve(thread).map(Resolved::Method))? {
-        &Resolved::Method(method) => Ok((named, call.bind(thread, method)?)),
+        Resolved::Method(method) => Ok((named, call.bind(thread, method)?)),
         _ => Err(wrong_entry(thread, index)),
     }
 }
 
 /// A loadable constant: its type, and the address of the 8 bytes that hold it.
 pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, u32)> {
-    let pool = &from.file.pool;
+    let pool = &from.file().pool;
     let ty = match *pool.get(index) {
         Constant::Class { .. } => return Ok((Type::Ref, resolve_class(thread, from, index)?.mirror_slot())),
         Constant::Int(_) => Type::Int,
@@ -141,7 +136,7 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
         })
     };
     match cached(thread, from, index, resolve)? {
-        &Resolved::Constant(address) => Ok((ty, address)),
+        Resolved::Constant(address) => Ok((ty, address)),
         _ => Err(wrong_entry(thread, index)),
     }
 }

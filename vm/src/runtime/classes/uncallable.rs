@@ -31,7 +31,7 @@ fn is_in_virtual_call(thread: &Thread) -> bool {
     let Some(Instruction::Invoke(invoke)) = caller.method.body().map(|body| body.code.at(caller.pc)) else {
         return false;
     };
-    let is_named = |name| caller.method.holder.file.pool.method(invoke.index).is_ok_and(|method| method.name == name);
+    let is_named = |name| caller.method.holder.file().pool.method(invoke.index).is_ok_and(|method| method.name == name);
     invoke.kind == InvokeKind::Virtual || (invoke.kind == InvokeKind::LinkToVirtual && is_named("linkToVirtual"))
 }
 
@@ -60,6 +60,6 @@ fn lacks(receiver: ClassRef, resolved: MethodRef) -> String {
 
 fn describe_resolved(method: MethodRef) -> String {
     let (modifier, holder) = (if method.access.is_abstract() { "abstract " } else { "" }, method.holder);
-    let spelled = spell_method(method.name, method.signature());
+    let spelled = spell_method(method.name(), method.signature());
     format!("resolved method '{modifier}{spelled}' of {} {holder}.", holder.kind())
 }

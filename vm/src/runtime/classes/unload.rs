@@ -61,7 +61,7 @@ fn collect_until(thread: &Thread, has_room: impl Fn() -> bool) -> Result<()> {
 
 /// Lists a new class among the subtypes of its parents.
 pub(super) fn register(class: ClassRef) {
-    method_tables::register(class.methods);
+    method_tables::register(class);
     class.parents().for_each(|parent| parent.subtypes.lock().push(class));
     if !class.arena().is_permanent() {
         MORTAL_CLASSES.lock().push(class);

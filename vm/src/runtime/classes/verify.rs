@@ -15,17 +15,17 @@ use crate::thread::{Result, Thread, Thrown, upcalls};
 pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
     match loader.class {
         None => Ok(()),
-        Some(class) if class.name.starts_with("jdk/internal/") => file.check_format(OldNames::AsInLaterVersions),
+        Some(class) if class.name().starts_with("jdk/internal/") => file.check_format(OldNames::AsInLaterVersions),
         _ => file.check_format(OldNames::MustBeIdentifiers),
     }
 }
 
 pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
-    let version = class.file.major_version;
+    let version = class.file().major_version;
     if version < version::JAVA_6 {
         return verify_by_inference(thread, class);
     }
-    match lanner_verifier::verify(class.file, class.name, &mut Hierarchy { thread, class }) {
+    match lanner_verifier::verify(class.file(), class.name(), &mut Hierarchy { thread, class }) {
         Ok(()) => Ok(()),
         Err(Refusal::LoadFailed) => Err(Thrown(())),
         // Stack maps were optional in their first version.
@@ -42,7 +42,7 @@ pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
 fn verify_by_inference(thread: &Thread, class: ClassRef) -> Result<()> {
     (upcalls().verify_by_inference)(thread, class)?;
     // The library knows nothing of our limits on inlining subroutines.
-    for method in class.methods.iter().filter(|method| method.bytecode_size > 0) {
+    for method in class.methods().iter().filter(|method| method.bytecode_size > 0) {
         let refuse =
             |fault| thread.throw(Exception::Verify, format_args!("{fault} in method '{}'", method.source_name()));
         unload::make_room_for(thread, Meta::of(method))?;
@@ -59,7 +59,7 @@ struct Hierarchy<'t> {
 
 impl Hierarchy<'_> {
     fn load(&self, name: &str) -> std::result::Result<ClassRef, LoadFailed> {
-        if name == self.class.name {
+        if name == self.class.name() {
             Ok(self.class)
         } else {
             load_named(self.thread, self.class, name).map_err(|_| LoadFailed)
@@ -78,7 +78,7 @@ impl Classes for Hierarchy<'_> {
     }
 
     fn is_protected_elsewhere(&mut self, member: &MemberRef) -> std::result::Result<bool, LoadFailed> {
-        let Some(named) = self.class.ancestry().skip(1).find(|it| it.name == member.class) else { return Ok(false) };
+        let Some(named) = self.class.ancestry().skip(1).find(|it| it.name() == member.class) else { return Ok(false) };
         let found = match member.descriptor.starts_with('(') {
             true => named.find_method(member.name, member.descriptor).map(|method| (method.access, method.holder)),
             false => lookup_field(named, member.name, member.descriptor).map(|field| (field.access, field.holder)),
@@ -89,7 +89,7 @@ impl Classes for Hierarchy<'_> {
 
 /// `libverify` calls a hidden class by the name in its file, which no loader knows.
 pub(crate) fn find_for_verifier(thread: &Thread, class: ClassRef, name: &str) -> Result<ClassRef> {
-    if class.file.pool.class_name(class.file.this_class) == Ok(name) {
+    if class.file().pool.class_name(class.file().this_class) == Ok(name) {
         Ok(class)
     } else {
         load_named(thread, class, name)

@@ -23,7 +23,7 @@ const UNKNOWN_LINE: i32 = -1;
 /// The innermost frames, for a throwable of this class.
 #[inline]
 fn capture(thread: &Thread, class: ClassRef, limit: usize) -> SmallVec<[i64; 128]> {
-    let is_own = |frame: &Activation, name| frame.method.name == name && class.is_subtype_of(frame.method.holder);
+    let is_own = |frame: &Activation, name| frame.method.name() == name && class.is_subtype_of(frame.method.holder);
     let (mut frames, mut depth, mut makers) = (SmallVec::new(), 0, &MAKERS[..]);
     // One closure for each frame is several times as fast as a chain of adapters.
     _ = activations(thread).try_for_each(|frame| {
@@ -98,18 +98,18 @@ pub fn origin_of(throwable: &Local) -> Option<Activation> {
 
 /// Fills a `StackTraceElement`.
 pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -> Result<()> {
-    let (class, file) = (method.holder, method.holder.file);
+    let (class, file) = (method.holder, method.holder.file());
     let field = |name| {
         element
             .class()
             .declared_field(name)
             .unwrap_or_else(|| fatal(format!("this JDK has no StackTraceElement.{name}")))
     };
-    let module = class.module().get();
+    let module = class.module();
     let source_file = file.attributes.index(&file.pool, "SourceFile").and_then(|index| file.pool.utf8(index).ok());
     for (name, text) in [
         ("declaringClass", Some(class.to_string().as_str())),
-        ("methodName", Some(method.name)),
+        ("methodName", Some(method.name())),
         ("fileName", source_file),
         ("moduleName", module.name.as_deref()),
         ("moduleVersion", module.details.get().and_then(|details| details.version.as_deref())),

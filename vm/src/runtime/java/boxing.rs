@@ -34,7 +34,8 @@ fn value_field(boxed: &Local) -> FieldRef {
 
 /// The content of a box as `wanted`, if it is that or widens to it.
 pub fn unbox(boxed: &Local, wanted: Type) -> Option<u64> {
-    let ty = Type::PRIMITIVES[BOXES.iter().position(|&name| name == boxed.class().name && boxed.class().is_boot())?];
+    let ty =
+        Type::PRIMITIVES[BOXES.iter().position(|&name| name == boxed.class().name() && boxed.class().is_boot())?];
     widen(ty, wanted, boxed.get_value(value_field(boxed)).bits())
 }
 

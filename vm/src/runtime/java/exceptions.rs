@@ -87,7 +87,7 @@ impl Throw for Thread {
 
     fn throw_with_cause(&self, exception: Exception, message: &str, cause: Option<Local>) -> Thrown {
         let made = self.catch(self.throw(exception, message));
-        if cause.is_some() && made.class().name == exception.class_name() {
+        if cause.is_some() && made.class().name() == exception.class_name() {
             made.set_ref(known().throwable_cause, cause.as_ref());
         }
         self.throw_object(&made)

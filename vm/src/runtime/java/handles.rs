@@ -37,11 +37,11 @@ pub fn call_kind(reference_kind: i32) -> InvokeKind {
 fn upcall(thread: &Thread, name: &str, arguments: &[Value]) -> Result<Value> {
     let class = thread.boot_class("java/lang/invoke/MethodHandleNatives")?;
     let method = class
-        .methods
+        .methods()
         .iter()
-        .find(|method| method.name == name)
+        .find(|method| method.name() == name)
         .ok_or_else(|| thread.throw(Exception::NoSuchMethod, name))?;
-    thread.call_static(class, name, method.descriptor, arguments)
+    thread.call_static(class, name, method.descriptor(), arguments)
 }
 
 /// The `Class` for a descriptor, resolved as a class constant of `from` would be (JVMS 5.4.3.5).
@@ -60,7 +60,7 @@ pub fn method_type(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<
 
 /// The name and the type object of a pool entry that has a name and a type.
 fn name_and_type(thread: &Thread, from: ClassRef, index: u16) -> Result<(Local, Option<Local>)> {
-    let (name, descriptor) = thread.well_formed(from.file.pool.name_and_type(index))?;
+    let (name, descriptor) = thread.well_formed(from.file().pool.name_and_type(index))?;
     let ty = if descriptor.starts_with('(') {
         method_type(thread, from, descriptor)?
     } else {
@@ -77,7 +77,7 @@ pub fn method_handle_constant(
     kind: u8,
     member_index: u16,
 ) -> Result<Value> {
-    let (pool, kind) = (&from.file.pool, i32::from(kind));
+    let (pool, kind) = (&from.file().pool, i32::from(kind));
     let member = thread.well_formed(pool.field(member_index).or_else(|_| pool.method(member_index)))?;
     let (named, MemberRef { name, descriptor, .. }) = (resolve_class(thread, from, member.class_index)?, member);
     // The class library resolves the member again, but would throw other errors than the instruction does.
@@ -86,7 +86,7 @@ pub fn method_handle_constant(
         lookup_field(named, name, descriptor).ok_or_else(|| thread.throw(Exception::NoSuchField, name))?;
     } else if member.is_interface != named.is_interface() {
         return Err(refuse_sort_of_constant(thread, named, member, index));
-    } else if InvokeKind::polymorphic(named.name, name).is_none() {
+    } else if InvokeKind::polymorphic(named.name(), name).is_none() {
         Call { kind: call_kind(kind), from: Some(from), is_public_lookup: false, named, name, descriptor }
             .link(thread)?;
     }
@@ -99,7 +99,7 @@ fn refuse_sort_of_constant(thread: &Thread, named: ClassRef, member: MemberRef, 
     let method = Signature::parse(member.descriptor).map(|signature| spell_method(member.name, signature));
     let message = format!(
         "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {} and should be {}",
-        named.name,
+        named.name(),
         method.unwrap_or_default(),
         sort(member.is_interface),
         sort(named.is_interface())
@@ -120,7 +120,7 @@ fn wrap_exception(thread: &Thread, thrown: Thrown) -> Thrown {
 /// The arguments that `linkCallSite` and `linkDynamicConstant` have in common.
 fn bootstrap_arguments(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) -> Result<Vec<Value>> {
     thread.check_stack()?;
-    let method = thread.well_formed(from.file.bootstrap_methods())?.into_iter().nth(bootstrap.into());
+    let method = thread.well_formed(from.file().bootstrap_methods())?.into_iter().nth(bootstrap.into());
     let method = method.ok_or_else(|| thread.throw(Exception::ClassFormat, "Missing bootstrap method"))?;
     let as_object = |index| {
         resolve_constant(thread, from, index).and_then(|(ty, value)| boxing::to_object(thread, Some(ty), value))
@@ -137,7 +137,7 @@ pub fn dynamic_constant(thread: &Thread, from: ClassRef, index: u16, bootstrap: 
     let value = bootstrap_arguments(thread, from, index, bootstrap)
         .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments))
         .map_err(|thrown| wrap_exception(thread, thrown))?;
-    let Some(ty) = Type::of(thread.well_formed(from.file.pool.name_and_type(index))?.1).filter(|&ty| ty != Type::Ref)
+    let Some(ty) = Type::of(thread.well_formed(from.file().pool.name_and_type(index))?.1).filter(|&ty| ty != Type::Ref)
     else {
         return Ok(value);
     };
@@ -158,7 +158,7 @@ fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, 
 }
 
 pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
-    let &Constant::InvokeDynamic { bootstrap, .. } = from.file.pool.get(index) else {
+    let &Constant::InvokeDynamic { bootstrap, .. } = from.file().pool.get(index) else {
         unreachable!("the decoder checks the tag")
     };
     bootstrap_arguments(thread, from, index, bootstrap)
@@ -168,7 +168,7 @@ pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(Me
 
 /// For `invoke`, `invokeExact` and the access modes of `VarHandle`.
 pub fn link_invoker(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
-    let holder = resolve_class(thread, from, thread.well_formed(from.file.pool.method(index))?.class_index)?;
+    let holder = resolve_class(thread, from, thread.well_formed(from.file().pool.method(index))?.class_index)?;
     let (name, ty) = name_and_type(thread, from, index)?;
     link(thread, "linkMethod", args![thread.mirror(from), INVOKE_VIRTUAL, thread.mirror(holder), name, ty])
 }

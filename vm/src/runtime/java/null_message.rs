@@ -3,7 +3,7 @@
 use lanner_bytecode::{BitSet, Bytecode, Instruction, InvokeKind, Kind, Pc, Type, duplicate};
 use lanner_classfile::{Pool, Reader, Signature, descriptor};
 
-use crate::model::Body;
+use crate::model::BodyRef;
 use crate::thread::Activation;
 
 /// How many steps of an access path are spelled out.
@@ -17,16 +17,16 @@ struct Sources {
     written_locals: BitSet,
 }
 
-struct Explainer {
-    body: &'static Body,
-    pool: &'static Pool<'static>,
+struct Explainer<'a> {
+    body: BodyRef,
+    pool: &'a Pool<'a>,
     sources: Vec<Option<Sources>>,
 }
 
 /// `None` if the exception was constructed by the program, or came from a native method.
 pub fn explain(origin: Activation) -> Option<String> {
     use Instruction::*;
-    let (body, pool) = (origin.method.body()?, &origin.method.holder.file.pool);
+    let (body, pool) = (origin.method.body()?, &origin.method.holder.file().pool);
     let instruction = body.code.at(origin.pc);
     let array = |ty: Type| match ty {
         Type::Byte => "byte/boolean",
@@ -123,7 +123,7 @@ fn step(mut sources: Sources, instruction: Instruction, pc: Pc) -> Option<Source
     Some(sources)
 }
 
-impl Explainer {
+impl Explainer<'_> {
     /// The instruction that pushed the slot at `depth` before `pc`. The top slot is at depth 1.
     fn source(&self, pc: Pc, depth: usize) -> Option<Pc> {
         let stack = &self.sources[pc as usize].as_ref()?.stack;

@@ -17,7 +17,7 @@ use crate::thread::{Result, Thread};
 
 pub fn field_of(object: &Local) -> Option<FieldRef> {
     let class = object.get_ref(known().field_class)?.mirrored_class();
-    class.fields.get(object.get::<i32>(known().field_slot) as usize).map(Meta::of)
+    class.fields().get(object.get::<i32>(known().field_slot) as usize).map(Meta::of)
 }
 
 /// For a `Method` or a `Constructor`.
@@ -28,31 +28,31 @@ pub fn method_of(object: &Local) -> Option<MethodRef> {
     } else {
         (known.constructor_class, known.constructor_slot)
     };
-    object.get_ref(class)?.mirrored_class().methods.get(object.get::<i32>(slot) as usize).map(Meta::of)
+    object.get_ref(class)?.mirrored_class().methods().get(object.get::<i32>(slot) as usize).map(Meta::of)
 }
 
 /// An attribute as a `byte[]`, or null.
 pub fn attribute_bytes(thread: &Thread, class: ClassRef, attributes: Attributes, name: &str) -> Result<Option<Local>> {
-    class.file.attribute_in(attributes, name).map(|bytes| thread.new_primitive_array(bytes)).transpose()
+    class.file().attribute_in(attributes, name).map(|bytes| thread.new_primitive_array(bytes)).transpose()
 }
 
 pub fn generic_signature(thread: &Thread, class: ClassRef, attributes: Attributes) -> Result<Option<Local>> {
-    let index = class.file.attribute_in(attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
-    index.and_then(|index| class.file.pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()
+    let index = class.file().attribute_in(attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
+    index.and_then(|index| class.file().pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()
 }
 
 pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
     let class = field.holder;
-    let slot = class.fields.iter().position(|other| Meta::of(other) == field).unwrap_or_default();
+    let slot = class.fields().iter().position(|other| Meta::of(other) == field).unwrap_or_default();
     let arguments = args![
         thread.mirror(class),
-        thread.intern_text(field.name)?,
-        thread.mirror(load_type_for(thread, class, field.descriptor)?),
+        thread.intern_text(field.name())?,
+        thread.mirror(load_type_for(thread, class, field.descriptor())?),
         i32::from(field.access.0),
         field.is_trusted_final(),
         slot as i32,
-        generic_signature(thread, class, field.attributes)?,
-        attribute_bytes(thread, class, field.attributes, "RuntimeVisibleAnnotations")?,
+        generic_signature(thread, class, field.attributes())?,
+        attribute_bytes(thread, class, field.attributes(), "RuntimeVisibleAnnotations")?,
     ];
     thread.construct(
         known().reflect_field,
@@ -72,20 +72,20 @@ fn parameter_classes(thread: &Thread, method: MethodRef) -> Result<Vec<ClassRef>
 /// A `Method` or a `Constructor`.
 pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
     let class = method.holder;
-    let bytes = |name| attribute_bytes(thread, class, method.attributes, name);
+    let bytes = |name| attribute_bytes(thread, class, method.attributes(), name);
     let thrown = method
-        .attributes
-        .find(&class.file.pool, "Exceptions")
+        .attributes()
+        .find(&class.file().pool, "Exceptions")
         .and_then(|list| Reader::new(list).list(Reader::u16).ok());
     let parameters = thread.new_class_array(parameter_classes(thread, method)?)?;
-    let slot = class.methods.iter().position(|other| Meta::of(other) == method).unwrap_or_default();
+    let slot = class.methods().iter().position(|other| Meta::of(other) == method).unwrap_or_default();
     let common = args![
         thread.new_array_of(known().class, thrown.unwrap_or_default(), |index| Ok(
             thread.mirror(resolve_class(thread, class, index)?)
         ))?,
         i32::from(method.access.0),
         slot as i32,
-        generic_signature(thread, class, method.attributes)?,
+        generic_signature(thread, class, method.attributes())?,
         bytes("RuntimeVisibleAnnotations")?,
         bytes("RuntimeVisibleParameterAnnotations")?,
     ];
@@ -99,7 +99,7 @@ pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
     }
     let result = load_type_for(thread, class, method.signature().result_descriptor())?;
     let arguments = [
-        &args![thread.mirror(class), thread.intern_text(method.name)?, parameters, thread.mirror(result)][..],
+        &args![thread.mirror(class), thread.intern_text(method.name())?, parameters, thread.mirror(result)][..],
         common,
         args![bytes("AnnotationDefault")?],
     ]

@@ -8,7 +8,7 @@ use std::ops::Range;
 use lanner_bytecode::Pc;
 
 use crate::base::Mapping;
-use crate::model::{Body, FRAME_HEADER_SIZE, MethodRef, Op};
+use crate::model::{BodyRef, FRAME_HEADER_SIZE, MethodRef, Op};
 use crate::thread::state::{Result, Thrown};
 
 /// Room past the limit for the largest frame of all, or for those of a deoptimization.
@@ -20,7 +20,7 @@ const _: () = assert!(size_of::<Frame>() == FRAME_HEADER_SIZE);
 
 #[derive(Clone, Copy)]
 pub enum Role {
-    Interpreted(&'static Body),
+    Interpreted(BodyRef),
     /// Its locals are the method's arguments.
     Native(MethodRef),
     /// Marks a run of compiled frames, and keeps the thread's `exit_frame` from before them.
@@ -56,7 +56,7 @@ impl Frame {
 
 /// An interpreted frame that is not on the stack yet.
 pub struct FrameImage {
-    pub body: &'static Body,
+    pub body: BodyRef,
     pub pc: Pc,
     pub locks: u32,
     /// The locals, then the operands.

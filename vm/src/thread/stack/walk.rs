@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::frame::{Frame, Role};
 use crate::code::{CompiledMethod, Location, Roots, Scope, Site, StackSlot, code_cache, stubs};
-use crate::model::{Body, DeadLocals, MethodRef};
+use crate::model::{Body, BodyRef, DeadLocals, MethodRef};
 use crate::object::{Local, Mutator, NoCollection, RootSlot, Visitor};
 use crate::thread::state::Thread;
 
@@ -103,7 +103,7 @@ impl CompiledFrame {
                         (self.compiled.task.body, &self.site.scopes[0], self.slot(StackSlot::FromRbp(base)));
                     let references = body.reference_slots(scope.pc, DeadLocals::Dropped);
                     visit_slots(
-                        body,
+                        &body,
                         &references,
                         locals,
                         locals.add(body.code.max_locals),
@@ -150,7 +150,7 @@ unsafe fn visit_slots(
 
 #[derive(Clone, Copy)]
 pub enum PhysicalFrame {
-    Interpreted(&'static Frame, &'static Body),
+    Interpreted(&'static Frame, BodyRef),
     Native(&'static Frame, MethodRef),
     Compiled(CompiledFrame),
 }
@@ -159,8 +159,8 @@ impl PhysicalFrame {
     /// Each of its methods, innermost first, with the count of its entries on the lock stack.
     pub fn lock_counts(&self) -> Vec<(MethodRef, usize)> {
         match *self {
-            PhysicalFrame::Interpreted(frame, &Body { method, .. }) | PhysicalFrame::Native(frame, method) => {
-                vec![(method, frame.locks.get() as usize)]
+            PhysicalFrame::Interpreted(frame, _) | PhysicalFrame::Native(frame, _) => {
+                vec![(self.activation(0).method, frame.locks.get() as usize)]
             }
             PhysicalFrame::Compiled(frame) => {
                 let methods = frame.site.scopes.iter().map(|scope| scope.method);
@@ -270,7 +270,7 @@ pub unsafe fn visit_frames(thread: &Thread, visitor: &mut Visitor<'_, '_>) {
                 PhysicalFrame::Interpreted(frame, body) => {
                     let depth = frame.sp.get().offset_from_unsigned(frame.operands());
                     let references = body.reference_slots(frame.pc.get(), DeadLocals::Kept);
-                    visit_slots(body, &references, frame.locals, frame.operands(), depth, visitor);
+                    visit_slots(&body, &references, frame.locals, frame.operands(), depth, visitor);
                 }
                 PhysicalFrame::Native(frame, method) => {
                     let references = method.argument_positions().filter(|&(_, kind)| kind == Kind::Ref);

@@ -17,7 +17,7 @@ use super::{CACHE, JitCache, entry, restore};
 use crate::base::flags;
 use crate::event;
 use crate::event::{CacheOutcome, Event};
-use crate::model::{Body, MethodRef};
+use crate::model::{BodyRef, MethodRef};
 use crate::thread::Thread;
 use crate::tiering::levels;
 
@@ -59,7 +59,7 @@ fn tell((method, osr_entry): Subject, name: Name, outcome: CacheOutcome) {
 }
 
 /// For a subject without level-4 code. May reach a safepoint.
-pub fn try_to_load(thread: &Thread, body: &'static Body, osr_entry: Option<Pc>) -> Prospect {
+pub fn try_to_load(thread: &Thread, body: BodyRef, osr_entry: Option<Pc>) -> Prospect {
     let (Some(cache), subject) = (CACHE.get(), (body.method, osr_entry)) else { return Prospect::None };
     let take = |claim: &mut Claim| (!std::mem::replace(&mut claim.is_busy, true)).then(|| claim.waiting.take());
     let Some(taken) = with_claim(subject, take) else {
@@ -77,13 +77,13 @@ fn may_wait() -> bool {
 }
 
 /// Why the method is to be left to the compilers.
-fn objection(body: &'static Body, osr_entry: Option<Pc>) -> Option<&'static str> {
+fn objection(body: BodyRef, osr_entry: Option<Pc>) -> Option<&'static str> {
     let wanted = event::wanted(&restore::task(0, body, osr_entry));
     let is_watched = wanted.stages || wanted.diagrams || wanted.listing;
-    levels::obstacle(body, Tier::Optimizing).or(is_watched.then_some("a flag asks to see the method being compiled"))
+    levels::obstacle(&body, Tier::Optimizing).or(is_watched.then_some("a flag asks to see the method being compiled"))
 }
 
-fn gather(thread: &Thread, cache: &JitCache, body: &'static Body, subject: Subject) -> Vec<Waiting> {
+fn gather(thread: &Thread, cache: &JitCache, body: BodyRef, subject: Subject) -> Vec<Waiting> {
     let (mut waiting, names) = (Vec::new(), cache.folder.entries_of(entry::subject(subject.0, subject.1)));
     if let Some(reason) = names.first().and_then(|_| objection(body, subject.1)) {
         names.iter().for_each(|&name| tell(subject, name, CacheOutcome::Skipped(reason)));
@@ -103,7 +103,7 @@ fn gather(thread: &Thread, cache: &JitCache, body: &'static Body, subject: Subje
 }
 
 /// An older entry is likely to fail as it did in its own run. It serves until then, when a newer one may be ready.
-fn try_each(thread: &Thread, body: &'static Body, subject: Subject, waiting: &mut Vec<Waiting>) -> Prospect {
+fn try_each(thread: &Thread, body: BodyRef, subject: Subject, waiting: &mut Vec<Waiting>) -> Prospect {
     let patience = Duration::from_millis(flags().jit_cache.wait_millis.into());
     let (mut index, mut prospect) = (0, Prospect::None);
     while let Some(it) = waiting.get_mut(index) {

@@ -88,8 +88,8 @@ pub fn subject(method: MethodRef, osr_entry: Option<Pc>) -> u64 {
     let (class, mut hasher) = (method.holder, Xxh3Default::new());
     match class.is_hidden {
         true => class.key.get().hash(&mut hasher),
-        false => (class.name, class.key.get().map(|key| key.twin)).hash(&mut hasher),
+        false => (class.name(), class.key.get().map(|key| key.twin)).hash(&mut hasher),
     }
-    (method.name, method.descriptor, osr_entry).hash(&mut hasher);
+    (method.name(), method.descriptor(), osr_entry).hash(&mut hasher);
     hasher.finish()
 }

@@ -35,7 +35,7 @@ impl Experience {
             body.start_profile()
                 .import(&body.code, *counts, cells, |number| names.class(number.checked_sub(1)? as usize))
         });
-        levels::inherit(body, &self.failures, added.unwrap_or_default());
+        levels::inherit(&body, &self.failures, added.unwrap_or_default());
         self.entered_handlers.iter().for_each(|&index| body.note_handler_entered(index));
     }
 }

@@ -14,7 +14,7 @@ use crate::code::{
 };
 use crate::event;
 use crate::event::Event;
-use crate::model::{Body, MethodRef};
+use crate::model::{BodyRef, MethodRef};
 use crate::object::{NoCollection, RawRef};
 use crate::tiering::broker::broker;
 use crate::tiering::compile;
@@ -41,7 +41,7 @@ fn never(reason: impl fmt::Display) -> Obstacle {
     Obstacle { is_final: true, reason: reason.to_string() }
 }
 
-pub fn task(id: u32, body: &'static Body, osr_entry: Option<Pc>) -> Task {
+pub fn task(id: u32, body: BodyRef, osr_entry: Option<Pc>) -> Task {
     let (level, cause, counts) = (Level::Optimized, Cause::Saved, body.total_counts());
     Task { id, body, level, osr_entry, cause, counts, is_blocking: false, sponsor: None }
 }
@@ -61,12 +61,7 @@ impl Candidate {
     }
 
     /// Gives the task under which the code is installed.
-    pub fn restore(
-        &mut self,
-        token: &NoCollection,
-        body: &'static Body,
-        osr_entry: Option<Pc>,
-    ) -> Result<Task, Obstacle> {
+    pub fn restore(&mut self, token: &NoCollection, body: BodyRef, osr_entry: Option<Pc>) -> Result<Task, Obstacle> {
         let start = Instant::now();
         if !self.is_sponsored() {
             return Err(not_yet("the program that it was compiled for is loaded"));

@@ -27,7 +27,7 @@ pub fn sponsor(thread: &Thread, method: MethodRef, level: Level) -> Option<NameH
     callers
         .map(|it| it.method.holder)
         .find(|class| !class.is_boot() && !class.is_hidden)
-        .map(|it| NameHash::of(it.name))
+        .map(|it| NameHash::of(it.name()))
 }
 
 impl Draft {
@@ -60,9 +60,9 @@ fn describe(query: &Query, learned: &Learned, code: &Code) -> Option<Entry> {
     let product = names.write(&(body.method, osr_entry, &query.assumptions, code), Vec::new())?;
     let needed_classes = names.classes.borrow().len();
     let inlined = learned.premises.iter().filter_map(|it| if let Premise::Parsed(it) = it { it.body() } else { None });
-    let experience: Vec<_> = inlined.chain([body]).map(|body| Experience::of(body, &names)).collect();
+    let experience: Vec<_> = inlined.chain([body]).map(|body| Experience::of(&body, &names)).collect();
     let experience = names.write(&experience, Vec::new())?;
-    let classes = names.classes.take().into_iter().map(|class| Some((*class.key.get()?, class.name.into())));
+    let classes = names.classes.take().into_iter().map(|class| Some((*class.key.get()?, class.name().into())));
     Some(Entry {
         generation: claim::next_generation(body.method, osr_entry),
         sponsor,

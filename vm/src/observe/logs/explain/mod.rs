@@ -30,7 +30,7 @@ fn is_subject(method: MethodRef) -> bool {
 }
 
 fn key(method: MethodRef) -> Key {
-    (format!("{method}{}", method.descriptor), method.address())
+    (format!("{method}{}", method.descriptor()), method.address())
 }
 
 impl Explainer {
@@ -68,7 +68,7 @@ impl Explainer {
 fn subjects() -> Vec<MethodRef> {
     let (mut classes, mut methods) = (vec![known().object], Vec::new());
     while let Some(class) = classes.pop() {
-        let own = class.methods.iter().filter(|method| method.bytecode_size > 0).map(MethodRef::of);
+        let own = class.methods().iter().filter(|method| method.bytecode_size > 0).map(MethodRef::of);
         methods.extend(own.filter(|&method| is_subject(method)));
         classes.extend(class.subtypes.lock().iter().filter(|subtype| subtype.superclass == Some(class)));
     }

@@ -59,7 +59,7 @@ impl Lines {
 impl Story {
     pub fn new(method: MethodRef) -> Story {
         let line = names::source_line(method, 0).map(|line| line + ", ").unwrap_or_default();
-        let title = plain(format_args!("{method}{} ({line}{} bytes)", method.descriptor, method.bytecode_size));
+        let title = plain(format_args!("{method}{} ({line}{} bytes)", method.descriptor(), method.bytecode_size));
         let (history, as_callee, advice) = Default::default();
         Story { title, history, as_callee, advice, in_use: Vec::new(), pending: None, latest: None }
     }

@@ -13,7 +13,7 @@ use crate::tiering::broker;
 /// `B.java:7 (f @ 12)`: the source line first, since that is what the user can change.
 pub fn place(method: MethodRef, pc: Pc) -> String {
     match names::source_line(method, pc) {
-        Some(line) => format!("{line} ({} @ {})", plain(method.name), method.bci(pc)),
+        Some(line) => format!("{line} ({} @ {})", plain(method.name()), method.bci(pc)),
         None => names::place(method, pc),
     }
 }

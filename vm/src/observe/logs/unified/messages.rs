@@ -107,7 +107,7 @@ impl UnifiedLog {
                     let method = if class.declared_method("<clinit>", "()V").is_some() { "" } else { "(no method)" };
                     let address = stable::varying(format!(" ({:#018x})", class.address())).unwrap_or_default();
                     let number = self.counts.initializations.fetch_add(1, Relaxed);
-                    format!("{number} Initializing '{}'{method}{address}", plain(class.name))
+                    format!("{number} Initializing '{}'{method}{address}", plain(class.name()))
                 });
             }
             Event::Collected { number, is_full, cause, before, after, capacity, time } => {

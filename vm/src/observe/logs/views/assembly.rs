@@ -80,7 +80,7 @@ impl Disassembly<'_> {
         let mut labels: BTreeMap<u64, usize> =
             branches.chain(tables).filter(|&target| self.index_of(target).is_some()).map(|it| (it, 0)).collect();
         labels.values_mut().zip(1..).for_each(|(label, number)| *label = number);
-        let names = Rc::new(Names { symbols: Symbols::new(self.task.body, &listing.symbols), labels, code });
+        let names = Rc::new(Names { symbols: Symbols::new(&self.task.body, &listing.symbols), labels, code });
         let mut formatter = formatter(Resolver(names.clone()));
 
         // By address, and within one address in this order: the label, marks, the instruction.
@@ -125,8 +125,8 @@ impl Disassembly<'_> {
     fn describe(&self, part: Part) -> String {
         match part {
             Part::Entry => "entry".into(),
-            Part::Instruction(pc) => bytecode::line(self.task.body, pc),
-            Part::SlowPath(pc) => format!("slow path of {}", bytecode::line(self.task.body, pc)),
+            Part::Instruction(pc) => bytecode::line(&self.task.body, pc),
+            Part::SlowPath(pc) => format!("slow path of {}", bytecode::line(&self.task.body, pc)),
             Part::SlowEntry => "slow path of the entry".into(),
             Part::Handler(pc) => format!("entry of the handler at {}", self.task.body.code.bci(pc)),
         }

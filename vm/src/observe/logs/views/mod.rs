@@ -75,7 +75,7 @@ impl Reader for Views {
     fn read(&self, event: &Event) {
         let Event::Noted { task, notes, code } = *event else { return };
         if let Some(file) = self.control_flow.as_ref().filter(|_| stable::shows(task.body.method)) {
-            file.write(&graphs::to_graphviz(task, &graphs::control_flow(task.body)));
+            file.write(&graphs::to_graphviz(task, &graphs::control_flow(&task.body)));
         }
         if let Some(file) = self.ssa.as_ref().filter(|_| !notes.diagrams.is_empty()) {
             file.write(&notes.diagrams.iter().map(|diagram| graphs::to_graphviz(task, diagram)).collect::<String>());

@@ -113,20 +113,20 @@ impl CompilationLog {
                 let element = match assumption {
                     Assumption::UniqueTarget { receiver, target, .. } => element
                         .with("type", "unique_concrete_method")
-                        .with("ctxk", receiver.name)
+                        .with("ctxk", receiver.name())
                         .with("x", spelled(target)),
                     Assumption::UniqueClass { class, .. } => {
-                        element.with("type", "abstract_with_unique_concrete_subtype").with("ctxk", class.name)
+                        element.with("type", "abstract_with_unique_concrete_subtype").with("ctxk", class.name())
                     }
                     Assumption::Initializing(class) => {
-                        element.with("type", "being_initialized").with("ctxk", class.name)
+                        element.with("type", "being_initialized").with("ctxk", class.name())
                     }
                     Assumption::CallSiteTarget { .. } => element.with("type", "call_site_target_value"),
                     Assumption::Unexposed(field) => {
-                        element.with("type", "final_field").with("ctxk", field.holder.name).with("x", field.name)
+                        element.with("type", "final_field").with("ctxk", field.holder.name()).with("x", field.name())
                     }
                 };
-                element.maybe("witness", new_class.map(|class| class.name.to_owned())).stamped().empty()
+                element.maybe("witness", new_class.map(|class| class.name().to_owned())).stamped().empty()
             }
             Event::Retired { task, .. } => identified("make_not_entrant", task).stamped().empty(),
             Event::Freed { task, .. } => identified("make_not_entrant", task).with("zombie", 1).stamped().empty(),
@@ -154,7 +154,7 @@ impl Reader for CompilationLog {
 }
 
 fn spelled(method: MethodRef) -> String {
-    format!("{} {} {}", method.holder, method.name, method.descriptor)
+    format!("{} {} {}", method.holder, method.name(), method.descriptor())
 }
 
 fn calls(method: MethodRef) -> u64 {

@@ -90,7 +90,7 @@ impl Writer {
     /// Returns whether it has opened the callee's `parse`.
     fn call(&mut self, call: &Inlining) -> bool {
         self.text += &tag("bc").maybe("code", call.caller.opcode_at(call.bci())).with("bci", call.bci()).empty();
-        let receiver = call.receiver.as_ref().map(|class| self.class(class.name));
+        let receiver = call.receiver.as_ref().map(|class| self.class(class.name()));
         let callee = self.method(call.callee_name(), call.callee);
         let is_virtual = receiver.is_some() || call.verdict == Verdict::Virtual;
         let element = tag("call").with("method", callee).maybe("count", call.count).with("prof_factor", 1);
