@@ -4,7 +4,7 @@
 //! make the call, and inlined code needs no frame of its own.
 
 use lanner_bytecode::{BinaryOp, Instruction, InvokeKind, Kind, Pc, Test, Type, arithmetic, duplicate};
-use lanner_vm::compiler::{Body, Constant, Dispatch, FieldRef, Intrinsic, Link, MethodRef, Query};
+use lanner_vm::compiler::{Body, BodyRef, Constant, Dispatch, FieldRef, Intrinsic, Link, MethodRef, Query};
 
 /// Over all paths, those that are given up included.
 const MAX_INSTRUCTIONS: usize = 160;
@@ -23,8 +23,9 @@ pub enum Input {
 pub enum Op {
     /// It has no link.
     Plain(Instruction),
-    /// From a fixed address.
-    Load(Type, u32),
+    /// A constant of the pool, from its address.
+    LoadConstant(Kind, u32),
+    GetStatic(FieldRef),
     GetField(FieldRef),
     /// Its object has been checked.
     PutField(FieldRef),
@@ -79,7 +80,7 @@ impl Path {
 
 #[derive(Clone)]
 struct Scope {
-    body: &'static Body,
+    body: BodyRef,
     pc: Pc,
     /// `None` is a second slot, or holds nothing.
     locals: Vec<Option<Input>>,
@@ -159,11 +160,12 @@ impl Walk {
             }
             _ => None,
         };
-        folded.map(|bits| Input::Constant(kind, bits)).unwrap_or_else(|| {
-            self.steps.push(Step { op, inputs });
-            self.kinds.push(kind);
-            Input::Value(self.kinds.len() - 1)
-        })
+        if let Some(bits) = folded {
+            return Input::Constant(kind, bits);
+        }
+        self.steps.push(Step { op, inputs });
+        self.kinds.push(kind);
+        Input::Value(self.kinds.len() - 1)
     }
 
     fn binary(&mut self, op: BinaryOp, left: Input, right: i32) -> Input {
@@ -180,7 +182,9 @@ impl Walk {
     }
 
     fn check(&mut self, op: Op, object: Input) -> Option<()> {
-        matches!(object, Input::Value(_)).then(|| self.steps.push(Step { op, inputs: vec![object] }))
+        let Input::Value(_) = object else { return None };
+        self.steps.push(Step { op, inputs: vec![object] });
+        Some(())
     }
 
     /// A store that is still to come may be to the same object under another name.
@@ -198,7 +202,11 @@ impl Walk {
 
     fn jump(&mut self, target: Pc) -> Option<()> {
         let scope = self.scope();
-        (target >= scope.pc).then(|| scope.pc = target)
+        if target < scope.pc {
+            return None;
+        }
+        scope.pc = target;
+        Some(())
     }
 }
 
@@ -210,7 +218,10 @@ impl Planner<'_> {
             && walk.scopes.len() < MAX_DEPTH
             && !(callee.access.is_synchronized() || callee.hints.dont_inline)
             && self.query.inlining_command(callee) != Some(false);
-        match (is_wanted.then_some(kind)?, callee.dispatch) {
+        if !is_wanted {
+            return None;
+        }
+        match (kind, callee.dispatch) {
             (InvokeKind::Static, _) => {}
             (InvokeKind::Special, _) | (_, Dispatch::Direct) => walk.check(Op::CheckNotNull, inputs[0])?,
             (_, Dispatch::Vtable(index)) if self.query.is_not_yet_overridden(callee) => {
@@ -228,7 +239,8 @@ impl Planner<'_> {
         loop {
             self.instructions_left = self.instructions_left.saturating_sub(1);
             let has_room = self.instructions_left > 0 && walk.kinds.len() <= MAX_VALUES;
-            match has_room.then(|| self.advance(&mut walk)).flatten() {
+            let outcome = if has_room { self.advance(&mut walk) } else { None };
+            match outcome {
                 Some(None) => {}
                 Some(Some(End::Call)) | None => return Path { steps: Vec::new(), end: End::Call },
                 Some(Some(end)) => {
@@ -249,20 +261,20 @@ impl Planner<'_> {
         let (popped, pushed) = instruction.stack_effect();
         let inputs: Vec<Input> = scope.stack.drain(scope.stack.len() - popped..).flatten().collect();
         scope.pc += 1;
-        let field = || if let Link::Field(field) = ready_link(body, pc)? { Some(field) } else { None };
+        let field = || if let Link::Field(field) = ready_link(&body, pc)? { Some(field) } else { None };
         let result = match instruction {
             Null => Input::Constant(Kind::Ref, 0),
             Immediate(kind, bits) => Input::Constant(kind, bits as u64),
             SmallDouble(number) => Input::Constant(Kind::Double, f64::from(number).to_bits()),
             Constant(kind, _) => {
                 let Link::Constant { address } = body.link(pc)? else { return None };
-                let known = (kind != Kind::Ref).then(|| self.query.linked_constant(body, pc)).flatten();
-                constant_or_load(walk, known, kind.into(), address)
+                let known = if kind == Kind::Ref { None } else { self.query.linked_constant(&body, pc) };
+                constant_or_load(walk, known, Op::LoadConstant(kind, address), kind)
             }
             GetStatic(ty, _) => {
                 let field = field()?;
-                let known = (ty != Type::Ref).then(|| self.query.constant_field(None, field)).flatten();
-                constant_or_load(walk, known, ty, field.offset)
+                let known = if ty == Type::Ref { None } else { self.query.constant_field(None, field) };
+                constant_or_load(walk, known, Op::GetStatic(field), ty.kind())
             }
             Load(_, local) => scope.locals[usize::from(local)]?,
             GetField(..) => walk.get_field(field()?, inputs[0])?,
@@ -271,17 +283,23 @@ impl Planner<'_> {
             ArrayLoad(_) | ArrayLength | Binary(..) | Negate(_) | Convert(..) | Compare(..) => {
                 walk.compute(Op::Plain(instruction), inputs, pushed?)
             }
-            Invoke(_) => match linked_callee(body, pc)? {
+            Invoke(_) => match linked_callee(&body, pc)? {
                 (callee, kind) if let Some(intrinsic) = callee.intrinsic.filter(|&it| is_pure(it)) => {
                     if kind.has_receiver() {
                         walk.check(Op::CheckNotNull, inputs[0])?;
                     }
                     walk.compute(Op::Intrinsic(intrinsic, callee), inputs, pushed?)
                 }
-                (callee, kind) => return self.enter(walk, callee, kind, inputs).map(|()| None),
+                (callee, kind) => {
+                    self.enter(walk, callee, kind, inputs)?;
+                    return Some(None);
+                }
             },
             Return(_) => {
-                let result = inputs.first().zip(body.method.result).map(|(&value, ty)| walk.narrow(value, ty));
+                let result = match (inputs.first(), body.method.result) {
+                    (Some(&value), Some(ty)) => Some(walk.narrow(value, ty)),
+                    _ => None,
+                };
                 walk.scopes.pop();
                 if walk.scopes.is_empty() {
                     walk.steps.append(&mut walk.stores);
@@ -291,7 +309,10 @@ impl Planner<'_> {
                 result
             }
             If(test, target) => return self.branch(walk, test, &inputs, target),
-            _ => return perform(walk, instruction, inputs, field).map(|()| None),
+            _ => {
+                perform(walk, instruction, inputs, field)?;
+                return Some(None);
+            }
         };
         walk.push(result);
         Some(None)
@@ -301,7 +322,10 @@ impl Planner<'_> {
         let inputs = [inputs[0], inputs.get(1).copied().unwrap_or(Input::Constant(test.kind, 0))];
         if let [Input::Constant(_, left), Input::Constant(_, right)] = inputs {
             let is_taken = test.condition.holds((left as i32).cmp(&(right as i32)));
-            return if is_taken { walk.jump(target).map(|()| None) } else { Some(None) };
+            if is_taken {
+                walk.jump(target)?;
+            }
+            return Some(None);
         }
         let steps = std::mem::take(&mut walk.steps);
         let (not_taken, mut taken) = (walk.clone(), walk.clone());
@@ -312,10 +336,10 @@ impl Planner<'_> {
     }
 }
 
-fn constant_or_load(walk: &mut Walk, known: Option<Constant>, ty: Type, address: u32) -> Input {
+fn constant_or_load(walk: &mut Walk, known: Option<Constant>, load: Op, kind: Kind) -> Input {
     match known {
-        Some(Constant::Bits(bits)) => Input::Constant(ty.kind(), bits),
-        _ => walk.compute(Op::Load(ty, address), Vec::new(), ty.kind()),
+        Some(Constant::Bits(bits)) => Input::Constant(kind, bits),
+        _ => walk.compute(load, Vec::new(), kind),
     }
 }
 

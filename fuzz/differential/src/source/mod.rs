@@ -55,7 +55,9 @@ struct Writer {
 
 pub fn class(seed: u64, calls_bytecode: bool, mut dice: Rng) -> String {
     let mut primitives: Vec<_> = PRIMITIVES.iter().filter(|ty| ty.name == "int" || dice.u8(..3) == 0).collect();
-    primitives.extend((primitives.len() == 1).then(|| types::named("long")));
+    if primitives.len() == 1 {
+        primitives.push(types::named("long"));
+    }
     let (methods, scope, indices, labels) = Default::default();
     let taste = dice.u64(..);
     let mut writer = Writer {
@@ -182,4 +184,22 @@ impl Writer {
              check({fails}, 1, null);\n}}\n}}\n"
         ))
     }
+}
+
+/// javac widens a `byte`, `short` or `char` wherever an `int` is wanted, but does not box it as an `Integer`.
+#[test]
+fn a_narrow_counter_is_read_through_a_cast() {
+    let templates = templates::STATEMENTS.iter().chain(&templates::MEMORY_STATEMENTS).copied().flatten();
+    let mut narrow_loops = 0;
+    for (_, template) in templates {
+        for rest in template.split("for (").skip(1) {
+            let [ty, counter, ..] = rest.split(' ').collect::<Vec<_>>()[..] else { continue };
+            if ["byte", "short", "char"].iter().any(|narrow| ty.contains(narrow)) {
+                narrow_loops += 1;
+                let bare_uses = [format!("`bind int {counter}`"), format!("`counter {counter}`")];
+                assert!(!bare_uses.iter().any(|bare| template.contains(bare)), "{template}");
+            }
+        }
+    }
+    assert!(narrow_loops > 0);
 }

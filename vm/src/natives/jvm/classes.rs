@@ -2,18 +2,19 @@
 
 use lanner_classfile::Reader;
 
-use crate::class::{ClassRef, resolve_class};
-use crate::heap::Local;
-use crate::java::exceptions::Exception;
-use crate::java::known::known;
-use crate::java::reflection::{attribute_bytes, generic_signature};
-use crate::thread::Thread;
-use crate::{Result, vm};
+use crate::base::launch;
+use crate::model::{ClassRef, Exception, known};
+use crate::object::Local;
+use crate::runtime::{
+    CallJava, MakeArrays, MakeStrings, Throw, attribute_bytes, generic_signature, nest_host, objects,
+    protection_domain, resolve_class,
+};
+use crate::thread::{Result, Thread};
 
 /// The classes that an attribute lists and that can be loaded.
 fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
     let mut classes = Vec::new();
-    for index in thread.well_formed(class.file.list(attribute, Reader::u16))? {
+    for index in thread.well_formed(class.file().list(attribute, Reader::u16))? {
         match resolve_class(thread, class, index) {
             Ok(listed) => classes.extend(Some(listed).filter(|listed| !listed.is_array())),
             Err(thrown) => drop(thread.catch_unless_fatal(thrown)?),
@@ -24,7 +25,7 @@ fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<Class
 
 /// The `InnerClasses` of `outer` must list `inner`: as a member, or else as a local or anonymous class.
 fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<()> {
-    for entry in thread.well_formed(outer.file.inner_classes())? {
+    for entry in thread.well_formed(outer.file().inner_classes())? {
         let has_role =
             if is_member { entry.outer != 0 && outer.constant_names(entry.outer, &outer) } else { entry.outer == 0 };
         if has_role && outer.constant_names(entry.inner, &inner) && resolve_class(thread, outer, entry.inner)? == inner
@@ -38,7 +39,9 @@ fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: b
 
 jvm_functions! {
     fn JVM_InitClassName(thread, class: ClassRef) -> Local {
-        thread.intern_text(&class.to_string()).inspect(|name| class.mirror().set_ref(known().class_name, name))
+        let name = thread.intern_text(&class.to_string())?;
+        thread.mirror(class).set_ref(known().class_name, &name);
+        Ok(name)
     }
 
     fn JVM_IsArrayClass(_, class: ClassRef) -> bool {
@@ -58,7 +61,7 @@ jvm_functions! {
     }
 
     fn JVM_IsRecord(_, class: ClassRef) -> bool {
-        Ok(class.file.attribute("Record").is_some())
+        Ok(class.file().attribute("Record").is_some())
     }
 
     fn JVM_GetClassInterfaces(thread, class: ClassRef) -> Local {
@@ -74,7 +77,7 @@ jvm_functions! {
     }
 
     fn JVM_GetClassSigners(thread, class: Local) -> Option<Local> {
-        class.get_ref(known().class_signers).map(|signers| crate::heap::new_copy(thread, &signers)).transpose()
+        class.get_ref(known().class_signers).map(|signers| objects::new_copy(thread, &signers)).transpose()
     }
 
     fn JVM_SetClassSigners(_, class: Local, signers: Option<Local>) -> () {
@@ -82,77 +85,77 @@ jvm_functions! {
         Ok(())
     }
 
-    fn JVM_GetProtectionDomain(_, class: ClassRef) -> Option<Local> {
-        Ok(class.protection_domain())
+    fn JVM_GetProtectionDomain(thread, class: ClassRef) -> Option<Local> {
+        Ok(protection_domain(thread, class))
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {
-        generic_signature(thread, class, class.file.attributes)
+        generic_signature(thread, class, class.file().attributes)
     }
 
     fn JVM_GetClassAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file.attributes, "RuntimeVisibleAnnotations")
+        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleAnnotations")
     }
 
     fn JVM_GetClassTypeAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file.attributes, "RuntimeVisibleTypeAnnotations")
+        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetDeclaredClasses(thread, class: ClassRef) -> Local {
-        let entries = thread.well_formed(class.file.inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
-        thread.new_array_of(known().class, entries, |entry| Ok(resolve_class(thread, class, entry.inner)?.mirror()))
+        let entries = thread.well_formed(class.file().inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
+        thread.new_array_of(known().class, entries, |entry| Ok(thread.mirror(resolve_class(thread, class, entry.inner)?)))
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
         let Some(entry) = class.as_inner() else { return Ok(None) };
         let is_member = entry.outer != 0;
-        let enclosing = || Reader::new(class.file.attribute("EnclosingMethod")?).u16().ok();
+        let enclosing = || Reader::new(class.file().attribute("EnclosingMethod")?).u16().ok();
         let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
         let outer = resolve_class(thread, class, index)?;
         check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {
-        class.as_inner().and_then(|entry| class.file.pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
+        class.as_inner().and_then(|entry| class.file().pool.utf8(entry.simple_name).ok()).map(|name| thread.intern_text(name)).transpose()
     }
 
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassRef) -> Option<Local> {
-        let Some(mut input) = class.file.attribute("EnclosingMethod").map(Reader::new) else { return Ok(None) };
+        let Some(mut input) = class.file().attribute("EnclosingMethod").map(Reader::new) else { return Ok(None) };
         let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
-        let (name, descriptor) = class.file.pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
+        let (name, descriptor) = class.file().pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
         let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
-        thread.new_array_of(known().object, [Some(outer.mirror()), text(name)?, text(descriptor)?], Ok).map(Some)
+        thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
     }
 
     fn JVM_GetNestHost(thread, class: ClassRef) -> ClassRef {
-        class.nest_host(thread)
+        nest_host(thread, class)
     }
 
     fn JVM_AreNestMates(thread, first: ClassRef, second: ClassRef) -> bool {
-        Ok(first.nest_host(thread)? == second.nest_host(thread)?)
+        Ok(nest_host(thread, first)? == nest_host(thread, second)?)
     }
 
     fn JVM_GetNestMembers(thread, class: ClassRef) -> Local {
-        let host = class.nest_host(thread)?;
+        let host = nest_host(thread, class)?;
         let mut members = vec![host];
         for member in listed(thread, host, "NestMembers")? {
-            members.extend((member.nest_host(thread)? == host).then_some(member));
+            members.extend((nest_host(thread, member)? == host).then_some(member));
         }
         thread.new_class_array(members)
     }
 
     fn JVM_GetPermittedSubclasses(thread, class: ClassRef) -> Option<Local> {
-        class.file.attribute("PermittedSubclasses").map(|_| thread.new_class_array(listed(thread, class, "PermittedSubclasses")?)).transpose()
+        class.file().attribute("PermittedSubclasses").map(|_| thread.new_class_array(listed(thread, class, "PermittedSubclasses")?)).transpose()
     }
 
     fn JVM_DesiredAssertionStatus(_, _: usize, class: ClassRef) -> bool {
-        Ok(vm().launch.assertions.are_enabled(&class.to_string(), class.is_boot()))
+        Ok(launch().assertions.are_enabled(&class.to_string(), class.is_boot()))
     }
 
     fn JVM_AssertionStatusDirectives(thread) -> Local {
         let class = thread.boot_class("java/lang/AssertionStatusDirectives")?;
         let (directives, field) = (thread.allocate(class)?, |name| thread.non_null(class.declared_field(name)));
-        let assertions = &vm().launch.assertions;
+        let assertions = &launch().assertions;
         for (names, settings, list) in [("classes", "classEnabled", &assertions.classes), ("packages", "packageEnabled", &assertions.packages)] {
             let enabled: Vec<bool> = list.iter().map(|entry| entry.1).collect();
             directives.set_ref(field(names)?, &thread.new_string_array(list.iter().map(|entry| &entry.0))?);
