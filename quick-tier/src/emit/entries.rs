@@ -17,9 +17,9 @@ const UNCHECKED_FRAME_LIMIT: i32 = 4096;
 /// From rbp, above the saved rbp and the return address.
 const STACK_ARGUMENTS: i32 = 16;
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// The local and kind of each of the method's arguments.
-    pub(super) fn arguments(&self) -> impl Iterator<Item = (usize, Kind)> + use<> {
+    pub(super) fn arguments(&self) -> impl Iterator<Item = (usize, Kind)> + use<'a> {
         let kinds = self.body.method.arguments.iter();
         kinds.scan(0, |next, &kind| Some((std::mem::replace(next, *next + kind.slots()), kind)))
     }
