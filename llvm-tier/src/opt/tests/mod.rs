@@ -1,5 +1,7 @@
 //! The passes, on graphs that the tests write and with no VM.
 
+mod escape;
+mod loops;
 mod properties;
 mod simplifying;
 mod strips;
@@ -11,9 +13,11 @@ use lanner_vm::compiler::{MethodRef, Trap};
 use crate::ssa::Graph;
 use crate::stages::PassContext;
 
-/// It shows nothing, and allows every speculation.
+/// It shows nothing.
 struct TestContext {
     flags: Flags,
+    /// The speculations that have failed.
+    barred: Vec<Trap>,
 }
 
 impl TestContext {
@@ -21,7 +25,12 @@ impl TestContext {
     fn new() -> TestContext {
         let mut flags = Flags::default();
         flags.stress.verify_ssa = true;
-        TestContext { flags }
+        TestContext { flags, barred: Vec::new() }
+    }
+
+    fn optimized(&self, mut graph: Graph) -> Graph {
+        super::optimize(&mut graph, self);
+        graph
     }
 }
 
@@ -30,8 +39,8 @@ impl PassContext for TestContext {
         &self.flags
     }
 
-    fn may_speculate(&self, _: Trap) -> bool {
-        true
+    fn may_speculate(&self, trap: Trap) -> bool {
+        !self.barred.contains(&trap)
     }
 
     fn remark(&self, _: &'static str, _: MethodRef, _: Pc, _: &dyn Fn() -> String) {}

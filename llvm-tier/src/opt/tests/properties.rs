@@ -1,13 +1,16 @@
 //! What holds for any program: a pass leaves a valid graph, which gives the same results.
 
+use lanner_policy::Reason;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::TestContext;
-use crate::opt::{dead_code, numbering, optimize, parameters, straighten};
+use crate::opt::{coarsen, dead_code, escape, numbering, parameters, simplify, speculate, straighten};
 use crate::ssa::testing::evaluator::{Input, run};
-use crate::ssa::testing::programs::{graph_of, inputs, programs};
+use crate::ssa::testing::programs::Statement::New;
+use crate::ssa::testing::programs::{inputs, programs};
 use crate::ssa::testing::seeded;
+use crate::ssa::testing::writer::graph_of;
 use crate::ssa::{End, Flow, Graph, verify_with_states};
 
 #[derive(Clone, Copy, Debug)]
@@ -16,10 +19,11 @@ enum Pass {
     Numbering,
     Straighten,
     DeadCode,
+    Speculate,
 }
 
 impl Pass {
-    const ALL: &[Pass] = &[Pass::Parameters, Pass::Numbering, Pass::Straighten, Pass::DeadCode];
+    const ALL: &[Pass] = &[Pass::Parameters, Pass::Numbering, Pass::Straighten, Pass::DeadCode, Pass::Speculate];
 
     fn apply(self, graph: &mut Graph) {
         match self {
@@ -28,6 +32,7 @@ impl Pass {
                 numbering::number_values(graph, &TestContext::new());
             }
             Pass::Straighten => straighten::join_blocks(graph),
+            Pass::Speculate => speculate::raise_loads(graph, &TestContext::new()),
             Pass::DeadCode => dead_code::remove(graph),
         }
     }
@@ -60,10 +65,47 @@ proptest! {
         }
     }
 
+    /// As in the VM, a guard before a loop that fails is barred, and the method is compiled again.
     #[test]
-    fn all_passes_together_keep_the_results(program in programs(), inputs in vec(inputs(), 3)) {
-        let (before, mut graph) = (graph_of(&program), graph_of(&program));
-        optimize(&mut graph, &TestContext::new());
+    fn all_passes_together_keep_the_results(
+        program in programs(),
+        trips in prop::option::of(prop::sample::select(&[2.0, 20.0, 2000.0][..])),
+        inputs in vec(inputs(), 3),
+    ) {
+        let (mut before, mut context) = (graph_of(&program), TestContext::new());
+        context.flags.optimizer.loop_strip_mining_iter = 2;
+        for shape in Flow::new(&before).loops(&before) {
+            before[shape.header].trips = trips;
+        }
+        let ending = Vec::from_iter(inputs.into_iter().filter(|input| run(&before, input).is_some()));
+        let after = loop {
+            let after = context.optimized(before.clone());
+            let mut traps = ending.iter().filter_map(|input| run(&after, input)?.trap);
+            match traps.find(|trap| matches!(trap.reason, Reason::Predicate | Reason::LoopLimitCheck)) {
+                Some(trap) => {
+                    prop_assert!(!context.barred.contains(&trap), "{:?} has failed twice", trap);
+                    context.barred.push(trap);
+                }
+                None => break after,
+            }
+        };
+        check_same(&before, &after, &ending)?;
+    }
+
+    #[test]
+    fn escape_analysis_keeps_the_objects_and_monitors_that_can_be_seen(
+        program in programs(),
+        is_simplified in any::<bool>(),
+        inputs in vec(inputs(), 3),
+    ) {
+        let (mut graph, context) = (graph_of(&[&[New(0)], &program[..]].concat()), TestContext::new());
+        if is_simplified {
+            simplify(&mut graph, &context);
+        }
+        let before = graph.clone();
+        escape::remove_allocations(&mut graph, &context);
+        check_same(&before, &graph, &inputs)?;
+        coarsen::coarsen_locks(&mut graph, &context);
         check_same(&before, &graph, &inputs)?;
     }
 

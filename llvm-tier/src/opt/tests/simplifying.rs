@@ -1,19 +1,18 @@
-//! Where numbering, dead code removal and the dropping of polls apply, and where they must not.
+//! Where numbering, dead code removal, early loads and the dropping of polls apply, and where they must not.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind};
+use lanner_policy::Reason;
+use lanner_vm::compiler::{Continuation, Form, Trap};
 
 use super::TestContext;
-use crate::opt::{dead_code, polls, simplify};
-use crate::ssa::testing::{LOAD_INT, STORE_INT, Sketch, ops_of};
-use crate::ssa::{End, Fence, Flow, Graph, Op, Value};
+use crate::opt::{dead_code, numbering, polls, simplify, speculate};
+use crate::ssa::testing::classes::NODE;
+use crate::ssa::testing::{Draft, LOAD_INT, STORE_INT, count, ops_of};
+use crate::ssa::{End, Fence, Flow, FrameState, Graph, Op, Value};
 
 fn simplified(mut graph: Graph) -> Graph {
     simplify(&mut graph, &TestContext::new());
     graph
-}
-
-fn count(graph: &Graph, op: Op) -> usize {
-    ops_of(graph).into_iter().filter(|&it| it == op).count()
 }
 
 fn branches(graph: &Graph) -> usize {
@@ -23,15 +22,15 @@ fn branches(graph: &Graph) -> usize {
 #[test]
 fn a_value_is_reused_only_where_it_dominates() {
     let products = |is_computed_first: bool| {
-        let (mut sketch, [a, b]) = Sketch::new([Kind::Int; 2]);
-        let condition = if is_computed_first { sketch.binary(BinaryOp::Mul, a, b) } else { a };
-        let otherwise = sketch.branch(condition);
-        for side in [sketch.block, otherwise] {
-            sketch.block = side;
-            let product = sketch.binary(BinaryOp::Mul, a, b);
-            sketch.leave(product);
+        let (mut draft, [a, b]) = Draft::new([Kind::Int; 2]);
+        let condition = if is_computed_first { draft.binary(BinaryOp::Mul, a, b) } else { a };
+        let otherwise = draft.branch(condition);
+        for side in [draft.block, otherwise] {
+            draft.block = side;
+            let product = draft.binary(BinaryOp::Mul, a, b);
+            draft.leave(product);
         }
-        count(&simplified(sketch.graph), Op::Binary(BinaryOp::Mul))
+        count(&simplified(draft.graph), |op| op == Op::Binary(BinaryOp::Mul))
     };
     assert_eq!(products(true), 1);
     assert_eq!(products(false), 2);
@@ -39,13 +38,13 @@ fn a_value_is_reused_only_where_it_dominates() {
 
 /// Whether a branch on `inner` goes, on the true side of one on `outer`.
 fn decides(outer: Op, inner: Op, swaps_operands: bool) -> bool {
-    let (mut sketch, [a, b]) = Sketch::new([Kind::Int; 2]);
+    let (mut draft, [a, b]) = Draft::new([Kind::Int; 2]);
     for (op, args) in [(outer, [a, b]), (inner, if swaps_operands { [b, a] } else { [a, b] })] {
-        let condition = sketch.compute(op, &args, Kind::Int);
-        let otherwise = sketch.branch(condition);
-        sketch.graph[otherwise].end = End::Return(Some(b));
+        let condition = draft.compute(op, &args, Kind::Int);
+        let otherwise = draft.branch(condition);
+        draft.graph[otherwise].end = End::Return(Some(b));
     }
-    branches(&simplified(sketch.finish(a))) == 1
+    branches(&simplified(draft.finish(a))) == 1
 }
 
 #[test]
@@ -59,62 +58,130 @@ fn a_branch_decides_the_other_spellings_of_its_test() {
 }
 
 /// The loads that are left of `array[0]`, which is read before a loop and after it. The loop runs `body`.
-fn loads_around_loop(body: impl FnOnce(&mut Sketch, [Value; 2])) -> usize {
-    let (mut sketch, [array, index]) = Sketch::new([Kind::Ref, Kind::Int]);
-    let (zero, (header, [])) = (sketch.int(0), sketch.add_block());
-    let before = sketch.compute(LOAD_INT, &[array, zero], Kind::Int);
-    sketch.jump(header, &[]);
-    let exit = sketch.branch(index);
-    body(&mut sketch, [array, index]);
-    sketch.jump(header, &[]);
-    sketch.block = exit;
-    let after = sketch.compute(LOAD_INT, &[array, zero], Kind::Int);
-    let sum = sketch.binary(BinaryOp::Add, before, after);
-    count(&simplified(sketch.finish(sum)), LOAD_INT)
+fn loads_around_loop(body: impl FnOnce(&mut Draft, [Value; 2])) -> usize {
+    let (mut draft, [array, index]) = Draft::new([Kind::Ref, Kind::Int]);
+    let (zero, (header, [])) = (draft.int(0), draft.add_block());
+    let before = draft.compute(LOAD_INT, &[array, zero], Kind::Int);
+    draft.jump(header, &[]);
+    let exit = draft.branch(index);
+    body(&mut draft, [array, index]);
+    draft.jump(header, &[]);
+    draft.block = exit;
+    let after = draft.compute(LOAD_INT, &[array, zero], Kind::Int);
+    let sum = draft.binary(BinaryOp::Add, before, after);
+    count(&simplified(draft.finish(sum)), |op| op == LOAD_INT)
 }
 
 #[test]
 fn a_load_is_reused_past_a_loop_unless_that_writes_or_synchronizes() {
     assert_eq!(loads_around_loop(|_, _| {}), 1);
-    let writing = loads_around_loop(|sketch, [array, index]| {
-        sketch.perform(STORE_INT, &[array, index, index]);
+    let writing = loads_around_loop(|draft, [array, index]| {
+        draft.perform(STORE_INT, &[array, index, index]);
     });
-    let synchronizing = loads_around_loop(|sketch, _| {
-        sketch.perform(Op::Fence(Fence::Acquire), &[]);
+    let synchronizing = loads_around_loop(|draft, _| {
+        draft.perform(Op::Fence(Fence::Acquire), &[]);
     });
     assert_eq!((writing, synchronizing), (2, 2));
 }
 
 #[test]
 fn a_cycle_of_values_that_only_feed_each_other_is_dead_but_a_store_is_not() {
-    let (mut sketch, [array, limit]) = Sketch::new([Kind::Ref, Kind::Int]);
-    let (one, (header, [counter, unused])) = (sketch.int(1), sketch.add_block());
-    sketch.jump(header, &[one, one]);
-    let goes_on = sketch.test(Condition::Lt, counter, limit);
-    let exit = sketch.branch(goes_on);
-    sketch.perform(STORE_INT, &[array, counter, one]);
-    let next = [sketch.binary(BinaryOp::Add, counter, one), sketch.binary(BinaryOp::Mul, unused, counter)];
-    sketch.jump(header, &next);
-    sketch.block = exit;
-    let mut graph = sketch.finish(one);
+    let (mut draft, [array, limit]) = Draft::new([Kind::Ref, Kind::Int]);
+    let (one, (header, [counter, unused])) = (draft.int(1), draft.add_block());
+    draft.jump(header, &[one, one]);
+    let goes_on = draft.test(Condition::Lt, counter, limit);
+    let exit = draft.branch(goes_on);
+    draft.perform(STORE_INT, &[array, counter, one]);
+    let next = [draft.binary(BinaryOp::Add, counter, one), draft.binary(BinaryOp::Mul, unused, counter)];
+    draft.jump(header, &next);
+    draft.block = exit;
+    let mut graph = draft.finish(one);
     dead_code::remove(&mut graph);
     assert_eq!(graph[header].parameters, [counter]);
     assert_eq!(ops_of(&graph), [Op::Test(Condition::Lt, false), STORE_INT, Op::Binary(BinaryOp::Add)]);
 }
 
+const CALL: Op = Op::Call { resumes: false };
+
+/// What is left of a method that checks its stack, runs `body` and polls.
+fn around(body: &[Op]) -> Vec<Op> {
+    let (mut draft, [result]) = Draft::new([Kind::Int]);
+    for op in [&[Op::CheckStack], body, &[Op::Poll]].concat() {
+        draft.perform(op, &[]);
+    }
+    let mut graph = draft.finish(result);
+    polls::drop_needless(&mut graph);
+    ops_of(&graph)
+}
+
+#[test]
+fn a_return_polls_only_if_an_allocation_has_followed_a_call() {
+    let allocate = Op::Allocate(Form::Instance(NODE.class));
+    assert!(around(&[CALL, allocate]).contains(&Op::Poll));
+    assert!(!around(&[allocate, CALL]).contains(&Op::Poll));
+}
+
 #[test]
 fn a_method_keeps_its_stack_check_only_if_it_calls_or_is_large() {
-    let call = Op::Call { resumes: false };
-    let remains = |body: &[Op]| {
-        let (mut sketch, [result]) = Sketch::new([Kind::Int]);
-        for &op in [&[Op::CheckStack], body, &[Op::Poll]].concat().iter() {
-            sketch.perform(op, &[]);
-        }
-        let mut graph = sketch.finish(result);
-        polls::drop_needless(&mut graph);
-        ops_of(&graph)
-    };
-    assert_eq!(remains(&[]), []);
-    assert_eq!(remains(&[call]), [Op::CheckStack, call]);
-    assert_eq!(remains(&[Op::Fence(Fence::Full); 300])[0], Op::CheckStack);
+    assert_eq!(around(&[]), []);
+    assert_eq!(around(&[CALL]), [Op::CheckStack, CALL]);
+    assert_eq!(around(&[Op::Fence(Fence::Full); 300])[0], Op::CheckStack);
+}
+
+/// The guards that are left of `index >= 0`, then `between`, then `index < array.length`.
+fn guards_of_split_check(shares_state: bool, between: impl FnOnce(&mut Draft, [Value; 2])) -> usize {
+    let (mut draft, [array, index]) = Draft::new([Kind::Ref, Kind::Int]);
+    let (method, continuation, (values, removed)) = (NODE.twice, Continuation::Reexecute, Default::default());
+    let frame = FrameState { method, pc: 0, locks: 0, depth: 0, values, continuation, caller: None, removed };
+    let first = draft.graph.add_state(frame.clone());
+    let second = if shares_state { first } else { draft.graph.add_state(frame) };
+    let guard = Op::Guard(Trap { reason: Reason::UnstableIf, method, pc: 0 }, false);
+
+    let zero = draft.int(0);
+    let is_negative = draft.test(Condition::Lt, index, zero);
+    draft.graph.append(draft.block, guard, &[is_negative], None, Some(first));
+    between(&mut draft, [array, index]);
+    let length = draft.compute(Op::ArrayLength, &[array], Kind::Int);
+    let is_beyond = draft.test(Condition::Ge, index, length);
+    draft.graph.append(draft.block, guard, &[is_beyond], None, Some(second));
+
+    let mut graph = draft.finish(index);
+    numbering::number_values(&mut graph, &TestContext::new());
+    let guards = count(&graph, |op| matches!(op, Op::Guard(..)));
+    assert_eq!(count(&graph, |op| op == Op::InBounds), 2 - guards);
+    guards
+}
+
+#[test]
+fn the_halves_of_a_range_check_are_joined_if_they_share_a_state_and_nothing_between_needs_the_sign() {
+    assert_eq!(guards_of_split_check(true, |_, _| {}), 1);
+    assert_eq!(guards_of_split_check(false, |_, _| {}), 2);
+    let with_load = guards_of_split_check(true, |draft, operands| {
+        draft.compute(LOAD_INT, &operands, Kind::Int);
+    });
+    assert_eq!(with_load, 2);
+}
+
+/// Whether the load rises in `node.value != 0 ? load of node or of another : 0`.
+fn rises(load: Op, is_of_same_node: bool, weights: [u32; 2]) -> bool {
+    let (mut draft, [node, another]) = Draft::new([Kind::Ref; 2]);
+    let value = draft.compute(Op::LoadField(NODE.value, false), &[node], Kind::Int);
+    let otherwise = draft.branch(value);
+    draft.graph[otherwise].end = End::Return(Some(value));
+    let loaded = draft.compute(load, &[if is_of_same_node { node } else { another }], Kind::Int);
+    let mut graph = draft.finish(loaded);
+    if let End::Branch(_, [yes, no]) = &mut graph[Graph::ENTRY].end {
+        [yes.weight, no.weight] = weights;
+    }
+    speculate::raise_loads(&mut graph, &TestContext::new());
+    graph[Graph::ENTRY].body.contains(&loaded)
+}
+
+#[test]
+fn a_plain_load_of_a_checked_object_rises_above_a_branch_that_goes_both_ways() {
+    let plain = Op::LoadField(NODE.other, false);
+    assert!(rises(plain, true, [1, 1]));
+    assert!(!rises(plain, false, [1, 1]));
+    assert!(!rises(plain, true, [1, 100]));
+    assert!(!rises(Op::LoadField(NODE.shared, true), true, [1, 1]));
 }

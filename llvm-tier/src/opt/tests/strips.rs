@@ -7,7 +7,7 @@ use proptest::sample::select;
 use crate::opt::counted::Counted;
 use crate::opt::polls::strip_mine;
 use crate::ssa::testing::evaluator::{Input, run};
-use crate::ssa::testing::{Sketch, seeded};
+use crate::ssa::testing::{Draft, seeded};
 use crate::ssa::{End, Flow, Graph, Op};
 
 /// Only the body has it.
@@ -15,18 +15,18 @@ const MIX: Op = Op::Binary(BinaryOp::Xor);
 
 /// `for (counter = initial; counter condition limit; counter += stride) { hash = hash * 31 ^ counter; poll; }`
 fn hashing_loop(condition: Condition, stride: i32) -> (Graph, Counted) {
-    let (mut sketch, [initial, limit]) = Sketch::new([Kind::Int; 2]);
-    let (header, [counter, hash]) = sketch.add_block();
-    let [factor, increment] = [31, stride].map(|number| sketch.int(number));
-    sketch.jump(header, &[initial, factor]);
-    let goes_on = sketch.test(condition, counter, limit);
-    let exit = sketch.branch(goes_on);
-    let scaled = sketch.binary(BinaryOp::Mul, hash, factor);
-    let next = [sketch.binary(BinaryOp::Add, counter, increment), sketch.compute(MIX, &[scaled, counter], Kind::Int)];
-    sketch.perform(Op::Poll, &[]);
-    sketch.jump(header, &next);
-    sketch.block = exit;
-    let mut graph = sketch.finish(hash);
+    let (mut draft, [initial, limit]) = Draft::new([Kind::Int; 2]);
+    let (header, [counter, hash]) = draft.add_block();
+    let [factor, increment] = [31, stride].map(|number| draft.int(number));
+    draft.jump(header, &[initial, factor]);
+    let goes_on = draft.test(condition, counter, limit);
+    let exit = draft.branch(goes_on);
+    let scaled = draft.binary(BinaryOp::Mul, hash, factor);
+    let next = [draft.binary(BinaryOp::Add, counter, increment), draft.compute(MIX, &[scaled, counter], Kind::Int)];
+    draft.perform(Op::Poll, &[]);
+    draft.jump(header, &next);
+    draft.block = exit;
+    let mut graph = draft.finish(hash);
     let End::Branch(_, [stay, leave]) = graph[header].end else { unreachable!() };
     let step = graph.integer(Kind::Long, stride.abs().into());
     (graph, Counted { counter, initial, step, condition, limit, stay, leave })

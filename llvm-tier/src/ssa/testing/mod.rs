@@ -1,7 +1,9 @@
 //! What tests need to make graphs and to run them, with no VM.
 
+pub mod classes;
 pub mod evaluator;
 pub mod programs;
+pub mod writer;
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use proptest::test_runner::{Config, RngSeed};
@@ -21,19 +23,23 @@ pub fn ops_of(graph: &Graph) -> Vec<Op> {
     Flow::new(graph).order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op).collect()
 }
 
+pub fn count(graph: &Graph, is_counted: impl Fn(Op) -> bool) -> usize {
+    ops_of(graph).into_iter().filter(|&op| is_counted(op)).count()
+}
+
 /// Writes a graph that returns an int. It neither folds nor checks what it is given.
-pub struct Sketch {
+pub struct Draft {
     pub graph: Graph,
     /// Where the next instruction goes.
     pub block: Block,
 }
 
-impl Sketch {
+impl Draft {
     /// With the method's arguments.
-    pub fn new<const N: usize>(kinds: [Kind; N]) -> (Sketch, [Value; N]) {
+    pub fn new<const N: usize>(kinds: [Kind; N]) -> (Draft, [Value; N]) {
         let mut graph = Graph::new(Some(Kind::Int));
         let arguments = kinds.map(|kind| graph.add_parameter(Graph::ENTRY, kind));
-        (Sketch { graph, block: Graph::ENTRY }, arguments)
+        (Draft { graph, block: Graph::ENTRY }, arguments)
     }
 
     pub fn int(&mut self, number: i32) -> Value {

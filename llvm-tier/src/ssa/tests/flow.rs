@@ -4,8 +4,9 @@ use lanner_bytecode::{BinaryOp, Condition, Kind};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::ssa::testing::programs::{graph_of, programs};
-use crate::ssa::testing::{Sketch, seeded};
+use crate::ssa::testing::programs::programs;
+use crate::ssa::testing::writer::graph_of;
+use crate::ssa::testing::{Draft, seeded};
 use crate::ssa::{Block, Edge, End, Flow, Graph, Liveness, Value};
 
 /// Blocks with any edges but to the entry, so some are unreachable and some loops irreducible.
@@ -45,12 +46,15 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-fn uses(graph: &Graph, block: Block, value: Value) -> bool {
-    graph[block].end.operands().contains(&value) || graph[block].body.iter().any(|&it| graph[it].args.contains(&value))
+fn used_by(graph: &Graph, block: Block) -> Vec<Value> {
+    let data = &graph[block];
+    let operands = data.body.iter().flat_map(|&it| &graph[it].args).chain(data.end.operands()).copied();
+    let states = data.body.iter().map(|&it| graph[it].state).chain([data.loop_state, data.end.state()]);
+    operands.chain(states.flat_map(|state| graph.state_values(state))).collect()
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(ProptestConfig { cases: 50, ..seeded() })]
 
     #[test]
     fn a_block_dominates_those_that_cannot_be_reached_without_it(edges in tangles()) {
@@ -100,8 +104,9 @@ proptest! {
             let mut expected = Vec::new();
             for &defining in flow.order.iter().filter(|&&above| flow.dominates(above, block)) {
                 let ahead = reached(&graph, block, Some(defining));
+                let used = sorted(ahead.into_iter().flat_map(|user| used_by(&graph, user)));
                 let defined = graph[defining].parameters.iter().chain(&graph[defining].body).copied();
-                expected.extend(defined.filter(|&value| ahead.iter().any(|&user| uses(&graph, user, value))));
+                expected.extend(defined.filter(|value| used.binary_search(value).is_ok()));
             }
             prop_assert_eq!(sorted(liveness.at_start(block)), sorted(expected), "at {}", block);
         }
@@ -118,13 +123,13 @@ fn a_cycle_with_two_ways_in_has_a_header_but_is_no_loop() {
 
 #[test]
 fn liveness_follows_only_the_values_that_matter() {
-    let (mut sketch, [a, b]) = Sketch::new([Kind::Int; 2]);
-    let is_less = sketch.test(Condition::Lt, a, b);
-    let otherwise = sketch.branch(is_less);
-    sketch.leave(a);
-    sketch.block = otherwise;
-    let sum = sketch.binary(BinaryOp::Add, a, b);
-    let graph = sketch.finish(sum);
+    let (mut draft, [a, b]) = Draft::new([Kind::Int; 2]);
+    let is_less = draft.test(Condition::Lt, a, b);
+    let otherwise = draft.branch(is_less);
+    draft.leave(a);
+    draft.block = otherwise;
+    let sum = draft.binary(BinaryOp::Add, a, b);
+    let graph = draft.finish(sum);
     let liveness = Liveness::new(&graph, &Flow::new(&graph), |value| value == b);
     assert_eq!(sorted(liveness.at_start(otherwise)), [b]);
 }

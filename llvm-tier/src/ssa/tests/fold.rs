@@ -1,7 +1,9 @@
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
-use lanner_vm::compiler::Constant;
+use lanner_vm::compiler::{Constant, Form};
+use lanner_vm::samples::Sketch;
 
-use crate::ssa::testing::Sketch;
+use crate::ssa::testing::Draft;
+use crate::ssa::testing::classes::NODE;
 use crate::ssa::testing::evaluator::calculate;
 use crate::ssa::testing::programs::{CONDITIONS, OPERATORS};
 use crate::ssa::{Graph, Math, Op, Value, fold};
@@ -15,7 +17,7 @@ fn double(graph: &mut Graph, number: f64) -> Value {
 /// Folds with each choice of constants and a variable for the operands. Whatever folds must be right for every value of
 /// the variable, and constants alone must fold.
 fn check_all_pairs(op: Op, operands: [Kind; 2], result: Kind) {
-    let (Sketch { mut graph, .. }, [int, long]) = Sketch::new([Kind::Int, Kind::Long]);
+    let (Draft { mut graph, .. }, [int, long]) = Draft::new([Kind::Int, Kind::Long]);
     let [lefts, rights] = operands.map(|kind| {
         let variable = if kind == Kind::Int { int } else { long };
         [&EDGES.map(|number| graph.integer(kind, number))[..], &[variable]].concat()
@@ -58,7 +60,7 @@ fn what_is_folded_equals_the_instruction_at_the_edges_of_ints_and_longs() {
 
 #[test]
 fn an_identity_of_integers_gives_an_operand_or_a_constant() {
-    let (Sketch { mut graph, .. }, [x]) = Sketch::new([Kind::Int]);
+    let (Draft { mut graph, .. }, [x]) = Draft::new([Kind::Int]);
     let [zero, one] = [0, 1].map(|number| graph.int(number));
     let cases = [
         (Op::Binary(BinaryOp::Add), [x, zero], Some(x)),
@@ -75,7 +77,7 @@ fn an_identity_of_integers_gives_an_operand_or_a_constant() {
 
 #[test]
 fn no_identity_is_used_that_nan_or_negative_zero_would_break() {
-    let (Sketch { mut graph, .. }, [x]) = Sketch::new([Kind::Double]);
+    let (Draft { mut graph, .. }, [x]) = Draft::new([Kind::Double]);
     let zero = double(&mut graph, 0.0);
     assert_eq!(fold(&mut graph, Op::Binary(BinaryOp::Add), &[x, zero], Kind::Double), None);
     assert_eq!(fold(&mut graph, Op::Binary(BinaryOp::Mul), &[x, zero], Kind::Double), None);
@@ -100,10 +102,10 @@ fn a_comparison_with_nan_gives_the_answer_that_the_instruction_carries() {
 
 #[test]
 fn a_conversion_goes_only_if_it_changes_nothing() {
-    let (mut sketch, [int, float]) = Sketch::new([Kind::Int, Kind::Float]);
-    let byte = sketch.compute(Op::Convert(Type::Byte), &[int], Kind::Int);
-    let [widened, rounded] = [int, float].map(|value| sketch.compute(Op::Convert(Type::Long), &[value], Kind::Long));
-    let mut convert = |value, to| fold(&mut sketch.graph, Op::Convert(to), &[value], Kind::Int);
+    let (mut draft, [int, float]) = Draft::new([Kind::Int, Kind::Float]);
+    let byte = draft.compute(Op::Convert(Type::Byte), &[int], Kind::Int);
+    let [widened, rounded] = [int, float].map(|value| draft.compute(Op::Convert(Type::Long), &[value], Kind::Long));
+    let mut convert = |value, to| fold(&mut draft.graph, Op::Convert(to), &[value], Kind::Int);
     assert_eq!(convert(byte, Type::Byte), Some(byte));
     assert_eq!(convert(byte, Type::Char), None);
     assert_eq!(convert(widened, Type::Int), Some(int));
@@ -112,9 +114,33 @@ fn a_conversion_goes_only_if_it_changes_nothing() {
 
 #[test]
 fn a_length_is_not_negative_but_may_be_zero() {
-    let (mut sketch, [array]) = Sketch::new([Kind::Ref]);
-    let (length, zero) = (sketch.compute(Op::ArrayLength, &[array], Kind::Int), sketch.int(0));
-    let mut test = |condition| fold(&mut sketch.graph, Op::Test(condition, false), &[length, zero], Kind::Int);
+    let (mut draft, [array]) = Draft::new([Kind::Ref]);
+    let (length, zero) = (draft.compute(Op::ArrayLength, &[array], Kind::Int), draft.int(0));
+    let mut test = |condition| fold(&mut draft.graph, Op::Test(condition, false), &[length, zero], Kind::Int);
     assert_eq!(test(Condition::Lt), Some(zero));
     assert_eq!(test(Condition::Le), None);
+}
+
+#[test]
+fn a_new_object_has_a_known_class_and_is_neither_null_nor_another_new_one() {
+    let (mut draft, [given]) = Draft::new([Kind::Ref]);
+    let [first, second] = [(); 2].map(|()| draft.compute(Op::Allocate(Form::Instance(NODE.class)), &[], Kind::Ref));
+    let graph = &mut draft.graph;
+    let [node, object, unrelated] =
+        [NODE.class, Sketch::object(), Sketch::class("Unrelated").define()].map(|it| graph.class(it));
+    let (null, no, yes, is_same) = (graph.null(), graph.int(0), graph.int(1), Op::Test(Condition::Eq, false));
+    assert_eq!(fold(graph, Op::ClassOf, &[first], Kind::Int), Some(node));
+    let cases = [
+        (Op::IsInstance(false), [first, object], Some(yes)),
+        (Op::IsInstance(true), [first, unrelated], Some(no)),
+        (Op::IsInstance(true), [null, unrelated], Some(yes)),
+        (Op::IsInstance(false), [given, node], None),
+        (Op::IsSubtype, [object, node], Some(no)),
+        (is_same, [first, null], Some(no)),
+        (is_same, [first, second], Some(no)),
+        (is_same, [given, null], None),
+    ];
+    for (op, args, expected) in cases {
+        assert_eq!(fold(graph, op, &args, Kind::Int), expected, "{op:?} of {args:?}");
+    }
 }

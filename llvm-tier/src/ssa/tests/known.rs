@@ -1,11 +1,13 @@
 use lanner_bytecode::{Kind, Type};
+use lanner_vm::compiler::Form;
 
-use crate::ssa::testing::{LOAD_INT, STORE_INT, Sketch};
+use crate::ssa::testing::classes::NODE;
+use crate::ssa::testing::{Draft, LOAD_INT, STORE_INT};
 use crate::ssa::{Effects, Fence, Heap, Known, Op, Value};
 
 /// Code that has stored `value` in `array[0]`, and what is known after it.
 struct AfterStore {
-    sketch: Sketch,
+    draft: Draft,
     known: Known,
     array: Value,
     other_array: Value,
@@ -15,16 +17,16 @@ struct AfterStore {
 
 impl AfterStore {
     fn new() -> AfterStore {
-        let (mut sketch, [array, other_array, value]) = Sketch::new([Kind::Ref, Kind::Ref, Kind::Int]);
-        let zero = sketch.int(0);
-        let mut code = AfterStore { sketch, known: Known::default(), array, other_array, value, zero };
+        let (mut draft, [array, other_array, value]) = Draft::new([Kind::Ref, Kind::Ref, Kind::Int]);
+        let zero = draft.int(0);
+        let mut code = AfterStore { draft, known: Known::default(), array, other_array, value, zero };
         code.perform(STORE_INT, &[array, zero, value]);
         code
     }
 
     fn perform(&mut self, op: Op, args: &[Value]) {
-        let instruction = self.sketch.perform(op, args);
-        self.known.note(&mut self.sketch.graph, instruction);
+        let instruction = self.draft.perform(op, args);
+        self.known.note(&mut self.draft.graph, instruction);
     }
 
     fn remembers(&self) -> bool {
@@ -42,7 +44,7 @@ fn survives(op: Op, operands: impl FnOnce(&mut AfterStore) -> Vec<Value>) -> boo
 #[test]
 fn a_stored_element_is_known_until_a_store_may_overlap_it() {
     let store_short = Op::StoreElement { array: Type::Short, ty: Type::Short };
-    assert!(survives(STORE_INT, |code| vec![code.array, code.sketch.int(1), code.zero]));
+    assert!(survives(STORE_INT, |code| vec![code.array, code.draft.int(1), code.zero]));
     assert!(survives(store_short, |code| vec![code.other_array, code.zero, code.zero]));
     assert!(!survives(STORE_INT, |code| vec![code.other_array, code.zero, code.zero]));
     assert!(!survives(STORE_INT, |code| vec![code.array, code.value, code.zero]));
@@ -54,7 +56,7 @@ fn a_stored_element_is_known_until_a_store_may_overlap_it() {
 #[test]
 fn a_new_array_is_none_of_the_arguments() {
     assert!(survives(STORE_INT, |code| {
-        let copy = code.sketch.compute(Op::Clone, &[code.array], Kind::Ref);
+        let copy = code.draft.compute(Op::Clone, &[code.array], Kind::Ref);
         vec![copy, code.zero, code.zero]
     }));
 }
@@ -72,7 +74,7 @@ fn a_store_that_may_narrow_its_value_leaves_the_element_unknown() {
         Op::StoreElement { array: Type::Short, ty: Type::Short },
     );
     let mut code = AfterStore::new();
-    let short = code.sketch.compute(Op::Convert(Type::Short), &[code.value], Kind::Int);
+    let short = code.draft.compute(Op::Convert(Type::Short), &[code.value], Kind::Int);
     for (stored, loaded) in [(short, Some(short)), (code.value, None)] {
         code.perform(store, &[code.other_array, code.zero, stored]);
         assert_eq!(code.known.load(load, &[code.other_array, code.zero]), loaded);
@@ -104,4 +106,22 @@ fn a_loop_forgets_only_what_it_writes() {
     assert!(code.remembers());
     code.known.forget_written([Effects::Writes(Heap::Elements(Type::Int))].into_iter());
     assert!(!code.remembers());
+}
+
+#[test]
+fn a_new_object_is_blank_and_only_its_settled_fields_outlast_a_barrier_on_trust() {
+    let mut code = AfterStore::new();
+    let node = code.draft.compute(Op::Allocate(Form::Instance(NODE.class)), &[], Kind::Ref);
+    code.known.note(&mut code.draft.graph, node);
+    let loads = [NODE.value, NODE.other].map(|field| Op::LoadField(field, false));
+    let contents = |known: &Known| loads.map(|load| known.load(load, &[node]));
+    code.known.settle(node, NODE.class, |field| field == NODE.value);
+    assert_eq!(contents(&code.known), [Some(code.zero); 2]);
+    assert!(!code.known.is_trusted(loads[0], &[node]));
+
+    code.perform(Op::Fence(Fence::Full), &[]);
+    assert_eq!(contents(&code.known), [Some(code.zero), None]);
+    assert!(code.known.is_trusted(loads[0], &[node]));
+    code.known.unsettle(node);
+    assert_eq!(contents(&code.known), [None; 2]);
 }

@@ -87,11 +87,11 @@ fn check_continuation(frame: &FrameState, allowed: &[Continuation]) -> Verdict {
 /// `check_frame` has passed it.
 fn check_caller(frame: &FrameState) -> Verdict {
     check_continuation(frame, &[Continuation::After])?;
-    if !frame.method.body().is_some_and(|body| matches!(body.code.at(frame.pc), Instruction::Invoke(_))) {
-        return Err("is a caller, but stands at no call".into());
-    }
     if frame.removed != Default::default() {
         return Err("is a caller, but lists removed objects or locks".into());
+    }
+    if !frame.method.body().is_some_and(|body| matches!(body.code.at(frame.pc), Instruction::Invoke(_))) {
+        return Err("is a caller, but stands at no call".into());
     }
     Ok(())
 }

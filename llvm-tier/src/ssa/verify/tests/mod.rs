@@ -1,12 +1,15 @@
 //! Each rule passes a right graph, and fails one that differs from it by the fault.
 
+mod states;
+
 use lanner_bytecode::Kind::{Double, Float, Int, Long, Ref};
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use lanner_vm::compiler::kernels::Kernel;
-use lanner_vm::compiler::{Constant, Fault};
+use lanner_vm::compiler::{Constant, Fault, Form};
 
 use super::{kinds, verify};
-use crate::ssa::testing::{LOAD_INT, STORE_INT, Sketch};
+use crate::ssa::testing::classes::NODE;
+use crate::ssa::testing::{Draft, LOAD_INT, STORE_INT};
 use crate::ssa::{Block, Edge, End, Fence, Graph, Math, Op, Order, Value};
 
 const KINDS: [Kind; 5] = [Int, Long, Float, Double, Ref];
@@ -24,15 +27,15 @@ struct Diamond {
 
 /// What the verifier says of the diamond after `damage`.
 fn fault_after(damage: impl FnOnce(&mut Diamond)) -> String {
-    let (mut sketch, [x, wide]) = Sketch::new([Int, Long]);
-    let (zero, (join, [result])) = (sketch.int(0), sketch.add_block());
-    let test = sketch.test(Condition::Lt, x, zero);
-    let otherwise = sketch.branch(test);
-    let (sides, negated) = ([sketch.block, otherwise], sketch.compute(Op::Negate, &[x], Int));
-    sketch.jump(join, &[negated]);
-    sketch.block = otherwise;
-    sketch.jump(join, &[x]);
-    let mut diamond = Diamond { graph: sketch.finish(result), x, test, negated, wide, sides, join };
+    let (mut draft, [x, wide]) = Draft::new([Int, Long]);
+    let (zero, (join, [result])) = (draft.int(0), draft.add_block());
+    let test = draft.test(Condition::Lt, x, zero);
+    let otherwise = draft.branch(test);
+    let (sides, negated) = ([draft.block, otherwise], draft.compute(Op::Negate, &[x], Int));
+    draft.jump(join, &[negated]);
+    draft.block = otherwise;
+    draft.jump(join, &[x]);
+    let mut diamond = Diamond { graph: draft.finish(result), x, test, negated, wide, sides, join };
     assert_eq!(verify(&diamond.graph), Ok(()));
     damage(&mut diamond);
     verify(&diamond.graph).expect_err("the graph is damaged")
@@ -121,7 +124,7 @@ fn an_error_in_kinds_names_the_instruction() {
 
 /// Every signature with up to `most` operands that the verifier lets the instruction have, spelled as in a descriptor.
 fn signatures_of(op: Op, most: u32) -> String {
-    let (Sketch { mut graph, .. }, values) = Sketch::new(KINDS);
+    let (Draft { mut graph, .. }, values) = Draft::new(KINDS);
     let letter = |kind: Kind| ['I', 'J', 'F', 'D', 'L'][kind as usize];
     let (node, mut accepted) = (graph.add_node(op, &[], None, None), Vec::new());
     for count in 0..=most {
@@ -142,6 +145,7 @@ fn signatures_of(op: Op, most: u32) -> String {
 
 #[test]
 fn an_instruction_has_these_signatures_and_no_other() {
+    lanner_vm::samples::prepare_kernels();
     let cases = [
         (Op::Binary(BinaryOp::Rem), "(II)I (JJ)J (FF)F (DD)D"),
         (Op::Binary(BinaryOp::Xor), "(II)I (JJ)J"),
@@ -176,6 +180,12 @@ fn an_instruction_has_these_signatures_and_no_other() {
         (Op::StoreRaw { ty: Type::Ref, order: Order::Plain, heap: None }, "(LJL)V"),
         (Op::AtomicAdd, "(LJI)I (LJJ)J"),
         (Op::AtomicSwap, "(LJI)I (LJJ)J (LJL)L"),
+        (Op::LoadField(NODE.next, false), "(L)L"),
+        (Op::LoadField(NODE.kept, false), "()L"),
+        (Op::StoreField(NODE.value, Order::Plain), "(LI)V"),
+        (Op::StoreField(NODE.kept, Order::Plain), "(L)V"),
+        (Op::Allocate(Form::Instance(NODE.class)), "()L"),
+        (Op::NewMultiArray(NODE.class), "(I)L (II)L (III)L"),
         (Op::Publish, "()V (L)V"),
         (Op::NewArray(Type::Long), "(II)L"),
         (Op::Unlock(1), "(L)I"),
@@ -189,4 +199,17 @@ fn an_instruction_has_these_signatures_and_no_other() {
     assert_eq!(signatures_of(Op::CopyElements(Type::Int), 5), "(LILII)V");
     assert_eq!(signatures_of(Op::Kernel(Kernel::ARRAY_COPY), 5), "(LILII)J");
     assert_eq!(signatures_of(Op::Call { resumes: false }, 1), "(I)I (I)J (I)F (I)D (I)L (I)V");
+}
+
+#[test]
+fn a_call_of_a_known_method_fits_its_descriptor() {
+    let (Draft { mut graph, .. }, [long, object]) = Draft::new([Long, Ref]);
+    let callee = graph.method(NODE.twice);
+    let mut check = |args: &[Value], result| {
+        let call = graph.add_node(Op::Call { resumes: false }, args, result, None);
+        kinds::check_node(&graph, call)
+    };
+    assert_eq!(check(&[callee, long, object], Some(Int)), Ok(()));
+    assert_eq!(check(&[callee, object], Some(Int)), Err("takes [Int, Long, Ref], but is given [Int, Ref]".into()));
+    assert_eq!(check(&[callee, long, object], None), Err("gives Some(Int), but has the kind None".into()));
 }
