@@ -93,3 +93,9 @@ fn a_lock_is_kept_until_it_is_taken_again_unless_a_frame_state_comes_between() {
     assert_eq!(locks(&[lock(), SetField(1, Constant(1)), lock()]), 1);
     assert_eq!(locks(&[lock(), guarded, lock()]), 2);
 }
+
+#[test]
+fn an_elided_monitor_is_entered_below_those_that_were_entered_since() {
+    let program = [New(0), Synchronized(0, vec![Synchronized(1, vec![Escape(0)])])];
+    assert!(trace(&program, 0).contains(&Op::Relock(1)));
+}
