@@ -18,6 +18,7 @@ mod object;
 mod observe;
 pub mod rooting;
 mod runtime;
+#[doc(hidden)]
 pub mod samples;
 mod thread;
 mod tiering;

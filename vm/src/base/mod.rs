@@ -20,8 +20,7 @@ pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, meta
 pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages};
 pub use self::memory::metadata::Meta;
 pub use self::memory::roots::Global;
-pub(crate) use self::memory::{CARDS, CODE, HEAP_START, METADATA, PAGE, ROOTS};
-pub use self::memory::{reserve_metadata, reserve_roots};
+pub use self::memory::{CARDS, CODE, HEAP_START, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
 pub use self::settings::{
     compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, set_flags, set_program, uptime,
 };

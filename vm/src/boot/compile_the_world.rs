@@ -17,7 +17,7 @@ use crate::runtime::{
     CallJava, Initialize, Load, MakeArrays, MakeStrings, Throw, loader_of, resolve_class, resolve_instruction,
 };
 use crate::thread::{Result, Thread};
-use crate::tiering::{broker, levels};
+use crate::tiering::{broker, levels, methods};
 
 const LEVELS: [Level; 3] = [Level::Simple, Level::Profiling, Level::Optimized];
 
@@ -58,7 +58,7 @@ pub fn compile(thread: &Thread) -> Result<()> {
         // It keeps its classes loaded.
         loaders.push(loader);
     }
-    bodies.retain(|body| LEVELS.iter().any(|level| levels::obstacle(body, level.tier()) != Some(levels::EXCLUDED)));
+    bodies.retain(|body| LEVELS.iter().any(|level| methods::obstacle(body, level.tier()) != Some(methods::EXCLUDED)));
     bodies.iter().for_each(|&body| resolve_all(thread, body));
     for level in LEVELS.into_iter().filter(|&level| broker().policy.uses(level.tier())) {
         let (mut bailouts, number) = (0, level as u8);
@@ -69,7 +69,7 @@ pub fn compile(thread: &Thread) -> Result<()> {
                 levels::evict(thread, &body);
                 BAILOUTS.lock().remove(&id)
             };
-            if let Some(reason) = levels::obstacle(&body, level.tier()).map(String::from).or_else(compile) {
+            if let Some(reason) = methods::obstacle(&body, level.tier()).map(String::from).or_else(compile) {
                 bailouts += 1;
                 say(format_args!("{}{} bails out at level {number}: {reason}", body.method, body.method.descriptor()));
             }
@@ -98,13 +98,13 @@ fn resolve_all(thread: &Thread, body: BodyRef) {
             _ => false,
         };
         if has_reference {
-            _ = resolve_instruction(thread, &body, pc as Pc).map_err(|thrown| thread.catch(thrown));
+            thread.ignore_exception(resolve_instruction(thread, &body, pc as Pc));
         }
     }
     for (index, handler) in body.code.handlers.iter().enumerate() {
         body.note_handler_entered(index);
         if handler.catch_type != 0 {
-            _ = resolve_class(thread, body.method.holder, handler.catch_type).map_err(|it| thread.catch(it));
+            thread.ignore_exception(resolve_class(thread, body.method.holder, handler.catch_type));
         }
     }
 }

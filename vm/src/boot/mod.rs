@@ -100,7 +100,7 @@ fn main_thread(thread: &Thread) {
     lifecycle::end(thread, outcome);
     // Shutdown hooks start threads, which need a live parent. They run even if a security manager objects to it.
     let joined = lifecycle::join_group(thread, &lifecycle::main_group(thread), Some("DestroyJavaVM"), false);
-    _ = joined.map_err(|thrown| thread.catch(thrown));
+    thread.ignore_exception(joined);
     lifecycle::wait_for_user_threads(thread);
     _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     exit(status)

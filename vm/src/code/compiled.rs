@@ -164,7 +164,7 @@ pub enum Location {
 }
 
 /// Code in the cache.
-pub(crate) struct CompiledMethod {
+pub struct CompiledMethod {
     pub task: Task,
     pub space: Space,
     /// The bytes of the space that the code takes.

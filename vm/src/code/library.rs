@@ -24,7 +24,7 @@ in_c! {
 }
 
 /// LLVM takes the `float` form for an operation on a `double` that was widened from one.
-pub(crate) const FUNCTIONS: &[(&str, *const ())] = &[
+pub const FUNCTIONS: &[(&str, *const ())] = &[
     ("fmod", arithmetic::double_remainder as _),
     ("fmodf", arithmetic::float_remainder as _),
     ("floor", floor as _),

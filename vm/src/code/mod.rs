@@ -34,9 +34,9 @@ mod task;
 pub use self::assumption::Assumption;
 pub use self::cache::segment::{SegmentKind, SegmentUsage};
 pub use self::cache::{Refusal, Space, code_cache, reserve_code_cache};
-pub(crate) use self::compiled::CompiledMethod;
 pub use self::compiled::{
-    Code, Continuation, Location, OnException, Removed, Roots, Scope, Site, Slot, StackSlot, Trap, VirtualObject,
+    Code, CompiledMethod, Continuation, Location, OnException, Removed, Roots, Scope, Site, Slot, StackSlot, Trap,
+    VirtualObject,
 };
 pub use self::entry::{Fault, Runtime};
 pub use self::form::{BoxCache, Form};

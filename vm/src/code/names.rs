@@ -61,8 +61,13 @@ impl Reader {
 
     pub fn class(&self, index: usize) -> Option<ClassRef> {
         let (key, found) = self.classes.get(index)?;
-        found.set(found.get().or_else(|| key.find()));
-        found.get().or_else(|| self.missing.replace(Some(index)).and(None))
+        if found.get().is_none() {
+            found.set(key.find());
+        }
+        if found.get().is_none() {
+            self.missing.set(Some(index));
+        }
+        found.get()
     }
 }
 

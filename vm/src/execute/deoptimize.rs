@@ -10,7 +10,7 @@ use crate::code::{Continuation, Form, Location, OnException, Removed, Scope, Tra
 use crate::heap;
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::thread::{CompiledFrame, FrameImage, Resumption, Thread, monitor, take_forced_failure};
-use crate::tiering::levels;
+use crate::tiering::{levels, methods};
 
 /// In place of a trap's index: the code was invalidated while the frame was making a call.
 pub(super) const NO_TRAP: u32 = u32::MAX;
@@ -138,7 +138,7 @@ pub(super) fn for_exception(thread: &Thread, frame: &CompiledFrame) {
     };
     // A call gets a compiled path next time. What the runtime throws never does, so recompiling would not help.
     let body = scope.method.body().expect("a compiled method has a body");
-    let is_first = levels::may_speculate(&body, scope.pc, Reason::Unreached);
+    let is_first = methods::may_speculate(&body, scope.pc, Reason::Unreached);
     let reason =
         if is_first || frame.site.continuation == Continuation::After { Reason::Unreached } else { Reason::Unhandled };
     levels::trapped(frame.compiled, Trap { reason, method: scope.method, pc: scope.pc }, &frame.site.scopes);

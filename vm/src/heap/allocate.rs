@@ -13,7 +13,7 @@ use crate::model::ClassRef;
 use crate::object::{Local, NoCollection, RawRef, array_size};
 use crate::thread::{Buffer, Thread};
 
-pub(crate) const BUFFER_SIZE: usize = 32 << 10;
+pub const BUFFER_SIZE: usize = 32 << 10;
 /// A larger object bypasses the buffer, so that little of one is wasted.
 const LARGEST_BUFFERED: usize = BUFFER_SIZE / 8;
 
@@ -56,7 +56,10 @@ impl Heap {
         }
         let mut spaces = self.spaces.lock();
         let is_due = spaces.old.used() + size > spaces.full_threshold && !after_full_collection;
-        (!is_due && self.has_room(&spaces, size)).then(|| spaces.old.allocate(size))
+        if is_due || !self.has_room(&spaces, size) {
+            return None;
+        }
+        Some(spaces.old.allocate(size))
     }
 }
 
@@ -74,7 +77,7 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Allocated<usize> {
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;
-    if let Some(start) = wants_buffer.then(|| heap.take_from_eden(BUFFER_SIZE)).flatten() {
+    if wants_buffer && let Some(start) = heap.take_from_eden(BUFFER_SIZE) {
         // SAFETY: the range was just taken from eden.
         return Ok(unsafe { refill(buffer, start..start + BUFFER_SIZE, size) });
     }

@@ -65,7 +65,7 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
             heap.take(size, full.is_some())
         };
         // Another thread may have collected while this one waited.
-        let first_try = (collections != seen).then(|| heap.take(size, false)).flatten();
+        let first_try = if collections != seen { heap.take(size, false) } else { None };
         first_try
             .or_else(|| after(None))
             .or_else(|| after(Some(SoftPolicy::Keep)))
@@ -88,7 +88,7 @@ pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
 }
 
 impl Heap {
-    fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
+    pub(super) fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
         if !flags().runtime.full_gc_a_lot {
             return self.run_once(world, cause, full);
         }

@@ -46,10 +46,7 @@ pub(super) fn collect<'n>(heap: &Heap, spaces: &mut Spaces, world: &'n World, po
     // SAFETY: the world is stopped, every object is old, and each slot is relocated once.
     unsafe {
         let live_words = marker.live_words;
-        let live_before: Vec<usize> = live_words
-            .iter()
-            .scan(0, |sum, bits| Some(std::mem::replace(sum, *sum + bits.count_ones() as usize)))
-            .collect();
+        let live_before = running_counts(&live_words);
         let mut moved = |object: RawRef<'n>| {
             let word = word_of(object.address());
             let earlier_in_group = (live_words[word / 64] & ((1 << (word % 64)) - 1)).count_ones() as usize;
@@ -89,6 +86,16 @@ unsafe fn forward<'n>(slot: impl ReferenceSlot<'n>, new_place: impl Fn(RawRef<'n
         // SAFETY: the caller's promise.
         unsafe { slot.relocate(new_place(object)) };
     }
+}
+
+/// For each group of 64 words, how many live words come before it.
+fn running_counts(live_words: &[u64]) -> Vec<usize> {
+    let (mut counts, mut sum) = (Vec::with_capacity(live_words.len()), 0);
+    for bits in live_words {
+        counts.push(sum);
+        sum += bits.count_ones() as usize;
+    }
+    counts
 }
 
 fn next_live(live_words: &[u64], from: usize) -> Option<usize> {

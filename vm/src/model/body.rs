@@ -18,7 +18,7 @@ use crate::base::{Meta, fatal};
 
 /// Whether a frame keeps the object in a local that it will not read again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum DeadLocals {
+pub enum DeadLocals {
     /// As in HotSpot's interpreter, on which programs rely in code that runs once.
     Kept,
     Dropped,

@@ -21,7 +21,7 @@ use crate::base::{Global, Meta};
 pub type ClassRef = Meta<Class>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum State {
+pub enum State {
     Loaded,
     Linked,
     Initializing,
@@ -39,7 +39,7 @@ pub enum Shape {
 
 /// How the collector treats the referent of a `java.lang.ref.Reference`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Strength {
+pub enum Strength {
     Soft,
     Weak,
     Final,
@@ -48,7 +48,7 @@ pub(crate) enum Strength {
 
 /// Where an instance names metadata, which the collector then keeps alive.
 #[derive(Clone, Copy)]
-pub(crate) enum MetadataLink {
+pub enum MetadataLink {
     /// The offset of an `int` that the VM has added.
     Address(u32),
     /// The offset of a throwable's array of frames.
@@ -326,7 +326,7 @@ impl fmt::Display for Class {
 }
 
 /// Of a class name in internal form.
-pub(crate) fn package_of(name: &str) -> &str {
+pub fn package_of(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(package, _)| package)
 }
 

@@ -116,11 +116,7 @@ fn lowest_by_name_and_type(
 }
 
 /// The one default method among the supertypes of the class `name` that implements `wanted`.
-pub(crate) fn select_default(
-    name: &str,
-    supertypes: &[ClassRef],
-    wanted: MethodRef,
-) -> Result<Option<MethodRef>, NoDefault> {
+pub fn select_default(name: &str, supertypes: &[ClassRef], wanted: MethodRef) -> Result<Option<MethodRef>, NoDefault> {
     let candidates = maximally_specific(supertypes.iter().copied(), wanted.name, wanted.descriptor);
     let has_any_default = || supertypes.iter().any(|it| it.is_interface() && it.has_instance_code());
     match candidates.iter().filter(|method| !method.access.is_abstract()).collect::<Vec<_>>()[..] {

@@ -58,7 +58,7 @@ impl ClassKey {
 }
 
 /// `gives_hints` says whether its annotations count.
-pub(crate) fn register_class(class: ClassRef, bytes: &[u8], gives_hints: bool) {
+pub fn register_class(class: ClassRef, bytes: &[u8], gives_hints: bool) {
     if !has_jit_cache() {
         return;
     }
@@ -75,7 +75,7 @@ pub(crate) fn register_class(class: ClassRef, bytes: &[u8], gives_hints: bool) {
 }
 
 /// For an array or a primitive.
-pub(crate) fn register_derived(class: ClassRef) {
+pub fn register_derived(class: ClassRef) {
     if has_jit_cache() {
         let mut hasher = Xxh3Default::new();
         match class.component {
@@ -104,6 +104,6 @@ fn register(class: ClassRef, hasher: &Xxh3Default) {
     _ = class.key.set(key);
 }
 
-pub(crate) fn forget_dead() {
+pub fn forget_dead() {
     REGISTRY.lock().iter_mut().for_each(|registry| registry.classes.retain(|_, class| class.is_live()));
 }

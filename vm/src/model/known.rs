@@ -51,6 +51,10 @@ macro_rules! known {
             $(pub $class: ClassRef, $(pub $field: FieldRef,)*)*
         }
 
+        /// Each class, with its fields.
+        #[cfg(test)]
+        const NAMES: &[(&str, &[&str])] = &[$(($name, &[$($field_name),*]),)*];
+
         fn find_all<E>(mut load: impl FnMut(&str) -> std::result::Result<ClassRef, E>) -> std::result::Result<Known, E> {
             $(
                 let $class = load($name)?;
@@ -133,4 +137,15 @@ pub fn find_known<E>(load: impl FnMut(&str) -> std::result::Result<ClassRef, E>)
     let all = find_all(load)?;
     KNOWN.get_or_init(|| all);
     Ok(())
+}
+
+/// Stands in for the JDK: each class is a sketch, whose fields all hold references.
+#[cfg(test)]
+pub fn sketch_known() {
+    let sketch = |name: &str| {
+        let fields = NAMES.iter().find(|class| class.0 == name).ok_or(())?.1;
+        let with_field = |class: super::sketch::Sketch, field: &&str| class.field(0, field, "Ljava/lang/Object;");
+        Ok::<_, ()>(fields.iter().fold(super::sketch::Sketch::class(name), with_field).define())
+    };
+    KNOWN.get_or_init(|| find_all(sketch).expect("each name is listed"));
 }

@@ -177,13 +177,13 @@ impl Method {
     }
 }
 
-pub(crate) fn spell_method(name: &str, signature: Signature) -> String {
+pub fn spell_method(name: &str, signature: Signature) -> String {
     let parameters: Vec<_> = signature.parameter_descriptors().map(descriptor::source_name).collect();
     format!("{} {name}({})", descriptor::source_name(signature.result_descriptor()), parameters.join(", "))
 }
 
 /// A reference to a method that may not exist, in quotes.
-pub(crate) fn quote(class: ClassRef, name: &str, descriptor: &str) -> String {
+pub fn quote(class: ClassRef, name: &str, descriptor: &str) -> String {
     let spelled = Signature::parse(descriptor).map(|signature| spell_method(&format!("{class}.{name}"), signature));
     format!("'{}'", spelled.as_deref().unwrap_or(name))
 }

@@ -22,7 +22,7 @@ pub(super) fn register_slice(methods: &'static [Method]) {
     }
 }
 
-pub(crate) fn forget_dead() {
+pub fn forget_dead() {
     TABLES.write().retain(|&start, _| Arena::containing(start).is_live());
 }
 

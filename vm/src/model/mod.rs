@@ -27,24 +27,27 @@ mod record;
 mod resolved;
 mod sketch;
 mod supertypes;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use self::body::DeadLocals;
-pub use self::body::{Body, BodyRef};
-pub use self::class::{Class, ClassRef, Initialization, Shape, method_address_in};
-pub(crate) use self::class::{MetadataLink, State, Strength, package_of};
+pub use self::body::{Body, BodyRef, DeadLocals};
+pub use self::class::{
+    Class, ClassRef, Initialization, MetadataLink, Shape, State, Strength, method_address_in, package_of,
+};
 pub use self::derive::{Origin, derive_array, derive_class};
-pub(crate) use self::dispatch::select_default;
+pub use self::dispatch::select_default;
 pub use self::exception::Exception;
 pub use self::field::{Field, FieldRef};
 pub use self::identity::{ClassKey, NameHash};
 pub use self::intrinsics::Intrinsic;
 pub use self::kernels::{DECLINED, Gives, Kernel, KernelTable, Row, Touches};
+#[cfg(test)]
+pub use self::known::sketch_known;
 pub use self::known::{event_clock_fields, find_known, known, try_known};
 pub use self::link_word::{Link, LinkWord};
 pub use self::loader::{Admission, Loader, LoaderRef, PendingLoad};
 pub use self::lookup::{lookup_field, lookup_method};
-pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, Method, MethodRef};
-pub(crate) use self::method::{quote, spell_method};
+pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, Method, MethodRef, quote, spell_method};
 pub use self::method_tables::method_at;
 pub use self::module::{Audience, Details, Module, ModuleRef};
 pub use self::op::{FRAME_HEADER_SIZE, FrameSlot, OPERATIONS, Op, Operation, Right};
@@ -53,3 +56,5 @@ pub use self::profile::{Counters, Profile, Receivers};
 pub use self::record::{Installed, Record};
 pub use self::resolved::{RememberedError, Resolved, Summary};
 pub use self::sketch::Sketch;
+#[cfg(test)]
+pub use self::sketch::prepare_for_sketches;

@@ -86,7 +86,7 @@ impl Module {
 }
 
 /// Reading a module, or exporting to it, does not keep it alive.
-pub(crate) fn forget_dead() {
+pub fn forget_dead() {
     let is_live = |audience: &Audience| !matches!(audience, Audience::One(module) if !module.is_live());
     let mut named = NAMED.lock();
     named.retain(|module| module.is_live());

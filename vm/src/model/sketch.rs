@@ -13,15 +13,15 @@ use super::loader::{Loader, LoaderRef};
 use super::primitives::all_primitives;
 use crate::base::{Arena, reserve_metadata, reserve_roots, set_flags};
 
-/// Small enough to fill quickly.
-const HEAP_SIZE: &str = "MaxHeapSize=64m";
+/// The heap and the code cache are small enough to fill quickly.
+const OPTIONS: [&str; 3] = ["MaxHeapSize=16m", "ReservedCodeCacheSize=4m", "+VerifyAfterGC"];
 
 /// Does what the launcher and the boot would, as far as classes need it. Any test may call it at any time.
 pub fn prepare_for_sketches() {
     static DONE: Once = Once::new();
     DONE.call_once(|| {
         let mut flags = Flags::default();
-        [HEAP_SIZE, "+VerifyAfterGC"].iter().for_each(|option| flags.set(option).expect("the flag exists"));
+        OPTIONS.iter().for_each(|option| flags.set(option).expect("the flag exists"));
         flags.finish(2).expect("the flags agree");
         set_flags(flags).expect("no VM runs in a test");
         reserve_metadata().and_then(|()| reserve_roots()).expect("the addresses are free");

@@ -24,7 +24,7 @@ fn task_line(task: &Task) -> String {
 }
 
 /// `Compiler.queue`
-pub(crate) fn queue_text() -> String {
+pub fn queue_text() -> String {
     let (broker, mut text) = (broker(), String::from("Current compiles: \n"));
     for (index, task) in broker.running() {
         _ = write!(text, "{}  {}", thread_name(task.level.tier(), index), task_line(&task));
@@ -39,7 +39,7 @@ pub(crate) fn queue_text() -> String {
 }
 
 /// `Compiler.codelist`. A state of 0 is in use, and 2 not entrant.
-pub(crate) fn code_list_text() -> String {
+pub fn code_list_text() -> String {
     let lines = code_cache().map_methods(|code| {
         let (Task { id, level, body, .. }, start) = (code.task, code.space.start());
         let (state, method) = (if code.is_retired.load(Relaxed) { 2 } else { 0 }, body.method);
@@ -50,7 +50,7 @@ pub(crate) fn code_list_text() -> String {
 }
 
 /// `Compiler.codecache`
-pub(crate) fn code_cache_text() -> String {
+pub fn code_cache_text() -> String {
     let (cache, mut text) = (code_cache(), String::new());
     let (segments, counts) = (cache.usage(), cache.counts());
     for it in &segments {

@@ -18,12 +18,12 @@ thread_local! {
 }
 
 /// If so, the policy is not consulted.
-pub(crate) fn is_off_the_record() -> bool {
+pub fn is_off_the_record() -> bool {
     is_output_stable() && IS_OFF_THE_RECORD.get()
 }
 
 /// Runs `work`, and then puts the boot classes' counters and profiles back as they were.
-pub(crate) fn off_the_record<T>(work: impl FnOnce() -> T) -> T {
+pub fn off_the_record<T>(work: impl FnOnce() -> T) -> T {
     if !is_output_stable() || IS_OFF_THE_RECORD.replace(true) {
         return work();
     }

@@ -23,7 +23,11 @@ impl Buffer {
     #[inline(always)]
     pub(crate) fn take(&self, size: usize) -> Option<usize> {
         let top = self.top.get();
-        (size <= self.end.get() - top).then(|| self.top.replace(top + size))
+        if size > self.end.get() - top {
+            return None;
+        }
+        self.top.set(top + size);
+        Some(top)
     }
 
     pub fn allocated_bytes(&self) -> usize {

@@ -293,7 +293,9 @@ pub fn exit_from_native(thread: &Thread, object: &Local) -> Outcome {
 }
 
 pub fn exit_all_native(thread: &Thread) {
-    thread.locks.native_objects().iter().for_each(|object| _ = exit_from_native(thread, object));
+    for object in thread.locks.native_objects() {
+        _ = exit_from_native(thread, &object);
+    }
 }
 
 fn check_owner(thread: &Thread, object: &Local) -> Outcome {

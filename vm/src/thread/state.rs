@@ -11,8 +11,9 @@ use super::local_references::LocalReferences;
 use super::monitor::LockStack;
 use super::stack::critical::may_pass_limit;
 use super::stack::frame::{FrameImage, FrameStack};
-use super::stack::walk::{Activation, PhysicalFrame, physical_frames, visit_frames};
+use super::stack::walk::visit_frames;
 use super::upcalls::upcalls;
+use super::view::ThreadView;
 use super::waker::Waker;
 use crate::base::{CpuClock, stack_pointer};
 use crate::model::{Admission, ClassRef, known};
@@ -20,12 +21,6 @@ use crate::object::{Local, Mutator, NoCollection, RootCell, Visitor};
 
 /// Native stack below the limit, for natives, deoptimization and the making of a `StackOverflowError`.
 pub const STACK_RESERVE: usize = 256 << 10;
-
-/// Says that the current thread has a pending exception.
-#[derive(Debug)]
-pub struct Thrown(pub(crate) ());
-
-pub type Result<T> = std::result::Result<T, Thrown>;
 
 /// Only its own thread uses it, or another that has stopped the world. Its address is also its `JNIEnv`.
 #[repr(C)]
@@ -160,32 +155,6 @@ impl Thread {
         self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
     }
 
-    pub(crate) fn throw_object(&self, exception: &Local) -> Thrown {
-        self.pending.set(exception);
-        Thrown(())
-    }
-
-    pub(crate) fn check_pending(&self) -> Result<()> {
-        if self.pending.is_null() { Ok(()) } else { Err(Thrown(())) }
-    }
-
-    pub(crate) fn catch(&self, _: Thrown) -> Local {
-        self.take_pending().expect("`Thrown` means that an exception is pending")
-    }
-
-    pub(crate) fn take_pending(&self) -> Option<Local> {
-        let exception = self.pending.get(self);
-        self.pending.clear();
-        exception
-    }
-
-    /// The address of the pending exception, which is then no root: it is for a frame that is about to take it.
-    pub(crate) fn hand_over_pending(&self) -> u64 {
-        let bits = self.pending.bits();
-        self.pending.clear();
-        bits
-    }
-
     /// Whether a call may go on with the native stack at `pointer`.
     pub(crate) fn has_stack_at(&self, pointer: usize) -> bool {
         pointer >= self.true_stack_limit || may_pass_limit(self, self.true_stack_limit - pointer)
@@ -232,33 +201,6 @@ impl Deref for Thread {
     #[inline(always)]
     fn deref(&self) -> &Mutator {
         &self.mutator
-    }
-}
-
-/// What may be read of a running thread, with no way to reach a safepoint.
-#[derive(Clone, Copy)]
-pub struct ThreadView<'a>(&'a Thread);
-
-impl<'a> ThreadView<'a> {
-    pub fn mutator(self) -> &'a Mutator {
-        self.0
-    }
-
-    pub fn object(self) -> Option<Local> {
-        self.0.object()
-    }
-
-    /// Innermost first.
-    pub fn frames(self) -> impl Iterator<Item = PhysicalFrame> {
-        physical_frames(self.0)
-    }
-
-    /// The frames of a deoptimization in progress, outermost first.
-    pub fn unpacked_frames(self) -> Vec<Activation> {
-        let images = self.0.deoptimized.take();
-        let frames = images.iter().map(|image| Activation { method: image.body.method, pc: image.pc }).collect();
-        self.0.deoptimized.set(images);
-        frames
     }
 }
 

@@ -2,8 +2,9 @@
 
 use once_cell::sync::OnceCell;
 
+use super::pending::Result;
 use super::safepoint::World;
-use super::state::{Result, Thread};
+use super::state::Thread;
 use crate::model::{ClassRef, MethodRef};
 use crate::object::Value;
 

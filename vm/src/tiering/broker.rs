@@ -68,7 +68,7 @@ pub struct Broker {
     last_pause: AtomicU64,
 }
 
-pub(crate) fn thread_name(tier: Tier, index: usize) -> String {
+pub fn thread_name(tier: Tier, index: usize) -> String {
     format!("{} compiler{index}", if tier == Tier::Quick { "Quick" } else { "LLVM" })
 }
 

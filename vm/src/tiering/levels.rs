@@ -4,38 +4,25 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::Duration;
 
-use lanner_bytecode::{Instruction, Pc};
+use lanner_bytecode::Pc;
 use lanner_flags::{Command, Flags};
-use lanner_policy::{
-    Cause, Counts, Decision, History, Level, MethodState, Policy, Reason, Standing, Tier, Traits, Trigger, Verdict,
-};
-use parking_lot::{MappedMutexGuard, MutexGuard};
+use lanner_policy::{Cause, Decision, Level, MethodState, Policy, Standing, Tier, Traits, Trigger, Verdict};
 
 use super::broker::broker;
+use super::methods::{code_for, now, obstacle, policy, record_of};
 use super::saved::claim::Prospect;
 use super::sweep::sweep_if_due;
 use super::{commands, saved};
-use crate::base::{flags, has_jit_cache, is_output_stable, passes_over_loop, uptime};
+use crate::base::{flags, has_jit_cache, passes_over_loop};
 use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache};
 use crate::event;
 use crate::event::{Event, Retirement};
-use crate::model::{Body, BodyRef, Installed, Record};
+use crate::model::{Body, BodyRef, Installed};
 use crate::runtime::{stable, unload};
 use crate::thread::Thread;
 
-const HUGE_METHOD_SIZE: u32 = 8000;
-/// Past this, LLVM takes seconds, and time that grows with the square of the count.
-const MOST_CALLS_OR_BLOCKS: usize = 3000;
-
-/// The reason in `Event::NotCompilable` for a method that the user has excluded.
-pub(crate) const EXCLUDED: &str = "excluded by CompileCommand";
-
 /// By `Trigger`: the shortest of any method's periods, so that the interpreter's test needs nothing of the method.
 static INTERPRETER_MASKS: [AtomicU32; 2] = [AtomicU32::new(0), AtomicU32::new(0)];
-
-fn policy() -> &'static Policy {
-    &broker().policy
-}
 
 fn trigger_of(osr_entry: Option<Pc>) -> Trigger {
     if osr_entry.is_some() { Trigger::Loop } else { Trigger::Call }
@@ -52,7 +39,7 @@ pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
 }
 
 #[inline(always)]
-pub(crate) fn interpreter_mask(trigger: Trigger) -> u64 {
+pub fn interpreter_mask(trigger: Trigger) -> u64 {
     INTERPRETER_MASKS[trigger as usize].load(Relaxed).into()
 }
 
@@ -145,7 +132,7 @@ fn wants_saved_code(body: &Body, osr_entry: Option<Pc>) -> bool {
 }
 
 /// Compiles whatever the counters say, and waits for it. Gives the task's id. The method has no obstacle.
-pub(crate) fn compile_now(thread: &Thread, body: BodyRef, level: Level) -> u32 {
+pub fn compile_now(thread: &Thread, body: BodyRef, level: Level) -> u32 {
     let (broker, counts) = (broker(), body.total_counts());
     if level == Level::Profiling {
         body.start_profile();
@@ -160,7 +147,7 @@ pub(crate) fn compile_now(thread: &Thread, body: BodyRef, level: Level) -> u32 {
 }
 
 /// Retires the code for the method's calls, and sweeps if that is due.
-pub(crate) fn evict(thread: &Thread, body: &Body) {
+pub fn evict(thread: &Thread, body: &Body) {
     if let Some(code) = code_for(body, None) {
         retire(code, Retirement::Cold);
     }
@@ -247,7 +234,7 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
 }
 
 /// A speculation has failed: it is not made again, and the code goes as the policy says.
-pub(crate) fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
+pub fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
     let (body, site) = (code.task.body, trap.method.body().expect("a compiled method has a body"));
     let recompiles = policy().record_trap(&mut record_of(&site).history, trap.pc, trap.reason);
     let place = u64::from(trap.method.address()) << 32 | u64::from(trap.pc);
@@ -267,61 +254,4 @@ pub(crate) fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
     if verdict.retires {
         retire(code, Retirement::Trapped);
     }
-}
-
-/// The time for the policy's decisions. It stands still if they are to repeat: no counter decays.
-fn now() -> Duration {
-    if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
-}
-
-pub(crate) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
-    MutexGuard::map(body.record.lock(), |record| {
-        &mut **record.get_or_insert_with(|| {
-            let scale = commands::option(Command::CompileThresholdScaling, body.method).unwrap_or(1.0);
-            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot: body.method.holder.is_boot() };
-            Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
-        })
-    })
-}
-
-/// What the policy knows of the method, whose calls run at the state's level.
-pub(crate) fn policy_view(body: &Body) -> (MethodState, History) {
-    let record = record_of(body);
-    (record.state(body, record.level_of(None)), record.history.clone())
-}
-
-pub(crate) fn may_speculate(body: &Body, pc: Pc, reason: Reason) -> bool {
-    policy().may_speculate(&record_of(body).history, pc, reason)
-}
-
-pub(super) fn lasting_failures(body: &Body) -> Vec<(Reason, Pc)> {
-    record_of(body).history.lasting_failures()
-}
-
-pub(super) fn inherit(body: &Body, failures: &[(Reason, Pc)], added: Counts) {
-    record_of(body).history.inherit(failures, added);
-}
-
-fn is_too_large_for_llvm(body: &Body) -> bool {
-    let calls = body.code.instructions.iter().filter(|it| matches!(it, Instruction::Invoke(_))).count();
-    calls.max(body.analysis().blocks.all.len()) > MOST_CALLS_OR_BLOCKS
-}
-
-/// Why this compiler may not have it.
-pub(crate) fn obstacle(body: &Body, tier: Tier) -> Option<&'static str> {
-    let (flags, method) = (&flags().tiering, body.method);
-    if commands::is_excluded(tier, method) {
-        Some(EXCLUDED)
-    } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
-        Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
-    } else if tier == Tier::Optimizing && is_too_large_for_llvm(body) {
-        Some("it is too large for level 4, with over 3000 calls or blocks")
-    } else {
-        (!body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
-    }
-}
-
-/// The installed code for calls, or for a loop. It is good until the next safepoint.
-fn code_for(body: &Body, osr_entry: Option<Pc>) -> Option<&'static CompiledMethod> {
-    code_cache().find(record_of(body).code_for(osr_entry)?.entry)
 }

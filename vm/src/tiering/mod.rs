@@ -9,12 +9,12 @@ mod commands;
 mod compile;
 mod compiler;
 pub mod levels;
+pub mod methods;
 mod query;
 pub mod saved;
 mod sweep;
 
-pub(crate) use self::broker::thread_name;
-pub use self::broker::{broker, note_pauses, start_broker};
+pub use self::broker::{broker, note_pauses, start_broker, thread_name};
 pub use self::compiler::{Compiler, Compilers, Placer};
 pub use self::query::{Constant, HandleOffsets, Object, Query};
 pub use self::sweep::unload_code;

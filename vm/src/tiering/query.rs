@@ -13,7 +13,7 @@ use lanner_policy::{Level, Reason, Trigger};
 use rustc_hash::FxHashMap;
 
 use super::broker::broker;
-use super::levels;
+use super::methods;
 use crate::base::{Global, compiles_the_world, dice_for, flags, has_jit_cache};
 use crate::code::{
     Answer, Assumption, BoxCache, Content, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted, assumption,
@@ -112,7 +112,7 @@ impl Query {
         // Code for an unlinked instruction is no speculation that a compile could do without.
         let is_stressed = self.flags().stress.speculation && reason != Reason::Unloaded;
         let keeps_branch = reason == Reason::UnstableIf && compiles_the_world();
-        levels::may_speculate(body, pc, reason)
+        methods::may_speculate(body, pc, reason)
             && !keeps_branch
             && !(is_stressed && self.dice(body, pc, reason).u8(..3) == 0)
     }
@@ -407,6 +407,6 @@ impl Query {
 
     /// The method's code at `level` consults the policy when `count & mask` is 0.
     pub fn notification_mask(&self, body: &Body, level: Level, trigger: Trigger) -> u32 {
-        broker().policy.notification_mask(level, trigger, levels::record_of(body).history.traits)
+        broker().policy.notification_mask(level, trigger, methods::record_of(body).history.traits)
     }
 }

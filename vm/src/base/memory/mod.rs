@@ -15,13 +15,13 @@ use once_cell::sync::OnceCell;
 use self::mapping::Mapping;
 
 /// The references that metadata and compiled code hold.
-pub(crate) const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
+pub const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
 /// One byte for each card of the address space from 0 to the end of the heap, so the roots have cards too.
-pub(crate) const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
-pub(crate) const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
-pub(crate) const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
-pub(crate) const HEAP_START: usize = 0x8000_0000;
-pub(crate) const PAGE: usize = 4096;
+pub const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
+pub const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
+pub const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
+pub const HEAP_START: usize = 0x8000_0000;
+pub const PAGE: usize = 4096;
 
 /// Maps the metadata, unless that has been done.
 pub fn reserve_metadata() -> io::Result<()> {

@@ -38,7 +38,9 @@ pub fn unblock(signals: &[c_int]) {
     // SAFETY: zeros are an empty set, and the pointers are to it.
     unsafe {
         let mut set = std::mem::zeroed();
-        signals.iter().for_each(|&signal| _ = libc::sigaddset(&mut set, signal));
+        for &signal in signals {
+            libc::sigaddset(&mut set, signal);
+        }
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
     }
 }

@@ -6,6 +6,8 @@
 mod memory;
 mod residents;
 pub mod segment;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -394,12 +394,12 @@ impl<'a> Machine<'a> {
         let Machine { thread, frame, op, .. } = *self;
         let (locks, expected) = (frame.locks.get(), op.right as u32);
         // It is made while its trace has this frame, and thrown in the caller: the analysis leads no return to a handler.
-        let failure = (locks != expected).then(|| exceptions::unbalanced_monitors(self.throwing()));
+        let outcome = if locks == expected { Ok(()) } else { Err(exceptions::unbalanced_monitors(self.throwing())) };
         if locks != 0 {
             monitor::exit_top(thread, locks as usize);
         }
         thread.frames.pop(frame);
-        failure.map_or(Ok(()), Err)?;
+        outcome?;
         let op = frame.return_to.get().ok_or(Resumption::Returned(result))?;
         let Some(caller @ &Frame { role: Role::Interpreted(body), .. }) = frame.caller else {
             std::hint::unreachable_unchecked()
@@ -437,11 +437,11 @@ unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: BodyRef, op: &'stati
 #[cold]
 unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) -> Step {
     thread.poll();
-    match notifies.then(|| levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get())) {
+    if notifies && let Some(code) = levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get()) {
         // SAFETY: the caller's promise.
-        Some(Some(code)) => Err(unsafe { replace_frame(thread, frame, code) }),
-        _ => Ok(()),
+        return Err(unsafe { replace_frame(thread, frame, code) });
     }
+    Ok(())
 }
 
 /// # Safety

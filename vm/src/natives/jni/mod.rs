@@ -23,7 +23,7 @@ pub const VERSION: i32 = jni_sys::JNI_VERSION_10;
 /// What is added to the slot's address in a reference that is not local.
 const GLOBAL_TAG: usize = 1;
 const WEAK_TAG: usize = 2;
-pub(crate) const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
+pub const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
 
 pub fn is_supported(version: i32) -> bool {
     use jni_sys::*;

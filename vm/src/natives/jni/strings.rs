@@ -7,7 +7,7 @@ use crate::object::Local;
 use crate::runtime::{MakeStrings, Throw};
 use crate::thread::{Result, Thread};
 
-pub(crate) fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) -> Result<Vec<u16>> {
+pub fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) -> Result<Vec<u16>> {
     let units = string.units();
     let part = usize::try_from(start)
         .ok()
@@ -17,11 +17,11 @@ pub(crate) fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) 
 }
 
 /// `None` for a string from `AllocObject`.
-pub(crate) fn constructed_units(string: &Local) -> Option<Vec<u16>> {
+pub fn constructed_units(string: &Local) -> Option<Vec<u16>> {
     string.get_ref(known().string_value).map(|_| string.units())
 }
 
-pub(crate) fn terminated_utf8(units: &[u16]) -> Vec<u8> {
+pub fn terminated_utf8(units: &[u16]) -> Vec<u8> {
     [to_modified_utf8(units), vec![0]].concat()
 }
 

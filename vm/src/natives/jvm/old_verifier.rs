@@ -60,8 +60,10 @@ fn c_string(name: &str) -> usize {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_ReleaseUTF(text: *mut c_char) {
-    // SAFETY: it came from `c_string`.
-    drop((!text.is_null()).then(|| unsafe { CString::from_raw(text) }));
+    if !text.is_null() {
+        // SAFETY: it came from `c_string`.
+        drop(unsafe { CString::from_raw(text) });
+    }
 }
 
 /// # Safety

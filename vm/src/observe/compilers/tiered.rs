@@ -7,7 +7,7 @@ use lanner_policy::{Level, Tier};
 
 use crate::event::Event;
 use crate::observe::logs::stable;
-use crate::tiering::{broker, levels};
+use crate::tiering::{broker, methods};
 
 pub(super) fn read(event: &Event) {
     let (kind, body, level, loop_head) = match *event {
@@ -21,7 +21,7 @@ pub(super) fn read(event: &Event) {
         Event::Retired { task, .. } => ("make-not-entrant", task.body, task.level, task.osr_entry),
         _ => return,
     };
-    let (broker, method, (state, history)) = (broker(), body.method, levels::policy_view(&body));
+    let (broker, method, (state, history)) = (broker(), body.method, methods::policy_view(&body));
     let tiers = [Tier::Quick, Tier::Optimizing];
     let (queues, k) =
         (tiers.map(|it| broker.queue_length(it)), tiers.map(|it| broker.policy.feedback(it, broker.load())));

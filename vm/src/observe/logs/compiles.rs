@@ -13,7 +13,7 @@ use crate::base::flags;
 use crate::code::{Notes, Verdict};
 use crate::event::{CacheOutcome, Event, Reader};
 use crate::model::MethodRef;
-use crate::tiering::levels;
+use crate::tiering::methods;
 
 pub struct Printer;
 
@@ -82,8 +82,8 @@ pub fn refusal(event: &Event) -> String {
     let Event::NotCompilable { body, level, reason } = *event else { return String::new() };
     let (method, name) = (body.method, plain(body.method));
     let heading = match reason {
-        levels::EXCLUDED if flags().tiering.compile_commands.is_quiet() => return String::new(),
-        levels::EXCLUDED => {
+        methods::EXCLUDED if flags().tiering.compile_commands.is_quiet() => return String::new(),
+        methods::EXCLUDED => {
             format!("### Excluding compile: {}{name}\n", if method.access.is_static() { "static " } else { "" })
         }
         _ => String::new(),

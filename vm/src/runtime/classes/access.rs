@@ -90,7 +90,7 @@ fn refuse_member(thread: &Thread, from: ClassRef, holder: ClassRef, access: Acce
 }
 
 /// A host that cannot be loaded, or that does not list this class, leaves it its own host.
-pub(crate) fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
+pub fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
     if let Some(&host) = class.nest_host.get() {
         return Ok(host);
     }

@@ -76,7 +76,7 @@ fn violation(thread: &Thread, message: String) -> Result<()> {
     Err(thread.throw(Exception::Linkage, format_args!("loader constraint violation{message}")))
 }
 
-pub(crate) fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
+pub fn check_field(thread: &Thread, from: ClassRef, field: FieldRef) -> Result<()> {
     let Some(ty) = disagreement(field.descriptor(), from, field.holder) else { return Ok(()) };
     let (holder, name, ty) = (field.holder, field.name(), ty.replace('/', "."));
     let message = format!(

@@ -39,10 +39,10 @@ impl Load for Loader {
             };
             return component.map(|component| array_class(thread, component)).transpose();
         }
-        let this = Meta::of(self);
         if let Some(class) = self.find_loaded(name) {
             return Ok(Some(class));
         }
+        let this = Meta::of(self);
         let Some(object) = thread.global(&self.object) else { return load_from_image(thread, this, name) };
         // Its own `loadClass` would pass over a parent that overrides only the public form of that method.
         if self.is_reflections() {

@@ -27,7 +27,7 @@ fn has_security_manager(thread: &Thread) -> bool {
     thread.get_static(known().system_security).object().is_some()
 }
 
-/// For a class that this loader has found for a class of its own, which has `domain`.
+/// For a class that `loader` has found for a class of its own, which has `domain`.
 pub(super) fn admit(thread: &Thread, loader: LoaderRef, class: ClassRef, domain: Option<&Local>) -> Result<()> {
     let Some(domain) = domain else { return Ok(()) };
     let admission = (number_of(domain), class.bottom());
@@ -43,7 +43,7 @@ pub(super) fn admit(thread: &Thread, loader: LoaderRef, class: ClassRef, domain:
     Ok(())
 }
 
-/// For a class that this loader has found for `caller`, whose own loader may be another.
+/// For a class that `loader` has found for `caller`, whose own loader may be another.
 pub fn admit_for(thread: &Thread, loader: LoaderRef, class: ClassRef, caller: ClassRef) -> Result<()> {
     match protection_domain(thread, caller) {
         Some(domain) if loader != caller.loader => ask_manager(thread, loader, class, &domain),
@@ -61,18 +61,18 @@ fn ask_manager(thread: &Thread, loader: LoaderRef, class: ClassRef, domain: &Loc
         .map(drop)
 }
 
-pub(crate) fn protection_domain(thread: &Thread, from: ClassRef) -> Option<Local> {
-    thread.global(&from.bottom().mirror)?.get_ref(known().class_protection_domain)
+pub fn protection_domain(thread: &Thread, class: ClassRef) -> Option<Local> {
+    thread.global(&class.bottom().mirror)?.get_ref(known().class_protection_domain)
 }
 
-/// The class that this one means by a name in internal form.
-pub(crate) fn load_named(thread: &Thread, from: ClassRef, name: &str) -> Result<ClassRef> {
+/// The class that `from` means by a name in internal form.
+pub fn load_named(thread: &Thread, from: ClassRef, name: &str) -> Result<ClassRef> {
     let class = from.loader.load(thread, name)?;
     admit_for(thread, from.loader, class, from).map(|()| class)
 }
 
-/// The class that this one means by a well-formed descriptor, `V` included.
-pub(crate) fn load_type_for(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<ClassRef> {
+/// The class that `from` means by a well-formed descriptor, `V` included.
+pub fn load_type_for(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<ClassRef> {
     let class = from.loader.load_type(thread, descriptor)?;
     admit_for(thread, from.loader, class, from).map(|()| class)
 }

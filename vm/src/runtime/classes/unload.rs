@@ -33,7 +33,7 @@ pub fn metadata_limit() -> usize {
 }
 
 /// Before a loader is made, or a class that is not the class library's.
-pub(crate) fn make_room(thread: &Thread) -> Result<()> {
+pub fn make_room(thread: &Thread) -> Result<()> {
     if metadata_used() > NEXT_COLLECTION.load(Relaxed) {
         heap::collect(thread, Cause::Metadata { is_last_resort: false });
     }
@@ -41,11 +41,11 @@ pub(crate) fn make_room(thread: &Thread) -> Result<()> {
 }
 
 /// Whether the method can be prepared for its first call, or profiled.
-pub(crate) fn has_room_for(method: MethodRef) -> bool {
+pub fn has_room_for(method: MethodRef) -> bool {
     method.holder.is_boot() || metadata_has_room(LAST_RESERVE)
 }
 
-pub(crate) fn make_room_for(thread: &Thread, method: MethodRef) -> Result<()> {
+pub fn make_room_for(thread: &Thread, method: MethodRef) -> Result<()> {
     collect_until(thread, || has_room_for(method))
 }
 

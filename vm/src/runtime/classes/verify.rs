@@ -88,7 +88,7 @@ impl Classes for Hierarchy<'_> {
 }
 
 /// `libverify` calls a hidden class by the name in its file, which no loader knows.
-pub(crate) fn find_for_verifier(thread: &Thread, class: ClassRef, name: &str) -> Result<ClassRef> {
+pub fn find_for_verifier(thread: &Thread, class: ClassRef, name: &str) -> Result<ClassRef> {
     if class.file().pool.class_name(class.file().this_class) == Ok(name) {
         Ok(class)
     } else {

@@ -38,6 +38,9 @@ pub trait Throw {
 
     fn throw_with_cause(&self, exception: Exception, message: &str, cause: Option<Local>) -> Thrown;
 
+    /// Drops the pending exception, if `outcome` has left one.
+    fn ignore_exception<T>(&self, outcome: Result<T>);
+
     /// Drops the pending exception if it is a `LinkageError`.
     fn ignore_linkage_error(&self, thrown: Thrown) -> Result<()>;
 
@@ -91,6 +94,12 @@ impl Throw for Thread {
             made.set_ref(known().throwable_cause, cause.as_ref());
         }
         self.throw_object(&made)
+    }
+
+    fn ignore_exception<T>(&self, outcome: Result<T>) {
+        if let Err(thrown) = outcome {
+            self.catch(thrown);
+        }
     }
 
     fn ignore_linkage_error(&self, thrown: Thrown) -> Result<()> {

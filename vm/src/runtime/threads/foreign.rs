@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use super::lifecycle;
 use crate::base::call_at_thread_end;
 use crate::object::Local;
+use crate::runtime::java::exceptions::Throw;
 use crate::thread::{Thread, attach_foreign, detach_foreign, exit_handlers};
 
 /// The C library runs a thread's destructors in up to four rounds. Native code often detaches in one of the first, and
@@ -34,8 +35,9 @@ pub fn attach(name: Option<String>, group: impl FnOnce(&Thread) -> Option<Local>
         lifecycle::count_user_threads((!is_daemon).into());
         let group = group(thread).unwrap_or_else(|| lifecycle::main_group(thread));
         let joined = lifecycle::join_group(thread, &group, name.as_deref(), is_daemon);
-        thread.take_pending();
-        joined.is_ok()
+        let has_joined = joined.is_ok();
+        thread.ignore_exception(joined);
+        has_joined
     });
     if has_started == Some(false) {
         detach();

@@ -126,16 +126,15 @@ pub fn start(
         }
         count_end();
     });
-    spawned.map_err(|_| {
-        take_starting(thread, waker);
-        mark_alive(object, None);
-        waker.give_back();
-        count_end();
-        thread.throw(
-            Exception::OutOfMemory,
-            "unable to create native thread: possibly out of memory or process/resource limits reached",
-        )
-    })
+    if spawned.is_ok() {
+        return Ok(());
+    }
+    take_starting(thread, waker);
+    mark_alive(object, None);
+    waker.give_back();
+    count_end();
+    let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    Err(thread.throw(Exception::OutOfMemory, message))
 }
 
 /// Reports an uncaught exception, and lets those that join the thread go on.

@@ -9,7 +9,7 @@ use lanner_bytecode::Pc;
 
 use crate::base::Mapping;
 use crate::model::{BodyRef, FRAME_HEADER_SIZE, MethodRef, Op};
-use crate::thread::state::{Result, Thrown};
+use crate::thread::pending::{Result, Thrown};
 
 /// Room past the limit for the largest frame of all, or for those of a deoptimization.
 const RESERVE: usize = 4 << 20;

@@ -19,7 +19,7 @@ use crate::event;
 use crate::event::{CacheOutcome, Event};
 use crate::model::{BodyRef, MethodRef};
 use crate::thread::Thread;
-use crate::tiering::levels;
+use crate::tiering::methods;
 
 /// A method, or one of its loops.
 type Subject = (MethodRef, Option<Pc>);
@@ -61,7 +61,13 @@ fn tell((method, osr_entry): Subject, name: Name, outcome: CacheOutcome) {
 /// For a subject without level-4 code. May reach a safepoint.
 pub fn try_to_load(thread: &Thread, body: BodyRef, osr_entry: Option<Pc>) -> Prospect {
     let (Some(cache), subject) = (CACHE.get(), (body.method, osr_entry)) else { return Prospect::None };
-    let take = |claim: &mut Claim| (!std::mem::replace(&mut claim.is_busy, true)).then(|| claim.waiting.take());
+    let take = |claim: &mut Claim| {
+        if claim.is_busy {
+            return None;
+        }
+        claim.is_busy = true;
+        Some(claim.waiting.take())
+    };
     let Some(taken) = with_claim(subject, take) else {
         return if may_wait() { Prospect::Soon } else { Prospect::None };
     };
@@ -80,7 +86,7 @@ fn may_wait() -> bool {
 fn objection(body: BodyRef, osr_entry: Option<Pc>) -> Option<&'static str> {
     let wanted = event::wanted(&restore::task(0, body, osr_entry));
     let is_watched = wanted.stages || wanted.diagrams || wanted.listing;
-    levels::obstacle(&body, Tier::Optimizing).or(is_watched.then_some("a flag asks to see the method being compiled"))
+    methods::obstacle(&body, Tier::Optimizing).or(is_watched.then_some("a flag asks to see the method being compiled"))
 }
 
 fn gather(thread: &Thread, cache: &JitCache, body: BodyRef, subject: Subject) -> Vec<Waiting> {
@@ -155,6 +161,6 @@ pub(super) fn give_up_all() {
     CLAIMS.lock().iter_mut().flatten().for_each(|(&subject, claim)| abandon(subject, claim));
 }
 
-pub(crate) fn forget_dead() {
+pub fn forget_dead() {
     CLAIMS.lock().iter_mut().for_each(|claims| claims.retain(|subject, _| subject.0.is_live()));
 }

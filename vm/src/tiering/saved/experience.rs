@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::{Reader, Writer};
 use crate::model::{Body, MethodRef};
-use crate::tiering::levels;
+use crate::tiering::methods;
 
 #[derive(Serialize, Deserialize)]
 pub struct Experience {
@@ -24,7 +24,7 @@ impl Experience {
         Experience {
             method: body.method,
             profile: body.profile().map(|profile| (profile.counters.read(), profile.export(&body.code, number))),
-            failures: levels::lasting_failures(body),
+            failures: methods::lasting_failures(body),
             entered_handlers: (0..body.code.handlers.len()).filter(|&index| body.handler_was_entered(index)).collect(),
         }
     }
@@ -35,7 +35,7 @@ impl Experience {
             body.start_profile()
                 .import(&body.code, *counts, cells, |number| names.class(number.checked_sub(1)? as usize))
         });
-        levels::inherit(&body, &self.failures, added.unwrap_or_default());
+        methods::inherit(&body, &self.failures, added.unwrap_or_default());
         self.entered_handlers.iter().for_each(|&index| body.note_handler_entered(index));
     }
 }

@@ -23,7 +23,7 @@ struct JitCache {
 static CACHE: OnceCell<JitCache> = OnceCell::new();
 
 /// Before the first class is defined.
-pub(crate) fn open() -> Result<(), String> {
+pub fn open() -> Result<(), String> {
     let flags = &flags().jit_cache;
     if !flags.folder.is_empty() {
         let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags.folder);
@@ -35,6 +35,6 @@ pub(crate) fn open() -> Result<(), String> {
 }
 
 /// Tells the logs what each entry that is not yet loaded still waits for.
-pub(crate) fn report_at_exit() {
+pub fn report_at_exit() {
     claim::give_up_all();
 }

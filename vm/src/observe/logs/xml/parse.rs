@@ -104,6 +104,8 @@ impl Writer {
             verdict => reason(if verdict.is_inlined() { "inline_success" } else { "inline_fail" }),
         };
         let parsed = call.callee.filter(|_| call.verdict.is_inlined() && call.verdict != Verdict::Intrinsic);
-        parsed.inspect(|&callee| self.open_parse(callee)).is_some()
+        let Some(callee) = parsed else { return false };
+        self.open_parse(callee);
+        true
     }
 }

@@ -1,0 +1,83 @@
+//! What tiering knows of one method: its record, its code, and what keeps it from a compiler.
+
+use std::time::Duration;
+
+use lanner_bytecode::{Instruction, Pc};
+use lanner_flags::Command;
+use lanner_policy::{Counts, History, MethodState, Policy, Reason, Tier, Traits};
+use parking_lot::{MappedMutexGuard, MutexGuard};
+
+use super::broker::broker;
+use super::commands;
+use crate::base::{flags, is_output_stable, uptime};
+use crate::code::{CompiledMethod, code_cache};
+use crate::model::{Body, Record};
+
+const HUGE_METHOD_SIZE: u32 = 8000;
+
+/// Past this, LLVM takes seconds, and time that grows with the square of the count.
+const MOST_CALLS_OR_BLOCKS: usize = 3000;
+
+/// The reason in `Event::NotCompilable` for a method that the user has excluded.
+pub const EXCLUDED: &str = "excluded by CompileCommand";
+
+pub(super) fn policy() -> &'static Policy {
+    &broker().policy
+}
+
+/// The time for the policy's decisions. It stands still if they are to repeat: no counter decays.
+pub(super) fn now() -> Duration {
+    if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
+}
+
+pub(super) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
+    MutexGuard::map(body.record.lock(), |record| {
+        &mut **record.get_or_insert_with(|| {
+            let scale = commands::option(Command::CompileThresholdScaling, body.method).unwrap_or(1.0);
+            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot: body.method.holder.is_boot() };
+            Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
+        })
+    })
+}
+
+/// The installed code for calls, or for a loop. It is good until the next safepoint.
+pub(super) fn code_for(body: &Body, osr_entry: Option<Pc>) -> Option<&'static CompiledMethod> {
+    code_cache().find(record_of(body).code_for(osr_entry)?.entry)
+}
+
+/// What the policy knows of the method, whose calls run at the state's level.
+pub fn policy_view(body: &Body) -> (MethodState, History) {
+    let record = record_of(body);
+    (record.state(body, record.level_of(None)), record.history.clone())
+}
+
+pub fn may_speculate(body: &Body, pc: Pc, reason: Reason) -> bool {
+    policy().may_speculate(&record_of(body).history, pc, reason)
+}
+
+pub(super) fn lasting_failures(body: &Body) -> Vec<(Reason, Pc)> {
+    record_of(body).history.lasting_failures()
+}
+
+pub(super) fn inherit(body: &Body, failures: &[(Reason, Pc)], added: Counts) {
+    record_of(body).history.inherit(failures, added);
+}
+
+/// Why this compiler may not have it.
+pub fn obstacle(body: &Body, tier: Tier) -> Option<&'static str> {
+    let (flags, method) = (&flags().tiering, body.method);
+    if commands::is_excluded(tier, method) {
+        Some(EXCLUDED)
+    } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
+        Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
+    } else if tier == Tier::Optimizing && is_too_large_for_llvm(body) {
+        Some("it is too large for level 4, with over 3000 calls or blocks")
+    } else {
+        (!body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
+    }
+}
+
+fn is_too_large_for_llvm(body: &Body) -> bool {
+    let calls = body.code.instructions.iter().filter(|it| matches!(it, Instruction::Invoke(_))).count();
+    calls.max(body.analysis().blocks.all.len()) > MOST_CALLS_OR_BLOCKS
+}
