@@ -15,7 +15,7 @@ flags! {
     Tier2BackEdgeThreshold tier2_back_edge_threshold: u32 = 0, in COUNT;
     /// No effect: what the quick tier inlines has no counters.
     Tier23InlineeNotifyFreqLog tier23_inlinee_notify_freq_log: u32 = 20, in 0..=30;
-    /// No effect: the quick tier inlines nothing within an inlined method.
+    /// No effect: the quick tier has its own fixed limits on inlining.
     C1MaxInlineLevel c1_max_inline_level: u32 = 9, in COUNT;
     /// No effect, for the same reason.
     C1MaxTrivialSize c1_max_trivial_size: u32 = 6, in COUNT;

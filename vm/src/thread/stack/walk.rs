@@ -186,13 +186,15 @@ impl PhysicalFrame {
         }
     }
 
-    /// The object in a local of one of its methods. Panics unless the method keeps a reference there, will use it again, and
-    /// has let its object escape.
+    /// The object in a local of one of its methods, which has let that object escape. `None` for null, and if the frame
+    /// keeps no reference there any more.
     pub fn reference(&self, _running: &Mutator, scope: usize, local: u32) -> Option<Local> {
         let Activation { method, pc } = self.activation(scope);
-        let is_live = method.body().is_some_and(|body| body.reference_slots(pc, DeadLocals::Dropped).contains(&local));
-        assert!(is_live, "local {local} of {method} is no live reference");
-        // SAFETY: the collector has kept a live reference current, and it is rooted at once.
+        let dead_locals = if let PhysicalFrame::Compiled(_) = self { DeadLocals::Dropped } else { DeadLocals::Kept };
+        if !method.body()?.reference_slots(pc, dead_locals).contains(&local) {
+            return None;
+        }
+        // SAFETY: the collector has kept the reference current, and it is rooted at once.
         unsafe {
             Local::from_bits(match *self {
                 PhysicalFrame::Interpreted(frame, _) | PhysicalFrame::Native(frame, _) => {
