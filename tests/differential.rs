@@ -36,7 +36,8 @@ fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
     assert!(summary.loaded_methods > 4 * summary.programs, "{summary:?}");
 }
 
-/// This program crashes LLVM's pass for implicit null checks, if that may look past the first instruction.
+/// This program found the crash in LLVM's pass for implicit null checks. A test in `llvm-tier/src/lower/pipeline.rs`
+/// has the IR that provokes it.
 #[test]
 fn an_implicit_null_check_asks_nothing_about_aliases() {
     let flags = "-XX:-VerifySSA -XX:+DeoptimizeALot -XX:+ScavengeALot -XX:+StressInlining -XX:StressSeed=979046543";

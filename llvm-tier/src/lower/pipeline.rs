@@ -203,3 +203,41 @@ extern "C" fn keep_error(diagnostic: LLVMDiagnosticInfoRef, first_error: *mut c_
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use inkwell::context::Context;
+    use inkwell::memory_buffer::MemoryBuffer;
+
+    use super::*;
+
+    /// The two loads become one, whose address LLVM no longer knows. Asking whether the store aliases it crashes.
+    const LOAD_BEFORE_CHECKED_STORE: &str = "
+        define i32 @compiled(ptr %object, ptr %a, ptr %b, i1 %which) {
+          %is_null = icmp eq ptr %object, null
+          br i1 %is_null, label %null, label %present, !make.implicit !{}
+        present:
+          %x = load i32, ptr %a
+          %y = load i32, ptr %b
+          %picked = select i1 %which, i32 %x, i32 %y
+          store i32 7, ptr %object
+          ret i32 %picked
+        null:
+          ret i32 -1
+        }\0";
+
+    fn has_implicit_check(text: &str) -> bool {
+        let (context, buffer) =
+            (Context::create(), MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "sample"));
+        let module = context.create_module_from_ir(buffer).unwrap();
+        let machine = Target::new("x86-64-v3", &Flags::default()).unwrap().machine().unwrap();
+        machine.adopt(&module);
+        String::from_utf8_lossy(&machine.emit(&module).unwrap()).contains(".llvm_faultmaps")
+    }
+
+    #[test]
+    fn only_the_first_access_stands_in_for_a_null_check() {
+        assert!(!has_implicit_check(LOAD_BEFORE_CHECKED_STORE));
+        assert!(has_implicit_check(&LOAD_BEFORE_CHECKED_STORE.replace("i32 %picked\n", "i32 0\n")));
+    }
+}
