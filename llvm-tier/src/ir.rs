@@ -1,4 +1,5 @@
 //! Reads LLVM's IR after its passes, and changes how it accesses memory and what it leaves undefined.
+//! It must not know the SSA or the VM.
 //!
 //! Inkwell's own types panic at the tokens of statepoints, so this goes to the C interface. Each call there needs only a
 //! value that is alive and of the right sort. A `Node` borrows its module, nothing here deletes one, and a `Function`

@@ -1,4 +1,6 @@
 //! What surrounds each pass: what it may ask, the choice to skip it, its view, and the verifier.
+//!
+//! It must not run a pass or change the graph.
 
 use lanner_bytecode::Pc;
 use lanner_flags::Flags;

@@ -1,4 +1,4 @@
-//! What a compile shows of itself, if a log wants it. Nothing here changes the graph.
+//! What a compile shows of itself, if a log wants it. It must not change the graph or the IR.
 
 use inkwell::module::Module;
 use lanner_policy::Reason;

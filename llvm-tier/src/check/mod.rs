@@ -5,7 +5,7 @@
 //! - `stack_maps`: each base is itself a root, and each root has one base.
 //!
 //! It also checks that no access to the heap is plain. It believes nothing that the lowering meant to do: it reads the
-//! IR as the code generator gets it, and the sites as the VM gets them. It must change neither.
+//! IR as the code generator gets it, and the sites as the VM gets them. It must not change either.
 
 mod homes;
 mod stack_maps;
