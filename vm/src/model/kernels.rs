@@ -3,7 +3,7 @@
 //! A kernel is a C function that takes the method's arguments, reaches no safepoint, and returns a long. Where the method
 //! would throw, it changes nothing and returns `DECLINED`. The other tiers run the method itself.
 
-use lanner_classfile::Type;
+use lanner_classfile::{Signature, Type};
 use once_cell::sync::OnceCell;
 
 use super::class::ClassRef;
@@ -85,6 +85,11 @@ impl Kernel {
     pub fn name(self) -> String {
         let Row { class, name, descriptor, .. } = self.row();
         format!("{}.{name}{descriptor}", class.rsplit('/').next().unwrap_or(class))
+    }
+
+    /// That of its method.
+    pub fn signature(self) -> Signature<'static> {
+        Signature::parse(self.row().descriptor).expect("each row has a method's descriptor")
     }
 
     pub fn touches(self) -> Touches {

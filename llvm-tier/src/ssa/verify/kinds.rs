@@ -185,9 +185,7 @@ fn of_math(math: Math, first: Option<&Kind>) -> Signature {
 
 /// Its method's parameters, after the receiver if it has one, or the field that stands for that: a class or an array.
 fn of_kernel(kernel: Kernel, given: &[Kind]) -> Signature {
-    let name = kernel.name();
-    let descriptor = name.find('(').and_then(|start| lanner_classfile::Signature::parse(&name[start..]));
-    let mut operands: Kinds = descriptor.expect("a kernel's name ends with one").parameters().map(Type::kind).collect();
+    let mut operands: Kinds = kernel.signature().parameters().map(Type::kind).collect();
     if kernel.receiver_field().is_some() {
         operands.insert(0, among(&[Ref, Int], given.first()));
     } else if given.len() > operands.len() {

@@ -87,7 +87,8 @@ fn spaces_never_overlap_and_freed_ones_merge_again() {
             assert_eq!(cache.used_and_size().0, spaces.iter().map(Space::size).sum::<usize>(), "seed {seed}");
         }
         drop(spaces);
-        assert_eq!(cache.segments.lock()[0].largest_gap(), cache.used_and_size().1, "seed {seed}");
+        let largest_gap = cache.segments.lock()[0].largest_gap();
+        assert_eq!(largest_gap, cache.used_and_size().1, "seed {seed}");
     }
 }
 
