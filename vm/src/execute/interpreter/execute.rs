@@ -43,14 +43,14 @@ pub unsafe fn execute(thread: &Thread, frame: &Frame, body: BodyRef) -> Resumpti
     unsafe {
         let mut machine = Machine { thread, frame, body, op: &*body.op_at(frame.pc.get()) };
         loop {
-            let step = seq_macro::seq!(CODE in 0..=255 {
+            // Each arm tests its own outcome, so that the ops which cannot stop the machine test nothing.
+            seq_macro::seq!(CODE in 0..=255 {
                 match machine.op.code {
-                    #(CODE => machine.step::<CODE>(),)*
+                    #(CODE => if let Err(next) = machine.step::<CODE>() {
+                        return next;
+                    },)*
                 }
             });
-            if let Err(next) = step {
-                return next;
-            }
         }
     }
 }
