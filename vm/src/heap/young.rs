@@ -107,22 +107,22 @@ impl<'n> Copier<'_, 'n> {
             } else {
                 self.old.allocate(size)
             };
+            let is_reference = object.class().strength.is_some();
+            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(NEIGHBOURHOOD).cast());
+            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(-NEIGHBOURHOOD).cast());
+            // The original is the one to read: a load from the copy would have to wait for its wider stores.
+            object.for_each_slot(|slot| {
+                let target = slot.load().map_or(0, RawRef::address);
+                if target >= self.young_start {
+                    _mm_prefetch::<_MM_HINT_T0>(target as *const i8);
+                    self.pending.push(HeapSlot::at(address + (slot.address() - object.address())));
+                }
+            });
             copy_object(from, address as *mut u64, size);
             *(address as *mut u64) = header | u64::from(AGED);
             *from = address as u64 | u64::from(FORWARDED);
             let copy = RawRef::at(address);
-            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(NEIGHBOURHOOD).cast());
-            _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_offset(-NEIGHBOURHOOD).cast());
-            copy.for_each_slot(|slot| {
-                // A load from the copy would have to wait for its wider stores.
-                let original = HeapSlot::at(object.address() + (slot.address() - address));
-                let target = original.load().map_or(0, RawRef::address);
-                if target >= self.young_start {
-                    _mm_prefetch::<_MM_HINT_T0>(target as *const i8);
-                    self.pending.push(slot);
-                }
-            });
-            if copy.class().strength.is_some() {
+            if is_reference {
                 self.pending.extend(self.discovered.add(copy));
             }
             copy
