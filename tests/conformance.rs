@@ -66,7 +66,7 @@ programs! { core:
 }
 
 programs! { platform:
-    Beans DeadLocals ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LoopbackEcho OutOfMemoryRecovery References Reflection
+    Beans Contention DeadLocals ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LongWalks LoopbackEcho OutOfMemoryRecovery References Reflection
     StackInspection ThreadStates Threads UninitializedInLoop Unloading
 }
 

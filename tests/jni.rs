@@ -30,6 +30,18 @@ fn a_library_relies_on_the_corners_of_the_interface() {
 }
 
 #[test]
+fn compiled_code_calls_natives_of_every_shape() {
+    let modes = [
+        "-Xint",
+        "-Xbatch",
+        "-Xbatch -XX:TieredStopAtLevel=1",
+        "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=500",
+    ];
+    let output = conforms(&NativeProgram::build("HotCalls", "hot_calls.c"), &modes);
+    assert!(output.contains("deleted references are reused: true true") && !output.contains("false"), "{output}");
+}
+
+#[test]
 fn a_fatal_error_prints_the_stack_and_aborts() {
     let mut limited = Command::new("prlimit");
     limited.args(["--core=0", LANNER]);

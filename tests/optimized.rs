@@ -39,6 +39,11 @@ fn intrinsics_agree_with_the_library_on_any_cpu() {
 }
 
 #[test]
+fn classes_clones_and_recursive_locks_need_no_call() {
+    check("ClassQuestions", &[STRESS, "-Xbatch -XX:TieredStopAtLevel=1"]);
+}
+
+#[test]
 fn a_loop_nest_is_entered_in_the_middle() {
     check("NestedEntry", &[]);
 }

@@ -17,3 +17,12 @@ fn a_dump_says_what_each_thread_waits_for() {
         assert!(dump.contains(part), "no {part:?} in\n{dump}");
     }
 }
+
+#[test]
+fn asking_about_one_thread_does_not_stop_the_others() {
+    let output = Program::from_files(&["tests/programs/tools/OneThread.java"]).run("-Xlog:safepoint").success();
+    let (one, all) = output.split_once("now all").unwrap();
+    let answers: Vec<_> = one.lines().filter_map(|line| line.strip_prefix("answer: ")).collect();
+    assert_eq!(answers, ["WAITING true", "RUNNABLE true", "null -1"]);
+    assert!(!one.contains("ThreadDump") && all.contains("ThreadDump"), "{output}");
+}

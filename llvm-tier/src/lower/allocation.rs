@@ -66,6 +66,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
         })
     }
 
+    pub(super) fn clone_object(&mut self, original: Ir<'ctx>, state: State) -> Ir<'ctx> {
+        let in_buffer = |this: &mut Self, slow| {
+            let copy = result(this.call_leaf("CloneInBuffer", &[original]));
+            this.ir.proceed_if(this.ir.is_nonzero(copy), slow);
+            copy
+        };
+        self.either_value(in_buffer, |this| this.allocate_in_vm("Clone", &[original], state))
+    }
+
     pub(super) fn allocate_in_vm(&mut self, routine: &str, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
         result(self.call_runtime(routine, args, state, OnException::Dispatch))
     }

@@ -4,7 +4,7 @@ use inkwell::AtomicOrdering;
 use inkwell::values::InstructionOpcode::And;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::layout::{class, object};
-use lanner_vm::compiler::{ClassRef, Dispatch, MethodRef};
+use lanner_vm::compiler::{ClassFact, ClassRef, Dispatch, MethodRef};
 
 use super::Lowering;
 use super::emit::Ir;
@@ -22,6 +22,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn element_class(&self, array_class: Ir<'ctx>) -> Ir<'ctx> {
         self.word(array_class, class::ELEMENT_CLASS)
+    }
+
+    pub(super) fn class_fact(&self, class: Ir<'ctx>, fact: ClassFact) -> Ir<'ctx> {
+        self.word(class, class::FACTS + 4 * fact as i32)
     }
 
     pub(super) fn mirror(&self, class: Ir<'ctx>) -> Ir<'ctx> {

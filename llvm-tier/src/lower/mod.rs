@@ -356,6 +356,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             ClassOf => self.class_of(args[0]),
             ArrayLength => self.array_length(args[0]),
             ElementClass => self.element_class(args[0]),
+            ClassFact(fact) => self.class_fact(args[0], fact),
             Mirror => self.mirror(args[0]),
             IsSubtype => self.is_subtype(args[0], args[1], self.graph.as_class(node.args[1])),
             IsInstance(if_null) => self.is_instance(args[0], args[1], self.graph.as_class(node.args[1]), if_null),
@@ -378,7 +379,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let class = self.class_constant(class);
                 self.allocate_in_vm("New", &[class], state())
             }
-            Clone => self.allocate_in_vm("Clone", args, state()),
+            Clone => self.clone_object(args[0], state()),
             NewArray(element) => self.new_array(element, args, state()),
             NewMultiArray(class) => self.new_multi_array(class, args, state()),
             Unlock(entered) => self.unlock(args[0], entered),

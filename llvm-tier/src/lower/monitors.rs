@@ -2,7 +2,7 @@
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::InstructionOpcode::{And, LShr, Or};
+use inkwell::values::InstructionOpcode::{And, LShr, Xor};
 use lanner_bytecode::Type;
 use lanner_vm::compiler::OnException;
 use lanner_vm::compiler::layout::{object, thread};
@@ -21,11 +21,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     /// Goes to `slow` unless it can change the lock bits from the first pattern to the second.
-    fn swap_lock_bits(&self, object: Ir<'ctx>, patterns: [u32; 2], slow: BasicBlock<'ctx>) {
+    fn swap_lock_bits(&self, object: Ir<'ctx>, [from, to]: [u32; 2], slow: BasicBlock<'ctx>) {
         let (ir, address) = (&self.ir, self.ir.offset(object, object::STATUS));
-        let rest = ir.binary(And, self.load(Type::Int, address, Access::Status), ir.int(!LOCK_BITS));
-        let [expected, new] = patterns.map(|bits| ir.binary(Or, rest, ir.int(bits as i32)));
-        ir.proceed_if(self.exchange(address, expected, new)[1], slow);
+        let status = self.load(Type::Int, address, Access::Status);
+        // An exchange that fails would cost as much as one that succeeds, and take the cache line from the owner.
+        ir.proceed_if(ir.equals(ir.binary(And, status, ir.int(LOCK_BITS)), ir.int(from as i32)), slow);
+        ir.proceed_if(self.exchange(address, status, ir.binary(Xor, status, ir.int((from ^ to) as i32)))[1], slow);
     }
 
     fn lock_pointer(&self, offset: i32) -> Ir<'ctx> {

@@ -19,6 +19,7 @@ declare hidden preserve_allcc void @UnlockTop() #1 "gc-leaf-function"
 declare hidden preserve_allcc void @Relock(ptr addrspace(1), i32) #1 "gc-leaf-function"
 declare hidden preserve_allcc void @Throw(ptr addrspace(1)) nounwind noreturn
 declare hidden i32 @Select(i32, i32) nounwind "gc-leaf-function" memory(inaccessiblemem: read)
+declare hidden ptr addrspace(1) @CloneInBuffer(ptr addrspace(1)) nounwind "gc-leaf-function"
 declare hidden void @CopyReferences(ptr addrspace(1), ptr addrspace(1), i64) #2
 declare hidden void @CopyNumbers(ptr addrspace(1) readonly captures(none), ptr addrspace(1) writeonly captures(none), i64) #4
 

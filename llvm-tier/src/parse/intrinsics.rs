@@ -76,6 +76,8 @@ impl Builder<'_> {
             ArrayCopy => return Some(self.with_fallback(target, args, Self::array_copy)),
             Clone => return self.clone_object(target, args),
             NewArray => return self.new_array_of(target, args),
+            GetLength => return Some(self.with_fallback(target, args, Self::reflected_length)),
+            ClassFact(fact) => return self.class_fact(args[0], fact),
             GetClass => return self.get_class(args[0]),
             IsInstance => return self.class_is_instance(args[0], args[1]),
             IsAssignableFrom => return Some(self.with_fallback(target, args, Self::is_assignable_from)),

@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Type};
 use lanner_vm::compiler::kernels::{Kernel, Touches};
-use lanner_vm::compiler::{ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
+use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -39,6 +39,8 @@ pub enum Op {
     ArrayLength,
     /// `(array class)`: 0 unless the elements are references.
     ElementClass,
+    /// `(class)`
+    ClassFact(ClassFact),
     /// `(class)`
     Mirror,
     /// `(class, supertype)`
@@ -261,7 +263,7 @@ impl Op {
             Binary(BinaryOp::Div | BinaryOp::Rem) => Effects::Checked,
             Parameter | Constant(_) | Class(_) | Method(_) | Virtual(_) | CurrentThread => Effects::Pure,
             Binary(_) | Overflows(_) | Negate | Convert(_) | Compare(_) | Test(..) | InBounds => Effects::Pure,
-            Select | Math(_) | ElementClass | Mirror | HasFinalizer => Effects::Pure,
+            Select | Math(_) | ElementClass | ClassFact(_) | Mirror | HasFinalizer => Effects::Pure,
             Exact(_) | ClassOf | ArrayLength | IsSubtype | IsInstance(_) => Effects::Checked,
             SelectMethod(_) | SelectDynamically => Effects::Checked,
             LoadField(field, false) => Effects::Reads(Heap::Field(field)),

@@ -258,11 +258,19 @@ impl<'a> Code<'a> {
 
     pub fn line_at(&self, pool: &Pool, bci: u16) -> Option<u16> {
         let tables = self.attributes.iter(pool).filter(|(name, _)| *name == "LineNumberTable");
-        let rows = tables.flat_map(|(_, content)| Reader::new(content).list(|row| Ok((row.u16()?, row.u16()?))));
+        let rows = tables.flat_map(|(_, content)| content.get(2..).unwrap_or_default().as_chunks().0);
+        let mut nearest: Option<(u16, u16)> = None;
         // Among equal starts, the first row wins an exact match and the last wins otherwise.
-        let earlier: Vec<_> = rows.flatten().filter(|&(start, _)| start <= bci).collect();
-        let row = earlier.iter().find(|row| row.0 == bci).or_else(|| earlier.iter().max_by_key(|row| row.0));
-        row.map(|row| row.1)
+        for &[a, b, c, d] in rows {
+            let (start, line) = (u16::from_be_bytes([a, b]), u16::from_be_bytes([c, d]));
+            if start == bci {
+                return Some(line);
+            }
+            if start < bci && nearest.is_none_or(|(best, _)| start >= best) {
+                nearest = Some((start, line));
+            }
+        }
+        nearest.map(|(_, line)| line)
     }
 }
 

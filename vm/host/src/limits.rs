@@ -1,7 +1,8 @@
 //! The memory and the processors that this process may use.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::cgroup::Cgroups;
 
@@ -14,6 +15,15 @@ pub fn memory() -> usize {
     CGROUPS.memory_limit().map_or(machine, |limit| limit.min(machine))
 }
 
+/// Reading it takes several files, and libraries ask on hot paths. So an answer serves for a moment.
+fn processor_quota() -> Option<usize> {
+    const FRESH_FOR: Duration = Duration::from_millis(20);
+    static LAST: Mutex<Option<(Instant, Option<usize>)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    last.take_if(|(time, _)| time.elapsed() > FRESH_FOR);
+    last.get_or_insert_with(|| (Instant::now(), CGROUPS.processor_limit())).1
+}
+
 /// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs.
 pub fn processors() -> usize {
     // SAFETY: a set of zeros is valid, and the size is the set's.
@@ -24,7 +34,7 @@ pub fn processors() -> usize {
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
         }
     };
-    CGROUPS.processor_limit().map_or(allowed, |limit| limit.min(allowed)).max(1)
+    processor_quota().map_or(allowed, |limit| limit.min(allowed)).max(1)
 }
 
 /// What `ulimit -v` allows.

@@ -31,8 +31,9 @@ pub use self::stress::{
 };
 pub use self::system::process::{
     file_at, halt, load_averages, nano_time, own_group, own_user, peer_user, raise_file_limit, user_name,
+    wall_milliseconds, wall_time,
 };
 pub use self::system::threads::{
-    CpuClock, call_at_thread_end, has_mappings_for, own_stack_end, own_thread_id, set_own_name, spawn_thread,
-    stack_pointer,
+    CpuClock, call_at_thread_end, has_mappings_for, own_stack_end, own_thread_id, set_own_name, sleep_while_equal,
+    spawn_thread, stack_pointer, wake_sleeper,
 };

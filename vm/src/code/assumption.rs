@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::compiled::Slot;
+use crate::base::HASH_SHIFT;
 use crate::model::{ClassRef, FieldRef, MethodRef, known};
-use crate::object::{NoCollection, ReferenceSlot, RootSlot};
+use crate::object::{NoCollection, RawRef, ReferenceSlot, RootSlot};
 
 /// A hierarchy with more types than this is not searched, and counts as having many answers.
 const LARGEST_HIERARCHY: usize = 256;
@@ -32,6 +33,21 @@ pub enum Assumption {
     },
     /// Only its constructors write this final field.
     Unexposed(FieldRef),
+}
+
+/// What must change to break an assumption.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Class(ClassRef),
+    /// By its identity hash.
+    CallSite(i32),
+}
+
+impl Subject {
+    /// A compiler's thread may ask too. It draws no hashes, so the site's address of the moment makes one.
+    pub fn call_site(site: RawRef) -> Subject {
+        Subject::CallSite(site.identity_hash_or(|| (site.address() as u32 >> HASH_SHIFT).max(1)))
+    }
 }
 
 impl fmt::Display for Assumption {
@@ -78,12 +94,16 @@ pub fn unique_class(class: ClassRef) -> Option<ClassRef> {
 }
 
 impl Assumption {
-    pub(crate) fn subject(self) -> Option<ClassRef> {
+    pub(crate) fn subject(self, token: &NoCollection) -> Subject {
         match self {
-            Assumption::UniqueTarget { receiver: class, .. } | Assumption::UniqueClass { class, .. } => Some(class),
-            Assumption::Initializing(class) => Some(class),
-            Assumption::Unexposed(field) => Some(field.holder),
-            Assumption::CallSiteTarget { .. } => None,
+            Assumption::UniqueTarget { receiver: class, .. } | Assumption::UniqueClass { class, .. } => {
+                Subject::Class(class)
+            }
+            Assumption::Initializing(class) => Subject::Class(class),
+            Assumption::Unexposed(field) => Subject::Class(field.holder),
+            Assumption::CallSiteTarget { site, .. } => {
+                RootSlot::global(token, site.0).load().map_or(Subject::CallSite(0), Subject::call_site)
+            }
         }
     }
 

@@ -64,6 +64,8 @@ pub enum Runtime {
     /// `(address of the first source element, of the first target element, bytes)`: copies numbers, overlapping or
     /// not, and tears none. A plain C function.
     CopyNumbers,
+    /// `(object) -> object or null`: `Clone`, if the thread's buffer has room and no finalizer is due. A plain C function.
+    CloneInBuffer,
 }
 
 /// An exception that an instruction raises by itself, and the meaning of the two arguments.

@@ -13,6 +13,8 @@ pub struct Stubs {
     pub enter: usize,
     /// The entry of a method that has no code.
     pub interpret: usize,
+    /// Jumped to with an exception pending, from the frame that is the thread's `exit_frame`.
+    pub unwind: usize,
     /// Replaces the return address of a call from invalidated code.
     pub deoptimize_on_return: usize,
     /// A target for the unwinder: runs deoptimized frames in place of the frame that was just popped.

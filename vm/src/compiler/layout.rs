@@ -45,6 +45,7 @@ pub mod thread {
     /// To unlock: if the word below `top` equals the object, and a compare-and-swap from `LOCKED` alone to neither
     /// succeeds, take 8 from `top`. Otherwise call `Runtime::Unlock`. A synchronized method unlocks whatever is below
     /// `top`, the same way if that word lacks `RECURSIVE`, and otherwise or on failure by `Runtime::UnlockTop`.
+    /// The stubs of those entries deal with a recursive lock before they save any register.
     pub const LOCK_TOP: i32 = offset_of!(Thread, locks.top) as i32;
     pub const LOCK_END: i32 = offset_of!(Thread, locks.end) as i32;
     /// Added to the entry of a lock that the thread already held. Popping such an entry is the whole unlock.
@@ -78,6 +79,8 @@ pub mod class {
     pub const HAS_FINALIZER: i32 = offset_of!(Class, has_finalizer) as i32;
     /// The class of a reference array's elements; 0 for any other class.
     pub const ELEMENT_CLASS: i32 = offset_of!(Class, element_class) as i32;
+    /// A word for each `ClassFact`.
+    pub const FACTS: i32 = offset_of!(Class, facts) as i32;
     /// The address of the slot that holds the `java.lang.Class`.
     pub const MIRROR_SLOT: i32 = offset_of!(Class, mirror) as i32;
     /// Equals `INITIALIZED` once the class's initializer has completed.

@@ -8,7 +8,7 @@ pub use crate::code::{
     Runtime, Scope, Site, Slot, StackSlot, Symbol, Task, Trap, VirtualObject, notes,
 };
 pub use crate::model::{
-    Body, BodyRef, Class, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef, kernels,
-    profile,
+    Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,
+    kernels, profile,
 };
 pub use crate::tiering::{Compiler, Compilers, Constant, HandleOffsets, Object, Placer, Query};

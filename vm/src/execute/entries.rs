@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanner_bytecode::Pc;
 use lanner_policy::{Level, Trigger};
 
-use super::interpreter;
+use super::{interpreter, wrappers};
 use crate::base::flags;
 use crate::code::{Fault, Roots, Runtime, StackSlot};
 use crate::heap;
@@ -20,6 +20,11 @@ const FAULTS_WITH_TRACE: u32 = 2000;
 
 extern "C" fn select(resolved: MethodRef, receiver: ClassRef) -> u64 {
     receiver.select(resolved).map_or(0, |method| method.address().into())
+}
+
+extern "C" fn clone_in_buffer(original: RawRef) -> Option<RawRef> {
+    // SAFETY: this reaches no safepoint, and compiled code is running.
+    heap::copy_in_buffer(unsafe { Thread::current() }?, original)
 }
 
 /// What the stub of each entry calls. An exception is left pending, for the stub to find.
@@ -95,7 +100,11 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         }
         Runtime::NotifyCall => drop(levels::notify(thread, method(), Level::ALL[b as u32 as usize], Trigger::Call, 0)),
         Runtime::NotifyLoop => return Ok(replace_frame(thread, Level::ALL[b as u32 as usize]) as u64),
-        Runtime::Deoptimize | Runtime::Select | Runtime::CopyReferences | Runtime::CopyNumbers => {
+        Runtime::Deoptimize
+        | Runtime::Select
+        | Runtime::CopyReferences
+        | Runtime::CopyNumbers
+        | Runtime::CloneInBuffer => {
             unreachable!("{entry:?} has its own stub")
         }
     }
@@ -162,6 +171,7 @@ pub(super) fn plain_function(entry: Runtime) -> Option<*const ()> {
         Runtime::Select => Some(select as *const ()),
         Runtime::CopyReferences => Some(heap::copy_references as *const ()),
         Runtime::CopyNumbers => Some(heap::copy_elements as *const ()),
+        Runtime::CloneInBuffer => Some(clone_in_buffer as *const ()),
         _ => None,
     }
 }
@@ -174,6 +184,9 @@ pub(super) unsafe extern "C" fn interpret(
     registers: &Registers,
     mut stack: *const u64,
 ) -> u64 {
+    if method.access.is_native() && method.compiled_entry().is_none() {
+        wrappers::install(method);
+    }
     let (mut integers, mut floats) = (registers.integers.iter(), registers.floats.iter());
     // SAFETY: the arguments that do not fit the registers follow each other on the stack.
     unsafe {

@@ -1,5 +1,5 @@
-//! Runs Java code: the interpreter, and the VM's side of compiled code, which is its stubs, runtime entries, exceptions
-//! and deoptimization.
+//! Runs Java code: the interpreter, and the VM's side of compiled code, which is its stubs, runtime entries, native
+//! wrappers, exceptions and deoptimization.
 //!
 //! It must not decide what is compiled. It counts, and tells `tiering`.
 
@@ -9,6 +9,7 @@ mod faults;
 mod interpreter;
 mod stubs;
 mod unwind;
+mod wrappers;
 
 pub use self::faults::on_signal;
 pub use self::interpreter::invoke_with_values;

@@ -11,10 +11,14 @@ use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 use super::{deoptimize, entries, unwind};
 use crate::code::{Runtime, Stubs, code_cache, library};
 use crate::model::Kernel;
+use crate::thread::monitor::RECURSIVE;
 use crate::thread::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Registers, Thread};
 
 const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
 const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
+const LOCK_START: i32 = offset_of!(Thread, locks.start) as i32;
+const LOCK_TOP: i32 = offset_of!(Thread, locks.top) as i32;
+const LOCK_END: i32 = offset_of!(Thread, locks.end) as i32;
 const SPACE: usize = 24 << 10;
 /// The integer registers that a C function may change, but for r11: rax, rcx, rdx, rsi, rdi, r8, r9, r10.
 const SCRATCH: [u8; 8] = [0, 1, 2, 6, 7, 8, 9, 10];
@@ -33,18 +37,19 @@ macro_rules! emit {
 
 pub fn generate_stubs() {
     let cache = code_cache();
-    let mut space = cache.allocate_stubs(SPACE);
+    let mut space = cache.allocate_stubs(SPACE).expect("the smallest code cache holds the stubs");
     let mut out = Emitter {
         asm: VecAssembler::new(space.start()),
         base: space.start(),
         has_avx: is_x86_feature_detected!("avx"),
     };
-    out.unwind();
+    let unwind = out.unwind();
     let (deoptimize_on_return, deoptimize, resume_interpreted) = out.deoptimize();
     let stubs = Stubs {
         extent: space.start()..space.start() + SPACE,
         enter: out.enter(),
         interpret: out.interpret(),
+        unwind,
         deoptimize_on_return,
         resume_interpreted,
         runtime: Runtime::ALL.map(|entry| match entries::plain_function(entry) {
@@ -142,9 +147,42 @@ impl Emitter {
         start
     }
 
+    /// Returns at once if the lock stack has the object, and room for another entry.
+    fn lock_again(&mut self) {
+        emit!(self
+            ; push rax
+            ; mov r11, [r15 + LOCK_TOP] ; cmp r11, [r15 + LOCK_END] ; jae >not_held
+            ; next: ; cmp r11, [r15 + LOCK_START] ; je >not_held
+            ; sub r11, 8 ; mov rax, [r11] ; and rax, !RECURSIVE as i32 ; cmp rax, rdi ; jne <next
+            ; mov r11, [r15 + LOCK_TOP] ; or rax, RECURSIVE as i32 ; mov [r11], rax
+            ; add r11, 8 ; mov [r15 + LOCK_TOP], r11
+            ; pop rax ; ret
+            ; not_held: ; pop rax
+        );
+    }
+
+    /// Returns at once if the entry to pop is the top one, and is recursive.
+    fn unlock_recursive(&mut self, entry: Runtime) {
+        if entry == Runtime::Unlock {
+            emit!(self
+                ; test esi, esi ; jz >other
+                ; mov r11, [r15 + LOCK_TOP] ; lea rax, [rdi + RECURSIVE as i32] ; cmp rax, [r11 - 8] ; jne >other
+                ; mov eax, 1
+            );
+        } else {
+            emit!(self; mov r11, [r15 + LOCK_TOP] ; test BYTE [r11 - 8], RECURSIVE as i8 ; jz >other);
+        }
+        emit!(self; sub r11, 8 ; mov [r15 + LOCK_TOP], r11 ; ret ; other:);
+    }
+
     fn runtime(&mut self, entry: Runtime) -> usize {
         const VECTORS: i32 = 8 * SCRATCH.len() as i32;
         let start = self.start();
+        match entry {
+            Runtime::Lock => self.lock_again(),
+            Runtime::Unlock | Runtime::UnlockTop => self.unlock_recursive(entry),
+            _ => {}
+        }
         self.open_frame(VECTORS as usize + 16 * 32);
         for (index, register) in SCRATCH.into_iter().enumerate() {
             emit!(self; mov [rsp + 8 * index as i32], Rq(register));
@@ -176,11 +214,13 @@ impl Emitter {
     }
 
     /// Goes to the unwinder's target as if the call whose frame is `exit_frame` had returned there.
-    fn unwind(&mut self) {
+    fn unwind(&mut self) -> usize {
+        let start = self.start();
         emit!(self; ->unwind: ; mov rdi, r15);
         self.call(unwind::unwind as _);
         emit!(self; mov rsp, [r15 + EXIT_FRAME] ; mov rbp, rsp ; test rdx, rdx ; jz ->unwind);
         emit!(self; pop rbp ; add rsp, 8 ; jmp rdx);
+        start
     }
 
     /// Opens the frame that holds `SavedRegisters`, and fills its first part.

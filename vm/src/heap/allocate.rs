@@ -4,10 +4,11 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::collect::{Cause, collect};
+use super::copy::copy_elements;
 use super::overdraft::take_or_overdraw;
 use super::spaces::{Heap, heap};
 use super::stress::collect_if_due;
-use crate::base::{ARRAY_LENGTH, flags};
+use crate::base::{ARRAY_LENGTH, HEADER_SIZE, flags};
 use crate::code::Form;
 use crate::model::ClassRef;
 use crate::object::{Local, NoCollection, RawRef, array_size};
@@ -118,6 +119,18 @@ pub fn allocate_array(thread: &Thread, class: ClassRef, length: i32) -> Allocate
     let start = allocate(thread, array_size(class.element_type().expect("an array class"), length))?;
     // SAFETY: the memory has the size of this array.
     Ok(Local::of(unsafe { finish(start, class, Some(length)) }))
+}
+
+/// `Object.clone`, without its check and without a safepoint. `None` if the buffer lacks room, or there is a finalizer.
+#[inline]
+pub fn copy_in_buffer<'n>(thread: &Thread, original: RawRef<'n>) -> Option<RawRef<'n>> {
+    let (class, size, header) = (original.class(), original.size(), HEADER_SIZE as usize);
+    let start = if class.has_finalizer { None } else { thread.buffer.take(size) }?;
+    // SAFETY: the memory has the original's size. It is in eden, so it needs no card marked.
+    unsafe {
+        copy_elements(original.address() + header, start + header, size - header);
+        Some(finish(start, class, None))
+    }
 }
 
 /// Zeroed memory in eden, for level 4 or a deoptimization. The caller writes a header before the next safepoint. `code`

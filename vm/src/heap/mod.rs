@@ -17,7 +17,9 @@ mod tests;
 mod verify;
 mod young;
 
-pub use self::allocate::{BUFFER_SIZE, HeapFull, allocate_array, allocate_object, allocate_without_safepoint, rebuild};
+pub use self::allocate::{
+    BUFFER_SIZE, HeapFull, allocate_array, allocate_object, allocate_without_safepoint, copy_in_buffer, rebuild,
+};
 pub use self::array::{copy_contents, copy_references, try_copy_array, try_copy_rooted};
 pub use self::collect::{Cause, collect, instances_of};
 pub use self::copy::copy_elements;

@@ -7,12 +7,13 @@ use std::sync::atomic::Ordering::Acquire;
 use lanner_classfile::{Access, ClassFile, InnerClass, Reader, Type};
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
+use strum::EnumCount;
 
 use super::field::{Field, FieldRef};
 use super::identity::ClassKey;
 use super::known::try_known;
 use super::loader::{Loader, LoaderRef};
-use super::method::{Dispatch, Method, MethodRef};
+use super::method::{Dispatch, KeptString, Method, MethodRef};
 use super::module::ModuleRef;
 use super::resolved::{FailedCallSites, Resolved};
 use super::supertypes::Supertypes;
@@ -55,6 +56,17 @@ pub enum MetadataLink {
     Backtrace(u32),
 }
 
+/// What reflection asks of a class, and compiled code reads as one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumCount)]
+pub enum ClassFact {
+    /// As `getSuperclass` sees it. A class that has none gives itself, so the word always names a class.
+    Superclass,
+    IsArray,
+    IsInterface,
+    IsPrimitive,
+    IsHidden,
+}
+
 /// The vtable follows it in memory.
 #[repr(C)]
 pub struct Class {
@@ -63,6 +75,7 @@ pub struct Class {
     pub(crate) element_class: Option<ClassRef>,
     pub(crate) mirror: Global,
     pub(crate) state: AtomicU32,
+    pub(crate) facts: [u32; ClassFact::COUNT],
     pub instance_size: u32,
     pub shape: Shape,
     pub(crate) strength: Option<Strength>,
@@ -96,6 +109,8 @@ pub struct Class {
     /// The classes and interfaces that name this one as a direct supertype.
     pub(crate) subtypes: Mutex<Vec<ClassRef>>,
     pub(crate) initialization: Initialization,
+    /// For stack traces: its name, its source file, and its module's name and version.
+    pub(crate) trace_strings: [KeptString; 4],
     /// Only under `JitCache`.
     pub(crate) key: OnceCell<ClassKey>,
 }
@@ -166,6 +181,15 @@ impl Class {
             let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
             if self.is_array() { own & visibility | Access::FINAL | Access::ABSTRACT } else { own }
         })
+    }
+
+    pub fn fact(&self, fact: ClassFact) -> u32 {
+        self.facts[fact as usize]
+    }
+
+    /// What `Class.getSuperclass` gives.
+    pub fn reflected_superclass(&self) -> Option<ClassRef> {
+        self.superclass.filter(|_| !self.is_interface())
     }
 
     pub fn is_array(&self) -> bool {

@@ -7,7 +7,7 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::class::{Class, ClassRef, Shape, State, Strength};
+use super::class::{Class, ClassFact, ClassRef, Shape, State, Strength};
 use super::dispatch::InterfaceMethods;
 use super::loader::{Loader, LoaderRef};
 use super::method::MethodRef;
@@ -54,6 +54,7 @@ impl Class {
             element_class: None,
             mirror: Global::for_arena(this.arena()),
             state: AtomicU32::new(State::Initialized as u32),
+            facts: Default::default(),
             instance_size: 0,
             shape,
             strength: None,
@@ -80,13 +81,23 @@ impl Class {
             array_class: OnceCell::new(),
             subtypes: Mutex::default(),
             initialization: Default::default(),
+            trace_strings: Default::default(),
             key: OnceCell::new(),
         }
     }
 
     /// # Safety
     /// `this` came from `reserve`, for at least this vtable, and has not been placed.
-    unsafe fn place(self, this: ClassRef, vtable: &[MethodRef]) -> ClassRef {
+    unsafe fn place(mut self, this: ClassRef, vtable: &[MethodRef]) -> ClassRef {
+        for (fact, word) in [
+            (ClassFact::Superclass, self.reflected_superclass().unwrap_or(this).address()),
+            (ClassFact::IsArray, self.is_array().into()),
+            (ClassFact::IsInterface, self.is_interface().into()),
+            (ClassFact::IsPrimitive, self.is_primitive().into()),
+            (ClassFact::IsHidden, self.is_hidden.into()),
+        ] {
+            self.facts[fact as usize] = word;
+        }
         let start = this.address() as usize as *mut Class;
         // SAFETY: the caller's promise.
         unsafe {

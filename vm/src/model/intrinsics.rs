@@ -4,6 +4,7 @@
 use lanner_bytecode::BinaryOp;
 use lanner_classfile::{Kind, Signature, Type};
 
+use super::class::ClassFact;
 use super::kernels::Kernel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,11 @@ pub enum Intrinsic {
     SameBytes,
     Clone,
     NewArray,
+    /// `Array.getLength`.
+    GetLength,
     GetClass,
+    /// `Class.isArray` and its kin.
+    ClassFact(ClassFact),
     /// `Object.hashCode`, where nothing overrides it, and `System.identityHashCode`.
     IdentityHash,
     CurrentThread,
@@ -96,7 +101,13 @@ impl Intrinsic {
             ("java/lang/StringLatin1", "equals") => SameBytes,
             ("java/lang/Object", "clone") => Clone,
             ("java/lang/reflect/Array", "newArray") => NewArray,
+            ("java/lang/reflect/Array", "getLength") => GetLength,
             ("java/lang/Class", "isAssignableFrom") => IsAssignableFrom,
+            ("java/lang/Class", "getSuperclass") => ClassFact(self::ClassFact::Superclass),
+            ("java/lang/Class", "isArray") => ClassFact(self::ClassFact::IsArray),
+            ("java/lang/Class", "isInterface") => ClassFact(self::ClassFact::IsInterface),
+            ("java/lang/Class", "isPrimitive") => ClassFact(self::ClassFact::IsPrimitive),
+            ("java/lang/Class", "isHidden") => ClassFact(self::ClassFact::IsHidden),
             ("jdk/internal/reflect/Reflection", "getCallerClass") => CallerClass,
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => IsCompileConstant,
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => FirstArgument,

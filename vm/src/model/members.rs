@@ -128,6 +128,7 @@ impl Method {
             arguments,
             attributes: Attributes::default(),
             bytecode_size: 0,
+            name_string: 0.into(),
             body: OnceCell::new(),
             native: Default::default(),
             failure: None,

@@ -1,8 +1,8 @@
 //! A method of a loaded class.
 
 use std::fmt;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
@@ -65,6 +65,8 @@ pub struct Method {
     pub(super) attributes: Attributes<'static>,
     /// In bytes; 0 for a method without bytecode.
     pub bytecode_size: u32,
+    /// Its name, for stack traces.
+    pub(crate) name_string: KeptString,
     pub(crate) body: OnceCell<Meta<Body>>,
     pub(crate) native: Binding,
     /// For a stand-in in a dispatch table: why there is no method to run.
@@ -205,6 +207,9 @@ pub enum Failure {
 
 /// The error for default methods that conflict, or that are all abstract. `invokeinterface` does not report it.
 pub type NoDefault = (Exception, String);
+
+/// The address of a root that holds an interned string, or 0 until that is first needed.
+pub type KeptString = AtomicU32;
 
 /// What a native method runs. Each word is 0 until it is known.
 #[derive(Default)]

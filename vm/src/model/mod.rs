@@ -32,7 +32,7 @@ mod tests;
 
 pub use self::body::{Body, BodyRef, DeadLocals};
 pub use self::class::{
-    Class, ClassRef, Initialization, MetadataLink, Shape, State, Strength, method_address_in, package_of,
+    Class, ClassFact, ClassRef, Initialization, MetadataLink, Shape, State, Strength, method_address_in, package_of,
 };
 pub use self::derive::{Origin, derive_array, derive_class};
 pub use self::dispatch::select_default;
@@ -47,7 +47,7 @@ pub use self::known::{event_clock_fields, find_known, known, try_known};
 pub use self::link_word::{Link, LinkWord};
 pub use self::loader::{Admission, Loader, LoaderRef, PendingLoad};
 pub use self::lookup::{lookup_field, lookup_method};
-pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, Method, MethodRef, quote, spell_method};
+pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, KeptString, Method, MethodRef, quote, spell_method};
 pub use self::method_tables::method_at;
 pub use self::module::{Audience, Details, Module, ModuleRef};
 pub use self::op::{FRAME_HEADER_SIZE, FrameSlot, OPERATIONS, Op, Operation, Right};

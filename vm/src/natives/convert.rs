@@ -33,10 +33,12 @@ macro_rules! arguments {
             type Raw = $raw_type;
             const SLOTS: usize = $slots;
 
+            #[inline]
             unsafe fn slot_of($raw: $raw_type) -> u64 {
                 $slot_of
             }
 
+            #[inline]
             unsafe fn from_slot($thread: &Thread, $bits: u64) -> Result<Self> {
                 $from_slot
             }
@@ -50,6 +52,7 @@ arguments! {
     i64, 2, |raw: i64| raw as u64, |_, bits| Ok(bits as i64);
     f64, 2, |raw: f64| raw.to_bits(), |_, bits| Ok(f64::from_bits(bits));
     usize, 2, |raw: usize| raw as u64, |_, bits| Ok(bits as usize);
+    Unused, 1, |_raw: usize| 0, |_, _bits| Ok(Unused);
     Option<Local>, 1, |raw: usize| resolve(raw), |_, bits| Ok(Local::from_bits(bits));
     Local, 1, |raw: usize| resolve(raw), |thread, bits| thread.non_null(Local::from_bits(bits));
     ClassRef, 1, |raw: usize| resolve(raw), |thread, bits| as_class(thread, Local::from_slot(thread, bits)?);
@@ -59,6 +62,10 @@ arguments! {
     String, 1, |raw: *const c_char| raw as u64, |thread, bits| thread.non_null(Argument::from_slot(thread, bits)?);
 }
 
+/// A reference that is not looked at, such as the receiver of `Unsafe`'s methods. It needs no root.
+pub struct Unused;
+
+#[inline]
 fn as_class(thread: &Thread, object: Local) -> Result<ClassRef> {
     if object.is_a(known().class) {
         Ok(object.mirrored_class())
@@ -109,6 +116,7 @@ impl Returned for Option<ClassRef> {
 /// Runs the body of a function that C called. On an exception its result is 0.
 ///
 /// Libraries make calls with an exception pending, although JNI forbids most. It is put aside, and stays if none follows.
+#[inline]
 pub fn from_c<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
     from_c_with_pending(thread, || {
         let earlier = thread.take_pending();
@@ -122,6 +130,7 @@ pub fn from_c<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) ->
     })
 }
 
+#[inline]
 pub fn from_c_with_pending<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> AnyResult {
     thread.jni.entered(thread, || {
         let bits = match body().map(|result| result.into_value(thread)) {
@@ -171,16 +180,19 @@ macro_rules! builtins {
     ($find:ident { $($(#[$doc:meta])* fn $($name:ident)|+ ($thread:pat_param $(, $parameter:tt: $ty:ty)* $(,)?) -> $result:ty $body:block)* }) => {
         pub fn $find(name: &str) -> Option<$crate::natives::convert::Builtin> {
             Some(match name {
-                $($(stringify!($name))|+ => |thread, _, _slots| {
+                $($(stringify!($name))|+ => {
                     #[allow(clippy::too_many_arguments)]
                     fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::thread::Result<$result> $body
-                    let mut _next = _slots;
-                    // SAFETY: the parameters are those of the method's descriptor.
-                    body(thread, $(unsafe {
-                        let bits = *_next;
-                        _next = _next.add(<$ty as $crate::natives::convert::Argument>::SLOTS);
-                        <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
-                    }?),*).map(|result| $crate::natives::convert::Returned::into_value(result, thread))
+                    unsafe extern "C" fn builtin(thread: &$crate::thread::Thread, _: $crate::model::MethodRef, _slots: *mut u64) -> u64 {
+                        let mut _next = _slots;
+                        // SAFETY: the parameters are those of the method's descriptor.
+                        $crate::natives::convert::bits_of(thread, || body(thread, $(unsafe {
+                            let bits = *_next;
+                            _next = _next.add(<$ty as $crate::natives::convert::Argument>::SLOTS);
+                            <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
+                        }?),*))
+                    }
+                    builtin
                 },)*
                 _ => return None,
             })
@@ -188,14 +200,23 @@ macro_rules! builtins {
     };
 }
 
+/// Gives the result as a slot holds it, or leaves an exception pending.
+///
 /// # Safety
 /// The pointer is to the method's argument slots, which are roots.
-pub type Builtin = unsafe fn(&Thread, MethodRef, *mut u64) -> Result<Value>;
+pub type Builtin = unsafe extern "C" fn(&Thread, MethodRef, *mut u64) -> u64;
+
+/// Runs the body of a `Builtin`.
+#[inline(always)]
+pub fn bits_of<T: Returned>(thread: &Thread, body: impl FnOnce() -> Result<T>) -> u64 {
+    body().map_or(0, |result| result.into_value(thread).bits())
+}
 
 /// The address of the object that a JNI reference names, or 0.
 ///
 /// # Safety
 /// `handle` is null or a live JNI reference, and the thread is running.
+#[inline]
 pub unsafe fn resolve(handle: usize) -> u64 {
     if handle == 0 {
         return 0;

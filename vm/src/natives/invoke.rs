@@ -6,7 +6,7 @@ use lanner_bytecode::Kind;
 use lanner_classfile::Type;
 
 use super::builtin::handles::call_polymorphic;
-use super::convert::{Builtin, resolve};
+use super::convert::{Builtin, bits_of, resolve};
 use super::{builtin, library};
 use crate::heap;
 use crate::model::MethodRef;
@@ -21,30 +21,36 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
     unsafe {
         let frame = thread.frames.push(Role::Native(method), arguments, method.argument_slots.into());
         take_own_monitor(thread, frame, method);
+        // Compiled code takes any call for a poll.
+        thread.poll();
         let result = match builtin_of(method) {
-            Some(builtin) => builtin(thread, method, arguments),
+            Some(builtin) => {
+                let bits = builtin(thread, method, arguments);
+                thread.check_pending().map(|()| bits)
+            }
             None => call_c(thread, method, frame),
         };
-        let result = result.and_then(|value| thread.check_lost_page().map(|()| value));
+        // None of this reaches a safepoint unless it throws, so a reference in the result stays good.
+        let result = result.and_then(|bits| thread.check_lost_page().map(|()| bits));
         monitor::exit_top(thread, frame.locks.get() as usize);
         thread.frames.pop(frame);
-        result.map(|value| value.bits())
+        result
     }
 }
 
 /// # Safety
 /// `frame` is the method's.
-unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<Value> {
+unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<u64> {
     if method.native.function.load(Relaxed) == 0 {
         method.native.function.store(library::find_native(thread, method)?, Relaxed);
     }
     let mut arguments = Arguments::default();
     arguments.push(Kind::Long, std::ptr::from_ref(thread) as u64);
-    let class = method.access.is_static().then(|| thread.mirror(method.holder));
-    class.iter().for_each(|class| arguments.push(Kind::Ref, class.root_address() as u64));
-    let mark = thread.jni.mark();
+    if method.access.is_static() {
+        arguments.push(Kind::Ref, method.holder.mirror_slot().into());
+    }
     // SAFETY: a reference is passed as the address of its slot, which is a root while the frame lives.
-    let result = unsafe {
+    thread.jni.in_new_frame(|| unsafe {
         for (slot, kind) in method.argument_positions() {
             let slot = frame.locals.add(slot);
             arguments.push(kind, if kind == Kind::Ref && *slot != 0 { slot as u64 } else { *slot });
@@ -52,20 +58,19 @@ unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<Va
         let function = method.native.function.load(Relaxed);
         let bits = arguments.call_native(thread, function, method.result.map(Type::kind));
         thread.check_pending().map(|()| match method.result {
-            Some(Type::Ref) => Value::Ref(Local::from_bits(resolve(bits as usize))),
+            Some(Type::Ref) => resolve(bits as usize),
             Some(Type::Boolean) => (bits as u8 != 0).into(),
-            other => Value::Bits(other.map_or(0, |ty| ty.narrow(bits))),
+            other => other.map_or(0, |ty| ty.narrow(bits)),
         })
-    };
-    thread.jni.release_to(mark);
-    result
+    })
 }
 
 /// In `Binding::builtin`: the VM has no function of its own for the method.
 const NOT_BUILT_IN: usize = 1;
 
+/// The VM's own function for the method, which `Binding::builtin` then holds.
 #[inline]
-fn builtin_of(method: MethodRef) -> Option<Builtin> {
+pub fn builtin_of(method: MethodRef) -> Option<Builtin> {
     let mut word = method.native.builtin.load(Relaxed);
     if word == 0 {
         word = builtin::find(method).map_or(NOT_BUILT_IN, |function| function as usize);
@@ -79,32 +84,34 @@ fn builtin_of(method: MethodRef) -> Option<Builtin> {
 ///
 /// # Safety
 /// `slots` holds the method's one argument.
-pub(super) unsafe fn raw_bits(_: &Thread, _: MethodRef, slots: *mut u64) -> Result<Value> {
+pub(super) unsafe extern "C" fn raw_bits(_: &Thread, _: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
-    Ok(Value::Bits(unsafe { *slots }))
+    unsafe { *slots }
 }
 
 /// `System.arraycopy`, which roots its arrays only to throw.
 ///
 /// # Safety
 /// `slots` holds its arguments.
-pub(super) unsafe fn copy_array(thread: &Thread, _: MethodRef, slots: *mut u64) -> Result<Value> {
+pub(super) unsafe extern "C" fn copy_array(thread: &Thread, _: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise. The references are rooted before anything is thrown.
     let (arrays, [from, to, count]) = unsafe {
         let [source, from, target, to, count] = slots.cast::<[u64; 5]>().read();
         (RawRef::new(source).zip(RawRef::new(target)), [from, to, count].map(|bits| bits as i32))
     };
-    let (source, target) = thread.non_null(arrays)?;
-    if !heap::try_copy_array(source, from, target, to, count) {
-        objects::copy_array(thread, &Local::of(source), from, &Local::of(target), to, count)?;
-    }
-    Ok(().into())
+    bits_of(thread, || {
+        let (source, target) = thread.non_null(arrays)?;
+        if heap::try_copy_array(source, from, target, to, count) {
+            return Ok(());
+        }
+        objects::copy_array(thread, &Local::of(source), from, &Local::of(target), to, count)
+    })
 }
 
 /// # Safety
 /// `slots` holds the arguments of a signature-polymorphic method.
-pub(super) unsafe fn polymorphic(thread: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+pub(super) unsafe extern "C" fn polymorphic(thread: &Thread, method: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
     let value = |(slot, kind)| unsafe { Value::from_slot(Some(Type::from(kind)), *slots.add(slot)) };
-    call_polymorphic(thread, method, method.argument_positions().map(value).collect())
+    bits_of(thread, || call_polymorphic(thread, method, method.argument_positions().map(value).collect()))
 }

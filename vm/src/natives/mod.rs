@@ -17,8 +17,8 @@ mod jvm;
 mod kernels;
 mod library;
 
-pub use self::invoke::invoke;
-pub use self::jni::function_table;
+pub use self::invoke::{builtin_of, invoke};
+pub use self::jni::{TAG_BITS, function_table};
 use self::jvm::libraries::open_libjava;
 pub use self::jvm::old_verifier::verify_with_library;
 pub use self::jvm::signals::{prepare_signals, start_signal_dispatcher};

@@ -63,6 +63,7 @@ impl RawRef<'_> {
 
 impl Local {
     /// The class that a `java.lang.Class` stands for.
+    #[inline]
     pub fn mirrored_class(&self) -> ClassRef {
         self.here().mirrored_class().expect("only the VM makes a `Class`")
     }

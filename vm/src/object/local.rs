@@ -76,10 +76,12 @@ impl Local {
         self.here().class()
     }
 
+    #[inline]
     pub fn is_a(&self, class: ClassRef) -> bool {
         self.class().is_subtype_of(class)
     }
 
+    #[inline]
     pub fn identity_hash(&self) -> i32 {
         self.here().identity_hash()
     }
@@ -104,6 +106,7 @@ impl Local {
         self.field_place(field, T::TYPE).write(RawValue::Bits(value.to_slot()));
     }
 
+    #[inline]
     pub fn get_ref(&self, field: FieldRef) -> Option<Local> {
         self.field_place(field, Type::Ref).read().object().map(Local::of)
     }
@@ -128,6 +131,7 @@ impl Local {
     }
 
     /// An array's length.
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         assert!(self.class().is_array());
         self.here().length() as usize

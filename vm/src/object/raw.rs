@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -101,10 +102,14 @@ impl<'n> RawRef<'n> {
 
     /// Only a Java thread may ask.
     pub fn identity_hash(self) -> i32 {
-        let install =
-            |status: u32| (status >> HASH_SHIFT == 0).then(|| status | Mutator::current().next_hash() << HASH_SHIFT);
+        self.identity_hash_or(|| Mutator::current().next_hash())
+    }
+
+    /// If it has none yet, it gets `new`, which is not 0 and is narrow enough for a status word.
+    pub fn identity_hash_or(self, new: impl Fn() -> u32) -> i32 {
+        let install = |status: u32| (status >> HASH_SHIFT == 0).then(|| status | new() << HASH_SHIFT);
         match self.status().fetch_update(Relaxed, Relaxed, install) {
-            Ok(_) => self.identity_hash(),
+            Ok(_) => (self.status().load(Relaxed) >> HASH_SHIFT) as i32,
             Err(status) => (status >> HASH_SHIFT) as i32,
         }
     }
@@ -138,10 +143,15 @@ impl<'n> RawRef<'n> {
 
     /// A copy of a primitive array.
     pub(super) fn to_vec<T: Primitive>(self) -> Vec<T> {
+        self.range_to_vec(0..self.length() as usize)
+    }
+
+    pub(super) fn range_to_vec<T: Primitive>(self, range: Range<usize>) -> Vec<T> {
         assert!(self.class().element_type() == Some(T::TYPE));
         // SAFETY: the array holds that many values of this type.
-        unsafe { std::slice::from_raw_parts(self.element_address(T::TYPE, 0) as *const T, self.length() as usize) }
-            .to_vec()
+        let all =
+            unsafe { std::slice::from_raw_parts(self.element_address(T::TYPE, 0) as *const T, self.length() as usize) };
+        all[range].to_vec()
     }
 
     /// Fills the start of a primitive array.

@@ -1,5 +1,7 @@
 //! Reads a `java.lang.String`.
 
+use std::ops::Range;
+
 use lanner_classfile::text;
 
 use super::local::Local;
@@ -9,14 +11,33 @@ pub const LATIN1: u8 = 0;
 
 pub const UTF16: u8 = 1;
 
+fn to_units(coder: u8, bytes: Vec<u8>) -> Vec<u16> {
+    match coder {
+        LATIN1 => bytes.into_iter().map(u16::from).collect(),
+        _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+    }
+}
+
 impl Local {
     /// A string's UTF-16 code units.
     pub fn units(&self) -> Vec<u16> {
         let bytes: Vec<u8> = self.get_ref(known().string_value).map(|value| value.to_vec()).unwrap_or_default();
-        match self.get(known().string_coder) {
-            LATIN1 => bytes.into_iter().map(u16::from).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+        to_units(self.get(known().string_coder), bytes)
+    }
+
+    /// How many there are.
+    pub fn unit_count(&self) -> usize {
+        self.get_ref(known().string_value).map_or(0, |value| value.len() >> self.get::<u8>(known().string_coder))
+    }
+
+    /// Some of them, at a cost that does not grow with the rest. `None` if the string does not have them all.
+    pub fn units_in(&self, range: Range<usize>) -> Option<Vec<u16>> {
+        if range.end > self.unit_count() {
+            return None;
         }
+        let Some(value) = self.get_ref(known().string_value) else { return Some(Vec::new()) };
+        let coder = self.get::<u8>(known().string_coder);
+        Some(to_units(coder, value.here().range_to_vec(range.start << coder..range.end << coder)))
     }
 
     pub fn text(&self) -> String {

@@ -15,6 +15,7 @@ impl Thread {
         Thrown(())
     }
 
+    #[inline]
     pub(crate) fn check_pending(&self) -> Result<()> {
         if self.pending.is_null() { Ok(()) } else { Err(Thrown(())) }
     }
@@ -23,6 +24,7 @@ impl Thread {
         self.take_pending().expect("`Thrown` means that an exception is pending")
     }
 
+    #[inline]
     pub(crate) fn take_pending(&self) -> Option<Local> {
         let exception = self.pending.get(self);
         self.pending.clear();

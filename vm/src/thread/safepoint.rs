@@ -2,16 +2,18 @@
 //!
 //! No thread reaches a safepoint while it holds a Rust lock that a running thread may want.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::state::Thread;
 use super::upcalls::upcalls;
-use crate::base::{flags, signals};
+use crate::base::{CpuClock, flags, signals};
 use crate::event;
 use crate::event::Event;
 use crate::model::known;
@@ -24,12 +26,18 @@ const COLLECT: u8 = 2;
 const CALL_IN: u8 = 4;
 
 /// All attached threads. Its lock is held for the whole of a safepoint.
-pub struct World(Vec<*const Thread>);
+pub struct World {
+    /// By `Thread::serial`, which is the order in which they were made.
+    threads: BTreeMap<u64, *const Thread>,
+    /// Those that have a `java.lang.Thread`, by its id.
+    by_id: FxHashMap<i64, *const Thread>,
+}
 
 // SAFETY: the threads' atomic fields are used under the lock, and their others only while they are stopped.
 unsafe impl Send for World {}
 
-static WORLD: Mutex<World> = Mutex::new(World(Vec::new()));
+static WORLD: Mutex<World> =
+    Mutex::new(World { threads: BTreeMap::new(), by_id: FxHashMap::with_hasher(FxBuildHasher) });
 
 /// What the threads that have ended allocated.
 static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
@@ -48,7 +56,12 @@ impl World {
 
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
         // SAFETY: a thread leaves the list before it is freed.
-        self.0.iter().map(|&thread| unsafe { &*thread })
+        self.threads.values().map(|&thread| unsafe { &*thread })
+    }
+
+    fn thread_with_id(&self, id: i64) -> Option<&Thread> {
+        // SAFETY: as above.
+        self.by_id.get(&id).map(|&thread| unsafe { &*thread })
     }
 
     pub fn visit_roots<'n>(&'n self, visitor: &mut Visitor<'_, 'n>) {
@@ -100,12 +113,29 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     }
     let reaching = start.elapsed();
     let result = operation(&world);
-    for other in others() {
-        other.stack_limit.store(other.true_stack_limit, Relaxed);
-        other.poll.fetch_and(!STOP, Release);
-    }
+    others().for_each(Thread::let_go);
     event::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
     result
+}
+
+/// Stops only the thread with this id, if one is attached. No safepoint begins meanwhile, so `operation` reaches none.
+pub fn stop_one<T>(thread: &Thread, id: i64, operation: impl FnOnce(Option<&Thread>) -> T) -> T {
+    let world = thread.blocking(|| WORLD.lock());
+    let subject = world.thread_with_id(id);
+    let Some(other) = subject.filter(|&subject| !std::ptr::eq(subject, thread)) else { return operation(subject) };
+    other.ask(STOP);
+    let backoff = crossbeam::utils::Backoff::new();
+    while other.is_running.load(SeqCst) {
+        backoff.snooze();
+    }
+    let result = operation(subject);
+    other.let_go();
+    result
+}
+
+/// Reads a clock of the thread with this id, if one is attached. It stops nobody.
+pub fn read_clock(thread: &Thread, id: i64, read: fn(&CpuClock) -> Duration) -> Option<Duration> {
+    thread.blocking(|| WORLD.lock().thread_with_id(id).map(|subject| read(&subject.cpu_clock)))
 }
 
 /// For the end of the process. It waits for no thread, and not long for another's safepoint, since either may hang.
@@ -144,14 +174,22 @@ impl Thread {
         signals::unblock_faults();
         // SAFETY: the caller's promise.
         unsafe { Thread::set_current(Some(self)) };
-        WORLD.lock().0.push(self);
+        WORLD.lock().threads.insert(self.serial, self);
         self.resume_running();
+    }
+
+    /// Lets others find it by the id of its `java.lang.Thread`.
+    pub(crate) fn announce_id(&self, id: i64) {
+        let mut world = self.blocking(|| WORLD.lock());
+        self.java_id.replace(Some(id)).and_then(|earlier| world.by_id.remove(&earlier));
+        world.by_id.insert(id, self);
     }
 
     pub(super) fn detach(&self) {
         self.stop_running();
         let mut world = WORLD.lock();
-        world.0.retain(|&other| !std::ptr::eq(other, self));
+        world.threads.remove(&self.serial);
+        self.java_id.take().and_then(|id| world.by_id.remove(&id));
         ALLOCATED_BY_ENDED.fetch_add(self.buffer.allocated_bytes(), Relaxed);
         // SAFETY: no thread is made current.
         unsafe { Thread::set_current(None) };
@@ -172,6 +210,11 @@ impl Thread {
     fn ask(&self, request: u8) {
         self.poll.fetch_or(request, SeqCst);
         self.stack_limit.store(usize::MAX, SeqCst);
+    }
+
+    fn let_go(&self) {
+        self.stack_limit.store(self.true_stack_limit, Relaxed);
+        self.poll.fetch_and(!STOP, Release);
     }
 
     /// If another thread's safepoint lowers the stack limit again, the next overdraft asks anew.

@@ -96,7 +96,6 @@ pub fn detach_foreign(end: impl FnOnce(&Thread)) -> bool {
     thread.resume_running();
     thread.jni.is_outside.set(false);
     end(thread);
-    thread.jni.release_to((0, 0));
     thread.detach();
     thread.waker.give_back();
     FOREIGN.set(None);

@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::buffer::Buffer;
 use super::countdowns::Countdowns;
 use super::local_references::LocalReferences;
-use super::monitor::LockStack;
+use super::monitor::{Contender, LockStack};
 use super::stack::critical::may_pass_limit;
 use super::stack::frame::{FrameImage, FrameStack};
 use super::stack::walk::visit_frames;
@@ -40,10 +41,13 @@ pub struct Thread {
 
     /// `stack_limit`, when no safepoint is asked for.
     pub(crate) true_stack_limit: usize,
+    pub(super) serial: u64,
+    pub(super) java_id: Cell<Option<i64>>,
     pub(crate) frames: FrameStack,
     mutator: Mutator,
     pub(crate) jni: LocalReferences,
     pub(crate) waker: &'static Waker,
+    pub(super) contender: Contender,
     /// The place and the true value of each return address that was replaced, to deoptimize its frame.
     pub(crate) patched_returns: RefCell<rustc_hash::FxHashMap<usize, usize>>,
     /// Between a deoptimization and the interpreter's taking over. No safepoint comes in between.
@@ -72,6 +76,7 @@ thread_local! {
 impl Thread {
     /// `stack_size` is how much of the native stack, from here down, is Java's to use.
     pub(super) fn new(stack_size: usize, frames: FrameStack, waker: &'static Waker) -> Box<Thread> {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         // SAFETY: `visit_roots` visits these, and a `Thread` is lent out only as `Mutator::new` asks.
         let (mutator, root) = unsafe { (Mutator::new(), || RootCell::new()) };
         let true_stack_limit = stack_pointer() - stack_size;
@@ -87,10 +92,13 @@ impl Thread {
             osr_locals: Cell::new(std::ptr::null()),
             exit_frame: 0.into(),
             true_stack_limit,
+            serial: MADE.fetch_add(1, Relaxed),
+            java_id: None.into(),
             frames,
             mutator,
             jni: LocalReferences::default(),
             waker,
+            contender: Contender::default(),
             patched_returns: RefCell::default(),
             deoptimized: Cell::default(),
             admitting: RefCell::default(),
@@ -170,10 +178,6 @@ impl Thread {
         self.cpu_clock.read()
     }
 
-    pub(crate) fn user_time(&self) -> Duration {
-        self.cpu_clock.in_user_mode().read()
-    }
-
     pub(crate) fn stage_osr_locals(&self, locals: &[u64]) {
         let mut buffer = self.osr_buffer.borrow_mut();
         locals.clone_into(&mut buffer);
@@ -187,6 +191,7 @@ impl Thread {
             root.slot(token).visit(visitor);
         }
         self.mutator.visit_roots(token, visitor);
+        self.jni.visit_roots(token, visitor);
         // SAFETY: the caller's promise.
         unsafe {
             self.locks.visit(visitor);

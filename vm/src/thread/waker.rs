@@ -1,18 +1,22 @@
 //! What a thread sleeps on, and what other threads know of it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
 use super::state::Thread;
+use crate::base::{sleep_while_equal, wake_sleeper};
 use crate::model::known;
 
 /// `Unsafe.unpark`'s permit.
-pub const PERMIT: u8 = 1;
-pub const INTERRUPT: u8 = 2;
-/// The monitor that the thread queued for has been released.
-pub const MONITOR: u8 = 4;
+pub const PERMIT: u32 = 1;
+pub const INTERRUPT: u32 = 2;
+/// The monitor that the thread queued for may have been released.
+pub const MONITOR: u32 = 4;
+/// Not a signal: the thread sleeps or is about to, so whoever sends one must wake it.
+const ASLEEP: u32 = 8;
 
 /// `Thread.threadStatus`.
 #[derive(Clone, Copy)]
@@ -30,8 +34,7 @@ pub enum Status {
 /// Reused and never freed, so that a signal may race with the thread's end: at worst another wakes for nothing.
 #[derive(Default)]
 pub struct Waker {
-    signals: Mutex<u8>,
-    changed: Condvar,
+    signals: AtomicU32,
 }
 
 static UNUSED: Mutex<Vec<&'static Waker>> = Mutex::new(Vec::new());
@@ -39,7 +42,7 @@ static UNUSED: Mutex<Vec<&'static Waker>> = Mutex::new(Vec::new());
 impl Waker {
     pub(crate) fn take() -> &'static Waker {
         let waker = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
-        *waker.signals.lock() = 0;
+        waker.signals.store(0, SeqCst);
         waker
     }
 
@@ -47,13 +50,27 @@ impl Waker {
         UNUSED.lock().push(self);
     }
 
-    pub fn signal(&self, signals: u8) {
-        *self.signals.lock() |= signals;
-        self.changed.notify_one();
+    pub fn signal(&self, signals: u32) {
+        let (Ok(before) | Err(before)) = self.signals.fetch_update(SeqCst, SeqCst, |it| Some(it & !ASLEEP | signals));
+        if before & ASLEEP != 0 {
+            wake_sleeper(&self.signals);
+        }
     }
 
-    pub(super) fn clear(&self, signals: u8) {
-        *self.signals.lock() &= !signals;
+    /// Gives those of `wanted` that have come, and forgets them.
+    fn receive(&self, wanted: u32) -> u32 {
+        self.signals.fetch_and(!(wanted | ASLEEP), SeqCst) & wanted
+    }
+
+    fn sleep_until(&self, wanted: u32, deadline: Option<Instant>) {
+        loop {
+            let signals = self.signals.fetch_or(ASLEEP, SeqCst) | ASLEEP;
+            let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if signals & wanted != 0 || timeout == Some(Duration::ZERO) {
+                return;
+            }
+            sleep_while_equal(&self.signals, signals, timeout);
+        }
     }
 }
 
@@ -82,20 +99,10 @@ impl Thread {
     }
 
     /// Waits for any of `wanted`, and takes and returns those that came: none, if the deadline did.
-    pub(super) fn await_signal(&self, wanted: u8, deadline: Option<Instant>) -> u8 {
+    pub(super) fn await_signal(&self, wanted: u32, deadline: Option<Instant>) -> u32 {
         let waker = self.waker;
-        self.blocking(|| {
-            let mut signals = waker.signals.lock();
-            match deadline {
-                Some(deadline) => {
-                    _ = waker.changed.wait_while_until(&mut signals, |signals| *signals & wanted == 0, deadline)
-                }
-                None => waker.changed.wait_while(&mut signals, |signals| *signals & wanted == 0),
-            }
-            let received = *signals & wanted;
-            *signals &= !wanted;
-            received
-        })
+        self.blocking(|| waker.sleep_until(wanted, deadline));
+        waker.receive(wanted)
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
@@ -120,8 +127,8 @@ impl Thread {
     }
 
     pub(crate) fn park(&self, timeout: Option<Duration>) {
-        if self.is_interrupted() {
-            return self.waker.clear(PERMIT);
+        if self.waker.receive(PERMIT) != 0 || self.is_interrupted() {
+            return;
         }
         self.begin_pause(if timeout.is_some() { Status::ParkedTimed } else { Status::Parked });
         self.await_signal(PERMIT, timeout.and_then(deadline_after));

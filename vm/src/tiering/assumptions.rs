@@ -7,19 +7,28 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::levels;
+use crate::code::assumption::Subject;
 use crate::code::{Assumption, CompiledMethod, code_cache};
 use crate::event::{Event, Retirement};
 use crate::heap::Unpaid;
 use crate::model::{ClassRef, FieldRef};
-use crate::object::NoCollection;
+use crate::object::{Local, NoCollection};
 use crate::thread::{PhysicalFrame, Thread, World, physical_frames, safepoint};
 use crate::{event, heap};
 
-/// The code that watches each type. Those that watch call sites are under `None`.
-static WATCHERS: Mutex<Option<FxHashMap<Option<ClassRef>, Vec<&'static CompiledMethod>>>> = Mutex::new(None);
+struct Watchers {
+    of_subject: FxHashMap<Subject, Vec<&'static CompiledMethod>>,
+    /// The same the other way round, by the code's address.
+    subjects: FxHashMap<usize, FxHashSet<Subject>>,
+}
+
+static WATCHERS: Mutex<Watchers> = Mutex::new(Watchers {
+    of_subject: FxHashMap::with_hasher(FxBuildHasher),
+    subjects: FxHashMap::with_hasher(FxBuildHasher),
+});
 
 /// Calls `install` if the assumptions still hold, and watches the code that it gives.
 pub(super) fn install_if_valid(
@@ -32,8 +41,12 @@ pub(super) fn install_if_valid(
         return None;
     }
     let code = install();
-    for subject in assumptions.iter().map(|assumption| assumption.subject()).collect::<FxHashSet<_>>() {
-        watchers.get_or_insert_default().entry(subject).or_default().push(code);
+    let subjects: FxHashSet<_> = assumptions.iter().map(|assumption| assumption.subject(token)).collect();
+    for &subject in &subjects {
+        watchers.of_subject.entry(subject).or_default().push(code);
+    }
+    if !subjects.is_empty() {
+        watchers.subjects.insert(code.space.start(), subjects);
     }
     Some(code)
 }
@@ -41,26 +54,31 @@ pub(super) fn install_if_valid(
 /// Before any instance of a new class can exist.
 pub fn class_added(thread: &Thread, class: ClassRef) {
     if !class.access.is_abstract() {
-        let subjects: Vec<_> = class.ancestry().chain(class.all_interfaces()).map(Some).collect();
+        let subjects: Vec<_> = class.ancestry().chain(class.all_interfaces()).map(Subject::Class).collect();
         invalidate(thread, &subjects, Some(class), |assumption| assumption.is_broken_by(class));
     }
 }
 
 pub fn class_initialized(thread: &Thread, class: ClassRef) {
-    invalidate(thread, &[Some(class)], None, |assumption| assumption == Assumption::Initializing(class));
+    invalidate(thread, &[Subject::Class(class)], None, |assumption| assumption == Assumption::Initializing(class));
 }
 
 /// After a call site's target has been replaced.
-pub fn call_site_changed(thread: &Thread) {
-    let holds = |assumption: Assumption| thread.without_collection(|token| assumption.holds(token));
-    invalidate(thread, &[None], None, |assumption| assumption.subject().is_none() && !holds(assumption));
+pub fn call_site_changed(thread: &Thread, site: &Local) {
+    let is_broken = |assumption: Assumption| {
+        matches!(assumption, Assumption::CallSiteTarget { .. })
+            && !thread.without_collection(|token| assumption.holds(token))
+    };
+    invalidate(thread, &[site.with_raw(Subject::call_site)], None, is_broken);
 }
 
 /// Before a program gets the field's offset, or writes it through JNI.
 pub fn field_exposed(thread: &Thread, field: FieldRef) {
     if field.access.is_final() && field.holder.is_boot() {
         field.is_exposed.store(true, SeqCst);
-        invalidate(thread, &[Some(field.holder)], None, |assumption| assumption == Assumption::Unexposed(field));
+        invalidate(thread, &[Subject::Class(field.holder)], None, |assumption| {
+            assumption == Assumption::Unexposed(field)
+        });
     }
 }
 
@@ -77,13 +95,13 @@ pub fn settle_overdraft(thread: &Thread) {
 /// Code stays listed until its frames are doomed, so that a second change cannot slip past it meanwhile.
 fn invalidate(
     thread: &Thread,
-    subjects: &[Option<ClassRef>],
+    subjects: &[Subject],
     new_class: Option<ClassRef>,
     is_broken: impl Fn(Assumption) -> bool,
 ) {
     let broken = || -> Vec<&'static CompiledMethod> {
-        (WATCHERS.lock().iter())
-            .flat_map(|watchers| subjects.iter().filter_map(|subject| watchers.get(subject)).flatten().copied())
+        let watchers = WATCHERS.lock();
+        (subjects.iter().filter_map(|subject| watchers.of_subject.get(subject)).flatten().copied())
             .filter(|code| code.assumptions.iter().any(|&assumption| is_broken(assumption)))
             .collect()
     };
@@ -142,9 +160,9 @@ pub(super) fn withdraw(world: &World, all: &[&CompiledMethod], cause: Retirement
 
 pub(super) fn unwatch(all: &[&CompiledMethod]) {
     let (gone, mut watchers) = (addresses(all), WATCHERS.lock());
-    let subjects: FxHashSet<_> = all.iter().flat_map(|code| &code.assumptions).map(|it| it.subject()).collect();
+    let subjects: FxHashSet<_> = gone.iter().filter_map(|code| watchers.subjects.remove(code)).flatten().collect();
     for subject in subjects {
-        if let Entry::Occupied(mut list) = watchers.get_or_insert_default().entry(subject) {
+        if let Entry::Occupied(mut list) = watchers.of_subject.entry(subject) {
             list.get_mut().retain(|code| !gone.contains(&code.space.start()));
             if list.get().is_empty() {
                 list.remove();

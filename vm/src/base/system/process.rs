@@ -20,12 +20,33 @@ extern "C" fn __wrap___cxa_atexit() -> c_int {
     0
 }
 
-/// The clock of `System.nanoTime`.
-pub fn nano_time() -> i64 {
+#[inline]
+fn read_clock(clock: libc::clockid_t) -> libc::timespec {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    unsafe { libc::clock_gettime(clock, &mut now) };
+    now
+}
+
+/// The clock of `System.nanoTime`.
+#[inline]
+pub fn nano_time() -> i64 {
+    let now = read_clock(libc::CLOCK_MONOTONIC);
     now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
+/// Seconds since 1970, and nanoseconds since the last of them.
+#[inline]
+pub fn wall_time() -> (i64, i64) {
+    let now = read_clock(libc::CLOCK_REALTIME);
+    (now.tv_sec, now.tv_nsec)
+}
+
+/// `System.currentTimeMillis`.
+#[inline]
+pub fn wall_milliseconds() -> i64 {
+    let (seconds, nanoseconds) = wall_time();
+    seconds * 1000 + nanoseconds / 1_000_000
 }
 
 /// To the hard limit, as HotSpot does.

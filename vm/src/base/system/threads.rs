@@ -5,6 +5,7 @@
 use std::ffi::{CString, c_void};
 use std::io;
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use once_cell::sync::{Lazy, OnceCell};
@@ -118,4 +119,20 @@ pub fn call_at_thread_end(on_round: extern "C" fn(*mut c_void), round: usize) {
         // SAFETY: the key exists, and its value is only a number.
         unsafe { libc::pthread_setspecific(key, round as *const c_void) };
     }
+}
+
+/// Sleeps until `wake_sleeper` or the timeout, unless the word has another value. It may also return for no reason.
+pub fn sleep_while_equal(word: &AtomicU32, value: u32, timeout: Option<Duration>) {
+    let timeout = timeout.map(|timeout| libc::timespec {
+        tv_sec: timeout.as_secs().try_into().unwrap_or(libc::time_t::MAX),
+        tv_nsec: timeout.subsec_nanos().into(),
+    });
+    let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+    // SAFETY: the kernel only reads the word and the timeout.
+    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, value, timeout) };
+}
+
+pub fn wake_sleeper(word: &AtomicU32) {
+    // SAFETY: the kernel uses only the word's address.
+    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, 1) };
 }

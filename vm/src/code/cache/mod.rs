@@ -116,9 +116,8 @@ impl CodeCache {
         Some(Space { range: segment.allocate((size + 1).next_multiple_of(GRANULE), &self.memory)?, records: (0, 0) })
     }
 
-    pub fn allocate_stubs(&self, size: usize) -> Space {
-        let space = self.segments.lock().last_mut().and_then(|segment| self.allocate_in(segment, size));
-        space.expect("the smallest code cache holds the stubs")
+    pub fn allocate_stubs(&self, size: usize) -> Option<Space> {
+        self.segments.lock().last_mut().and_then(|segment| self.allocate_in(segment, size))
     }
 
     pub fn allocate(&self, level: Level, size: usize) -> Result<Space, Refusal> {

@@ -201,7 +201,7 @@ builtins! { natives {
 
     fn setCallSiteTargetNormal | setCallSiteTargetVolatile(thread, site: Local, target: Local) -> () {
         site.set_ref(known().call_site_target, &target);
-        assumptions::call_site_changed(thread);
+        assumptions::call_site_changed(thread, &site);
         Ok(())
     }
 }}

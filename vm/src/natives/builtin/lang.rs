@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::nano_time;
+use crate::base::{nano_time, wall_milliseconds};
 use crate::model::{ClassRef, Exception, known};
 use crate::natives::jvm::{arrays, system};
 use crate::object::Local;
@@ -69,7 +69,7 @@ builtins! { class {
     }
 
     fn getSuperclass(_, this: ClassRef) -> Option<ClassRef> {
-        Ok(this.superclass.filter(|_| !this.is_interface()))
+        Ok(this.reflected_superclass())
     }
 }}
 
@@ -100,7 +100,7 @@ builtins! { others {
     }
 
     fn currentTimeMillis(_) -> i64 {
-        Ok(system::since_epoch().as_millis() as i64)
+        Ok(wall_milliseconds())
     }
 
     fn getClassAccessFlags(_, class: ClassRef) -> i32 {
@@ -119,7 +119,32 @@ builtins! { others {
         Ok(value.sqrt())
     }
 
+    fn holdsLock(thread, object: Local) -> bool {
+        Ok(thread.locks.holds(&object))
+    }
+
+    fn getNanoTimeAdjustment(_, base: i64) -> i64 {
+        Ok(system::nanoseconds_since(base))
+    }
+}}
+
+builtins! { array {
     fn newArray(thread, component: ClassRef, length: i32) -> Local {
-        arrays::new_array(thread, component, &[length])
+        match component.loaded_array_class() {
+            Some(class) => objects::new_array(thread, class, length),
+            None => arrays::new_array(thread, component, &[length]),
+        }
+    }
+
+    fn getLength(thread, array: Local) -> i32 {
+        arrays::length(thread, &array)
+    }
+
+    fn get(thread, array: Local, index: i32) -> Option<Local> {
+        arrays::get(thread, &array, index)
+    }
+
+    fn set(thread, array: Local, index: i32, value: Option<Local>) -> () {
+        arrays::set(thread, &array, index, value)
     }
 }}

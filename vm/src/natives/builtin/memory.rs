@@ -9,7 +9,8 @@ use lanner_classfile::Type;
 
 use crate::base::{ARRAY_DATA, ROOTS, load_averages};
 use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
-use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot, Value};
+use crate::natives::convert::Unused;
+use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot};
 use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of, reflection};
 use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
 use crate::tiering::assumptions;
@@ -18,12 +19,11 @@ use crate::tiering::assumptions;
 ///
 /// # Safety
 /// `slots` holds the arguments of one of those, for a valid place.
-pub unsafe fn access(thread: &Thread, method: MethodRef, slots: *mut u64) -> Result<Value> {
+pub unsafe extern "C" fn access(thread: &Thread, method: MethodRef, slots: *mut u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe {
         let perform = || access_bits(method, slots);
-        let bits = if *slots.add(1) == 0 { thread.access_mapping(perform)? } else { perform() };
-        Ok(Value::from_slot(method.result, bits))
+        if *slots.add(1) == 0 { thread.access_mapping(perform).unwrap_or(0) } else { perform() }
     }
 }
 
@@ -103,15 +103,15 @@ builtins! { unsafe_methods {
         Ok(())
     }
 
-    fn allocateInstance(thread, _: Local, class: ClassRef) -> Local {
+    fn allocateInstance(thread, _: Unused, class: ClassRef) -> Local {
         thread.allocate(class)
     }
 
-    fn throwException(thread, _: Local, exception: Local) -> () {
+    fn throwException(thread, _: Unused, exception: Local) -> () {
         Err(thread.throw_object(&exception))
     }
 
-    fn defineClass0(thread, _: Local, name: Option<Local>, bytes: Local, start: i32, length: i32, loader: Option<Local>, domain: Option<Local>) -> ClassRef {
+    fn defineClass0(thread, _: Unused, name: Option<Local>, bytes: Local, start: i32, length: i32, loader: Option<Local>, domain: Option<Local>) -> ClassRef {
         let bytes: Vec<u8> = bytes.to_vec();
         let bytes = bytes.get(start as usize..).and_then(|rest| rest.get(..length as usize));
         let bytes = bytes.ok_or_else(|| thread.throw_named(Exception::ArrayIndexOutOfBounds.class_name(), None))?;
@@ -120,7 +120,7 @@ builtins! { unsafe_methods {
         define(thread, bytes.to_vec().into(), definition)
     }
 
-    fn park(thread, _: Local, is_absolute: bool, time: i64) -> () {
+    fn park(thread, _: Unused, is_absolute: bool, time: i64) -> () {
         let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         thread.park(match (is_absolute, time.max(0) as u64) {
             (false, _) if time == 0 => None,
@@ -130,45 +130,45 @@ builtins! { unsafe_methods {
         Ok(())
     }
 
-    fn unpark(_, _: Local, target: Option<Local>) -> () {
+    fn unpark(_, _: Unused, target: Option<Local>) -> () {
         if let Some(waker) = target.as_ref().and_then(Waker::of) {
             waker.signal(PERMIT);
         }
         Ok(())
     }
 
-    fn getUncompressedObject(_, _: Local, address: usize) -> Option<Local> {
+    fn getUncompressedObject(_, _: Unused, address: usize) -> Option<Local> {
         // SAFETY: the caller answers for the address.
         Ok(unsafe { RootSlot::at(address as *mut u64) }.load().map(Local::of))
     }
 
-    fn allocateMemory0(_, _: Local, size: usize) -> usize {
+    fn allocateMemory0(_, _: Unused, size: usize) -> usize {
         // SAFETY: `malloc` has no preconditions.
         Ok(unsafe { libc::malloc(size) } as usize)
     }
 
-    fn reallocateMemory0(_, _: Local, address: usize, size: usize) -> usize {
+    fn reallocateMemory0(_, _: Unused, address: usize, size: usize) -> usize {
         // SAFETY: the caller answers for the address.
         Ok(unsafe { libc::realloc(address as *mut _, size) } as usize)
     }
 
-    fn freeMemory0(_, _: Local, address: usize) -> () {
+    fn freeMemory0(_, _: Unused, address: usize) -> () {
         // SAFETY: the caller answers for the address.
         unsafe { libc::free(address as *mut _) };
         Ok(())
     }
 
-    fn setMemory0(thread, _: Local, object: Option<Local>, offset: usize, size: usize, value: i32) -> () {
+    fn setMemory0(thread, _: Unused, object: Option<Local>, offset: usize, size: usize, value: i32) -> () {
         // SAFETY: the caller answers for the place.
         thread.access_mapping(|| unsafe { place(&object, offset).write_bytes(value as u8, size) })
     }
 
-    fn copyMemory0(thread, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize) -> () {
+    fn copyMemory0(thread, _: Unused, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize) -> () {
         // SAFETY: the caller answers for the places.
         thread.access_mapping(|| unsafe { place(&target, to).copy_from(place(&source, from), size) })
     }
 
-    fn copySwapMemory0(thread, _: Local, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize, width: usize) -> () {
+    fn copySwapMemory0(thread, _: Unused, source: Option<Local>, from: usize, target: Option<Local>, to: usize, size: usize, width: usize) -> () {
         // SAFETY: the caller answers for the places.
         thread.access_mapping(|| unsafe {
             place(&target, to).copy_from(place(&source, from), size);
@@ -176,40 +176,40 @@ builtins! { unsafe_methods {
         })
     }
 
-    fn objectFieldOffset0(thread, _: Local, field: Local) -> i64 {
+    fn objectFieldOffset0(thread, _: Unused, field: Local) -> i64 {
         Ok(reveal_offset(thread, reflected_field(thread, &field, false)?))
     }
 
-    fn staticFieldOffset0(thread, _: Local, field: Local) -> i64 {
+    fn staticFieldOffset0(thread, _: Unused, field: Local) -> i64 {
         Ok(reveal_offset(thread, reflected_field(thread, &field, true)?))
     }
 
-    fn staticFieldBase0(thread, _: Local, field: Local) -> ClassRef {
+    fn staticFieldBase0(thread, _: Unused, field: Local) -> ClassRef {
         Ok(reflected_field(thread, &field, true)?.holder)
     }
 
-    fn objectFieldOffset1(thread, _: Local, class: ClassRef, name: Local) -> i64 {
+    fn objectFieldOffset1(thread, _: Unused, class: ClassRef, name: Local) -> i64 {
         let field = class.declared_field(&name.text()).ok_or_else(|| thread.throw(Exception::Internal, name.text()))?;
         Ok(reveal_offset(thread, field))
     }
 
-    fn shouldBeInitialized0(_, _: Local, class: ClassRef) -> bool {
+    fn shouldBeInitialized0(_, _: Unused, class: ClassRef) -> bool {
         Ok(!class.is_initialized())
     }
 
-    fn ensureClassInitialized0(thread, _: Local, class: ClassRef) -> () {
+    fn ensureClassInitialized0(thread, _: Unused, class: ClassRef) -> () {
         class.initialize(thread)
     }
 
-    fn arrayBaseOffset0(thread, _: Local, class: ClassRef) -> i32 {
+    fn arrayBaseOffset0(thread, _: Unused, class: ClassRef) -> i32 {
         class.element_type().map(|_| ARRAY_DATA).ok_or_else(|| illegal(thread))
     }
 
-    fn arrayIndexScale0(thread, _: Local, class: ClassRef) -> i32 {
+    fn arrayIndexScale0(thread, _: Unused, class: ClassRef) -> i32 {
         class.element_type().map(|element| element.size() as i32).ok_or_else(|| illegal(thread))
     }
 
-    fn getLoadAverage0(_, _: Local, averages: Local, count: i32) -> i32 {
+    fn getLoadAverage0(_, _: Unused, averages: Local, count: i32) -> i32 {
         let Some(samples) = load_averages(count) else { return Ok(-1) };
         averages.copy_from(&samples);
         Ok(samples.len() as i32)

@@ -34,9 +34,10 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "java/lang/System"
         | "java/lang/Thread"
         | "java/lang/StrictMath"
-        | "java/lang/reflect/Array"
         | "java/lang/String"
+        | "jdk/internal/misc/VM"
         | "jdk/internal/reflect/Reflection" => lang::others,
+        "java/lang/reflect/Array" => lang::array,
         "java/lang/Throwable" => lang::throwable,
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
         "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),

@@ -55,11 +55,6 @@ c_functions! { #[inline(never)] {
         Ok(())
     }
 
-
-
-
-
-
     fn end_critical(thread) -> () {
         thread.jni.critical_sections.update(|count| count.saturating_sub(1));
         Ok(())

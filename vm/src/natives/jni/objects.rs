@@ -79,7 +79,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn superclass(_, class: ClassRef) -> Option<ClassRef> {
-        Ok(class.superclass.filter(|_| !class.is_interface()))
+        Ok(class.reflected_superclass())
     }
 
     fn is_assignable(_, from: ClassRef, to: ClassRef) -> bool {

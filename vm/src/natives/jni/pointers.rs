@@ -33,6 +33,7 @@ unsafe fn c_copy<T: Copy>(values: &[T], is_copy: usize) -> usize {
 }
 
 /// The bytes of part of a primitive array, until the next safepoint.
+#[inline]
 fn region(thread: &Thread, array: &Local, start: i32, count: i32) -> Result<*mut [u8]> {
     let ty = array
         .class()

@@ -8,12 +8,9 @@ use crate::runtime::{MakeStrings, Throw};
 use crate::thread::{Result, Thread};
 
 pub fn units_in(thread: &Thread, string: &Local, start: i32, count: i32) -> Result<Vec<u16>> {
-    let units = string.units();
-    let part = usize::try_from(start)
-        .ok()
-        .zip(usize::try_from(count).ok())
-        .and_then(|(start, count)| units.get(start..start + count));
-    part.map(<[u16]>::to_vec).ok_or_else(|| thread.throw_named(Exception::StringIndexOutOfBounds.class_name(), None))
+    let bounds = usize::try_from(start).ok().zip(usize::try_from(count).ok());
+    let part = bounds.and_then(|(start, count)| string.units_in(start..start + count));
+    part.ok_or_else(|| thread.throw_named(Exception::StringIndexOutOfBounds.class_name(), None))
 }
 
 /// `None` for a string from `AllocObject`.
@@ -26,21 +23,15 @@ pub fn terminated_utf8(units: &[u16]) -> Vec<u8> {
 }
 
 c_functions! { #[inline(never)] {
-
     fn from_utf8(thread, text: Option<String>) -> Option<Local> {
         text.map(|text| thread.new_string(&text)).transpose()
     }
 
     fn length(_, string: Local) -> i32 {
-        Ok(string.units().len() as i32)
+        Ok(string.unit_count() as i32)
     }
 
     fn utf8_length(_, string: Local) -> i32 {
         Ok(to_modified_utf8(&string.units()).len() as i32)
     }
-
-
-
-
-
 }}

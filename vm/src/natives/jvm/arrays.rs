@@ -28,6 +28,10 @@ fn element_type(thread: &Thread, array: &Local) -> Result<Type> {
     array.class().element_type().ok_or_else(|| thread.throw(Exception::IllegalArgument, "Argument is not an array"))
 }
 
+pub fn length(thread: &Thread, array: &Local) -> Result<i32> {
+    element_type(thread, array).map(|_| array.len() as i32)
+}
+
 fn position(thread: &Thread, array: &Local, index: i32) -> Result<(Type, usize)> {
     let ty = element_type(thread, array)?;
     let index = usize::try_from(index).ok().filter(|&index| index < array.len());
@@ -43,6 +47,32 @@ fn primitive_position(thread: &Thread, array: &Local, index: i32) -> Result<(Typ
 
 fn converted(thread: &Thread, bits: Option<u64>) -> Result<u64> {
     bits.ok_or_else(|| thread.throw(Exception::IllegalArgument, "argument type mismatch"))
+}
+
+pub fn get(thread: &Thread, array: &Local, index: i32) -> Result<Option<Local>> {
+    match position(thread, array, index)? {
+        (Type::Ref, index) => Ok(array.element(index)),
+        (ty, index) => boxing::to_object(thread, Some(ty), Value::Bits(array.primitive_element(index, ty))),
+    }
+}
+
+pub fn set(thread: &Thread, array: &Local, index: i32, value: Option<Local>) -> Result<()> {
+    if value.is_none() && element_type(thread, array)? != Type::Ref {
+        return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
+    }
+    let (ty, index) = position(thread, array, index)?;
+    match array.class().element_class {
+        Some(wanted) if value.as_ref().is_none_or(|value| value.is_a(wanted)) => {
+            array.set_element(index, value.as_ref())
+        }
+        Some(_) => return Err(thread.throw(Exception::IllegalArgument, "array element type mismatch")),
+        None => array.set_primitive_element(
+            index,
+            ty,
+            converted(thread, value.and_then(|boxed| boxing::unbox(&boxed, ty)))?,
+        ),
+    }
+    Ok(())
 }
 
 /// By the codes of `newarray`.
@@ -65,14 +95,11 @@ jvm_functions! {
     }
 
     fn JVM_GetArrayLength(thread, array: Local) -> i32 {
-        element_type(thread, &array).map(|_| array.len() as i32)
+        length(thread, &array)
     }
 
     fn JVM_GetArrayElement(thread, array: Local, index: i32) -> Option<Local> {
-        match position(thread, &array, index)? {
-            (Type::Ref, index) => Ok(array.element(index)),
-            (ty, index) => boxing::to_object(thread, Some(ty), Value::Bits(array.primitive_element(index, ty))),
-        }
+        get(thread, &array, index)
     }
 
     fn JVM_GetPrimitiveArrayElement(thread, array: Local, index: i32, code: i32) -> Value {
@@ -81,16 +108,7 @@ jvm_functions! {
     }
 
     fn JVM_SetArrayElement(thread, array: Local, index: i32, value: Option<Local>) -> () {
-        if value.is_none() && element_type(thread, &array)? != Type::Ref {
-            return Err(thread.throw_named(Exception::IllegalArgument.class_name(), None));
-        }
-        let (ty, index) = position(thread, &array, index)?;
-        match array.class().element_class {
-            Some(wanted) if value.as_ref().is_none_or(|value| value.is_a(wanted)) => array.set_element(index, value.as_ref()),
-            Some(_) => return Err(thread.throw(Exception::IllegalArgument, "array element type mismatch")),
-            None => array.set_primitive_element(index, ty, converted(thread, value.and_then(|boxed| boxing::unbox(&boxed, ty)))?),
-        }
-        Ok(())
+        set(thread, &array, index, value)
     }
 
     fn JVM_SetPrimitiveArrayElement(thread, array: Local, index: i32, value: i64, code: i32) -> () {

@@ -11,6 +11,7 @@ mod missing;
 pub mod old_verifier;
 mod references;
 pub mod signals;
+mod stack_walker;
 mod stacks;
 pub mod system;
 mod threads;

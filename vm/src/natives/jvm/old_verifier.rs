@@ -39,10 +39,8 @@ pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
     arguments.push(Kind::Long, message.as_mut_ptr() as u64);
     arguments.push(Kind::Int, message.len() as u64);
     arguments.push(Kind::Int, class.file().major_version.into());
-    let mark = thread.jni.mark();
     // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
-    let verdict = unsafe { arguments.call_native(thread, function, Some(Kind::Int)) } as u8;
-    thread.jni.release_to(mark);
+    let verdict = thread.jni.in_new_frame(|| unsafe { arguments.call_native(thread, function, Some(Kind::Int)) }) as u8;
     thread.check_pending()?;
     let exception = match verdict {
         ACCEPTED => return Ok(()),

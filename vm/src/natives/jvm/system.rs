@@ -1,10 +1,8 @@
 //! `System` and `Runtime`: properties, clocks, memory and the end of the process.
 
-use std::time::{Duration, SystemTime};
-
 use lanner_host::limits;
 
-use crate::base::{is_output_stable, launch, nano_time};
+use crate::base::{is_output_stable, launch, nano_time, wall_milliseconds, wall_time};
 use crate::heap;
 use crate::heap::{Cause, heap};
 use crate::natives::convert::from_c;
@@ -18,8 +16,11 @@ pub fn processor_count() -> i32 {
     limits::processors() as i32
 }
 
-pub fn since_epoch() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+/// `base` is a second since the epoch. -1 if that is too far away.
+pub fn nanoseconds_since(base: i64) -> i64 {
+    let (now, nanoseconds) = wall_time();
+    let seconds = now.saturating_sub(base);
+    if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + nanoseconds } else { -1 }
 }
 
 jvm_functions! {
@@ -46,18 +47,15 @@ jvm_functions! {
     }
 
     fn JVM_CurrentTimeMillis(_) -> i64 {
-        Ok(since_epoch().as_millis() as i64)
+        Ok(wall_milliseconds())
     }
 
     fn JVM_NanoTime(_) -> i64 {
         Ok(nano_time())
     }
 
-    /// Nanoseconds since `base`, or -1 if that is too far away.
     fn JVM_GetNanoTimeAdjustment(_, _: usize, base: i64) -> i64 {
-        let now = since_epoch();
-        let seconds = (now.as_secs() as i64).saturating_sub(base);
-        Ok(if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + i64::from(now.subsec_nanos()) } else { -1 })
+        Ok(nanoseconds_since(base))
     }
 }
 

@@ -62,9 +62,8 @@ jvm_functions! {
     }
 
     fn JVM_DumpThreads(thread, _: usize, objects: Local) -> Local {
-        let all = snapshot::all(thread, usize::MAX);
-        thread.new_array_of(thread.boot_class("[Ljava/lang/StackTraceElement;")?, objects.elements(), |object| {
-            all.iter().find(|it| Some(&it.object) == object.as_ref()).map(|it| it.stack_trace(thread)).transpose()
-        })
+        let ids: Vec<i64> = objects.elements().map(|object| object.map_or(0, |object| object.get(known().thread_id))).collect();
+        let found = snapshot::of_ids(thread, &ids, usize::MAX);
+        thread.new_array_of(thread.boot_class("[Ljava/lang/StackTraceElement;")?, ids, |id| found.get(&id).map(|it| it.stack_trace(thread)).transpose())
     }
 }

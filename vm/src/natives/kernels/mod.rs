@@ -73,11 +73,7 @@ kernels! {
         "implEncodeAsciiArray" "([CI[BII)I" strings::encode_ascii, Writes(Byte);
     }
     "java/lang/Class" {
-        "isArray" "()Z" classes::is_array, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::is_array);
-        "isHidden" "()Z" classes::is_hidden, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::is_hidden);
         "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::modifiers);
-        "isInterface" "()Z" classes::is_interface, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::is_interface);
-        "isPrimitive" "()Z" classes::is_primitive, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::is_primitive);
     }
     "java/lang/StrictMath" {
         "sin" "(D)D" math::sin, Nothing;

@@ -2,13 +2,16 @@
 //!
 //! Reflection can put anything in that field, so nothing in it is trusted.
 
+use std::sync::atomic::Ordering::{Acquire, Release};
+
 use lanner_bytecode::{Pc, Type};
+use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::arrays::MakeArrays;
 use super::strings::MakeStrings;
 use crate::base::fatal;
-use crate::model::{ClassRef, MethodRef, known, method_address_in, method_at};
+use crate::model::{ClassRef, FieldRef, KeptString, MethodRef, known, method_address_in, method_at};
 use crate::object::Local;
 use crate::thread::{Activation, Result, Thread, activations};
 
@@ -96,34 +99,65 @@ pub fn origin_of(throwable: &Local) -> Option<Activation> {
     unpacked(throwable).next().and_then(|(frame, is_origin)| is_origin.then_some(frame))
 }
 
+/// Those of `StackTraceElement`, a class that most programs never load.
+struct ElementFields {
+    /// In the order of `Class::trace_strings`.
+    of_class: [FieldRef; 4],
+    method_name: FieldRef,
+    class: FieldRef,
+    loader_name: FieldRef,
+    line: FieldRef,
+}
+
+fn element_fields(class: ClassRef) -> &'static ElementFields {
+    static FIELDS: OnceCell<ElementFields> = OnceCell::new();
+    let field =
+        |name| class.declared_field(name).unwrap_or_else(|| fatal(format!("this JDK has no StackTraceElement.{name}")));
+    FIELDS.get_or_init(|| ElementFields {
+        of_class: ["declaringClass", "fileName", "moduleName", "moduleVersion"].map(field),
+        method_name: field("methodName"),
+        class: field("declaringClassObject"),
+        loader_name: field("classLoaderName"),
+        line: field("lineNumber"),
+    })
+}
+
+/// The interned string that `owner` keeps in `kept`. Two threads may each make a root for it, which does no harm.
+fn kept_string(
+    thread: &Thread,
+    kept: &KeptString,
+    owner: ClassRef,
+    text: impl FnOnce() -> Option<String>,
+) -> Result<Option<Local>> {
+    let root = kept.load(Acquire);
+    if root != 0 {
+        return Ok(thread.constant_at(root, Type::Ref).object());
+    }
+    let Some(text) = text() else { return Ok(None) };
+    let string = thread.intern_text(&text)?;
+    kept.store(string.root_in(owner.arena()), Release);
+    Ok(Some(string))
+}
+
 /// Fills a `StackTraceElement`.
 pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -> Result<()> {
-    let (class, file) = (method.holder, method.holder.file());
-    let field = |name| {
-        element
-            .class()
-            .declared_field(name)
-            .unwrap_or_else(|| fatal(format!("this JDK has no StackTraceElement.{name}")))
-    };
-    let module = class.module();
-    let source_file = file.attributes.index(&file.pool, "SourceFile").and_then(|index| file.pool.utf8(index).ok());
-    for (name, text) in [
-        ("declaringClass", Some(class.to_string().as_str())),
-        ("methodName", Some(method.name())),
-        ("fileName", source_file),
-        ("moduleName", module.name.as_deref()),
-        ("moduleVersion", module.details.get().and_then(|details| details.version.as_deref())),
-    ] {
-        element.set_ref(field(name), text.map(|text| thread.intern_text(text)).transpose()?.as_ref());
+    let (class, file, fields) = (method.holder, method.holder.file(), element_fields(element.class()));
+    let texts: [&dyn Fn() -> Option<String>; 4] = [
+        &|| Some(class.to_string()),
+        &|| file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok().map(String::from),
+        &|| class.module().name.as_deref().map(String::from),
+        &|| class.module().details.get()?.version.as_deref().map(String::from),
+    ];
+    for ((&field, kept), text) in fields.of_class.iter().zip(&class.trace_strings).zip(texts) {
+        element.set_ref(field, kept_string(thread, kept, class, text)?.as_ref());
     }
-    element.set_ref(field("declaringClassObject"), &thread.mirror(class));
-    element.set_ref(
-        field("classLoaderName"),
-        thread.global(&class.loader.object).and_then(|loader| loader.get_ref(known().loader_name)).as_ref(),
-    );
-    element.set(
-        field("lineNumber"),
-        if method.access.is_native() { NATIVE_LINE } else { method.line_at(bci).map_or(UNKNOWN_LINE, i32::from) },
-    );
+    let name = kept_string(thread, &method.name_string, class, || Some(method.name().into()))?;
+    element.set_ref(fields.method_name, name.as_ref());
+    element.set_ref(fields.class, &thread.mirror(class));
+    let loader = thread.global(&class.loader.object);
+    element.set_ref(fields.loader_name, loader.and_then(|loader| loader.get_ref(known().loader_name)).as_ref());
+    let line =
+        if method.access.is_native() { NATIVE_LINE } else { method.line_at(bci).map_or(UNKNOWN_LINE, i32::from) };
+    element.set(fields.line, line);
     Ok(())
 }

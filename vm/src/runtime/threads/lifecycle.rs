@@ -57,6 +57,7 @@ pub fn become_thread(thread: &Thread, group: &Local, name: Option<&str>, is_daem
     };
     thread.call_exact(known().thread, "<init>", descriptor, args![&object, group, name])?;
     object.set(known().thread_daemon, is_daemon);
+    thread.announce_id(object.get(known().thread_id));
     Ok(object)
 }
 
@@ -113,12 +114,14 @@ pub fn start(
     let (waker, is_user) = (Waker::take(), isize::from(!object.get::<bool>(known().thread_daemon)));
     let name = object.get_ref(known().thread_name).map(|name| name.text()).unwrap_or_default();
     let stack_size = object.get::<i64>(known().thread_stack_size).try_into().unwrap_or(0);
-    let root = object.to_global();
+    let (root, id) = (object.to_global(), object.get(known().thread_id));
     let count_end = move || count_user_threads(-is_user);
     STARTING.lock().push((waker, root));
     mark_alive(object, Some(waker));
     count_user_threads(is_user);
     let spawned = spawn(name, stack_size, waker, move |thread| {
+        // First, so that whoever looks for the id finds the thread either attached or starting.
+        thread.announce_id(id);
         if let Some(object) = take_starting(thread, waker) {
             adopt(thread, &object);
             let outcome = body(thread, &object);

@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::lifecycle;
 use crate::base::Pin;
 use crate::model::known;
@@ -10,7 +12,7 @@ use crate::object::Local;
 use crate::runtime::java::arrays::MakeArrays;
 use crate::runtime::java::backtrace;
 use crate::runtime::java::call::CallJava;
-use crate::thread::{Activation, Result, Thread, World, activations, physical_frames, safepoint};
+use crate::thread::{Activation, Result, Status, Thread, World, activations, monitor, physical_frames, safepoint};
 
 pub struct Snapshot {
     pub object: Local,
@@ -27,7 +29,6 @@ pub struct Snapshot {
     pub waited_count: u64,
     pub allocated_bytes: usize,
     pub cpu_time: Duration,
-    pub user_time: Duration,
     /// The monitors that it holds, each with the index of its frame, or -1 if JNI has entered it.
     pub monitors: Vec<(Local, i32)>,
     /// The frames' classes must outlive the frames.
@@ -48,7 +49,6 @@ impl Snapshot {
             waited_count: 0,
             allocated_bytes: 0,
             cpu_time: Duration::ZERO,
-            user_time: Duration::ZERO,
             monitors: Vec::new(),
             _pins: Vec::new(),
         }
@@ -71,37 +71,72 @@ pub fn total_allocated_bytes(thread: &Thread) -> usize {
     safepoint::stop_the_world(thread, "CountAllocations", World::allocated_bytes)
 }
 
+/// Of a thread that is stopped, if it is alive. It does not say who blocks the thread.
+fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
+    let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
+    let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
+    Some(Snapshot {
+        _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
+        monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
+        status: object.get(known().thread_status),
+        is_in_native: subject.jni.is_outside.get(),
+        frames,
+        awaited: subject.awaited.get(thread),
+        blocker: None,
+        awaited_class: subject.awaited_class.get().map(|class| thread.mirror(class)),
+        blocked_count: subject.blocked_count.load(Relaxed),
+        waited_count: subject.waited_count.get(),
+        allocated_bytes: subject.buffer.allocated_bytes(),
+        cpu_time: subject.cpu_time(),
+        object,
+    })
+}
+
+/// The thread that holds each locked object, by the object's address.
+fn owners(world: &World) -> FxHashMap<u64, &Thread> {
+    let mut owners = FxHashMap::default();
+    for owner in world.threads() {
+        let entries = owner.locks.objects().into_iter().chain(owner.locks.native_objects()).map(|it| it.bits());
+        // A thread that waits on a monitor keeps its entries for it, but does not hold it.
+        owners.extend(entries.filter(|&object| object != owner.awaited.bits()).map(|object| (object, owner)));
+    }
+    owners
+}
+
 /// Each live thread, with up to `depth` frames.
 pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
     safepoint::stop_the_world(thread, "ThreadDump", |world| {
-        let snapshot = |subject: &Thread| {
-            let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
-            let awaited = subject.awaited.get(thread);
-            // A thread that waits on a monitor keeps its entries for it, but does not hold it.
-            let holds = |other: &&Thread| {
-                awaited.as_ref().is_some_and(|it| other.locks.holds(it) && other.awaited.bits() != it.bits())
-            };
-            let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
-            Some(Snapshot {
-                _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
-                monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
-                user_time: subject.user_time(),
-                status: object.get(known().thread_status),
-                is_in_native: subject.jni.is_outside.get(),
-                frames,
-                blocker: world.threads().find(holds).and_then(Thread::object),
-                awaited_class: subject.awaited_class.get().map(|class| thread.mirror(class)),
-                blocked_count: subject.blocked_count.load(Relaxed),
-                waited_count: subject.waited_count.get(),
-                allocated_bytes: subject.buffer.allocated_bytes(),
-                cpu_time: subject.cpu_time(),
-                awaited,
-                object,
-            })
+        let owners = owners(world);
+        let with_blocker = |snapshot: Snapshot| {
+            let owner =
+                snapshot.awaited.as_ref().filter(|it| monitor::is_held(it)).and_then(|it| owners.get(&it.bits()));
+            Snapshot { blocker: owner.and_then(|owner| owner.object()), ..snapshot }
         };
         let starting = lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running);
-        world.threads().filter_map(snapshot).chain(starting).collect()
+        world.threads().filter_map(|subject| take(thread, subject, depth)).map(with_blocker).chain(starting).collect()
     })
+}
+
+/// The live thread with this id. Only that one is stopped, so its `blocker` is not known.
+pub fn one(thread: &Thread, id: i64, depth: usize) -> Option<Snapshot> {
+    safepoint::stop_one(thread, id, |subject| {
+        let starting =
+            || lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running).find(|it| it.id() == id);
+        subject.and_then(|subject| take(thread, subject, depth)).or_else(starting)
+    })
+}
+
+/// The live threads among these, by id, at one moment. All threads stop only where it takes that.
+pub fn of_ids(thread: &Thread, ids: &[i64], depth: usize) -> FxHashMap<i64, Snapshot> {
+    let has_blocker = |snapshot: &Snapshot| {
+        snapshot.status == Status::Blocked as i32 || snapshot.awaited.as_ref().is_some_and(monitor::is_held)
+    };
+    let alone = if let [id] = *ids { Some(one(thread, id, depth)) } else { None };
+    let found = match alone {
+        Some(snapshot) if !snapshot.as_ref().is_some_and(has_blocker) => Vec::from_iter(snapshot),
+        _ => all(thread, depth),
+    };
+    found.into_iter().map(|snapshot| (snapshot.id(), snapshot)).collect()
 }
 
 /// Those of its first `depth` frames that are not hidden, but for one that it has released to wait.

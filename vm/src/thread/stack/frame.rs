@@ -18,11 +18,15 @@ const HANDLER_STACK: usize = 128 << 10;
 const FRAME_SLOTS: usize = size_of::<Frame>() / 8;
 const _: () = assert!(size_of::<Frame>() == FRAME_HEADER_SIZE);
 
+/// The tag of `Role::Native`, for machine code. It takes 32 bits, and the method follows.
+pub const NATIVE_ROLE: u32 = 1;
+
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Role {
     Interpreted(BodyRef),
     /// Its locals are the method's arguments.
-    Native(MethodRef),
+    Native(MethodRef) = NATIVE_ROLE,
     /// Marks a run of compiled frames, and keeps the thread's `exit_frame` from before them.
     Compiled {
         earlier_exit: usize,
@@ -65,7 +69,7 @@ pub struct FrameImage {
 }
 
 pub struct FrameStack {
-    top: Cell<Option<&'static Frame>>,
+    pub(crate) top: Cell<Option<&'static Frame>>,
     limit: usize,
     memory: Mapping,
 }

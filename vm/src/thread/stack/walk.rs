@@ -250,7 +250,28 @@ impl Activation {
 
 /// Innermost first.
 pub fn activations(thread: &Thread) -> impl Iterator<Item = Activation> {
-    physical_frames(thread).flat_map(|frame| {
+    activations_in(physical_frames(thread))
+}
+
+/// Names the frame of a native method, for as long as that runs.
+#[derive(Clone, Copy)]
+pub struct Anchor(Option<*const Frame>);
+
+impl Anchor {
+    pub fn at_running_native(thread: &Thread) -> Anchor {
+        Anchor(thread.frames.top().map(std::ptr::from_ref))
+    }
+
+    /// That method and its callers, whatever it has called since.
+    pub fn activations(self, thread: &Thread) -> impl Iterator<Item = Activation> {
+        let is_it =
+            move |frame: &PhysicalFrame| matches!(*frame, PhysicalFrame::Native(frame, _) if self.0 == Some(frame));
+        activations_in(physical_frames(thread).skip_while(move |frame| !is_it(frame)))
+    }
+}
+
+fn activations_in(frames: impl Iterator<Item = PhysicalFrame>) -> impl Iterator<Item = Activation> {
+    frames.flat_map(|frame| {
         let (own, scopes) = match frame {
             PhysicalFrame::Interpreted(frame, body) => {
                 (Some(Activation { method: body.method, pc: frame.pc.get() }), &[][..])

@@ -2,13 +2,17 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::UNDEFINED;
+use crate::base::CpuClock;
 use crate::heap;
 use crate::model::{FieldRef, known};
 use crate::object::{Local, args};
 use crate::runtime::{CallJava, MakeArrays, Snapshot, Throw, snapshot};
-use crate::thread::{CENSUS, Result, Status, Thread};
+use crate::thread::{CENSUS, Result, Status, Thread, safepoint};
 
 /// A flag beside the status that `ThreadInfo` is given.
 const IN_NATIVE: i32 = 0x40_0000;
@@ -60,10 +64,11 @@ fn thread_info(thread: &Thread, snapshot: &Snapshot, with_monitors: bool, synchr
 /// The threads that wait for each other in a cycle, or null.
 fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<Local>> {
     let all = snapshot::all(thread, 0);
+    let positions: FxHashMap<i64, usize> = all.iter().map(Snapshot::id).zip(0..).collect();
     let holder_of = |snapshot: &Snapshot| {
         let counts = snapshot.status == Status::Blocked as i32 || (with_synchronizers && snapshot.awaited.is_none());
         let holder = obstacle(thread, snapshot)?.1.filter(|_| counts);
-        Ok(all.iter().position(|other| Some(&other.object) == holder.as_ref()))
+        Ok(holder.and_then(|holder| positions.get(&holder.get(known().thread_id)).copied()))
     };
     let next = all.iter().map(holder_of).collect::<Result<Vec<_>>>()?;
     let is_in_cycle =
@@ -72,24 +77,29 @@ fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<Local>
     (!stuck.is_empty()).then(|| thread.new_array_of(known().thread, stuck, Ok)).transpose()
 }
 
-/// A figure for each of the threads with these ids. 0 is the current thread.
-fn measure(thread: &Thread, ids: &[i64], own: i64, figure: fn(&Snapshot) -> i64) -> Vec<i64> {
-    let all = if ids == [0] { Vec::new() } else { snapshot::all(thread, 0) };
-    ids.iter()
-        .map(|&id| if id == 0 { own } else { all.iter().find(|it| it.id() == id).map_or(UNDEFINED, figure) })
-        .collect()
+/// Of each of the threads with these ids. 0 is the current thread.
+fn times(thread: &Thread, ids: &[i64], read: fn(&CpuClock) -> Duration) -> Vec<i64> {
+    let time = |id| match id {
+        0 => Some(read(&thread.cpu_clock)),
+        _ => safepoint::read_clock(thread, id, read).or_else(|| snapshot::one(thread, id, 0).map(|_| Duration::ZERO)),
+    };
+    ids.iter().map(|&id| time(id).map_or(UNDEFINED, |time| time.as_nanos() as i64)).collect()
 }
 
 fn cpu_times(thread: &Thread, ids: &[i64]) -> Vec<i64> {
-    measure(thread, ids, thread.cpu_time().as_nanos() as i64, |snapshot| snapshot.cpu_time.as_nanos() as i64)
+    times(thread, ids, |clock| clock.read())
 }
 
 fn user_times(thread: &Thread, ids: &[i64]) -> Vec<i64> {
-    measure(thread, ids, thread.user_time().as_nanos() as i64, |snapshot| snapshot.user_time.as_nanos() as i64)
+    times(thread, ids, |clock| clock.in_user_mode().read())
 }
 
 fn allocated_bytes(thread: &Thread, ids: &[i64]) -> Vec<i64> {
-    measure(thread, ids, thread.buffer.allocated_bytes() as i64, |snapshot| snapshot.allocated_bytes as i64)
+    let bytes = |id| match id {
+        0 => Some(thread.buffer.allocated_bytes()),
+        _ => snapshot::one(thread, id, 0).map(|snapshot| snapshot.allocated_bytes),
+    };
+    ids.iter().map(|&id| bytes(id).map_or(UNDEFINED, |bytes| bytes as i64)).collect()
 }
 
 builtins! { threads {
@@ -99,19 +109,23 @@ builtins! { threads {
 
     /// A depth of -1 is all frames.
     fn getThreadInfo1(thread, ids: Local, depth: i32, infos: Local) -> () {
-        let all = snapshot::all(thread, depth as usize);
-        for (index, id) in ids.to_vec::<i64>().into_iter().enumerate() {
-            infos.set_element(index, all.iter().find(|it| it.id() == id).map(|it| thread_info(thread, it, false, &[])).transpose()?.as_ref());
+        let ids: Vec<i64> = ids.to_vec();
+        let found = snapshot::of_ids(thread, &ids, depth as usize);
+        for (index, id) in ids.iter().enumerate() {
+            infos.set_element(index, found.get(id).map(|it| thread_info(thread, it, false, &[])).transpose()?.as_ref());
         }
         Ok(())
     }
 
     fn dumpThreads0(thread, ids: Option<Local>, with_monitors: bool, with_synchronizers: bool, depth: i32) -> Local {
         let synchronizers = if with_synchronizers { heap::instances_of(thread, owner_field(thread)?.holder) } else { Vec::new() };
-        let all = snapshot::all(thread, depth as usize);
-        let ids = ids.map_or_else(|| all.iter().map(Snapshot::id).collect(), |ids| ids.to_vec::<i64>());
-        let info = |id| all.iter().find(|it| it.id() == id).map(|it| thread_info(thread, it, with_monitors, &synchronizers)).transpose();
-        thread.new_array_of(thread.boot_class("java/lang/management/ThreadInfo")?, ids, info)
+        let class = thread.boot_class("java/lang/management/ThreadInfo")?;
+        let info = |snapshot: &Snapshot| thread_info(thread, snapshot, with_monitors, &synchronizers);
+        let Some(ids) = ids.map(|ids| ids.to_vec::<i64>()) else {
+            return thread.new_array_of(class, snapshot::all(thread, depth as usize), |snapshot| info(&snapshot));
+        };
+        let found = snapshot::of_ids(thread, &ids, depth as usize);
+        thread.new_array_of(class, ids, |id| found.get(&id).map(info).transpose())
     }
 
     fn getThreadTotalCpuTime0(thread, id: i64) -> i64 { Ok(cpu_times(thread, &[id])[0]) }

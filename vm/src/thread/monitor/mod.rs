@@ -1,23 +1,22 @@
 //! Monitors. A lock is two bits of the object's header and an entry on its owner's lock stack (`layout::thread`), so
 //! no frame holds anything that OSR or deoptimization would have to move.
 //!
-//! Threads that wait for a lock or a notification queue in a side table, keyed by the object's identity hash.
+//! This file is a thread's own side of it. `contention.rs` has what happens between threads.
+
+mod contention;
+mod spinning;
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
-
+pub use self::contention::Contender;
+use self::contention::{acquire, is_locked, release, try_acquire};
 use super::stack::frame::Frame;
 use super::state::Thread;
-use super::waker::{INTERRUPT, MONITOR, Status, deadline_after};
-use crate::base::{CONTENDED, LOCKED};
+use super::waker::{Status, deadline_after};
 use crate::model::MethodRef;
 use crate::object::{Local, NoCollection, RawRef, ReferenceSlot, RootSlot, Visitor};
 
-const BUCKETS: usize = 256;
-const SPINS: usize = 100;
 /// Added to the entry of a lock that the thread already held. Popping such an entry is the whole unlock.
 pub const RECURSIVE: u64 = 1;
 
@@ -35,6 +34,7 @@ type Outcome = std::result::Result<(), MonitorFault>;
 pub struct LockStack {
     pub(crate) top: Cell<usize>,
     pub(crate) end: Cell<usize>,
+    pub(crate) start: Cell<usize>,
     storage: RefCell<Box<[Cell<u64>]>>,
     /// JNI's monitors outlive frames, so they are kept apart. While an object is here, this list holds its lock, and
     /// all its entries on the stack are recursive.
@@ -52,6 +52,7 @@ impl LockStack {
         let depth = storage.len() - (self.end.get() - self.top.get()) / 8;
         if depth == storage.len() {
             *storage = storage.iter().cloned().chain(std::iter::repeat_n(Cell::new(0), depth + 16)).collect();
+            self.start.set(storage.as_ptr() as usize);
             self.end.set(storage.as_ptr_range().end as usize);
         }
         storage[depth].set(entry);
@@ -124,100 +125,6 @@ impl LockStack {
                 entry.set(object | entry.get() & RECURSIVE);
             }
         });
-    }
-}
-
-struct Waiter {
-    /// The address of its `Thread`.
-    thread: usize,
-    /// The address of the waiting thread's root for the object.
-    root: usize,
-    /// Whether it waits for the lock, rather than for a notification.
-    is_entering: bool,
-}
-
-impl Waiter {
-    fn new(thread: &Thread, object: &Local, is_entering: bool) -> Waiter {
-        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.root_address(), is_entering }
-    }
-
-    /// Only for its waker and its status, and only while the queue is locked.
-    fn thread(&self) -> &Thread {
-        // SAFETY: a thread locks the queue before it stops waiting, unless its waker has been signalled.
-        unsafe { &*(self.thread as *const Thread) }
-    }
-
-    fn is_for(&self, object: u64, entering: bool) -> bool {
-        // SAFETY: a waiter leaves its queue before its root is dropped, and only the collector writes the root.
-        self.is_entering == entering
-            && unsafe { RootSlot::at(self.root as *mut u64) }.load().map(RawRef::bits) == Some(object)
-    }
-}
-
-fn queue_of(object: RawRef) -> MutexGuard<'static, Vec<Waiter>> {
-    static QUEUES: [Mutex<Vec<Waiter>>; BUCKETS] = [const { Mutex::new(Vec::new()) }; BUCKETS];
-    QUEUES[object.identity_hash() as usize % BUCKETS].lock()
-}
-
-fn is_locked(object: RawRef) -> bool {
-    object.status().load(Relaxed) & LOCKED != 0
-}
-
-fn try_acquire(object: RawRef) -> bool {
-    object.status().fetch_update(Acquire, Relaxed, |status| (status & LOCKED == 0).then_some(status | LOCKED)).is_ok()
-}
-
-fn spin_to_acquire(object: RawRef) -> bool {
-    for _ in 0..SPINS {
-        std::hint::spin_loop();
-        if try_acquire(object) {
-            return true;
-        }
-    }
-    false
-}
-
-fn acquire(thread: &Thread, object: &Local) {
-    if !object.with_raw(spin_to_acquire) {
-        thread.begin_pause(Status::Blocked);
-        queue_to_acquire(thread, object);
-        thread.set_status(Status::Runnable);
-    }
-}
-
-fn queue_to_acquire(thread: &Thread, object: &Local) {
-    thread.awaited.set(object);
-    loop {
-        let mut queue = object.with_raw(queue_of);
-        let contend = |status| (status & LOCKED != 0).then_some(status | CONTENDED);
-        if object.with_raw(|object| object.status().fetch_update(Relaxed, Relaxed, contend).is_ok()) {
-            queue.push(Waiter::new(thread, object, true));
-            drop(queue);
-            thread.await_signal(MONITOR, None);
-        } else {
-            drop(queue);
-        }
-        if object.with_raw(spin_to_acquire) {
-            return thread.awaited.clear();
-        }
-    }
-}
-
-/// Wakes one contender, which competes for the lock like any other thread.
-fn release(object: RawRef) {
-    if object
-        .status()
-        .fetch_update(Release, Relaxed, |status| (status & CONTENDED == 0).then_some(status & !LOCKED))
-        .is_ok()
-    {
-        return;
-    }
-    let mut queue = queue_of(object);
-    let next = queue.iter().position(|waiter| waiter.is_for(object.bits(), true)).map(|index| queue.remove(index));
-    let has_more = queue.iter().any(|waiter| waiter.is_for(object.bits(), true));
-    object.status().fetch_and(!(LOCKED | if has_more { 0 } else { CONTENDED }), Release);
-    if let Some(next) = next {
-        next.thread().waker.signal(MONITOR);
     }
 }
 
@@ -307,22 +214,7 @@ pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outco
     check_owner(thread, object)?;
     thread.check_interrupt().map_err(|_| MonitorFault::Interrupted)?;
     thread.begin_pause(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
-    object.with_raw(queue_of).push(Waiter::new(thread, object, false));
-    object.with_raw(release);
-    let deadline = timeout.and_then(deadline_after);
-    thread.awaited.set(object);
-    while thread.await_signal(MONITOR | INTERRUPT, deadline) == INTERRUPT && !thread.is_interrupted() {}
-    thread.awaited.clear();
-    let mut queue = object.with_raw(queue_of);
-    let own = queue.iter().position(|waiter| std::ptr::eq(waiter.thread(), thread));
-    let was_notified = own.is_none_or(|index| queue.remove(index).is_entering);
-    thread.waker.clear(MONITOR);
-    drop(queue);
-    if !was_notified {
-        acquire(thread, object);
-    } else if !object.with_raw(spin_to_acquire) {
-        queue_to_acquire(thread, object);
-    }
+    let was_notified = contention::await_notification(thread, object, timeout.and_then(deadline_after));
     thread.set_status(Status::Runnable);
     // A notification is not lost to an interrupt: the interrupt stays set instead.
     if was_notified { Ok(()) } else { thread.check_interrupt().map_err(|_| MonitorFault::Interrupted) }
@@ -331,13 +223,13 @@ pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outco
 /// Moves up to `count` waiting threads to the queue for the lock.
 pub fn notify(thread: &Thread, object: &Local, count: usize) -> Outcome {
     check_owner(thread, object)?;
-    for waiter in object.with_raw(queue_of).iter_mut().filter(|waiter| waiter.is_for(object.bits(), false)).take(count)
-    {
-        waiter.is_entering = true;
-        waiter.thread().begin_pause(Status::Blocked);
-        object.with_raw(|object| object.status().fetch_or(CONTENDED, Relaxed));
-    }
+    object.with_raw(|object| contention::notify(object, count));
     Ok(())
+}
+
+/// Whether some thread holds the object's lock.
+pub fn is_held(object: &Local) -> bool {
+    object.with_raw(is_locked)
 }
 
 /// Enters the monitor of a synchronized method that has just got its frame. May reach a safepoint.
