@@ -12,8 +12,9 @@ use tempfile::TempDir;
 use crate::{Mode, Program};
 
 /// What programs are compiled against. A failure's folder gets a copy.
-pub const SUPPORT: [(&str, &str); 7] = [
+pub const SUPPORT: [(&str, &str); 8] = [
     ("Inputs.java", include_str!("../java/Inputs.java")),
+    ("Library.java", include_str!("../java/Library.java")),
     ("Mortal.java", include_str!("../java/Mortal.java")),
     ("Node.java", include_str!("../java/Node.java")),
     ("Racer.java", include_str!("../java/Racer.java")),

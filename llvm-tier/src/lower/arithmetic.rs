@@ -8,6 +8,10 @@ use super::Lowering;
 use super::emit::{Ir, built, result};
 use crate::ssa::Math;
 
+fn floating_like(model: Ir<'_>, number: f64) -> Ir<'_> {
+    model.into_float_value().get_type().const_float(number).into()
+}
+
 impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
         let ir = &self.ir;
@@ -16,7 +20,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             (BinaryOp::Sub, true) => Opcode::FSub,
             (BinaryOp::Mul, true) => Opcode::FMul,
             (BinaryOp::Div, true) => Opcode::FDiv,
-            (BinaryOp::Rem, true) => Opcode::FRem,
+            (BinaryOp::Rem, true) => return self.floating_remainder(left, right),
             (BinaryOp::Add, _) => Opcode::Add,
             (BinaryOp::Sub, _) => Opcode::Sub,
             (BinaryOp::Mul, _) => Opcode::Mul,
@@ -51,6 +55,38 @@ impl<'ctx> Lowering<'_, 'ctx> {
             by_others,
             |this| if opcode == Opcode::SDiv { this.negate(left) } else { this.ir.like(left, 0) },
         )
+    }
+
+    /// As `arithmetic::double_remainder`, whose call is left for the rare cases.
+    fn floating_remainder(&mut self, left: Ir<'ctx>, right: Ir<'ctx>) -> Ir<'ctx> {
+        let by_division = |this: &mut Self, otherwise| {
+            let [dividend, divisor] = [left, right].map(|it| this.function("llvm.fabs", &[it]));
+            let quotient = this.function("llvm.floor", &[this.ir.binary(Opcode::FDiv, dividend, divisor)]);
+            let rest = this.function("llvm.fma", &[this.negate(quotient), divisor, dividend]);
+            let [is_positive, is_less] = [(Condition::Ge, floating_like(rest, 0.0)), (Condition::Lt, divisor)]
+                .map(|(condition, bound)| this.test(condition, false, rest, bound));
+            this.ir.proceed_if(this.ir.binary(Opcode::And, is_positive, is_less), otherwise);
+            this.function("llvm.copysign", &[rest, left])
+        };
+        self.either_value(by_division, |this| this.ir.binary(Opcode::FRem, left, right))
+    }
+
+    /// One of LLVM's functions, for the type of its first argument.
+    fn function(&self, name: &str, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+        result(self.ir.intrinsic(name, &[args[0].get_type()], args))
+    }
+
+    /// Adding a half first would round twice.
+    fn round_half_up(&self, value: Ir<'ctx>) -> Ir<'ctx> {
+        let (ir, below) = (&self.ir, self.function("llvm.floor", &[value]));
+        let goes_up = self.test(Condition::Ge, false, ir.binary(Opcode::FSub, value, below), floating_like(value, 0.5));
+        let [one, zero] = [1.0, 0.0].map(|number| floating_like(value, number));
+        ir.binary(Opcode::FAdd, below, ir.select(goes_up, one, zero))
+    }
+
+    fn signum(&self, value: Ir<'ctx>) -> Ir<'ctx> {
+        let has_sign = self.test(Condition::Ne, false, value, floating_like(value, 0.0));
+        self.ir.select(has_sign, self.function("llvm.copysign", &[floating_like(value, 1.0), value]), value)
     }
 
     pub(super) fn overflows(&self, op: BinaryOp, args: &[Ir<'ctx>]) -> Ir<'ctx> {
@@ -115,6 +151,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 let product = ir.binary(Opcode::Mul, left, right);
                 return ir.zero_extend(ir.binary(Opcode::LShr, product, ir.like(product, 64)), Kind::Long);
             }
+            (Math::RoundHalfUp, _) => return self.round_half_up(args[0]),
+            (Math::Signum, _) => return self.signum(args[0]),
+            (Math::CopySign, _) => ("llvm.copysign", false),
             (Math::FusedMultiplyAdd, _) => ("llvm.fma", false),
             (Math::Sqrt, _) => ("llvm.sqrt", false),
             (Math::Min, true) => ("llvm.minimum", false),
@@ -132,7 +171,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             (Math::ReverseBytes, _) => ("llvm.bswap", false),
         };
         let args: Vec<_> = args.iter().copied().chain(takes_flag.then(|| ir.truth(false))).collect();
-        let value = result(ir.intrinsic(name, &[args[0].get_type()], &args));
+        let value = self.function(name, &args);
         if kind == Kind::Int { ir.zero_extend(value, kind) } else { value }
     }
 }

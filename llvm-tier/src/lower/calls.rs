@@ -86,6 +86,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 Touches::Nothing => "kernel.pure",
                 Touches::Reads => "kernel.reads",
                 Touches::Writes(_) | Touches::WritesAny => "kernel.writes",
+                Touches::WritesReceiver => "kernel.writes_all",
             });
             let attributes = model.attributes(AttributeLoc::Function);
             for attribute in attributes {

@@ -90,9 +90,10 @@ pub fn lower<'ctx>(
     let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
     let module = symbols::prelude(context, nodes.clone().map(|node| node.op))?;
     // To break a false dependence LLVM clears a vector register, which may be one that only the code for null needs.
-    let has_floating_results = nodes
-        .clone()
-        .any(|node| matches!(node.op, Op::Convert(_) | Op::Math(_)) && node.kind.is_some_and(Kind::is_floating));
+    let has_floating_results = nodes.clone().any(|node| {
+        matches!(node.op, Op::Convert(_) | Op::Math(_) | Op::Binary(BinaryOp::Rem))
+            && node.kind.is_some_and(Kind::is_floating)
+    });
     machine.adopt(&module);
     let function = calls::define_function(context, &module, graph);
     let mut lowering = Lowering {

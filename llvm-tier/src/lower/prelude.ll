@@ -27,6 +27,7 @@ declare hidden void @CopyNumbers(ptr addrspace(1) readonly captures(none), ptr a
 declare void @kernel.pure() nounwind willreturn "gc-leaf-function" memory(none)
 declare void @kernel.reads() nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite)
 declare void @kernel.writes() nounwind "gc-leaf-function" memory(read, argmem: readwrite, inaccessiblemem: readwrite)
+declare void @kernel.writes_all() nounwind "gc-leaf-function"
 
 declare void @llvm.experimental.deoptimize.isVoid(...)
 

@@ -6,7 +6,7 @@ use lanner_vm::compiler::{Form, Intrinsic, MethodRef};
 
 use super::path::{LIKELY, Path, UNLIKELY};
 use super::{Builder, Step};
-use crate::ssa::{Effects, Fence, Math, Op, Order, Value};
+use crate::ssa::{Effects, Fence, Op, Order, Value};
 
 impl Builder<'_> {
     /// Completes the current call, unless `target` has no form of its own for these arguments.
@@ -16,20 +16,9 @@ impl Builder<'_> {
         let order = |volatile: bool| if volatile { Order::Volatile } else { Order::Plain };
         // The first argument of `Unsafe`'s methods is their receiver.
         let (op, args) = match target.intrinsic? {
-            Sqrt => (Op::Math(Math::Sqrt), args),
-            Min(_) => (Op::Math(Math::Min), args),
-            Max(_) => (Op::Math(Math::Max), args),
-            Abs(_) => (Op::Math(Math::Abs), args),
-            Floor => (Op::Math(Math::Floor), args),
-            Ceil => (Op::Math(Math::Ceil), args),
-            Rint => (Op::Math(Math::Rint), args),
-            MultiplyHigh => (Op::Math(Math::MultiplyHigh), args),
-            FusedMultiplyAdd => (Op::Math(Math::FusedMultiplyAdd), args),
-            RawBits(_) => (Op::Math(Math::RawBits), args),
-            BitCount(_) => (Op::Math(Math::BitCount), args),
-            LeadingZeros(_) => (Op::Math(Math::LeadingZeros), args),
-            TrailingZeros(_) => (Op::Math(Math::TrailingZeros), args),
-            ReverseBytes(_) => (Op::Math(Math::ReverseBytes), args),
+            Sqrt | Min(_) | Max(_) | Abs(_) | Floor | Ceil | Rint | Round | Signum | CopySign | MultiplyHigh
+            | FusedMultiplyAdd(_) | Power(_) | Exact(_) | RawBits(_) | BitCount(_) | LeadingZeros(_)
+            | TrailingZeros(_) | ReverseBytes(_) => return self.try_math(target, args),
             CurrentThread => (Op::CurrentThread, args),
             GetUtf16Char => (Op::LoadElement { array: Type::Byte, ty: Type::Char }, args),
             PutUtf16Char => (Op::StoreElement { array: Type::Byte, ty: Type::Char }, args),
@@ -52,14 +41,6 @@ impl Builder<'_> {
                 let is_same = self.test(Condition::Eq, referent, args[1]);
                 return self.finish(is_same);
             }
-            Exact(op) if self.may_speculate(Reason::Intrinsic) => {
-                let wraps = self.compute(Op::Overflows(op), args, Kind::Int);
-                if let Err(ended) = self.guard(wraps, false, Reason::Intrinsic) {
-                    return Some(Err(ended));
-                }
-                (Op::Binary(op), args)
-            }
-            Exact(_) => return None,
             ValueOf => {
                 let cache =
                     self.query.box_cache(target.holder).filter(|_| self.query.flags().optimizer.eliminate_auto_box)?;
@@ -72,7 +53,7 @@ impl Builder<'_> {
             }
             FirstArgument => return self.finish(args[0]),
             IdentityHash => return Some(self.with_fallback(target, args, Self::assigned_hash)),
-            SameBytes => return Some(self.with_fallback(target, args, Self::same_bytes)),
+            SameBytes(_) => return Some(self.with_fallback(target, args, Self::same_bytes)),
             ArrayCopy => return Some(self.with_fallback(target, args, Self::array_copy)),
             Clone => return self.clone_object(target, args),
             NewArray => return self.new_array_of(target, args),

@@ -29,13 +29,10 @@ impl Builder<'_> {
                 operands[4] = this.room_for_product(&operands)?;
             }
             let bits = this.run_kernel(kernel, &operands, slow)?;
-            let result = match (kernel.gives(), method.result) {
-                (Gives::Argument(index), _) => Some(operands[index]),
-                (Gives::Product, _) => Some(operands[4]),
-                (Gives::Result, Some(Type::Double)) => {
-                    Some(this.compute(Op::Math(Math::RawBits), &[bits], Kind::Double))
-                }
-                (Gives::Result, ty) => ty.map(|ty| this.narrow(bits, ty.kind().into())),
+            let result = match (kernel.returned_argument(), method.result) {
+                (Some(index), _) => Some(operands[index]),
+                (None, Some(Type::Double)) => Some(this.compute(Op::Math(Math::RawBits), &[bits], Kind::Double)),
+                (None, ty) => ty.map(|ty| this.narrow(bits, ty.kind().into())),
             };
             this.complete(result);
             Ok(())

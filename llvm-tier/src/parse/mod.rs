@@ -17,6 +17,7 @@ mod instructions;
 mod intrinsics;
 mod kernels;
 mod loops;
+mod math;
 mod path;
 mod peeling;
 mod ranking;

@@ -1,4 +1,4 @@
-//! Calls that are replaced by a few instructions: intrinsics, accessors and empty methods.
+//! Calls that are replaced by a few instructions: intrinsics, accessors and empty methods. `kernels.rs` has the rest.
 //!
 //! None needs a frame. The receiver has been checked, so only a lack of memory for a finalizer could throw.
 
@@ -39,6 +39,7 @@ impl Emitter<'_> {
         let limits = &self.query.flags().optimizer;
         match callee.body() {
             _ if callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) => Verdict::Intrinsic,
+            _ if self.try_kernel(callee) => Verdict::Intrinsic,
             None if callee.bytecode_size == 0 => Verdict::Native,
             None => Verdict::NeverExecuted,
             Some(body) if body.code.instructions.len() > 4 || callee.access.is_synchronized() => Verdict::NotAnAccessor,

@@ -17,6 +17,7 @@ mod fields;
 mod floating;
 mod inlining;
 mod instrumentation;
+mod kernels;
 mod listing;
 mod monitors;
 mod operands;

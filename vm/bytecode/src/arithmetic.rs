@@ -41,11 +41,13 @@ macro_rules! floating {
     };
 }
 
-/// `drem`. Programs that keep integers in doubles use it a lot, and one integer division is several times as fast.
+/// `drem`. The C library's goes bit by bit, so a division is tried first.
 pub extern "C" fn double_remainder(a: f64, b: f64) -> f64 {
-    let exact = |number: f64| Some(number.abs() as u64).filter(|&it| it < 1 << 63 && it as f64 == number.abs());
-    let of_integers = || exact(a)?.checked_rem(exact(b)?);
-    of_integers().map_or_else(|| a % b, |remainder| (remainder as f64).copysign(a))
+    let (dividend, divisor) = (a.abs(), b.abs());
+    let quotient = (dividend / divisor) as i64 as f64;
+    // If the rest is in this range, the quotient was the right one, and the one rounding has changed nothing.
+    let rest = (-quotient).mul_add(divisor, dividend);
+    if (0.0..divisor).contains(&rest) { rest.copysign(a) } else { a % b }
 }
 
 /// `frem`. A remainder is exact, so it is the same in either width.

@@ -17,7 +17,12 @@ pub enum Intrinsic {
     Ceil,
     Rint,
     MultiplyHigh,
-    FusedMultiplyAdd,
+    FusedMultiplyAdd(Option<Kernel>),
+    /// `Math.pow`
+    Power(Kernel),
+    Round,
+    Signum,
+    CopySign,
     /// `Math.addExact` and its kin.
     Exact(BinaryOp),
     /// Reinterprets the bits of this kind as the other kind of that size.
@@ -30,7 +35,7 @@ pub enum Intrinsic {
     ValueOf,
     ArrayCopy,
     /// Whether two byte arrays have the same length and contents.
-    SameBytes,
+    SameBytes(Option<Kernel>),
     Clone,
     NewArray,
     /// `Array.getLength`.
@@ -77,11 +82,22 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
+    /// What a tier calls that has no instructions of its own for the method.
+    #[inline]
+    pub fn kernel(self) -> Option<Kernel> {
+        match self {
+            Intrinsic::Kernel(kernel) | Intrinsic::Power(kernel) => Some(kernel),
+            Intrinsic::FusedMultiplyAdd(kernel) | Intrinsic::SameBytes(kernel) => kernel,
+            _ => None,
+        }
+    }
+
     /// For a method of a boot class.
     pub(crate) fn recognize(class: &str, name: &str, descriptor: &str, signature: Signature) -> Option<Intrinsic> {
         use Intrinsic::*;
         let is_uniform = || matches!(descriptor, "(II)I" | "(JJ)J");
         let kind = || signature.parameters().next().map(Type::kind);
+        let kernel = || self::Kernel::find(class, name, descriptor);
         Some(match (class, name) {
             ("java/lang/Math" | "java/lang/StrictMath", "sqrt") => Sqrt,
             ("java/lang/Math", "min") => Min(kind()?),
@@ -91,14 +107,18 @@ impl Intrinsic {
             ("java/lang/Math", "ceil") => Ceil,
             ("java/lang/Math", "rint") => Rint,
             ("java/lang/Math", "multiplyHigh") => MultiplyHigh,
-            ("java/lang/Math", "fma") => FusedMultiplyAdd,
+            ("java/lang/Math", "fma") => FusedMultiplyAdd(kernel()),
+            ("java/lang/Math", "pow") => Power(kernel()?),
+            ("java/lang/Math", "round") => Round,
+            ("java/lang/Math", "signum") => Signum,
+            ("java/lang/Math", "copySign") => CopySign,
             ("java/lang/Math", "addExact") => Exact(BinaryOp::Add),
             ("java/lang/Math", "subtractExact") => Exact(BinaryOp::Sub),
             ("java/lang/Math", "multiplyExact") if is_uniform() => Exact(BinaryOp::Mul),
             ("java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character", "valueOf") => {
                 (kind()? != Kind::Ref).then_some(ValueOf)?
             }
-            ("java/lang/StringLatin1", "equals") => SameBytes,
+            ("java/lang/StringLatin1", "equals") => SameBytes(kernel()),
             ("java/lang/Object", "clone") => Clone,
             ("java/lang/reflect/Array", "newArray") => NewArray,
             ("java/lang/reflect/Array", "getLength") => GetLength,
@@ -128,7 +148,7 @@ impl Intrinsic {
             ("java/lang/ref/Reference", "get") => ReferenceGet,
             ("java/lang/ref/Reference", "reachabilityFence") => ReachabilityFence,
             ("jdk/internal/misc/Unsafe", _) => Self::recognize_unsafe(name, signature)?,
-            _ => Kernel(self::Kernel::find(class, name, descriptor)?),
+            _ => Kernel(kernel()?),
         })
     }
 

@@ -1,12 +1,13 @@
-//! Kernels: Rust functions that level 4 calls in place of library methods. `natives/kernels` has the table of them.
+//! Kernels: Rust functions that every level calls in place of library methods. `natives/kernels` has the table of them.
 //!
 //! A kernel is a C function that takes the method's arguments, reaches no safepoint, and returns a long. Where the method
-//! would throw, it changes nothing and returns `DECLINED`. The other tiers run the method itself.
+//! would throw, it changes nothing and returns `DECLINED`, and the method itself runs. It may decline other cases too.
 
 use lanner_classfile::{Signature, Type};
 use once_cell::sync::OnceCell;
 
 use super::class::ClassRef;
+use crate::base::flags;
 
 pub const DECLINED: i64 = i64::MIN;
 
@@ -21,15 +22,17 @@ pub enum Touches {
     /// The elements of arrays of this type among its arguments.
     Writes(Type),
     WritesAny,
+    /// Also the receiver's fields, and the arrays that they hold.
+    WritesReceiver,
 }
 
 /// What the method returns.
 #[derive(Clone, Copy)]
 pub enum Gives {
-    /// The kernel's result; for a double, as its bits.
+    /// The kernel's result; for a float or a double, as its bits.
     Result,
     Argument(usize),
-    /// The fifth argument, which is first allocated unless it has room for the second and the fourth together.
+    /// The fifth argument, if it has room for the second and the fourth together. Level 4 otherwise allocates one first.
     Product,
 }
 
@@ -104,6 +107,15 @@ impl Kernel {
         self.row().receiver_field
     }
 
+    /// The argument that the method returns, unless that is the kernel's result.
+    pub fn returned_argument(self) -> Option<usize> {
+        match self.gives() {
+            Gives::Result => None,
+            Gives::Argument(index) => Some(index),
+            Gives::Product => Some(4),
+        }
+    }
+
     /// What a question about a class gives.
     pub fn answer_for(self, class: ClassRef) -> Option<i32> {
         self.row().answer.map(|answer| answer(class) as i32)
@@ -116,7 +128,7 @@ impl Kernel {
 
     /// For each method of each boot class.
     pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-        if !(table().has_class)(class) {
+        if !(table().has_class)(class) || !flags().optimizer.use_kernels {
             return None;
         }
         let is_it = |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor);

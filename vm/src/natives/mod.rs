@@ -3,7 +3,7 @@
 //! - `builtin`: native methods that the VM implements itself, called without JNI.
 //! - `jni`: the JNI function table.
 //! - `jvm`: the `JVM_*` functions that the JDK's libraries import from `libjvm.so`, which this executable stands in for.
-//! - `kernels`: Rust functions that level 4 calls in place of library methods.
+//! - `kernels`: Rust functions that every level calls in place of library methods.
 //!
 //! It must not name the interpreter, or look into a compiled frame.
 

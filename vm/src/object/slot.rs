@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use lanner_classfile::Type;
 
-use super::cards::mark_card;
+use super::cards::{mark_card, set_cards};
 use super::local::Local;
 use super::mutator::Mutator;
 use super::raw::{NoCollection, RawRef, Visitor};
@@ -238,6 +238,22 @@ impl<'n> RawRef<'n> {
         } else {
             let addresses = class.reference_offsets.iter().map(|&offset| self.address() + offset as usize);
             addresses.filter(|address| bounds.contains(address)).for_each(visit_at);
+        }
+    }
+
+    /// Stores `object` in these elements, with no store check. Panics unless they are those of an array of references.
+    #[inline(always)]
+    pub fn fill_slots(self, indices: Range<usize>, object: Option<RawRef<'n>>) {
+        assert!(self.class().element_class.is_some() && indices.end <= self.length() as usize);
+        let start = self.element_address(Type::Ref, indices.start);
+        // A known 0 would become `memset`, which may store a slot in parts.
+        let stored = std::hint::black_box(HeapSlot::encode(object));
+        // SAFETY: the check above. A vector's store moves each aligned element whole.
+        unsafe {
+            std::slice::from_raw_parts_mut(start as *mut u64, indices.len()).fill(stored);
+            if object.is_some() && !indices.is_empty() {
+                set_cards(start..start + indices.len() * HeapSlot::SIZE, true);
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 //! makes rare. Every third is about memory. Loops count what they multiply, so that a call stays cheap.
 
 mod holes;
+mod library_templates;
 mod memory_templates;
 mod templates;
 mod types;

@@ -18,12 +18,13 @@
 //! `n` is usually a little under the arrays' length, `k` from 0 to 2, `by` positive and `rare` false. The bounds of
 //! loops have no holes, so that no smaller program runs for ever.
 
+use super::library_templates::LIBRARY_CALLS;
 use super::memory_templates::{MOVING, OTHER_THREADS, UNSAFE};
 
 pub type Template = (usize, &'static str);
 
-pub const STATEMENTS: [&[Template]; 8] =
-    [ASSIGNMENTS, ASSIGNMENTS, OBJECTS, OBJECTS, CONTROL, CONTROL, LOOPS, ARRAY_LOOPS];
+pub const STATEMENTS: [&[Template]; 9] =
+    [ASSIGNMENTS, ASSIGNMENTS, OBJECTS, OBJECTS, CONTROL, CONTROL, LOOPS, ARRAY_LOOPS, LIBRARY_CALLS];
 /// For the programs that are about memory.
 pub const MEMORY_STATEMENTS: [&[Template]; 8] =
     [ASSIGNMENTS, OBJECTS, CONTROL, LOOPS, MOVING, MOVING, UNSAFE, OTHER_THREADS];

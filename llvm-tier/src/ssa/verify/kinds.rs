@@ -171,6 +171,8 @@ fn of_math(math: Math, first: Option<&Kind>) -> Signature {
         Math::Sqrt | Math::Floor | Math::Ceil | Math::Rint => function(&[Double], Double),
         Math::Min | Math::Max => function(&[number; 2], number),
         Math::Abs => function(&[number], number),
+        Math::RoundHalfUp | Math::Signum => function(&[floating], floating),
+        Math::CopySign => function(&[floating; 2], floating),
         Math::MultiplyHigh => function(&[Long, Long], Long),
         Math::FusedMultiplyAdd => function(&[floating; 3], floating),
         Math::RawBits => match number {

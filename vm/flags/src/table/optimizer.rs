@@ -7,6 +7,8 @@ flags! {
 
     /// Inline calls, in both compilers. Intrinsics are used even when it is off.
     Inline inline: bool = true;
+    /// Call the VM's kernels in place of library methods such as AES, `Math.pow` and `String.indexOf`, at every level.
+    UseKernels use_kernels: bool = true;
     /// Largest method, in bytecode bytes, that level 4 inlines however rare the call.
     MaxTrivialSize max_trivial_size: u32 = 8, in COUNT;
     /// Largest method, in bytecode bytes, that level 4 inlines at any call that has run.

@@ -372,6 +372,7 @@ impl<'a> Machine<'a> {
         self.frame.sp.set(arguments);
         if let Some(body) = method.body()
             && method.compiled_entry().is_none()
+            && method.intrinsic.is_none()
             && thread.frames.has_room_at(arguments)
         {
             let frame = enter(thread, body, arguments);

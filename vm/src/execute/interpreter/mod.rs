@@ -13,7 +13,7 @@ use super::unwind::find_handler;
 use crate::base::flags;
 use crate::code::CompiledMethod;
 use crate::heap::HeapFull;
-use crate::model::{Body, BodyRef, Exception, MethodRef};
+use crate::model::{Body, BodyRef, DECLINED, Exception, Intrinsic, Kernel, MethodRef, Touches};
 use crate::object::{RawRef, Value};
 use crate::runtime::{Throw, exceptions, replace_uncallable, unload};
 use crate::thread::{
@@ -108,6 +108,11 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
     }
     // SAFETY: the caller's promise, and the check above.
     unsafe {
+        if let Some(kernel) = method.intrinsic.and_then(Intrinsic::kernel)
+            && let Some(result) = call_kernel(thread, kernel, method, arguments)
+        {
+            return Resumption::Returned(result);
+        }
         let Some(body) = method.body() else { return begin_unprepared_call(thread, method, arguments) };
         if let Some(entry) = method.compiled_entry() {
             return after_compiled(thread, call_compiled(thread, entry, method, Some(arguments)), arguments);
@@ -115,6 +120,31 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
         enter(thread, body, arguments);
     }
     Resumption::Run
+}
+
+/// The method's result, unless its kernel declines.
+///
+/// # Safety
+/// `slots` holds the method's arguments.
+#[inline(never)]
+unsafe fn call_kernel(thread: &Thread, kernel: Kernel, method: MethodRef, slots: *mut u64) -> Option<u64> {
+    let mut arguments = Arguments::default();
+    // SAFETY: the caller's promise. The kernel takes these arguments, and reaches no safepoint.
+    unsafe {
+        method.argument_positions().for_each(|(slot, kind)| arguments.push(kind, *slots.add(slot)));
+        if let Some(name) = kernel.receiver_field() {
+            let field = RawRef::new(*slots)?.field(method.holder.declared_field(name)?)?;
+            arguments.registers.integers[0] = field.read().bits();
+        }
+        let bits = arguments.call(thread, kernel.function() as usize, 0, Some(Kind::Long));
+        if kernel.touches() != Touches::Nothing && bits as i64 == DECLINED {
+            return None;
+        }
+        match kernel.returned_argument() {
+            Some(index) => method.argument_positions().nth(index).map(|(slot, _)| *slots.add(slot)),
+            None => Some(bits),
+        }
+    }
 }
 
 /// Pushes an interpreted frame, ready to run from its first instruction.

@@ -1,7 +1,8 @@
 //! Copying, filling and comparing arrays.
 
 use super::or_declined;
-use super::raw::{Element, Numbers};
+use super::raw::{Element, Numbers, with_avx2};
+use super::scans::{WIDE, first_difference};
 use crate::heap;
 use crate::object::RawRef;
 
@@ -9,23 +10,45 @@ pub extern "C" fn copy(source: Option<RawRef>, from: i32, target: Option<RawRef>
     or_declined(|| heap::try_copy_array(source?, from, target?, to, count).then_some(0))
 }
 
-pub extern "C" fn fill_all<T: Element>(array: Numbers, value: u64) -> i64 {
+pub extern "C" fn fill_all<T: Element>(array: Numbers<T>, value: u64) -> i64 {
     let length = array.len();
     fill::<T>(array, 0, length, value)
 }
 
-pub extern "C" fn fill<T: Element>(mut array: Numbers, start: i32, end: i32, value: u64) -> i64 {
+pub extern "C" fn fill<T: Element>(mut array: Numbers<T>, start: i32, end: i32, value: u64) -> i64 {
     or_declined(|| {
-        array.get_mut(start, end.checked_sub(start)?, &[])?.fill(T::from_bits(value));
+        let (elements, value) = (array.get_mut(start, end.checked_sub(start)?)?, T::from_bits(value));
+        match size_of_val(elements) {
+            ..WIDE => elements.fill(value),
+            _ => with_avx2(
+                #[inline(always)]
+                || elements.fill(value),
+            ),
+        }
         Some(0)
     })
 }
 
-/// The first place at which two slices differ.
-#[inline(always)]
-pub fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
-    const WORD: usize = 16;
-    let words = a.as_chunks::<WORD>().0.iter().zip(b.as_chunks::<WORD>().0);
-    let start = WORD * words.take_while(|(a, b)| a == b).count();
-    a[start..].iter().zip(&b[start..]).position(|(a, b)| a != b).map(|index| start + index)
+pub extern "C" fn fill_all_references(array: Option<RawRef>, value: Option<RawRef>) -> i64 {
+    fill_references(array, 0, array.map_or(0, RawRef::length), value)
+}
+
+pub extern "C" fn fill_references(array: Option<RawRef>, start: i32, end: i32, value: Option<RawRef>) -> i64 {
+    or_declined(|| {
+        let array = array.filter(|array| 0 <= start && start <= end && end <= array.length())?;
+        array.class().element_class().filter(|&class| value.is_none_or(|it| it.class().is_subtype_of(class)))?;
+        with_avx2(
+            #[inline(always)]
+            || array.fill_slots(start as usize..end as usize, value),
+        );
+        Some(0)
+    })
+}
+
+/// Two nulls are left to the method.
+pub extern "C" fn equals<T>(a: Numbers<T>, b: Numbers<T>) -> i64 {
+    or_declined(|| {
+        let (a, b) = (a.all::<u8>()?, b.all::<u8>()?);
+        Some(a.len() == b.len() && first_difference(a, b).is_none())
+    })
 }

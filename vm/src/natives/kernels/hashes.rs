@@ -25,22 +25,23 @@ fn in_lanes<T: Element + Into<i32>>(start: i32, elements: &[T]) -> i32 {
     let mut lanes = [0; LANES];
     lanes[LANES - 1] = start;
     for row in rows {
-        lanes = std::array::from_fn(|lane| lanes[lane].wrapping_mul(POWERS[0]).wrapping_add(row[lane].into()));
+        for lane in 0..LANES {
+            lanes[lane] = lanes[lane].wrapping_mul(POWERS[0]).wrapping_add(row[lane].into());
+        }
     }
     let weighted = lanes.iter().zip(&POWERS[1..]).map(|(lane, &power)| lane.wrapping_mul(power));
     one_by_one(weighted.fold(0, i32::wrapping_add), rest)
 }
 
-/// `START` is 0 for a string's bytes and 1 for an array.
-pub extern "C" fn hash<T: Element + Into<i32>, const START: i32>(array: Numbers) -> i64 {
+/// `E` is the array's own type. `START` is 0 for a string's bytes and 1 for an array.
+pub extern "C" fn hash<T: Element + Into<i32>, E, const START: i32>(array: Numbers<E>) -> i64 {
     or_declined(|| {
         Some(match array.all::<T>() {
             None => 0,
             Some(all) if all.len() >= LANES => with_avx2(
                 #[inline(always)]
                 || in_lanes(START, all),
-            )
-            .unwrap_or_else(|| one_by_one(START, all)),
+            ),
             Some(all) => one_by_one(START, all),
         })
     })

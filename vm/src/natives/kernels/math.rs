@@ -1,13 +1,21 @@
-//! `StrictMath`'s native methods without the JNI call around them, so that all tiers run one routine. And the clock.
+//! The functions of `Math` and `StrictMath`, and the clock.
+//!
+//! `StrictMath`'s are the JDK's native methods without the JNI call around them. `Math` may differ from those in the last
+//! bit, and takes faster ones, most from the C library. Every level calls the same function, so results never change with the
+//! level.
 
-use once_cell::sync::Lazy;
-
+use super::raw::with_fma;
+use super::sines;
 use crate::base::nano_time;
-use crate::natives::jvm::libraries::strict_math_function;
 
-type Native = extern "C" fn(usize, usize, f64, f64) -> f64;
+pub mod strict {
+    use once_cell::sync::Lazy;
 
-macro_rules! from_libjava {
+    use crate::natives::jvm::libraries::strict_math_function;
+
+    type Native = extern "C" fn(usize, usize, f64, f64) -> f64;
+
+    macro_rules! from_libjava {
     ($($name:ident($first:ident $(, $second:ident)?);)*) => {$(
         pub extern "C" fn $name($first: f64 $(, $second: f64)?) -> i64 {
             static FUNCTION: Lazy<Native> = Lazy::new(|| strict_math_function(stringify!($name)));
@@ -16,9 +24,66 @@ macro_rules! from_libjava {
     )*};
 }
 
-from_libjava! {
-    sin(x); cos(x); tan(x); asin(x); acos(x); atan(x); atan2(y, x);
-    log(x); log10(x); log1p(x); expm1(x); sinh(x); cosh(x); tanh(x);
+    from_libjava! {
+        sin(x); cos(x); tan(x); asin(x); acos(x); atan(x); atan2(y, x);
+        log(x); log10(x); log1p(x); expm1(x); sinh(x); cosh(x); tanh(x);
+    }
+}
+
+macro_rules! from_c_library {
+    ($($name:ident)*) => {$(
+        pub extern "C" fn $name(x: f64) -> i64 {
+            x.$name().to_bits() as i64
+        }
+    )*};
+}
+
+from_c_library!(tan exp ln);
+
+pub extern "C" fn sin(x: f64) -> i64 {
+    with_fma(
+        #[inline(always)]
+        || sines::sin(x),
+    )
+    .unwrap_or_else(|| x.sin())
+    .to_bits() as i64
+}
+
+pub extern "C" fn cos(x: f64) -> i64 {
+    with_fma(
+        #[inline(always)]
+        || sines::cos(x),
+    )
+    .unwrap_or_else(|| x.cos())
+    .to_bits() as i64
+}
+
+/// The C library's can be 2 units off in the last place.
+pub extern "C" fn log10(x: f64) -> i64 {
+    libm::log10(x).to_bits() as i64
+}
+
+/// Level 4 puts `x * x` in place of a square, so that must be the result here too.
+pub extern "C" fn pow(x: f64, y: f64) -> i64 {
+    let result = if y == 2.0 {
+        x * x
+    } else if y == 0.5 && x > 0.0 {
+        x.sqrt()
+    } else if x.abs() == 1.0 && !y.is_finite() {
+        // C makes these 1.
+        f64::NAN
+    } else {
+        x.powf(y)
+    };
+    result.to_bits() as i64
+}
+
+pub extern "C" fn fma_double(a: f64, b: f64, c: f64) -> i64 {
+    a.mul_add(b, c).to_bits() as i64
+}
+
+pub extern "C" fn fma_float(a: f32, b: f32, c: f32) -> i64 {
+    a.mul_add(b, c).to_bits().into()
 }
 
 pub extern "C" fn clock() -> i64 {

@@ -2,21 +2,28 @@
 
 mod arrays;
 mod big_integers;
+mod checksums;
+mod ciphers;
 mod classes;
 mod digests;
+mod encodings;
+mod fields;
 mod hashes;
 mod math;
 mod raw;
+mod scans;
+mod sines;
+mod sorts;
 mod strings;
 
-use lanner_classfile::Type::{Byte, Char, Int, Long, Short};
+use lanner_classfile::Type::{Byte, Char, Double, Float, Int, Long, Ref, Short};
 
 use crate::model::{DECLINED, Gives, KernelTable, Row, Touches};
 
 macro_rules! kernels {
     ($($class:literal { $($name:literal $descriptor:literal $function:expr, $touches:expr $(, $key:ident: $value:expr)*;)* })*) => {
         fn table() -> KernelTable {
-            use Touches::{Nothing, Reads, Writes, WritesAny};
+            use Touches::{Nothing, Reads, Writes, WritesAny, WritesReceiver};
             const ROWS: &[Row] = &[$($(Row {
                 $($key: $value,)*
                 ..Row {
@@ -35,73 +42,130 @@ kernels! {
         "nanoTime" "()J" math::clock, Reads;
     }
     "java/util/Arrays" {
-        "hashCode" "([B)I" hashes::hash::<i8, 1>, Reads;
-        "hashCode" "([C)I" hashes::hash::<u16, 1>, Reads;
-        "hashCode" "([S)I" hashes::hash::<i16, 1>, Reads;
-        "hashCode" "([I)I" hashes::hash::<i32, 1>, Reads;
+        "equals" "([B[B)Z" arrays::equals::<u8>, Reads;
+        "equals" "([C[C)Z" arrays::equals::<u16>, Reads;
+        "hashCode" "([B)I" hashes::hash::<i8, i8, 1>, Reads;
+        "hashCode" "([C)I" hashes::hash::<u16, u16, 1>, Reads;
+        "hashCode" "([S)I" hashes::hash::<i16, i16, 1>, Reads;
+        "hashCode" "([I)I" hashes::hash::<i32, i32, 1>, Reads;
         "fill" "([ZZ)V" arrays::fill_all::<u8>, Writes(Byte);
         "fill" "([BB)V" arrays::fill_all::<u8>, Writes(Byte);
         "fill" "([CC)V" arrays::fill_all::<u16>, Writes(Char);
         "fill" "([SS)V" arrays::fill_all::<u16>, Writes(Short);
         "fill" "([II)V" arrays::fill_all::<u32>, Writes(Int);
         "fill" "([JJ)V" arrays::fill_all::<u64>, Writes(Long);
+        "fill" "([Ljava/lang/Object;Ljava/lang/Object;)V" arrays::fill_all_references, Writes(Ref);
         "fill" "([ZIIZ)V" arrays::fill::<u8>, Writes(Byte);
         "fill" "([BIIB)V" arrays::fill::<u8>, Writes(Byte);
         "fill" "([CIIC)V" arrays::fill::<u16>, Writes(Char);
         "fill" "([SIIS)V" arrays::fill::<u16>, Writes(Short);
         "fill" "([IIII)V" arrays::fill::<u32>, Writes(Int);
         "fill" "([JIIJ)V" arrays::fill::<u64>, Writes(Long);
+        "fill" "([Ljava/lang/Object;IILjava/lang/Object;)V" arrays::fill_references, Writes(Ref);
     }
     "jdk/internal/util/ArraysSupport" {
         "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" raw::mismatch, Reads;
     }
+    "java/util/DualPivotQuicksort" {
+        "sort" "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V" sorts::integers::<i32>, Writes(Int);
+        "sort" "(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V" sorts::integers::<i64>, Writes(Long);
+        "sort" "(Ljava/util/DualPivotQuicksort$Sorter;[FIII)V" sorts::floats, Writes(Float);
+        "sort" "(Ljava/util/DualPivotQuicksort$Sorter;[DIII)V" sorts::doubles, Writes(Double);
+    }
     "java/lang/StringLatin1" {
-        "hashCode" "([B)I" hashes::hash::<u8, 0>, Reads;
-        "compareTo" "([B[B)I" strings::compare, Reads;
-        "indexOfChar" "([BIII)I" strings::find_char, Reads;
-        "indexOf" "([BI[BII)I" strings::find, Reads;
-        "inflate" "([BI[CII)V" strings::inflate, Writes(Char);
-        "inflate" "([BI[BII)V" strings::inflate, Writes(Byte);
+        "hashCode" "([B)I" hashes::hash::<u8, u8, 0>, Reads;
+        "equals" "([B[B)Z" arrays::equals::<u8>, Reads;
+        "compareTo" "([B[B)I" strings::compare::<u8>, Reads;
+        "compareToUTF16" "([B[B)I" strings::compare_mixed, Reads;
+        "indexOfChar" "([BIII)I" strings::find_byte, Reads;
+        "indexOf" "([BI[BII)I" strings::find_bytes, Reads;
+        "inflate" "([BI[CII)V" encodings::inflate::<u16>, Writes(Char);
+        "inflate" "([BI[BII)V" encodings::inflate::<u8>, Writes(Byte);
     }
     "java/lang/StringUTF16" {
-        "hashCode" "([B)I" hashes::hash::<u16, 0>, Reads;
-        "compress" "([CI[BII)I" strings::compress, Writes(Byte);
-        "compress" "([BI[BII)I" strings::compress, Writes(Byte);
+        "hashCode" "([B)I" hashes::hash::<u16, u8, 0>, Reads;
+        "compareTo" "([B[B)I" strings::compare::<u16>, Reads;
+        "indexOfCharUnsafe" "([BIII)I" strings::find_char, Reads;
+        "indexOfUnsafe" "([BI[BII)I" strings::find_chars::<u16>, Reads;
+        "indexOfLatin1Unsafe" "([BI[BII)I" strings::find_chars::<u8>, Reads;
+        "getChars" "([BII[CI)V" encodings::copy_chars, Writes(Char);
+        "compress" "([CI[BII)I" encodings::compress::<u16>, Writes(Byte);
+        "compress" "([BI[BII)I" encodings::compress::<u8>, Writes(Byte);
     }
     "java/lang/StringCoding" {
-        "hasNegatives" "([BII)Z" strings::has_negatives, Reads;
-        "implEncodeAsciiArray" "([CI[BII)I" strings::encode_ascii, Writes(Byte);
+        "hasNegatives" "([BII)Z" encodings::has_negatives, Reads;
+        "implEncodeAsciiArray" "([CI[BII)I" encodings::encode::<u16, 0x7F>, Writes(Byte);
+        "implEncodeISOArray" "([BI[BII)I" encodings::encode::<u8, 0xFF>, Writes(Byte);
     }
+    "sun/nio/cs/ISO_8859_1$Encoder" { "implEncodeISOArray" "([CI[BII)I" encodings::encode::<u16, 0xFF>, Writes(Byte); }
+    "java/util/Base64$Encoder" { "encodeBlock" "([BII[BIZ)V" encodings::encode_base64, Writes(Byte); }
+    "java/util/Base64$Decoder" { "decodeBlock" "([BII[BIZZ)I" encodings::decode_base64, Writes(Byte); }
     "java/lang/Class" {
         "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::modifiers);
     }
-    "java/lang/StrictMath" {
+    "java/lang/Math" {
         "sin" "(D)D" math::sin, Nothing;
         "cos" "(D)D" math::cos, Nothing;
         "tan" "(D)D" math::tan, Nothing;
-        "asin" "(D)D" math::asin, Nothing;
-        "acos" "(D)D" math::acos, Nothing;
-        "atan" "(D)D" math::atan, Nothing;
-        "atan2" "(DD)D" math::atan2, Nothing;
-        "log" "(D)D" math::log, Nothing;
+        "exp" "(D)D" math::exp, Nothing;
+        "log" "(D)D" math::ln, Nothing;
         "log10" "(D)D" math::log10, Nothing;
-        "log1p" "(D)D" math::log1p, Nothing;
-        "expm1" "(D)D" math::expm1, Nothing;
-        "sinh" "(D)D" math::sinh, Nothing;
-        "cosh" "(D)D" math::cosh, Nothing;
-        "tanh" "(D)D" math::tanh, Nothing;
+        "pow" "(DD)D" math::pow, Nothing;
+        "fma" "(DDD)D" math::fma_double, Nothing;
+        "fma" "(FFF)F" math::fma_float, Nothing;
+    }
+    "java/lang/StrictMath" {
+        "sin" "(D)D" math::strict::sin, Nothing;
+        "cos" "(D)D" math::strict::cos, Nothing;
+        "tan" "(D)D" math::strict::tan, Nothing;
+        "asin" "(D)D" math::strict::asin, Nothing;
+        "acos" "(D)D" math::strict::acos, Nothing;
+        "atan" "(D)D" math::strict::atan, Nothing;
+        "atan2" "(DD)D" math::strict::atan2, Nothing;
+        "log" "(D)D" math::strict::log, Nothing;
+        "log10" "(D)D" math::strict::log10, Nothing;
+        "log1p" "(D)D" math::strict::log1p, Nothing;
+        "expm1" "(D)D" math::strict::expm1, Nothing;
+        "sinh" "(D)D" math::strict::sinh, Nothing;
+        "cosh" "(D)D" math::strict::cosh, Nothing;
+        "tanh" "(D)D" math::strict::tanh, Nothing;
     }
     "java/util/zip/CRC32" {
-        "update" "(II)I" digests::crc32_byte, Nothing;
-        "updateBytes0" "(I[BII)I" digests::crc32, Reads;
+        "update" "(II)I" checksums::crc32_byte, Nothing;
+        "updateBytes0" "(I[BII)I" checksums::crc32, Reads;
+        "updateByteBuffer0" "(IJII)I" checksums::crc32_direct, Reads;
     }
-    "java/util/zip/CRC32C" { "updateBytes" "(I[BII)I" digests::crc32c, Reads; }
-    "java/util/zip/Adler32" { "updateBytes" "(I[BII)I" digests::adler32, Reads; }
+    "java/util/zip/CRC32C" {
+        "updateBytes" "(I[BII)I" checksums::crc32c, Reads;
+        "updateDirectByteBuffer" "(IJII)I" checksums::crc32c_direct, Reads;
+    }
+    "java/util/zip/Adler32" {
+        "updateBytes" "(I[BII)I" checksums::adler32, Reads;
+        "updateByteBuffer" "(IJII)I" checksums::adler32_direct, Reads;
+    }
     "sun/security/provider/MD5" { "implCompress0" "([BI)V" digests::md5, Writes(Int), receiver_field: Some("state"); }
     "sun/security/provider/SHA" { "implCompress0" "([BI)V" digests::sha1, Writes(Int), receiver_field: Some("state"); }
     "sun/security/provider/SHA2" { "implCompress0" "([BI)V" digests::sha256, Writes(Int), receiver_field: Some("state"); }
     "sun/security/provider/SHA5" { "implCompress0" "([BI)V" digests::sha512, Writes(Long), receiver_field: Some("state"); }
+    "sun/security/provider/SHA3" { "implCompress0" "([BI)V" digests::sha3, WritesReceiver; }
+    "com/sun/crypto/provider/AESCrypt" {
+        "implEncryptBlock" "([BI[BI)V" ciphers::block::<true>, Writes(Byte), receiver_field: Some("lastKey");
+        "implDecryptBlock" "([BI[BI)V" ciphers::block::<false>, Writes(Byte), receiver_field: Some("lastKey");
+    }
+    "com/sun/crypto/provider/ElectronicCodeBook" {
+        "implECBEncrypt" "([BII[BI)I" ciphers::ecb::<true>, Writes(Byte);
+        "implECBDecrypt" "([BII[BI)I" ciphers::ecb::<false>, Writes(Byte);
+    }
+    "com/sun/crypto/provider/CipherBlockChaining" {
+        "implEncrypt" "([BII[BI)I" ciphers::cbc::<true>, WritesReceiver;
+        "implDecrypt" "([BII[BI)I" ciphers::cbc::<false>, WritesReceiver;
+    }
+    "com/sun/crypto/provider/CounterMode" { "implCrypt" "([BII[BI)I" ciphers::ctr, WritesReceiver; }
+    "com/sun/crypto/provider/GHASH" { "processBlocks" "([BII[J[J)V" ciphers::ghash, Writes(Long); }
+    "com/sun/crypto/provider/ChaCha20Cipher" { "chaCha20Transform" "([BII[BI)V" ciphers::chacha20, WritesReceiver; }
     "java/math/BigInteger" {
+        "shiftLeftImplWorker" "([I[IIII)V" big_integers::shift_left, Writes(Int);
+        "shiftRightImplWorker" "([I[IIII)V" big_integers::shift_right, Writes(Int);
         "implMultiplyToLen" "([II[II[I)[I" big_integers::multiply, Writes(Int), gives: Gives::Product;
         "implSquareToLen" "([II[II)[I" big_integers::square, Writes(Int), gives: Gives::Argument(2);
         "implMontgomeryMultiply" "([I[I[IIJ[I)[I" big_integers::montgomery_multiply, Writes(Int), gives: Gives::Argument(5);
@@ -109,6 +173,7 @@ kernels! {
     }
 }
 
+#[inline(always)]
 fn or_declined<T: Into<i64>>(work: impl FnOnce() -> Option<T>) -> i64 {
     work().map_or(DECLINED, Into::into)
 }

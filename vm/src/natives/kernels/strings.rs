@@ -1,14 +1,47 @@
-//! Strings of Latin-1 bytes, and their conversion to and from chars.
+//! Searching and comparing strings, of Latin-1 bytes or of chars.
 
-use super::arrays::first_difference;
 use super::or_declined;
-use super::raw::Numbers;
+use super::raw::{Bytes, Element, equal_lanes};
+use super::scans::{LANES, ShortText, WIDE, block, each, first_difference, first_lane, skip_while};
 
-pub extern "C" fn compare(a: Numbers, b: Numbers) -> i64 {
+#[inline(always)]
+fn order<A: Copy + Into<i32>, B: Copy + Into<i32>>(a: &[A], b: &[B], difference: Option<usize>) -> i32 {
+    difference.map_or(a.len() as i32 - b.len() as i32, |index| a[index].into() - b[index].into())
+}
+
+pub extern "C" fn compare<T: Element + Into<i32>>(a: Bytes, b: Bytes) -> i64 {
     or_declined(|| {
-        let (a, b) = (a.get::<u8>(0, a.len())?, b.get::<u8>(0, b.len())?);
-        let difference = first_difference(a, b).map(|index| i64::from(a[index]) - i64::from(b[index]));
-        Some(difference.unwrap_or(a.len() as i64 - b.len() as i64))
+        let (words, (a, b)) = ([a.words()?, b.words()?], (a.all::<T>()?, b.all::<T>()?));
+        let count = a.len().min(b.len());
+        if count * size_of::<T>() > 32 {
+            return Some(compare_long(a, b));
+        }
+        // Whole words need no case for each length.
+        for (index, (left, right)) in words[0].iter().zip(words[1]).enumerate() {
+            if left != right {
+                let unit = (8 * index + (left ^ right).trailing_zeros() as usize / 8) / size_of::<T>();
+                return Some(order(a, b, (unit < count).then_some(unit)));
+            }
+        }
+        Some(order(a, b, None))
+    })
+}
+
+#[inline(never)]
+fn compare_long<T: Element + Into<i32>>(a: &[T], b: &[T]) -> i32 {
+    order(a, b, first_difference(a, b))
+}
+
+/// As `first_difference`, where the second may be narrower.
+#[inline(always)]
+fn first_mixed_difference<T: Element, N: Element + Into<T>>(a: &[T], b: &[N]) -> Option<usize> {
+    first_lane!(a.len().min(b.len()), |at, width| !equal_lanes(block(a, at, width), each(block(b, at, width), N::into)))
+}
+
+pub extern "C" fn compare_mixed(bytes: Bytes, chars: Bytes) -> i64 {
+    or_declined(|| {
+        let (bytes, chars) = (bytes.all::<u8>()?, chars.all::<u16>()?);
+        Some(order(bytes, chars, first_mixed_difference(chars, bytes)))
     })
 }
 
@@ -16,77 +49,99 @@ fn position(from: i32, found: Option<usize>) -> i64 {
     found.map_or(-1, |index| i64::from(from) + index as i64)
 }
 
-pub extern "C" fn find_char(text: Numbers, wanted: i32, from: i32, end: i32) -> i64 {
-    or_declined(|| {
-        let text = text.get(from, end.checked_sub(from)?)?;
-        Some(position(from, u8::try_from(wanted).ok().and_then(|wanted| memchr::memchr(wanted, text))))
-    })
-}
-
-pub extern "C" fn find(text: Numbers, length: i32, wanted: Numbers, wanted_length: i32, from: i32) -> i64 {
-    or_declined(|| {
-        let (text, wanted) = (text.get(from, length.checked_sub(from)?)?, wanted.get::<u8>(0, wanted_length)?);
-        // Preparing a search for the whole word costs more than most searches take.
-        let starts_there = |&index: &usize| text[index..].starts_with(wanted);
-        Some(position(from, memchr::memchr_iter(*wanted.first()?, text).find(starts_there)))
-    })
-}
-
-pub extern "C" fn has_negatives(bytes: Numbers, start: i32, count: i32) -> i64 {
-    or_declined(|| Some(!bytes.get::<u8>(start, count)?.is_ascii()))
-}
-
-/// Gives the union of the source's bits. Most strings are short, so it ends with a block that overlaps the last,
-/// and not with a loop whose length the CPU would have to guess.
 #[inline(always)]
-fn convert<S: Copy + Into<u16>, T>(source: &[S], target: &mut [T], each: impl Fn(S) -> T + Copy) -> u16 {
-    #[inline(always)]
-    fn blocks<const N: usize, S: Copy + Into<u16>, T>(source: &[S], target: &mut [T], each: impl Fn(S) -> T) -> u16 {
-        let (mut union, mut start, last) = ([0; N], 0, source.len() - N);
-        loop {
-            let block: [S; N] = std::array::from_fn(|index| source[start..start + N][index]);
-            target[start..start + N].iter_mut().zip(block).for_each(|(slot, unit)| *slot = each(unit));
-            union = std::array::from_fn(|index| union[index] | block[index].into());
-            if start == last {
-                return union.into_iter().fold(0, |all, bits| all | bits);
+fn first_place(from: i32, places: u64) -> i64 {
+    if places == 0 { -1 } else { i64::from(from) + i64::from(places.trailing_zeros()) }
+}
+
+#[inline(always)]
+fn find_unit<T: Element>(text: &[T], wanted: T) -> Option<usize> {
+    first_lane!(text.len(), |at, width| equal_lanes(block(text, at, width), [wanted; LANES]))
+}
+
+/// The caller has made sure that the char is a Latin-1 one.
+pub extern "C" fn find_byte(text: Bytes, wanted: i32, from: i32, end: i32) -> i64 {
+    #[inline(never)]
+    fn in_long(text: &[u8], wanted: u8, from: i32) -> i64 {
+        position(from, memchr::memchr(wanted, text))
+    }
+    or_declined(|| {
+        let (text, wanted) = (text.with_lead(from, end.checked_sub(from)?)?, wanted as u8);
+        Some(match ShortText::of(text) {
+            Some(short) => first_place(from, short.places_of(wanted)),
+            None => in_long(&text[LANES..], wanted, from),
+        })
+    })
+}
+
+pub extern "C" fn find_char(text: Bytes, wanted: i32, from: i32, end: i32) -> i64 {
+    or_declined(|| {
+        let text = text.get::<u16>(from, end.checked_sub(from)?)?;
+        let Ok(wanted) = u16::try_from(wanted) else { return Some(-1) };
+        // A search for a separator ends soon, however long the text.
+        let (head, tail) = text.split_at(text.len().min(WIDE));
+        let in_tail = || {
+            let skipped = skip_while(tail, |run| !run.iter().fold(false, |any, &char| any | (char == wanted)));
+            find_unit(&tail[skipped..], wanted).map(|index| head.len() + skipped + index)
+        };
+        Some(position(from, find_unit(head, wanted).or_else(in_tail)))
+    })
+}
+
+/// Compares a word that is not empty only where the text has both its first and its last unit.
+#[inline(always)]
+fn find_word<T: Element, N: Element + Into<T>>(text: &[T], word: &[N]) -> Option<usize> {
+    let (first, last) = (word[0].into(), word[word.len() - 1].into());
+    let ends = text.get(word.len() - 1..)?;
+    let mut start = 0;
+    loop {
+        let (starts, ends) = (&text[start..ends.len()], &ends[start..]);
+        start += first_lane!(ends.len(), |at, width| {
+            equal_lanes(block(starts, at, width), [first; LANES]) & equal_lanes(block(ends, at, width), [last; LANES])
+        })?;
+        if word.len() <= 2 || first_mixed_difference(&text[start..], word).is_none() {
+            return Some(start);
+        }
+        start += 1;
+    }
+}
+
+pub extern "C" fn find_bytes(text: Bytes, length: i32, word: Bytes, word_length: i32, from: i32) -> i64 {
+    or_declined(|| {
+        let (text, word) = (text.with_lead(from, length.checked_sub(from)?)?, word.get::<u8>(0, word_length)?);
+        let (&first, rest) = word.split_first()?;
+        let Some(short) = ShortText::of(text) else { return Some(find_in_long(&text[LANES..], word, from)) };
+        // Where each part of the word that has been matched so far ends.
+        let mut ends = short.places_of(first);
+        for &byte in rest {
+            ends = ends << 1 & short.places_of(byte);
+            if ends == 0 {
+                return Some(-1);
             }
-            start = last.min(start + N);
         }
-    }
-    match source.len() {
-        0 => 0,
-        1..4 => blocks::<1, S, T>(source, target, each),
-        4..8 => blocks::<4, S, T>(source, target, each),
-        8..16 => blocks::<8, S, T>(source, target, each),
-        _ => blocks::<16, S, T>(source, target, each),
-    }
-}
-
-pub extern "C" fn inflate(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
-    or_declined(|| {
-        let (bytes, chars) = (source.get::<u8>(from, count)?, target.get_mut::<u16>(to, count, &[&source])?);
-        convert(bytes, chars, u16::from);
-        Some(0)
+        Some(first_place(from, ends >> rest.len()))
     })
 }
 
-/// 0 unless all fit. The callers then drop the target.
-pub extern "C" fn compress(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
-    or_declined(|| {
-        let (chars, bytes) = (source.get::<u16>(from, count)?, target.get_mut::<u8>(to, count, &[&source])?);
-        Some(if convert(chars, bytes, |char| char as u8) <= 0xFF { count } else { 0 })
-    })
+#[inline(never)]
+fn find_in_long(text: &[u8], word: &[u8], from: i32) -> i64 {
+    /// `memmem` is faster, but preparing it costs more than a search that ends sooner than this.
+    const NEAR: usize = 1024;
+    let near = find_word(&text[..text.len().min(NEAR + word.len())], word);
+    let far = || Some(NEAR + memchr::memmem::find(text.get(NEAR..)?, word)?);
+    position(from, near.or_else(far))
 }
 
-/// Copies chars until one is not ASCII, and gives their number.
-pub extern "C" fn encode_ascii(source: Numbers, from: i32, mut target: Numbers, to: i32, count: i32) -> i64 {
+pub extern "C" fn find_chars<N: Element + Into<u16>>(
+    text: Bytes,
+    length: i32,
+    word: Bytes,
+    word_length: i32,
+    from: i32,
+) -> i64 {
     or_declined(|| {
-        let (mut chars, bytes) = (source.get::<u16>(from, count)?, target.get_mut::<u8>(to, count, &[&source])?);
-        // A loop that does not stop early is vectorized.
-        if chars.iter().fold(0, |all, char| all | char) > 0x7F {
-            chars = &chars[..chars.iter().take_while(|&&char| char <= 0x7F).count()];
-        }
-        convert(chars, bytes, |char| char as u8);
-        Some(chars.len() as i32)
+        let text = text.get::<u16>(from, length.checked_sub(from)?)?;
+        let word = word.get::<N>(0, word_length).filter(|word| !word.is_empty())?;
+        Some(position(from, find_word(text, word)))
     })
 }
