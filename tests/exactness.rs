@@ -45,6 +45,23 @@ fn a_collection_may_come_while_a_finalizer_is_registered() {
 }
 
 #[test]
+fn the_lock_of_a_lent_object_is_held_wherever_that_can_be_seen() {
+    let apart = "-XX:CompileCommand=dontinline,LentLocks::opaque*";
+    let modes = ["-Xbatch -XX:+VerifySSA", "-Xbatch -XX:+DeoptimizeALot"].map(|mode| format!("{mode} {apart}"));
+    agrees("LentLocks", "lend", &modes.each_ref().map(String::as_str));
+}
+
+#[test]
+fn a_final_field_is_read_again_while_its_constructor_may_still_set_it() {
+    agrees("UnfinishedFinals", "read", &[]);
+}
+
+#[test]
+fn an_exception_that_is_mostly_ignored_is_whole_where_it_is_used() {
+    agrees("CaughtChecks", "survive", &[]);
+}
+
+#[test]
 fn an_unrolled_loop_leaves_no_reference_undefined() {
     agrees("Swapped", "swap", &[]);
 }

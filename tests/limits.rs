@@ -8,7 +8,6 @@ use std::process::Command;
 use lanner_fuzz::assembler::assemble;
 use support::{LANNER, Outcome, Program, jdk_tool};
 
-const HUGE: &str = "-Xbatch -XX:-DontCompileHugeMethods";
 const SUBJECTS: [(&str, usize); 6] = [
     ("branches", 65_535),
     ("calls", 65_535),
@@ -95,7 +94,7 @@ fn runs(subject: &str) -> String {
     let mut limited = Command::new("prlimit");
     limited.args([if subject == "threads" { "--as=40000000000" } else { "--as=4000000000" }, LANNER]);
     assert_eq!(Outcome::of(&mut program.command(limited, &properties)).success(), expected);
-    let log = program.run(&format!("{HUGE} -XX:+PrintCompilation {properties}")).success();
+    let log = program.run(&format!("-Xbatch -XX:+PrintCompilation {properties}")).success();
     assert!(log.lines().any(|line| line == expected.trim_end()), "{log}");
     log
 }
@@ -115,7 +114,24 @@ fn the_largest_method_of_branches_runs() {
 
 #[test]
 fn the_largest_method_of_calls_runs() {
-    stays_lower("calls", "too large for level 4");
+    runs("calls");
+}
+
+/// A case that first runs later is left to the interpreter, and does not bring in all the others.
+#[test]
+fn the_part_of_a_large_method_that_runs_reaches_level_4() {
+    let cases: String = (0..3500).map(|case| format!("case {case} -> sum ^= sum / 2 + {};", case % 100)).collect();
+    let source = format!(
+        "class Wide {{ static int step(int op, int sum) {{ switch (op) {{ {cases} }} return sum; }}
+        public static void main(String[] a) {{ int sum = 0;
+            for (int i = 0; i < 90_000; i++) sum = step(i % 20_000 == 19_999 ? i / 100 + 1 : i % 20 * 170, sum + i);
+            System.out.println(\"sum \" + sum); }} }}"
+    );
+    let program = Program::from_source("Wide", &source);
+    let log = program.run("-Xbatch -XX:+PrintCompilation -XX:PrintOnly=Wide::step").success();
+    let compiles = log.lines().filter(|line| line.contains(" 4       Wide::step") && line.ends_with("bytes)"));
+    assert_eq!(compiles.count(), 2, "{log}");
+    assert!(log.contains(&program.reference().success()) && !log.contains("SKIPPED"), "{log}");
 }
 
 #[test]
@@ -144,7 +160,7 @@ fn growth() {
     for (subject, full) in SUBJECTS {
         for size in [full / 10, full] {
             let (program, properties, expected) = prepared(subject, size);
-            let outcome = program.run(&format!("{HUGE} -Dmeasure=true {properties}"));
+            let outcome = program.run(&format!("-Xbatch -Dmeasure=true {properties}"));
             println!("{subject} {size}: {}", outcome.stderr.trim_end());
             assert_eq!(outcome.success(), expected);
         }

@@ -3,6 +3,7 @@
 mod support;
 
 use support::Program;
+use support::ir::{Log, looping};
 
 const STRESS: &str = "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=5000 -XX:+VerifyAfterGC";
 /// The methods for which `Kernels.java` must get a kernel.
@@ -26,6 +27,77 @@ fn check(name: &str, more_modes: &[&str]) {
 #[test]
 fn hoisted_checks_fail_where_the_bytecode_says() {
     check("HoistedChecks", &[STRESS]);
+}
+
+#[test]
+fn reshaped_loops_run_the_same_iterations() {
+    check("LoopShapes", &["-Xbatch -XX:+VerifySSA -XX:+DeoptimizeALot -XX:StressSeed=1 -XX:LoopStripMiningIter=7"]);
+}
+
+#[test]
+fn each_shape_of_loop_loses_its_checks_and_is_vectorized() {
+    for shape in [
+        "int i = 0; do { a[i] += b[i]; } while (++i < n);",
+        "int i = n; do { a[--i] *= 3; } while (i != 0);",
+        "for (int i = 0; ; i++) { a[i] ^= b[i]; if (i == n - 1) break; }",
+        "for (int i = 0, step = b[0]; ; i += step) { a[i] += 3; if (i == n - 1) break; }",
+        "for (int i = 0, j = 7; i + 7 < n; i++, j++) a[i] += b[j];",
+        "for (int i = 0; i < (long) n; i++) if (a[i] % 2 == 0) b[i + 1] = 0;",
+        "for (int i = 0; i < n; i++) if (b[i] == 5) { a[0] = i; break; }",
+    ] {
+        let members = format!(
+            "static int[] first = new int[201], second = new int[201]; static {{ first[9] = second[0] = 1; second[150] = 5; }}
+            static void test(int[] a, int[] b, int n) {{ {shape} }}"
+        );
+        let log = Log::of(&members, "test(first, second, 200);");
+        let has_range_check = log.ssa().lines().any(|line| line.contains("else range_check"));
+        let checks_once = shape.contains("b[0]") || shape.contains("a[0]");
+        assert_eq!(has_range_check, checks_once, "{shape}\n{}", log.ssa());
+        assert!(log.llvm("after").contains(" x i32>"), "{shape}");
+    }
+}
+
+#[test]
+fn a_failed_check_makes_its_exception_only_for_a_handler_that_reads_it() {
+    let makes_exception = |handler: &str| {
+        let members = format!(
+            "static int done; static int divide(int x) {{ try {{ return 10 / x; }} finally {{ done++; }} }}
+            static int test(int x) {{ try {{ return divide(x); }} catch (ArithmeticException e) {{ {handler} }} }}"
+        );
+        Log::of(&members, "test(i & 1);").ssa().contains("make_fault")
+    };
+    assert_eq!(["return -1;", "return e.getMessage().length();"].map(makes_exception), [false, true]);
+    let members = "static int test(int x) {
+        try { return 10 / x; } catch (ArithmeticException e) { if (x > 5) throw e; return -1; } }";
+    assert!(!Log::of(members, "test(i & 1);").ssa().contains("make_fault"));
+}
+
+#[test]
+fn an_object_that_is_only_lent_is_not_locked() {
+    let locks = |callee: &str| {
+        let members = format!(
+            "int x; static Main kept; static void opaque(Main m) {{ {callee} }}
+            static int test() {{ Main m = new Main(); opaque(m); synchronized (m) {{ return m.x; }} }}"
+        );
+        Log::of(&members, "test();").ssa().contains(" lock ")
+    };
+    assert_eq!(["m.x = 1;", "kept = m;"].map(locks), [false, true]);
+}
+
+#[test]
+fn a_zero_in_a_final_field_of_a_finished_constant_is_folded() {
+    let members = "record Pair(int zero, int one) {} static final Pair PAIR = new Pair(0, 1);
+        static int test() { return PAIR.zero() + PAIR.one(); }";
+    let log = Log::of(members, "test();");
+    assert!(log.ssa().contains("return 1") && !log.ssa().contains("Pair.zero"), "{}", log.ssa());
+}
+
+#[test]
+fn a_callee_with_long_loops_is_inlined_if_it_may_have_no_code_of_its_own() {
+    let members = "static int total; static void busy() { for (int k = 0; k < 300; k++) total ^= total + k; }
+        static void test() { busy(); }";
+    let calls = |flags| Log::with(&looping(members, "test();"), flags).ssa().contains("call ");
+    assert_eq!(["", "-XX:CompileCommand=compileonly,Main::test"].map(calls), [true, false]);
 }
 
 #[test]

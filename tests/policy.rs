@@ -158,16 +158,16 @@ fn only_a_blocking_compile_is_marked() {
 }
 
 #[test]
-fn a_huge_method_stays_in_the_interpreter_unless_allowed() {
+fn a_huge_method_stays_in_the_interpreter_only_on_request() {
     let source = format!(
         "class Huge {{ static int test(int x) {{ {} return x; }}
         public static void main(String[] a) {{ for (int i = 0; i < 300; i++) test(i); }} }}",
         "x = x * 31 + 1;".repeat(1200)
     );
     let program = Program::from_source("Huge", &source);
-    let log = program.run("-Xbatch -XX:+PrintCompilation").success();
+    let log = program.run("-Xbatch -XX:+PrintCompilation -XX:+DontCompileHugeMethods").success();
     assert!(levels(&log, "Huge::test").is_empty() && log.contains("(DontCompileHugeMethods)"), "{log}");
-    let log = program.run("-Xbatch -XX:+PrintCompilation -XX:-DontCompileHugeMethods").success();
+    let log = program.run("-Xbatch -XX:+PrintCompilation").success();
     assert_eq!(levels(&log, "Huge::test"), [3]);
 }
 

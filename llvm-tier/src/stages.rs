@@ -4,13 +4,14 @@
 
 use lanner_bytecode::Pc;
 use lanner_flags::Flags;
-use lanner_vm::compiler::{Bailout, MethodRef, Query, Task, Trap};
+use lanner_vm::compiler::{Bailout, ClassRef, Fate, MethodRef, Query, Task, Trap};
 
 use crate::ssa::{self, Graph};
 use crate::views;
 
 /// What `SkipPasses` may name. The code is right without any of them.
-const OPTIONAL: &[&str] = &["numbering", "escape", "hoisting", "range-checks", "polls", "speculation", "llvm"];
+const OPTIONAL: &[&str] =
+    &["numbering", "escape", "hoisting", "range-checks", "closed-forms", "polls", "searches", "speculation", "llvm"];
 
 /// All that a pass knows beside its graph. A test can supply this without a VM.
 pub trait PassContext {
@@ -18,6 +19,9 @@ pub trait PassContext {
 
     /// False once this speculation has failed at this instruction.
     fn may_speculate(&self, trap: Trap) -> bool;
+
+    /// What `callee` may do with an object of exactly `class`, which may be any of the marked arguments.
+    fn fate_of_argument(&self, class: ClassRef, callee: MethodRef, is_object: &[bool]) -> Fate;
 
     /// Tells the logs what a pass did at an instruction. `text` runs only if one of them is on.
     fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: &dyn Fn() -> String);
@@ -42,6 +46,10 @@ impl PassContext for Compile<'_> {
 
     fn may_speculate(&self, trap: Trap) -> bool {
         trap.method.body().is_some_and(|body| self.query.may_speculate(&body, trap.pc, trap.reason))
+    }
+
+    fn fate_of_argument(&self, class: ClassRef, callee: MethodRef, is_object: &[bool]) -> Fate {
+        self.query.fate_of_argument(class, callee, is_object)
     }
 
     fn remark(&self, pass: &'static str, method: MethodRef, pc: Pc, text: &dyn Fn() -> String) {

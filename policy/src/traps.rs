@@ -60,8 +60,12 @@ reasons! {
     Unreached "unreached" Reinterpret,
     /// A check that was moved out of a loop.
     Predicate "predicate" MaybeRecompile,
-    /// A loop counter that could wrap.
+    /// The same for a check that only some iterations make.
+    ProfilePredicate "profile_predicate" MaybeRecompile,
+    /// A loop counter that could wrap, or miss its limit.
     LoopLimitCheck "loop_limit_check" MaybeRecompile,
+    /// A loop that had always been short enough to do without a poll.
+    LongLoop "loop_limit_check" MaybeRecompile,
     /// Something rare that is left to the interpreter each time.
     Unhandled "unhandled" None,
 }
@@ -73,8 +77,8 @@ impl Reason {
     }
 
     /// One failure before a loop sends the whole loop to the interpreter, so no second is awaited.
-    fn guards_a_loop(self) -> bool {
-        matches!(self, Reason::Predicate | Reason::LoopLimitCheck)
+    pub fn guards_a_loop(self) -> bool {
+        matches!(self, Reason::Predicate | Reason::ProfilePredicate | Reason::LoopLimitCheck | Reason::LongLoop)
     }
 }
 

@@ -170,6 +170,14 @@ public abstract class Trial implements LongSupplier {
         return node;
     }
 
+    /** Locks the node, and lets nothing but its result refer to it. */
+    static Node opaqueLend(Node node) {
+        synchronized (node) {
+            node.i += 3;
+        }
+        return node;
+    }
+
     /** Invalidates its callers while they are running. */
     static Node opaqueArrival(boolean isLate, Node usual) {
         return isLate ? Node.Heavy.make(Shape.of(1, 2).apply(3)) : usual;

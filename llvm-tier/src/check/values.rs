@@ -43,6 +43,8 @@ fn addresses<'m>(function: &Function<'m>) -> FxHashSet<Node<'m>> {
             let is_address = match node.opcode() {
                 Some(Opcode::LLVMPtrToInt) => node.operands().any(|it| it.shape().scalar == Scalar::Reference),
                 Some(Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMICmp | Opcode::LLVMCall) => false,
+                // Its place in a cache line leads to no object.
+                Some(Opcode::LLVMAnd) if node.operands().any(|it| it.as_integer() == Some(63)) => false,
                 _ => node.operands().any(|operand| found.contains(&operand)),
             };
             if is_address {

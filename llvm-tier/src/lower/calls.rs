@@ -36,7 +36,12 @@ fn function_type<'ctx>(
     }
 }
 
-pub fn define_function<'ctx>(context: &'ctx Context, module: &Module<'ctx>, graph: &Graph) -> FunctionValue<'ctx> {
+pub fn define_function<'ctx>(
+    context: &'ctx Context,
+    module: &Module<'ctx>,
+    graph: &Graph,
+    may_use_widest_vectors: bool,
+) -> FunctionValue<'ctx> {
     let kinds: Vec<Kind> = graph[Graph::ENTRY].parameters.iter().map(|&parameter| graph.kind(parameter)).collect();
     let types: Vec<_> = kinds.iter().map(|&kind| storage_type(context, kind.into()).into()).collect();
     let function = module.add_function(ENTRY_SYMBOL, function_type(context, &types, graph.result), None);
@@ -48,11 +53,11 @@ pub fn define_function<'ctx>(context: &'ctx Context, module: &Module<'ctx>, grap
         ("no_callee_saved_registers", ""),
         ("no-realign-stack", ""),
         ("disable-tail-calls", "true"),
-        // Wider vectors gain nothing, and the runtime's stubs save only ymm registers.
-        ("prefer-vector-width", "256"),
         ("min-legal-vector-width", "0"),
     ];
-    for (name, value) in settings {
+    // Without this, LLVM takes the width that suits the CPU.
+    let width = (!may_use_widest_vectors).then_some(("prefer-vector-width", "256"));
+    for (name, value) in settings.into_iter().chain(width) {
         function.add_attribute(AttributeLoc::Function, context.create_string_attribute(name, value));
     }
     for (index, kind) in (0..).zip(kinds) {

@@ -14,6 +14,7 @@ use inkwell::values::{
 };
 use inkwell::{AddressSpace, IntPredicate};
 use lanner_bytecode::{BinaryOp, Kind, Type};
+use rustc_hash::FxHashSet;
 
 use crate::ir::HEAP_ADDRESS_SPACE;
 
@@ -21,6 +22,9 @@ pub type Ir<'ctx> = BasicValueEnum<'ctx>;
 
 /// The weights of a branch whose false side is a slow path.
 pub const FAST_PATH: [u32; 2] = [2000, 1];
+
+/// In a loop, LLVM lays out the targets of one switch in time that grows with the cube of their number.
+const MAX_SWITCH_TARGETS: usize = 512;
 
 /// The builder fails only if it is misused.
 #[track_caller]
@@ -245,7 +249,21 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         self.enter(next);
     }
 
+    /// The cases are in the order of their keys.
     pub fn switch(&self, key: Ir<'ctx>, cases: &[(i32, BasicBlock<'ctx>, u32)], default: (BasicBlock<'ctx>, u32)) {
+        if cases.iter().map(|case| case.1).collect::<FxHashSet<_>>().len() > MAX_SWITCH_TARGETS {
+            let (low, high) = cases.split_at(cases.len() / 2);
+            let sides = [low, high].map(|half| (self.block("cases"), half.iter().map(|case| case.2).sum()));
+            self.branch(self.compare(IntPredicate::SLT, key, self.int(high[0].0)), sides);
+            for (half, (block, _)) in [low, high].into_iter().zip(sides) {
+                self.enter(block);
+                self.switch(key, half, default);
+            }
+            return;
+        }
+        // LLVM would drop these one by one, and write all the weights anew for each.
+        let (needless, cases): (Vec<_>, Vec<_>) = cases.iter().copied().partition(|case| case.1 == default.0);
+        let default = (default.0, default.1 + needless.iter().map(|case| case.2).sum::<u32>());
         let targets: Vec<_> = cases.iter().map(|case| (self.int(case.0).into_int_value(), case.1)).collect();
         let switch = built(self.builder.build_switch(key.into_int_value(), default.0, &targets));
         self.weigh(switch, [default.1].into_iter().chain(cases.iter().map(|case| case.2)));

@@ -3,18 +3,19 @@
 use std::num::NonZero;
 
 use inkwell::AtomicRMWBinOp;
-use inkwell::values::InstructionOpcode::Mul;
+use inkwell::values::InstructionOpcode::{Add, And, Mul, UDiv};
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
 use lanner_vm::compiler::layout::object;
 
 use super::Lowering;
-use super::emit::{Ir, built};
+use super::emit::{Ir, built, result};
 use super::memory::{Access, HeapSlot, instruction};
 use crate::ssa::{Heap, Order};
 
 /// A copy of a constant size up to this is one load and one store of a vector.
 const LARGEST_INLINE_COPY: i64 = 128;
+const CACHE_LINE: i64 = 64;
 
 fn order_of_load(is_volatile: bool) -> Order {
     if is_volatile { Order::Volatile } else { Order::Plain }
@@ -81,6 +82,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub(super) fn element_address(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
         self.ir.index(self.ir.offset(array, object::ARRAY_DATA), ty, self.ir.zero_extend(index, Kind::Long), true)
+    }
+
+    pub(super) fn rest_of_line(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
+        let (ir, size) = (&self.ir, self.ir.long(ty.size() as i64));
+        let offset = ir.binary(Add, ir.binary(Mul, index, size), ir.long(object::ARRAY_DATA.into()));
+        let place = ir.binary(Add, result(self.call_leaf("place_in_line", &[array])), offset);
+        ir.binary(UDiv, ir.binary(And, self.negate(place), ir.long(CACHE_LINE - 1)), size)
     }
 
     pub(super) fn load_element(&self, array_type: Type, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {

@@ -10,6 +10,13 @@ define internal void @mark_card(ptr addrspace(1) %slot) #3 {
   ret void
 }
 
+; These bits of an address lead to no object, so they may outlive a collection.
+define internal i64 @place_in_line(ptr addrspace(1) captures(none) %object) alwaysinline nounwind willreturn "gc-leaf-function" memory(inaccessiblemem: read) {
+  %address = ptrtoint ptr addrspace(1) %object to i64
+  %place = and i64 %address, 63
+  ret i64 %place
+}
+
 ; The fence keeps the header's store before any that publishes the object.
 ; The class is stored as volatile, since an atomic store takes no symbol for its immediate.
 ; The prefetch brings in the next buffer bit by bit, so that zeroing it need not wait for memory.

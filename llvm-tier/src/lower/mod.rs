@@ -95,7 +95,7 @@ pub fn lower<'ctx>(
             && node.kind.is_some_and(Kind::is_floating)
     });
     machine.adopt(&module);
-    let function = calls::define_function(context, &module, graph);
+    let function = calls::define_function(context, &module, graph, passes::may_use_widest_vectors(graph, &flow));
     let mut lowering = Lowering {
         graph,
         ir: Emitter::new(context, &module, function),
@@ -369,6 +369,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             IdentityHash => self.identity_hash(args[0]),
             LoadField(field, volatile) => self.load_field(field, args.first().copied(), volatile),
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
+            RestOfLine(ty) => self.rest_of_line(ty, args[0], args[1]),
             SameBytes => result(self.call_leaf("same_bytes", args)),
             LoadRaw { ty, volatile, heap } => self.load_raw(ty, volatile, heap, args),
             CompareAndExchange => self.compare_and_exchange(kind, args),

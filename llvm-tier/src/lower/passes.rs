@@ -18,6 +18,8 @@ const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,s
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// A shorter loop would not reach the unrolled or the vector part of its code.
 const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
+/// A shorter loop would leave too much of its work to what follows its 512-bit vectors.
+const MIN_TRIPS_FOR_WIDEST: f64 = 512.0;
 const MIN_FLOATING_OPERATIONS: usize = 6;
 
 const VECTORIZERS: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
@@ -50,6 +52,13 @@ fn is_hot(graph: &Graph, shape: &Loop) -> bool {
     };
     let frequency = graph[shape.header].frequency;
     is_tight(graph, shape) || (frequency >= 2.0 && shape.blocks.iter().map(calls_in).sum::<f64>() < frequency / 4.0)
+}
+
+/// The width holds for the whole function, so its busiest tight loop decides.
+pub fn may_use_widest_vectors(graph: &Graph, flow: &Flow) -> bool {
+    let headers = flow.loops(graph).into_iter().filter(|shape| is_tight(graph, shape)).map(|it| &graph[it.header]);
+    let busiest = headers.max_by(|a, b| a.frequency.total_cmp(&b.frequency));
+    busiest.and_then(|header| header.trips).is_some_and(|trips| trips >= MIN_TRIPS_FOR_WIDEST)
 }
 
 /// In the order in which they run. The passes over the SSA have left little for LLVM's to find, except in hot loops.
@@ -101,8 +110,8 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         // The vectorizer and the unroller leave index arithmetic, which would hide neighbouring accesses from the next.
         chosen.push(COMBINE);
     }
-    if has_arithmetic && flags.use_super_word {
-        // This one joins like operations in straight code, as on the three parts of a point.
+    if (has_arithmetic || graph.has_wide_tests) && flags.use_super_word {
+        // This one joins like operations in straight code, as on the three parts of a point, or a search's chunk.
         chosen.push("slp-vectorizer");
     }
     if has_tight_loop && may_unroll {

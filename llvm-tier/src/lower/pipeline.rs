@@ -73,6 +73,8 @@ fn options(flags: &Flags) -> Vec<String> {
         "-trap-unreachable".into(),
         format!("-unroll-threshold={size}"),
         format!("-unroll-partial-threshold={size}"),
+        // A counter that only the code after its loop reads is worked out there. The vectorizer would sum it up by lanes.
+        "-replexitval=noharduse".into(),
         // The fault map of `link` is empty without it.
         "-enable-implicit-null-checks".into(),
         // Only an access right after the test: the pass crashes when it asks whether some others may alias.

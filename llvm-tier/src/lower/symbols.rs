@@ -37,6 +37,7 @@ fn helper_for(op: Op) -> Option<&'static str> {
     match op {
         Op::Allocate(_) => Some("allocate"),
         Op::Publish => Some("publish"),
+        Op::RestOfLine(_) => Some("place_in_line"),
         Op::SameBytes => Some("same_bytes"),
         Op::StoreField(field, _) if field.ty == Type::Ref => Some("mark_card"),
         Op::StoreElement { ty: Type::Ref, .. } | Op::StoreRaw { ty: Type::Ref, .. } => Some("mark_card"),

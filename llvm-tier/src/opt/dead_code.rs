@@ -4,14 +4,19 @@ use lanner_bytecode::BitSet;
 use rustc_hash::FxHashMap;
 
 use super::parameters;
-use crate::ssa::{End, Flow, Graph, Value};
+use crate::ssa::{End, Flow, Graph, Op, Value};
+
+/// Making a check's exception runs Java code, but none whose effects a program could miss.
+fn is_needed_for_effect(op: Op) -> bool {
+    !op.effects().is_removable() && !matches!(op, Op::MakeFault(_))
+}
 
 pub fn remove(graph: &mut Graph) {
     let flow = Flow::new(graph);
     let mut pending: Vec<Value> = Vec::new();
     let mut passed_to: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for &block in &flow.order {
-        pending.extend(graph[block].body.iter().filter(|&&value| !graph[value].op.effects().is_removable()));
+        pending.extend(graph[block].body.iter().filter(|&&value| is_needed_for_effect(graph[value].op)));
         pending.extend(graph.state_values(graph[block].loop_state));
         match &graph[block].end {
             End::Jump(target, args) => {

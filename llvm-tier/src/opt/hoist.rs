@@ -1,14 +1,17 @@
 //! Moves invariant arithmetic, loads and guards out of a loop.
 //!
-//! Only what runs in every full iteration is moved. A hoisted guard can fail where the loop would not have reached it;
-//! it then has the reason `Predicate`, and the next compile leaves this loop's guards in place.
+//! What runs in every full iteration is moved. A hoisted guard can fail where the loop would not have reached it; it
+//! then has the reason `Predicate`, and the next compile leaves this loop's guards in place.
+//!
+//! From a frequent side of a branch, it moves only what the range checks there need: the arrays and their lengths.
 
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_policy::Reason;
 use rustc_hash::FxHashSet;
 
+use super::carry::carry_field;
 use super::loop_entry::LoopEntry;
-use crate::ssa::{Effects, End, Flow, Graph, Node, Op, Value};
+use crate::ssa::{Block, Effects, End, Graph, Node, Op, Value};
 
 /// What the guards and branches that stay in the loop have tested so far. A load may rely on any of those tests.
 #[derive(Default)]
@@ -51,20 +54,26 @@ impl Tested {
     }
 }
 
-pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
-    let shape = entry.shape;
+pub fn hoist_invariants(entry: &mut LoopEntry) {
+    let (shape, flow) = (entry.shape, entry.flow);
     let loop_effects: Vec<Effects> =
         shape.instructions(entry.graph).map(|value| entry.graph[value].op.effects()).collect();
     let predicate = entry.speculation(Reason::Predicate);
     if predicate.is_none() && entry.context.flags().optimizer.use_loop_predicate {
         entry.remark(|| "the checks stay in the loop, because one that was moved out of it has failed".into());
     }
-    let mut tested = Tested::default();
+    let (mut tested, on_sides) = (Tested::default(), entry.speculation_on_sides());
+    // The loads that stay only because the loop writes there.
+    let mut unchecked = Vec::new();
     for &block in &shape.blocks {
         let always_runs = flow.dominates(block, shape.latch);
+        let of_side = on_sides.filter(|_| !always_runs && entry.runs_often(block));
+        let arrays = if of_side.is_some() { measured_arrays(entry.graph, block) } else { Vec::new() };
+        let predicate = if always_runs { predicate } else { of_side };
         for value in std::mem::take(&mut entry.graph[block].body) {
             let node = entry.graph[value].clone();
-            let is_invariant = always_runs && node.args.iter().all(|&arg| entry.is_invariant(arg));
+            let is_wanted = always_runs || concerns_any(entry.graph, value, &arrays);
+            let is_invariant = is_wanted && node.args.iter().all(|&arg| entry.is_invariant(arg));
             if let Op::Guard(trap, expected) = node.op {
                 // A trap that keeps the code is expected to happen, so it is no speculation.
                 let can_move = is_invariant && trap.reason != Reason::Unhandled;
@@ -78,12 +87,35 @@ pub fn hoist_invariants(entry: &mut LoopEntry, flow: &Flow) {
             } else if is_invariant && is_safe_before_loop(entry.graph, &node, &loop_effects, &tested) {
                 entry.adopt(value);
             } else {
+                if is_invariant && always_runs && !tested.protects(node.op, &node.args) {
+                    unchecked.push(value);
+                }
                 entry.graph[block].body.push(value);
             }
         }
         if let End::Branch(condition, _) = entry.graph[block].end {
             tested.note(entry.graph, condition);
         }
+    }
+    if entry.is_innermost() && entry.repays_tests() {
+        for load in unchecked {
+            carry_field(entry, load);
+        }
+    }
+}
+
+fn measured_arrays(graph: &Graph, block: Block) -> Vec<Value> {
+    let nodes = graph[block].body.iter().map(|&value| &graph[value]);
+    nodes.filter(|node| node.op == Op::ArrayLength).map(|node| node.args[0]).collect()
+}
+
+/// Whether the instruction loads one of the arrays, checks it for null, or measures it.
+fn concerns_any(graph: &Graph, value: Value, arrays: &[Value]) -> bool {
+    let node = &graph[value];
+    match node.op {
+        Op::Guard(trap, _) => trap.reason == Reason::NullCheck && concerns_any(graph, node.args[0], arrays),
+        Op::Test(..) | Op::ArrayLength => arrays.contains(&node.args[0]),
+        _ => arrays.contains(&value),
     }
 }
 

@@ -6,11 +6,18 @@ use lanner_vm::compiler::Trap;
 use lanner_vm::compiler::notes::expectation;
 use rustc_hash::FxHashMap;
 
-use crate::ssa::{Graph, Loop, Op, State, Value};
+use crate::ssa::{Block, Flow, Graph, Loop, Op, State, Value};
 use crate::stages::PassContext;
+
+/// A loop that averages fewer iterations would spend more on tests before it than they save.
+const MIN_TRIPS: f64 = 3.0;
+/// The checks on one side of a branch leave a loop only if it is this long, and that side has this share of it.
+const MIN_TRIPS_FOR_SIDES: f64 = 10.0;
+const MIN_SHARE_OF_SIDE: f64 = 0.1;
 
 pub struct LoopEntry<'a> {
     pub graph: &'a mut Graph,
+    pub flow: &'a Flow,
     pub shape: &'a Loop,
     pub context: &'a dyn PassContext,
     /// The frame before the first iteration.
@@ -20,7 +27,7 @@ pub struct LoopEntry<'a> {
 }
 
 impl<'a> LoopEntry<'a> {
-    pub fn new(graph: &'a mut Graph, context: &'a dyn PassContext, shape: &'a Loop) -> Option<Self> {
+    pub fn new(graph: &'a mut Graph, context: &'a dyn PassContext, flow: &'a Flow, shape: &'a Loop) -> Option<Self> {
         let header = &graph[shape.header];
         let (state, passed) = (header.loop_state?, graph[shape.preheader].end.operands());
         let initial: FxHashMap<Value, Value> = header.parameters.iter().copied().zip(passed.iter().copied()).collect();
@@ -31,7 +38,7 @@ impl<'a> LoopEntry<'a> {
             }
         }
         let state = graph.map_state(state, &|value| initial.get(&value).copied().unwrap_or(value));
-        Some(LoopEntry { graph, shape, context, state, variant })
+        Some(LoopEntry { graph, flow, shape, context, state, variant })
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -54,6 +61,28 @@ impl<'a> LoopEntry<'a> {
         let trap = Trap { reason, method: frame.method, pc: frame.pc };
         let is_allowed = reason != Reason::Predicate || self.context.flags().optimizer.use_loop_predicate;
         (is_allowed && self.context.may_speculate(trap)).then_some(trap)
+    }
+
+    /// For the checks that only some iterations make. If one fails before the loop, the others still leave it.
+    pub fn speculation_on_sides(&self) -> Option<Trap> {
+        let is_tight = self.trips()? >= MIN_TRIPS_FOR_SIDES && self.is_innermost() && !self.has_calls();
+        self.speculation(Reason::Predicate).and(self.speculation(Reason::ProfilePredicate)).filter(|_| is_tight)
+    }
+
+    pub fn runs_often(&self, block: Block) -> bool {
+        self.graph[block].frequency >= MIN_SHARE_OF_SIDE * self.graph[self.shape.header].frequency
+    }
+
+    pub fn is_innermost(&self) -> bool {
+        !self.shape.blocks[1..].iter().any(|&block| self.flow.is_header(block))
+    }
+
+    pub fn has_calls(&self) -> bool {
+        self.shape.instructions(self.graph).any(|value| matches!(self.graph[value].op, Op::Call { .. }))
+    }
+
+    pub fn repays_tests(&self) -> bool {
+        self.trips().is_none_or(|trips| trips >= MIN_TRIPS)
     }
 
     /// Makes sure that all the conditions hold, by guards if need be. `None` if it cannot.
@@ -83,6 +112,14 @@ impl<'a> LoopEntry<'a> {
         let (low, count) = (self.long(low), self.long(high - low + 1));
         let offset = self.binary(BinaryOp::Sub, value, low);
         self.compute(Op::InBounds, &[offset, count], Kind::Int)
+    }
+
+    pub fn fits_int(&mut self, long: Value) -> Value {
+        let node = &self.graph[long];
+        if node.op == Op::Convert(Type::Long) && self.graph.kind(node.args[0]) == Kind::Int {
+            return self.graph.int(1);
+        }
+        self.is_within(long, i32::MIN.into(), i32::MAX.into())
     }
 
     /// Tells the logs about the loop.

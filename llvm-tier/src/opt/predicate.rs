@@ -5,22 +5,12 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type};
 use lanner_policy::Reason;
+use lanner_vm::compiler::Trap;
 
 use super::counted::Counted;
+use super::linear::{self, Basis, Linear, linear_form};
 use super::loop_entry::LoopEntry;
-use crate::ssa::{Block, Flow, Op, Value};
-
-/// Bounds the search, and with it the size of the sums.
-const MAX_TERMS: usize = 6;
-/// A loop that averages fewer iterations would spend more on the tests than it saves.
-const MIN_TRIPS: f64 = 3.0;
-
-/// `scale * counter + offset`, in invariant longs. Its low half is the int that it stands for.
-#[derive(Clone, Copy)]
-struct Linear {
-    scale: Value,
-    offset: Value,
-}
+use crate::ssa::{Block, End, Op, Value};
 
 /// A guard that passes if the index, as a long, is in bounds, or else has this relation to the bound.
 struct Check {
@@ -30,46 +20,93 @@ struct Check {
     bound: Value,
 }
 
-pub fn hoist_range_checks(entry: &mut LoopEntry, flow: &Flow, counted: &Counted) {
-    let is_long_enough = entry.trips().is_none_or(|trips| trips >= MIN_TRIPS);
-    let Some(trap) = entry.speculation(Reason::Predicate).filter(|_| is_long_enough) else { return };
-    let shape = entry.shape;
-    let (mut all_pass, mut long_indices) = (None, Vec::new());
-    for &block in shape.blocks[1..].iter().filter(|&&block| flow.dominates(block, shape.latch)) {
+/// One guard before the loop, for the checks on one side of the loop's test.
+struct Predicate {
+    trap: Trap,
+    is_below_test: bool,
+    all_pass: Value,
+}
+
+pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
+    let Some(of_every_iteration) = entry.speculation(Reason::Predicate).filter(|_| entry.repays_tests()) else {
+        return;
+    };
+    let (shape, flow, basis) = (entry.shape, entry.flow, basis(entry, counted));
+    let of_some = entry.speculation_on_sides().filter(|_| !branches_on_counter(entry, &basis));
+    let (mut predicates, mut long_indices) = (Vec::new(), Vec::new());
+    for &block in &shape.blocks {
+        let always_runs = flow.dominates(block, shape.latch);
+        let trap = if always_runs { Some(of_every_iteration) } else { of_some.filter(|_| entry.runs_often(block)) };
+        let is_below_test = counted.exit.precedes(entry, block);
         for value in std::mem::take(&mut entry.graph[block].body) {
-            if let Op::Guard(replaced, expected) = entry.graph[value].op
+            if let (Op::Guard(replaced, expected), Some(trap)) = (entry.graph[value].op, trap)
                 && replaced.reason != Reason::Unhandled
-                && let Some(check) = range_check(entry, counted, entry.graph[value].args[0], expected)
+                && let Some(check) = range_check(entry, &basis, entry.graph[value].args[0], expected)
             {
-                let passes = always_passes(entry, counted, &check);
-                all_pass = match all_pass {
-                    Some(earlier) => Some(entry.binary(BinaryOp::And, earlier, passes)),
-                    None => Some(passes),
-                };
+                let all_pass = always_passes(entry, counted, &check, is_below_test);
+                join(entry, &mut predicates, Predicate { trap, is_below_test, all_pass });
                 entry.remark_on_hoisted(replaced);
                 if check.relation.is_none() {
-                    long_indices.push((check.index, index_in_loop(entry, block, counted, check.linear)));
+                    long_indices.push((check.index, block, index_in_loop(entry, block, counted, check.linear)));
                 }
                 continue;
             }
             let node = &mut entry.graph[value];
             if matches!(node.op, Op::LoadElement { .. } | Op::StoreElement { .. })
-                && let Some(&(_, long)) = long_indices.iter().find(|pair| pair.0 == node.args[1])
+                && let Some(found) = long_indices.iter().find(|it| it.0 == node.args[1] && flow.dominates(it.1, block))
             {
-                node.args[1] = long;
+                node.args[1] = found.2;
             }
             entry.graph[block].body.push(value);
         }
     }
-    if let Some(all_pass) = all_pass {
-        let (span, zero) = (counted.span(entry), entry.long(0));
-        let is_empty = entry.test(Condition::Lt, span, zero);
-        let is_safe = entry.binary(BinaryOp::Or, is_empty, all_pass);
+    for Predicate { trap, is_below_test, all_pass: mut is_safe } in predicates {
+        if is_below_test {
+            let (span, zero) = (counted.span(entry), entry.long(0));
+            let is_empty = entry.test(Condition::Lt, span, zero);
+            is_safe = entry.binary(BinaryOp::Or, is_empty, is_safe);
+        }
         entry.guard(is_safe, true, trap);
     }
 }
 
-fn range_check(entry: &mut LoopEntry, counted: &Counted, condition: Value, expected: bool) -> Option<Check> {
+fn join(entry: &mut LoopEntry, predicates: &mut Vec<Predicate>, new: Predicate) {
+    match predicates.iter_mut().find(|it| (it.trap, it.is_below_test) == (new.trap, new.is_below_test)) {
+        Some(earlier) => earlier.all_pass = entry.binary(BinaryOp::And, earlier.all_pass, new.all_pass),
+        None => predicates.push(new),
+    }
+}
+
+/// The counters, as functions of the one that is tested.
+fn basis(entry: &mut LoopEntry, counted: &Counted) -> Vec<(Value, Linear)> {
+    let mut basis = vec![(counted.counter(), Linear::identity(entry))];
+    if counted.steps_by_one(entry.graph) {
+        let (zero, first) = (entry.long(0), entry.widen(counted.initial));
+        for other in linear::counters(entry).into_iter().filter(|other| other.parameter != counted.counter()) {
+            let (scale, initial) = (entry.binary(counted.advance(), zero, other.stride), entry.widen(other.initial));
+            let lead = entry.binary(BinaryOp::Mul, first, scale);
+            basis.push((other.parameter, Linear { scale, offset: entry.binary(BinaryOp::Sub, initial, lead) }));
+        }
+    }
+    basis
+}
+
+/// As in `if (i > 0) a[i - 1]`, such a branch is mostly there to keep an index in bounds.
+fn branches_on_counter(entry: &mut LoopEntry, basis: &Basis) -> bool {
+    let shape = entry.shape;
+    shape.blocks.iter().any(|&block| match entry.graph[block].end {
+        End::Branch(condition, edges) if edges.iter().all(|edge| shape.contains(edge.target)) => {
+            let operands = entry.graph[entry.graph.polarity(condition, true).0].args.clone();
+            operands.into_iter().any(|operand| {
+                let is_varying_int = entry.graph.kind(operand) == Kind::Int && !entry.is_invariant(operand);
+                is_varying_int && linear_form(entry, basis, operand).is_some()
+            })
+        }
+        _ => false,
+    })
+}
+
+fn range_check(entry: &mut LoopEntry, basis: &Basis, condition: Value, expected: bool) -> Option<Check> {
     let (condition, expected) = entry.graph.polarity(condition, expected);
     let test = &entry.graph[condition];
     let (index, relation, bound) = match (test.op, &test.args[..]) {
@@ -89,68 +126,43 @@ fn range_check(entry: &mut LoopEntry, counted: &Counted, condition: Value, expec
     if !entry.is_invariant(bound) || entry.is_invariant(index) || entry.graph.kind(index) != Kind::Int {
         return None;
     }
-    Some(Check { index, linear: linear_form(entry, counted.counter, index, MAX_TERMS)?, relation, bound })
+    Some(Check { index, linear: linear_form(entry, basis, index)?, relation, bound })
 }
 
-fn linear_form(entry: &mut LoopEntry, counter: Value, value: Value, depth: usize) -> Option<Linear> {
-    let [zero, one] = [0, 1].map(|number| entry.long(number));
-    if value == counter {
-        return Some(Linear { scale: one, offset: zero });
-    }
-    if entry.is_invariant(value) {
-        return Some(Linear { scale: zero, offset: entry.widen(value) });
-    }
-    let (node, depth) = (&entry.graph[value], depth.checked_sub(1)?);
-    let (op, left, right) = match (node.op, &node.args[..]) {
-        (Op::Binary(op) | Op::Exact(op), &[left, right]) => (op, left, right),
-        (Op::Convert(Type::Int), &[long]) if entry.graph.kind(long) == Kind::Long => {
-            return linear_form(entry, counter, long, depth);
+/// How far the counter gets from its initial value, as code on that side of the test sees it.
+fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value {
+    let steps = match is_below_test {
+        false => counted.passes(entry),
+        // A division at each entry would cost more than the bound is likely to lose without it.
+        true if entry.graph.as_integer(counted.step).is_none() => return counted.span(entry),
+        true => {
+            let span = counted.span(entry);
+            entry.binary(BinaryOp::Div, span, counted.step)
         }
-        _ => return None,
     };
-    let (varying, factor) = match op {
-        BinaryOp::Add | BinaryOp::Sub => {
-            let [left, right] = [linear_form(entry, counter, left, depth)?, linear_form(entry, counter, right, depth)?];
-            let scale = entry.binary(op, left.scale, right.scale);
-            return Some(Linear { scale, offset: entry.binary(op, left.offset, right.offset) });
-        }
-        BinaryOp::Mul if entry.is_invariant(right) => (left, entry.widen(right)),
-        BinaryOp::Mul if entry.is_invariant(left) => (right, entry.widen(left)),
-        BinaryOp::Shl => {
-            (left, entry.long(1 << entry.graph.as_integer(right).filter(|count| (0..31).contains(count))?))
-        }
-        _ => return None,
-    };
-    let inner = linear_form(entry, counter, varying, depth)?;
-    let [scale, offset] = [inner.scale, inner.offset].map(|part| entry.binary(BinaryOp::Mul, part, factor));
-    Some(Linear { scale, offset })
+    entry.binary(BinaryOp::Mul, steps, counted.step)
 }
 
-/// For a loop that runs at least once.
-fn always_passes(entry: &mut LoopEntry, counted: &Counted, check: &Check) -> Value {
-    let (mut distance, first, bound) = (counted.span(entry), entry.widen(counted.initial), entry.widen(check.bound));
-    // A division at each entry would cost more than the bound is likely to lose without it.
-    if entry.graph.as_integer(counted.step).is_some() {
-        let steps = entry.binary(BinaryOp::Div, distance, counted.step);
-        distance = entry.binary(BinaryOp::Mul, steps, counted.step);
-    }
+/// For a check that runs at least once.
+fn always_passes(entry: &mut LoopEntry, counted: &Counted, check: &Check, is_below_test: bool) -> Value {
+    let distance = reach(entry, counted, is_below_test);
+    let (first, bound) = (entry.widen(counted.initial), entry.widen(check.bound));
     let last = entry.binary(counted.advance(), first, distance);
     // With factors that fit ints no product wraps, and so the index moves in one direction between its ends.
     let mut ints = vec![check.linear.scale];
-    if entry.graph.kind(counted.counter) == Kind::Long {
+    if entry.graph.kind(counted.counter()) == Kind::Long {
         ints.extend([first, last]);
     }
     let mut conditions = Vec::new();
     for counter in [first, last] {
-        let scaled = entry.binary(BinaryOp::Mul, counter, check.linear.scale);
-        let index = entry.binary(BinaryOp::Add, scaled, check.linear.offset);
+        let index = check.linear.at(entry, counter);
         ints.extend(check.relation.map(|_| index));
         conditions.push(match check.relation {
             Some(relation) => entry.test(relation, index, bound),
             None => entry.compute(Op::InBounds, &[index, bound], Kind::Int),
         });
     }
-    conditions.extend(ints.into_iter().map(|it| entry.is_within(it, i32::MIN.into(), i32::MAX.into())));
+    conditions.extend(ints.into_iter().map(|it| entry.fits_int(it)));
     conditions.retain(|&condition| entry.graph.as_bits(condition) != Some(1));
     conditions
         .into_iter()
@@ -159,7 +171,7 @@ fn always_passes(entry: &mut LoopEntry, counted: &Counted, check: &Check) -> Val
 }
 
 fn index_in_loop(entry: &mut LoopEntry, block: Block, counted: &Counted, linear: Linear) -> Value {
-    let mut index = counted.counter;
+    let mut index = counted.counter();
     let steps = [
         (Op::Convert(Type::Long), None),
         (Op::Binary(BinaryOp::Mul), Some(linear.scale)),
@@ -174,4 +186,28 @@ fn index_in_loop(entry: &mut LoopEntry, block: Block, counted: &Counted, linear:
         index = result;
     }
     index
+}
+
+/// An index that `index_in_loop` has made, and that moves by one with the counter.
+pub struct Consecutive {
+    pub is_reversed: bool,
+    /// An invariant long.
+    pub offset: Option<Value>,
+}
+
+pub fn consecutive_index(entry: &LoopEntry, counted: &Counted, mut index: Value) -> Option<Consecutive> {
+    let graph = &*entry.graph;
+    if graph.kind(index) != Kind::Long {
+        return None;
+    }
+    let mut peel = |op: Op| {
+        let node = Some(&graph[index]).filter(|node| node.op == op)?;
+        index = node.args[0];
+        node.args.get(1).copied()
+    };
+    let (offset, scale) = (peel(Op::Binary(BinaryOp::Add)), peel(Op::Binary(BinaryOp::Mul)));
+    peel(Op::Convert(Type::Long));
+    let is_unit = scale.is_none_or(|scale| graph.as_integer(scale) == Some(-1));
+    let follows_counter = index == counted.counter() && offset.is_none_or(|offset| entry.is_invariant(offset));
+    (is_unit && follows_counter).then_some(Consecutive { is_reversed: scale.is_some(), offset })
 }

@@ -162,13 +162,13 @@ impl Builder<'_> {
         matches!(self.body().code.at(pc), Instruction::Return(Some(_))) && !self.body().method.access.is_synchronized()
     }
 
-    /// Whether the current block is a loop's header and `target` lies outside that loop.
-    pub(super) fn leaves_loop_at_header(&mut self, target: Pc) -> bool {
+    /// Whether the current block ends in a loop's own test and `target` lies outside that loop.
+    pub(super) fn leaves_loop_at_its_test(&mut self, target: Pc) -> bool {
         let body = self.body();
         let blocks = &body.analysis().blocks;
         let (here, there) = (blocks.index_of(self.pc()), blocks.index_of(target));
-        let found = self.scope().agenda.loops.as_ref().and_then(|loops| loops.get(&here));
-        found.is_some_and(|found| !found.blocks.contains(there))
+        let mut loops = self.scope().agenda.loops.iter().flat_map(|loops| loops.values());
+        loops.any(|found| found.tests.contains(&here) && !found.blocks.contains(there))
     }
 
     fn open_loop(&mut self, index: usize, position: usize, trips: Option<f64>) {

@@ -5,6 +5,7 @@ use lanner_policy::Reason;
 use lanner_vm::compiler::profile::Receivers;
 use lanner_vm::compiler::{ClassRef, Fault, Link};
 
+use super::facts::Facts;
 use super::path::{LIKELY, UNLIKELY};
 use super::{Builder, Step};
 use crate::ssa::{Op, Value};
@@ -29,8 +30,13 @@ impl Builder<'_> {
             return self.guard(condition, expected, reason);
         }
         self.branch_off((condition, !expected), if expected { LIKELY } else { UNLIKELY }, |this| {
+            // A guard in the handler goes back to before the failure, and so needs no exception for its frame.
+            this.checkpoint();
             let (details, state) = (details(this), this.state_before());
             let exception = this.append(Op::MakeFault(fault), &details, Some(Kind::Ref), Some(state));
+            // With its class known, only a handler that reads the exception keeps it from being dead code.
+            let facts = this.query.class_of_fault(fault).map_or_else(Facts::default, Facts::object_of);
+            this.facts.insert(exception, Facts { non_null: true, ..facts });
             this.throw(exception)
         })
     }

@@ -32,7 +32,6 @@ impl Builder<'_> {
     /// Throws an object that is not null from the current instruction.
     pub(super) fn throw(&mut self, exception: Value) -> Ended {
         self.path.frame.stack = vec![Some(exception)];
-        self.path.checkpoint = None;
         match self.try_handlers(exception) {
             Ok(()) => self.unwind(exception),
             Err(ended) => ended,

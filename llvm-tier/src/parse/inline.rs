@@ -47,6 +47,10 @@ fn has_known_paths(body: &Body) -> bool {
     body.profile().is_some() || body.analysis().blocks.all.len() <= MAX_UNPROFILED_BLOCKS
 }
 
+fn has_loops(body: &Body) -> bool {
+    body.analysis().blocks.order.loop_headers.iter().next().is_some()
+}
+
 fn back_edges_per_call(method: MethodRef) -> f64 {
     let counts = method.body().and_then(|body| Some(body.profile()?.counters.read()));
     counts.map_or(0.0, |counts| counts.back_edges as f64 / counts.calls.max(1) as f64)
@@ -71,7 +75,10 @@ impl Builder<'_> {
         let depth = self.scopes.iter().filter(|scope| !scope.body.method.hints.lambda_form).count();
         let recursions = self.recursions(target, args);
         let (special, back_edges) = (self.gain_from_arguments(args), back_edges_per_call(target));
-        let gain = self.path.frequency * share * (1.0 + special * (1.0 + back_edges).sqrt());
+        // The loops of a callee that gets no code of its own gain in every iteration.
+        let is_stranded = target.body().is_some_and(|body| has_loops(&body)) && self.query.is_excluded(target);
+        let of_loops = if is_stranded { back_edges } else { 0.0 };
+        let gain = self.path.frequency * share * (1.0 + special * (1.0 + back_edges).sqrt() + of_loops);
         let callers_benefit = self.scopes[self.scopes.len() - 1].benefit;
         let benefit = callers_benefit.min(gain / f64::from(size + limits.max_trivial_size));
         let is_frequent = gain >= FREQUENT_GAIN
@@ -103,6 +110,7 @@ impl Builder<'_> {
             }
             _ if size <= limits.max_trivial_size && is_frequent => Verdict::Hot,
             _ if size <= limits.max_trivial_size => Verdict::Small,
+            _ if is_stranded && gain >= FREQUENT_GAIN && self.ranking.admits(benefit, graph_size) => Verdict::Hot,
             _ if has_big_code() => Verdict::BigCode,
             _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
             _ if !is_frequent && size > limits.max_inline_size => Verdict::TooBig,
@@ -154,9 +162,7 @@ impl Builder<'_> {
         self.parse_scope();
         let mut scope = self.scopes.pop().expect("it was pushed above");
         self.ranking.charge(scope.benefit, self.graph.value_count());
-        if let Ok(Some(exception)) = self.return_to(&callers_frame, scope.throws) {
-            self.throw(exception);
-        }
+        self.throw_on(&callers_frame, scope.throws);
         self.thread_results(&callers_frame, &mut scope.returns);
         let result = self.return_to(&callers_frame, scope.returns)?;
         self.complete(result);
@@ -167,6 +173,17 @@ impl Builder<'_> {
     fn return_to(&mut self, callers_frame: &Frame, paths: Vec<Path>) -> Step<Option<Value>> {
         self.merge(paths)?;
         Ok(std::mem::replace(&mut self.path.frame, callers_frame.clone()).stack[0])
+    }
+
+    /// Exceptions of different known classes stay apart, so that finding their handlers takes no test.
+    fn throw_on(&mut self, callers_frame: &Frame, mut throws: Vec<Path>) {
+        let class = |this: &Self, path: &Path| this.facts_on(path, path.frame.stack[0]?).exact_class();
+        while let Some(wanted) = throws.first().map(|path| class(self, path)) {
+            let group = throws.extract_if(.., |path| class(self, path) == wanted).collect();
+            if let Ok(Some(exception)) = self.return_to(callers_frame, group) {
+                self.throw(exception);
+            }
+        }
     }
 
     /// If the caller goes on to test the result, takes the paths on which that is decided straight to its targets.

@@ -3,13 +3,11 @@
 use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Pc, Switch, Test, Type, duplicate};
 use lanner_policy::Reason;
 use lanner_vm::compiler::{Constant, Link};
+use rustc_hash::FxHashSet;
 
 use super::path::Frame;
 use super::{Builder, Ended, Step};
 use crate::ssa::{Edge, End, Op, Value};
-
-/// A branch that has run less often says too little about the side that it has not taken.
-const MIN_RUNS_TO_PRUNE: u64 = 16;
 
 /// Scales counts to 32 bits, and leaves none of them 0.
 pub fn weights(counts: &[u64]) -> Vec<u32> {
@@ -182,13 +180,6 @@ impl Builder<'_> {
         Some(self.graph.class(class))
     }
 
-    /// The counts of the current branch or switch, and whether an edge without any may be left out.
-    fn edge_counts(&self, edges: usize) -> (Vec<u64>, bool) {
-        let counts = self.profile().map_or_else(|| vec![0; edges], |profile| profile.counts(self.pc()));
-        let may_prune = counts.iter().sum::<u64>() >= MIN_RUNS_TO_PRUNE && self.may_speculate(Reason::UnstableIf);
-        (counts, may_prune)
-    }
-
     fn follow_edge(&mut self, target: Pc) -> Ended {
         self.complete(None);
         self.go_to(target)
@@ -196,18 +187,18 @@ impl Builder<'_> {
 
     fn branch(&mut self, test: Test, operands: &[Value], target: Pc) -> Ended {
         let (condition, truth_if_taken) = self.branch_condition(test, operands);
-        let (mut counts, may_prune) = self.edge_counts(2);
+        let (mut counts, trap) = self.edge_counts(2);
         let mut targets = [target, self.pc() + 1];
         if !truth_if_taken {
             counts.reverse();
             targets.reverse();
         }
-        let pruned = counts.iter().position(|&count| count == 0).filter(|_| may_prune);
+        let pruned = counts.iter().position(|&count| count == 0).zip(trap);
         // A loop's own test stays a branch, so that the loop is still seen to be counted.
-        if let Some(side) = pruned
-            && !self.leaves_loop_at_header(targets[side])
+        if let Some((side, reason)) = pruned
+            && !self.leaves_loop_at_its_test(targets[side])
         {
-            return match self.guard(condition, side == 1, Reason::UnstableIf) {
+            return match self.guard(condition, side == 1, reason) {
                 Ok(()) => self.follow_edge(targets[1 - side]),
                 Err(ended) => ended,
             };
@@ -216,10 +207,9 @@ impl Builder<'_> {
         for (side, path) in self.fork(condition, [weights[0], weights[1]]).into_iter().enumerate() {
             let Some(path) = path else { continue };
             self.path = path;
-            if pruned == Some(side) {
-                self.deoptimize(Reason::UnstableIf)
-            } else {
-                self.follow_edge(targets[side])
+            match pruned {
+                Some((unseen, reason)) if unseen == side => self.deoptimize(reason),
+                _ => self.follow_edge(targets[side]),
             };
         }
         Ended
@@ -229,20 +219,20 @@ impl Builder<'_> {
         if let Some(key) = self.graph.as_integer(key) {
             return self.follow_edge(table.target_of(table.case_of(key as i32)));
         }
-        let (counts, may_prune) = self.edge_counts(table.cases.len() + 1);
+        let (counts, trap) = self.edge_counts(table.cases.len() + 1);
         let targets: Vec<Pc> = table.targets().collect();
-        let was_reached = |target: Pc| targets.iter().zip(&counts).any(|(&it, &count)| it == target && count > 0);
-        // One path for each target, and one without a target for all that are pruned.
+        let reached: FxHashSet<Pc> = targets.iter().zip(&counts).filter(|it| *it.1 > 0).map(|it| *it.0).collect();
+        // One path for each target, and one to the trap for all that are pruned.
         let (mut paths, mut edges) = (Vec::new(), Vec::new());
         let weights = weights(&counts);
-        let share = |weight: u32| f64::from(weight) / weights.iter().map(|&it| f64::from(it)).sum::<f64>();
+        let total: f64 = weights.iter().map(|&it| f64::from(it)).sum();
         for (&target, &weight) in targets.iter().zip(&weights) {
-            let target = (!may_prune || was_reached(target)).then_some(target);
+            let target = trap.filter(|_| !reached.contains(&target)).map_or(Ok(target), Err);
             let known = paths.iter().position(|(known, _)| *known == target).unwrap_or(paths.len());
             if known == paths.len() {
                 paths.push((target, self.side_path(0.0)));
             }
-            paths[known].1.frequency += self.path.frequency * share(weight);
+            paths[known].1.frequency += self.path.frequency * (f64::from(weight) / total);
             edges.push(Edge { target: paths[known].1.block, weight });
         }
         let cases = table.cases.iter().map(|case| case.0).zip(edges.iter().copied()).collect();
@@ -251,8 +241,8 @@ impl Builder<'_> {
             self.graph[path.block].frequency = path.frequency;
             self.path = path;
             match target {
-                Some(target) => self.follow_edge(target),
-                None => self.deoptimize(Reason::UnstableIf),
+                Ok(target) => self.follow_edge(target),
+                Err(reason) => self.deoptimize(reason),
             };
         }
         Ended

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 pub struct NaturalLoop {
     pub blocks: BitSet,
     pub assigned_locals: BitSet,
+    /// The blocks at its top and bottom, where its own test would be.
+    pub tests: Vec<usize>,
     /// It has one back edge, no loop or handler within, and no way out but at its header.
     pub is_plain: bool,
 }
@@ -71,7 +73,16 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
             && members
                 .iter()
                 .all(|block| blocks.all[block].handlers.is_empty() && (block == header || stays_within(block)));
-        Some((header, NaturalLoop { blocks: members, assigned_locals, is_plain }))
+        let mut tests = vec![header];
+        let is_tested_at_top = blocks.all[header].successors.iter().any(|&it| !members.contains(it));
+        for &latch in predecessors[header].iter().filter(|&&source| members.contains(source)) {
+            tests.push(latch);
+            // As in `if (i == last) break; i++;`
+            if !is_tested_at_top && blocks.all[latch].successors.len() == 1 {
+                tests.extend(&predecessors[latch]);
+            }
+        }
+        Some((header, NaturalLoop { blocks: members, assigned_locals, tests, is_plain }))
     };
     blocks.order.loop_headers.iter().map(loop_at).collect()
 }

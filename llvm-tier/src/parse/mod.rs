@@ -24,6 +24,7 @@ mod ranking;
 mod raw;
 mod receivers;
 mod reflection;
+mod region;
 mod states;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
@@ -55,6 +56,8 @@ struct Builder<'a> {
     /// For each constant array from a stable field, how many of its dimensions are stable.
     stable_arrays: FxHashMap<Object, usize>,
     ranking: &'a mut Ranking,
+    /// Only the region of the compiled method that has run is to be parsed.
+    is_large: bool,
 }
 
 /// One activation of a method.
@@ -86,6 +89,9 @@ pub fn build(task: &Task, query: &mut Query) -> Result<Graph, Bailout> {
     loop {
         let graph = build_once(task, query, &mut ranking)?;
         if !ranking.raise_floor(graph.value_count()) {
+            if region::is_large(&task.body) {
+                region::check_size(&graph)?;
+            }
             return Ok(graph);
         }
         query.start_again();
@@ -101,6 +107,7 @@ fn build_once(task: &Task, query: &mut Query, ranking: &mut Ranking) -> Result<G
         facts: FxHashMap::default(),
         stable_arrays: FxHashMap::default(),
         ranking,
+        is_large: region::is_large(&task.body),
     };
     match task.osr_entry {
         Some(pc) => builder.enter_loop(pc),

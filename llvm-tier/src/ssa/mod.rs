@@ -164,6 +164,8 @@ pub struct Graph {
     pub result: Option<Kind>,
     /// The instruction that each allocation and virtual object comes from, for the logs.
     pub origins: FxHashMap<Value, (MethodRef, Pc)>,
+    /// A pass has written like tests side by side, for LLVM to join into vectors.
+    pub has_wide_tests: bool,
 }
 
 impl Graph {
@@ -173,7 +175,7 @@ impl Graph {
     pub fn new(result: Option<Kind>) -> Self {
         let blocks = vec![BlockData { frequency: 1.0, ..BlockData::default() }];
         let (nodes, states, constants, origins) = Default::default();
-        Graph { nodes, blocks, states, constants, result, origins }
+        Graph { nodes, blocks, states, constants, result, origins, has_wide_tests: false }
     }
 
     pub fn value_count(&self) -> usize {

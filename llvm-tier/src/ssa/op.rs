@@ -73,6 +73,9 @@ pub enum Op {
         array: Type,
         ty: Type,
     },
+    /// `(array, long index)`: how many elements lie from there to the start of a cache line. A collection may change
+    /// that, so it can only be a hint. The index need not be in bounds.
+    RestOfLine(Type),
     /// `(source, position, target, position, count)`, all checked.
     CopyElements(Type),
     /// `(byte array, byte array)`: whether they have the same length and contents.
@@ -286,6 +289,7 @@ impl Op {
             Guard(..) => Effects::Guard,
             OsrLocal(_) | IdentityHash | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
             New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
+            RestOfLine(_) => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
             CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,

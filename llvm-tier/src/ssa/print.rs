@@ -73,7 +73,7 @@ fn mnemonic(op: Op) -> String {
         Op::SelectMethod(method) => method.to_string(),
         Op::LoadField(field, volatile) => format!("{}{field}", flag(volatile, "volatile ")),
         Op::StoreField(field, order) => format!("{}{field}", ordered(order)),
-        Op::Convert(ty) | Op::CopyElements(ty) | Op::NewArray(ty) => ty.name().into(),
+        Op::Convert(ty) | Op::RestOfLine(ty) | Op::CopyElements(ty) | Op::NewArray(ty) => ty.name().into(),
         Op::LoadElement { ty, .. } | Op::StoreElement { ty, .. } => ty.name().into(),
         Op::LoadRaw { ty, volatile, .. } => flag(volatile, "volatile ").to_owned() + ty.name(),
         Op::StoreRaw { ty, order, .. } => ordered(order) + ty.name(),

@@ -47,7 +47,7 @@ pub enum Runtime {
     Throw,
     /// `(Fault, a, b)`: throws the fault's exception, and does not return.
     ThrowFault,
-    /// `(Fault, a, b) -> exception`: makes it, and does not throw it.
+    /// `(Fault, a, b) -> exception`: makes it, and throws only an error that keeps it from being made.
     MakeFault,
     /// `(method, level)`: the call counter has reached a multiple of its notification period.
     NotifyCall,

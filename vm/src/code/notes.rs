@@ -190,7 +190,9 @@ pub fn expectation(reason: Reason) -> &'static str {
         Reason::Unloaded => "this instruction, which has never run, is not reached",
         Reason::Unreached => "no exception reaches a handler that has never run",
         Reason::Predicate => "the checks that were moved out of the loop hold for all its iterations",
-        Reason::LoopLimitCheck => "the loop is short and its counter does not wrap",
+        Reason::ProfilePredicate => "the checks that only some iterations of the loop make would hold for all",
+        Reason::LoopLimitCheck => "the loop's counter gets to its limit without wrapping",
+        Reason::LongLoop => "the loop is short",
         Reason::Unhandled => "a rare case, which is left to the interpreter, does not arise",
     }
 }

@@ -11,4 +11,4 @@ pub use crate::model::{
     Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,
     kernels, profile,
 };
-pub use crate::tiering::{Compiler, Compilers, Constant, HandleOffsets, Object, Placer, Query};
+pub use crate::tiering::{Compiler, Compilers, Constant, Fate, HandleOffsets, Object, Placer, Query};

@@ -96,7 +96,12 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
                 true => exceptions::throw_without_trace(thread, exception, message.as_deref()),
                 false => thread.throw_named(exception.class_name(), message.as_deref()),
             };
-            return if entry == Runtime::ThrowFault { Err(thrown) } else { Ok(thread.catch(thrown).bits()) };
+            if entry == Runtime::ThrowFault {
+                return Err(thrown);
+            }
+            let made = thread.catch(thrown);
+            let is_as_asked = made.class().name() == exception.class_name();
+            return if is_as_asked { Ok(made.bits()) } else { Err(thread.throw_object(&made)) };
         }
         Runtime::NotifyCall => drop(levels::notify(thread, method(), Level::ALL[b as u32 as usize], Trigger::Call, 0)),
         Runtime::NotifyLoop => return Ok(replace_frame(thread, Level::ALL[b as u32 as usize]) as u64),

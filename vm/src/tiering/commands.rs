@@ -22,6 +22,11 @@ pub(super) fn is_excluded(tier: Tier, method: MethodRef) -> bool {
 }
 
 impl Query {
+    /// Whether the user keeps this compiler from giving the method code of its own.
+    pub fn is_excluded(&self, method: MethodRef) -> bool {
+        is_excluded(self.task.level.tier(), method)
+    }
+
     /// Whether the user forces or forbids inlining `callee` anywhere in this compile.
     pub fn inlining_command(&self, callee: MethodRef) -> Option<bool> {
         let (class, name, descriptor) = (callee.holder.name(), callee.name(), callee.descriptor());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lanner_bytecode::{Instruction, Pc};
+use lanner_bytecode::Pc;
 use lanner_flags::Command;
 use lanner_policy::{Counts, History, MethodState, Policy, Reason, Tier, Traits};
 use parking_lot::{MappedMutexGuard, MutexGuard};
@@ -14,9 +14,6 @@ use crate::code::{CompiledMethod, code_cache};
 use crate::model::{Body, Record};
 
 const HUGE_METHOD_SIZE: u32 = 8000;
-
-/// Past this, LLVM takes seconds, and time that grows with the square of the count.
-const MOST_CALLS_OR_BLOCKS: usize = 3000;
 
 /// The reason in `Event::NotCompilable` for a method that the user has excluded.
 pub const EXCLUDED: &str = "excluded by CompileCommand";
@@ -70,14 +67,7 @@ pub fn obstacle(body: &Body, tier: Tier) -> Option<&'static str> {
         Some(EXCLUDED)
     } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
         Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
-    } else if tier == Tier::Optimizing && is_too_large_for_llvm(body) {
-        Some("it is too large for level 4, with over 3000 calls or blocks")
     } else {
         (!body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
     }
-}
-
-fn is_too_large_for_llvm(body: &Body) -> bool {
-    let calls = body.code.instructions.iter().filter(|it| matches!(it, Instruction::Invoke(_))).count();
-    calls.max(body.analysis().blocks.all.len()) > MOST_CALLS_OR_BLOCKS
 }

@@ -8,6 +8,7 @@ mod broker;
 mod commands;
 mod compile;
 mod compiler;
+mod escapes;
 pub mod levels;
 pub mod methods;
 mod query;
@@ -16,5 +17,6 @@ mod sweep;
 
 pub use self::broker::{broker, note_pauses, start_broker, thread_name};
 pub use self::compiler::{Compiler, Compilers, Placer};
+pub use self::escapes::Fate;
 pub use self::query::{Constant, HandleOffsets, Object, Query};
 pub use self::sweep::unload_code;

@@ -13,10 +13,12 @@ use lanner_policy::{Level, Reason, Trigger};
 use rustc_hash::FxHashMap;
 
 use super::broker::broker;
+use super::escapes::Fate;
 use super::methods;
 use crate::base::{Global, compiles_the_world, dice_for, flags, has_jit_cache};
 use crate::code::{
-    Answer, Assumption, BoxCache, Content, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted, assumption,
+    Answer, Assumption, BoxCache, Content, Fault, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted,
+    assumption,
 };
 use crate::event;
 use crate::model::{Body, BodyRef, ClassRef, FieldRef, Link, MethodRef, Receivers, known, primitive_array};
@@ -210,6 +212,19 @@ impl Query {
         Some(class)
     }
 
+    /// The class of the exception that `Runtime::MakeFault` gives, once that is loaded.
+    pub fn class_of_fault(&self, fault: Fault) -> Option<ClassRef> {
+        let name = match fault {
+            Fault::NullPointer => "NullPointerException",
+            Fault::DivisionByZero => "ArithmeticException",
+            Fault::IndexOutOfBounds => "ArrayIndexOutOfBoundsException",
+            Fault::ClassCast => "ClassCastException",
+            Fault::ArrayStore => "ArrayStoreException",
+            Fault::NotImplemented | Fault::ForeignReceiver | Fault::IllegalMonitorState => return None,
+        };
+        self.loaded_class(known().object, &format!("Ljava/lang/{name};"))
+    }
+
     /// The class of a handler's `catch_type`, if that has been resolved. It has been for any handler that an
     /// exception has ever entered or passed over.
     pub fn catch_class(&self, body: &Body, catch_type: u16) -> Option<ClassRef> {
@@ -358,9 +373,13 @@ impl Query {
         if !(is_fixed || field.is_stable) || (object.is_none() && !self.is_initialized(holder)) {
             return None;
         }
-        // A default value may be one that the constructor has yet to replace, but these classes let nothing see that.
-        let is_built = object.is_none() || is_of_string || holder.name() == "java/lang/invoke/VarHandle";
-        let value = self.constant(source, is_fixed && is_built)?;
+        // A default value may be one that a constructor has yet to replace, and in a stable field it means "not set".
+        let value = match (self.constant(source, is_fixed && (object.is_none() || is_of_string)), object) {
+            (None, Some(object)) if is_fixed && !field.is_stable && self.is_built(object, holder) => {
+                self.constant(source, true)?
+            }
+            (value, _) => value?,
+        };
         if object.is_some() && !is_of_string && !field.is_stable {
             self.rely_on_fixed(field);
         }
@@ -368,6 +387,16 @@ impl Query {
             self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
         }
         Some(value)
+    }
+
+    /// Whether the constructor of `class` has ended on an object that can be reached. It has if none lets `this` escape.
+    fn is_built(&self, object: Object, class: ClassRef) -> bool {
+        // Only the library can extend this class, and it hands out no handle early.
+        let is_var_handle = class.ancestry().any(|it| it.is_boot() && it.name() == "java/lang/invoke/VarHandle");
+        // One that has never run has not made this object, but it may have in a run that loads the saved code.
+        let may_have_run = |method: &MethodRef| method.body().is_some() || has_jit_cache();
+        let mut constructors = class.declared_methods().filter(|it| it.is_constructor()).filter(may_have_run);
+        is_var_handle || constructors.all(|it| self.fate_of_argument(object.class, it, &[true]) != Fate::Escapes)
     }
 
     pub fn array_length(&mut self, array: Object) -> Option<i32> {

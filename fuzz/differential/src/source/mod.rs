@@ -5,6 +5,7 @@
 
 mod holes;
 mod library_templates;
+mod loop_templates;
 mod memory_templates;
 mod templates;
 mod types;

@@ -19,12 +19,13 @@
 //! loops have no holes, so that no smaller program runs for ever.
 
 use super::library_templates::LIBRARY_CALLS;
+use super::loop_templates::LOOP_SHAPES;
 use super::memory_templates::{MOVING, OTHER_THREADS, UNSAFE};
 
 pub type Template = (usize, &'static str);
 
-pub const STATEMENTS: [&[Template]; 9] =
-    [ASSIGNMENTS, ASSIGNMENTS, OBJECTS, OBJECTS, CONTROL, CONTROL, LOOPS, ARRAY_LOOPS, LIBRARY_CALLS];
+pub const STATEMENTS: [&[Template]; 10] =
+    [ASSIGNMENTS, ASSIGNMENTS, OBJECTS, OBJECTS, CONTROL, CONTROL, LOOPS, ARRAY_LOOPS, LOOP_SHAPES, LIBRARY_CALLS];
 /// For the programs that are about memory.
 pub const MEMORY_STATEMENTS: [&[Template]; 8] =
     [ASSIGNMENTS, OBJECTS, CONTROL, LOOPS, MOVING, MOVING, UNSAFE, OTHER_THREADS];
@@ -94,6 +95,10 @@ const OBJECTS: &[Template] = &[
     (3, "synchronized (`?$O¦$O¦new Node(0)¦escaped`) {\n`block`}"),
     (2, "synchronized ($O) {\nsynchronized (`Node`) {\n`block`}\nsee(bits(`rare` && Thread.holdsLock($O)));\n}"),
     (1, "synchronized ($O) {\n$O.i++;\n}\nsynchronized ($O) {\nif (`rare`) opaqueVisit($O);\n}"),
+    (
+        2,
+        "Node $v = new Node(`int`);\n`?opaqueLend($v)¦opaqueLend($v).i++¦opaqueVisit($v)`;\nsynchronized ($v) {\n$v.i += `int`;\n`block`opaqueLend($v);\n`?¦¦see(bits(Thread.holdsLock($v)));`\n}\nsee($v.i);",
+    ),
     (2, "Node $v = new Node(`int`);`bind Node $v`\nsynchronized ($v) {\n`block`if (`rare`) opaqueVisit($v);\n}"),
     (
         2,
@@ -130,6 +135,10 @@ const CONTROL: &[Template] = &[
     (
         1,
         "try {\n`place $N` += opaqueCheck(`?rare¦n % 5 == 0`, `int`);\n`block`} catch (Failure $e) {\n`place $N`++;\n}",
+    ),
+    (
+        2,
+        "try {\n`place int` += `?k / (n & 3)¦$A[n + (n & 3) * 9] > 0 ? 1 : 2¦(n % 3 == 0 ? null : $O).i¦((Node) (n % 3 == 0 ? (Object) $A : $O)).i`;\n} catch (`?RuntimeException¦NullPointerException | ArithmeticException¦IndexOutOfBoundsException | ClassCastException` $e) {\n`?si++¦see($e.getClass().getName().length())¦if (rare) see(bits($e.getCause() == null))`;\n}",
     ),
     (1, "if (`Object` instanceof Node $v) {`bind Node $v`\n`block`}"),
 ];

@@ -25,7 +25,8 @@ impl Analysis<'_> {
         let (flags, object) = (&self.context.flags().optimizer, args.first().copied());
         let is_for_object = |held: &Held| self.current_lock(objects, *held).object == object;
         if self.graph[value].op == Op::Lock {
-            let is_private = self.form(args[0]).is_some_and(|form| form.has_identity());
+            let is_lent = flags.do_escape_analysis && self.lent.contains(&self.graph[value].args[0]);
+            let is_private = is_lent || self.form(args[0]).is_some_and(|form| form.has_identity());
             let is_nested = flags.eliminate_nested_locks && objects.locks.iter().any(is_for_object);
             let is_elided = flags.eliminate_locks && (is_private || is_nested);
             if let Some(state) = self.graph[value].state.filter(|_| is_elided) {

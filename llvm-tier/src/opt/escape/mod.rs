@@ -2,13 +2,15 @@
 //!
 //! The pass walks the blocks in order. An `Allocate` becomes a *virtual* object, whose contents the pass keeps track of
 //! in place of its loads and stores. An instruction that it cannot stand in for *materializes* the object just before.
-//! The pass also follows the monitors, and elides those of virtual objects and those that are already held.
+//! The pass also follows the monitors, and elides those of virtual objects, those of objects that are only lent to calls,
+//! and those that are already held.
 //!
 //! A loop is entered on the hope that its objects stay virtual. If one has not by the back edge, the pass starts again
 //! on the original graph, with that lesson.
 //!
 //! It must not add or remove a block or an edge: one `Flow` serves all attempts.
 
+mod lent;
 mod locks;
 mod loops;
 mod merge;
@@ -35,6 +37,8 @@ struct Analysis<'a> {
     graph: Graph,
     context: &'a dyn PassContext,
     liveness: &'a Liveness,
+    /// The allocations in the original graph whose objects stay with this thread, even once they exist.
+    lent: &'a FxHashSet<Value>,
     lessons: &'a mut FxHashSet<Lesson>,
     /// A value may stand for an `Op::Virtual`, whose state at each point `Objects` gives.
     replacements: Replacements,
@@ -57,7 +61,7 @@ pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool 
     }
     // A dead object need not be merged.
     let liveness = Liveness::new(graph, &flow, |value| graph[value].kind == Some(Kind::Ref));
-    let mut lessons = FxHashSet::default();
+    let (lent, mut lessons) = (&lent::lent_objects(graph, &flow, context), FxHashSet::default());
     for _ in 0..MAX_ATTEMPTS {
         let (replacements, sources, states, materialized, elided_locks) = Default::default();
         let (liveness, lessons) = (&liveness, &mut lessons);
@@ -65,6 +69,7 @@ pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool 
             graph: graph.clone(),
             context,
             liveness,
+            lent,
             lessons,
             replacements,
             sources,

@@ -109,7 +109,8 @@ fn a_predicate_fails_exactly_when_a_check_in_the_loop_would() {
 
 #[test]
 fn a_counter_that_could_step_over_the_largest_int_is_guarded() {
-    let with_stride = |stride| TestContext::new().optimized(counting(stride, 2000.0, Vec::new()));
+    let with_stride =
+        |stride| TestContext::new().optimized(counting(stride, 2000.0, vec![SetField(0, Variable(COUNTER))]));
     let (by_one, by_two) = (with_stride(1), with_stride(2));
     for graph in [&by_one, &by_two] {
         assert_eq!(count(graph, |op| op == Op::Exact(BinaryOp::Add)), 1);
@@ -126,7 +127,7 @@ fn a_short_loop_never_polls_a_long_one_between_strips_and_one_that_allocates_alw
         context.flags.optimizer.loop_strip_mining_iter = 3;
         executed(&context.optimized(counting(1, trips, body)), |op| op == Op::Poll)
     };
-    assert_eq!(polls(20.0, Vec::new()), 0);
-    assert_eq!(polls(2000.0, Vec::new()), 2);
+    assert_eq!(polls(20.0, vec![SetField(0, Variable(COUNTER))]), 0);
+    assert_eq!(polls(2000.0, vec![SetField(0, Variable(COUNTER))]), 2);
     assert_eq!(polls(20.0, vec![New(0), Statement::Escape(0)]), 7);
 }

@@ -3,12 +3,13 @@
 mod escape;
 mod loops;
 mod properties;
+mod shapes;
 mod simplifying;
 mod strips;
 
 use lanner_bytecode::Pc;
 use lanner_flags::Flags;
-use lanner_vm::compiler::{MethodRef, Trap};
+use lanner_vm::compiler::{ClassRef, Fate, MethodRef, Trap};
 
 use crate::ssa::Graph;
 use crate::stages::PassContext;
@@ -41,6 +42,10 @@ impl PassContext for TestContext {
 
     fn may_speculate(&self, trap: Trap) -> bool {
         !self.barred.contains(&trap)
+    }
+
+    fn fate_of_argument(&self, _: ClassRef, _: MethodRef, _: &[bool]) -> Fate {
+        Fate::Escapes
     }
 
     fn remark(&self, _: &'static str, _: MethodRef, _: Pc, _: &dyn Fn() -> String) {}

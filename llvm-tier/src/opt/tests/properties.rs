@@ -1,6 +1,5 @@
 //! What holds for any program: a pass leaves a valid graph, which gives the same results.
 
-use lanner_policy::Reason;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -48,6 +47,27 @@ fn check_same(before: &Graph, after: &Graph, inputs: &[Input]) -> Result<(), Tes
     Ok(())
 }
 
+/// As in the VM, a guard before a loop that fails is barred, and the method is compiled again.
+pub fn check_all_passes(mut before: Graph, trips: Option<f64>, inputs: &[Input]) -> Result<(), TestCaseError> {
+    let mut context = TestContext::new();
+    context.flags.optimizer.loop_strip_mining_iter = 2;
+    for shape in Flow::new(&before).loops(&before) {
+        before[shape.header].trips = trips;
+    }
+    let mut ending = Vec::from_iter(inputs.iter().filter(|input| run(&before, input).is_some()).cloned());
+    while !ending.is_empty() {
+        let after = context.optimized(before.clone());
+        let failure = |input: &Input| run(&after, input)?.trap.filter(|trap| trap.reason.guards_a_loop());
+        let passing = Vec::from_iter(ending.extract_if(.., |input| failure(input).is_none()));
+        check_same(&before, &after, &passing)?;
+        if let Some(trap) = ending.first().and_then(failure) {
+            prop_assert!(!context.barred.contains(&trap), "{:?} has failed twice", trap);
+            context.barred.push(trap);
+        }
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -65,31 +85,13 @@ proptest! {
         }
     }
 
-    /// As in the VM, a guard before a loop that fails is barred, and the method is compiled again.
     #[test]
     fn all_passes_together_keep_the_results(
         program in programs(),
         trips in prop::option::of(prop::sample::select(&[2.0, 20.0, 2000.0][..])),
         inputs in vec(inputs(), 3),
     ) {
-        let (mut before, mut context) = (graph_of(&program), TestContext::new());
-        context.flags.optimizer.loop_strip_mining_iter = 2;
-        for shape in Flow::new(&before).loops(&before) {
-            before[shape.header].trips = trips;
-        }
-        let ending = Vec::from_iter(inputs.into_iter().filter(|input| run(&before, input).is_some()));
-        let after = loop {
-            let after = context.optimized(before.clone());
-            let mut traps = ending.iter().filter_map(|input| run(&after, input)?.trap);
-            match traps.find(|trap| matches!(trap.reason, Reason::Predicate | Reason::LoopLimitCheck)) {
-                Some(trap) => {
-                    prop_assert!(!context.barred.contains(&trap), "{:?} has failed twice", trap);
-                    context.barred.push(trap);
-                }
-                None => break after,
-            }
-        };
-        check_same(&before, &after, &ending)?;
+        check_all_passes(graph_of(&program), trips, &inputs)?;
     }
 
     #[test]

@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::opt::counted::Counted;
-use crate::opt::polls::strip_mine;
+use crate::opt::exits::Exit;
+use crate::opt::strips::{Seam, Strips, strip_mine};
 use crate::ssa::testing::evaluator::{Input, run};
 use crate::ssa::testing::{Draft, seeded};
 use crate::ssa::{End, Flow, Graph, Op};
@@ -29,7 +30,10 @@ fn hashing_loop(condition: Condition, stride: i32) -> (Graph, Counted) {
     let mut graph = draft.finish(hash);
     let End::Branch(_, [stay, leave]) = graph[header].end else { unreachable!() };
     let step = graph.integer(Kind::Long, stride.abs().into());
-    (graph, Counted { counter, initial, step, condition, limit, stay, leave })
+    (
+        graph,
+        Counted { exit: Exit { block: header, left: counter, condition, right: limit, stay, leave }, initial, step },
+    )
 }
 
 proptest! {
@@ -46,7 +50,7 @@ proptest! {
         let direction = if matches!(condition, Condition::Lt | Condition::Le) { 1 } else { -1 };
         let (before, counted) = hashing_loop(condition, direction * step);
         let mut after = before.clone();
-        strip_mine(&mut after, &Flow::new(&before).loops(&before)[0], &counted, strip as u32);
+        strip_mine(&mut after, &Flow::new(&before).loops(&before)[0], &counted, &Strips { iterations: strip as u32, seam: Seam::Repeat, aligned: None });
 
         let initial = limit.saturating_sub(direction * distance);
         let input = Input { arguments: vec![initial.into(), limit.into()], arrays: Vec::new() };

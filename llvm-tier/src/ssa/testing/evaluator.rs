@@ -152,6 +152,7 @@ impl Machine<'_> {
             LOAD_INT => self.arrays[args[0] as usize][args[1] as usize].into(),
             Op::ArrayLength => self.arrays[args[0] as usize].len() as i64,
             Op::LoadField(field, _) => *self.field(field, args[0]),
+            Op::RestOfLine(_) => args[1].wrapping_neg() & 3,
             Op::Allocate(_) => self.allocate(),
             Op::Unlock(_) => {
                 self.perform(Op::UnlockTop, args);

@@ -76,6 +76,26 @@ pub enum Statement {
         stride: i32,
         body: Vec<Statement>,
     },
+    Shaped(Box<ShapedLoop>),
+}
+
+/// `for (;;) { above; if (!(left condition right)) break; below; }`, which steps the variables 0 and 1.
+#[derive(Clone, Debug)]
+pub struct ShapedLoop {
+    /// They are evaluated before the loop.
+    pub strides: [Expression; 2],
+    /// Whether they step above the test, as in `++i < n`.
+    pub steps_first: bool,
+    /// The left side is variable 0 and this.
+    pub offset: i32,
+    pub condition: Condition,
+    /// The right side, which is evaluated before the loop. Without it, that is variable 1.
+    pub limit: Option<Expression>,
+    pub compares_longs: bool,
+    pub above: Vec<Statement>,
+    pub below: Vec<Statement>,
+    /// Just below the test, the loop ends if this is not 0.
+    pub break_if: Option<Expression>,
 }
 
 /// Mostly those at which identities hold and sums wrap.
@@ -141,6 +161,41 @@ pub fn programs() -> impl Strategy<Value = Vec<Statement>> {
         ]
     });
     vec(statement, 1..7)
+}
+
+/// Most end soon, and index by their counters.
+pub fn shaped_loops() -> impl Strategy<Value = Statement> {
+    use Expression::{Binary, Constant, Element, Variable};
+    let sum = |left, right| Binary(BinaryOp::Add, [left, right].into());
+    let stride = || prop_oneof![6 => select(&[1, 1, -1, 2, -3][..]).prop_map(Constant), 1 => Just(Variable(2))];
+    let index = || {
+        let near_counter = (0..2usize, 0..5).prop_map(move |(counter, by)| sum(Variable(counter), Constant(by)));
+        near_counter.prop_map(|value| Index { value, is_masked: false })
+    };
+    let store = || (0..ARRAYS, index(), leaves()).prop_map(|(array, at, value)| Statement::Store(array, at, value));
+    let element = || (0..ARRAYS, index()).prop_map(|(array, at)| Element(array, at.into()));
+    let statement = prop_oneof![
+        2 => store(),
+        2 => element().prop_map(move |value| Statement::Assign(2, sum(Variable(2), value))),
+        1 => (0..NODES, 0..NODES)
+            .prop_map(move |(to, from)| Statement::SetField(to, sum(Expression::Field(from), Constant(1)))),
+        1 => (0..ARRAYS, 0..NODES).prop_map(|(array, node)| {
+            Statement::Store(array, Index { value: Expression::Field(node), is_masked: false }, Variable(0))
+        }),
+        1 => (element(), store()).prop_map(|(tested, store)| {
+            Statement::If(Condition::Gt, [tested, Constant(0)], [vec![store], Vec::new()])
+        }),
+    ];
+    let limit = prop_oneof![4 => (-6..7).prop_map(move |by| sum(Variable(0), Constant(by))), 1 => leaves()];
+    let test = (any::<[bool; 2]>(), -1..3, select(&CONDITIONS[1..]), prop::option::weighted(0.8, limit));
+    let finds = element().prop_map(|value| Expression::Test(Condition::Eq, [value, Constant(3)].into()));
+    let bodies = ([vec(statement.clone(), 0..3), vec(statement, 0..3)], prop::option::weighted(0.2, finds));
+    ([stride(), stride()], test, bodies).prop_map(|(strides, test, ([above, below], break_if))| {
+        let ([steps_first, compares_longs], offset, condition, limit) = test;
+        let shaped =
+            ShapedLoop { strides, steps_first, offset, condition, limit, compares_longs, above, below, break_if };
+        Statement::Shaped(shaped.into())
+    })
 }
 
 /// The two arrays may be one, and so may the two nodes.

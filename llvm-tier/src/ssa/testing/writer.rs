@@ -9,7 +9,7 @@ use lanner_policy::Reason;
 use lanner_vm::compiler::{Continuation, Form, Trap};
 
 use super::classes::{NODE, pc_entering, pc_holding};
-use super::programs::{ARRAYS, Expression, Index, NODES, Statement, VARIABLES};
+use super::programs::{ARRAYS, Expression, Index, NODES, ShapedLoop, Statement, VARIABLES};
 use super::{Draft, LOAD_INT, STORE_INT};
 use crate::ssa::{Block, Edge, End, FrameState, Graph, Math, Op, Order, Removed, State, Value};
 
@@ -98,6 +98,7 @@ impl Writer {
                 self.variables.ints[*counter] = start;
                 self.counted_loop(*counter, limit, *stride, body);
             }
+            Statement::Shaped(shaped) => self.shaped_loop(shaped),
         }
     }
 
@@ -169,6 +170,50 @@ impl Writer {
         self.stop(Op::Poll, &[], state);
         self.jump(header);
         (self.draft.block, self.variables) = (after, at_header);
+    }
+
+    fn shaped_loop(&mut self, shaped: &ShapedLoop) {
+        let (strides, limit) = (self.operands(&shaped.strides), shaped.limit.as_ref().map(|it| self.expression(it)));
+        let step = |this: &mut Self| {
+            for (counter, stride) in strides.into_iter().enumerate() {
+                this.variables.ints[counter] = this.draft.binary(BinaryOp::Add, this.variables.ints[counter], stride);
+            }
+        };
+        let ((header, at_header), (after, at_end)) = (self.add_merge(), self.add_merge());
+        self.jump(header);
+        self.variables = at_header;
+        self.draft.graph[header].loop_state = Some(self.next_state());
+        self.statements(&shaped.above);
+        if shaped.steps_first {
+            step(self);
+        }
+        let offset = self.draft.int(shaped.offset);
+        let left = self.draft.binary(BinaryOp::Add, self.variables.ints[0], offset);
+        let mut sides = [left, limit.unwrap_or(self.variables.ints[1])];
+        if shaped.compares_longs {
+            sides = sides.map(|side| self.convert(side, Type::Long));
+        }
+        self.leave_unless(shaped.condition, sides, after);
+        if let Some(reason) = &shaped.break_if {
+            let sides = [self.expression(reason), self.draft.int(0)];
+            self.leave_unless(Condition::Eq, sides, after);
+        }
+        self.statements(&shaped.below);
+        if !shaped.steps_first {
+            step(self);
+        }
+        let state = self.next_state();
+        self.stop(Op::Poll, &[], state);
+        self.jump(header);
+        (self.draft.block, self.variables) = (after, at_end);
+    }
+
+    fn leave_unless(&mut self, condition: Condition, [left, right]: [Value; 2], after: Block) {
+        let goes_on = self.draft.test(condition, left, right);
+        let leaving = self.draft.branch(goes_on);
+        let staying = std::mem::replace(&mut self.draft.block, leaving);
+        self.jump(after);
+        self.draft.block = staying;
     }
 
     fn synchronized(&mut self, object: Value, body: &[Statement]) {

@@ -116,6 +116,7 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::StoreField(field, _) => procedure(&[Ref, field.ty.kind()]),
         Op::LoadElement { array, ty } => function(&[Ref, operand(1, INTEGERS)], element_kind(array, ty)?),
         Op::StoreElement { array, ty } => procedure(&[Ref, operand(1, INTEGERS), element_kind(array, ty)?]),
+        Op::RestOfLine(_) => function(&[Ref, Long], Long),
         Op::CopyElements(_) => procedure(&[Ref, Int, Ref, Int, Int]),
         Op::SameBytes => function(&[Ref, Ref], Int),
         Op::LoadRaw { ty, .. } => function(&[Ref, Long], ty.kind()),

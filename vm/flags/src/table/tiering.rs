@@ -19,7 +19,7 @@ flags! {
     /// Enter compiled code in the middle of a hot loop.
     UseOnStackReplacement use_on_stack_replacement: bool = true;
     /// Leave methods of over 8000 bytecode bytes in the interpreter.
-    DontCompileHugeMethods dont_compile_huge_methods: bool = true;
+    DontCompileHugeMethods dont_compile_huge_methods: bool = false;
     /// Compiler threads: a third for the quick tier, the rest for level 4. Unless set, 2, 3, 4 and 12 on 2, 4, 8 and 16 CPUs.
     CICompilerCount ci_compiler_count: u32 = 2, in COUNT;
     /// The share of one core that level 4 may use. 0 means no cap. Not in HotSpot.

@@ -92,7 +92,9 @@ pub fn advice_on_trap(trap: Trap) -> String {
             "test for this case first, in place of letting the instruction throw"
         }
         Reason::Predicate => "the loop now makes its checks in each iteration; keep it within bounds and to one class",
-        Reason::LoopLimitCheck => "the loop ran far longer than in warm-up; warm it up with long runs too",
+        Reason::ProfilePredicate => "the loop now makes the checks under its branches where they stand; that is cheap",
+        Reason::LoopLimitCheck => "the loop is no longer counted; keep its limit away from the ends of its type",
+        Reason::LongLoop => "the loop ran far longer than in warm-up; warm it up with long runs too",
         Reason::Intrinsic | Reason::Unhandled => "the interpreter handles this case; keep it out of hot code",
     };
     format!("{}: {advice}", place(trap.method, trap.pc))

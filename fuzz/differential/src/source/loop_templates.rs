@@ -1,0 +1,91 @@
+//! Loops that level 4 must reshape before it can count them, in the notation of `templates.rs`.
+//!
+//! Where hostile inputs could make one run for ever, `$w` bounds it, or an index runs out of its array.
+
+use super::templates::Template;
+
+pub const LOOP_SHAPES: &[Template] = &[
+    (1, "$A[`index`] += `$N`;"),
+    // Tested at the bottom or in the middle.
+    (
+        3,
+        "int $i = `?0¦k¦1`;\ndo {`repeat 24``counter $i`\n$A[$i] += `$N`;\n} while (`?++$i < n¦$i++ < n¦++$i <= n¦($i += 3) < n¦++$i != n`);\nsee($i);",
+    ),
+    (
+        2,
+        "int $i = n;\ndo {`repeat 24``counter $i`\n$A[$i] = $B[`index`];\n} while (`?--$i >= 0¦--$i > 0¦$i-- > 0¦--$i != 0¦($i -= 2) > k`);\nsee($i);",
+    ),
+    (
+        2,
+        "int $i = 0;\nwhile (true) {`repeat 12``counter $i`\n`block`$A[$i]++;\nif (`?++$i >= n >> 1¦$i++ > n >> 1`) break;\nif (`boolean`) $B[$i]--;\n}\nsee($i);",
+    ),
+    // As Kotlin and Scala compile their ranges.
+    (
+        2,
+        "int $i = k, $w = `?1¦2¦3¦by`, $v = n - Math.floorMod(n - $i, $w) + (rare ? 1 : 0);\nif ($i <= $v) while (true) {`repeat 24``counter $i`\n$A[$i] -= `$N`;\nif ($i == $v) break;\n$i += $w;\n}\nsee($i);",
+    ),
+    (
+        2,
+        "int $i = n, $w = `?-1¦-2¦-by`, $v = Math.floorMod(n, -$w);\nif ($v <= $i) while (true) {`repeat 24``counter $i`\n$A[$i] = $B[`index`];\nif ($i == $v) break;\n$i += $w;\n}\nsee($i);",
+    ),
+    // Other tests.
+    (
+        2,
+        "for (int $i = 0; `?$i + 3 < n¦$i + k <= n¦2 * $i < n¦n - $i > 2¦$i < (long) n`; $i += `?1¦2¦4`) {`repeat 16``counter $i`\n$A[$i + 1] += $B[`index`];\n`block`}",
+    ),
+    (
+        1,
+        "int $w = 0, $v = rare ? Integer.MAX_VALUE - (n & 3) : n, $i = $v - 9;\ndo {`repeat 10``bind int $i`\nif (++$w > 20) break;\n`block`} while (`?++$i <= $v¦($i += 2) < $v¦++$i + 2 < $v¦++$i < $v + 3L¦($i += 3) != $v`);\nsee($w + $i);",
+    ),
+    // Several counters.
+    (
+        3,
+        "for (int $i = 0, $j = `?k¦1¦0`; $i < n >> 1; $i += `?1¦1¦2¦3`, $j += `?1¦2¦by¦k`) {`repeat 12``counter $i`\n$A[$j] += $B[`index`];\n}",
+    ),
+    (
+        1,
+        "int $i = 0, $j = n;\nwhile ($i `?<¦<=¦!=` $j) {`repeat 12`\n$A[$i++] += $B[$j];\n$j -= `?1¦2`;\n}\nsee($i * 100 + $j);",
+    ),
+    (
+        1,
+        "int $i = 0, $j = 0;\nfor (long $v = n >> 1; $v-- > 0; ) {`repeat 12`\n$A[$j++] = $B[$i++];\n$A[$j++]++;\n}\nsee($i + $j);",
+    ),
+    (
+        1,
+        "int $i = 0;\nwhile ($i < n) {`repeat 24`\nif ($A[$i] > 0) {\n$B[$i++]++;\ncontinue;\n}\n$i += `?1¦1¦2`;\n}\nsee($i);",
+    ),
+    // Counters in fields.
+    (
+        2,
+        "int $w = 0;\nfor ($O.i = k & 3; $O.i < n && ++$w < 50; ) {`repeat 24`\n$A[$O.i++] += `$N`;\n`?¦if (rare) escaped.i++;¦if ($B[$O.i] > 0) $O.i++;¦$O.l += $O.i;`\n}",
+    ),
+    (1, "si = 0;\ndo {`repeat 24`\n$A[si] = $B[si + k];\n} while (++si < n);"),
+    // Long enough for its strips to be aligned.
+    (
+        1,
+        "$N[] $v = new $N[1100 + n];`repeat 200`\nfor (int $i = k & 7; $i `?<¦<=` 1090 + n; $i++) $v[$i + `?0¦k¦3`] += $i;\nsee(java.util.Arrays.hashCode($v));",
+    ),
+    // Checks that only some iterations make.
+    (
+        2,
+        "for (int $i = 0; $i < n; $i++) {`repeat 24`\nif (`?$A[$i] > 0¦($i & 3) != 0¦$i > 0¦$O.i > $A[$i]`) $B[$i `?¦- 1¦+ k¦+ 9`] += 3;\n}",
+    ),
+    // Loops that only count.
+    (
+        2,
+        "int $i = `?0¦k % 9¦-n`, $v = `int`;\nlong $w = `long`;\nfor (; $i `?<¦<=` longLimit; $i += `?1¦3`) {`repeat 200`\n$v += `?7¦k¦n << 28`;\n$w -= by;\n}\nsee($i + $v + $w);",
+    ),
+    (
+        1,
+        "int $v = 0;\nfor (int $i = n; $i > 0; $i--) {`repeat 100`\nint $j = 0;\ndo {\n$v += by;\n} while (++$j < `?k % 9¦n¦$i`);\n}\nsee($v);",
+    ),
+    // Searches that are long enough for chunks.
+    (
+        3,
+        "$N[] $v = new $N[150 + n];`repeat 150`\n$v[100 + (n * 7 & 63) % (n + 50)] = ($N) `?1¦k¦by`;\nint $i = k;\nwhile (`?$i < $v.length && $v[$i] == 0¦$i < 150 && $v[$i] <= 0 && $v[$i + 1] != 2¦$i < 150 + 2 * n && $v[$i] < 1`) $i++;\nsee($i);",
+    ),
+    (
+        2,
+        "$N[] $v = new $N[150 + n], $w = $v.clone();`repeat 150`\n$w[n] = ($N) `?1¦k`;\nint $i = $v.length, $j = 0;\nwhile (--$i >= 0 && $v[`?$i¦$j`] == $w[$i]) $j++;\nsee($i * 1000 + $j);",
+    ),
+];
