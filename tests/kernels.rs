@@ -6,8 +6,8 @@ use lanner_vm::samples::is_replaced;
 use support::Program;
 
 /// Level 4 comes early, and only for the trials and for the callers of the ciphers' kernels.
-const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:CompileCommand=quiet \
-    -XX:CompileCommand=compileonly,KernelTrials::* -XX:CompileCommand=compileonly,MathFunctions::lambda* \
+const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:+VerifySSA \
+    -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,KernelTrials::* -XX:CompileCommand=compileonly,MathFunctions::lambda* \
     -XX:CompileCommand=compileonly,MathFunctions$$*::* -XX:CompileCommand=compileonly,com.sun.crypto.*::*cryptBlock \
     -XX:CompileCommand=compileonly,com.sun.crypto.*::encrypt -XX:CompileCommand=compileonly,com.sun.crypto.*::decrypt \
     -XX:CompileCommand=compileonly,*GHASH::update -XX:CompileCommand=compileonly,*Cipher$Engine*::do*";
@@ -34,8 +34,9 @@ fn kernels_agree_with_the_bytecode_at_every_level() {
     let expected = program.reference().success();
     assert_eq!(program.run("-XX:-UseKernels").success(), expected);
     for level in LEVELS {
-        let output = program.run(&format!("{level} -XX:+PrintInlining")).success();
+        let output = program.run(&format!("{level} -XX:+PrintCompilation -XX:+PrintInlining")).success();
         let (log, results): (Vec<_>, Vec<_>) = output.lines().partition(|line| line.starts_with(' '));
+        assert!(!output.contains("COMPILE SKIPPED"), "{output}");
         assert_eq!(results, expected.lines().collect::<Vec<_>>(), "[{level}]");
         for name in KERNELS.split_whitespace().filter(|_| level != "-Xint") {
             let is_intrinsic = |line: &&str| line.contains(&format!("{name} ")) && line.ends_with("(intrinsic)");

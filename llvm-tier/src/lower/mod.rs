@@ -12,6 +12,7 @@ mod classes;
 mod emit;
 mod heap;
 mod homes;
+mod kernels;
 mod memory;
 mod monitors;
 mod passes;
@@ -375,7 +376,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             CompareAndExchange => self.compare_and_exchange(kind, args),
             AtomicAdd => self.atomic_add(args),
             AtomicSwap => self.atomic_swap(kind, args),
-            Kernel(kernel) => self.call_kernel(kernel, args),
+            Kernel(kernel) => self.run_kernel(kernel, args),
             Allocate(form) => self.allocate(form, args),
             New(class) => {
                 let class = self.class_constant(class);

@@ -13,11 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use super::emit::Ir;
+use super::kernels::{NOT_SHORT, short_form};
 use super::memory::Root;
 use crate::ssa::Op;
 
-/// By the name of the function that each defines.
-static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+/// Puts numbers in place of their names.
+fn with_constants(text: &str) -> String {
     let constants = [
         ("CARD_SHIFT", card::SHIFT as i32),
         ("CARD_DIRTY", card::DIRTY.into()),
@@ -26,9 +27,17 @@ static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         ("BUFFER_SIZE", thread::BUFFER_SIZE),
         ("OBJECT_CLASS", object::CLASS),
         ("ARRAY_LENGTH", object::ARRAY_LENGTH),
+        ("ARRAY_DATA", object::ARRAY_DATA),
+        ("NOT_SHORT", NOT_SHORT),
     ];
-    let text = include_str!("helpers.ll").to_owned();
-    let text = constants.into_iter().fold(text, |text, (name, value)| text.replace(name, &value.to_string()));
+    constants.into_iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, &value.to_string()))
+}
+
+static SHORT_FORMS: LazyLock<String> = LazyLock::new(|| with_constants(include_str!("short_forms.ll")));
+
+/// By the name of the function that each defines.
+static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let text = with_constants(include_str!("helpers.ll"));
     let named = |paragraph: &str| Some((paragraph.split_once('@')?.1.split_once('(')?.0.into(), paragraph.into()));
     text.split("\n\n").filter_map(named).collect()
 });
@@ -46,10 +55,12 @@ fn helper_for(op: Op) -> Option<&'static str> {
     }
 }
 
-pub fn prelude(context: &Context, ops: impl Iterator<Item = Op>) -> Result<Module<'_>, Bailout> {
+pub fn prelude(context: &Context, ops: impl Iterator<Item = Op> + Clone) -> Result<Module<'_>, Bailout> {
+    let has_short_form = ops.clone().any(|op| matches!(op, Op::Kernel(kernel) if short_form(kernel).is_some()));
     let needed: FxHashSet<&str> =
         ops.flat_map(|op| helper_for(op).into_iter().chain(is_box(op).then_some("publish"))).collect();
     let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
+    let helpers = helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str()));
     let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers).chain(["\0"])).join("\n");
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "lanner"));
     module.map_err(|fault| Bailout(format!("LLVM refuses the prelude: {}", fault.to_string_lossy())))

@@ -26,6 +26,9 @@ const POLYNOMIAL: u64 = 0xC200_0000_0000_0000;
 /// AES-GCM.
 ///
 /// It computes in the reflected field of RFC 8452, appendix A, where a product is also divided by x^128.
+///
+/// # Safety
+/// The CPU has AVX2 and VPCLMULQDQ.
 #[target_feature(enable = "avx2,vpclmulqdq")]
 pub fn update_in_pairs(state: u128, key: u128, blocks: &[Block]) -> u128 {
     let overflow = (key >> 127).wrapping_neg() & (u128::from(POLYNOMIAL) << 64 | 1);

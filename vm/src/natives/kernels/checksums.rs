@@ -1,6 +1,7 @@
 //! The checksums of `java.util.zip`, of arrays and of direct buffers.
 
 use crc_fast::{CrcAlgorithm, Digest};
+use once_cell::sync::Lazy;
 
 use super::or_declined;
 use super::raw::{Bytes, Direct, crc32c_by_words};
@@ -29,8 +30,10 @@ fn update_adler32(sum: u32, bytes: &[u8]) -> u32 {
     hasher.finish()
 }
 
+/// For one byte, the crate's choice of instructions takes longer than this look-up.
 pub extern "C" fn crc32_byte(crc: u32, byte: u32) -> i64 {
-    update_crc32(crc, &[byte as u8]).into()
+    static STEPS: Lazy<[u32; 256]> = Lazy::new(|| std::array::from_fn(|byte| !update_crc32(!0, &[byte as u8])));
+    (!(STEPS[usize::from((!crc ^ byte) as u8)] ^ !crc >> 8)).into()
 }
 
 pub extern "C" fn crc32(crc: u32, bytes: Bytes, start: i32, count: i32) -> i64 {

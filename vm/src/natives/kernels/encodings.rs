@@ -2,6 +2,7 @@
 
 use base64::engine::general_purpose::NO_PAD;
 use base64::engine::{Engine, Simd};
+use base64_simd::AsOut;
 use once_cell::sync::Lazy;
 
 use super::or_declined;
@@ -121,6 +122,11 @@ fn base64_engine(is_url: bool) -> &'static Simd {
     &ENGINES[usize::from(is_url)]
 }
 
+/// For texts under `WIDE`, which the other crate takes one group at a time.
+fn short_base64(is_url: bool) -> &'static base64_simd::Base64 {
+    if is_url { &base64_simd::URL_SAFE_NO_PAD } else { &base64_simd::STANDARD_NO_PAD }
+}
+
 /// The caller gives whole groups of three bytes.
 pub extern "C" fn encode_base64(
     _encoder: usize,
@@ -135,6 +141,10 @@ pub extern "C" fn encode_base64(
         let count = end.checked_sub(start).filter(|count| count % 3 == 0)?;
         let (bytes, text) =
             (source.get::<u8>(start, count)?, target.apart_from(&source)?.get_mut(to, (count / 3).checked_mul(4)?)?);
+        if bytes.len() < WIDE {
+            _ = short_base64(is_url != 0).encode(bytes, text.as_out());
+            return Some(0);
+        }
         base64_engine(is_url != 0).encode_slice(bytes, text).ok().map(|_| 0)
     })
 }
@@ -153,7 +163,12 @@ pub extern "C" fn decode_base64(
         let (text, is_url) = (source.get::<u8>(start, end.checked_sub(start)?)?, is_url != 0);
         let mut decode = |digits: usize| {
             let bytes = target.apart_from(&source)?.get_mut(to, 3 * (digits / 4) as i32)?;
-            base64_engine(is_url).decode_slice(&text[..digits / 4 * 4], bytes).ok().map(|count| count as i32)
+            let (text, count) = (&text[..digits / 4 * 4], bytes.len() as i32);
+            let is_decoded = match digits {
+                ..WIDE => short_base64(is_url).decode(text, bytes.as_out()).is_ok(),
+                _ => base64_engine(is_url).decode_slice(text, bytes).is_ok(),
+            };
+            is_decoded.then_some(count)
         };
         // In MIME's text a line ends soon, however much follows it.
         match base64_digits(&text[..text.len().min(WIDE)], is_url) {

@@ -1,7 +1,7 @@
 //! Searching and comparing strings, of Latin-1 bytes or of chars.
 
 use super::or_declined;
-use super::raw::{Bytes, Element, equal_lanes};
+use super::raw::{Bytes, Element, equal_lanes, with_avx2};
 use super::scans::{LANES, ShortText, WIDE, block, each, first_difference, first_lane, skip_while};
 
 #[inline(always)]
@@ -99,7 +99,9 @@ fn find_word<T: Element, N: Element + Into<T>>(text: &[T], word: &[N]) -> Option
         start += first_lane!(ends.len(), |at, width| {
             equal_lanes(block(starts, at, width), [first; LANES]) & equal_lanes(block(ends, at, width), [last; LANES])
         })?;
-        if word.len() <= 2 || first_mixed_difference(&text[start..], word).is_none() {
+        // Most false starts end at the second unit.
+        let is_possible = || text[start + 1] == word[1].into();
+        if word.len() <= 2 || (is_possible() && first_mixed_difference(&text[start..], word).is_none()) {
             return Some(start);
         }
         start += 1;
@@ -127,9 +129,16 @@ pub extern "C" fn find_bytes(text: Bytes, length: i32, word: Bytes, word_length:
 fn find_in_long(text: &[u8], word: &[u8], from: i32) -> i64 {
     /// `memmem` is faster, but preparing it costs more than a search that ends sooner than this.
     const NEAR: usize = 1024;
-    let near = find_word(&text[..text.len().min(NEAR + word.len())], word);
-    let far = || Some(NEAR + memchr::memmem::find(text.get(NEAR..)?, word)?);
-    position(from, near.or_else(far))
+    #[inline(never)]
+    fn find_far(text: &[u8], word: &[u8]) -> Option<usize> {
+        memchr::memmem::find(&text[NEAR..], word).map(|index| NEAR + index)
+    }
+    let near = &text[..text.len().min(NEAR + word.len())];
+    let found = with_avx2(
+        #[inline(always)]
+        || find_word(near, word),
+    );
+    position(from, if found.is_none() && near.len() < text.len() { find_far(text, word) } else { found })
 }
 
 pub extern "C" fn find_chars<N: Element + Into<u16>>(
