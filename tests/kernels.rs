@@ -6,9 +6,9 @@ use lanner_vm::samples::is_replaced;
 use support::Program;
 
 /// Level 4 comes early, and only for the trials and for the callers of the ciphers' kernels.
-const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:+VerifySSA \
-    -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,KernelTrials::* -XX:CompileCommand=compileonly,MathFunctions::lambda* \
-    -XX:CompileCommand=compileonly,MathFunctions$$*::* -XX:CompileCommand=compileonly,com.sun.crypto.*::*cryptBlock \
+const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:+VerifySSA -XX:CompileCommand=quiet \
+    -XX:CompileCommand=compileonly,KernelTrials::* -XX:CompileCommand=compileonly,MathFunctions*::applyAsDouble \
+    -XX:CompileCommand=compileonly,MathFunctions::lambda* -XX:CompileCommand=compileonly,com.sun.crypto.*::*cryptBlock \
     -XX:CompileCommand=compileonly,com.sun.crypto.*::encrypt -XX:CompileCommand=compileonly,com.sun.crypto.*::decrypt \
     -XX:CompileCommand=compileonly,*GHASH::update -XX:CompileCommand=compileonly,*Cipher$Engine*::do*";
 const LEVELS: [&str; 4] = [
@@ -28,27 +28,32 @@ fn program(name: &str) -> Program {
     Program::from_files(&[&format!("tests/programs/kernels/{name}.java")])
 }
 
+/// What the program prints at a level, whose compiled code must have a kernel for each of the methods.
+fn results_at(level: &str, program: &Program, methods: &str) -> Vec<String> {
+    let output = program.run(&format!("{level} -XX:+PrintCompilation -XX:+PrintInlining")).success();
+    assert!(!output.contains("COMPILE SKIPPED"), "{output}");
+    let (log, results): (Vec<_>, Vec<_>) = output.lines().map(String::from).partition(|line| line.starts_with(' '));
+    for name in methods.split_whitespace().filter(|_| level != "-Xint") {
+        let is_intrinsic = |line: &String| line.contains(&format!("{name} ")) && line.ends_with("(intrinsic)");
+        assert!(log.iter().any(is_intrinsic), "{name} [{level}]");
+    }
+    results
+}
+
 #[test]
 fn kernels_agree_with_the_bytecode_at_every_level() {
     let program = program("KernelTrials");
     let expected = program.reference().success();
     assert_eq!(program.run("-XX:-UseKernels").success(), expected);
     for level in LEVELS {
-        let output = program.run(&format!("{level} -XX:+PrintCompilation -XX:+PrintInlining")).success();
-        let (log, results): (Vec<_>, Vec<_>) = output.lines().partition(|line| line.starts_with(' '));
-        assert!(!output.contains("COMPILE SKIPPED"), "{output}");
-        assert_eq!(results, expected.lines().collect::<Vec<_>>(), "[{level}]");
-        for name in KERNELS.split_whitespace().filter(|_| level != "-Xint") {
-            let is_intrinsic = |line: &&str| line.contains(&format!("{name} ")) && line.ends_with("(intrinsic)");
-            assert!(log.iter().any(is_intrinsic), "{name} [{level}]");
-        }
+        assert_eq!(results_at(level, &program, KERNELS), expected.lines().collect::<Vec<_>>(), "[{level}]");
     }
 }
 
 #[test]
 fn math_keeps_its_specification_with_one_result_at_every_level() {
     let program = program("MathFunctions");
-    let results = LEVELS.map(|level| program.run(level).success());
+    let results = LEVELS.map(|level| results_at(level, &program, "Math::sin Math::exp Math::log10 Math::pow"));
     assert!(results.iter().all(|result| *result == results[0]), "{results:#?}");
 }
 

@@ -26,6 +26,7 @@ public class LostPages {
             accesses.put("copy", () -> buffer.get(8192, new byte[512]));
             accesses.put("swapping copy", () -> buffer.asIntBuffer().put(2048, new int[128]));
             accesses.put("mismatch", () -> sink += twin.mismatch(other));
+            accesses.put("checksum", () -> new java.util.zip.CRC32C().update(buffer.slice(8192, 512)));
             accesses.put(
                     "fill",
                     () -> {
