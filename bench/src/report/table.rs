@@ -19,7 +19,7 @@ fn table(rows: Vec<Vec<String>>, first_figure: usize) -> String {
 }
 
 pub fn of_workloads(workloads: &[Bundled]) -> String {
-    let row = |it: &Bundled| [it.name, if it.is_application { "application" } else { "kernel" }, it.subject];
+    let row = |it: &Bundled| [it.name, it.sort, it.subject];
     let rows = workloads.iter().map(row).map(|row| row.iter().map(|text| text.replace('`', "")).collect());
     table(rows.collect(), usize::MAX)
 }

@@ -11,11 +11,13 @@ use lanner_classfile::ClassFile;
 
 static BUNDLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
 const DEBIAN_JARS: &str = "/usr/share/java";
+const APPLICATION: &str = "application";
 const NEEDED: &str = "`public static long run()`";
 
 pub struct Bundled {
     pub name: &'static str,
-    pub is_application: bool,
+    /// `kernel`, `idiom` or `application`.
+    pub sort: &'static str,
     pub source: &'static str,
     /// From the table in the workloads' README.
     pub subject: &'static str,
@@ -25,9 +27,12 @@ pub fn bundled() -> Vec<Bundled> {
     let text = |path: &str| BUNDLE.get_file(path)?.contents_utf8();
     let row = |line: &'static str| {
         let ["", name, set, subject, ""] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else { return None };
-        let is_application = set == "app";
-        let source = text(&format!("{}/{name}.java", if is_application { "apps" } else { "kernels" }))?;
-        Some(Bundled { name, is_application, source, subject })
+        let (sort, folder) = match set {
+            "app" => (APPLICATION, "apps"),
+            "idiom" => ("idiom", "idioms"),
+            _ => ("kernel", "kernels"),
+        };
+        Some(Bundled { name, sort, source: text(&format!("{folder}/{name}.java"))?, subject })
     };
     text("README.md").unwrap_or_default().lines().filter_map(row).collect()
 }
@@ -59,7 +64,7 @@ pub fn prepare(request: &str, class_path: Option<&str>, folder: &Path) -> Result
     if let Some(bundled) = bundled().into_iter().find(|bundled| bundled.name == request) {
         let file = folder.join(format!("{request}.java"));
         std::fs::write(&file, bundled.source)?;
-        workload.is_application = bundled.is_application;
+        workload.is_application = bundled.sort == APPLICATION;
         workload.compile(&file, bundled.source, folder)?;
     } else if request.ends_with(".java") {
         workload.compile(request.as_ref(), &String::from_utf8_lossy(&read(request)?), folder)?;

@@ -76,6 +76,11 @@ pub(crate) fn has_overlong_form(bytes: &[u8]) -> bool {
 
 pub fn to_modified_utf8(units: &[u16]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(units.len() + 1);
+    // With no early exit, both of these loops vectorize.
+    if units.iter().fold(true, |is_plain, unit| is_plain & (0x01..=0x7F).contains(unit)) {
+        bytes.extend(units.iter().map(|&unit| unit as u8));
+        return bytes;
+    }
     let tail = |bits: u16| 0x80 | (bits & 0x3F) as u8;
     for &unit in units {
         match unit {

@@ -15,17 +15,17 @@ pub fn memory() -> usize {
     CGROUPS.memory_limit().map_or(machine, |limit| limit.min(machine))
 }
 
-/// Reading it takes several files, and libraries ask on hot paths. So an answer serves for a moment.
-fn processor_quota() -> Option<usize> {
+/// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs. But counting
+/// reads several files, and libraries ask on hot paths, so an answer serves for a moment.
+pub fn processors() -> usize {
     const FRESH_FOR: Duration = Duration::from_millis(20);
-    static LAST: Mutex<Option<(Instant, Option<usize>)>> = Mutex::new(None);
+    static LAST: Mutex<Option<(Instant, usize)>> = Mutex::new(None);
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     last.take_if(|(time, _)| time.elapsed() > FRESH_FOR);
-    last.get_or_insert_with(|| (Instant::now(), CGROUPS.processor_limit())).1
+    last.get_or_insert_with(|| (Instant::now(), count_processors())).1
 }
 
-/// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs.
-pub fn processors() -> usize {
+fn count_processors() -> usize {
     // SAFETY: a set of zeros is valid, and the size is the set's.
     let allowed = unsafe {
         let mut set = std::mem::zeroed();
@@ -34,7 +34,7 @@ pub fn processors() -> usize {
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
         }
     };
-    processor_quota().map_or(allowed, |limit| limit.min(allowed)).max(1)
+    CGROUPS.processor_limit().map_or(allowed, |limit| limit.min(allowed)).max(1)
 }
 
 /// What `ulimit -v` allows.

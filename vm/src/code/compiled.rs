@@ -195,6 +195,7 @@ impl CompiledMethod {
         Some(self.space.start() + faults[index].1 as usize)
     }
 
+    #[inline]
     pub fn site(&self, return_address: usize) -> &Site {
         let (sites, offset) = (&self.code.sites, (return_address - self.space.start()) as u32);
         match self.site_indices.get(&offset) {

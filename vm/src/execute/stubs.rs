@@ -55,6 +55,7 @@ pub fn generate_stubs() {
         runtime: Runtime::ALL.map(|entry| match entries::plain_function(entry) {
             Some(function) => out.far_jump(function),
             None if entry == Runtime::Deoptimize => deoptimize,
+            None if matches!(entry, Runtime::Throw | Runtime::ThrowFault) => out.throw(entry),
             None => out.runtime(entry),
         }),
         library: library::FUNCTIONS.iter().map(|&(_, function)| out.far_jump(function)).collect(),
@@ -144,6 +145,16 @@ impl Emitter {
         emit!(self; mov rdi, r15 ; mov esi, r12d ; mov rdx, rsp ; lea rcx, [rbp + 16]);
         self.call(entries::interpret as _);
         self.return_java_result();
+        start
+    }
+
+    /// It never returns, so it saves no register.
+    fn throw(&mut self, entry: Runtime) -> usize {
+        let start = self.start();
+        self.open_frame(0);
+        emit!(self; mov ecx, entry as i32 ; mov r8, r15);
+        self.call(entries::call_runtime as _);
+        emit!(self; jmp ->unwind);
         start
     }
 

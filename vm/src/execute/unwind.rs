@@ -22,14 +22,15 @@ const CALL_AGAIN: Target = Target { exception: 0, address: 0 };
 /// Leaves `exit_frame` at the call from which the target goes on.
 pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
     let first_exit = thread.exit_frame.get();
-    while let Some(frame) = CompiledFrame::calling_runtime(thread) {
+    while let Some(mut frame) = CompiledFrame::calling_runtime(thread) {
         let scopes = &frame.site.scopes;
         match frame.site.on_exception {
             OnException::Resume if !frame.is_doomed => return Target { exception: 0, address: frame.return_address() },
             OnException::Propagate => {}
+            OnException::Resume | OnException::Dispatch if !scopes.iter().any(has_handler) => {}
             OnException::Resume | OnException::Dispatch => {
                 // Resolving a handler's class can run Java code, for which an overflowed stack has no room.
-                if thread.exit_frame.get() != first_exit && scopes.iter().any(has_handler) {
+                if thread.exit_frame.get() != first_exit {
                     return CALL_AGAIN;
                 }
                 let caught =
@@ -37,11 +38,12 @@ pub(super) extern "C" fn unwind(thread: &Thread) -> Target {
                 if let Some(target) = caught {
                     return enter_handler(thread, target);
                 }
+                // Resolving a handler's class may have doomed the frame.
+                frame = CompiledFrame::calling_runtime(thread).unwrap_or(frame);
             }
         }
         monitor::exit_top(thread, frame.site.lock_counts().sum());
-        // Resolving a handler's class may have doomed the frame.
-        CompiledFrame::calling_runtime(thread).unwrap_or(frame).pop(thread);
+        frame.pop(thread);
     }
     Target { exception: 0, address: thread.exit_return_address() }
 }

@@ -97,6 +97,8 @@ pub struct Class {
     pub(crate) nest_host: OnceCell<ClassRef>,
     /// Why the host that its file names is not its host.
     pub(crate) nest_fault: OnceCell<Box<str>>,
+    /// What `Class.getDeclaringClass` gives, once the two classes have been found to agree.
+    pub(crate) declaring_class: OnceCell<Option<ClassRef>>,
     pub(super) modifiers: OnceCell<u16>,
     pub(super) file: &'static ClassFile<'static>,
     pub(super) fields: &'static [Field],

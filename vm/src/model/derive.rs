@@ -71,6 +71,7 @@ impl Class {
             module: OnceCell::new(),
             nest_host: OnceCell::new(),
             nest_fault: OnceCell::new(),
+            declaring_class: OnceCell::new(),
             modifiers: OnceCell::new(),
             file: &EMPTY,
             fields: &[],

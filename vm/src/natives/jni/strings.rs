@@ -19,7 +19,9 @@ pub fn constructed_units(string: &Local) -> Option<Vec<u16>> {
 }
 
 pub fn terminated_utf8(units: &[u16]) -> Vec<u8> {
-    [to_modified_utf8(units), vec![0]].concat()
+    let mut bytes = to_modified_utf8(units);
+    bytes.push(0);
+    bytes
 }
 
 c_functions! { #[inline(never)] {

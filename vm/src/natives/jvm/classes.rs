@@ -37,6 +37,15 @@ fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: b
     Err(thread.throw(Exception::IncompatibleClassChange, message))
 }
 
+fn find_declaring_class(thread: &Thread, class: ClassRef) -> Result<Option<ClassRef>> {
+    let Some(entry) = class.as_inner() else { return Ok(None) };
+    let is_member = entry.outer != 0;
+    let enclosing = || Reader::new(class.file().attribute("EnclosingMethod")?).u16().ok();
+    let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
+    let outer = resolve_class(thread, class, index)?;
+    check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
+}
+
 jvm_functions! {
     fn JVM_InitClassName(thread, class: ClassRef) -> Local {
         let name = thread.intern_text(&class.to_string())?;
@@ -107,12 +116,10 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
-        let Some(entry) = class.as_inner() else { return Ok(None) };
-        let is_member = entry.outer != 0;
-        let enclosing = || Reader::new(class.file().attribute("EnclosingMethod")?).u16().ok();
-        let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
-        let outer = resolve_class(thread, class, index)?;
-        check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
+        if let Some(&known) = class.declaring_class.get() {
+            return Ok(known);
+        }
+        find_declaring_class(thread, class).inspect(|&found| _ = class.declaring_class.set(found))
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {

@@ -23,6 +23,7 @@ pub struct CompiledFrame {
 
 impl CompiledFrame {
     /// `None` if the caller is the stub through which Rust called compiled code.
+    #[inline]
     fn caller_of(thread: &Thread, callee: usize) -> Option<CompiledFrame> {
         // SAFETY: `callee` is the rbp of a live stub or compiled frame.
         let mut return_address = unsafe { *((callee + 8) as *const usize) };
