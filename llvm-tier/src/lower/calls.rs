@@ -91,7 +91,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 Touches::Nothing => "kernel.pure",
                 Touches::Reads => "kernel.reads",
                 Touches::Writes(_) | Touches::WritesAny => "kernel.writes",
-                Touches::WritesReceiver => "kernel.writes_all",
+                Touches::WritesReceiver | Touches::WritesNative => "kernel.writes_all",
             });
             let attributes = model.attributes(AttributeLoc::Function);
             for attribute in attributes {

@@ -25,7 +25,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn class_fact(&self, class: Ir<'ctx>, fact: ClassFact) -> Ir<'ctx> {
-        self.word(class, class::FACTS + 4 * fact as i32)
+        let address = self.ir.offset(self.ir.pointer_to(class), class::FACTS + fact as i32);
+        self.ir.is_nonzero(self.load(Type::Byte, address, Access::Invariant))
     }
 
     pub(super) fn mirror(&self, class: Ir<'ctx>) -> Ir<'ctx> {

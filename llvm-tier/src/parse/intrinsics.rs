@@ -24,6 +24,7 @@ impl Builder<'_> {
             PutUtf16Char => (Op::StoreElement { array: Type::Byte, ty: Type::Char }, args),
             // As a volatile load, it is not reused after a collection has cleared it.
             ReferenceGet => (Op::LoadField(self.query.referent_field(), true), args),
+            SpinWait => (Op::Pause, args),
             ReachabilityFence => (Op::KeepAlive, args),
             CompareAndExchange(_) => return Some(self.finish_update(Op::CompareAndExchange, &args[1..])),
             GetAndAdd => return Some(self.finish_update(Op::AtomicAdd, &args[1..])),
@@ -59,6 +60,7 @@ impl Builder<'_> {
             NewArray => return self.new_array_of(target, args),
             GetLength => return Some(self.with_fallback(target, args, Self::reflected_length)),
             ClassFact(fact) => return self.class_fact(args[0], fact),
+            GetSuperclass => return self.get_superclass(args[0]),
             GetClass => return self.get_class(args[0]),
             IsInstance => return self.class_is_instance(args[0], args[1]),
             IsAssignableFrom => return Some(self.with_fallback(target, args, Self::is_assignable_from)),

@@ -1,10 +1,9 @@
 //! The intrinsics that ask about classes.
 
-use lanner_bytecode::{Condition, Kind, Type};
+use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::ClassFact;
 use lanner_vm::compiler::layout::object::ARRAY_LENGTH;
 
-use super::facts::Facts;
 use super::path::Path;
 use super::{Builder, Step};
 use crate::ssa::{Op, Value};
@@ -16,41 +15,28 @@ impl Builder<'_> {
         self.mirrored_class(mirror).unwrap_or_else(|| self.load_field(Some(mirror), field))
     }
 
-    fn mirror_of(&mut self, class: Value) -> Value {
-        match self.graph.as_class(class) {
-            Some(class) => self.mirror(class),
-            None => self.compute(Op::Mirror, &[class], Kind::Ref),
-        }
-    }
-
     pub(super) fn get_class(&mut self, object: Value) -> Option<Step> {
         let class = self.class_of(object);
-        let mirror = self.mirror_of(class);
+        let mirror = match self.graph.as_class(class) {
+            Some(class) => self.mirror(class),
+            None => self.compute(Op::Mirror, &[class], Kind::Ref),
+        };
         self.finish(mirror)
+    }
+
+    pub(super) fn get_superclass(&mut self, mirror: Value) -> Option<Step> {
+        let known = self.mirrored_class(mirror).and_then(|class| self.graph.as_class(class));
+        let answer = match known.map(|class| class.reflected_superclass()) {
+            Some(Some(superclass)) => self.mirror(superclass),
+            Some(None) => self.graph.null(),
+            None => self.load_field(Some(mirror), self.query.superclass_field()),
+        };
+        self.finish(answer)
     }
 
     pub(super) fn class_fact(&mut self, mirror: Value, fact: ClassFact) -> Option<Step> {
         let class = self.class_in_mirror(mirror);
-        let word = self.compute(Op::ClassFact(fact), &[class], Kind::Int);
-        if fact != ClassFact::Superclass {
-            return self.finish(word);
-        }
-        let (superclass, null) = (self.mirror_of(word), self.graph.null());
-        let answer = match (self.graph.as_class(word), self.graph.as_class(class)) {
-            (Some(word), Some(class)) => {
-                if word == class {
-                    null
-                } else {
-                    superclass
-                }
-            }
-            _ => {
-                let has_none = self.test(Condition::Eq, word, class);
-                let answer = self.compute(Op::Select, &[has_none, null, superclass], Kind::Ref);
-                self.facts.insert(answer, Facts::instance_of(self.query.class_class()));
-                answer
-            }
-        };
+        let answer = self.compute(Op::ClassFact(fact), &[class], Kind::Int);
         self.finish(answer)
     }
 
@@ -60,10 +46,9 @@ impl Builder<'_> {
         let length = if self.facts(args[0]).class.is_some_and(|class| class.is_array()) {
             self.checked_length(args[0])?
         } else {
-            let (class, zero) = (self.class_of(args[0]), self.graph.int(0));
+            let class = self.class_of(args[0]);
             let is_array = self.compute(Op::ClassFact(ClassFact::IsArray), &[class], Kind::Int);
-            let is_other = self.test(Condition::Eq, is_array, zero);
-            self.expect(is_other, false, slow)?;
+            self.expect(is_array, true, slow)?;
             // Unlike `ArrayLength`, it stays below that test.
             let load = Op::LoadRaw { ty: Type::Int, volatile: false, heap: None };
             let offset = self.graph.integer(Kind::Long, ARRAY_LENGTH.into());

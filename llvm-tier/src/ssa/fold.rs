@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use lanner_bytecode::{BinaryOp, Condition, Kind, Type, arithmetic};
-use lanner_vm::compiler::{ClassFact, Constant, Form};
+use lanner_vm::compiler::{Constant, Form};
 
 use super::{Graph, Math, Op, Value};
 
@@ -58,7 +58,6 @@ fn known_class(graph: &Graph, op: Op, args: &[Value]) -> Option<lanner_vm::compi
     match (op, graph[*args.first()?].op) {
         (Op::ClassOf, _) => graph.evident_class(args[0]),
         (Op::ElementClass, Op::Class(class)) => class.element_class(),
-        (Op::ClassFact(ClassFact::Superclass), Op::Class(class)) => Some(class.reflected_superclass().unwrap_or(class)),
         _ => None,
     }
 }
@@ -70,7 +69,7 @@ fn evaluate(graph: &Graph, op: Op, args: &[Value], kind: Kind) -> Option<u64> {
     Some(match op {
         Op::Binary(BinaryOp::Sub | BinaryOp::Xor) if args[0] == args[1] && !kind.is_floating() => 0,
         Op::Binary(op) | Op::Exact(op) => arithmetic::binary(kind, op, bits(0)?, bits(1)?)?,
-        Op::ClassFact(fact) if fact != ClassFact::Superclass => graph.as_class(args[0])?.fact(fact).into(),
+        Op::ClassFact(fact) => graph.as_class(args[0])?.fact(fact).into(),
         Op::ArrayLength => match graph[args[0]].op {
             Op::Allocate(Form::Array(_, length)) | Op::Virtual(Form::Array(_, length)) => length.into(),
             _ => return None,

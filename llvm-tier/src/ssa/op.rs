@@ -98,6 +98,8 @@ pub enum Op {
     AtomicAdd,
     AtomicSwap,
     Fence(Fence),
+    /// Tells the CPU that the thread spins. Whatever the loop reads is read again after it.
+    Pause,
     /// `(object)`, or `()` in a constructor that is not inlined: no later store is seen before the earlier ones,
     /// which have built the object.
     Publish,
@@ -283,7 +285,7 @@ impl Op {
                 Touches::Nothing => Effects::Pure,
                 Touches::Reads => Effects::Ordered,
                 Touches::Writes(ty) => Effects::Writes(Heap::elements(ty)),
-                Touches::WritesAny | Touches::WritesReceiver => Effects::Barrier,
+                Touches::WritesAny | Touches::WritesReceiver | Touches::WritesNative => Effects::Barrier,
             },
             Allocate(_) => Effects::Allocates,
             Guard(..) => Effects::Guard,
@@ -292,6 +294,7 @@ impl Op {
             RestOfLine(_) => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
+            Pause => Effects::Barrier,
             CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,
             IsInitialized | Initialize | RegisterFinalizer | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
         }
@@ -304,7 +307,7 @@ impl Op {
     /// Whether the result is 0 or 1.
     pub fn is_condition(self) -> bool {
         use Op::*;
-        let is_about_class = matches!(self, IsSubtype | IsInstance(_) | IsInitialized | HasFinalizer);
+        let is_about_class = matches!(self, IsSubtype | IsInstance(_) | IsInitialized | HasFinalizer | ClassFact(_));
         is_about_class || matches!(self, Test(..) | Overflows(_) | InBounds | SameBytes | Unlock(_))
     }
 

@@ -104,6 +104,7 @@ impl Emitter<'_> {
                 this.load_from_root(Kind::Ref, register, RootSlot::addressed_by(RAX));
             }),
             Intrinsic::LoadFence | Intrinsic::StoreFence => self.drop_slots(callee.argument_slots.into()),
+            Intrinsic::SpinWait => self.asm.pause(),
             Intrinsic::FullFence => {
                 self.drop_slots(callee.argument_slots.into());
                 self.asm.fence();

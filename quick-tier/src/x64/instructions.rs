@@ -206,6 +206,10 @@ impl Assembler {
         self.alu_immediate(Alu::Add, Kind::Int, RSP.at(-64), 0);
     }
 
+    pub fn pause(&mut self) {
+        self.emit(&[0xF3, 0x90]);
+    }
+
     pub fn push(&mut self, source: impl Into<Operand>) {
         match source.into() {
             Operand::Register(register) => self.with_register_in_opcode(Width::Default, 0x50, register),

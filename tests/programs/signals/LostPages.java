@@ -24,6 +24,8 @@ public class LostPages {
             accesses.put("atomic add", () -> sink += (long) LONGS.getAndAdd(buffer, 8192, 0L));
             accesses.put("compare and set", () -> LONGS.compareAndSet(buffer, 8192, 0L, 0L));
             accesses.put("copy", () -> buffer.get(8192, new byte[512]));
+            accesses.put("short copy", () -> buffer.get(8192, new byte[40]));
+            accesses.put("short copy into", () -> buffer.put(8192, new byte[12]));
             accesses.put("swapping copy", () -> buffer.asIntBuffer().put(2048, new int[128]));
             accesses.put("mismatch", () -> sink += twin.mismatch(other));
             accesses.put("checksum", () -> new java.util.zip.CRC32C().update(buffer.slice(8192, 512)));

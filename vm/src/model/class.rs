@@ -56,11 +56,9 @@ pub enum MetadataLink {
     Backtrace(u32),
 }
 
-/// What reflection asks of a class, and compiled code reads as one word.
+/// What reflection asks of a class, and compiled code reads as one byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumCount)]
 pub enum ClassFact {
-    /// As `getSuperclass` sees it. A class that has none gives itself, so the word always names a class.
-    Superclass,
     IsArray,
     IsInterface,
     IsPrimitive,
@@ -75,7 +73,7 @@ pub struct Class {
     pub(crate) element_class: Option<ClassRef>,
     pub(crate) mirror: Global,
     pub(crate) state: AtomicU32,
-    pub(crate) facts: [u32; ClassFact::COUNT],
+    pub(crate) facts: [bool; ClassFact::COUNT],
     pub instance_size: u32,
     pub shape: Shape,
     pub(crate) strength: Option<Strength>,
@@ -185,7 +183,7 @@ impl Class {
         })
     }
 
-    pub fn fact(&self, fact: ClassFact) -> u32 {
+    pub fn fact(&self, fact: ClassFact) -> bool {
         self.facts[fact as usize]
     }
 

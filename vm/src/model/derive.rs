@@ -90,14 +90,13 @@ impl Class {
     /// # Safety
     /// `this` came from `reserve`, for at least this vtable, and has not been placed.
     unsafe fn place(mut self, this: ClassRef, vtable: &[MethodRef]) -> ClassRef {
-        for (fact, word) in [
-            (ClassFact::Superclass, self.reflected_superclass().unwrap_or(this).address()),
-            (ClassFact::IsArray, self.is_array().into()),
-            (ClassFact::IsInterface, self.is_interface().into()),
-            (ClassFact::IsPrimitive, self.is_primitive().into()),
-            (ClassFact::IsHidden, self.is_hidden.into()),
+        for (fact, holds) in [
+            (ClassFact::IsArray, self.is_array()),
+            (ClassFact::IsInterface, self.is_interface()),
+            (ClassFact::IsPrimitive, self.is_primitive()),
+            (ClassFact::IsHidden, self.is_hidden),
         ] {
-            self.facts[fact as usize] = word;
+            self.facts[fact as usize] = holds;
         }
         let start = this.address() as usize as *mut Class;
         // SAFETY: the caller's promise.

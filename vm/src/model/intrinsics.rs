@@ -41,11 +41,14 @@ pub enum Intrinsic {
     /// `Array.getLength`.
     GetLength,
     GetClass,
+    GetSuperclass,
     /// `Class.isArray` and its kin.
     ClassFact(ClassFact),
     /// `Object.hashCode`, where nothing overrides it, and `System.identityHashCode`.
     IdentityHash,
     CurrentThread,
+    /// `Thread.onSpinWait`. The library counts its spins, so each must take as long as the CPU's pause.
+    SpinWait,
     IsInstance,
     IsAssignableFrom,
     CallerClass,
@@ -123,7 +126,7 @@ impl Intrinsic {
             ("java/lang/reflect/Array", "newArray") => NewArray,
             ("java/lang/reflect/Array", "getLength") => GetLength,
             ("java/lang/Class", "isAssignableFrom") => IsAssignableFrom,
-            ("java/lang/Class", "getSuperclass") => ClassFact(self::ClassFact::Superclass),
+            ("java/lang/Class", "getSuperclass") => GetSuperclass,
             ("java/lang/Class", "isArray") => ClassFact(self::ClassFact::IsArray),
             ("java/lang/Class", "isInterface") => ClassFact(self::ClassFact::IsInterface),
             ("java/lang/Class", "isPrimitive") => ClassFact(self::ClassFact::IsPrimitive),
@@ -142,12 +145,13 @@ impl Intrinsic {
             ("java/lang/Object", "getClass") => GetClass,
             ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => IdentityHash,
             ("java/lang/Thread", "currentThread") => CurrentThread,
+            ("java/lang/Thread", "onSpinWait") => SpinWait,
             ("java/lang/Class", "isInstance") => IsInstance,
             ("java/lang/StringUTF16", "getChar") => GetUtf16Char,
             ("java/lang/StringUTF16", "putChar") => PutUtf16Char,
             ("java/lang/ref/Reference", "get") => ReferenceGet,
             ("java/lang/ref/Reference", "reachabilityFence") => ReachabilityFence,
-            ("jdk/internal/misc/Unsafe", _) => Self::recognize_unsafe(name, signature)?,
+            ("jdk/internal/misc/Unsafe", _) if let Some(access) = Self::recognize_unsafe(name, signature) => access,
             _ => Kernel(kernel()?),
         })
     }

@@ -24,6 +24,8 @@ pub enum Touches {
     WritesAny,
     /// Also the receiver's fields, and the arrays that they hold.
     WritesReceiver,
+    /// Also memory outside the heap.
+    WritesNative,
 }
 
 /// What the method returns.

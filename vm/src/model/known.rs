@@ -11,9 +11,12 @@ use crate::base::fatal;
 /// The fields that the VM adds to a boot class. An `int` among them is the address of metadata.
 pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
     match class {
-        "java/lang/Class" => {
-            &[("vmAddress", "I"), ("protectionDomain", "Ljava/lang/Object;"), ("signers", "Ljava/lang/Object;")]
-        }
+        "java/lang/Class" => &[
+            ("vmAddress", "I"),
+            ("protectionDomain", "Ljava/lang/Object;"),
+            ("signers", "Ljava/lang/Object;"),
+            ("superclass", "Ljava/lang/Class;"),
+        ],
         "java/lang/ClassLoader" | "java/lang/Module" => &[("vmAddress", "I")],
         "java/security/ProtectionDomain" => &[("vmNumber", "J")],
         "java/lang/invoke/MemberName" => &[("vmField", "I")],
@@ -73,7 +76,7 @@ known! {
     class "java/lang/Class" {
         class_address "vmAddress", class_loader_field "classLoader", class_module "module", class_name "name",
         class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain",
-        class_signers "signers"
+        class_signers "signers", class_superclass "superclass"
     }
     class_loader "java/lang/ClassLoader" {
         loader_address "vmAddress", loader_unnamed_module "unnamedModule", loader_name "name",

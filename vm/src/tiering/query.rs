@@ -185,6 +185,10 @@ impl Query {
         known().referent
     }
 
+    pub fn superclass_field(&self) -> FieldRef {
+        known().class_superclass
+    }
+
     pub fn component_type_field(&self) -> FieldRef {
         known().class_component_type
     }

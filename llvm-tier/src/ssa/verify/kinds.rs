@@ -135,7 +135,7 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::KeepAlive | Op::RegisterFinalizer | Op::Lock | Op::Relock(_) | Op::Throw => procedure(&[Ref]),
         Op::Publish | Op::UnlockTop => procedure(if given.is_empty() { &[] } else { &[Ref] }),
         Op::Initialize | Op::Guard(..) => procedure(&[Int]),
-        Op::Fence(_) | Op::CheckStack | Op::Poll | Op::ClearException => procedure(&[]),
+        Op::Fence(_) | Op::Pause | Op::CheckStack | Op::Poll | Op::ClearException => procedure(&[]),
         Op::Call { .. } => of_call(graph, node, given),
         Op::MakeFault(fault) => function(details_of(fault), Ref),
     })

@@ -6,7 +6,7 @@
 
 use super::raw::with_fma;
 use super::sines;
-use crate::base::nano_time;
+use crate::base::{nano_time, wall_milliseconds};
 
 pub mod strict {
     use once_cell::sync::Lazy;
@@ -88,4 +88,8 @@ pub extern "C" fn fma_float(a: f32, b: f32, c: f32) -> i64 {
 
 pub extern "C" fn clock() -> i64 {
     nano_time()
+}
+
+pub extern "C" fn wall_clock() -> i64 {
+    wall_milliseconds()
 }

@@ -23,7 +23,7 @@ use crate::model::{DECLINED, Gives, KernelTable, Row, Touches};
 macro_rules! kernels {
     ($($class:literal { $($name:literal $descriptor:literal $function:expr, $touches:expr $(, $key:ident: $value:expr)*;)* })*) => {
         fn table() -> KernelTable {
-            use Touches::{Nothing, Reads, Writes, WritesAny, WritesReceiver};
+            use Touches::{Nothing, Reads, Writes, WritesAny, WritesNative, WritesReceiver};
             const ROWS: &[Row] = &[$($(Row {
                 $($key: $value,)*
                 ..Row {
@@ -40,6 +40,10 @@ kernels! {
     "java/lang/System" {
         "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" arrays::copy, WritesAny;
         "nanoTime" "()J" math::clock, Reads;
+        "currentTimeMillis" "()J" math::wall_clock, Reads;
+    }
+    "jdk/internal/misc/Unsafe" {
+        "copyMemory0" "(Ljava/lang/Object;JLjava/lang/Object;JJ)V" raw::copy_memory, WritesNative;
     }
     "java/util/Arrays" {
         "equals" "([B[B)Z" arrays::equals::<u8>, Reads;

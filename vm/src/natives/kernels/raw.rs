@@ -169,6 +169,24 @@ pub unsafe extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset:
     if a == 0 || b == 0 { or_declined(|| lost_pages::attempt(compare)) } else { compare() }
 }
 
+/// `Unsafe.copyMemory0`. At a lost page of a mapped file it may have copied a part, as the method does before it throws.
+///
+/// # Safety
+/// As for `Unsafe`: each array, or null, and offset lead to `size` bytes.
+pub unsafe extern "C" fn copy_memory(
+    _unsafe: usize,
+    source: usize,
+    from: usize,
+    target: usize,
+    to: usize,
+    size: usize,
+) -> i64 {
+    // SAFETY: the caller's promise.
+    or_declined(|| {
+        unsafe { lost_pages::copy((source + from) as *const u8, (target + to) as *mut u8, size) }.then_some(0)
+    })
+}
+
 /// A bit for each lane in which two blocks of bytes, or of chars, are equal.
 #[inline(always)]
 pub fn equal_lanes<T: Element>(a: [T; LANES], b: [T; LANES]) -> u32 {

@@ -186,6 +186,7 @@ pub fn create_mirror(
     mirror.set_ref(known.class_loader_field, thread.global(&class.loader.object).as_ref());
     mirror.set_ref(known.class_module, thread.global(&class.module().object).as_ref());
     mirror.set_ref(known.class_component_type, class.component.map(|component| thread.mirror(component)).as_ref());
+    mirror.set_ref(known.class_superclass, class.reflected_superclass().map(|parent| thread.mirror(parent)).as_ref());
     mirror.set_ref(known.class_protection_domain, protection_domain);
     mirror.set_ref(known.class_data, class_data);
     mirror.store_in(&class.mirror);
@@ -195,6 +196,9 @@ pub fn create_mirror(
 /// The first step of the boot: loads the classes that the VM uses by name, and gives them their mirrors.
 pub fn load_core_classes(thread: &Thread) -> Result<()> {
     find_known(|name| thread.boot_class(name))?;
-    all_boot_classes().try_for_each(|class| create_mirror(thread, class, None, None))?;
+    // A mirror refers to that of its superclass.
+    let mut classes = Vec::from_iter(all_boot_classes());
+    classes.sort_by_key(|class| class.ancestry().count());
+    classes.into_iter().try_for_each(|class| create_mirror(thread, class, None, None))?;
     create_primitives(thread)
 }
