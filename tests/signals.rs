@@ -30,7 +30,7 @@ fn an_access_to_a_truncated_mapping_is_an_error_at_every_level() {
     let program = program("LostPages");
     for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch"] {
         let output = program.run(mode).success();
-        assert_eq!(output.lines().filter(|line| line.ends_with(": InternalError")).count(), 11, "[{mode}]\n{output}");
+        assert_eq!(output.lines().filter(|line| line.ends_with(": InternalError")).count(), 13, "[{mode}]\n{output}");
     }
 }
 
