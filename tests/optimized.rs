@@ -61,7 +61,8 @@ fn each_shape_of_loop_loses_its_checks_and_is_vectorized() {
 fn a_failed_check_makes_its_exception_only_for_a_handler_that_reads_it() {
     let makes_exception = |handler: &str| {
         let members = format!(
-            "static int done; static int divide(int x) {{ try {{ return 10 / x; }} finally {{ done++; }} }}
+            "static int done; static int divide(int x) {{
+                try {{ synchronized (Main.class) {{ return 10 / x; }} }} finally {{ done++; }} }}
             static int test(int x) {{ try {{ return divide(x); }} catch (ArithmeticException e) {{ {handler} }} }}"
         );
         Log::of(&members, "test(i & 1);").ssa().contains("make_fault")
@@ -81,7 +82,7 @@ fn an_object_that_is_only_lent_is_not_locked() {
         );
         Log::of(&members, "test();").ssa().contains(" lock ")
     };
-    assert_eq!(["m.x = 1;", "kept = m;"].map(locks), [false, true]);
+    assert_eq!(["m.x = 1;", "if (++m.x < 2) opaque(m);", "kept = m;"].map(locks), [false, false, true]);
 }
 
 #[test]

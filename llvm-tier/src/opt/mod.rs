@@ -12,22 +12,20 @@ mod exits;
 mod hoist;
 mod linear;
 mod loop_entry;
+mod loops;
 mod normalize;
 mod numbering;
 mod parameters;
 mod polls;
 mod predicate;
 mod search;
+mod sentinel;
 mod speculate;
 mod straighten;
 mod strips;
 #[cfg(test)]
 mod tests;
 
-use self::counted::Counted;
-use self::loop_entry::LoopEntry;
-use self::search::Search;
-use self::strips::Strips;
 use crate::ssa::{Flow, Graph};
 use crate::stages::{PassContext, after_pass, runs};
 
@@ -77,81 +75,11 @@ fn simplify(graph: &mut Graph, context: &dyn PassContext) {
 
 /// Returns whether there were any.
 fn optimize_loops(graph: &mut Graph, context: &dyn PassContext) -> bool {
-    let flow = Flow::new(graph);
-    let loops = flow.loops(graph);
-    let (mut to_extend, mut removed, mut postponed) = (Vec::new(), Vec::new(), Vec::new());
-    for shape in &loops {
-        // `flow` no longer describes a loop that has lost an inner one.
-        if removed.iter().any(|&header| shape.contains(header)) {
-            postponed.push(shape.header);
-            continue;
-        }
-        let Some(mut entry) = LoopEntry::new(graph, context, &flow, shape) else { continue };
-        match optimize_loop(&mut entry) {
-            Outcome::NotCounted => {}
-            Outcome::Removed => removed.push(shape.header),
-            Outcome::Counted(plan) => to_extend.push((shape, plan)),
-        }
-    }
-    // This adds blocks, so it waits until `flow` is no longer needed.
-    for (shape, plan) in to_extend {
-        if let Some(strips) = plan.strips {
-            strips::strip_mine(graph, shape, &plan.counted, &strips);
-            after_pass(context, "strip mining", graph);
-        }
-        if let Some(search) = plan.search {
-            search::skip_chunks(graph, shape, &search);
-            after_pass(context, "chunked search", graph);
-        }
-    }
-    for &block in flow.order.iter().filter(|block| !postponed.contains(block)) {
-        graph[block].loop_state = None;
-    }
-    if !postponed.is_empty() {
+    let has_loops = !Flow::new(graph).loops(graph).is_empty();
+    let mut is_first = true;
+    while loops::run_round(graph, context, is_first) {
         simplify(graph, context);
-        optimize_loops(graph, context);
+        is_first = false;
     }
-    !loops.is_empty()
-}
-
-enum Outcome {
-    NotCounted,
-    Removed,
-    Counted(Plan),
-}
-
-/// The blocks that a counted loop is still to get.
-struct Plan {
-    counted: Counted,
-    strips: Option<Strips>,
-    search: Option<Search>,
-}
-
-fn optimize_loop(entry: &mut LoopEntry) -> Outcome {
-    let context = entry.context;
-    // Hoisting comes first: it makes limits and lengths invariant.
-    if runs(context.flags(), "hoisting") {
-        hoist::hoist_invariants(entry);
-    }
-    after_pass(context, "hoisting", entry.graph);
-    let Some(counted) = counted::recognize(entry) else {
-        entry.remark(|| {
-            "the loop does not step a counter towards a fixed limit, so it keeps its poll and range checks".into()
-        });
-        return Outcome::NotCounted;
-    };
-    if runs(context.flags(), "range-checks") && context.flags().optimizer.range_check_elimination {
-        predicate::hoist_range_checks(entry, &counted);
-    }
-    after_pass(context, "range check elimination", entry.graph);
-    if runs(context.flags(), "closed-forms") && closed_form::skip_to_end(entry, &counted) {
-        after_pass(context, "loop removal", entry.graph);
-        return Outcome::Removed;
-    }
-    let needs_strips = runs(context.flags(), "polls") && polls::needs_strips(entry, &counted);
-    after_pass(context, "poll removal", entry.graph);
-    let strips = needs_strips.then(|| Strips::new(entry, &counted));
-    let may_search = runs(context.flags(), "searches") && context.flags().optimizer.use_super_word;
-    let search = if may_search { search::recognize(entry, &counted) } else { None };
-    Outcome::Counted(Plan { counted, strips, search })
+    has_loops
 }

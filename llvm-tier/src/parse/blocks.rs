@@ -124,8 +124,15 @@ impl Builder<'_> {
         let (body, agenda) = (self.body(), &mut self.scope().agenda);
         let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
         let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(&body)));
+        let is_one_block = found.is_some_and(|it| it.blocks.iter().eq([index]));
         let earlier = agenda.peeled.remove(&position);
-        if is_plain && let Some(peeled) = self.peel(trips, earlier) {
+        // The handler of a `synchronized` block covers itself. As a loop it would forget what it knows of its exception.
+        let block = &body.analysis().blocks.all[index];
+        let is_own_handler = is_one_block && block.handlers.contains(&index) && earlier.is_none();
+        if is_own_handler {
+            let once = Peeled::once(self.graph.value_count());
+            self.scope().agenda.peeled.insert(position, once);
+        } else if is_plain && let Some(peeled) = self.peel(trips, earlier) {
             self.scope().agenda.peeled.insert(position, peeled);
         } else {
             self.open_loop(index, position, trips);

@@ -19,6 +19,12 @@ pub struct Peeled {
     first_value: usize,
 }
 
+impl Peeled {
+    pub fn once(first_value: usize) -> Peeled {
+        Peeled { iterations: 1, first_value }
+    }
+}
+
 impl Builder<'_> {
     /// At the start of a plain loop's header: the progress after one more iteration, if that is to be peeled.
     pub(super) fn peel(&mut self, trips: Option<f64>, earlier: Option<Peeled>) -> Option<Peeled> {

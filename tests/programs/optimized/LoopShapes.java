@@ -79,6 +79,14 @@ public class LoopShapes {
         return i;
     }
 
+    static int sentinel(int from, int to) {
+        int i = from;
+        while (TEXT[i] == 0) i++;
+        for (int j = to; ; j--) {
+            if (CELLS[j] == CELLS[3]) return i * 31 + j;
+        }
+    }
+
     static int searchBack(int from, int to) {
         int i = to;
         while (--i >= from && CELLS[i] != CELLS[from]) {}
@@ -115,6 +123,7 @@ public class LoopShapes {
         test("counting", LoopShapes::counting);
         test("wrapping", LoopShapes::wrapping);
         test("search", LoopShapes::search);
+        test("sentinel", LoopShapes::sentinel);
         test("searchBack", LoopShapes::searchBack);
     }
 }

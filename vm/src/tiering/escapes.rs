@@ -3,7 +3,7 @@
 //! The answer rests on no profile and no assumption. The object's own class selects the methods that are called on it,
 //! and it escapes into any other call whose target could change, and into native code.
 
-use lanner_bytecode::{Instruction, Invoke, InvokeKind, Pc, duplicate};
+use lanner_bytecode::{Instruction, Invoke, InvokeKind, Kind, Pc, duplicate};
 use rustc_hash::FxHashMap;
 
 use super::query::Query;
@@ -51,6 +51,8 @@ struct Search<'a> {
     query: &'a Query,
     class: ClassRef,
     steps_left: usize,
+    /// The calls that are being followed, each with the slots of its arguments.
+    calls: Vec<(MethodRef, Vec<bool>)>,
 }
 
 impl Query {
@@ -62,18 +64,32 @@ impl Query {
         }
         let slots =
             callee.arguments.iter().zip(is_object).flat_map(|(kind, &it)| std::iter::repeat_n(it, kind.slots()));
-        Search { query: self, class, steps_left: MAX_STEPS }.method(callee, slots.collect(), 0).unwrap_or(Fate::Escapes)
+        Search { query: self, class, steps_left: MAX_STEPS, calls: Vec::new() }
+            .call(callee, slots.collect())
+            .unwrap_or(Fate::Escapes)
     }
 }
 
 /// Each function gives `None` if the object escapes.
 impl Search<'_> {
-    fn method(&mut self, method: MethodRef, mut locals: Vec<bool>, depth: usize) -> Option<Fate> {
+    fn call(&mut self, method: MethodRef, arguments: Vec<bool>) -> Option<Fate> {
         if matches!(method.intrinsic, Some(Intrinsic::GetClass | Intrinsic::IdentityHash)) {
             return Some(Fate::Dropped);
         }
+        let call = (method, arguments.clone());
+        if self.calls.contains(&call) {
+            // If this lets the object escape, then so does the outer call, whose search goes on.
+            return Some(Fate::Returned);
+        }
+        self.calls.push(call);
+        let fate = self.method(method, arguments);
+        self.calls.pop();
+        fate
+    }
+
+    fn method(&mut self, method: MethodRef, mut locals: Vec<bool>) -> Option<Fate> {
         // Decoding a method that has never run would make it look as if it had.
-        let body = method.body().filter(|_| depth < MAX_DEPTH).and_then(|_| self.query.body(method))?;
+        let body = method.body().filter(|_| self.calls.len() <= MAX_DEPTH).and_then(|_| self.query.body(method))?;
         if !body.analysis().has_balanced_monitors() {
             return None;
         }
@@ -93,13 +109,13 @@ impl Search<'_> {
             for (_, handler) in body.code.handlers_at(pc).filter(|_| body.code.at(pc).can_throw()) {
                 pending.push((handler.target, Holders { locals: holders.locals.clone(), stack: vec![false] }));
             }
-            fate = fate.max(self.instruction(&body, pc, &mut holders, depth)?);
+            fate = fate.max(self.instruction(&body, pc, &mut holders)?);
             pending.extend(body.code.successors(pc).into_iter().map(|next| (next, holders.clone())));
         }
         Some(fate)
     }
 
-    fn instruction(&mut self, body: &Body, pc: Pc, holders: &mut Holders, depth: usize) -> Option<Fate> {
+    fn instruction(&mut self, body: &Body, pc: Pc, holders: &mut Holders) -> Option<Fate> {
         use Instruction::*;
         let (instruction, Holders { locals, stack }) = (body.code.at(pc), holders);
         let (popped, pushed) = instruction.stack_effect();
@@ -117,7 +133,7 @@ impl Search<'_> {
             RegisterFinalizer if is_on_top && self.class.has_finalizer => return None,
             Invoke(invoke) if operands.contains(&true) => {
                 let target = self.target(body, pc, invoke, &operands)?;
-                is_result = self.method(target, operands, depth + 1)? == Fate::Returned;
+                is_result = self.call(target, operands)? == Fate::Returned && pushed == Some(Kind::Ref);
             }
             _ => {}
         }

@@ -54,6 +54,11 @@ pub const LOOP_SHAPES: &[Template] = &[
         1,
         "int $i = 0;\nwhile ($i < n) {`repeat 24`\nif ($A[$i] > 0) {\n$B[$i++]++;\ncontinue;\n}\n$i += `?1¦1¦2`;\n}\nsee($i);",
     ),
+    // Bounded only by an array.
+    (
+        2,
+        "$N[] $v = new $N[90 + k % 9];`repeat 60`\n$v[40 + (n & 15)] = ($N) (rare ? 0 : 1);\nint $i = `?0¦k¦1`, $j = $i < 40 ? 1 : -1;\nwhile ($v[$i] == 0) `?$i++¦$i += $j¦$A[$i++ & 31]++`;\nsee($i);",
+    ),
     // Counters in fields.
     (
         2,

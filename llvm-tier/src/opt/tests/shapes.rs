@@ -115,6 +115,20 @@ fn a_check_under_a_branch_leaves_the_loop_unless_that_tests_the_counter() {
 }
 
 #[test]
+fn a_loop_that_ends_only_at_a_sentinel_is_counted_up_to_its_arrays_end() {
+    // Its own test always holds.
+    let break_if = Some(Element(0, at(0).into()));
+    let scan = ShapedLoop { break_if, ..shaped([1, 1], Condition::Eq, None) };
+    let mut cells = vec![0; 20];
+    cells[17] = 1;
+    let run = optimized_run(&scan, 20.0, &input([2, 2, 0], vec![cells; 2], [false; 2]));
+    assert_eq!(executed(&run, |op| is_range_check(op) || op == Op::Poll), 0);
+
+    let off_the_end = input([2, 2, 0], vec![vec![0; 20]; 2], [false; 2]);
+    check_all_passes(graph_of(&[Shaped(scan.into())]), Some(20.0), &[off_the_end]).unwrap();
+}
+
+#[test]
 fn a_loop_that_only_counts_takes_as_long_for_any_count() {
     let counting = ShapedLoop { steps_first: true, ..shaped([3, -7], Le, Some(Variable(2))) };
     let steps = |limit| optimized_run(&counting, 20.0, &input([0, 5, limit], vec![vec![]; 2], [false; 2])).trace.len();

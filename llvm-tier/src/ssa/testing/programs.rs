@@ -187,7 +187,7 @@ pub fn shaped_loops() -> impl Strategy<Value = Statement> {
         }),
     ];
     let limit = prop_oneof![4 => (-6..7).prop_map(move |by| sum(Variable(0), Constant(by))), 1 => leaves()];
-    let test = (any::<[bool; 2]>(), -1..3, select(&CONDITIONS[1..]), prop::option::weighted(0.8, limit));
+    let test = (any::<[bool; 2]>(), -1..3, select(CONDITIONS), prop::option::weighted(0.8, limit));
     let finds = element().prop_map(|value| Expression::Test(Condition::Eq, [value, Constant(3)].into()));
     let bodies = ([vec(statement.clone(), 0..3), vec(statement, 0..3)], prop::option::weighted(0.2, finds));
     ([stride(), stride()], test, bodies).prop_map(|(strides, test, ([above, below], break_if))| {
