@@ -5,7 +5,7 @@
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_flags::Flags;
 
-use crate::ssa::{Block, Flow, Graph, Loop, Op};
+use crate::ssa::{Block, End, Flow, Graph, Loop, Op};
 
 /// The code is right after these alone. They come last, because every other pass takes objects to stand still.
 ///
@@ -54,6 +54,12 @@ fn is_hot(graph: &Graph, shape: &Loop) -> bool {
     is_tight(graph, shape) || (frequency >= 2.0 && shape.blocks.iter().map(calls_in).sum::<f64>() < frequency / 4.0)
 }
 
+/// Whether it switches on a value that the last iteration has chosen.
+fn is_state_machine(graph: &Graph, shape: &Loop) -> bool {
+    let carried = &graph[shape.header].parameters;
+    shape.blocks.iter().any(|&block| matches!(graph[block].end, End::Switch(key, ..) if carried.contains(&key)))
+}
+
 /// The width holds for the whole function, so its busiest tight loop decides.
 pub fn may_use_widest_vectors(graph: &Graph, flow: &Flow) -> bool {
     let headers = flow.loops(graph).into_iter().filter(|shape| is_tight(graph, shape)).map(|it| &graph[it.header]);
@@ -94,6 +100,10 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     if has_hot_loop {
         // Redundant loads go first. That shows which tests repeat, which edges can skip one, and which stores are dead.
         chosen.extend(["gvn", "correlated-propagation", "jump-threading", "dse"]);
+        if loops.iter().any(|shape| is_hot(graph, shape) && is_state_machine(graph, shape)) {
+            // A case that sets the next state to a constant goes straight to that state's case.
+            chosen.push("dfa-jump-threading");
+        }
         // What those have made invariant leaves the loop. `indvars` then widens the counters and works out their last
         // values, which may leave a loop with nothing to do.
         chosen.extend(["loop-mssa(licm)", "loop(indvars,loop-deletion)"]);

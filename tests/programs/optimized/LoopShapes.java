@@ -87,6 +87,20 @@ public class LoopShapes {
         }
     }
 
+    static int machine(int from, int to) {
+        int state = 0, sum = 0;
+        for (int i = from; i < to; i++) {
+            switch (state) {
+                case 0 -> state = CELLS[i] > 500 ? 1 : 2;
+                case 1 -> state = 3;
+                case 2 -> state = CELLS[i] & 3;
+                default -> state = 0;
+            }
+            sum = sum * 5 + state;
+        }
+        return sum;
+    }
+
     static int searchBack(int from, int to) {
         int i = to;
         while (--i >= from && CELLS[i] != CELLS[from]) {}
@@ -124,6 +138,7 @@ public class LoopShapes {
         test("wrapping", LoopShapes::wrapping);
         test("search", LoopShapes::search);
         test("sentinel", LoopShapes::sentinel);
+        test("machine", LoopShapes::machine);
         test("searchBack", LoopShapes::searchBack);
     }
 }

@@ -59,6 +59,11 @@ pub const LOOP_SHAPES: &[Template] = &[
         2,
         "$N[] $v = new $N[90 + k % 9];`repeat 60`\n$v[40 + (n & 15)] = ($N) (rare ? 0 : 1);\nint $i = `?0¦k¦1`, $j = $i < 40 ? 1 : -1;\nwhile ($v[$i] == 0) `?$i++¦$i += $j¦$A[$i++ & 31]++`;\nsee($i);",
     ),
+    // A state machine.
+    (
+        2,
+        "for (int $i = 0, $v = k & 1; $i < n; $i++) {`repeat 24``counter $i`\nswitch ($v) {\ncase 0: $v = `boolean` ? 1 : 2; break;\ncase 1: {\n`block`}\n$v = 3; break;\ncase 2: si++; $v = `?0¦k & 3`; break;\ndefault: $O.next = new Node($i); $v = 0;\n}\n}",
+    ),
     // Counters in fields.
     (
         2,
