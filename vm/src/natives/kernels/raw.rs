@@ -182,9 +182,8 @@ pub unsafe extern "C" fn copy_memory(
     size: usize,
 ) -> i64 {
     // SAFETY: the caller's promise.
-    or_declined(|| {
-        unsafe { lost_pages::copy((source + from) as *const u8, (target + to) as *mut u8, size) }.then_some(0)
-    })
+    let is_whole = unsafe { lost_pages::copy((source + from) as *const u8, (target + to) as *mut u8, size) };
+    or_declined(|| is_whole.then_some(0))
 }
 
 /// A bit for each lane in which two blocks of bytes, or of chars, are equal.
