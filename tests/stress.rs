@@ -84,7 +84,8 @@ fn a_world_that_is_larger_than_the_code_cache_is_compiled_whole() {
     let run = |flag| {
         let flags =
             ["-XX:TieredStopAtLevel=3", "-XX:ReservedCodeCacheSize=3m", "-XX:CompileTheWorld=java.desktop", flag];
-        Outcome::of(Command::new(LANNER).args(flags)).success()
+        // The largest initializer alone would fill this cache.
+        Outcome::of(Command::new(LANNER).arg("-XX:+DontCompileHugeMethods").args(flags)).success()
     };
     assert!(!run("-XX:+MethodFlushing").contains("_full"));
     assert!(run("-XX:-MethodFlushing").matches("code_cache_full").count() > 1000);
