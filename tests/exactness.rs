@@ -57,6 +57,11 @@ fn a_final_field_is_read_again_while_its_constructor_may_still_set_it() {
 }
 
 #[test]
+fn only_the_thread_that_initializes_a_class_may_use_it_meanwhile() {
+    agrees("Initializing", "use", &LOWER_LEVELS);
+}
+
+#[test]
 fn an_exception_that_is_mostly_ignored_is_whole_where_it_is_used() {
     agrees("CaughtChecks", "survive", &[]);
 }

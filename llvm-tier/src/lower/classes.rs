@@ -1,7 +1,7 @@
 //! Subtype tests and method selection, over the tables that `layout::class` describes.
 
 use inkwell::AtomicOrdering;
-use inkwell::values::InstructionOpcode::And;
+use inkwell::values::InstructionOpcode::{And, Or};
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::layout::{class, object};
 use lanner_vm::compiler::{ClassFact, ClassRef, Dispatch, MethodRef};
@@ -33,10 +33,14 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.load_non_null_root(Root::constant(self.ir.pointer_to(self.word(class, class::MIRROR_SLOT))))
     }
 
+    /// Or is being initialized by this thread.
     pub(super) fn is_initialized(&self, class: Ir<'ctx>) -> Ir<'ctx> {
         let address = self.ir.offset(self.ir.pointer_to(class), class::STATE);
         let state = self.load(Type::Int, address, Access::Java(None, AtomicOrdering::Acquire));
-        self.ir.equals(state, self.ir.int(class::INITIALIZED as i32))
+        let address = self.ir.offset(self.ir.pointer_to(class), class::INITIALIZER);
+        let initializer = self.load(Type::Long, address, Access::Java(None, AtomicOrdering::Monotonic));
+        let is_done = self.ir.equals(state, self.ir.int(class::INITIALIZED as i32));
+        self.ir.binary(Or, is_done, self.ir.equals(initializer, self.register("r15")))
     }
 
     pub(super) fn has_finalizer(&self, class: Ir<'ctx>) -> Ir<'ctx> {

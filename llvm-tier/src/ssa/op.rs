@@ -47,7 +47,7 @@ pub enum Op {
     IsSubtype,
     /// `(object or null, class)`: the field is the answer for null.
     IsInstance(bool),
-    /// `(class)`
+    /// `(class)`: also true for the thread that is running its initializer.
     IsInitialized,
     /// `(class)`
     HasFinalizer,

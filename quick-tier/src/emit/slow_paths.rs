@@ -1,10 +1,11 @@
 //! Calls of the runtime, out of line, and the sites that describe the frame during any call.
 
 use lanner_bytecode::Kind;
+use lanner_vm::compiler::layout::class;
 use lanner_vm::compiler::{Continuation, Fault, Link, OnException, Roots, Runtime, Scope, Site, StackSlot};
 
 use super::Emitter;
-use crate::frame::INTEGER_ARGUMENTS;
+use crate::frame::{INTEGER_ARGUMENTS, THREAD};
 use crate::state::{Place, Value};
 use crate::x64::*;
 
@@ -186,18 +187,26 @@ impl<'a> Emitter<'a> {
         self.asm.trap();
     }
 
-    /// The instruction's link, if it is ready now. Otherwise this emits code that leaves the ready `LinkWord` in
+    /// The instruction's link, if it has one yet. Otherwise this emits code that leaves the ready `LinkWord` in
     /// rax and keeps rcx. The operands must still be on the stack.
     pub(super) fn link(&mut self) -> Option<Link> {
-        let instruction = self.code.at(self.pc);
-        let ready = self.body.link(self.pc).filter(|link| link.uninitialized_class(instruction).is_none());
-        if ready.is_none() {
-            let arguments = [self.body.method.address().into(), self.pc.into()];
+        let arguments = [self.body.method.address().into(), self.pc.into()];
+        let Some(link) = self.body.link(self.pc) else {
             let slow = self.slow_call(Position::Instruction, Runtime::Link, arguments);
             self.asm.copy(Kind::Long, RAX, Memory::absolute(self.body.link_address(self.pc)));
             self.asm.test(Kind::Long, RAX);
             self.detour_if(When::GREATER.negated(), slow);
+            return None;
+        };
+        if let Some(needed) = link.uninitialized_class(self.code.at(self.pc)) {
+            let part = |offset: i32| Memory::absolute(needed.address() + offset as u32);
+            let (slow, ready) = (self.slow_call(Position::Instruction, Runtime::Link, arguments), self.asm.label());
+            self.asm.alu_immediate(Alu::Compare, Kind::Int, part(class::STATE), class::INITIALIZED as i32);
+            self.asm.jump_if(When::EQUAL, ready);
+            self.asm.alu(Alu::Compare, Kind::Long, THREAD, part(class::INITIALIZER));
+            self.detour_if(When::NOT_EQUAL, slow);
+            self.asm.bind(ready);
         }
-        ready
+        Some(link)
     }
 }

@@ -86,6 +86,8 @@ pub mod class {
     /// Equals `INITIALIZED` once the class's initializer has completed.
     pub const STATE: i32 = offset_of!(Class, state) as i32;
     pub const INITIALIZED: u32 = crate::model::State::Initialized as u32;
+    /// A word: the thread that is running the initializer, which may use the class meanwhile.
+    pub const INITIALIZER: i32 = offset_of!(Class, initialization.owner) as i32;
     /// The virtual methods, 4 bytes each.
     pub const VTABLE: i32 = size_of::<Class>() as i32;
 }

@@ -1,8 +1,8 @@
 //! A loaded class.
 
 use std::fmt;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use lanner_classfile::{Access, ClassFile, InnerClass, Reader, Type};
 use once_cell::sync::OnceCell;
@@ -97,6 +97,8 @@ pub struct Class {
     pub(crate) nest_fault: OnceCell<Box<str>>,
     /// What `Class.getDeclaringClass` gives, once the two classes have been found to agree.
     pub(crate) declaring_class: OnceCell<Option<ClassRef>>,
+    /// That attribute. Reflection asks for it whenever it tells a class's kind.
+    pub(crate) enclosing_method: OnceCell<Option<Box<[u8]>>>,
     pub(super) modifiers: OnceCell<u16>,
     pub(super) file: &'static ClassFile<'static>,
     pub(super) fields: &'static [Field],
@@ -356,8 +358,10 @@ pub fn package_of(name: &str) -> &str {
 
 #[derive(Default)]
 pub struct Initialization {
-    /// The address of the thread that is running the initializer.
-    pub owner: Mutex<Option<usize>>,
+    /// The address of the thread that is running the initializer, or 0. A thread that looks for itself needs no lock.
+    pub owner: AtomicUsize,
+    /// Held to change `owner`.
+    pub lock: Mutex<()>,
     pub finished: Condvar,
     /// An `ExceptionInInitializerError` that tells later users of the class why it failed.
     pub failure: OnceCell<Global>,

@@ -81,6 +81,7 @@ impl Class {
             failed_call_sites: Default::default(),
             array_class: OnceCell::new(),
             subtypes: Mutex::default(),
+            enclosing_method: OnceCell::new(),
             initialization: Default::default(),
             trace_strings: Default::default(),
             key: OnceCell::new(),

@@ -147,11 +147,16 @@ impl<'n> RawRef<'n> {
     }
 
     pub(super) fn range_to_vec<T: Primitive>(self, range: Range<usize>) -> Vec<T> {
+        self.read_elements(|all| all[range].to_vec())
+    }
+
+    /// `read` must reach no safepoint, which is why no other layer may call this.
+    pub(super) fn read_elements<T: Primitive, R>(self, read: impl FnOnce(&[T]) -> R) -> R {
         assert!(self.class().element_type() == Some(T::TYPE));
         // SAFETY: the array holds that many values of this type.
-        let all =
-            unsafe { std::slice::from_raw_parts(self.element_address(T::TYPE, 0) as *const T, self.length() as usize) };
-        all[range].to_vec()
+        read(unsafe {
+            std::slice::from_raw_parts(self.element_address(T::TYPE, 0) as *const T, self.length() as usize)
+        })
     }
 
     /// Fills the start of a primitive array.

@@ -1,8 +1,10 @@
 //! Reads a `java.lang.String`.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use lanner_classfile::text;
+use rustc_hash::FxBuildHasher;
 
 use super::local::Local;
 use crate::model::known;
@@ -18,7 +20,42 @@ fn to_units(coder: u8, bytes: Vec<u8>) -> Vec<u16> {
     }
 }
 
+/// A string's contents as the library keeps them. Equal strings have the same, since UTF-16 is used only where needed.
+#[derive(Clone, Copy, Hash, PartialEq, Eq)]
+pub struct Spelling<'a> {
+    pub coder: u8,
+    pub bytes: &'a [u8],
+}
+
+impl Spelling<'_> {
+    pub fn digest(self) -> u64 {
+        FxBuildHasher.hash_one(self)
+    }
+}
+
 impl Local {
+    /// `read` must reach no safepoint.
+    fn read_spelling<R>(&self, read: impl FnOnce(Spelling) -> R) -> R {
+        let coder = self.get(known().string_coder);
+        match self.get_ref(known().string_value) {
+            Some(value) => value.here().read_elements(|bytes| read(Spelling { coder, bytes })),
+            None => read(Spelling { coder, bytes: &[] }),
+        }
+    }
+
+    /// The `digest` of a string's spelling.
+    pub fn spelling_digest(&self) -> u64 {
+        self.read_spelling(|own| own.digest())
+    }
+
+    pub fn is_spelled(&self, spelling: Spelling) -> bool {
+        self.read_spelling(|own| own == spelling)
+    }
+
+    pub fn is_spelled_as(&self, other: &Local) -> bool {
+        other.read_spelling(|other| self.is_spelled(other))
+    }
+
     /// A string's UTF-16 code units.
     pub fn units(&self) -> Vec<u16> {
         let bytes: Vec<u8> = self.get_ref(known().string_value).map(|value| value.to_vec()).unwrap_or_default();

@@ -192,7 +192,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     /// A register is read anew after each call, so that no copy of it is saved across one.
-    fn register(&self, name: &str) -> Ir<'ctx> {
+    pub(super) fn register(&self, name: &str) -> Ir<'ctx> {
         let (ir, context) = (&self.ir, self.ir.context);
         let read = ir.declare_intrinsic("llvm.read_register", &[ir.kind_type(Kind::Long)]);
         let name = context.metadata_node(&[context.metadata_string(name).into()]);

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use crate::base::{nano_time, wall_milliseconds};
 use crate::model::{ClassRef, Exception, known};
-use crate::natives::jvm::{arrays, system};
+use crate::natives::jvm::{arrays, classes, system};
 use crate::object::Local;
-use crate::runtime::{MakeStrings, Throw, backtrace, exceptions, objects};
+use crate::runtime::{MakeStrings, Throw, backtrace, exceptions, nest_host, objects, protection_domain};
 use crate::thread::monitor;
 
 builtins! { object {
@@ -70,6 +70,26 @@ builtins! { class {
 
     fn getSuperclass(_, this: ClassRef) -> Option<ClassRef> {
         Ok(this.reflected_superclass())
+    }
+
+    fn isRecord0(_, this: ClassRef) -> bool {
+        Ok(classes::is_record(this))
+    }
+
+    fn getDeclaringClass0(thread, this: ClassRef) -> Option<ClassRef> {
+        classes::declaring_class(thread, this)
+    }
+
+    fn getEnclosingMethod0(thread, this: ClassRef) -> Option<Local> {
+        classes::enclosing_method(thread, this)
+    }
+
+    fn getNestHost0(thread, this: ClassRef) -> ClassRef {
+        nest_host(thread, this)
+    }
+
+    fn getProtectionDomain0(thread, this: ClassRef) -> Option<Local> {
+        Ok(protection_domain(thread, this))
     }
 }}
 

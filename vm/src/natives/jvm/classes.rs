@@ -46,6 +46,27 @@ fn find_declaring_class(thread: &Thread, class: ClassRef) -> Result<Option<Class
     check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
 }
 
+pub fn declaring_class(thread: &Thread, class: ClassRef) -> Result<Option<ClassRef>> {
+    if let Some(&known) = class.declaring_class.get() {
+        return Ok(known);
+    }
+    find_declaring_class(thread, class).inspect(|&found| _ = class.declaring_class.set(found))
+}
+
+/// The class, and the method's name and descriptor.
+pub fn enclosing_method(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
+    let attribute = class.enclosing_method.get_or_init(|| class.file().attribute("EnclosingMethod").map(Box::from));
+    let Some(mut input) = attribute.as_deref().map(Reader::new) else { return Ok(None) };
+    let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
+    let (name, descriptor) = class.file().pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
+    let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
+    thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
+}
+
+pub fn is_record(class: ClassRef) -> bool {
+    class.file().attribute("Record").is_some()
+}
+
 jvm_functions! {
     fn JVM_InitClassName(thread, class: ClassRef) -> Local {
         let name = thread.intern_text(&class.to_string())?;
@@ -70,7 +91,7 @@ jvm_functions! {
     }
 
     fn JVM_IsRecord(_, class: ClassRef) -> bool {
-        Ok(class.file().attribute("Record").is_some())
+        Ok(is_record(class))
     }
 
     fn JVM_GetClassInterfaces(thread, class: ClassRef) -> Local {
@@ -116,10 +137,7 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {
-        if let Some(&known) = class.declaring_class.get() {
-            return Ok(known);
-        }
-        find_declaring_class(thread, class).inspect(|&found| _ = class.declaring_class.set(found))
+        declaring_class(thread, class)
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassRef) -> Option<Local> {
@@ -127,11 +145,7 @@ jvm_functions! {
     }
 
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassRef) -> Option<Local> {
-        let Some(mut input) = class.file().attribute("EnclosingMethod").map(Reader::new) else { return Ok(None) };
-        let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
-        let (name, descriptor) = class.file().pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
-        let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
-        thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
+        enclosing_method(thread, class)
     }
 
     fn JVM_GetNestHost(thread, class: ClassRef) -> ClassRef {

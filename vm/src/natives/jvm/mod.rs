@@ -2,7 +2,7 @@
 
 mod access_control;
 pub mod arrays;
-mod classes;
+pub mod classes;
 mod constant_pool;
 pub mod libraries;
 mod loading;

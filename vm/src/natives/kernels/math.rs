@@ -60,7 +60,7 @@ pub extern "C" fn cos(x: f64) -> i64 {
 
 /// The C library's can be 2 units off in the last place.
 pub extern "C" fn log10(x: f64) -> i64 {
-    libm::log10(x).to_bits() as i64
+    pxfm::f_log10(x).to_bits() as i64
 }
 
 /// Level 4 puts `x * x` in place of a square, so that must be the result here too.

@@ -1,6 +1,6 @@
 //! Linking and initialization of a class (JVMS 5.4 and 5.5).
 
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::resolve::resolve_constant;
 use super::{constraints, verify};
@@ -40,22 +40,26 @@ impl Initialize for Class {
 
     #[inline]
     fn initialize(&self, thread: &Thread) -> Result<()> {
-        if self.is_initialized() { Ok(()) } else { initialize_slowly(thread, self.this()) }
+        let is_usable = self.is_initialized() || self.initialization.owner.load(Relaxed) == address_of(thread);
+        if is_usable { Ok(()) } else { initialize_slowly(thread, self.this()) }
     }
 }
 
+fn address_of(thread: &Thread) -> usize {
+    std::ptr::from_ref(thread) as usize
+}
+
+/// This thread is not running the initializer.
 fn initialize_slowly(thread: &Thread, class: ClassRef) -> Result<()> {
     class.link(thread)?;
-    let (me, Initialization { owner, finished, failure }) =
-        (std::ptr::from_ref(thread) as usize, &class.initialization);
+    let Initialization { owner, lock, finished, failure } = &class.initialization;
     loop {
-        let mut current = owner.lock();
-        match *current {
-            Some(other) if other == me => return Ok(()),
-            Some(_) => drop(current),
-            None if class.is_initialized() => return Ok(()),
-            None if class.has_state(State::Failed) => {
-                drop(current);
+        let held = lock.lock();
+        match owner.load(Relaxed) {
+            1.. => drop(held),
+            0 if class.is_initialized() => return Ok(()),
+            0 if class.has_state(State::Failed) => {
+                drop(held);
                 let (message, cause) = (format!("Could not initialize class {class}"), failure.get());
                 return Err(thread.throw_with_cause(
                     Exception::NoClassDefFound,
@@ -63,22 +67,22 @@ fn initialize_slowly(thread: &Thread, class: ClassRef) -> Result<()> {
                     cause.and_then(|root| thread.global(root)),
                 ));
             }
-            None => {
-                *current = Some(me);
+            0 => {
+                owner.store(address_of(thread), Relaxed);
                 class.state.store(State::Initializing as u32, Release);
                 break;
             }
         }
         thread.awaited_class.set(Some(class));
-        thread.blocking(|| finished.wait_while(&mut owner.lock(), |owner| owner.is_some()));
+        thread.blocking(|| finished.wait_while(&mut lock.lock(), |()| owner.load(Relaxed) != 0));
         thread.awaited_class.set(None);
     }
     let outcome = run_initializers(thread, class).map_err(|thrown| record_failure(thread, class, thread.catch(thrown)));
-    let mut current = owner.lock();
+    let held = lock.lock();
     class.state.store(if outcome.is_ok() { State::Initialized } else { State::Failed } as u32, Release);
-    *current = None;
+    owner.store(0, Relaxed);
     finished.notify_all();
-    drop(current);
+    drop(held);
     outcome?;
     (upcalls().class_initialized)(thread, class);
     Ok(())

@@ -20,7 +20,9 @@ use crate::thread::{Result, Thread};
 #[cold]
 pub fn link_instruction(thread: &Thread, body: &Body, pc: Pc) -> Result<LinkWord> {
     let (cell, instruction) = (&body.links()[pc as usize], body.code.at(pc));
-    resolve_instruction(thread, body, pc)?;
+    if body.link_word(pc).0 == 0 {
+        resolve_instruction(thread, body, pc)?;
+    }
     let word = body.link_word(pc).initialized();
     let class = body.link(pc).and_then(|link| link.uninitialized_class(instruction));
     class.map_or(Ok(()), |class| class.initialize(thread))?;
