@@ -62,6 +62,21 @@ fn only_the_thread_that_initializes_a_class_may_use_it_meanwhile() {
 }
 
 #[test]
+fn conversions_and_running_extremes_of_floats_are_exact_in_loops() {
+    agrees("FloatLoops", "digest", &["-Xbatch -XX:-UseSuperWord", "-Xbatch -XX:TargetCPU=x86-64"]);
+}
+
+#[test]
+fn a_raw_access_reaches_either_kind_of_memory_and_a_view_swaps_its_bytes() {
+    agrees("BufferViews", "store", &[]);
+}
+
+#[test]
+fn the_rows_of_a_small_matrix_are_apart() {
+    agrees("Matrices", "make", &["-Xbatch -XX:+DeoptimizeALot", "-Xbatch -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
+}
+
+#[test]
 fn an_exception_that_is_mostly_ignored_is_whole_where_it_is_used() {
     agrees("CaughtChecks", "survive", &[]);
 }

@@ -1,4 +1,4 @@
-//! Reads LLVM's IR after its passes, and changes how it accesses memory and what it leaves undefined.
+//! Reads LLVM's IR after its passes, and changes how it accesses memory, what it calls and what it leaves undefined.
 //! It must not know the SSA or the VM.
 //!
 //! Inkwell's own types panic at the tokens of statepoints, so this goes to the C interface. Each call there needs only a
@@ -13,7 +13,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMTypeKind};
 use inkwell::module::Module;
-use inkwell::values::AsValueRef;
+use inkwell::values::{AsValueRef, FunctionValue};
 use rustc_hash::FxHashMap;
 
 /// The name of the compiled function.
@@ -251,6 +251,16 @@ impl<'m> Node<'m> {
                     unsafe { LLVMSetOperand(self.0, index, LLVMConstNull(LLVMTypeOf(operand.0))) };
                 }
             }
+        }
+    }
+
+    /// Makes a call go to another function of the same type.
+    pub fn redirect(self, callee: FunctionValue<'m>) {
+        assert!(self.is(Opcode::LLVMCall));
+        // SAFETY: it is a call, whose last operand is its callee.
+        unsafe {
+            assert!(LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.as_value_ref()));
+            LLVMSetOperand(self.0, self.operands().count() as u32 - 1, callee.as_value_ref());
         }
     }
 

@@ -106,13 +106,30 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
     }
 
-    pub(super) fn convert(&self, value: Ir<'ctx>, to: Type) -> Ir<'ctx> {
+    /// `llvm.fptosi.sat` means the same, but a vector of it is taken apart into its lanes.
+    fn truncate(&mut self, value: Ir<'ctx>, to: Type) -> Ir<'ctx> {
+        let (target, largest) = (self.ir.storage_type(to), if to == Type::Int { i32::MAX.into() } else { i64::MAX });
+        let in_range = |this: &mut Self, otherwise| {
+            let (size, limit) = (this.function("llvm.fabs", &[value]), floating_like(value, largest as f64 + 1.0));
+            this.ir.proceed_if(this.test(Condition::Lt, false, size, limit), otherwise);
+            this.ir.cast(Opcode::FPToSI, value, target)
+        };
+        self.either_value(in_range, |this| {
+            let [high, low, zero] =
+                [largest, !largest, 0].map(|it| target.into_int_type().const_int(it as u64, true).into());
+            let [is_high, is_low] =
+                [Condition::Gt, Condition::Lt].map(|it| this.test(it, false, value, floating_like(value, 0.0)));
+            this.ir.select(is_high, high, this.ir.select(is_low, low, zero))
+        })
+    }
+
+    pub(super) fn convert(&mut self, value: Ir<'ctx>, to: Type) -> Ir<'ctx> {
         let (ir, target) = (&self.ir, self.ir.storage_type(to));
         match (value, to) {
             (Ir::FloatValue(value), Type::Float | Type::Double) => {
                 built(ir.builder.build_float_cast(value, target.into_float_type(), "")).into()
             }
-            (Ir::FloatValue(_), _) => result(ir.intrinsic("llvm.fptosi.sat", &[target, value.get_type()], &[value])),
+            (Ir::FloatValue(_), _) => self.truncate(value, to),
             (_, Type::Float | Type::Double) => ir.cast(Opcode::SIToFP, value, target),
             (_, Type::Boolean) => ir.binary(Opcode::And, value, ir.int(1)),
             _ => self.widen(ir.resize(value, target, true), to),

@@ -24,6 +24,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.word(array_class, class::ELEMENT_CLASS)
     }
 
+    pub(super) fn array_class(&self, class: Ir<'ctx>) -> Ir<'ctx> {
+        let address = self.ir.offset(self.ir.pointer_to(class), class::ARRAY_CLASS);
+        self.load(Type::Int, address, Access::Java(None, AtomicOrdering::Acquire))
+    }
+
     pub(super) fn class_fact(&self, class: Ir<'ctx>, fact: ClassFact) -> Ir<'ctx> {
         let address = self.ir.offset(self.ir.pointer_to(class), class::FACTS + fact as i32);
         self.ir.is_nonzero(self.load(Type::Byte, address, Access::Invariant))

@@ -61,47 +61,46 @@ define internal void @publish(ptr addrspace(1) captures(none) %object) alwaysinl
   ret void
 }
 
-; Compares whole words, from the one with the length on. An array's padding is 0. Long arrays go by 32 bytes for as long as
-; those are equal and at least a word is left after them.
-define internal i1 @same_bytes(ptr addrspace(1) %a, ptr addrspace(1) %b) alwaysinline nounwind willreturn "gc-leaf-function" memory(argmem: read) {
+; Both arrays have `length` bytes. Up to 32 go by whole words, since an array's padding is 0, and more by blocks. The last
+; block, which may overlap, is compared first.
+define internal i1 @same_bytes(ptr addrspace(1) %a, ptr addrspace(1) %b, i64 %length) alwaysinline nounwind willreturn "gc-leaf-function" memory(argmem: read) {
 start:
-  %a.head = getelementptr i8, ptr addrspace(1) %a, i64 ARRAY_LENGTH
-  %b.head = getelementptr i8, ptr addrspace(1) %b, i64 ARRAY_LENGTH
-  %length = load atomic i64, ptr addrspace(1) %a.head unordered, align 8
-  %is_long = icmp ugt i64 %length, 64
-  br i1 %is_long, label %lengths, label %compare, !prof !{!"branch_weights", i32 1, i32 20}
-lengths:
-  %b.length = load atomic i64, ptr addrspace(1) %b.head unordered, align 8
-  %as_long = icmp eq i64 %length, %b.length
-  br i1 %as_long, label %compare_vectors, label %done
-compare_vectors:
-  %place = phi i64 [ 8, %lengths ], [ %further, %vector_step ]
-  %a.place = getelementptr i8, ptr addrspace(1) %a.head, i64 %place
-  %b.place = getelementptr i8, ptr addrspace(1) %b.head, i64 %place
-  %a.vector = load volatile <4 x i64>, ptr addrspace(1) %a.place, align 1
-  %b.vector = load volatile <4 x i64>, ptr addrspace(1) %b.place, align 1
-  %differences = xor <4 x i64> %a.vector, %b.vector
-  %difference = call i64 @llvm.vector.reduce.or.v4i64(<4 x i64> %differences)
-  %same_vectors = icmp eq i64 %difference, 0
-  br i1 %same_vectors, label %vector_step, label %done
-vector_step:
-  %further = add nuw i64 %place, 32
-  %beyond = add nuw i64 %further, 32
-  %has_vector = icmp ule i64 %beyond, %length
-  br i1 %has_vector, label %compare_vectors, label %compare
-compare:
-  %offset = phi i64 [ 0, %start ], [ %further, %vector_step ], [ %next, %step ]
-  %a.slot = getelementptr i8, ptr addrspace(1) %a.head, i64 %offset
-  %b.slot = getelementptr i8, ptr addrspace(1) %b.head, i64 %offset
+  %a.data = getelementptr i8, ptr addrspace(1) %a, i64 ARRAY_DATA
+  %b.data = getelementptr i8, ptr addrspace(1) %b, i64 ARRAY_DATA
+  %is_long = icmp ugt i64 %length, 32
+  br i1 %is_long, label %long, label %more_words, !prof !{!"branch_weights", i32 1, i32 10}
+more_words:
+  %offset = phi i64 [ 0, %start ], [ %next, %words ]
+  %has_word = icmp ult i64 %offset, %length
+  br i1 %has_word, label %words, label %same
+words:
+  %a.slot = getelementptr i8, ptr addrspace(1) %a.data, i64 %offset
+  %b.slot = getelementptr i8, ptr addrspace(1) %b.data, i64 %offset
   %a.word = load atomic i64, ptr addrspace(1) %a.slot unordered, align 8
   %b.word = load atomic i64, ptr addrspace(1) %b.slot unordered, align 8
-  %same = icmp eq i64 %a.word, %b.word
-  br i1 %same, label %step, label %done
-step:
   %next = add nuw i64 %offset, 8
-  %has_more = icmp ult i64 %offset, %length
-  br i1 %has_more, label %compare, label %done
-done:
-  %answer = phi i1 [ false, %lengths ], [ false, %compare_vectors ], [ false, %compare ], [ true, %step ]
-  ret i1 %answer
+  %same_words = icmp eq i64 %a.word, %b.word
+  br i1 %same_words, label %more_words, label %different
+long:
+  %last = sub i64 %length, 32
+  br label %blocks
+blocks:
+  %block = phi i64 [ %last, %long ], [ %at, %more_blocks ]
+  %at = phi i64 [ 0, %long ], [ %further, %more_blocks ]
+  %a.block = getelementptr i8, ptr addrspace(1) %a.data, i64 %block
+  %b.block = getelementptr i8, ptr addrspace(1) %b.data, i64 %block
+  %a.vector = load volatile <4 x i64>, ptr addrspace(1) %a.block, align 1
+  %b.vector = load volatile <4 x i64>, ptr addrspace(1) %b.block, align 1
+  %differences = xor <4 x i64> %a.vector, %b.vector
+  %difference = call i64 @llvm.vector.reduce.or.v4i64(<4 x i64> %differences)
+  %same_blocks = icmp eq i64 %difference, 0
+  br i1 %same_blocks, label %more_blocks, label %different
+more_blocks:
+  %further = add nuw i64 %at, 32
+  %has_block = icmp ult i64 %at, %last
+  br i1 %has_block, label %blocks, label %same
+same:
+  ret i1 true
+different:
+  ret i1 false
 }

@@ -1,7 +1,8 @@
-//! The kernels that have a *short form* in `short_forms.ll`, which is tried first. For a short string, a call takes longer
-//! than the work.
+//! The kernels that have a *short form* in `short_forms.ll`, which is tried first. Where a search or a comparison ends
+//! soon, a call takes longer than the work.
 
 use inkwell::IntPredicate;
+use lanner_bytecode::Kind;
 use lanner_vm::compiler::kernels::Kernel;
 
 use super::Lowering;
@@ -22,11 +23,24 @@ pub fn short_form(kernel: Kernel) -> Option<(&'static str, &'static [i32])> {
         "StringUTF16.indexOfLatin1Unsafe([BI[BII)I" => ("find_word", &[CHARS, BYTES]),
         "StringLatin1.compareTo([B[B)I" => ("compare_texts", &[BYTES]),
         "StringUTF16.compareTo([B[B)I" => ("compare_texts", &[CHARS]),
+        "Arrays.equals([B[B)Z" => ("same_elements", &[BYTES]),
+        "Arrays.equals([C[C)Z" => ("same_elements", &[CHARS]),
         _ => return None,
     })
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
+    /// The lengths are compared where LLVM's passes see it, since that decides most comparisons.
+    pub(super) fn same_bytes(&mut self, a: Ir<'ctx>, b: Ir<'ctx>) -> Ir<'ctx> {
+        let if_as_long = |this: &mut Self, otherwise| {
+            let (length, contents) = (this.array_length(a), this.ir.next_block());
+            this.ir.branch(this.ir.equals(length, this.array_length(b)), [(contents, 1), (otherwise, 1)]);
+            this.ir.enter(contents);
+            result(this.call_leaf("same_bytes", &[a, b, this.ir.zero_extend(length, Kind::Long)]))
+        };
+        self.either_value(if_as_long, |this| this.ir.truth(false))
+    }
+
     pub(super) fn run_kernel(&mut self, kernel: Kernel, args: &[Ir<'ctx>]) -> Ir<'ctx> {
         let Some((name, widths)) = short_form(kernel) else { return self.call_kernel(kernel, args) };
         let if_short = |this: &mut Self, otherwise| {

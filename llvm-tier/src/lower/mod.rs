@@ -10,6 +10,7 @@ mod calls;
 mod cards;
 mod classes;
 mod emit;
+mod extremes;
 mod heap;
 mod homes;
 mod kernels;
@@ -89,7 +90,7 @@ pub fn lower<'ctx>(
 ) -> Result<(Module<'ctx>, Tables), Bailout> {
     let flow = Flow::new(graph);
     let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
-    let module = symbols::prelude(context, nodes.clone().map(|node| node.op))?;
+    let module = symbols::prelude(context, nodes.clone())?;
     // To break a false dependence LLVM clears a vector register, which may be one that only the code for null needs.
     let has_floating_results = nodes.clone().any(|node| {
         matches!(node.op, Op::Convert(_) | Op::Math(_) | Op::Binary(BinaryOp::Rem))
@@ -363,6 +364,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             IsSubtype => self.is_subtype(args[0], args[1], self.graph.as_class(node.args[1])),
             IsInstance(if_null) => self.is_instance(args[0], args[1], self.graph.as_class(node.args[1]), if_null),
             IsInitialized => self.is_initialized(args[0]),
+            ArrayClass => self.array_class(args[0]),
             HasFinalizer => self.has_finalizer(args[0]),
             SelectMethod(resolved) => self.select_method(resolved, args[0]),
             SelectDynamically => result(self.call_leaf("Select", args)),
@@ -371,7 +373,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             LoadField(field, volatile) => self.load_field(field, args.first().copied(), volatile),
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
             RestOfLine(ty) => self.rest_of_line(ty, args[0], args[1]),
-            SameBytes => result(self.call_leaf("same_bytes", args)),
+            SameBytes => self.same_bytes(args[0], args[1]),
             LoadRaw { ty, volatile, heap } => self.load_raw(ty, volatile, heap, args),
             CompareAndExchange => self.compare_and_exchange(kind, args),
             AtomicAdd => self.atomic_add(args),

@@ -5,7 +5,7 @@
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_flags::Flags;
 
-use crate::ssa::{Block, End, Flow, Graph, Loop, Op};
+use crate::ssa::{Block, End, Flow, Graph, Loop, Math, Node, Op};
 
 /// The code is right after these alone. They come last, because every other pass takes objects to stand still.
 ///
@@ -20,21 +20,30 @@ const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
 /// A shorter loop would leave too much of its work to what follows its 512-bit vectors.
 const MIN_TRIPS_FOR_WIDEST: f64 = 512.0;
+const MIN_TRIPS_FOR_EXTREMES: f64 = 128.0;
 const MIN_FLOATING_OPERATIONS: usize = 6;
 
 const VECTORIZERS: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
+/// Not one of LLVM's.
+const EXTREMES: &str = "extremes";
 
 pub enum Stage {
     /// A pipeline in LLVM's notation.
     Passes(String),
     /// See `races.rs`.
     Vectorizer(&'static str),
+    /// See `extremes.rs`.
+    ShortenExtremes,
     /// Unrolling gives a phi `poison` on an edge where its value goes unused. The collector would still follow it.
     DefineReferences,
 }
 
 pub fn required_passes() -> Vec<Stage> {
     vec![Stage::Passes(REQUIRED.into())]
+}
+
+pub fn is_floating_extreme(node: &Node) -> bool {
+    matches!(node.op, Op::Math(Math::Min | Math::Max)) && node.kind.is_some_and(Kind::is_floating)
 }
 
 /// Whether each iteration is little enough work for the loop's own cost to matter.
@@ -113,8 +122,18 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         chosen.push("loop(loop-unroll-full)");
     }
 
+    // Joining the lanes of a running extreme takes long, so a short loop is the faster without vectors.
+    let is_long = |shape: &&Loop| graph[shape.header].trips.is_none_or(|trips| trips >= MIN_TRIPS_FOR_EXTREMES);
+    let has_extreme = |shape: &Loop| shape.instructions(graph).any(|value| is_floating_extreme(&graph[value]));
+    let has_long_extreme = loops.iter().filter(is_long).any(has_extreme);
+    if !has_long_extreme && loops.iter().any(has_extreme) {
+        chosen.push(EXTREMES);
+    }
     if has_tight_loop && flags.use_super_word {
         chosen.push("loop-vectorize");
+    }
+    if has_long_extreme {
+        chosen.push(EXTREMES);
     }
     if has_tight_loop {
         // The vectorizer and the unroller leave index arithmetic, which would hide neighbouring accesses from the next.
@@ -145,8 +164,9 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
 
 /// Each vectorizer is a stage of its own, because the accesses change around it.
 fn in_stages(passes: &[&'static str]) -> impl Iterator<Item = Stage> {
-    let groups = passes.chunk_by(|first, second| !VECTORIZERS.contains(first) && !VECTORIZERS.contains(second));
-    groups.map(|group| match *group {
+    let is_plain = |pass: &&str| !VECTORIZERS.contains(pass) && *pass != EXTREMES;
+    passes.chunk_by(move |first, second| is_plain(first) && is_plain(second)).map(|group| match *group {
+        [EXTREMES] => Stage::ShortenExtremes,
         [pass] if VECTORIZERS.contains(&pass) => Stage::Vectorizer(pass),
         _ => Stage::Passes(format!("function({})", group.join(","))),
     })

@@ -21,7 +21,7 @@ use lanner_flags::Flags;
 use lanner_vm::compiler::Bailout;
 
 use super::passes::Stage;
-use super::races;
+use super::{extremes, races};
 use crate::ir::Function;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -159,6 +159,7 @@ impl Machine {
                     races::freeze_masked_loads(module);
                     has_vectors = true;
                 }
+                Stage::ShortenExtremes => extremes::shorten(module),
                 Stage::DefineReferences => {
                     for node in Function::of(module).instructions() {
                         node.replace_undefined_references();

@@ -11,11 +11,12 @@ use lanner_vm::compiler::layout::{card, object, thread};
 use lanner_vm::compiler::{Bailout, ClassRef, FieldRef, MethodRef, Object, Runtime, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Lowering;
 use super::emit::Ir;
 use super::kernels::{NOT_SHORT, short_form};
 use super::memory::Root;
-use crate::ssa::Op;
+use super::passes::is_floating_extreme;
+use super::{Lowering, extremes};
+use crate::ssa::{Node, Op};
 
 /// Puts numbers in place of their names.
 fn with_constants(text: &str) -> String {
@@ -34,6 +35,7 @@ fn with_constants(text: &str) -> String {
 }
 
 static SHORT_FORMS: LazyLock<String> = LazyLock::new(|| with_constants(include_str!("short_forms.ll")));
+static EXTREMES: LazyLock<String> = LazyLock::new(extremes::helpers);
 
 /// By the name of the function that each defines.
 static HELPERS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -55,12 +57,17 @@ fn helper_for(op: Op) -> Option<&'static str> {
     }
 }
 
-pub fn prelude(context: &Context, ops: impl Iterator<Item = Op> + Clone) -> Result<Module<'_>, Bailout> {
+pub fn prelude<'c, 'g>(
+    context: &'c Context,
+    nodes: impl Iterator<Item = &'g Node> + Clone,
+) -> Result<Module<'c>, Bailout> {
+    let (ops, has_extreme) = (nodes.clone().map(|node| node.op), nodes.into_iter().any(is_floating_extreme));
     let has_short_form = ops.clone().any(|op| matches!(op, Op::Kernel(kernel) if short_form(kernel).is_some()));
     let needed: FxHashSet<&str> =
         ops.flat_map(|op| helper_for(op).into_iter().chain(is_box(op).then_some("publish"))).collect();
     let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
-    let helpers = helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str()));
+    let helpers =
+        helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str())).chain(has_extreme.then(|| EXTREMES.as_str()));
     let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers).chain(["\0"])).join("\n");
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "lanner"));
     module.map_err(|fault| Bailout(format!("LLVM refuses the prelude: {}", fault.to_string_lossy())))

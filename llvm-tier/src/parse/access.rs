@@ -9,6 +9,9 @@ use super::path::UNLIKELY;
 use super::{Builder, Step};
 use crate::ssa::{Op, Order, State, Value};
 
+/// The VM makes an array of arrays that has more rows, or a number that is not constant.
+const MAX_INLINE_ROWS: i64 = 8;
+
 impl Builder<'_> {
     fn linked_field(&mut self, object: Option<Value>) -> Step<FieldRef> {
         let Link::Field(field) = self.link()? else { unreachable!("a field access links to a field") };
@@ -121,8 +124,29 @@ impl Builder<'_> {
                 self.new_array(ty, class, length, Self::state_after)
             }
             ([], _) => self.new_object(class),
+            _ if self.has_few_rows(lengths) => self.new_rows(class, lengths),
             _ => self.allocate_with_state(Op::NewMultiArray(class), lengths, Self::state_after),
         })
+    }
+
+    fn has_few_rows(&self, lengths: &[Value]) -> bool {
+        let mut outer = lengths[..lengths.len() - 1].iter().map(|&length| self.graph.as_integer(length));
+        outer.try_fold(1, |rows, length| Some(rows * length?).filter(|&rows| rows <= MAX_INLINE_ROWS)).is_some()
+    }
+
+    /// If the frame is deoptimized on the way, the interpreter makes all the arrays again.
+    fn new_rows(&mut self, class: ClassRef, lengths: &[Value]) -> Value {
+        let (ty, constant) = (class.element_type().expect("it is an array class"), self.graph.class(class));
+        let array = self.new_array(ty, constant, lengths[0], Self::state_before);
+        if let (Some(inner), Some(count), [_, _, ..]) =
+            (class.element_class(), self.graph.as_integer(lengths[0]), lengths)
+        {
+            for index in 0..count as i32 {
+                let (row, index) = (self.new_rows(inner, &lengths[1..]), self.graph.int(index));
+                self.perform(Op::StoreElement { array: ty, ty }, &[array, index, row]);
+            }
+        }
+        array
     }
 
     pub(super) fn is_negative(&mut self, int: Value) -> Value {

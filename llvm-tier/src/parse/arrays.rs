@@ -12,6 +12,8 @@ use crate::ssa::{Op, Order, Value};
 
 /// A larger object is cloned by the VM.
 const MAX_CLONED_FIELDS: usize = 16;
+/// A longer array of references is copied by a call.
+const MAX_CLONED_ELEMENTS: i64 = 8;
 
 impl Builder<'_> {
     /// Inline if one array's type is known, and the other's has always matched it.
@@ -97,35 +99,53 @@ impl Builder<'_> {
     fn clone_array(&mut self, ty: Type, original: Value) -> Step<Value> {
         let (class, length, zero) = (self.class_of(original), self.checked_length(original)?, self.graph.int(0));
         let copy = self.new_array(ty, class, length, Self::state_before);
-        self.perform(
-            Op::CopyElements(if ty == Type::Boolean { Type::Byte } else { ty }),
-            &[original, zero, copy, zero, length],
-        );
+        match self.graph.as_integer(length) {
+            // As an enum's `values` does it. Escape analysis can follow these stores.
+            Some(count @ ..=MAX_CLONED_ELEMENTS) if ty == Type::Ref => {
+                for index in 0..count as i32 {
+                    let index = self.graph.int(index);
+                    let element =
+                        self.append(Op::LoadElement { array: ty, ty }, &[original, index], Some(Kind::Ref), None);
+                    self.perform(Op::StoreElement { array: ty, ty }, &[copy, index, element]);
+                }
+            }
+            _ => self.perform(
+                Op::CopyElements(if ty == Type::Boolean { Type::Byte } else { ty }),
+                &[original, zero, copy, zero, length],
+            ),
+        }
         Ok(copy)
     }
 
-    /// `Array.newArray`, for a constant component type or that of an array class.
-    pub(super) fn new_array_of(&mut self, method: MethodRef, args: &[Value]) -> Option<Step> {
+    /// `Array.newArray`. An array of numbers is made inline only if its class is a constant.
+    pub(super) fn new_array_of(&mut self, args: &[Value], slow: &mut Vec<Path>) -> Step {
         let (component, length) = (args[0], args[1]);
         let known = self.mirrored_class(component).and_then(|class| self.graph.as_class(class)?.loaded_array_class());
-        let is_component = self.graph[component].op == Op::LoadField(self.query.component_type_field(), false);
+        let is_negative = self.is_negative(length);
+        self.expect(is_negative, false, slow)?;
         let class = match known {
             Some(class) => self.graph.class(class),
-            None if is_component => self.class_in_mirror(self.graph[component].args[0]),
-            None => return None,
+            None => self.class_of_reference_arrays(component, slow)?,
         };
-        Some(self.with_fallback(method, args, |this, _, slow| {
-            let is_negative = this.is_negative(length);
-            this.expect(is_negative, false, slow)?;
-            if known.is_none() {
-                let (element, none) = (this.compute(Op::ElementClass, &[class], Kind::Int), this.graph.int(0));
-                let is_primitive = this.test(Condition::Eq, element, none);
-                this.expect(is_primitive, false, slow)?;
-            }
-            let ty = known.and_then(|class| class.element_type()).unwrap_or(Type::Ref);
-            let array = this.new_array(ty, class, length, Self::state_after);
-            this.complete(Some(array));
-            Ok(())
-        }))
+        let ty = known.and_then(|class| class.element_type()).unwrap_or(Type::Ref);
+        let array = self.new_array(ty, class, length, Self::state_after);
+        self.complete(Some(array));
+        Ok(())
+    }
+
+    /// `component` is a mirror or null.
+    fn class_of_reference_arrays(&mut self, component: Value, slow: &mut Vec<Path>) -> Step<Value> {
+        let none = self.graph.int(0);
+        if self.graph[component].op == Op::LoadField(self.query.component_type_field(), false) {
+            let class = self.class_in_mirror(self.graph[component].args[0]);
+            let element = self.compute(Op::ElementClass, &[class], Kind::Int);
+            let is_primitive = self.test(Condition::Eq, element, none);
+            return self.expect(is_primitive, false, slow).map(|()| class);
+        }
+        self.expect_objects(&[component], slow)?;
+        let element = self.class_in_mirror(component);
+        let class = self.append(Op::ArrayClass, &[element], Some(Kind::Int), None);
+        let is_missing = self.test(Condition::Eq, class, none);
+        self.require(is_missing, false, slow).map(|()| class)
     }
 }

@@ -57,7 +57,7 @@ impl Builder<'_> {
             SameBytes(_) => return Some(self.with_fallback(target, args, Self::same_bytes)),
             ArrayCopy => return Some(self.with_fallback(target, args, Self::array_copy)),
             Clone => return self.clone_object(target, args),
-            NewArray => return self.new_array_of(target, args),
+            NewArray => return Some(self.with_fallback(target, args, Self::new_array_of)),
             GetLength => return Some(self.with_fallback(target, args, Self::reflected_length)),
             ClassFact(fact) => return self.class_fact(args[0], fact),
             GetSuperclass => return self.get_superclass(args[0]),

@@ -22,12 +22,19 @@ impl Builder<'_> {
         (field != self.query.referent_field()).then_some((field, Some(args[0])))
     }
 
-    /// With a base that may be null, the access may be to either kind of memory.
-    fn addressed_heap(&self, ty: Type, base: Value) -> Option<Heap> {
-        let facts = self.facts(base);
-        let element = facts.class.filter(|_| facts.non_null).and_then(|class| class.element_type());
+    /// With a base that may be null, the access may be to either kind of memory. So one that is declared as an array, as a
+    /// heap buffer's is, is expected to be there.
+    fn addressed_heap(&mut self, ty: Type, base: Value) -> Step<Option<Heap>> {
+        if self.graph.is_null(base) {
+            return Ok(Some(Heap::Native));
+        }
+        let element = self.facts(base).class.and_then(|class| class.element_type());
         let in_array = element.filter(|&element| (element == Type::Ref) == (ty == Type::Ref)).map(Heap::elements);
-        if self.graph.is_null(base) { Some(Heap::Native) } else { in_array }
+        if in_array.is_some() && !self.facts(base).non_null && self.may_speculate(Reason::NullCheck) {
+            let is_null = self.is_null(base);
+            self.guard(is_null, false, Reason::NullCheck)?;
+        }
+        Ok(in_array.filter(|_| self.facts(base).non_null))
     }
 
     /// The arguments, with a base that is null for a static field. So the address is always the sum of the first two.
@@ -57,7 +64,7 @@ impl Builder<'_> {
                 self.append(Op::LoadField(field, volatile), object.as_slice(), Some(ty.kind()), None)
             }
             None => {
-                let (heap, operands) = (self.addressed_heap(ty, args[0]), self.raw_operands(args)?);
+                let (heap, operands) = (self.addressed_heap(ty, args[0])?, self.raw_operands(args)?);
                 self.append(Op::LoadRaw { ty, volatile, heap }, &operands, Some(ty.kind()), None)
             }
         };
@@ -71,7 +78,7 @@ impl Builder<'_> {
         match self.addressed_field(ty, args) {
             Some((field, object)) => self.store_field(object, field, args[2], order),
             None => {
-                let (heap, operands) = (self.addressed_heap(ty, args[0]), self.raw_operands(args)?);
+                let (heap, operands) = (self.addressed_heap(ty, args[0])?, self.raw_operands(args)?);
                 self.perform(Op::StoreRaw { ty, order, heap }, &operands);
             }
         }

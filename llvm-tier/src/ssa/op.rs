@@ -39,6 +39,8 @@ pub enum Op {
     ArrayLength,
     /// `(array class)`: 0 unless the elements are references.
     ElementClass,
+    /// `(class)`: 0 until the class of its arrays has been made, and always for a primitive.
+    ArrayClass,
     /// `(class)`
     ClassFact(ClassFact),
     /// `(class)`
@@ -289,7 +291,7 @@ impl Op {
             },
             Allocate(_) => Effects::Allocates,
             Guard(..) => Effects::Guard,
-            OsrLocal(_) | IdentityHash | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
+            OsrLocal(_) | IdentityHash | ArrayClass | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
             New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
             RestOfLine(_) => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,

@@ -2,6 +2,7 @@
 //!
 //! It must not name a class or an object.
 
+mod cpu;
 mod failure;
 pub mod header;
 mod jdk;
@@ -12,6 +13,7 @@ pub mod signals;
 mod stress;
 mod system;
 
+pub use self::cpu::has_fast_avx512;
 pub use self::failure::fatal;
 pub use self::header::{AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, FORWARDED, HASH_SHIFT, HEADER_SIZE, LOCKED};
 pub use self::jdk::Jdk;

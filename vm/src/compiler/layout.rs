@@ -79,6 +79,8 @@ pub mod class {
     pub const HAS_FINALIZER: i32 = offset_of!(Class, has_finalizer) as i32;
     /// The class of a reference array's elements; 0 for any other class.
     pub const ELEMENT_CLASS: i32 = offset_of!(Class, element_class) as i32;
+    /// The class of arrays of this one: 0 until that has been made, and always for a primitive.
+    pub const ARRAY_CLASS: i32 = offset_of!(Class, array_address) as i32;
     /// A byte for each `ClassFact`, 1 if it holds.
     pub const FACTS: i32 = offset_of!(Class, facts) as i32;
     /// The address of the slot that holds the `java.lang.Class`.

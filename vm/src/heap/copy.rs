@@ -3,11 +3,13 @@
 //! Each move is one instruction, at least as wide as an element, that starts and ends between elements. The
 //! instructions are spelt out, so that no compiler makes the loop around them a `memmove`.
 
-use std::arch::x86_64::{__m128i, __m256i};
+use std::arch::x86_64::{__m128i, __m256i, __m512i};
 use std::arch::{asm, is_x86_feature_detected};
 
+use crate::base::has_fast_avx512;
+
 /// Up to this size, loading everything before the first store is quicker than a loop.
-const SHORT: usize = 64;
+const SHORT: usize = 128;
 
 /// Defines a load and a store of one register.
 macro_rules! moves {
@@ -50,6 +52,7 @@ moves!(load_4 store_4: u32, reg, "mov" "{value:e}");
 moves!(load_8 store_8: u64, reg, "mov" "{value}");
 moves!(load_16 store_16: __m128i, xmm_reg, "movups" "{value}");
 moves!(load_32 store_32: __m256i, ymm_reg, "vmovups" "{value}", "avx");
+moves!(load_64 store_64: __m512i, zmm_reg, "vmovups" "{value}", "avx512f");
 
 /// Defines a copy of over `SHORT` bytes, two registers at a time. The two ends are loaded first and stored last, so the
 /// loop between them may align its stores, and need not cover them.
@@ -82,6 +85,7 @@ macro_rules! long_copy {
 
 long_copy!(copy_long: 16, load_16, store_16);
 long_copy!(copy_long_with_avx: 32, load_32, store_32, "avx");
+long_copy!(copy_long_with_avx512: 64, load_64, store_64, "avx512f");
 
 /// The ranges may overlap.
 ///
@@ -105,7 +109,9 @@ pub unsafe extern "C" fn copy_elements(source: usize, target: usize, size: usize
             4..8 => at!(load_4, store_4: 0, size - 4),
             8..16 => at!(load_8, store_8: 0, size - 8),
             16..=32 => at!(load_16, store_16: 0, size - 16),
-            33..=SHORT => at!(load_16, store_16: 0, 16, size - 32, size - 16),
+            33..=64 => at!(load_16, store_16: 0, 16, size - 32, size - 16),
+            65..=SHORT => at!(load_16, store_16: 0, 16, 32, 48, size - 64, size - 48, size - 32, size - 16),
+            _ if has_fast_avx512() => copy_long_with_avx512(source, target, size),
             _ if is_x86_feature_detected!("avx") => copy_long_with_avx(source, target, size),
             _ => copy_long(source, target, size),
         }
@@ -118,14 +124,15 @@ mod tests {
 
     #[test]
     fn every_size_and_overlap_gives_what_memmove_does() {
-        let original: Vec<u8> = (0..500).map(|index| (index * 7 + index / 256) as u8).collect();
-        for (size, to) in (0..=200).flat_map(|size| (0..=300).map(move |to| (size, to))) {
+        let original: Vec<u8> = (0..700).map(|index| (index * 7 + index / 256) as u8).collect();
+        for (size, to) in (0..=330).flat_map(|size| (0..=300).map(move |to| (size, to))) {
             let copies: &[unsafe fn(usize, usize, usize)] = &[
                 // SAFETY: the caller's promise.
                 |source, target, size| unsafe { copy_elements(source, target, size) },
                 copy_long,
+                if is_x86_feature_detected!("avx") { copy_long_with_avx } else { copy_long },
             ];
-            for copy in &copies[..if size > SHORT { 2 } else { 1 }] {
+            for copy in &copies[..if size > SHORT { 3 } else { 1 }] {
                 let (mut expected, mut actual) = (original.clone(), original.clone());
                 expected.copy_within(101..101 + size, to);
                 let start = actual.as_mut_ptr() as usize;

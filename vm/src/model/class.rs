@@ -108,6 +108,8 @@ pub struct Class {
     pub(crate) resolved: OnceCell<Box<[OnceCell<Resolved>]>>,
     pub(crate) failed_call_sites: FailedCallSites,
     pub(crate) array_class: OnceCell<ClassRef>,
+    /// The same for compiled code. It stays 0 for a primitive.
+    pub(crate) array_address: AtomicU32,
     /// The classes and interfaces that name this one as a direct supertype.
     pub(crate) subtypes: Mutex<Vec<ClassRef>>,
     pub(crate) initialization: Initialization,

@@ -80,6 +80,7 @@ impl Class {
             resolved: OnceCell::new(),
             failed_call_sites: Default::default(),
             array_class: OnceCell::new(),
+            array_address: AtomicU32::new(0),
             subtypes: Mutex::default(),
             enclosing_method: OnceCell::new(),
             initialization: Default::default(),

@@ -173,6 +173,10 @@ impl Query {
         known().class
     }
 
+    pub fn thread_class(&self) -> ClassRef {
+        known().thread
+    }
+
     pub fn cloneable_class(&self) -> ClassRef {
         known().cloneable
     }

@@ -105,7 +105,9 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
 
         Op::ClassOf | Op::ArrayLength | Op::IdentityHash => function(&[Ref], Int),
         Op::ClassFact(_) => function(&[Int], Int),
-        Op::ElementClass | Op::IsInitialized | Op::HasFinalizer | Op::SelectMethod(_) => function(&[Int], Int),
+        Op::ElementClass | Op::ArrayClass | Op::IsInitialized | Op::HasFinalizer | Op::SelectMethod(_) => {
+            function(&[Int], Int)
+        }
         Op::Mirror => function(&[Int], Ref),
         Op::IsSubtype | Op::SelectDynamically => function(&[Int, Int], Int),
         Op::IsInstance(_) => function(&[Ref, Int], Int),

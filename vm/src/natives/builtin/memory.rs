@@ -10,6 +10,7 @@ use lanner_classfile::Type;
 use crate::base::{ARRAY_DATA, ROOTS, load_averages};
 use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
 use crate::natives::convert::Unused;
+use crate::natives::kernels;
 use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot};
 use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of, reflection};
 use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
@@ -172,7 +173,7 @@ builtins! { unsafe_methods {
         // SAFETY: the caller answers for the places.
         thread.access_mapping(|| unsafe {
             place(&target, to).copy_from(place(&source, from), size);
-            std::slice::from_raw_parts_mut(place(&target, to), size).chunks_mut(width).for_each(<[u8]>::reverse);
+            kernels::reverse_each(std::slice::from_raw_parts_mut(place(&target, to), size), width);
         })
     }
 

@@ -1,9 +1,4 @@
-//! Conversions between chars and bytes: Latin-1, ASCII and Base64.
-
-use base64::engine::general_purpose::NO_PAD;
-use base64::engine::{Engine, Simd};
-use base64_simd::AsOut;
-use once_cell::sync::Lazy;
+//! Conversions between chars and bytes: Latin-1 and ASCII.
 
 use super::or_declined;
 use super::raw::{Bytes, Element, Numbers, equal_lanes, narrow_runs, with_avx2};
@@ -15,7 +10,7 @@ pub extern "C" fn has_negatives(bytes: Bytes, start: i32, count: i32) -> i64 {
 
 /// How many units come before the first for which `flaw` is not 0.
 #[inline(always)]
-fn prefix<T: Element>(units: &[T], flaw: impl Fn(T) -> T) -> usize {
+pub fn prefix<T: Element>(units: &[T], flaw: impl Fn(T) -> T) -> usize {
     let zeros = [T::default(); LANES];
     first_lane!(units.len(), |at, width| !equal_lanes(each(block(units, at, width), &flaw), zeros))
         .unwrap_or(units.len())
@@ -77,6 +72,10 @@ pub extern "C" fn inflate<E>(source: Bytes, from: i32, mut target: Numbers<E>, t
 /// Copies chars until one is above `MAX`, which is all ones, and gives their number.
 #[inline(always)]
 fn narrow<const MAX: u16>(chars: &[u16], bytes: &mut [u8]) -> usize {
+    // An encoder comes back after each char that it has had to replace.
+    if chars.first().is_none_or(|&first| first > MAX) {
+        return 0;
+    }
     let done = if chars.len() < 64 { 0 } else { narrow_runs(chars, bytes, MAX) };
     let rest = &chars[done..];
     let count = prefix(rest, |char| char & !MAX);
@@ -114,81 +113,5 @@ pub extern "C" fn copy_chars(source: Bytes, start: i32, end: i32, mut target: Nu
         let chars = source.get::<u16>(start, count)?;
         target.apart_from(&source)?.get_mut(to, count)?.copy_from_slice(chars);
         Some(0)
-    })
-}
-
-fn base64_engine(is_url: bool) -> &'static Simd {
-    static ENGINES: Lazy<[Simd; 2]> = Lazy::new(|| [Simd::standard(NO_PAD), Simd::url_safe(NO_PAD)]);
-    &ENGINES[usize::from(is_url)]
-}
-
-/// For texts under `WIDE`, which the other crate takes one group at a time.
-fn short_base64(is_url: bool) -> &'static base64_simd::Base64 {
-    if is_url { &base64_simd::URL_SAFE_NO_PAD } else { &base64_simd::STANDARD_NO_PAD }
-}
-
-/// The caller gives whole groups of three bytes.
-pub extern "C" fn encode_base64(
-    _encoder: usize,
-    source: Bytes,
-    start: i32,
-    end: i32,
-    mut target: Bytes,
-    to: i32,
-    is_url: i32,
-) -> i64 {
-    or_declined(|| {
-        let count = end.checked_sub(start).filter(|count| count % 3 == 0)?;
-        let (bytes, text) =
-            (source.get::<u8>(start, count)?, target.apart_from(&source)?.get_mut(to, (count / 3).checked_mul(4)?)?);
-        if bytes.len() < WIDE {
-            _ = short_base64(is_url != 0).encode(bytes, text.as_out());
-            return Some(0);
-        }
-        base64_engine(is_url != 0).encode_slice(bytes, text).ok().map(|_| 0)
-    })
-}
-
-/// Decodes groups of four digits until one has something else in it, and gives the number of bytes.
-pub extern "C" fn decode_base64(
-    _decoder: usize,
-    source: Bytes,
-    start: i32,
-    end: i32,
-    mut target: Bytes,
-    to: i32,
-    is_url: i32,
-) -> i64 {
-    or_declined(|| {
-        let (text, is_url) = (source.get::<u8>(start, end.checked_sub(start)?)?, is_url != 0);
-        let mut decode = |digits: usize| {
-            let bytes = target.apart_from(&source)?.get_mut(to, 3 * (digits / 4) as i32)?;
-            let (text, count) = (&text[..digits / 4 * 4], bytes.len() as i32);
-            let is_decoded = match digits {
-                ..WIDE => short_base64(is_url).decode(text, bytes.as_out()).is_ok(),
-                _ => base64_engine(is_url).decode_slice(text, bytes).is_ok(),
-            };
-            is_decoded.then_some(count)
-        };
-        // In MIME's text a line ends soon, however much follows it.
-        match base64_digits(&text[..text.len().min(WIDE)], is_url) {
-            ..4 => Some(0),
-            digits @ ..WIDE => decode(digits),
-            _ => {
-                // Any other text is mostly digits up to its padding, and the crate checks those as it goes.
-                let near_end = text.len() - 8;
-                let likely = near_end + base64_digits(&text[near_end..], is_url);
-                decode(likely).or_else(|| decode(base64_digits(text, is_url)))
-            }
-        }
-    })
-}
-
-/// How many digits the text starts with.
-fn base64_digits(text: &[u8], is_url: bool) -> usize {
-    let signs = if is_url { *b"-_" } else { *b"+/" };
-    prefix(text, |byte| {
-        let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
-        u8::from(!(is_letter | (byte.wrapping_sub(b'0') < 10) | (byte == signs[0]) | (byte == signs[1])))
     })
 }

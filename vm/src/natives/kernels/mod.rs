@@ -1,6 +1,7 @@
 //! The kernels' functions, and the table that says which library method each stands for. See `model/kernels.rs`.
 
 mod arrays;
+mod base64;
 mod big_integers;
 mod checksums;
 mod ciphers;
@@ -15,9 +16,11 @@ mod scans;
 mod sines;
 mod sorts;
 mod strings;
+mod wide_base64;
 
 use lanner_classfile::Type::{Byte, Char, Double, Float, Int, Long, Ref, Short};
 
+pub(super) use self::arrays::reverse_each;
 use crate::model::{DECLINED, Gives, KernelTable, Row, Touches};
 
 macro_rules! kernels {
@@ -102,8 +105,8 @@ kernels! {
         "implEncodeISOArray" "([BI[BII)I" encodings::encode::<u8, 0xFF>, Writes(Byte);
     }
     "sun/nio/cs/ISO_8859_1$Encoder" { "implEncodeISOArray" "([CI[BII)I" encodings::encode::<u16, 0xFF>, Writes(Byte); }
-    "java/util/Base64$Encoder" { "encodeBlock" "([BII[BIZ)V" encodings::encode_base64, Writes(Byte); }
-    "java/util/Base64$Decoder" { "decodeBlock" "([BII[BIZZ)I" encodings::decode_base64, Writes(Byte); }
+    "java/util/Base64$Encoder" { "encodeBlock" "([BII[BIZ)V" base64::encode, Writes(Byte); }
+    "java/util/Base64$Decoder" { "decodeBlock" "([BII[BIZZ)I" base64::decode, Writes(Byte); }
     "java/lang/Class" {
         "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::modifiers);
     }

@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 
 use lanner_classfile::Type;
 
-use super::or_declined;
 use super::scans::{LANES, first_difference};
-use crate::base::{ARRAY_DATA, lost_pages};
+use super::{or_declined, wide_base64};
+use crate::base::{ARRAY_DATA, has_fast_avx512, lost_pages};
 use crate::object::RawRef;
 
 /// A type for which any bits are a value, and that needs no more than an array's alignment.
@@ -211,6 +211,52 @@ pub fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
     }
     // SAFETY: the CPU has the instructions.
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") { unsafe { run(work) } } else { work() }
+}
+
+/// As `with_avx2`, but with 64-byte vectors where the CPU has them.
+#[inline(always)]
+pub fn with_widest_vectors<T>(work: impl FnOnce() -> T) -> T {
+    #[target_feature(enable = "avx512f,avx512bw")]
+    fn run<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    // SAFETY: the CPU has the instructions.
+    if has_fast_avx512() { unsafe { run(work) } } else { with_avx2(work) }
+}
+
+/// Zeros follow the bytes, if there are under 64.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+pub fn load_up_to_64(bytes: &[u8]) -> __m512i {
+    // SAFETY: the mask keeps the load within the slice.
+    unsafe { _mm512_maskz_loadu_epi8(lanes_of(bytes), bytes.as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
+pub fn store_up_to_64(bytes: &mut [u8], vector: __m512i) {
+    let lanes = lanes_of(bytes);
+    // SAFETY: the mask keeps the store within the slice.
+    unsafe { _mm512_mask_storeu_epi8(bytes.as_mut_ptr().cast(), lanes, vector) }
+}
+
+#[inline(always)]
+fn lanes_of(bytes: &[u8]) -> u64 {
+    if bytes.len() >= 64 { u64::MAX } else { (1 << bytes.len()) - 1 }
+}
+
+/// `None` if the CPU lacks the instructions.
+#[inline]
+pub fn encode_base64_widely(bytes: &[u8], text: &mut [u8], is_url: bool) -> Option<()> {
+    // SAFETY: the CPU has the instructions.
+    has_fast_avx512().then(|| unsafe { wide_base64::encode(bytes, text, is_url) })
+}
+
+/// `None` if the CPU lacks the instructions.
+#[inline]
+pub fn decode_base64_widely(text: &[u8], bytes: &mut [u8], is_url: bool) -> Option<usize> {
+    // SAFETY: the CPU has the instructions.
+    has_fast_avx512().then(|| unsafe { wide_base64::decode(text, bytes, is_url) })
 }
 
 /// Runs `work`, compiled with fused multiply-add as far as it is inlined. `None` if the CPU lacks that.

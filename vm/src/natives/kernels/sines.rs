@@ -10,8 +10,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, PI};
 /// A number with twice the digits: the nearest double, and what that leaves.
 type Pair = (f64, f64);
 
-/// Up to here, the first part of `STEP` is taken off without rounding.
-const MAX_ANGLE: f64 = 1e6;
+/// Up to here, the first part of `STEP` is taken off without rounding, and its three parts have enough digits.
+const MAX_ANGLE: f64 = 2e12;
 /// Below this, an angle is its own sine.
 const TINY_ANGLE: f64 = 1e-9;
 /// π/64 is their sum.
@@ -114,8 +114,11 @@ mod tests {
     /// At random, and beside each multiple of half a step: there the row changes, or the rest is smallest.
     fn angles() -> impl Iterator<Item = f64> {
         let mut dice = fastrand::Rng::with_seed(1);
-        let random = (0..100_000).map(move |_| (dice.f64() - 0.5) * 2f64.powi(dice.i32(-32..22)));
-        let halves = (-1000..1000).chain(40_700_000..40_701_000).map(|count| f64::from(count) * PI / 128.0);
+        let random = (0..100_000).map(move |_| (dice.f64() - 0.5) * 2f64.powi(dice.i32(-32..44)));
+        let halves = (-1000..1000)
+            .chain(40_700_000..40_701_000)
+            .chain(81_000_000_000_000..81_000_000_010_000_i64)
+            .map(|count| count as f64 * PI / 128.0);
         random.chain(halves.flat_map(|x| [x.next_down().next_down(), x.next_down(), x, x.next_up()]))
     }
 

@@ -1,5 +1,7 @@
 //! Makes the classes that have no class file: primitives and arrays (JVMS 5.3.3).
 
+use std::sync::atomic::Ordering::Release;
+
 use super::define::create_mirror;
 use super::unload;
 use crate::model::{ClassRef, Exception, all_primitives, derive_array, identity, known};
@@ -32,10 +34,12 @@ pub fn array_class(thread: &Thread, component: ClassRef) -> Result<ClassRef> {
     }
     let array = derive_array(component, &parents_of_array(thread, component)?, roots_of_arrays());
     create_mirror(thread, array, None, None)?;
-    Ok(*component.array_class.get_or_init(|| {
+    let array = *component.array_class.get_or_init(|| {
         identity::register_derived(array);
         array
-    }))
+    });
+    component.array_address.store(array.address(), Release);
+    Ok(array)
 }
 
 fn roots_of_arrays() -> [ClassRef; 3] {
