@@ -212,8 +212,11 @@ public class KernelTrials {
         long[] longs = new long[length];
         float[] floats = new float[length];
         double[] doubles = new double[length];
+        // With a wide spread, a slope leaves them nearly in order.
+        int slope = random.nextInt(4) - 1;
         for (int i = 0; i < length; i++) {
-            longs[i] = (long) (ints[i] >>= spread) << 32 | i;
+            ints[i] = (ints[i] >> spread) + slope * i;
+            longs[i] = (long) ints[i] << 32 | i;
             floats[i] = (float) (doubles[i] = random.nextInt(5) == 0 ? ODD[random.nextInt(ODD.length)] : ints[i] / 7.0);
         }
         Arrays.sort(longs);

@@ -1,8 +1,10 @@
 //! AES with its modes, GHASH and ChaCha20: moves the library's state to `lanner_ciphers`, and back.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 
 use lanner_ciphers::{Aes, Block, Data, Pad};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::fields::{FieldName, Instance};
@@ -31,15 +33,18 @@ impl Schedule {
     }
 }
 
-/// Expanding a key takes as long as ten blocks do, so each thread keeps its last two: one to send and one to receive.
+/// Expanding a key takes as long as ten blocks do, so each thread keeps those of its recent connections, in pairs. The
+/// address of the key's array chooses the pair. The key itself must not, since a cache's timing could then betray it.
 #[inline(always)]
 fn with_aes<T>(key: &Bytes, work: impl FnOnce(&Aes) -> Option<T>) -> Option<T> {
+    type Pairs = RefCell<[[Option<Box<Schedule>>; 2]; 64]>;
     thread_local! {
-        static RECENT: RefCell<[Option<Box<Schedule>>; 2]> = const { RefCell::new([None, None]) };
+        static RECENT: Pairs = const { RefCell::new([const { [None, None] }; 64]) };
     }
     let key = key.all::<u64>()?;
-    let run = |recent: &RefCell<[Option<Box<Schedule>>; 2]>| {
-        let recent = &mut *recent.borrow_mut();
+    let run = |pairs: &Pairs| {
+        let pairs = &mut *pairs.borrow_mut();
+        let recent = &mut pairs[FxBuildHasher.hash_one(key.as_ptr()) as usize % pairs.len()];
         let fits = |schedule: &Option<Box<Schedule>>| schedule.as_ref().is_some_and(|it| it.is_for(key));
         if !fits(&recent[0]) {
             recent.swap(0, 1);
