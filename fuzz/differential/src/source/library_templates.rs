@@ -26,6 +26,26 @@ pub const LIBRARY_CALLS: &[Template] = &[
         2,
         "var $w = java.nio.charset.StandardCharsets.`?ISO_8859_1¦US_ASCII¦UTF_8`;\nsee($w.encode(java.nio.CharBuffer.wrap(`char[]`, k, n)).hashCode() + new String(`String`.getBytes($w), $w).hashCode());",
     ),
+    (
+        1,
+        "String $v = \"`?ab¦\\u0436b`\".repeat(`int` & 511) + `String`;\nsee($v.indexOf(`String`, k) + 31 * $v.indexOf('o', `int` & 63) + $v.compareTo($v.substring(2 * k)));",
+    ),
+    (
+        2,
+        "byte[] $w = `byte[]`;\nvar $v = java.nio.ByteBuffer.wrap($w);\nfor (int $i = 0; $i + 8 <= n; $i += by) {`repeat 24`\n$v.`?putInt($i, $w[$i + 1] + k)¦putLong($i, $v.getShort($i + 3))¦putChar($i + k, (char) $i)`;\nsee($w[$i]);\n}",
+    ),
+    (
+        1,
+        "double $v = `double`;\nfor (int $i = 0; $i < n; $i++) {`repeat 24`\n$v = Math.`?max¦min`($v, `?$A[$i]¦-(double) $A[$i]¦$A[$i] / (double) k`);\n}\nsee(bits($v) + (int) $v);",
+    ),
+    (
+        1,
+        "Node[][][] $v = new Node[`?2¦1¦k + 1`][`?2¦3`][`?2¦k + 1¦rare ? -1 : 1`];\n$v[0][1][0] = $O;\nsee(bits($v[0][k & 1][0] == null) + $v.length);",
+    ),
+    (
+        1,
+        "Object $v = java.lang.reflect.Array.newInstance(`?$O.getClass()¦$A.getClass()¦rare ? int.class : String.class`, k);\nsee($v.getClass().getName().length() + Thread.State.values()[k].ordinal());",
+    ),
     (1, "`String`.getChars(k, 3, `char[]`, `index`);"),
     (
         2,
