@@ -43,6 +43,21 @@ public class Corners {
 
     static native void leaveThreadsAttached();
 
+    /** A new thread calls `workEarly`, and then `workLate` from one of its destructors. */
+    static native void workInDestructor();
+
+    static void workEarly() {
+        long sum = 0;
+        for (int i = 0; i < 200_000; i++) sum += i % 7;
+        System.out.println("early: " + (sum + StackWalker.getInstance().walk(frames -> frames.count())));
+    }
+
+    static void workLate() {
+        long sum = 0;
+        for (int i = 0; i < 200_000; i++) sum += i % 9;
+        System.out.println("late: " + (sum + StackWalker.getInstance().walk(frames -> frames.count())));
+    }
+
     static native void giveUp();
 
     static int calls;
@@ -123,6 +138,7 @@ public class Corners {
             attempt(() -> fail(chosen, subjects[chosen]));
         }
         System.out.println("calls with an exception pending: " + calls);
+        workInDestructor();
         leaveThreadsAttached();
         System.gc();
         System.out.println("listed: " + Thread.getAllStackTraces().containsKey(Thread.currentThread()));

@@ -90,3 +90,36 @@ void Java_Corners_leaveThreadsAttached(JNIEnv *env, jclass class) {
     for (int i = 0; i < 16; i++) pthread_create(&threads[i], NULL, attach_and_end, NULL);
     for (int i = 0; i < 16; i++) pthread_join(threads[i], NULL);
 }
+
+static pthread_key_t last_words;
+static jclass corners;
+
+static void call_work(const char *name) {
+    JNIEnv *env;
+    (*vm)->AttachCurrentThread(vm, (void **) &env, NULL);
+    (*env)->CallStaticVoidMethod(env, corners, (*env)->GetStaticMethodID(env, corners, name, "()V"));
+}
+
+/* Waits for the second round of destructors, by which the other libraries have dropped their thread-locals. */
+static void at_thread_end(void *round) {
+    if (round == (void *) 1) {
+        pthread_setspecific(last_words, (void *) 2);
+        return;
+    }
+    call_work("workLate");
+    (*vm)->DetachCurrentThread(vm);
+}
+
+static void *work_and_end(void *unused) {
+    call_work("workEarly");
+    pthread_key_create(&last_words, at_thread_end);
+    pthread_setspecific(last_words, (void *) 1);
+    return NULL;
+}
+
+void Java_Corners_workInDestructor(JNIEnv *env, jclass class) {
+    pthread_t thread;
+    corners = (*env)->NewGlobalRef(env, class);
+    pthread_create(&thread, NULL, work_and_end, NULL);
+    pthread_join(thread, NULL);
+}

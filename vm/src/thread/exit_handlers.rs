@@ -15,7 +15,7 @@ pub fn have_begun() -> bool {
 /// Java threads are stopped first, since they could call into a library that has been taken down.
 pub fn run_and_exit(status: i32) -> ! {
     while HAS_BEGUN.swap(true, SeqCst) {
-        std::thread::park();
+        std::thread::sleep(std::time::Duration::MAX);
     }
     safepoint::stop_for_good();
     std::process::exit(status)

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
-use crossbeam::channel::{Sender, bounded};
+use crossbeam::sync::WaitGroup;
 use lanner_flags::Flags;
 use lanner_policy::{CpuBudget, Gain, Load, Policy, Standing, Tier};
 use once_cell::sync::OnceCell;
@@ -29,7 +29,7 @@ struct Request {
     /// It decides the place of a task for level 4.
     gain: Option<Gain>,
     /// Dropped when the task is done, which wakes a thread that waits for it.
-    _done: Option<Sender<()>>,
+    _done: Option<WaitGroup>,
 }
 
 impl Request {
@@ -145,20 +145,20 @@ impl Broker {
     pub(super) fn submit(&'static self, thread: &Thread, task: Task) {
         let queue = &self.queues[task.level.tier() as usize];
         event::emit(Event::Queued { task: &task, queue_length: queue.length.load(Relaxed) });
-        let (_done, finished) = task.is_blocking.then(|| bounded(0)).unzip();
+        let finished = task.is_blocking.then(WaitGroup::new);
         let gain = (queue.tier == Tier::Optimizing).then(|| {
             let work = task.body.profile().map(|profile| profile.work(&task.body.code));
             Gain::new(work.unwrap_or_default(), task.body.total_counts(), uptime())
         });
         queue.has_been_asked.store(true, Relaxed);
         let mut state = queue.state.lock();
-        state.waiting.push(Request { task, queued_at: uptime(), gain, _done });
+        state.waiting.push(Request { task, queued_at: uptime(), gain, _done: finished.clone() });
         queue.length.store(state.waiting.len(), Relaxed);
         queue.add_thread_if_needed(&mut state);
         drop(state);
         queue.has_work.notify_one();
         if let Some(finished) = finished {
-            _ = thread.blocking(|| finished.recv());
+            thread.blocking(|| finished.wait());
         }
     }
 

@@ -1,6 +1,7 @@
 //! `java.lang.StackWalker`. A walk costs what it looks at, however deep the stack is.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
 use once_cell::sync::OnceCell;
 
@@ -64,7 +65,8 @@ impl Walk {
 
 thread_local! {
     /// Each walk that the thread is in. The class library names one by its position, counted from 1.
-    static WALKS: RefCell<Vec<Option<Walk>>> = const { RefCell::new(Vec::new()) };
+    /// It has no destructor, so that an ending thread can still walk, and holds no memory between walks.
+    static WALKS: RefCell<ManuallyDrop<Vec<Option<Walk>>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// Writes up to `count` frames from `start` on, and gives the end.
@@ -107,8 +109,11 @@ jvm_functions! {
         let mut walk = Walk { anchor, seen, fetched: Default::default() };
         let end = fill_batch(thread, &mut walk, mode, count, start, &buffer)?;
         WALKS.with_borrow_mut(|walks| walks.push(Some(walk)));
-        let result = thread.call(library.do_stack_walk, args![stream, WALKS.with_borrow(Vec::len), skipped, count, start, end]);
-        WALKS.with_borrow_mut(Vec::pop);
+        let result = thread.call(library.do_stack_walk, args![stream, WALKS.with_borrow(|walks| walks.len()), skipped, count, start, end]);
+        WALKS.with_borrow_mut(|walks| {
+            walks.pop();
+            walks.shrink_to_fit();
+        });
         result
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::base::own_thread_id;
 use crate::model::{ClassRef, LoaderRef, MethodRef, known};
 use crate::object::Local;
-use crate::thread::{Activation, PhysicalFrame, ThreadView};
+use crate::thread::{Activation, PhysicalFrame, Thread, ThreadView};
 
 /// The schema says how wide a number is. A field that a record lacks is `Null`, which is also 0 and false.
 pub enum Datum {
@@ -87,7 +87,9 @@ fn describe_loader(loader: LoaderRef) -> Fields {
 
 /// The current thread, which need not be a Java thread.
 pub fn native_thread() -> Datum {
-    fields![osName: std::thread::current().name().map(str::to_owned), osThreadId: own_thread_id()].into()
+    // Only the VM's other threads have a name in Rust, and a Java thread may be too near its end to ask.
+    let name = Thread::current_address().is_null().then(|| std::thread::current().name().map(str::to_owned));
+    fields![osName: name.flatten(), osThreadId: own_thread_id()].into()
 }
 
 /// A `java.lang.Thread`. The system's id is known only for the current one.

@@ -4,6 +4,7 @@
 //! class that was loaded and compiled before a recording began needs no change.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use lanner_classfile::Type as JavaType;
@@ -68,8 +69,8 @@ pub fn set_handler(thread: &Thread, class: ClassRef, handler: Option<&Local>) {
 
 /// A program's class is registered when this is first asked, unless it says `@Registered(false)`.
 pub fn handler(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
-    // Registration itself asks for the handler.
-    thread_local!(static REGISTERING: RefCell<Vec<ClassRef>> = const { RefCell::new(Vec::new()) });
+    // Registration itself asks for the handler. An ending thread may come here, so the list has no destructor.
+    thread_local!(static REGISTERING: RefCell<ManuallyDrop<Vec<ClassRef>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) });
     let entry = entry(thread, class);
     if !entry.handler.is_null() || class.is_boot() || REGISTERING.with_borrow(|classes| classes.contains(&class)) {
         return Ok(thread.global(&entry.handler));
@@ -81,7 +82,10 @@ pub fn handler(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
         let api = thread.boot_class("jdk/jfr/FlightRecorder")?;
         REGISTERING.with_borrow_mut(|classes| classes.push(class));
         let outcome = thread.call_static(api, "register", "(Ljava/lang/Class;)V", args![thread.mirror(class)]);
-        REGISTERING.with_borrow_mut(Vec::pop);
+        REGISTERING.with_borrow_mut(|classes| {
+            classes.pop();
+            classes.shrink_to_fit();
+        });
         outcome?;
     }
     Ok(thread.global(&entry.handler))

@@ -1,4 +1,7 @@
 //! Threads that native code has started, and attaches for a time.
+//!
+//! Such a thread may run Java code from a destructor, after Rust has dropped its own thread-locals. So what a Java thread
+//! runs must not rely on `std::thread::current`, as parking and channels do, nor on a thread-local that has a destructor.
 
 use std::cell::Cell;
 use std::ffi::c_void;
