@@ -34,9 +34,14 @@ pub fn check(function: &Function) -> Result<(), String> {
     Ok(())
 }
 
-/// The numbers that are computed from the address of an object.
+/// The numbers that are computed from the address of an object, or that one is decoded from.
 fn addresses<'m>(function: &Function<'m>) -> FxHashSet<Node<'m>> {
-    let mut found = FxHashSet::default();
+    let is_decoded = |node: &Node| node.is(Opcode::LLVMIntToPtr) && node.shape().scalar == Scalar::Reference;
+    let is_step = |node: &Node| node.is(Opcode::LLVMShl) || node.is(Opcode::LLVMZExt);
+    let steps = |node: Node<'m>| {
+        std::iter::successors(node.operands().next(), move |step| step.operands().next().filter(|_| is_step(step)))
+    };
+    let mut found: FxHashSet<_> = function.instructions().filter(is_decoded).flat_map(steps).collect();
     loop {
         let count = found.len();
         for node in function.instructions() {

@@ -31,8 +31,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 [(inside, 1), (outside, 1)],
             );
             ir.enter(inside);
-            let root = Root::constant(this.static_symbol(cache.cache));
-            let boxes = this.load_non_null_root(root);
+            let slot = this.static_slot(cache.cache);
+            let boxes = this.load_non_null_slot(slot);
             this.load_non_null_slot(this.element_slot(boxes, index))
         };
         self.either_value(from_cache, |this| {
@@ -47,7 +47,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn new_array(&mut self, element: Type, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
         let from_buffer = |this: &mut Self, slow| {
             let ir = &this.ir;
-            let data_size = ir.binary(Mul, ir.zero_extend(args[1], Kind::Long), ir.long(element.size() as i64));
+            let data_size = ir.binary(Mul, ir.zero_extend(args[1], Kind::Long), ir.long(object::stored_size(element) as i64));
             let size =
                 ir.binary(And, ir.binary(Add, data_size, ir.long(i64::from(object::ARRAY_DATA) + 7)), ir.long(-8));
             let array = this.load_bare_root(Root::of_thread(this.thread(thread::ALLOCATION_TOP)));

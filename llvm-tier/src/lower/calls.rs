@@ -25,7 +25,7 @@ const CALL_CONVENTION: u32 = 21;
 const INTEGER_ARGUMENT_REGISTERS: usize = 6;
 const GUARD_WEIGHT: u32 = 1 << 20;
 
-fn function_type<'ctx>(
+pub(super) fn function_type<'ctx>(
     context: &'ctx Context,
     args: &[BasicMetadataTypeEnum<'ctx>],
     result: Option<Kind>,

@@ -1,4 +1,4 @@
-//! Fields, elements and `Unsafe`'s accesses. Those of references are passed on to a `HeapSlot` or a `Root`.
+//! Fields, elements and `Unsafe`'s accesses. Those of references are passed on to a `HeapSlot`.
 
 use std::num::NonZero;
 
@@ -51,41 +51,29 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn load_field(&mut self, field: FieldRef, object: Option<Ir<'ctx>>, is_volatile: bool) -> Ir<'ctx> {
-        let order = order_of_load(is_volatile);
-        match (field.ty, object) {
-            (Type::Ref, Some(object)) => self.load_slot(self.field_slot(object, field), order),
-            (Type::Ref, None) => {
-                let root = self.static_root(field, order);
-                self.load_root(root)
-            }
-            (ty, _) => {
-                let address = self.field_address(field, object);
-                self.load_number(ty, address, Access::of_field(field, order))
-            }
+        let (address, order) = (self.field_address(field, object), order_of_load(is_volatile));
+        match field.ty {
+            Type::Ref => self.load_slot(HeapSlot::of_field(address, field), order),
+            ty => self.load_number(ty, address, Access::of_field(field, order)),
         }
     }
 
     pub(super) fn store_field(&mut self, field: FieldRef, order: Order, args: &[Ir<'ctx>], needs_card: bool) {
         let (object, value) = if field.access.is_static() { (None, args[0]) } else { (Some(args[0]), args[1]) };
-        match (field.ty, object) {
-            (Type::Ref, Some(object)) => self.store_slot(self.field_slot(object, field), value, order, needs_card),
-            (Type::Ref, None) => {
-                let root = self.static_root(field, order);
-                self.store_static_root(root, value, needs_card);
-            }
-            (ty, _) => {
-                let address = self.field_address(field, object);
-                self.store_number(ty, address, value, Access::of_field(field, order));
-            }
+        let address = self.field_address(field, object);
+        match field.ty {
+            Type::Ref => self.store_slot(HeapSlot::of_field(address, field), value, order, needs_card),
+            ty => self.store_number(ty, address, value, Access::of_field(field, order)),
         }
     }
 
     pub(super) fn element_address(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
-        self.ir.index(self.ir.offset(array, object::ARRAY_DATA), ty, self.ir.zero_extend(index, Kind::Long), true)
+        let first = self.ir.offset(array, object::ARRAY_DATA);
+        self.ir.index(first, object::stored_type(ty), self.ir.zero_extend(index, Kind::Long), true)
     }
 
     pub(super) fn rest_of_line(&self, ty: Type, array: Ir<'ctx>, index: Ir<'ctx>) -> Ir<'ctx> {
-        let (ir, size) = (&self.ir, self.ir.long(ty.size() as i64));
+        let (ir, size) = (&self.ir, self.ir.long(object::stored_size(ty) as i64));
         let offset = ir.binary(Add, ir.binary(Mul, index, size), ir.long(object::ARRAY_DATA.into()));
         let place = ir.binary(Add, result(self.call_leaf("place_in_line", &[array])), offset);
         ir.binary(UDiv, ir.binary(And, self.negate(place), ir.long(CACHE_LINE - 1)), size)

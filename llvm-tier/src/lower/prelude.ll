@@ -29,6 +29,11 @@ declare void @kernel.reads() nounwind "gc-leaf-function" memory(read, inaccessib
 declare void @kernel.writes() nounwind "gc-leaf-function" memory(read, argmem: readwrite, inaccessiblemem: readwrite)
 declare void @kernel.writes_all() nounwind "gc-leaf-function"
 
+; So does each function that accesses a narrow reference. The second argument is the reference to store.
+declare void @slot.reads(ptr captures(none)) alwaysinline nounwind willreturn "gc-leaf-function" memory(argmem: read)
+declare void @slot.writes(ptr captures(none), ptr readnone) alwaysinline nounwind willreturn "gc-leaf-function" memory(argmem: write, inaccessiblemem: readwrite)
+declare void @slot.orders(ptr captures(none), ptr) alwaysinline nounwind willreturn "gc-leaf-function"
+
 declare void @llvm.experimental.deoptimize.isVoid(...)
 
 @cards = external hidden global [0 x i8]

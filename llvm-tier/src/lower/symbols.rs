@@ -122,7 +122,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn static_symbol(&mut self, field: FieldRef) -> Ir<'ctx> {
-        self.symbol(Symbol::Static(field), field.ty, || format!("static {field}"))
+        self.symbol(Symbol::Static(field), object::stored_type(field.ty), || format!("static {field}"))
     }
 
     pub(super) fn constant_object(&mut self, object: Object) -> Ir<'ctx> {

@@ -1,6 +1,7 @@
 //! The instructions and their effects. Each comment starts with the operands.
 
 use lanner_bytecode::{BinaryOp, Condition, Type};
+use lanner_vm::compiler::layout::object;
 use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
@@ -205,9 +206,7 @@ impl Place {
     pub fn offset(self) -> u32 {
         match self {
             Place::Field(field) => field.offset,
-            Place::Element(ty, index) => {
-                lanner_vm::compiler::layout::object::ARRAY_DATA as u32 + index * ty.size() as u32
-            }
+            Place::Element(ty, index) => object::ARRAY_DATA as u32 + index * object::stored_size(ty) as u32,
         }
     }
 

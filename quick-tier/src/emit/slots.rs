@@ -51,7 +51,7 @@ impl HeapSlot {
 
     /// In bytes.
     pub fn size(ty: Type) -> usize {
-        ty.size()
+        object::stored_size(ty)
     }
 }
 
@@ -109,7 +109,7 @@ impl From<RootSlot> for Operand {
 /// Fields and array elements.
 impl Emitter<'_> {
     pub(super) fn load_from_heap(&mut self, target: Register, slot: HeapSlot) {
-        self.asm.load(slot.ty, target, slot.address);
+        self.load_stored(slot.ty, target, slot.address);
     }
 
     /// The instruction's operands are dead afterwards.
@@ -125,8 +125,15 @@ impl Emitter<'_> {
     /// Replaces the value in rax by that in rcx. Leaves the value found in rax, and whether it was replaced in the low
     /// byte of rcx.
     pub(super) fn compare_and_swap_in_heap(&mut self, slot: HeapSlot) {
-        self.asm.compare_and_swap(slot.ty.kind(), slot.address, RCX);
+        if is_narrow(slot.ty) {
+            self.encode(RAX);
+            self.encode(RCX);
+        }
+        self.asm.compare_and_swap(object::stored_type(slot.ty).kind(), slot.address, RCX);
         self.asm.set_if(When::EQUAL, RCX);
+        if is_narrow(slot.ty) {
+            self.decode(RAX);
+        }
         if slot.ty == Type::Ref {
             self.mark_card(slot.address);
         }
@@ -138,7 +145,7 @@ impl Emitter<'_> {
     /// The instruction's operands are dead afterwards.
     pub(super) fn push_from_static(&mut self, slot: StaticSlot) {
         let result = self.push_result(slot.ty.kind());
-        self.asm.load(slot.ty, result, slot.address);
+        self.load_stored(slot.ty, result, slot.address);
     }
 
     pub(super) fn store_in_static(&mut self, slot: StaticSlot, value: Value) {
@@ -177,7 +184,26 @@ impl Emitter<'_> {
     }
 }
 
+fn is_narrow(ty: Type) -> bool {
+    object::stored_type(ty) != ty
+}
+
 impl Emitter<'_> {
+    fn encode(&mut self, reference: Register) {
+        self.asm.shift(Shift::Unsigned, Kind::Long, reference, object::NARROW_SHIFT);
+    }
+
+    fn decode(&mut self, reference: Register) {
+        self.asm.shift(Shift::Left, Kind::Long, reference, object::NARROW_SHIFT);
+    }
+
+    fn load_stored(&mut self, ty: Type, target: Register, source: Memory) {
+        self.asm.load(object::stored_type(ty), target, source);
+        if is_narrow(ty) {
+            self.decode(target);
+        }
+    }
+
     /// Narrows the value to `ty`, and marks the card unless the value is a primitive or the constant null.
     fn store_with_barrier(&mut self, ty: Type, target: Memory, value: Value) {
         if ty == Type::Boolean {
@@ -185,8 +211,15 @@ impl Emitter<'_> {
             self.asm.alu_immediate(Alu::And, Kind::Int, R11, 1);
             return self.asm.store(ty, target, R11);
         }
-        self.store_value(ty, target, value);
-        if ty == Type::Ref && value.bits().is_none() {
+        let is_object = ty == Type::Ref && value.bits().is_none();
+        if is_object && is_narrow(ty) {
+            self.load_into(R11, value);
+            self.encode(R11);
+            self.asm.store(Type::Int, target, R11);
+        } else {
+            self.store_value(object::stored_type(ty), target, value);
+        }
+        if is_object {
             self.mark_card(target);
         }
     }

@@ -204,6 +204,22 @@ impl<'a> Attributes<'a> {
         let mut input = Reader::new(content.unwrap_or_default());
         std::iter::from_fn(move || pool.utf8(read_annotation(&mut input, 0).ok()?).ok())
     }
+
+    /// For a run-time annotation whose one element is a string: that, or "" if it is left out. `None` without the
+    /// annotation.
+    pub fn annotation_text<'p>(self, pool: &'p Pool, descriptor: &str) -> Option<&'p str> {
+        let mut input = Reader::new(self.find(pool, "RuntimeVisibleAnnotations")?.get(2..)?);
+        loop {
+            let mut start = input.clone();
+            if pool.utf8(read_annotation(&mut input, 0).ok()?) == Ok(descriptor) {
+                let mut text = || {
+                    let (_type, count, _name, tag) = (start.u16()?, start.u16()?, start.u16()?, start.u8()?);
+                    if count == 1 && tag == b's' { pool.utf8(start.u16()?) } else { Ok("") }
+                };
+                return Some(text().unwrap_or(""));
+            }
+        }
+    }
 }
 
 pub(crate) fn fixed_length(attribute: &str) -> Option<usize> {

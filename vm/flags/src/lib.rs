@@ -146,7 +146,7 @@ mod tests {
         }
         assert!(!flags.tiering.tiered_compilation);
         assert_eq!(
-            (flags.tiering.tiered_stop_at_level, flags.runtime.max_heap_size.0, &*flags.optimizer.target_cpu),
+            (flags.tiering.tiered_stop_at_level, flags.heap.max_heap_size.0, &*flags.optimizer.target_cpu),
             (1, 2 << 30, "x86-64")
         );
     }

@@ -1,11 +1,13 @@
 //! What the launcher has decided for this run. There is one VM in a process, because the JDK's native libraries have
 //! global state.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use lanner_flags::Flags;
 use once_cell::sync::OnceCell;
 
+use super::header::IS_NARROW;
 use super::jdk::Jdk;
 use super::launch::Launch;
 
@@ -14,7 +16,9 @@ static PROGRAM: OnceCell<(Launch, Jdk)> = OnceCell::new();
 
 /// Starts the VM's clock too.
 pub fn set_flags(flags: Flags) -> std::result::Result<(), &'static str> {
-    FLAGS.set((flags, Instant::now())).map_err(|_| "A VM is already running")
+    let (flags, _) = FLAGS.try_insert((flags, Instant::now())).map_err(|_| "A VM is already running")?;
+    IS_NARROW.store(flags.heap.use_compressed_oops, Relaxed);
+    Ok(())
 }
 
 pub fn set_program(launch: Launch, jdk: Jdk) {

@@ -60,7 +60,7 @@ pub fn report_stress() {
     if flags.stress.deoptimize_a_lot {
         error_line!("{} forced deoptimizations", FORCED_DEOPTIMIZATIONS.load(Relaxed));
     }
-    if flags.runtime.scavenge_a_lot {
+    if flags.heap.scavenge_a_lot {
         error_line!("{} forced collections", FORCED_COLLECTIONS.load(Relaxed));
         error_line!("{} of them at polls", FORCED_AT_POLLS.load(Relaxed));
     }

@@ -19,7 +19,7 @@ const IDLE_PAUSE: Duration = Duration::from_millis(1);
 const STOPS_TO_BREAK_EVEN: u32 = 500;
 
 pub fn start() {
-    if flags().stress.deoptimize_a_lot || flags().runtime.scavenge_a_lot {
+    if flags().stress.deoptimize_a_lot || flags().heap.scavenge_a_lot {
         spawn_hidden("Stress timer", run).unwrap_or_else(|error| fatal(format!("no stress timer: {error}")));
     }
 }
@@ -39,7 +39,7 @@ fn run(thread: &Thread) {
         if flags.stress.deoptimize_a_lot {
             doom_frames(thread, &mut dice);
         }
-        if flags.runtime.scavenge_a_lot {
+        if flags.heap.scavenge_a_lot {
             FORCED_COLLECTIONS.fetch_add(1, Relaxed);
             FORCED_AT_POLLS.fetch_add(1, Relaxed);
             heap::collect(thread, Cause::Stress);

@@ -6,9 +6,8 @@ use lanner_classfile::Type;
 use serde::{Deserialize, Serialize};
 
 use super::notes::source_name;
-use crate::base::ARRAY_DATA;
 use crate::model::{ClassRef, FieldRef};
-use crate::object::{NoCollection, RawRef};
+use crate::object::{NoCollection, RawRef, array_size};
 
 /// This bounds how far a thread can overdraw eden between two polls.
 const LARGEST: u32 = 528;
@@ -49,7 +48,7 @@ impl Form {
 
     pub fn size(self) -> u32 {
         match (self, self.class().element_type()) {
-            (Form::Array(_, length), Some(ty)) => (ARRAY_DATA as u32 + length * ty.size() as u32).next_multiple_of(8),
+            (Form::Array(_, length), Some(ty)) => array_size(ty, length as i32) as u32,
             _ => self.class().instance_size,
         }
     }

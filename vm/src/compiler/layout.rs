@@ -1,9 +1,12 @@
 //! Every offset that generated code uses, taken from the Rust definitions at compile time.
 
 /// An object starts with a 32-bit status word and the 32-bit address of its class. Its size is a multiple of 8.
+///
+/// If `has_narrow_references`, a reference in a field, a static field or an element is its address shifted right by
+/// `NARROW_SHIFT`, in 32 bits. Anywhere else it is the address, in 64.
 pub mod object {
     pub use crate::base::header::{
-        ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, STATUS,
+        ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_SHIFT, STATUS, has_narrow_references, stored_size, stored_type,
     };
 }
 

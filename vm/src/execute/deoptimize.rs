@@ -63,7 +63,7 @@ impl Reader<'_> {
             for &(offset, ty, location) in contents {
                 // SAFETY: an object of this form has such a place.
                 unsafe {
-                    Place::in_object(object.address() + offset as usize, ty)
+                    Place::at(object.address() + offset as usize, ty)
                         .write(RawValue::from_bits(ty, self.read(location)))
                 };
             }

@@ -73,11 +73,11 @@ fn allocate(thread: &Thread, size: usize) -> Allocated<usize> {
 #[cold]
 fn allocate_slowly(thread: &Thread, size: usize) -> Allocated<usize> {
     let (heap, flags, buffer) = (heap(), flags(), &thread.buffer);
-    if flags.runtime.scavenge_a_lot {
+    if flags.heap.scavenge_a_lot {
         collect_if_due(thread);
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
-    let wants_buffer = size <= LARGEST_BUFFERED && !flags.runtime.scavenge_a_lot;
+    let wants_buffer = size <= LARGEST_BUFFERED && !flags.heap.scavenge_a_lot;
     if wants_buffer && let Some(start) = heap.take_from_eden(BUFFER_SIZE) {
         // SAFETY: the range was just taken from eden.
         return Ok(unsafe { refill(buffer, start..start + BUFFER_SIZE, size) });

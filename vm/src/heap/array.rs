@@ -13,7 +13,7 @@ use crate::object::{HeapSlot, Local, NoCollection, RawRef, ReferenceSlot, set_ca
 /// # Safety
 /// Both ranges are within objects, and the target may hold what the source does.
 pub unsafe extern "C" fn copy_references(source: usize, target: usize, count: u32) {
-    let size = HeapSlot::SIZE * count as usize;
+    let size = HeapSlot::size() * count as usize;
     // SAFETY: the caller's promise.
     unsafe {
         copy_elements(source, target, size);
@@ -33,7 +33,7 @@ pub fn copy_contents(original: &Local, copy: &Local) {
     // SAFETY: the two have one class and size.
     unsafe {
         match original.class().element_type() {
-            Some(Type::Ref) | None => copy_references(from, to, (size / HeapSlot::SIZE) as u32),
+            Some(Type::Ref) | None => copy_references(from, to, (size / HeapSlot::size()) as u32),
             Some(_) => copy_elements(from, to, size),
         }
     }
@@ -72,7 +72,7 @@ pub fn try_copy_array(source: RawRef, from: i32, target: RawRef, to: i32, count:
 /// # Safety
 /// Both ranges are within arrays of references, and the target's elements are of that class.
 unsafe fn copy_checked(from: usize, to: usize, count: usize, wanted: ClassRef) -> bool {
-    for offset in (0..HeapSlot::SIZE * count).step_by(HeapSlot::SIZE) {
+    for offset in (0..HeapSlot::size() * count).step_by(HeapSlot::size()) {
         // SAFETY: the caller's promise.
         let (source, target) = unsafe { (HeapSlot::at(from + offset), HeapSlot::at(to + offset)) };
         let element = source.load();

@@ -89,7 +89,7 @@ pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
 
 impl Heap {
     pub(super) fn run(&self, world: &World, cause: Cause, full: Option<SoftPolicy>) {
-        if !flags().runtime.full_gc_a_lot {
+        if !flags().heap.full_gc_a_lot {
             return self.run_once(world, cause, full);
         }
         // Each moves what is live once more: to a survivor space, to the old generation, and down within that.
@@ -130,7 +130,7 @@ impl Heap {
         spaces.statistics.after_collection = spaces.statistics.now;
         let (count, time) = &mut spaces.statistics.collections[usize::from(full.is_some())];
         (*count, *time) = (*count + 1, *time + start.elapsed());
-        if flags().runtime.verify_after_gc {
+        if flags().heap.verify_after_gc {
             verify::check(self, spaces, world);
         }
         full.is_some()

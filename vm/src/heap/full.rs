@@ -10,7 +10,7 @@ use super::references::{Discovered, SoftPolicy, Tracer};
 use super::spaces::{Heap, Spaces, poison};
 use crate::base::{Arena, Global, HEAP_START, METADATA, flags};
 use crate::model::{MetadataLink, method_address_in};
-use crate::object::{NoCollection, Place, RawRef, ReferenceSlot, RootSlot, Strong, Weak, global_slots, set_cards};
+use crate::object::{NoCollection, Place, RawRef, ReferenceSlot, GlobalSlot, Strong, Weak, global_slots, set_cards};
 use crate::thread::{PhysicalFrame, World, physical_frames};
 
 struct Marker<'n> {
@@ -35,7 +35,7 @@ pub(super) fn collect<'n>(heap: &Heap, spaces: &mut Spaces, world: &'n World, po
     };
     let all_slots = || global_slots(token, Global::slots());
     Arena::unmark_all().into_iter().for_each(|pinned| marker.mark_arena(pinned));
-    Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(RootSlot::global(token, slot as u32)));
+    Global::unconditional_slots().into_iter().for_each(|slot| marker.keep_alive(GlobalSlot::at(token, slot as u32)));
     world.threads().flat_map(physical_frames).for_each(|frame| marker.mark_code(frame));
     Strong::update_all(token, |object| Some(marker.mark(object)));
     world.visit_roots(&mut |object| marker.mark(object));
@@ -72,7 +72,7 @@ pub(super) fn collect<'n>(heap: &Heap, spaces: &mut Spaces, world: &'n World, po
             word = start + size / 8;
         }
         set_cards(HEAP_START..former_top, false);
-        if flags().runtime.scavenge_a_lot {
+        if flags().heap.scavenge_a_lot {
             poison(spaces.old.top..former_top);
         }
     }
@@ -122,7 +122,7 @@ impl<'n> Marker<'n> {
     #[inline(always)]
     fn mark_arena(&mut self, arena: &Arena) {
         if !arena.is_live() {
-            arena.mark().into_iter().for_each(|slot| self.keep_alive(RootSlot::global(self.token, slot)));
+            arena.mark().into_iter().for_each(|slot| self.keep_alive(GlobalSlot::at(self.token, slot)));
         }
     }
 
@@ -133,7 +133,7 @@ impl<'n> Marker<'n> {
             PhysicalFrame::Native(_, method) => method,
             PhysicalFrame::Compiled(frame) => {
                 for constant in &frame.compiled.constants {
-                    self.keep_alive(RootSlot::global(self.token, constant.address()));
+                    self.keep_alive(GlobalSlot::at(self.token, constant.address()));
                 }
                 frame.compiled.task.body.method
             }
@@ -147,7 +147,7 @@ impl<'n> Marker<'n> {
         let class = object.class();
         self.mark_arena(class.arena());
         // SAFETY: it is given only a field that the class names.
-        let read = |offset: u32, ty| unsafe { Place::in_object(object.address() + offset as usize, ty) }.read();
+        let read = |offset: u32, ty| unsafe { Place::at(object.address() + offset as usize, ty) }.read();
         match class.metadata_link {
             None => {}
             Some(MetadataLink::Address(offset)) => self.mark_address(read(offset, Type::Int).bits() as u32),

@@ -26,7 +26,7 @@ const GRACE: usize = 1 << 20;
 pub(super) fn take_or_overdraw(thread: &Thread, size: usize, code: Option<usize>) -> Range<usize> {
     let (heap, buffer) = (heap(), &thread.buffer);
     // Under stress there is no buffer, so that the poll after each allocation may collect.
-    let is_stressed = flags().runtime.scavenge_a_lot;
+    let is_stressed = flags().heap.scavenge_a_lot;
     let wanted = if is_stressed { size } else { BUFFER_SIZE };
     let (start, taken) = heap.take_from_eden(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
         match code {
@@ -54,7 +54,7 @@ pub struct Unpaid {
 pub fn pay_overdraft(thread: &Thread) -> std::result::Result<(), Unpaid> {
     match thread.buffer.debt.take() {
         Some(Debt { seen, code }) if !makes_room(thread, seen) => return Err(Unpaid { address_in_code: code }),
-        None if flags().runtime.scavenge_a_lot => collect_if_due(thread),
+        None if flags().heap.scavenge_a_lot => collect_if_due(thread),
         _ => {}
     }
     Ok(())

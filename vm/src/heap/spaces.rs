@@ -111,12 +111,12 @@ pub fn reserve_heap() -> Result<(), String> {
 
 impl Heap {
     fn reserve(flags: &Flags) -> Result<Heap, String> {
-        let (first_eden, chosen_eden) = (flags.runtime.new_size.0, flags.runtime.max_new_size.0);
+        let (first_eden, chosen_eden) = (flags.heap.new_size.0, flags.heap.max_new_size.0);
         // Under `ulimit -v`, threads need the addresses more.
         let default_eden = (limits::address_space() / 32).clamp(USUAL_EDEN, LARGEST_EDEN);
         let largest_eden = if chosen_eden == 0 { default_eden.max(first_eden) } else { chosen_eden }.min(EDEN_LIMIT);
         let largest = CARDS.len() * CARD_SIZE - HEAP_START - 4 * largest_eden - 4 * RESERVE;
-        let (max_size, initial) = match (flags.runtime.max_heap_size.0, flags.runtime.initial_heap_size.0) {
+        let (max_size, initial) = match (flags.heap.max_heap_size.0, flags.heap.initial_heap_size.0) {
             (0, initial) => {
                 ((limits::memory() / 4).min(limits::address_space() / 4).min(largest).max(initial), initial)
             }

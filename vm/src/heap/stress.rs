@@ -30,9 +30,9 @@ pub fn collect_if_due(thread: &Thread) {
     if countdown.get() == 0 {
         let events = FORCED_COLLECTIONS.fetch_add(1, Relaxed);
         collect(thread, Cause::Stress);
-        let interval = next_interval(flags().runtime.scavenge_a_lot_interval, events);
+        let interval = next_interval(flags().heap.scavenge_a_lot_interval, events);
         let in_burst = BEFORE_MAIN.get().is_some_and(|&before| events < before + BURST);
-        let cost = (heap().used() / SMALL_HEAP + 1) as u32 * if flags().runtime.full_gc_a_lot { 4 } else { 1 };
+        let cost = (heap().used() / SMALL_HEAP + 1) as u32 * if flags().heap.full_gc_a_lot { 4 } else { 1 };
         let scaled = interval.saturating_mul(cost);
         countdown.set(if in_burst { 1 } else { scaled });
     }

@@ -52,7 +52,7 @@ pub(super) fn collect(heap: &Heap, spaces: &mut Spaces, world: &World, promote_a
     }
     let survivors = start..copier.free.start;
     let emptied = [std::mem::replace(&mut spaces.survivors, survivors), heap.eden.start..heap.eden_top.load(Relaxed)];
-    if flags().runtime.scavenge_a_lot {
+    if flags().heap.scavenge_a_lot {
         // SAFETY: nothing lives there any more.
         emptied.into_iter().for_each(|range| unsafe { poison(range) });
     }

@@ -81,6 +81,8 @@ pub struct Class {
     /// Where an instance holds references, inherited ones included. A referent is not among them.
     pub(crate) reference_offsets: Box<[u32]>,
 
+    /// Where a subclass's fields may begin.
+    pub(super) fields_end: u32,
     pub(super) name: &'static str,
     pub access: Access,
     pub is_hidden: bool,

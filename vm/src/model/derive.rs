@@ -60,6 +60,7 @@ impl Class {
             strength: None,
             metadata_link: None,
             reference_offsets: Box::default(),
+            fields_end: 0,
             name,
             access,
             is_hidden: false,
@@ -153,10 +154,12 @@ pub fn derive_class(
     };
     // Old compilers left an interface's `abstract` out.
     let access = Access(file.access.0 | if file.access.is_interface() { Access::ABSTRACT } else { 0 });
+    let instance_size = layout.fields_end.next_multiple_of(8);
     let class = Class {
-        inline_size: if has_finalizer { NEVER_INLINE } else { layout.instance_size },
+        inline_size: if has_finalizer { NEVER_INLINE } else { instance_size },
         state: AtomicU32::new(State::Loaded as u32),
-        instance_size: layout.instance_size,
+        instance_size,
+        fields_end: layout.fields_end,
         strength,
         metadata_link: layout.metadata_link,
         reference_offsets: layout.reference_offsets,

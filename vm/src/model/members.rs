@@ -1,6 +1,5 @@
 //! Makes a new class's fields and methods. The class itself does not exist yet, so `holder` is never followed.
 
-use std::cmp::Reverse;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lanner_classfile::{
@@ -13,6 +12,7 @@ use super::field::Field;
 use super::intrinsics::Intrinsic;
 use super::known::{amend_method, event_clock_fields, injected_fields};
 use super::method::{Dispatch, Hints, INTERPRETER_ENTRY, Method};
+use super::placement::place_fields;
 use crate::base::HEADER_SIZE;
 
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,7 @@ pub struct Trust {
 
 pub struct FieldLayout {
     pub fields: &'static [Field],
-    pub instance_size: u32,
+    pub fields_end: u32,
     pub reference_offsets: Box<[u32]>,
     pub metadata_link: Option<MetadataLink>,
 }
@@ -59,22 +59,13 @@ pub fn lay_out_fields(
     let clock = clock.map(|name| field(name, "J", clock_access, Attributes::default(), false));
     let mut fields = declared.chain(injected).chain(clock).collect::<Result<Vec<_>>>()?;
 
-    let inherited = superclass.into_iter().flat_map(|superclass| superclass.ancestry()).flat_map(|class| class.fields);
-    let ends = inherited.filter(|field| !field.access.is_static()).map(|field| field.offset + field.ty.size() as u32);
-    let mut end = ends.max().unwrap_or(HEADER_SIZE as u32);
-    let (statics, mut unplaced): (Vec<_>, Vec<_>) = fields.iter_mut().partition(|field| field.access.is_static());
+    let (statics, unplaced): (Vec<_>, Vec<_>) = fields.iter_mut().partition(|field| field.access.is_static());
     for field in statics {
-        field.offset = if field.ty == Type::Ref { holder.arena().new_root() } else { holder.arena().bytes(8) as u32 };
+        let arena = holder.arena();
+        field.offset = if field.ty == Type::Ref { arena.new_static_root() } else { arena.bytes(8) as u32 };
     }
-    // Largest first, but a field that needs no padding goes before one that does.
-    unplaced.sort_by_key(|field| Reverse(field.ty.size()));
-    let mut unplaced = std::collections::VecDeque::from(unplaced);
-    while let Some(field) =
-        unplaced.remove(unplaced.iter().position(|field| end.is_multiple_of(field.ty.size() as u32)).unwrap_or(0))
-    {
-        field.offset = end.next_multiple_of(field.ty.size() as u32);
-        end = field.offset + field.ty.size() as u32;
-    }
+    let start = superclass.map_or(HEADER_SIZE as u32, |superclass| superclass.fields_end);
+    let end = place_fields(unplaced, start, file, trust.gives_hints);
 
     let is_referent = |field: &Field| class_name == "java/lang/ref/Reference" && field.name == "referent";
     let references =
@@ -89,7 +80,7 @@ pub fn lay_out_fields(
     Ok(FieldLayout {
         metadata_link: own_link.or(superclass.and_then(|superclass| superclass.metadata_link)),
         fields: holder.arena().slice(fields.into_iter()),
-        instance_size: end.next_multiple_of(8),
+        fields_end: end,
         reference_offsets,
     })
 }

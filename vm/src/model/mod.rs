@@ -20,6 +20,7 @@ mod method;
 pub mod method_tables;
 pub mod module;
 mod op;
+mod placement;
 mod primitives;
 pub mod profile;
 mod program;

@@ -10,7 +10,7 @@ use super::method::{Failure, MethodRef};
 use super::method_tables;
 use super::method_tables::method_at;
 use super::sketch::Sketch;
-use crate::base::{HEADER_SIZE, ROOTS};
+use crate::base::{HEADER_SIZE, ROOTS, stored_size};
 
 const SEEDS: std::ops::Range<u64> = 0..20;
 const ABSTRACT: u16 = Access::PUBLIC | Access::ABSTRACT;
@@ -96,10 +96,10 @@ fn fields_are_aligned_and_apart_and_the_collector_knows_each_reference() {
             let mut end = HEADER_SIZE as u32;
             for field in &fields {
                 assert!(
-                    field.offset >= end && field.offset.is_multiple_of(field.ty.size() as u32),
+                    field.offset >= end && field.offset.is_multiple_of(stored_size(field.ty) as u32),
                     "seed {seed}: {field}"
                 );
-                end = field.offset + field.ty.size() as u32;
+                end = field.offset + stored_size(field.ty) as u32;
             }
             assert_eq!(class.instance_size, end.next_multiple_of(8), "seed {seed}: {class}");
             let references: Vec<_> =

@@ -48,7 +48,7 @@ impl RawRef<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             let address = follow(self, known().member_method).address() + known().resolved_target.offset as usize;
-            MethodRef::from_address(Place::in_object(address, Type::Int).read().bits() as u32).unwrap_unchecked()
+            MethodRef::from_address(Place::at(address, Type::Int).read().bits() as u32).unwrap_unchecked()
         }
     }
 

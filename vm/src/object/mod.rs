@@ -23,7 +23,7 @@ pub use self::local::Local;
 pub use self::mutator::Mutator;
 pub use self::place::{Place, RawValue};
 pub use self::raw::{NoCollection, RawRef, Visitor, array_size};
-pub use self::slot::{HeapSlot, ReferenceSlot, RootCell, RootSlot, global_slots};
+pub use self::slot::{GlobalSlot, HeapSlot, ReferenceSlot, RootCell, RootSlot, global_slots};
 pub use self::strings::{LATIN1, Spelling, UTF16};
 pub(crate) use self::value::args;
 pub use self::value::{Primitive, Value};

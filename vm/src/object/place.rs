@@ -50,7 +50,6 @@ impl<'n> RawValue<'n> {
 pub enum Place<'n> {
     Number(NumberSlot<'n>),
     Heap(HeapSlot<'n>),
-    Root(RootSlot<'n>),
 }
 
 #[derive(Clone, Copy)]
@@ -62,23 +61,12 @@ pub struct NumberSlot<'n> {
 
 impl<'n> Place<'n> {
     /// # Safety
-    /// A field or an element of type `ty` lies at `address`, and the result is not used after a safepoint.
+    /// A field, an element or a number of type `ty` lies at `address`, and the result is not used after a safepoint.
     #[inline(always)]
-    pub unsafe fn in_object(address: usize, ty: Type) -> Self {
+    pub unsafe fn at(address: usize, ty: Type) -> Self {
         match ty {
             // SAFETY: the caller's promise.
             Type::Ref => Place::Heap(unsafe { HeapSlot::at(address) }),
-            _ => Place::Number(NumberSlot { address, ty, _token: PhantomData }),
-        }
-    }
-
-    /// # Safety
-    /// As for `in_object`, but it is a static field, a constant or native memory.
-    #[inline(always)]
-    pub unsafe fn outside_heap(address: usize, ty: Type) -> Self {
-        match ty {
-            // SAFETY: the caller's promise.
-            Type::Ref => Place::Root(unsafe { RootSlot::at(address as *mut u64) }),
             _ => Place::Number(NumberSlot { address, ty, _token: PhantomData }),
         }
     }
@@ -89,7 +77,6 @@ impl<'n> Place<'n> {
         match self {
             Place::Number(slot) => RawValue::Bits(slot.load()),
             Place::Heap(slot) => RawValue::Ref(slot.load()),
-            Place::Root(slot) => RawValue::Ref(slot.load()),
         }
     }
 
@@ -99,7 +86,6 @@ impl<'n> Place<'n> {
         match (self, value) {
             (Place::Number(slot), RawValue::Bits(bits)) => slot.store(bits),
             (Place::Heap(slot), RawValue::Ref(object)) => slot.store(object),
-            (Place::Root(slot), RawValue::Ref(object)) => slot.store(object),
             _ => unreachable!("a number and a reference are mixed up"),
         }
     }
@@ -109,7 +95,6 @@ impl<'n> Place<'n> {
         match self {
             Place::Number(slot) => RawValue::Bits(slot.compare_exchange(expected.bits(), new.bits())),
             Place::Heap(slot) => RawValue::Ref(slot.compare_exchange(expected.object(), new.object())),
-            Place::Root(slot) => RawValue::Ref(slot.compare_exchange(expected.object(), new.object())),
         }
     }
 }
@@ -169,7 +154,7 @@ impl<'n> RawRef<'n> {
     #[inline]
     pub fn field(self, field: FieldRef) -> Option<Place<'n>> {
         // SAFETY: the object has the field.
-        self.has(field).then(|| unsafe { Place::in_object(self.address() + field.offset as usize, field.ty) })
+        self.has(field).then(|| unsafe { Place::at(self.address() + field.offset as usize, field.ty) })
     }
 
     /// `None` unless this is an array that has the index.
@@ -177,7 +162,7 @@ impl<'n> RawRef<'n> {
     pub fn element(self, index: usize) -> Option<Place<'n>> {
         let ty = self.class().element_type().filter(|_| index < self.length() as usize)?;
         // SAFETY: the array has the element.
-        Some(unsafe { Place::in_object(self.element_address(ty, index), ty) })
+        Some(unsafe { Place::at(self.element_address(ty, index), ty) })
     }
 }
 
@@ -186,7 +171,7 @@ impl NoCollection {
     #[inline]
     pub fn static_field(&self, field: FieldRef) -> Option<Place<'_>> {
         // SAFETY: the offset of a static field is its address.
-        field.access.is_static().then(|| unsafe { Place::outside_heap(field.offset as usize, field.ty) })
+        field.access.is_static().then(|| unsafe { Place::at(field.offset as usize, field.ty) })
     }
 
     /// What a resolved constant's address holds: a reference among the global roots, or a number in metadata.
@@ -196,7 +181,7 @@ impl NoCollection {
         }
         assert!(METADATA.contains(&(address as usize)) && address.is_multiple_of(8));
         // SAFETY: all of the metadata is mapped, and any bits are a number.
-        unsafe { Place::outside_heap(address as usize, ty) }.read()
+        unsafe { Place::at(address as usize, ty) }.read()
     }
 }
 

@@ -12,7 +12,7 @@ use super::local::Local;
 use super::mutator::Mutator;
 use super::slot::{ReferenceSlot, RootSlot};
 use super::value::Primitive;
-use crate::base::{ARRAY_DATA, ARRAY_LENGTH, CLASS, Global, HASH_SHIFT};
+use crate::base::{ARRAY_DATA, ARRAY_LENGTH, CLASS, Global, HASH_SHIFT, stored_size};
 use crate::model::{ClassRef, Shape};
 
 /// Shows that no object moves while it is borrowed.
@@ -129,7 +129,7 @@ impl<'n> RawRef<'n> {
 
     #[inline(always)]
     pub fn element_address(self, ty: Type, index: usize) -> usize {
-        self.address() + ARRAY_DATA as usize + index * ty.size()
+        self.address() + ARRAY_DATA as usize + index * stored_size(ty)
     }
 
     #[inline(always)]
@@ -169,7 +169,7 @@ impl<'n> RawRef<'n> {
 
 #[inline(always)]
 pub fn array_size(element: Type, length: i32) -> usize {
-    (ARRAY_DATA as usize + length as usize * element.size()).next_multiple_of(8)
+    (ARRAY_DATA as usize + length as usize * stored_size(element)).next_multiple_of(8)
 }
 
 impl Local {

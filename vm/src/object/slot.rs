@@ -1,9 +1,10 @@
 //! The one way in which Rust loads and stores a reference, in the interpreter, the collector and everywhere else.
 //!
-//! A slot in an object and a root are different types, because only the first may ever become narrower than 64 bits.
+//! A slot in an object and a root are different types, because only the first may be narrower than 64 bits.
 
+use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use lanner_classfile::Type;
@@ -12,7 +13,7 @@ use super::cards::{mark_card, set_cards};
 use super::local::Local;
 use super::mutator::Mutator;
 use super::raw::{NoCollection, RawRef, Visitor};
-use crate::base::ROOTS;
+use crate::base::{NARROW_SHIFT, ROOTS, STATIC_TAG, has_narrow_references, stored_size};
 use crate::model::{FieldRef, known};
 
 /// A place that holds null or a reference.
@@ -25,9 +26,6 @@ pub trait ReferenceSlot<'n>: Copy {
     /// With the write barrier. A volatile store needs a fence after it.
     fn store(self, object: Option<RawRef<'n>>);
 
-    /// Stores `new` if the slot holds `expected`. Gives what it held.
-    fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>>;
-
     /// A store without the write barrier.
     ///
     /// # Safety
@@ -35,62 +33,91 @@ pub trait ReferenceSlot<'n>: Copy {
     unsafe fn relocate(self, object: RawRef<'n>);
 }
 
-/// A reference field of an object, or an element of an array of references.
+/// A reference field, static or not, or an element of an array of references.
 #[derive(Clone, Copy)]
-pub struct HeapSlot<'n>(&'n AtomicU64);
+pub struct HeapSlot<'n>(usize, PhantomData<&'n NoCollection>);
+
+#[inline(always)]
+fn narrowed(object: Option<RawRef>) -> u32 {
+    (widened(object) >> NARROW_SHIFT) as u32
+}
+
+#[inline(always)]
+fn widened(object: Option<RawRef>) -> u64 {
+    object.map_or(0, RawRef::bits)
+}
 
 impl<'n> HeapSlot<'n> {
-    pub const SIZE: usize = size_of::<AtomicU64>();
+    /// In bytes.
+    #[inline(always)]
+    pub fn size() -> usize {
+        stored_size(Type::Ref)
+    }
 
     /// # Safety
     /// Such a slot lies at `address`, and the result is not used after a safepoint.
     #[inline(always)]
     pub unsafe fn at(address: usize) -> Self {
-        // SAFETY: the caller's promise.
-        HeapSlot(unsafe { AtomicU64::from_ptr(address as *mut u64) })
+        HeapSlot(address, PhantomData)
+    }
+
+    /// Gives the slot's word to the function for its width.
+    #[inline(always)]
+    fn access<T>(self, narrow: impl FnOnce(&AtomicU32) -> T, wide: impl FnOnce(&AtomicU64) -> T) -> T {
+        // SAFETY: the promise of the caller of `at`.
+        unsafe {
+            match has_narrow_references() {
+                true => narrow(AtomicU32::from_ptr(self.0 as *mut u32)),
+                false => wide(AtomicU64::from_ptr(self.0 as *mut u64)),
+            }
+        }
+    }
+
+    /// Stores `new` if the slot holds `expected`. Gives what it held.
+    pub fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
+        let found = self.access(
+            |word| {
+                let (Ok(found) | Err(found)) = word.compare_exchange(narrowed(expected), narrowed(new), SeqCst, Relaxed);
+                u64::from(found) << NARROW_SHIFT
+            },
+            |word| word.compare_exchange(widened(expected), widened(new), SeqCst, Relaxed).unwrap_or_else(|found| found),
+        );
+        // SAFETY: as for `store` and `load`.
+        unsafe {
+            mark_card(self.address());
+            RawRef::new(found)
+        }
     }
 
     #[inline(always)]
-    fn encode(object: Option<RawRef>) -> u64 {
-        object.map_or(0, RawRef::bits)
-    }
-
-    #[inline(always)]
-    fn decode(stored: u64) -> Option<RawRef<'n>> {
-        // SAFETY: it comes from a slot, and the collector keeps those current.
-        unsafe { RawRef::new(stored) }
+    fn write(self, object: Option<RawRef<'n>>) {
+        self.access(|word| word.store(narrowed(object), Release), |word| word.store(widened(object), Release));
     }
 }
 
 impl<'n> ReferenceSlot<'n> for HeapSlot<'n> {
     #[inline(always)]
     fn address(self) -> usize {
-        self.0.as_ptr() as usize
+        self.0
     }
 
     #[inline(always)]
     fn load(self) -> Option<RawRef<'n>> {
-        Self::decode(self.0.load(Acquire))
+        let address = self.access(|word| u64::from(word.load(Acquire)) << NARROW_SHIFT, |word| word.load(Acquire));
+        // SAFETY: it comes from a slot, and the collector keeps those current.
+        unsafe { RawRef::new(address) }
     }
 
     #[inline(always)]
     fn store(self, object: Option<RawRef<'n>>) {
-        self.0.store(Self::encode(object), Release);
-        // SAFETY: the slot is in the heap.
+        self.write(object);
+        // SAFETY: the slot is in the heap, or among the global roots.
         unsafe { mark_card(self.address()) };
-    }
-
-    fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
-        let (Ok(found) | Err(found)) =
-            self.0.compare_exchange(Self::encode(expected), Self::encode(new), SeqCst, Relaxed);
-        // SAFETY: the slot is in the heap.
-        unsafe { mark_card(self.address()) };
-        Self::decode(found)
     }
 
     #[inline(always)]
     unsafe fn relocate(self, object: RawRef<'n>) {
-        self.0.store(Self::encode(Some(object)), Relaxed);
+        self.write(Some(object));
     }
 }
 
@@ -107,7 +134,7 @@ impl<'n> RootSlot<'n> {
         RootSlot(unsafe { AtomicU64::from_ptr(word) })
     }
 
-    /// One of the global roots, such as a static field or a constant.
+    /// One of the global roots, such as a mirror or a constant, but no static field.
     #[inline(always)]
     pub fn global(_: &'n NoCollection, address: u32) -> Self {
         assert!(ROOTS.contains(&(address as usize)) && address.is_multiple_of(8));
@@ -146,16 +173,8 @@ impl<'n> ReferenceSlot<'n> for RootSlot<'n> {
 
     #[inline(always)]
     fn store(self, object: Option<RawRef<'n>>) {
-        self.0.store(object.map_or(0, RawRef::bits), Release);
+        self.0.store(widened(object), Release);
         self.mark_card();
-    }
-
-    fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
-        let [expected, new] = [expected, new].map(|object| object.map_or(0, RawRef::bits));
-        let (Ok(found) | Err(found)) = self.0.compare_exchange(expected, new, SeqCst, Relaxed);
-        self.mark_card();
-        // SAFETY: as for `load`.
-        unsafe { RawRef::new(found) }
     }
 
     #[inline(always)]
@@ -218,7 +237,8 @@ impl<'n> RawRef<'n> {
         // SAFETY: the class says that a slot lies at each address that this is given.
         let mut visit_at = |address| visit(unsafe { HeapSlot::at(address) });
         if class.element_class.is_some() {
-            (0..self.length() as usize).for_each(|index| visit_at(self.element_address(Type::Ref, index)));
+            let (first, size) = (self.element_address(Type::Ref, 0), HeapSlot::size());
+            (0..self.length() as usize).for_each(|index| visit_at(first + index * size));
         } else {
             class.reference_offsets.iter().rev().for_each(|&offset| visit_at(self.address() + offset as usize));
         }
@@ -227,14 +247,14 @@ impl<'n> RawRef<'n> {
     /// Gives each slot within `bounds`, which start at a card, a referent aside.
     #[inline(always)]
     pub fn for_each_slot_in(self, bounds: Range<usize>, mut visit: impl FnMut(HeapSlot<'n>)) {
-        assert!(bounds.start.is_multiple_of(HeapSlot::SIZE));
+        assert!(bounds.start.is_multiple_of(HeapSlot::size()));
         let class = self.class();
         // SAFETY: as above.
         let visit_at = |address| visit(unsafe { HeapSlot::at(address) });
         if class.element_class.is_some() {
             let (start, end) =
                 (self.element_address(Type::Ref, 0), self.element_address(Type::Ref, self.length() as usize));
-            (start.max(bounds.start)..end.min(bounds.end)).step_by(HeapSlot::SIZE).for_each(visit_at);
+            (start.max(bounds.start)..end.min(bounds.end)).step_by(HeapSlot::size()).for_each(visit_at);
         } else {
             let addresses = class.reference_offsets.iter().map(|&offset| self.address() + offset as usize);
             addresses.filter(|address| bounds.contains(address)).for_each(visit_at);
@@ -247,12 +267,15 @@ impl<'n> RawRef<'n> {
         assert!(self.class().element_class.is_some() && indices.end <= self.length() as usize);
         let start = self.element_address(Type::Ref, indices.start);
         // A known 0 would become `memset`, which may store a slot in parts.
-        let stored = std::hint::black_box(HeapSlot::encode(object));
+        let (narrow, wide) = std::hint::black_box((narrowed(object), widened(object)));
         // SAFETY: the check above. A vector's store moves each aligned element whole.
         unsafe {
-            std::slice::from_raw_parts_mut(start as *mut u64, indices.len()).fill(stored);
+            match has_narrow_references() {
+                true => std::slice::from_raw_parts_mut(start as *mut u32, indices.len()).fill(narrow),
+                false => std::slice::from_raw_parts_mut(start as *mut u64, indices.len()).fill(wide),
+            }
             if object.is_some() && !indices.is_empty() {
-                set_cards(start..start + indices.len() * HeapSlot::SIZE, true);
+                set_cards(start..start + indices.len() * HeapSlot::size(), true);
             }
         }
     }
@@ -278,7 +301,45 @@ impl<'n> RawRef<'n> {
     }
 }
 
+/// Any global root, as the collector sees it: an address, or `STATIC_TAG` below a narrow reference.
+#[derive(Clone, Copy)]
+pub struct GlobalSlot<'n>(RootSlot<'n>);
+
+impl<'n> GlobalSlot<'n> {
+    pub fn at(token: &'n NoCollection, address: u32) -> Self {
+        GlobalSlot(RootSlot::global(token, address))
+    }
+
+    /// The world is stopped.
+    fn write(self, object: Option<RawRef<'n>>) {
+        let is_tagged = self.0.0.load(Relaxed) & STATIC_TAG != 0;
+        let word = if is_tagged { u64::from(narrowed(object)) << 32 | STATIC_TAG } else { widened(object) };
+        self.0.0.store(word, Relaxed);
+    }
+}
+
+impl<'n> ReferenceSlot<'n> for GlobalSlot<'n> {
+    fn address(self) -> usize {
+        self.0.address()
+    }
+
+    fn load(self) -> Option<RawRef<'n>> {
+        let word = self.0.0.load(Acquire);
+        // SAFETY: the collector keeps each root current.
+        unsafe { RawRef::new(if word & STATIC_TAG != 0 { word >> 32 << NARROW_SHIFT } else { word }) }
+    }
+
+    fn store(self, object: Option<RawRef<'n>>) {
+        self.write(object);
+        self.0.mark_card();
+    }
+
+    unsafe fn relocate(self, object: RawRef<'n>) {
+        self.write(Some(object));
+    }
+}
+
 /// The global roots within a range of addresses.
-pub fn global_slots(token: &NoCollection, range: Range<usize>) -> impl Iterator<Item = RootSlot<'_>> {
-    range.step_by(8).map(|address| RootSlot::global(token, address as u32))
+pub fn global_slots(token: &NoCollection, range: Range<usize>) -> impl Iterator<Item = GlobalSlot<'_>> {
+    range.step_by(8).map(|address| GlobalSlot::at(token, address as u32))
 }

@@ -1,17 +1,15 @@
-//! Every access to a reference that lies in an object. No other file of the lowering knows how wide such a slot is, or
-//! how it encodes a reference.
+//! Every access to a reference in a field, static or not, or in an array. No other file of the lowering but `narrow`
+//! knows how such a slot encodes a reference.
 
 use inkwell::AtomicRMWBinOp;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
+use lanner_vm::compiler::layout::object::has_narrow_references;
 
 use super::Access;
 use crate::lower::Lowering;
 use crate::lower::emit::Ir;
 use crate::ssa::{Heap, Order};
-
-/// What a slot holds: the reference as it is.
-const STORED_AS: Type = Type::Ref;
 
 /// The place of a reference in a field or an array element.
 #[derive(Clone, Copy)]
@@ -22,36 +20,48 @@ pub struct HeapSlot<'ctx> {
 }
 
 impl<'ctx> HeapSlot<'ctx> {
-    /// At an address that `Unsafe` was given. That may also be a static field's, and the code cannot always tell. So
-    /// static fields, though they are roots, must have the width and the encoding of heap slots.
+    /// At an address that `Unsafe` was given.
     pub fn raw(address: Ir<'ctx>, heap: Option<Heap>) -> Self {
         HeapSlot { address, heap }
+    }
+
+    pub fn of_field(address: Ir<'ctx>, field: FieldRef) -> Self {
+        HeapSlot { address, heap: Some(Heap::Field(field)) }
     }
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
-    pub fn field_slot(&self, object: Ir<'ctx>, field: FieldRef) -> HeapSlot<'ctx> {
-        HeapSlot { address: self.ir.offset(object, field.offset as i32), heap: Some(Heap::Field(field)) }
+    pub fn static_slot(&mut self, field: FieldRef) -> HeapSlot<'ctx> {
+        HeapSlot::of_field(self.static_symbol(field), field)
     }
 
     pub fn element_slot(&self, array: Ir<'ctx>, index: Ir<'ctx>) -> HeapSlot<'ctx> {
-        HeapSlot { address: self.element_address(STORED_AS, array, index), heap: Some(Heap::elements(Type::Ref)) }
+        HeapSlot { address: self.element_address(Type::Ref, array, index), heap: Some(Heap::elements(Type::Ref)) }
     }
 
     pub fn load_slot(&self, slot: HeapSlot<'ctx>, order: Order) -> Ir<'ctx> {
-        let reference = self.build_load(self.ir.storage_type(STORED_AS), slot.address, Access::java(slot.heap, order));
+        if has_narrow_references() {
+            return self.load_narrow(slot.address, slot.heap, order);
+        }
+        let reference = self.build_load(self.ir.kind_type(Kind::Ref), slot.address, Access::java(slot.heap, order));
         self.promise_object_or_null(reference);
         reference
     }
 
     pub fn load_non_null_slot(&self, slot: HeapSlot<'ctx>) -> Ir<'ctx> {
         let object = self.load_slot(slot, Order::Plain);
-        self.promise_non_null(object);
+        match has_narrow_references() {
+            true => self.promise_narrow_non_null(object),
+            false => self.promise_non_null(object),
+        }
         object
     }
 
     pub fn store_slot(&self, slot: HeapSlot<'ctx>, reference: Ir<'ctx>, order: Order, needs_card: bool) {
-        self.build_store(slot.address, reference, Access::java(slot.heap, order));
+        match has_narrow_references() {
+            true => self.store_narrow(slot.address, slot.heap, reference, order),
+            false => self.build_store(slot.address, reference, Access::java(slot.heap, order)),
+        }
         if needs_card {
             self.mark_card(slot.address);
         }
@@ -59,14 +69,20 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     /// Stores `new` if the slot holds `expected`. Gives the old reference.
     pub fn compare_and_exchange_slot(&self, slot: HeapSlot<'ctx>, expected: Ir<'ctx>, new: Ir<'ctx>) -> Ir<'ctx> {
-        let [old, _] = self.build_exchange(slot.address, expected, new);
+        let old = match has_narrow_references() {
+            true => self.compare_and_exchange_narrow(slot.address, expected, new),
+            false => self.build_exchange(slot.address, expected, new)[0],
+        };
         self.mark_card(slot.address);
         old
     }
 
     /// Gives the old reference.
     pub fn swap_slot(&self, slot: HeapSlot<'ctx>, new: Ir<'ctx>) -> Ir<'ctx> {
-        let old = self.build_modify(AtomicRMWBinOp::Xchg, slot.address, new);
+        let old = match has_narrow_references() {
+            true => self.swap_narrow(slot.address, new),
+            false => self.build_modify(AtomicRMWBinOp::Xchg, slot.address, new),
+        };
         self.mark_card(slot.address);
         old
     }

@@ -1,9 +1,10 @@
 //! Loads and stores, with their ordering and alias class.
 //!
-//! The functions here take only numbers, and pointers that the collector ignores. A reference lies either in an object,
-//! where `heap_slots` touches it, or outside the heap, where `roots` does.
+//! The functions here take only numbers, and pointers that the collector ignores. A reference lies either in a field or
+//! an element, where `heap_slots` touches it, or elsewhere, where `roots` does.
 
 mod heap_slots;
+mod narrow;
 mod roots;
 
 use inkwell::attributes::{Attribute, AttributeLoc};

@@ -1,12 +1,10 @@
-//! Every access to a reference that lies outside the heap, where the collector finds it without tracing.
+//! Every access to a reference that is no field or element. The collector finds it without tracing.
 
 use lanner_bytecode::Kind;
-use lanner_vm::compiler::FieldRef;
 
 use super::Access;
 use crate::lower::Lowering;
 use crate::lower::emit::Ir;
-use crate::ssa::Order;
 
 /// The place of a reference outside the heap.
 #[derive(Clone, Copy)]
@@ -20,7 +18,7 @@ impl<'ctx> Root<'ctx> {
         Root { address, access: Access::Home }
     }
 
-    /// It keeps one object for as long as the code lives: a constant, a mirror or a box cache.
+    /// It keeps one object for as long as the code lives: a constant or a mirror.
     pub fn constant(address: Ir<'ctx>) -> Self {
         Root { address, access: Access::Invariant }
     }
@@ -32,10 +30,6 @@ impl<'ctx> Root<'ctx> {
 }
 
 impl<'ctx> Lowering<'_, 'ctx> {
-    pub fn static_root(&mut self, field: FieldRef, order: Order) -> Root<'ctx> {
-        Root { address: self.static_symbol(field), access: Access::of_field(field, order) }
-    }
-
     pub fn load_root(&self, root: Root<'ctx>) -> Ir<'ctx> {
         let reference = self.load_bare_root(root);
         self.promise_object_or_null(reference);
@@ -55,13 +49,5 @@ impl<'ctx> Lowering<'_, 'ctx> {
 
     pub fn store_root(&self, root: Root<'ctx>, reference: Ir<'ctx>) {
         self.build_store(root.address, reference, root.access);
-    }
-
-    /// Unlike other roots, a static field has a card: a young collection visits only those that were written.
-    pub fn store_static_root(&self, root: Root<'ctx>, reference: Ir<'ctx>, needs_card: bool) {
-        self.store_root(root, reference);
-        if needs_card {
-            self.mark_card(root.address);
-        }
     }
 }

@@ -45,6 +45,7 @@ macro_rules! flags {
 }
 
 mod code_cache;
+mod heap;
 mod jit_cache;
 mod logs;
 mod no_effect;
@@ -55,6 +56,7 @@ mod stress;
 mod tiering;
 
 pub use code_cache::CodeCacheFlags;
+pub use heap::HeapFlags;
 pub use jit_cache::JitCacheFlags;
 pub use logs::LogFlags;
 use no_effect::IdleFlags;
@@ -89,6 +91,7 @@ macro_rules! groups {
 }
 
 groups! {
+    pub heap: HeapFlags,
     pub runtime: RuntimeFlags,
     pub tiering: TieringFlags,
     pub code_cache: CodeCacheFlags,

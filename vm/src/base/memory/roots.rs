@@ -12,6 +12,10 @@ use super::ROOTS;
 use super::arena::Arena;
 use super::mapping::root_word;
 use crate::base::failure::fatal;
+use crate::base::header::has_narrow_references;
+
+/// The low half of a slot whose high half is a static field with a narrow reference. No address is odd.
+pub const STATIC_TAG: u64 = 1;
 
 struct Area {
     top: usize,
@@ -97,6 +101,16 @@ impl Arena {
     pub fn new_root(&self) -> u32 {
         let root = Global::for_arena(self);
         if self.is_permanent() { root.into_address() } else { Global::address(&self.add(root)) }
+    }
+
+    /// The same for a static field. `Unsafe` reaches one as it does any other field, so it has the same width.
+    pub fn new_static_root(&self) -> u32 {
+        let root = self.new_root();
+        if !has_narrow_references() {
+            return root;
+        }
+        root_word(root).store(STATIC_TAG, Release);
+        root + 4
     }
 }
 

@@ -13,7 +13,7 @@ use crate::model::{
     BodyRef, ClassRef, Dispatch, Exception, FrameSlot, LinkWord, MethodRef, OPERATIONS, Op, Operation, Right,
     primitive_array,
 };
-use crate::object::{Local, Place, RawRef, RawValue};
+use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::runtime::{Throw, exceptions, link_instruction, objects};
 use crate::thread::{Frame, Result, Resumption, Role, Thread, monitor};
 use crate::tiering::levels;
@@ -72,7 +72,7 @@ impl<'a> Machine<'a> {
             }
             Set => self.give(u64::from(op.left as u32) | (op.right as u64) << 32),
             // A constant is a number or a root, and has 64 bits either way.
-            Constant => self.give(Place::outside_heap(self.link()?.low() as usize, Type::Long).read().bits()),
+            Constant => self.give(Place::at(self.link()?.low() as usize, Type::Long).read().bits()),
             Rearrange => rearrange(self.slot(op.left), self.body.code.at(op.pc)),
 
             Binary(kind, operator, right) => {
@@ -105,18 +105,18 @@ impl<'a> Machine<'a> {
             Return(ty) => return self.leave(ty.narrow(self.left())),
             Throw => Err(self.throwing().throw_object(&Local::of(self.object()?)))?,
 
-            GetStatic(ty) => self.give(Place::outside_heap(self.link()?.low() as usize, ty).read().bits()),
+            GetStatic(ty) => self.give(Place::at(self.link()?.low() as usize, ty).read().bits()),
             PutStatic(ty) => {
                 let link = self.link()?;
-                store_field(link, Place::outside_heap(link.low() as usize, ty), RawValue::from_bits(ty, self.left()));
+                store_field(link, Place::at(link.low() as usize, ty), RawValue::from_bits(ty, self.left()));
             }
             GetField(ty) => {
                 let offset = self.link()?.low() as usize;
-                self.give(Place::in_object(self.object()?.address() + offset, ty).read().bits());
+                self.give(Place::at(self.object()?.address() + offset, ty).read().bits());
             }
             PutField(ty) => {
                 let link = self.link()?;
-                let place = Place::in_object(self.object()?.address() + link.low() as usize, ty);
+                let place = Place::at(self.object()?.address() + link.low() as usize, ty);
                 store_field(link, place, RawValue::from_bits(ty, self.right(Right::InSlot)));
             }
             ArrayLength => self.give(self.object()?.length() as u64),
@@ -274,7 +274,7 @@ impl<'a> Machine<'a> {
         if index >= array.length() as u32 {
             return Err(exceptions::index_out_of_bounds(self.throwing(), index as i32, array.length()));
         }
-        Ok((array, Place::in_object(array.element_address(ty, index as usize), ty)))
+        Ok((array, Place::at(array.element_address(ty, index as usize), ty)))
     }
 
     #[inline(always)]
@@ -347,7 +347,7 @@ impl<'a> Machine<'a> {
                     self.object()?;
                 }
                 if link.high() != 0 {
-                    *self.slot(self.op.right) = Place::outside_heap(link.high() as usize, Type::Ref).read().bits();
+                    *self.slot(self.op.right) = NoCollection::unchecked().constant_at(link.high(), Type::Ref).bits();
                 }
                 linked_method(link)
             }

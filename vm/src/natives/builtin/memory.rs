@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use lanner_classfile::Type;
 
-use crate::base::{ARRAY_DATA, ROOTS, load_averages};
+use crate::base::{ARRAY_DATA, ROOTS, load_averages, stored_size};
 use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
 use crate::natives::convert::Unused;
 use crate::natives::kernels;
@@ -37,11 +37,10 @@ unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
         let (object, offset, values) = (RawRef::new(*slots.add(1)), *slots.add(2) as usize, slots.add(4));
         let object = object.filter(|&object| !names_static(object, offset));
         let address = object.map_or(0, RawRef::address).wrapping_add(offset);
-        let place =
-            |ty| if object.is_some() { Place::in_object(address, ty) } else { Place::outside_heap(address, ty) };
+        let place = |ty| Place::at(address, ty);
         let value = |ty: Type, index: usize| RawValue::from_bits(ty, *values.add(index * ty.kind().slots()));
         let exchange = |ty| place(ty).compare_exchange(value(ty, 0), value(ty, 1)).bits();
-        let is_aligned = |ty: Type| address.is_multiple_of(ty.size());
+        let is_aligned = |ty: Type| ty == Type::Ref || address.is_multiple_of(ty.size());
         match method.intrinsic {
             Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (place(Type::Byte).read().bits() != 0).into(),
             Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => place(ty).read().bits(),
@@ -207,7 +206,7 @@ builtins! { unsafe_methods {
     }
 
     fn arrayIndexScale0(thread, _: Unused, class: ClassRef) -> i32 {
-        class.element_type().map(|element| element.size() as i32).ok_or_else(|| illegal(thread))
+        class.element_type().map(|element| stored_size(element) as i32).ok_or_else(|| illegal(thread))
     }
 
     fn getLoadAverage0(_, _: Unused, averages: Local, count: i32) -> i32 {

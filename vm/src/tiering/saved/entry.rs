@@ -45,7 +45,10 @@ impl Environment {
     pub fn current() -> Environment {
         let flags = flags();
         let stress = StressFlags { seed: 0, verify_ssa: false, ..flags.stress.clone() };
-        let shaping_flags = (&flags.optimizer, stress, &flags.tiering.compile_commands, &flags.directives);
+        let heap = &flags.heap;
+        let layout =
+            (heap.use_compressed_oops, heap.enable_contended, heap.restrict_contended, heap.contended_padding_width);
+        let shaping_flags = (&flags.optimizer, layout, stress, &flags.tiering.compile_commands, &flags.directives);
         let parts: [&dyn Debug; 4] = [&buildid::build_id(), &jdk().version, &broker().target(), &shaping_flags];
         Environment(parts.map(|part| xxh3_64(format!("{part:?}").as_bytes())))
     }

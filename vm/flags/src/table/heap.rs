@@ -1,0 +1,32 @@
+//! The heap, the layout of its objects, and the collector.
+
+use crate::Size;
+
+flags! {
+    HeapFlags:
+
+    /// Heap size below which the VM does not collect the old generation (`-Xms`). 0 means 64 MB.
+    InitialHeapSize initial_heap_size: Size = Size(0);
+    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory, or of `ulimit -v`.
+    MaxHeapSize max_heap_size: Size = Size(0);
+    /// The size that eden starts with (`-Xmn`). 0 means 4 MB, or a quarter of `-Xms`.
+    NewSize new_size: Size = Size(0);
+    /// The size up to which eden grows (`-Xmn`), within half of the heap. 0 means 512 MB, within a quarter.
+    MaxNewSize max_new_size: Size = Size(0);
+    /// Keep references in fields and arrays in 32 bits. It is off for a heap of more than about 28 GB.
+    UseCompressedOops use_compressed_oops: bool = true;
+    /// Pad the fields and classes that have `@Contended`.
+    EnableContended enable_contended: bool = true;
+    /// Heed `@Contended` only in the class library.
+    RestrictContended restrict_contended: bool = true;
+    /// Bytes on each side of what has `@Contended`.
+    ContendedPaddingWidth contended_padding_width: u32 = 128, in 0..=8192;
+    /// Collect at random allocations and polls, and overwrite the memory that was freed.
+    ScavengeALot scavenge_a_lot: bool = false;
+    /// Mean number of allocations of a thread before the first forced collection. It grows with each one.
+    ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
+    /// Make each collection three at one safepoint: two young ones, then a full one.
+    FullGCALot full_gc_a_lot: bool = false;
+    /// Check every root and every object after each collection, and abort at the first fault.
+    VerifyAfterGC verify_after_gc: bool = false;
+}
