@@ -40,7 +40,19 @@ impl Flags {
             self.choose_thresholds_for_one_compiler();
         }
         self.scale_thresholds();
+        self.count_collector_threads(cpus as u32);
         self.size_code_cache()
+    }
+
+    /// For a heap that narrow references cannot reach.
+    pub fn widen_references(&mut self) {
+        self.derive("UseCompressedOops", false, |flags| &mut flags.heap.use_compressed_oops);
+    }
+
+    fn count_collector_threads(&mut self, cpus: u32) {
+        let or = |default: u32| move |count: u32| if count == 0 { default } else { count };
+        self.update(&["ParallelGCThreads"], or(cpus.min(8 + cpus.saturating_sub(8) * 5 / 8).clamp(1, 1024)));
+        self.update(&["ConcGCThreads"], or(((self.heap.parallel_gc_threads + 2) / 4).max(1)));
     }
 
     pub fn uses_both_compilers(&self) -> bool {

@@ -39,8 +39,17 @@ fn count_processors() -> usize {
 
 /// What `ulimit -v` allows.
 pub fn address_space() -> usize {
+    soft_limit(libc::RLIMIT_AS)
+}
+
+/// What `ulimit -d` allows.
+pub fn writable_memory() -> usize {
+    soft_limit(libc::RLIMIT_DATA)
+}
+
+fn soft_limit(resource: libc::__rlimit_resource_t) -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: the pointer is to a local.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    unsafe { libc::getrlimit(resource, &mut limit) };
     limit.rlim_cur as usize
 }

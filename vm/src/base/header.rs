@@ -15,8 +15,7 @@ pub const ARRAY_DATA: i32 = 16;
 pub const LOCKED: u32 = 1;
 /// Threads are parked on the lock.
 pub const CONTENDED: u32 = 2;
-/// During a collection: the header is the object's new address.
-pub const FORWARDED: u32 = 4;
+// The next bit is `lanner_crew::FORWARDED`.
 /// The object has survived a young collection.
 pub const AGED: u32 = 8;
 /// The identity hash is the status word shifted right by this; 0 until it is first asked for.

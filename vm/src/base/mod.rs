@@ -15,21 +15,22 @@ mod system;
 
 pub use self::cpu::has_fast_avx512;
 pub use self::failure::fatal;
-pub use self::header::{AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, FORWARDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_LIMIT, NARROW_SHIFT, has_narrow_references, stored_size};
+pub use self::header::{AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_LIMIT, NARROW_SHIFT, has_narrow_references, stored_size};
 pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Stream};
 pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
 pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages};
 pub use self::memory::metadata::Meta;
+pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};
-pub use self::memory::{CARDS, CODE, HEAP_START, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
+pub use self::memory::{CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
 pub use self::settings::{
     compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, set_flags, set_program, uptime,
 };
 pub use self::signals::{FAILED_WRITES, chain, lost_pages};
 pub use self::stress::{
     FORCED_AT_POLLS, FORCED_COLLECTIONS, FORCED_DEOPTIMIZATIONS, dice_for, next_interval, passes_over_loop,
-    report_stress, seed_in_use,
+    report_stress, seed_in_use, stress_choice,
 };
 pub use self::system::process::{
     file_at, halt, load_averages, nano_time, own_group, own_user, peer_user, raise_file_limit, user_name,

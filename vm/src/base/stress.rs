@@ -45,6 +45,11 @@ pub fn next_interval(first_mean: u32, events: u64) -> u32 {
     DICE.with_borrow_mut(|dice| dice.u64(1..2 * mean).min(i32::MAX as u64) as u32)
 }
 
+/// A number below `count`.
+pub fn stress_choice(count: u32) -> u32 {
+    DICE.with_borrow_mut(|dice| dice.u32(..count))
+}
+
 /// Whether a loop that could go on in better code stays where it is, this time.
 pub fn passes_over_loop() -> bool {
     flags().stress.osr && DICE.with_borrow_mut(Rng::bool)

@@ -15,7 +15,7 @@ use crate::base::{
 use crate::code::reserve_code_cache;
 use crate::event::{Event, Reader};
 use crate::execute::{generate_stubs, invoke_with_values, on_signal};
-use crate::heap::{collect_from_here_on, reserve_heap};
+use crate::heap::{choose_reference_width, collect_from_here_on, reserve_heap};
 use crate::model::known;
 use crate::object::{Local, Value, args};
 use crate::observe::{
@@ -30,8 +30,9 @@ use crate::tiering::{Compilers, assumptions, note_pauses, saved, start_broker, u
 use crate::{event, natives};
 
 /// Runs a program, and exits the process with its status. Returns only if the VM cannot start, with the reason.
-pub fn run(flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compilers: Compilers) -> String {
+pub fn run(mut flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compilers: Compilers) -> String {
     let start = || {
+        choose_reference_width(&mut flags);
         set_flags(flags)?;
         set_program(launch, jdk);
         reserve_metadata().map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;

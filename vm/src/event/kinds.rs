@@ -5,6 +5,7 @@ use std::time::Duration;
 use lanner_bytecode::Pc;
 use lanner_policy::{Action, Level};
 
+use super::collection::Collection;
 use crate::code::{Assumption, Code, CompiledMethod, Notes, Scope, SegmentUsage, Task, Trap};
 use crate::model::{BodyRef, ClassRef, MethodRef};
 
@@ -78,16 +79,15 @@ pub enum Event<'a> {
     ClassInitializing {
         class: ClassRef,
     },
-    /// Sizes are the bytes in use, and the heap's capacity afterwards. The world is stopped.
+    /// The world is stopped.
     Collected {
-        /// From 0.
+        collection: &'a Collection,
+    },
+    /// A concurrent marking has been finished, or dropped for a full collection. It has the number of its first pause.
+    MarkingEnded {
         number: u64,
-        is_full: bool,
-        cause: &'static str,
-        before: usize,
-        after: usize,
-        capacity: usize,
         time: Duration,
+        is_finished: bool,
     },
     /// It has ended. `reaching` is the part of `total` that the threads took to stop.
     Safepoint {

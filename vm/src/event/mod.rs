@@ -2,10 +2,12 @@
 //!
 //! It must not name a reader: the boot hands them over.
 
+mod collection;
 mod kinds;
 
 use once_cell::sync::OnceCell;
 
+pub use self::collection::{Collection, Pause, Usage, Usages, total_used};
 pub use self::kinds::{CacheOutcome, DropReason, Event, Retirement};
 use crate::code::{Task, Wanted};
 

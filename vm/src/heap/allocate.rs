@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use super::collect::{Cause, collect};
+use super::collector::{Cause, collect, is_marking};
+use super::policy::SMALLEST_EDEN;
 use super::copy::copy_elements;
 use super::overdraft::take_or_overdraw;
 use super::spaces::{Heap, heap};
@@ -42,25 +43,28 @@ unsafe fn refill(buffer: &Buffer, range: std::ops::Range<usize>, used: usize) ->
 }
 
 impl Heap {
-    pub(super) fn take_from_eden(&self, size: usize) -> Option<usize> {
-        let end = self.eden_end.load(Relaxed);
-        self.eden_top.fetch_update(Relaxed, Relaxed, |top| Some(top + size).filter(|&new| new <= end)).ok()
-    }
-
     /// An object that eden would not hold twice starts out old. A size of 0 asks whether eden has any room.
-    pub(super) fn take(&self, size: usize, after_full_collection: bool) -> Option<usize> {
+    pub(super) fn take(&self, size: usize, has_collected: bool) -> Option<usize> {
+        let eden = &self.young.eden;
         if size == 0 {
-            return Some(self.eden_top.load(Relaxed)).filter(|&top| top + BUFFER_SIZE <= self.eden_end.load(Relaxed));
+            return (eden.room() >= BUFFER_SIZE as isize).then(|| eden.filled().end);
         }
-        if size <= self.eden_capacity() / 2 {
-            return self.take_from_eden(size);
+        // Pinned arrays may leave no gap that is long enough, even in an empty eden.
+        if size <= eden.capacity() / 2
+            && let taken = eden.take(size)
+            && (taken.is_some() || !has_collected)
+        {
+            return taken;
         }
-        let mut spaces = self.spaces.lock();
-        let is_due = spaces.old.used() + size > spaces.full_threshold && !after_full_collection;
-        if is_due || !self.has_room(&spaces, size) {
-            return None;
-        }
-        Some(spaces.old.allocate(size))
+        let (mut plans, used) = (self.plans.lock(), self.old.used() + size);
+        let needs_pause = if is_marking() { plans.old.is_late(used) } else { plans.old.is_due(used) };
+        let start = match has_collected {
+            true => self.take_from_old(size, SMALLEST_EDEN),
+            false if needs_pause => None,
+            false => self.take_from_old(size, 2 * eden.capacity()),
+        }?;
+        plans.allocated += size;
+        Some(start)
     }
 }
 
@@ -78,7 +82,7 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Allocated<usize> {
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.heap.scavenge_a_lot;
-    if wants_buffer && let Some(start) = heap.take_from_eden(BUFFER_SIZE) {
+    if wants_buffer && let Some(start) = heap.young.eden.take(BUFFER_SIZE) {
         // SAFETY: the range was just taken from eden.
         return Ok(unsafe { refill(buffer, start..start + BUFFER_SIZE, size) });
     }

@@ -10,14 +10,12 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::allocate::{Allocated, BUFFER_SIZE, HeapFull};
-use super::collect::{Cause, collect};
-use super::spaces::heap;
+use super::collector::{Cause, collect};
+use super::spaces::{RESERVE, heap};
 use super::stress::collect_if_due;
 use crate::base::{fatal, flags};
 use crate::thread::{Debt, Thread};
 
-/// Between two polls a thread allocates what two methods do without a loop, which is seldom more than a kilobyte.
-pub(super) const RESERVE: usize = 32 << 20;
 const OVERDRAWN_BUFFER_SIZE: usize = 256;
 /// Rebuilt objects may overdraw so much. A handler of `OutOfMemoryError` often starts by deoptimizing, and must run.
 const GRACE: usize = 1 << 20;
@@ -28,17 +26,15 @@ pub(super) fn take_or_overdraw(thread: &Thread, size: usize, code: Option<usize>
     // Under stress there is no buffer, so that the poll after each allocation may collect.
     let is_stressed = flags().heap.scavenge_a_lot;
     let wanted = if is_stressed { size } else { BUFFER_SIZE };
-    let (start, taken) = heap.take_from_eden(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
+    let (start, taken) = heap.young.eden.take(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
         match code {
             Some(code) => buffer.debt.set(Some(Debt { seen: heap.collections.load(Relaxed), code })),
             None => buffer.has_rebuilt_on_credit.set(true),
         }
         let taken = if is_stressed { size } else { size.max(OVERDRAWN_BUFFER_SIZE) };
-        (heap.eden_top.fetch_add(taken, Relaxed), taken)
+        let start = heap.young.eden.overdraw(taken);
+        (start.unwrap_or_else(|| fatal("out of memory: the reserve behind eden is used up")), taken)
     });
-    if start + taken > heap.eden.end + RESERVE {
-        fatal("out of memory: the reserve behind eden is used up");
-    }
     if is_stressed || buffer.debt.get().is_some() {
         thread.ask_to_collect();
     }
@@ -72,7 +68,7 @@ fn pay_beyond_grace(thread: &Thread) -> Allocated<()> {
     thread.buffer.has_rebuilt_on_credit.set(false);
     let heap = heap();
     let is_due =
-        heap.eden_top.load(Relaxed) > heap.eden_end.load(Relaxed) + GRACE || heap.used() > heap.max_size + GRACE;
+        heap.young.eden.room() < -(GRACE as isize) || heap.used() > heap.max_size + GRACE;
     if is_due && !makes_room(thread, heap.collections.load(Relaxed)) { Err(HeapFull) } else { Ok(()) }
 }
 

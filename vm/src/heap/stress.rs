@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use once_cell::sync::OnceCell;
 
-use super::collect::{Cause, collect};
+use super::collector::{Cause, collect, wake_if_needed};
 use super::spaces::heap;
 use crate::base::{FORCED_COLLECTIONS, flags, next_interval};
 use crate::thread::Thread;
@@ -21,6 +21,7 @@ static BEFORE_MAIN: OnceCell<u64> = OnceCell::new();
 pub fn collect_from_here_on(thread: &Thread) {
     BEFORE_MAIN.get_or_init(|| FORCED_COLLECTIONS.load(Relaxed));
     thread.countdowns.allocations.set(1);
+    wake_if_needed();
 }
 
 /// Before each allocation under `ScavengeALot`.

@@ -48,7 +48,7 @@ pub enum Strength {
 }
 
 /// Where an instance names metadata, which the collector then keeps alive.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum MetadataLink {
     /// The offset of an `int` that the VM has added.
     Address(u32),

@@ -106,6 +106,7 @@ known! {
     out_of_memory "java/lang/OutOfMemoryError" {}
     stack_overflow "java/lang/StackOverflowError" {}
     reference "java/lang/ref/Reference" { referent "referent", reference_next "next", reference_discovered "discovered" }
+    soft_reference "java/lang/ref/SoftReference" { soft_clock "clock", soft_timestamp "timestamp" }
     finalizer "java/lang/ref/Finalizer" {}
     magic_accessor "jdk/internal/reflect/MagicAccessorImpl" {}
     reflect_field "java/lang/reflect/Field" { field_class "clazz", field_slot "slot" }
@@ -142,13 +143,24 @@ pub fn find_known<E>(load: impl FnMut(&str) -> std::result::Result<ClassRef, E>)
     Ok(())
 }
 
-/// Stands in for the JDK: each class is a sketch, whose fields all hold references.
+/// Stands in for the JDK: each class is a sketch, whose fields hold references, apart from two times.
 #[cfg(test)]
 pub fn sketch_known() {
+    let reference = std::cell::Cell::new(None);
     let sketch = |name: &str| {
         let fields = NAMES.iter().find(|class| class.0 == name).ok_or(())?.1;
-        let with_field = |class: super::sketch::Sketch, field: &&str| class.field(0, field, "Ljava/lang/Object;");
-        Ok::<_, ()>(fields.iter().fold(super::sketch::Sketch::class(name), with_field).define())
+        let with_field = |class: super::sketch::Sketch, field: &&str| match *field {
+            "clock" => class.field(Access::STATIC, field, "J"),
+            "timestamp" => class.field(0, field, "J"),
+            _ => class.field(0, field, "Ljava/lang/Object;"),
+        };
+        let class = fields.iter().fold(super::sketch::Sketch::class(name), with_field);
+        let class = match reference.get().filter(|_| name.ends_with("SoftReference")) {
+            Some(reference) => class.extends(reference).in_boot_loader().define(),
+            None => class.define(),
+        };
+        reference.set(if name.ends_with("/Reference") { Some(class) } else { reference.get() });
+        Ok::<_, ()>(class)
     };
     KNOWN.get_or_init(|| find_all(sketch).expect("each name is listed"));
 }

@@ -24,7 +24,7 @@ pub fn prepare_for_sketches() {
         OPTIONS.iter().for_each(|option| flags.set(option).expect("the flag exists"));
         flags.finish(2).expect("the flags agree");
         set_flags(flags).expect("no VM runs in a test");
-        reserve_metadata().and_then(|()| reserve_roots()).expect("the addresses are free");
+        reserve_metadata().and_then(|_| reserve_roots()).expect("the addresses are free");
     });
 }
 

@@ -1,4 +1,5 @@
-//! The card table: which 512 bytes of the old generation and of the global roots may point to young objects.
+//! The card table: which 512 bytes of the old generation and of the global roots have had a reference stored in them
+//! since the last collection, or still point to young objects.
 
 use std::ops::Range;
 
@@ -37,20 +38,22 @@ pub fn is_dirty(slot: usize) -> bool {
     unsafe { *card_of(slot) == DIRTY }
 }
 
-/// Cleans the dirty cards of `range`, and gives the part of `range` under each.
+/// Cleans the dirty cards of `range`, and gives the start of each.
 ///
 /// # Safety
 /// As for `set_cards`. `range` starts at a page's worth of cards, and the world is stopped.
-pub unsafe fn take_dirty(range: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
-    for group in range.clone().step_by(8 * CARD_SIZE) {
-        // SAFETY: the table covers the range, in whole groups of eight.
-        if unsafe { *card_of(group).cast::<u64>() } == 0 {
-            continue;
-        }
-        for start in (group..range.end).step_by(CARD_SIZE).take(8) {
-            // SAFETY: as above.
-            if unsafe { card_of(start).replace(0) } != 0 {
-                visit(start..range.end.min(start + CARD_SIZE));
+pub unsafe fn take_dirty(range: Range<usize>, mut visit: impl FnMut(usize)) {
+    const GROUP: usize = 64;
+    for first in range.step_by(GROUP * CARD_SIZE) {
+        // SAFETY: the table covers the range, in whole groups, and nothing else uses it now.
+        let group = unsafe { &mut *card_of(first).cast::<[u64; GROUP / 8]>() };
+        if group.iter().fold(0, |any, eight| any | eight) != 0 {
+            // The product gathers the lowest bit of each byte in the highest byte.
+            let as_bits = |eight: u64| eight.wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            let mut dirty = std::mem::take(group).into_iter().rfold(0, |bits, eight| bits << 8 | as_bits(eight));
+            while dirty != 0 {
+                visit(first + dirty.trailing_zeros() as usize * CARD_SIZE);
+                dirty &= dirty - 1;
             }
         }
     }

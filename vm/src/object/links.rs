@@ -4,11 +4,11 @@
 use lanner_classfile::Type;
 
 use super::local::Local;
-use super::place::Place;
+use super::place::{Place, RawValue};
 use super::raw::RawRef;
 use super::slot::{HeapSlot, ReferenceSlot};
 use crate::base::Meta;
-use crate::model::{ClassRef, FieldRef, LoaderRef, MethodRef, ModuleRef, known};
+use crate::model::{ClassRef, FieldRef, LoaderRef, MetadataLink, MethodRef, ModuleRef, known};
 
 /// # Safety
 /// Only the VM writes `field`, with the address of a `T`.
@@ -27,7 +27,18 @@ unsafe fn follow(object: RawRef, field: FieldRef) -> RawRef {
     unsafe { HeapSlot::at(object.address() + field.offset as usize).load().unwrap_unchecked() }
 }
 
-impl RawRef<'_> {
+impl<'n> RawRef<'n> {
+    /// What the field that its class's `metadata_link` names holds.
+    pub fn read_link(self, link: MetadataLink) -> RawValue<'n> {
+        assert!(self.class().metadata_link == Some(link));
+        let (offset, ty) = match link {
+            MetadataLink::Address(offset) => (offset, Type::Int),
+            MetadataLink::Backtrace(offset) => (offset, Type::Ref),
+        };
+        // SAFETY: the check above.
+        unsafe { Place::at(self.address() + offset as usize, ty) }.read()
+    }
+
     /// For a `java.lang.Class`.
     #[inline]
     pub fn mirrored_class(self) -> Option<ClassRef> {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::atomic::Ordering::Relaxed;
 
 use lanner_classfile::Type;
@@ -98,6 +98,13 @@ impl<'n> RawRef<'n> {
     pub fn status(self) -> &'n AtomicU32 {
         // SAFETY: every object starts with its status word.
         unsafe { AtomicU32::from_ptr(self.address() as *mut u32) }
+    }
+
+    /// The status word and the class together.
+    #[inline(always)]
+    pub fn header(self) -> &'n AtomicU64 {
+        // SAFETY: every object starts with those.
+        unsafe { AtomicU64::from_ptr(self.address() as *mut u64) }
     }
 
     /// Only a Java thread may ask.

@@ -37,6 +37,9 @@ pub trait ReferenceSlot<'n>: Copy {
 #[derive(Clone, Copy)]
 pub struct HeapSlot<'n>(usize, PhantomData<&'n NoCollection>);
 
+// SAFETY: only the collector hands slots to other threads, which help it while the token is borrowed.
+unsafe impl Send for HeapSlot<'_> {}
+
 #[inline(always)]
 fn narrowed(object: Option<RawRef>) -> u32 {
     (widened(object) >> NARROW_SHIFT) as u32
@@ -73,6 +76,12 @@ impl<'n> HeapSlot<'n> {
         }
     }
 
+    /// The address that it holds, or 0.
+    #[inline(always)]
+    pub fn peek(self) -> usize {
+        self.access(|word| (word.load(Acquire) as usize) << NARROW_SHIFT, |word| word.load(Acquire) as usize)
+    }
+
     /// Stores `new` if the slot holds `expected`. Gives what it held.
     pub fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
         let found = self.access(
@@ -103,9 +112,8 @@ impl<'n> ReferenceSlot<'n> for HeapSlot<'n> {
 
     #[inline(always)]
     fn load(self) -> Option<RawRef<'n>> {
-        let address = self.access(|word| u64::from(word.load(Acquire)) << NARROW_SHIFT, |word| word.load(Acquire));
         // SAFETY: it comes from a slot, and the collector keeps those current.
-        unsafe { RawRef::new(address) }
+        unsafe { RawRef::new(self.peek() as u64) }
     }
 
     #[inline(always)]
@@ -230,7 +238,7 @@ impl RootCell {
 
 /// Where an object has its slots.
 impl<'n> RawRef<'n> {
-    /// Gives each slot, a referent aside.
+    /// Gives each slot, a referent aside. The last comes first, so that a stack gives them back in order.
     #[inline(always)]
     pub fn for_each_slot(self, mut visit: impl FnMut(HeapSlot<'n>)) {
         let class = self.class();
@@ -238,27 +246,34 @@ impl<'n> RawRef<'n> {
         let mut visit_at = |address| visit(unsafe { HeapSlot::at(address) });
         if class.element_class.is_some() {
             let (first, size) = (self.element_address(Type::Ref, 0), HeapSlot::size());
-            (0..self.length() as usize).for_each(|index| visit_at(first + index * size));
+            (0..self.length() as usize).rev().for_each(|index| visit_at(first + index * size));
         } else {
             class.reference_offsets.iter().rev().for_each(|&offset| visit_at(self.address() + offset as usize));
         }
     }
 
-    /// Gives each slot within `bounds`, which start at a card, a referent aside.
+    /// Gives these elements. Panics unless they are those of an array of references.
     #[inline(always)]
-    pub fn for_each_slot_in(self, bounds: Range<usize>, mut visit: impl FnMut(HeapSlot<'n>)) {
-        assert!(bounds.start.is_multiple_of(HeapSlot::size()));
-        let class = self.class();
-        // SAFETY: as above.
-        let visit_at = |address| visit(unsafe { HeapSlot::at(address) });
-        if class.element_class.is_some() {
-            let (start, end) =
-                (self.element_address(Type::Ref, 0), self.element_address(Type::Ref, self.length() as usize));
-            (start.max(bounds.start)..end.min(bounds.end)).step_by(HeapSlot::size()).for_each(visit_at);
+    pub fn for_each_element(self, indices: Range<usize>, mut visit: impl FnMut(HeapSlot<'n>)) {
+        assert!(self.class().element_class.is_some() && indices.end <= self.length() as usize);
+        let (first, size) = (self.element_address(Type::Ref, 0), HeapSlot::size());
+        // SAFETY: the check above.
+        indices.for_each(|index| visit(unsafe { HeapSlot::at(first + index * size) }));
+    }
+
+    /// Its slot at this address, if it has one. That may be a referent.
+    #[inline(always)]
+    pub fn slot_at(self, address: usize) -> Option<HeapSlot<'n>> {
+        let (class, offset) = (self.class(), address.wrapping_sub(self.address()));
+        let is_slot = if class.element_class.is_some() {
+            let elements = self.element_address(Type::Ref, 0)..self.element_address(Type::Ref, self.length() as usize);
+            elements.contains(&address) && address & (HeapSlot::size() - 1) == 0
         } else {
-            let addresses = class.reference_offsets.iter().map(|&offset| self.address() + offset as usize);
-            addresses.filter(|address| bounds.contains(address)).for_each(visit_at);
-        }
+            class.reference_offsets.iter().any(|&it| it as usize == offset)
+                || self.referent_slot().is_some_and(|slot| slot.address() == address)
+        };
+        // SAFETY: the check above.
+        is_slot.then(|| unsafe { HeapSlot::at(address) })
     }
 
     /// Stores `object` in these elements, with no store check. Panics unless they are those of an array of references.

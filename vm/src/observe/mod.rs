@@ -7,6 +7,7 @@ mod compilers;
 pub mod crash;
 pub mod jfr;
 mod logs;
+pub mod memory;
 mod properties;
 mod status;
 

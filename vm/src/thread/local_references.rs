@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::state::Thread;
-use crate::object::{Local, NoCollection, RootCell, Visitor};
+use crate::object::{Local, NoCollection, RawRef, RootCell, Visitor};
 
 /// The size of the first chunk of slots. Each later one is twice as large as the last.
 const FIRST_CHUNK: usize = 32;
@@ -27,8 +27,8 @@ pub struct LocalReferences {
     /// The indices of deleted slots, the latest last. Some may have been released or taken since.
     holes: RefCell<Vec<u32>>,
     put_aside: RefCell<Vec<LocalFrame>>,
-    /// While it is not 0, the thread counts as running even in native code, so that nothing moves.
-    pub(crate) critical_sections: Cell<u32>,
+    /// The arrays of its critical sections. They are roots that no collection moves.
+    pinned: RefCell<Vec<RootCell>>,
     /// Whether the thread is in native code, and not in a call that this has made of the VM.
     pub(crate) is_outside: Cell<bool>,
 }
@@ -102,7 +102,27 @@ impl LocalReferences {
         self.frame.set(outer.copied().unwrap_or(frame));
     }
 
+    pub(crate) fn pin(&self, array: &Local) {
+        // SAFETY: `visit_roots` visits it.
+        let root = unsafe { RootCell::new() };
+        root.set(array);
+        self.pinned.borrow_mut().push(root);
+    }
+
+    pub(crate) fn unpin(&self, array: &Local) {
+        let mut pinned = self.pinned.borrow_mut();
+        if let Some(index) = pinned.iter().rposition(|root| root.bits() == array.bits()) {
+            pinned.remove(index);
+        }
+    }
+
+    pub(super) fn pinned<'n>(&self, _: &'n NoCollection) -> Vec<RawRef<'n>> {
+        // SAFETY: each holds an array, which stays where it is.
+        self.pinned.borrow().iter().map(|root| unsafe { RawRef::at(root.bits() as usize) }).collect()
+    }
+
     pub(super) fn visit_roots<'n>(&self, token: &'n NoCollection, visitor: &mut Visitor<'_, 'n>) {
+        self.pinned(token).into_iter().for_each(|array| assert!(visitor(array) == array, "a pinned array has moved"));
         for slot in self.chunks.borrow().iter().flatten().take(self.frame.get().end as usize) {
             // SAFETY: the chunks are freed only with their thread, which cannot end while the token is borrowed.
             unsafe { &*std::ptr::from_ref(slot) }.slot(token).visit(visitor);
@@ -118,9 +138,7 @@ impl LocalReferences {
         self.is_outside.set(false);
         let result = operation();
         self.is_outside.set(true);
-        if self.critical_sections.get() == 0 {
-            thread.stop_running();
-        }
+        thread.stop_running();
         result
     }
 }

@@ -17,7 +17,7 @@ use crate::base::{CpuClock, flags, signals};
 use crate::event;
 use crate::event::Event;
 use crate::model::known;
-use crate::object::{NoCollection, Visitor};
+use crate::object::{NoCollection, RawRef, Visitor};
 
 /// The bits of `Thread::poll`: another thread wants this one to stop, this one owes a collection, and its compiled code
 /// is only to call the VM.
@@ -62,6 +62,11 @@ impl World {
     fn thread_with_id(&self, id: i64) -> Option<&Thread> {
         // SAFETY: as above.
         self.by_id.get(&id).map(|&thread| unsafe { &*thread })
+    }
+
+    /// The arrays that native code has the addresses of. One may come twice.
+    pub fn pinned(&self) -> impl Iterator<Item = RawRef<'_>> {
+        self.threads().flat_map(|thread| thread.jni.pinned(self.token()))
     }
 
     pub fn visit_roots<'n>(&'n self, visitor: &mut Visitor<'_, 'n>) {

@@ -13,7 +13,7 @@ pub struct Upcalls {
     pub invoke: fn(&Thread, MethodRef, &[Value]) -> Result<Value>,
     /// At a poll that `Thread::ask_to_collect` has asked for.
     pub settle_overdraft: fn(&Thread),
-    /// After each full collection: frees the classes and the code that it has not reached.
+    /// At the end of each marking: frees the classes and the code that it has not reached.
     pub unload_dead: fn(&World),
     /// Before any instance of a new class can exist.
     pub class_added: fn(&Thread, ClassRef),

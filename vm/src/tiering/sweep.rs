@@ -27,7 +27,7 @@ fn running_code(world: &World) -> FxHashSet<usize> {
     world.threads().flat_map(physical_frames).filter_map(start).collect()
 }
 
-/// After a full collection: drops the tasks and frees the code whose class or any of whose constants has died. Such
+/// After a marking: drops the tasks and frees the code whose class or any of whose constants has died. Such
 /// code can have no frame.
 pub fn unload_code(world: &World) {
     broker().unload();

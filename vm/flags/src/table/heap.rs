@@ -7,12 +7,22 @@ flags! {
 
     /// Heap size below which the VM does not collect the old generation (`-Xms`). 0 means 64 MB.
     InitialHeapSize initial_heap_size: Size = Size(0);
-    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory, or of `ulimit -v`.
+    /// Limit of the heap (`-Xmx`). 0 means a quarter of the machine's or the container's memory, or of `ulimit -v` or `-d`.
     MaxHeapSize max_heap_size: Size = Size(0);
     /// The size that eden starts with (`-Xmn`). 0 means 4 MB, or a quarter of `-Xms`.
     NewSize new_size: Size = Size(0);
     /// The size up to which eden grows (`-Xmn`), within half of the heap. 0 means 512 MB, within a quarter.
     MaxNewSize max_new_size: Size = Size(0);
+    /// The pause, in milliseconds, that the collector tries to stay under. Eden is no larger than that allows.
+    MaxGCPauseMillis max_gc_pause_millis: u32 = 50, in 1..=1 << 30;
+    /// Threads that work in a long pause. 0 means one for each CPU up to 8, and five for each further 8.
+    ParallelGCThreads parallel_gc_threads: u32 = 0, in 0..=1024;
+    /// Threads that mark while the program runs. 0 means a quarter of `ParallelGCThreads`.
+    ConcGCThreads conc_gc_threads: u32 = 0, in 0..=1024;
+    /// Milliseconds for which a soft reference may go unused, for each megabyte that is free of `-Xmx`.
+    SoftRefLRUPolicyMSPerMB soft_ref_lru_policy_ms_per_mb: u32 = 1000, in 0..=i32::MAX as i64;
+    /// After so many milliseconds with hardly any allocation, collect and give the free memory back. 0 means never.
+    IdleCollectionMillis idle_collection_millis: u32 = 5000, in 0..=1 << 30;
     /// Keep references in fields and arrays in 32 bits. It is off for a heap of more than about 28 GB.
     UseCompressedOops use_compressed_oops: bool = true;
     /// Pad the fields and classes that have `@Contended`.
@@ -27,6 +37,15 @@ flags! {
     ScavengeALotInterval scavenge_a_lot_interval: u32 = 1000, in 1..=1 << 30;
     /// Make each collection three at one safepoint: two young ones, then a full one.
     FullGCALot full_gc_a_lot: bool = false;
-    /// Check every root and every object after each collection, and abort at the first fault.
+    /// Run concurrent markings back to back, with random delays, and give even the smallest pause all threads.
+    StressConcurrentMark stress_concurrent_mark: bool = false;
+    /// Check every root and object after each collection, and each concurrent marking against a stopped one.
     VerifyAfterGC verify_after_gc: bool = false;
+}
+
+impl HeapFlags {
+    /// Whether memory is overwritten as it is freed.
+    pub fn poisons(&self) -> bool {
+        self.scavenge_a_lot || self.stress_concurrent_mark
+    }
 }

@@ -1,6 +1,6 @@
 //! Arenas own metadata. Each class loader has one, as has each hidden class that does not belong to its loader.
 //!
-//! The class library's loaders share one permanent arena. Any other is freed whole when a full collection finds that
+//! The class library's loaders share one permanent arena. Any other is freed whole when a marking finds that
 //! nothing leads to it. The `'static` borrows that an arena gives are only for its own values to hold: `model` keeps them
 //! in private fields, and lends them out for no longer than the value.
 
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::METADATA;
+use super::{HUGE_PAGE, METADATA, reserve_metadata};
 use super::extents::Extents;
 use super::mapping::prefer_huge_pages;
 use super::metadata::Meta;
@@ -33,6 +33,7 @@ static OWNERS: [AtomicPtr<Arena>; (METADATA.end - METADATA.start) / GRANULE] =
     [const { AtomicPtr::new(std::ptr::null_mut()) }; _];
 static PERMANENT: Arena = Arena::new(true);
 static MORTAL: Mutex<Vec<&'static Arena>> = Mutex::new(Vec::new());
+static IS_JUDGING: AtomicBool = AtomicBool::new(false);
 static USED: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
@@ -55,7 +56,7 @@ pub fn metadata_peak(resets: bool) -> usize {
 pub struct Arena {
     is_permanent: bool,
     pins: AtomicUsize,
-    is_marked: AtomicBool,
+    is_reached: AtomicBool,
     contents: Mutex<Contents>,
 }
 
@@ -83,7 +84,7 @@ impl Arena {
         Arena {
             is_permanent,
             pins: AtomicUsize::new(0),
-            is_marked: AtomicBool::new(true),
+            is_reached: AtomicBool::new(true),
             contents: Mutex::new(contents),
         }
     }
@@ -115,7 +116,7 @@ impl Arena {
 
     /// For a thread that runs during collections. `None` if one may be finding the arena dead.
     pub fn try_pin(&'static self) -> Option<Pin> {
-        Some(self.pin()).filter(|_| self.is_marked.load(SeqCst))
+        Some(self.pin()).filter(|_| self.is_live())
     }
 
     /// The address of `size` zeroed bytes, aligned to 8.
@@ -179,23 +180,37 @@ impl Arena {
         self.contents.lock().roots.push(slot);
     }
 
-    /// The start of a full collection: no arena counts as reached. Gives those that are pinned.
-    pub fn unmark_all() -> Vec<&'static Arena> {
-        let all = MORTAL.lock();
-        all.iter().for_each(|arena| arena.is_marked.store(false, SeqCst));
-        all.iter().copied().filter(|arena| arena.pins.load(SeqCst) > 0).collect()
+    /// The start of a marking. An arena that is made during one counts as reached.
+    pub fn forget_reached() {
+        MORTAL.lock().iter().for_each(|arena| arena.is_reached.store(false, SeqCst));
     }
 
-    /// False only from a full collection that does not reach the arena until it is freed.
+    /// Says whether it is new to this marking. Whoever notes metadata in an object that may be old calls it too, since no
+    /// card shows such a store.
+    #[inline(always)]
+    pub fn reach(&self) -> bool {
+        !self.is_reached.load(Relaxed) && !self.is_reached.swap(true, SeqCst)
+    }
+
+    pub fn roots(&self) -> Vec<u32> {
+        self.contents.lock().roots.clone()
+    }
+
+    /// The end of a marking: from now on, one that has not been reached is dead. Gives those that are reached or pinned.
+    pub fn judge_all() -> Vec<&'static Arena> {
+        IS_JUDGING.store(true, SeqCst);
+        MORTAL.lock().iter().copied().filter(|arena| arena.is_live() || arena.pins.load(SeqCst) > 0).collect()
+    }
+
+    /// The dead ones have been freed, or the marking has to go on after all.
+    pub fn acquit_all() {
+        IS_JUDGING.store(false, SeqCst);
+    }
+
+    /// False only in a pause that ends a marking which has not reached the arena.
     #[inline]
     pub fn is_live(&self) -> bool {
-        self.is_marked.load(Relaxed)
-    }
-
-    /// Gives its roots.
-    pub fn mark(&self) -> Vec<u32> {
-        self.is_marked.store(true, Relaxed);
-        self.contents.lock().roots.clone()
+        !IS_JUDGING.load(SeqCst) || self.is_reached.load(SeqCst)
     }
 
     pub fn any_is_dead() -> bool {
@@ -249,7 +264,11 @@ fn set_owner(chunk: &Range<usize>, owner: *const Arena) {
 /// Whatever takes much metadata has asked `metadata_has_room` first, and left a reserve for the rest.
 fn take_chunk(size: usize) -> Range<usize> {
     let chunk = FREE.lock().take(size);
-    chunk.unwrap_or_else(|| fatal("the reserve of class metadata is used up"))
+    let chunk = chunk.unwrap_or_else(|| fatal("the reserve of class metadata is used up"));
+    if reserve_metadata().and_then(|all| all.commit((chunk.end - METADATA.start).next_multiple_of(HUGE_PAGE))).is_err() {
+        fatal("out of memory: the system has none for class metadata");
+    }
+    chunk
 }
 
 fn give_back(chunk: Range<usize>) {

@@ -4,21 +4,24 @@ use std::fs::File;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
 use super::{PAGE, ROOTS};
+
+const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
 /// Zeroed memory that takes up pages only as they are touched.
 pub struct Mapping(Range<usize>);
 
 impl Mapping {
     pub fn anywhere(size: usize) -> io::Result<Mapping> {
-        Self::map(0, size, 0)
+        Self::map(0, size, READ_WRITE, 0)
     }
 
     /// Maps `range` for the life of the process. Fails if any of it is in use.
     pub fn forever_at(range: Range<usize>) -> io::Result<()> {
-        Self::map(range.start, range.len(), libc::MAP_FIXED_NOREPLACE).map(std::mem::forget)
+        Self::map(range.start, range.len(), READ_WRITE, libc::MAP_FIXED_NOREPLACE).map(std::mem::forget)
     }
 
     /// The start of a file, to read.
@@ -30,11 +33,11 @@ impl Mapping {
         )
     }
 
-    fn map(address: usize, size: usize, placement: i32) -> io::Result<Mapping> {
+    fn map(address: usize, size: usize, access: i32, placement: i32) -> io::Result<Mapping> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
         let address = ptr::without_provenance_mut(address);
         // SAFETY: neither placement replaces an existing mapping.
-        let start = unsafe { libc::mmap(address, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(address, size, access, flags, -1, 0) };
         Self::checked(start, size)
     }
 
@@ -57,16 +60,53 @@ impl Drop for Mapping {
     }
 }
 
-/// Gives the whole pages of `range` back. They read as zero afterwards.
+/// The system's side of a `Reservation`. Offsets are whole pages.
+pub(super) struct Table(&'static [AtomicU64]);
+
+impl Table {
+    pub fn reserve(start: Option<usize>, size: usize) -> io::Result<Table> {
+        let placement = if start.is_some() { libc::MAP_FIXED_NOREPLACE } else { 0 };
+        let mapping = std::mem::ManuallyDrop::new(Mapping::map(start.unwrap_or(0), size, libc::PROT_READ, placement)?);
+        // SAFETY: it is never unmapped, and any bits are a word.
+        Ok(Table(unsafe { std::slice::from_raw_parts(mapping.0.start as *const AtomicU64, size / 8) }))
+    }
+
+    #[inline(always)]
+    pub fn words(&self) -> &[AtomicU64] {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn range(&self) -> Range<usize> {
+        self.0.as_ptr() as usize..self.0.as_ptr_range().end as usize
+    }
+
+    pub fn make_writable(&self, part: Range<usize>) -> io::Result<()> {
+        let words = self.0.get(part.start / 8..part.end / 8).ok_or(io::ErrorKind::OutOfMemory)?;
+        // SAFETY: the pages are its own, and lose no access.
+        match unsafe { libc::mprotect(words.as_ptr() as *mut _, part.len(), READ_WRITE) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+
+    pub fn clear(&self, size: usize) {
+        let (words, start) = (&self.0[..size / 8], self.range().start);
+        // SAFETY: atomic words may change under a shared borrow.
+        if !unsafe { release_pages(start..start + size) } {
+            words.iter().for_each(|word| word.store(0, Relaxed));
+        }
+    }
+}
+
+/// Gives the whole pages of `range` back, after which they read as zero. Says whether it could: `mlockall` forbids it.
 ///
 /// # Safety
-/// The range is part of a `Mapping`, and nothing needs its content.
-pub unsafe fn release_pages(range: Range<usize>) {
+/// The range is mapped, and nothing needs its content.
+pub unsafe fn release_pages(range: Range<usize>) -> bool {
     let (start, end) = (range.start.next_multiple_of(PAGE), range.end & !(PAGE - 1));
-    if start < end {
-        // SAFETY: the caller's promise.
-        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED) };
-    }
+    // SAFETY: the caller's promise.
+    start >= end || unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED) } == 0
 }
 
 /// One fault then fills 2 MB, in a tenth of the time that its 512 small pages would take.

@@ -37,7 +37,7 @@ impl<T: 'static> Meta<T> {
         Arena::containing(self.address())
     }
 
-    /// False only while a full collection is unloading it.
+    /// False only while a collection is unloading it.
     pub(crate) fn is_live(self) -> bool {
         self.arena().is_live()
     }

@@ -5,6 +5,7 @@ pub mod arena;
 mod extents;
 pub mod mapping;
 pub mod metadata;
+pub mod reservation;
 pub mod roots;
 
 use std::io;
@@ -12,7 +13,7 @@ use std::ops::Range;
 
 use once_cell::sync::OnceCell;
 
-use self::mapping::Mapping;
+use self::reservation::Reservation;
 
 /// The references that metadata and compiled code hold.
 pub const ROOTS: Range<usize> = 0x0800_0000..0x1000_0000;
@@ -22,15 +23,16 @@ pub const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
 pub const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
 pub const HEAP_START: usize = 0x8000_0000;
 pub const PAGE: usize = 4096;
+pub const HUGE_PAGE: usize = 2 << 20;
 
-/// Maps the metadata, unless that has been done.
-pub fn reserve_metadata() -> io::Result<()> {
-    static DONE: OnceCell<()> = OnceCell::new();
-    DONE.get_or_try_init(|| Mapping::forever_at(METADATA)).copied()
+/// Reserves the metadata, unless that has been done.
+pub fn reserve_metadata() -> io::Result<&'static Reservation> {
+    static DONE: OnceCell<Reservation> = OnceCell::new();
+    DONE.get_or_try_init(|| Reservation::at(METADATA))
 }
 
-/// Maps the global roots, unless that has been done.
-pub fn reserve_roots() -> io::Result<()> {
-    static DONE: OnceCell<()> = OnceCell::new();
-    DONE.get_or_try_init(|| Mapping::forever_at(ROOTS)).copied()
+/// Reserves the global roots, unless that has been done.
+pub fn reserve_roots() -> io::Result<&'static Reservation> {
+    static DONE: OnceCell<Reservation> = OnceCell::new();
+    DONE.get_or_try_init(|| Reservation::at(ROOTS))
 }

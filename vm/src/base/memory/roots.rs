@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
 
-use super::ROOTS;
+use super::{ROOTS, reserve_roots};
 use super::arena::Arena;
 use super::mapping::root_word;
 use crate::base::failure::fatal;
@@ -17,10 +17,12 @@ use crate::base::header::has_narrow_references;
 /// The low half of a slot whose high half is a static field with a narrow reference. No address is odd.
 pub const STATIC_TAG: u64 = 1;
 
+const COMMIT_STEP: usize = 64 << 10;
+
 struct Area {
     top: usize,
     free: Vec<u32>,
-    /// By slot: whether a full collection starts from it only if its owner is alive.
+    /// By slot: whether a marking starts from it only if its owner is alive.
     is_conditional: Vec<bool>,
 }
 
@@ -47,6 +49,9 @@ impl Global {
             fatal("classes and compiled code hold over sixteen million references");
         }
         area.top += 8;
+        if reserve_roots().and_then(|roots| roots.commit((area.top - ROOTS.start).next_multiple_of(COMMIT_STEP))).is_err() {
+            fatal("out of memory: the system has none for the references that classes and compiled code hold");
+        }
         area.is_conditional.push(false);
         Global(area.top as u32 - 8)
     }
@@ -75,16 +80,16 @@ impl Global {
         root
     }
 
-    /// From now on, a full collection clears the slot unless its owner or something else keeps the object alive.
+    /// From now on, a marking clears the slot unless its owner or something else keeps the object alive.
     pub fn make_conditional(&self) {
         *AREA.lock().is_conditional(self.0) = true;
     }
 
-    /// The slots that a full collection always starts from.
-    pub fn unconditional_slots() -> Vec<usize> {
+    /// The slots that a marking always starts from.
+    pub fn unconditional_slots() -> Vec<u32> {
         let area = AREA.lock();
         let slots = (ROOTS.start..area.top).step_by(8).zip(&area.is_conditional);
-        slots.filter_map(|(slot, &is_conditional)| (!is_conditional).then_some(slot)).collect()
+        slots.filter_map(|(slot, &is_conditional)| (!is_conditional).then_some(slot as u32)).collect()
     }
 
     pub fn is_null(&self) -> bool {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::Space;
-use crate::base::{CODE, Mapping, PAGE};
+use crate::base::{CODE, PAGE, Reservation};
 use crate::code::compiled::CompiledMethod;
 
 /// Code is placed, and found from an address, in units of this.
@@ -20,7 +20,7 @@ pub struct CodeMemory {
     size: usize,
     writable: usize,
     /// For each granule, a pointer to the method that covers it.
-    owners: Mapping,
+    owners: Reservation,
 }
 
 impl CodeMemory {
@@ -40,12 +40,9 @@ impl CodeMemory {
                 }
                 Err(_) => executable,
             };
-            if libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) != 0 {
-                return Err(io::Error::last_os_error());
-            }
             writable as usize
         };
-        Ok(CodeMemory { size, writable, owners: Mapping::anywhere(size / GRANULE * 8)? })
+        Ok(CodeMemory { size, writable, owners: Reservation::anywhere(size / GRANULE * 8)? })
     }
 
     fn offset_of(&self, range: &Range<usize>) -> usize {
@@ -53,15 +50,23 @@ impl CodeMemory {
         range.start - CODE.start
     }
 
-    /// Makes whole pages executable.
+    /// Makes whole pages executable and writable.
     pub fn commit(&self, pages: Range<usize>) -> io::Result<()> {
-        let start = CODE.start + self.offset_of(&pages);
-        let writing = if self.writable == CODE.start { libc::PROT_WRITE } else { libc::PROT_NONE };
-        // SAFETY: the pages are the cache's.
-        match unsafe { libc::mprotect(start as *mut _, pages.len(), libc::PROT_READ | libc::PROT_EXEC | writing) } {
+        let offset = self.offset_of(&pages);
+        // SAFETY: the pages are the cache's, or those of its table, and lose no access.
+        let allow = |start: usize, size, access| match unsafe { libc::mprotect(start as *mut _, size, access) } {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
+        };
+        let (writing, running) = (libc::PROT_READ | libc::PROT_WRITE, libc::PROT_READ | libc::PROT_EXEC);
+        // Each segment grows on its own, so the table has gaps.
+        let entries = self.owner_at(offset).as_ptr() as usize;
+        allow(entries & !(PAGE - 1), entries % PAGE + pages.len() / GRANULE * 8, writing)?;
+        if self.writable == CODE.start {
+            return allow(pages.start, pages.len(), writing | running);
         }
+        allow(self.writable + offset, pages.len(), writing)?;
+        allow(pages.start, pages.len(), running)
     }
 
     /// Fills the space with `bytes`, then with traps.

@@ -10,7 +10,7 @@ use super::{NODE, SEEDS, collect_fully, collect_young, id_of, is_young, new_node
 use crate::code::Form;
 use crate::heap::allocate::{allocate_array, allocate_object, rebuild};
 use crate::heap::array::try_copy_rooted;
-use crate::heap::collect::{Cause, collect};
+use crate::heap::collector::{Cause, collect};
 use crate::heap::overdraft::pay_for_rebuilt_objects;
 use crate::heap::references;
 use crate::heap::spaces::heap;
@@ -116,7 +116,8 @@ fn each_strength_of_reference_lets_go_in_its_turn() {
     on_java_thread(|thread| {
         let references = ["Soft", "Weak", "Final", "Phantom"].map(|strength| {
             let class = Sketch::class(&format!("java/lang/ref/{strength}Reference")).extends(known().reference);
-            let reference = allocate_object(thread, class.in_boot_loader().define()).unwrap();
+            let class = if strength == "Soft" { known().soft_reference } else { class.in_boot_loader().define() };
+            let reference = allocate_object(thread, class).unwrap();
             reference.set_ref(known().referent, &new_node(thread, 0));
             reference
         });
@@ -129,7 +130,7 @@ fn each_strength_of_reference_lets_go_in_its_turn() {
         };
         collect_fully(thread);
         assert_eq!((have_referents(), pending()), ([true, false, true, false], [false, true, true, true]));
-        collect(thread, Cause::Metadata { is_last_resort: true });
+        collect(thread, Cause::MetadataIsFull { is_last_resort: true });
         assert_eq!((have_referents(), pending()), ([false, false, true, false], [true, false, false, false]));
     });
 }
@@ -151,7 +152,7 @@ fn rebuilt_objects_overdraw_eden_and_are_paid_for_later() {
         collect_fully(thread);
         let (form, collections) =
             (Form::array(Sketch::primitive_array(Type::Long), 64).unwrap(), heap().collections.load(Relaxed));
-        let count = (heap().eden_capacity() + (2 << 20)) / form.size() as usize;
+        let count = (heap().young.eden.capacity() + (2 << 20)) / form.size() as usize;
         let last = safepoint::stop_the_world(thread, "Test", |world| {
             (0..count).map(|_| rebuild(thread, world.token(), form)).reduce(|_, last| last).map(Local::of)
         });

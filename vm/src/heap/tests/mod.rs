@@ -10,8 +10,8 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use super::allocate::allocate_object;
-use super::collect::{Cause, collect};
-use super::references;
+use super::collector::pause::{self, Depth};
+use super::collector::{Cause, collect, references};
 use super::spaces::{heap, reserve_heap};
 use crate::model::{ClassRef, FieldRef, Sketch, sketch_known};
 use crate::object::Local;
@@ -44,7 +44,7 @@ fn id_of(node: &Local) -> i64 {
 }
 
 fn collect_young(thread: &Thread) {
-    safepoint::stop_the_world(thread, "Test", |world| heap().run(world, Cause::Stress, None));
+    safepoint::stop_the_world(thread, "Test", |world| pause::run(heap(), world, Cause::Stress, Depth::Young));
     references::announce_pending();
 }
 

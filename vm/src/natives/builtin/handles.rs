@@ -51,6 +51,7 @@ pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches
 
 fn set_field(thread: &Thread, member: &Local, field: FieldRef, is_setter: bool) {
     let kind = if is_setter { PUT_FIELD } else { GET_FIELD } + i32::from(field.access.is_static());
+    field.arena().reach();
     member.set(known().member_field, field.address() as i32);
     member.set_ref(known().member_class, &thread.mirror(field.holder));
     member.set(

@@ -55,8 +55,8 @@ c_functions! { #[inline(never)] {
         Ok(())
     }
 
-    fn end_critical(thread) -> () {
-        thread.jni.critical_sections.update(|count| count.saturating_sub(1));
+    fn end_critical(thread, array: Local) -> () {
+        thread.jni.unpin(&array);
         Ok(())
     }
 

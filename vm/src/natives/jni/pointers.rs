@@ -114,7 +114,7 @@ c_functions! { #[inline(never)] {
 
     fn begin_critical(thread, array: Local, is_copy: usize) -> usize {
         let bytes = region(thread, &array, 0, 0)?;
-        thread.jni.critical_sections.update(|count| count + 1);
+        thread.jni.pin(&array);
         // SAFETY: JNI requires null or a `jboolean`.
         if let Some(is_copy) = unsafe { (is_copy as *mut bool).as_mut() } {
             *is_copy = false;

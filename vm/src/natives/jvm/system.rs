@@ -71,7 +71,7 @@ exported! {
     fn JVM_MaxMemory() -> usize { heap().max_size }
     fn JVM_TotalMemory() -> usize { heap().capacity() }
     fn JVM_FreeMemory() -> usize { heap().capacity().saturating_sub(heap().used()) }
-    fn JVM_MaxObjectInspectionAge() -> i64 { heap().time_since_full_collection().as_millis() as i64 }
+    fn JVM_MaxObjectInspectionAge() -> i64 { heap().time_since_marking().as_millis() as i64 }
     fn JVM_ActiveProcessorCount() -> i32 { processor_count() }
     fn JVM_IsUseContainerSupport() -> bool { true }
     fn JVM_SupportsCX8() -> bool { true }

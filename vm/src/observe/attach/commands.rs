@@ -9,7 +9,7 @@ use crate::heap::Cause;
 use crate::model::{ClassRef, known};
 use crate::object::{Local, args};
 use crate::observe::properties::system_property;
-use crate::observe::{jfr, status};
+use crate::observe::{jfr, memory, status};
 use crate::runtime::{CallJava, MakeStrings, Throw, dump};
 use crate::thread::{Result, Thread};
 
@@ -28,6 +28,7 @@ const COMMANDS: &[(&str, &str, Action)] = &[
     ("Compiler.codecache", "Print the size and use of the code cache.", Own(&[], |_, _| Ok(status::code_cache_text()))),
     ("Compiler.codelist", "Print all compiled code.", Own(&[], |_, _| Ok(status::code_list_text()))),
     ("Compiler.queue", "Print the compiles that are running or queued.", Own(&[], |_, _| Ok(status::queue_text()))),
+    ("GC.heap_info", "Print the size and use of the heap.", Own(&[], |_, _| Ok(memory::heap_text()))),
     ("GC.run", "Collect the whole heap.", Own(&[], collect)),
     ("JFR.check", "Print the flight recordings.", Recorder("DCmdCheck")),
     ("JFR.dump", "Copy a flight recording to a file.", Recorder("DCmdDump")),

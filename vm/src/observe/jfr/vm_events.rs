@@ -7,9 +7,10 @@ use lanner_policy::{Action, Level};
 use super::datum::{Fields, fields};
 use super::recorder::{Settings, recorder};
 use super::{datum, is_excluded, schema, ticks, type_id};
-use crate::base::{launch, uptime};
+use crate::base::{HEAP_START, launch, uptime};
 use crate::code::{Inlining, SegmentUsage, Task, Trap, code_cache};
-use crate::event::Event;
+use crate::event::{Collection, Event, total_used};
+use crate::heap::heap;
 use crate::observe::properties::system_property;
 use crate::thread::{Thread, ThreadView};
 
@@ -17,9 +18,14 @@ const INSTANT: Duration = Duration::ZERO;
 
 /// Writes an event that has just ended, if some recording wants it.
 fn record(name: &str, duration: Duration, describe: impl FnOnce(Settings) -> Option<Fields>) {
+    record_earlier(name, duration, INSTANT, describe);
+}
+
+/// The same for one that ended some time `ago`.
+fn record_earlier(name: &str, duration: Duration, ago: Duration, describe: impl FnOnce(Settings) -> Option<Fields>) {
     let Some(ty) = schema::find(name) else { return };
     let (nanos, settings) = (duration.as_nanos() as u64, recorder().settings.get(&ty.id).copied().unwrap_or_default());
-    let start = ticks().saturating_sub(nanos);
+    let start = ticks().saturating_sub(nanos + ago.as_nanos() as u64);
     if settings.is_enabled
         && nanos >= settings.threshold
         && let Some(mut values) = describe(settings)
@@ -49,12 +55,36 @@ pub fn write(event: &Event) {
             });
         }
         Event::CodeCacheFull { segment, .. } => record("jdk.CodeCacheFull", INSTANT, |_| full_cache(segment)),
-        Event::Collected { number, is_full, cause, time, .. } => {
-            let name = if is_full { "MarkCompact" } else { "Copy" };
-            let values = fields![gcId: number, name: name, cause: cause, sumOfPauses: time, longestPause: time];
-            record("jdk.GarbageCollection", time, |_| Some(values));
-        }
+        Event::Collected { collection } => garbage_collection(collection),
         _ => {}
+    }
+}
+
+fn garbage_collection(collection: &Collection) {
+    let &Collection { number, kind, cause, time, capacity, .. } = collection;
+    record("jdk.GarbageCollection", time, |_| {
+        Some(fields![gcId: number, name: kind.collector(), cause: cause, sumOfPauses: time, longestPause: time])
+    });
+    match collection.has_freed_old {
+        true => record("jdk.OldGarbageCollection", time, |_| Some(fields![gcId: number])),
+        false => record("jdk.YoungGarbageCollection", time, |_| Some(fields![gcId: number, tenuringThreshold: 1])),
+    }
+    record("jdk.GCPhasePause", time, |_| Some(fields![gcId: number, name: "GC Pause"]));
+    let mut rest = collection.phases.iter().map(|phase| phase.1).sum::<Duration>();
+    for &(name, time) in &collection.phases {
+        rest -= time;
+        record_earlier("jdk.GCPhasePauseLevel1", time, rest, |_| Some(fields![gcId: number, name: name]));
+    }
+    for (when, usages) in [("Before GC", &collection.before), ("After GC", &collection.after)] {
+        record("jdk.GCHeapSummary", INSTANT, |_| {
+            let (used, reserved) = (total_used(usages), heap().max_size);
+            let committed = capacity.max(used);
+            let space = fields![
+                start: HEAP_START, committedEnd: HEAP_START + committed, committedSize: committed,
+                reservedEnd: HEAP_START + reserved, reservedSize: reserved,
+            ];
+            Some(fields![gcId: number, when: when, heapSpace: space, heapUsed: used])
+        });
     }
 }
 

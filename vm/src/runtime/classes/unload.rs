@@ -1,4 +1,4 @@
-//! Unloads the classes whose arena a full collection did not reach, and starts such a collection as metadata grows.
+//! Unloads the classes whose arena a marking did not reach, and starts one as metadata grows.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -34,8 +34,8 @@ pub fn metadata_limit() -> usize {
 
 /// Before a loader is made, or a class that is not the class library's.
 pub fn make_room(thread: &Thread) -> Result<()> {
-    if metadata_used() > NEXT_COLLECTION.load(Relaxed) {
-        heap::collect(thread, Cause::Metadata { is_last_resort: false });
+    if metadata_used() > NEXT_COLLECTION.load(Relaxed) && !heap::is_marking() {
+        heap::collect(thread, Cause::MetadataHasGrown);
     }
     collect_until(thread, || metadata_used() <= metadata_limit() && metadata_has_room(RESERVE_FOR_RUNNING))
 }
@@ -54,7 +54,7 @@ fn collect_until(thread: &Thread, has_room: impl Fn() -> bool) -> Result<()> {
         if has_room() {
             return Ok(());
         }
-        heap::collect(thread, Cause::Metadata { is_last_resort });
+        heap::collect(thread, Cause::MetadataIsFull { is_last_resort });
     }
     if has_room() { Ok(()) } else { Err(exceptions::out_of_memory(thread, "Metaspace")) }
 }
@@ -68,7 +68,7 @@ pub(super) fn register(class: ClassRef) {
     }
 }
 
-/// Follows each full collection, once the compilers and their code have let go of the dead classes.
+/// Follows each marking, once the compilers and their code have let go of the dead classes.
 pub fn unload_classes(_: &World) {
     if Arena::any_is_dead() {
         let dead: Vec<_> = MORTAL_CLASSES.lock().extract_if(.., |class| !class.is_live()).collect();

@@ -76,6 +76,7 @@ pub fn fill_in_origin(thread: &Thread, throwable: &Local) -> Result<()> {
 }
 
 fn pack((depth, frame): (usize, Activation)) -> i64 {
+    frame.method.arena().reach();
     i64::from(frame.method.address()) << 32 | i64::from(frame.pc) | if depth == 0 { IS_ORIGIN } else { 0 }
 }
 

@@ -14,7 +14,7 @@ use crate::model::{ClassRef, known};
 use crate::object::Local;
 use crate::observe::logs::names::plain;
 use crate::observe::logs::{compiles, names, stable};
-use crate::observe::status;
+use crate::observe::{memory, status};
 use crate::thread::{Thread, ThreadView};
 
 #[derive(Default)]
@@ -110,15 +110,8 @@ impl UnifiedLog {
                     format!("{number} Initializing '{}'{method}{address}", plain(class.name()))
                 });
             }
-            Event::Collected { number, is_full, cause, before, after, capacity, time } => {
-                self.write(Level::Info, Tags::Gc, || {
-                    let kind = if is_full { "Full" } else { "Young" };
-                    let (before, after, capacity, time) =
-                        (before >> 20, after >> 20, capacity >> 20, time.as_secs_f64() * 1e3);
-                    let figures = stable::varying(format!(" {before}M->{after}M({capacity}M) {time:.3}ms"));
-                    format!("GC({number}) Pause {kind} ({cause}){}", figures.unwrap_or_default())
-                })
-            }
+            Event::Collected { collection } => self.read_collection(collection),
+            Event::MarkingEnded { number, time, is_finished } => self.read_marking(number, time, is_finished),
             Event::Safepoint { purpose, reaching, total } => self.write(Level::Info, Tags::Safepoint, || {
                 let (now, reaching, total) = (uptime().as_nanos() as u64, reaching.as_nanos(), total.as_nanos());
                 let since_last =
@@ -138,7 +131,10 @@ impl UnifiedLog {
                      {START} Threads which did not reach the safepoint:\n{threads}{START} (End of list)"
                 )
             }),
-            Event::Exiting if !is_output_stable() => self.write(Level::Info, Tags::CodeCache, status::code_cache_text),
+            Event::Exiting if !is_output_stable() => {
+                self.write(Level::Info, Tags::GcHeapExit, || format!("Heap\n{}", memory::heap_text()));
+                self.write(Level::Info, Tags::CodeCache, status::code_cache_text);
+            }
             Event::CodeCacheFull { segment, is_first: true } => self.warn_of_full_cache(segment),
             Event::Swept { freed, evicted, before, after, time } if !is_output_stable() => {
                 self.write(Level::Info, Tags::Sweep, || {

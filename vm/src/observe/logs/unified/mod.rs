@@ -1,5 +1,6 @@
 //! `-Xlog`: lines with a level and a set of tags, sent to the outputs that have selected them.
 
+mod collections;
 mod decorators;
 mod messages;
 pub mod options;

@@ -47,7 +47,12 @@ tag_sets! {
     CodeCache "codecache" "warning: a full cache; info: its use at exit; debug: each piece of code added or freed",
     Sweep "codecache,sweep" "info: each sweep, and what it freed",
     Deoptimization "deoptimization" "info: each failed guard and broken assumption; debug: with its frames",
-    Gc "gc" "info: each collection, with its cause, sizes and pause",
+    Gc "gc" "info: each pause, with its cause, sizes and time, and each concurrent marking",
+    GcHeap "gc,heap" "info: each space before and after a pause",
+    GcHeapExit "gc,heap,exit" "info: each space at exit",
+    GcPhases "gc,phases" "info: the parts of each pause",
+    GcStart "gc,start" "info: a line before each pause's others",
+    GcTask "gc,task" "info: how many threads each pause has used",
     Compilation "jit,compilation" "debug: the lines of -XX:+PrintCompilation",
     Inlining "jit,inlining" "debug: the lines of -XX:+PrintInlining",
     Remarks "jit,remarks" "debug: what the passes of level 4 did, and what they had to leave",
@@ -59,14 +64,14 @@ tag_sets! {
 const SILENT_TAGS: &str = "\
     add age alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
     classhisto cleanup compaction condy constantpool constraints container coops cpu cset data datacreation dcmd \
-    decoder defaultmethods director dump dynamic ergo event exceptions exit fingerprint free freelist handshake \
-    hashtables heap humongous ihop iklass indy install interpreter itables jfr jni jvmci jvmti lambda library \
+    decoder defaultmethods director dump dynamic ergo event exceptions fingerprint free freelist handshake \
+    hashtables humongous ihop iklass indy install interpreter itables jfr jni jvmci jvmti lambda library \
     liveness loader malloc map mark marking membername memops metadata metaspace methodcomparator methodhandles \
     mirror mmu module monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
-    oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic phases plab placeholders \
+    oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic plab placeholders \
     preorder preview promotion protectiondomain ptrqueue purge record redefine ref refine region reloc remset resolve \
-    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk start startup startuptime state \
-    stats streaming stringdedup stringtable subclass survivor suspend symboltable system table task thread \
+    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startup startuptime state \
+    stats streaming stringdedup stringtable subclass survivor suspend symboltable system table thread \
     throttle time timer tlab tracking trimnative unshareable update valuebasedclasses verification verify \
     vmmutex vmoperation vmthread vtables vtablestubs workgang";
 
@@ -102,7 +107,7 @@ mod tests {
         assert_eq!(select("compilation*=debug"), Ok((vec![Tags::Compilation], Level::Debug)));
         assert_eq!(select("load+class"), Ok((vec![Tags::ClassLoad], Level::Info)));
         assert_eq!(select("GC=Off"), Ok((vec![Tags::Gc], Level::Off)));
-        assert_eq!(select("gc+heap"), Ok((vec![], Level::Info)));
+        assert_eq!(select("gc+age"), Ok((vec![], Level::Info)));
     }
 
     #[test]

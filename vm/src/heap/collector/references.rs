@@ -1,17 +1,42 @@
-//! Soft, weak, final and phantom references, for both collections.
+//! Soft, weak, final and phantom references, for the young collection and for marking.
 
 use parking_lot::{Condvar, Mutex};
 
-use super::spaces::{Heap, heap};
+use crate::base::{flags, uptime};
+use crate::heap::policy::MB;
+use crate::heap::spaces::{Heap, heap};
 use crate::model::{Strength, known};
-use crate::object::{HeapSlot, Local, RawRef, ReferenceSlot, RootSlot};
+use crate::object::{HeapSlot, Local, NoCollection, RawRef, RawValue, ReferenceSlot, RootSlot};
 use crate::thread::Thread;
 
-/// Soft references are cleared only as the last step before `OutOfMemoryError`.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum SoftPolicy {
-    Keep,
-    Clear,
+/// Which soft references count as strong: those that the program has used lately. The class library stamps each with
+/// the `clock`, in milliseconds, which every collection sets.
+#[derive(Clone, Copy)]
+pub struct SoftPolicy {
+    used_since: i64,
+}
+
+impl SoftPolicy {
+    /// The last step before `OutOfMemoryError`.
+    pub const CLEAR: SoftPolicy = SoftPolicy { used_since: i64::MAX };
+
+    /// The less was free after the last collection, the sooner one goes.
+    pub(super) fn by_age(heap: &Heap, token: &NoCollection) -> SoftPolicy {
+        let used = heap.old.used() + heap.young.kept();
+        let free_megabytes = (heap.max_size.saturating_sub(used) / MB) as i64;
+        let clock = token.static_field(known().soft_clock).map_or(0, |clock| clock.read().bits() as i64);
+        SoftPolicy { used_since: clock - free_megabytes * i64::from(flags().heap.soft_ref_lru_policy_ms_per_mb) }
+    }
+
+    fn keeps(self, reference: RawRef) -> bool {
+        reference.field(known().soft_timestamp).is_some_and(|time| time.read().bits() as i64 >= self.used_since)
+    }
+}
+
+pub(super) fn advance_soft_clock(token: &NoCollection) {
+    if let Some(clock) = token.static_field(known().soft_clock) {
+        clock.write(RawValue::Bits(uptime().as_millis() as u64));
+    }
 }
 
 pub(super) trait Tracer<'n> {
@@ -26,26 +51,38 @@ pub(super) trait Tracer<'n> {
     fn drain(&mut self);
 }
 
-/// The live references whose referents have not been followed.
-pub(super) struct Discovered<'n> {
+/// The live references whose referents have not been followed. One may be listed twice.
+pub struct Discovered<'n> {
     policy: SoftPolicy,
     weak: Vec<RawRef<'n>>,
     finalizers: Vec<RawRef<'n>>,
     phantom: Vec<RawRef<'n>>,
 }
 
+// SAFETY: it goes only between the collector's threads, among which no object moves unseen.
+unsafe impl Send for Discovered<'_> {}
+
 impl<'n> Discovered<'n> {
     pub fn new(policy: SoftPolicy) -> Self {
         Discovered { policy, weak: Vec::new(), finalizers: Vec::new(), phantom: Vec::new() }
     }
 
+    pub fn absorb(&mut self, other: &mut Discovered<'n>) {
+        self.weak.append(&mut other.weak);
+        self.finalizers.append(&mut other.finalizers);
+        self.phantom.append(&mut other.phantom);
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = RawRef<'n>> + use<'n> {
+        [&mut self.weak, &mut self.finalizers, &mut self.phantom].map(std::mem::take).into_iter().flatten()
+    }
+
     /// Takes note of a live object if it is a reference. Gives the referent's slot if that counts as strong.
     #[inline(always)]
     pub fn add(&mut self, object: RawRef<'n>) -> Option<HeapSlot<'n>> {
-        let is_enqueued = || object.slot(known().reference_next).load().is_some();
         match object.class().strength? {
-            Strength::Soft if self.policy == SoftPolicy::Keep => return object.referent_slot(),
-            Strength::Final if is_enqueued() => return object.referent_slot(),
+            Strength::Soft if self.policy.keeps(object) => return object.referent_slot(),
+            Strength::Final if is_enqueued(object) => return object.referent_slot(),
             Strength::Soft | Strength::Weak => self.weak.push(object),
             Strength::Final => self.finalizers.push(object),
             Strength::Phantom => self.phantom.push(object),
@@ -61,6 +98,10 @@ pub(super) fn clear_if_dead<'n>(tracer: &mut impl Tracer<'n>, slot: impl Referen
 
 fn holds_dead<'n>(tracer: &impl Tracer<'n>, slot: impl ReferenceSlot<'n>) -> bool {
     slot.load().is_some_and(|object| !tracer.is_live(object))
+}
+
+fn is_enqueued(reference: RawRef) -> bool {
+    reference.slot(known().reference_next).load().is_some()
 }
 
 fn referent_of(reference: RawRef) -> HeapSlot {
@@ -95,7 +136,7 @@ pub(super) fn process<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>) {
             break;
         }
         // All are judged before any is revived, since one finalizable object may hold another.
-        for &finalizer in finalizers.iter().filter(|&&finalizer| holds_dead(tracer, referent_of(finalizer))) {
+        for &finalizer in finalizers.iter().filter(|&&it| holds_dead(tracer, referent_of(it)) && !is_enqueued(it)) {
             finalizer.slot(known().reference_next).store(Some(finalizer));
             make_pending(heap, finalizer);
         }
@@ -107,7 +148,7 @@ pub(super) fn process<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>) {
 
 static ANNOUNCED: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
 
-pub(super) fn announce_pending() {
+pub(in crate::heap) fn announce_pending() {
     if has_pending() {
         *ANNOUNCED.0.lock() = true;
         ANNOUNCED.1.notify_all();

@@ -1,0 +1,322 @@
+//! Marks the old generation, and finds the live arenas of metadata. It can stop and go on, and the program may run
+//! meanwhile.
+//!
+//! A store into an object that has been scanned could hide what it stores. But it dirties a card, each young collection
+//! passes on the cards that it cleans, and those are scanned again. Young objects are not followed: the marking ends in a
+//! pause that has promoted them all, and has looked at every root once more.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use lanner_bytecode::BitSet;
+use lanner_crew::Pool;
+use parking_lot::Mutex;
+
+use super::cards::{self, Cards, prefetch};
+use super::references::{self, Discovered, SoftPolicy, Tracer};
+use super::roots::{Reach, visit_metadata, visit_roots};
+use super::team::{Team, with_team};
+use crate::base::{Arena, Global, HEAP_START, flags};
+use crate::heap::spaces::{Bitmap, Heap};
+use crate::object::{CARD_SIZE, HeapSlot, NoCollection, RawRef, ReferenceSlot, Weak, global_slots};
+use crate::thread::World;
+
+/// How many elements of an array one task covers.
+const ELEMENTS: u32 = 256;
+/// How many tasks a thread does between two looks at the clock or at the other threads.
+const STEPS: u32 = 128;
+/// How many tasks wait while their memory arrives.
+const LOOKAHEAD: usize = 8;
+
+/// Each has the address of an old object. Those stay where they are until the marking has ended or been dropped.
+#[derive(Clone, Copy)]
+enum Task {
+    Mark(usize),
+    /// From this index on.
+    ScanElements(usize, u32),
+    JudgeReferent(usize),
+}
+
+pub type MustStop<'a> = &'a (dyn Fn() -> bool + Sync);
+
+pub struct Marking {
+    heap: &'static Heap,
+    pub soft: SoftPolicy,
+    pool: Pool<Task>,
+    /// The cards that are being scanned again, and by index those that are still to be.
+    cards: Cards,
+    changed: BitSet,
+    discovered: Mutex<Discovered<'static>>,
+    live: AtomicUsize,
+}
+
+struct Marker<'a> {
+    marking: &'a Marking,
+    marks: Bitmap<'a>,
+    young_start: usize,
+    pending: Vec<Task>,
+    discovered: Discovered<'static>,
+    live: usize,
+    is_shared: bool,
+}
+
+impl Marking {
+    /// Its roots only give it a start. Those that count come at its end.
+    pub fn begin(heap: &'static Heap, world: &World, soft: SoftPolicy) -> Marking {
+        Arena::forget_reached();
+        let marking = Marking {
+            heap,
+            soft,
+            pool: Pool::default(),
+            cards: Cards::new(Vec::new()),
+            changed: BitSet::default(),
+            discovered: Mutex::new(Discovered::new(soft)),
+            live: 0.into(),
+        };
+        marking.alone(|marker| visit_roots(world, marker));
+        marking
+    }
+
+    fn alone(&self, work: impl FnOnce(&mut Marker)) {
+        let mut marker = Marker::new(self, false);
+        work(&mut marker);
+        marker.finish();
+    }
+
+    /// With the cards that a young collection has found dirty.
+    pub fn note_changed(&mut self, cards: &Cards) {
+        cards.addresses().iter().for_each(|card| _ = self.changed.insert((card - HEAP_START) / CARD_SIZE));
+    }
+
+    /// Once no young object is left but pinned arrays. If `trace` then finishes in the same pause, all that is live has
+    /// been found. If not, `Arena::acquit_all` must follow.
+    pub fn add_last_roots(&mut self, world: &World) {
+        self.alone(|marker| {
+            for arena in Arena::judge_all() {
+                arena.reach();
+                marker.globals(world.token(), arena.roots());
+            }
+            visit_roots(world, marker);
+        });
+        self.reconsider_references();
+    }
+
+    /// Drops those whose referents have been marked since, and follows soft ones that have been used since.
+    pub fn reconsider_references(&mut self) {
+        let all = self.discovered.get_mut().take_all();
+        self.pool.offer(all.map(|reference| Task::JudgeReferent(reference.address())).collect());
+    }
+
+    /// Says whether it has run out of work. No safepoint may come meanwhile, but one that is under way.
+    pub fn trace(&mut self, threads: u32, must_stop: MustStop) -> bool {
+        loop {
+            if self.pool.is_empty() && self.cards.are_all_taken() {
+                let changed = std::mem::take(&mut self.changed);
+                self.cards = Cards::new(changed.iter().map(|index| HEAP_START + index * CARD_SIZE).collect());
+                if self.cards.are_all_taken() {
+                    return true;
+                }
+            }
+            let run = |team: Option<&Team>| {
+                let mut marker = Marker::new(self, team.is_none());
+                marker.work(team, must_stop);
+                marker.finish();
+            };
+            with_team(threads, &|| run(None), |team| run(Some(team)));
+            if must_stop() {
+                return false;
+            }
+        }
+    }
+
+    /// After the last `trace`.
+    pub fn finish_and_free(self, world: &World) {
+        let (old, live) = (&self.heap.old, self.finish(world));
+        // SAFETY: the world is stopped, and what was not marked has just lost its last references.
+        unsafe { old.free_unmarked(live, flags().heap.poisons()) };
+    }
+
+    /// Deals with references and weak roots. Gives the size of what is marked.
+    fn finish(mut self, _: &World) -> usize {
+        let mut discovered = std::mem::replace(self.discovered.get_mut(), Discovered::new(self.soft));
+        self.alone(|marker| {
+            let token = marker.token();
+            marker.discovered.absorb(&mut discovered);
+            references::process(self.heap, marker);
+            global_slots(token, Global::slots()).for_each(|slot| references::clear_if_dead(marker, slot));
+            Weak::update_all(token, |object| marker.is_live(object).then_some(object));
+        });
+        self.live.into_inner()
+    }
+}
+
+impl<'a> Marker<'a> {
+    fn new(marking: &'a Marking, is_shared: bool) -> Self {
+        let (heap, discovered) = (marking.heap, Discovered::new(marking.soft));
+        let (marks, young_start) = (heap.old.marks(), heap.young_start);
+        Marker { marking, marks, young_start, pending: Vec::new(), discovered, live: 0, is_shared }
+    }
+
+    fn token(&self) -> &'static NoCollection {
+        // SAFETY: no safepoint begins while a marker exists, and what it leaves behind are old objects, as `Task` says.
+        unsafe { NoCollection::unchecked() }
+    }
+
+    fn finish(mut self) {
+        self.marking.pool.offer(self.pending);
+        self.marking.discovered.lock().absorb(&mut self.discovered);
+        self.marking.live.fetch_add(self.live, Relaxed);
+    }
+
+    /// Until no thread has anything left to mark, or it must stop. Only the leader has the team.
+    fn work(&mut self, team: Option<&Team>, must_stop: MustStop) {
+        let (Marking { pool, cards, heap, .. }, marks) = (self.marking, self.marks);
+        let old = [heap.old.range()];
+        let cooperate = |this: &mut Self| {
+            this.is_shared |= team.is_some_and(Team::summon_if_long);
+            pool.share(&mut this.pending);
+            !must_stop()
+        };
+        pool.join();
+        while self.drain_while(cooperate) && cooperate(self) {
+            if let Some(batch) = cards.take(&heap.old, marks) {
+                batch.for_each(|card| self.rescan(card, &old));
+            } else if let Some(tasks) = pool.steal(must_stop) {
+                self.pending = tasks;
+            } else {
+                return;
+            }
+        }
+        pool.leave(std::mem::take(&mut self.pending));
+    }
+
+    /// Says whether it has run out of tasks.
+    #[inline(always)]
+    fn drain_while(&mut self, may_go_on: impl Fn(&mut Self) -> bool) -> bool {
+        let mut waiting = VecDeque::new();
+        loop {
+            for _ in 0..STEPS {
+                while waiting.len() < LOOKAHEAD
+                    && let Some(task) = self.pending.pop()
+                {
+                    let (Task::Mark(address) | Task::ScanElements(address, _) | Task::JudgeReferent(address)) = task;
+                    prefetch(address);
+                    waiting.push_back(task);
+                }
+                let Some(task) = waiting.pop_front() else { return true };
+                self.perform(task);
+            }
+            if !may_go_on(self) {
+                self.pending.extend(waiting);
+                return false;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn perform(&mut self, task: Task) {
+        // SAFETY: each task names an old object.
+        let at = |address| unsafe { RawRef::at(address) };
+        match task {
+            Task::Mark(address) => self.mark(at(address)),
+            Task::ScanElements(address, first) => self.scan_elements(at(address), first),
+            Task::JudgeReferent(address) => self.judge_referent(at(address)),
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, object: RawRef<'static>) {
+        let (class, size) = (object.class(), object.size());
+        if !self.marks.claim(object.address()..object.address() + size, self.is_shared) {
+            return;
+        }
+        self.live += size;
+        visit_metadata(object, self);
+        if class.element_class.is_some() {
+            return self.scan_elements(object, 0);
+        }
+        object.for_each_slot(|slot| self.object(slot.peek()));
+        if class.strength.is_some() {
+            self.judge_referent(object);
+        }
+    }
+
+    fn scan_elements(&mut self, array: RawRef<'static>, first: u32) {
+        let end = (array.length() as u32).min(first + ELEMENTS);
+        if end < array.length() as u32 {
+            self.pending.push(Task::ScanElements(array.address(), end));
+        }
+        array.for_each_element(first as usize..end as usize, |slot| self.object(slot.peek()));
+    }
+
+    /// A young referent has a dirty card, which brings the reference back here once it has been promoted.
+    fn judge_referent(&mut self, reference: RawRef<'static>) {
+        let is_in_doubt = reference.referent_slot().is_some_and(|slot| self.is_unmarked(slot.peek()));
+        if is_in_doubt && let Some(strong) = self.discovered.add(reference) {
+            self.keep_alive(strong);
+        }
+    }
+
+    /// Only marked objects matter: any other will be scanned whole, if at all.
+    fn rescan(&mut self, card: usize, old: &[Range<usize>; 1]) {
+        let (heap, marks, all) = (self.marking.heap, self.marks, &old[0]);
+        let visit = |holder: RawRef<'static>, slot: HeapSlot<'static>| match holder.referent_slot() {
+            Some(referent) if referent.address() == slot.address() => self.judge_referent(holder),
+            _ => self.keep_alive(slot),
+        };
+        // The program may have changed the word since it matched. Then the card is dirty again.
+        let is_unmarked = |target| all.contains(&target) && !marks.has(target);
+        // SAFETY: it is an old card, and only whole objects are marked.
+        unsafe { cards::scan((&heap.old, marks), card, old, is_unmarked, visit) };
+    }
+
+    /// False for null, and for a young object.
+    #[inline(always)]
+    fn is_unmarked(&self, address: usize) -> bool {
+        (HEAP_START..self.young_start).contains(&address) && !self.marks.has(address)
+    }
+}
+
+impl Reach for Marker<'_> {
+    #[inline(always)]
+    fn object(&mut self, address: usize) {
+        if self.is_unmarked(address) {
+            self.pending.push(Task::Mark(address));
+        }
+    }
+
+    #[inline(always)]
+    fn arena(&mut self, arena: &Arena) {
+        if arena.reach() {
+            self.globals(self.token(), arena.roots());
+        }
+    }
+}
+
+impl Tracer<'static> for Marker<'_> {
+    fn discovered(&mut self) -> &mut Discovered<'static> {
+        &mut self.discovered
+    }
+
+    fn is_live(&self, object: RawRef<'static>) -> bool {
+        !self.is_unmarked(object.address())
+    }
+
+    fn keep_alive(&mut self, slot: impl ReferenceSlot<'static>) {
+        self.object(slot.load().map_or(0, RawRef::address));
+    }
+
+    fn drain(&mut self) {
+        self.drain_while(|_| true);
+    }
+}
+
+/// For a pause that may take as long as it needs.
+pub fn mark_all(heap: &'static Heap, world: &World, soft: SoftPolicy) -> usize {
+    let mut marking = Marking::begin(heap, world, soft);
+    marking.add_last_roots(world);
+    marking.trace(flags().heap.parallel_gc_threads, &|| false);
+    marking.finish(world)
+}

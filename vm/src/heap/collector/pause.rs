@@ -1,0 +1,221 @@
+//! One collection, with the world stopped. Each starts with a young one, and may go on to begin a marking, to try to
+//! finish it, or to compact.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::mark::{Marking, mark_all};
+use super::references::{SoftPolicy, advance_soft_clock};
+use super::{Cause, compact, verify, young};
+use crate::base::{Arena, flags, stress_choice, uptime};
+use crate::event::{self, Collection, Event, Pause};
+use crate::heap::policy::Round;
+use crate::heap::spaces::{Heap, Plans};
+use crate::thread::{World, upcalls};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Young,
+    /// Begins a marking too, whether or not one is due.
+    BeginMarking,
+    /// Finishes the marking if that fits the pause goal.
+    TryToFinish,
+    Finish,
+    Compact { clears_soft: bool },
+}
+
+/// A concurrent marking.
+pub struct Cycle {
+    pub marking: Marking,
+    /// That of the pause that began it.
+    number: u64,
+    start: Instant,
+    used_at_start: usize,
+    /// The pauses that have tried to finish it.
+    attempts: u32,
+    pub has_reconsidered: bool,
+}
+
+/// The background thread holds the lock only while it is running, so a pause never waits for it.
+pub static CYCLE: Mutex<Option<Cycle>> = Mutex::new(None);
+
+pub(in crate::heap) fn run(heap: &'static Heap, world: &World, cause: Cause, depth: Depth) {
+    let (start, mut cycle) = (uptime(), CYCLE.lock());
+    let number = heap.collections.load(Relaxed);
+    let collection = Collection { number, cause: cause.name(), start, ..Collection::default() };
+    let mut pause = Collector { heap, world, plans: &mut heap.plans.lock(), cycle: &mut cycle, collection, ended: None }
+        .collect(cause, depth);
+    heap.is_marking.store(cycle.is_some(), Relaxed);
+    drop(cycle);
+    if flags().heap.verify_after_gc {
+        verify::check(heap, world);
+    }
+    if pause.collection.has_freed_old {
+        (upcalls().unload_dead)(world);
+        Arena::acquit_all();
+    }
+    heap.collections.fetch_add(1, Relaxed);
+    let collection = &mut pause.collection;
+    (collection.time, collection.capacity) = (uptime() - start, heap.capacity());
+    {
+        let (count, time) = &mut heap.plans.lock().statistics.collections[collection.kind as usize];
+        (*count, *time) = (*count + 1, *time + collection.time);
+    }
+    event::emit(Event::Collected { collection });
+    if let Some(Ended { number, time }) = pause.ended {
+        event::emit(Event::MarkingEnded { number, time, is_finished: collection.kind != Pause::Full });
+    }
+}
+
+struct Ended {
+    number: u64,
+    time: Duration,
+}
+
+struct Outcome {
+    collection: Collection,
+    ended: Option<Ended>,
+}
+
+struct Collector<'a> {
+    heap: &'static Heap,
+    world: &'a World,
+    plans: &'a mut Plans,
+    cycle: &'a mut Option<Cycle>,
+    collection: Collection,
+    ended: Option<Ended>,
+}
+
+impl Collector<'_> {
+    fn collect(mut self, cause: Cause, depth: Depth) -> Outcome {
+        let (heap, start) = (self.heap, Instant::now());
+        self.world.threads().for_each(|thread| thread.buffer.retire());
+        self.collection.before = heap.sample(self.plans);
+        let coming = if let Cause::Allocation { size, .. } = cause { size } else { 0 };
+        let coming_old = if coming > heap.young.eden.capacity() / 2 { coming } else { 0 };
+        let depth = self.deepen(depth, coming_old);
+        let soft = match depth {
+            Depth::Compact { clears_soft: true } => SoftPolicy::CLEAR,
+            _ => SoftPolicy::by_age(heap, self.world.token()),
+        };
+        self.collect_young(depth, soft);
+        if let Depth::Compact { .. } = depth {
+            self.compact(soft);
+        } else if depth != Depth::Young || self.plans.old.is_due(heap.old.used() + coming_old) {
+            self.begin_marking(soft);
+        }
+        match depth {
+            Depth::TryToFinish => self.try_to_finish(Some(start)),
+            Depth::Finish => self.try_to_finish(None),
+            _ => {}
+        }
+        advance_soft_clock(self.world.token());
+        if let Cause::Idle = cause {
+            self.plans.eden.start_over();
+        }
+        heap.open_eden(self.plans, coming);
+        match cause {
+            Cause::Requested | Cause::Idle => heap.shrink(),
+            _ => heap.trim(self.plans),
+        }
+        let after = heap.sample(self.plans);
+        let collected = if self.collection.has_freed_old { 0..3 } else { 0..2 };
+        self.plans.statistics.after_collection[collected.clone()].copy_from_slice(&after[collected]);
+        Outcome { collection: Collection { after, ..self.collection }, ended: self.ended }
+    }
+
+    fn deepen(&self, depth: Depth, coming: usize) -> Depth {
+        let heap = self.heap;
+        // Holes that promotion cannot use have left eden far smaller than it should be.
+        let is_cramped = heap.young.eden.capacity() < self.plans.eden.wanted() / 4
+            && heap.old.occupied() - heap.old.used() > heap.max_size / 8;
+        match depth {
+            Depth::Young if is_cramped && self.cycle.is_none() => Depth::Compact { clears_soft: false },
+            Depth::Young if self.plans.old.is_late(heap.old.used() + coming) => Depth::TryToFinish,
+            _ => depth,
+        }
+    }
+
+    fn time<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let start = Instant::now();
+        let result = work(self);
+        self.collection.phases.push((phase, start.elapsed()));
+        result
+    }
+
+    fn collect_young(&mut self, depth: Depth, soft: SoftPolicy) {
+        let (young, start) = (&self.heap.young, Instant::now());
+        let may_age = matches!(depth, Depth::Young | Depth::BeginMarking);
+        let capacity = if may_age { self.plans.eden.survivor_capacity() } else { 0 };
+        let (allocated, aged) = (young.eden.used(), self.plans.aged);
+        let (copied, cards) = young::collect(self.heap, self.world, capacity, soft);
+        self.cycle.iter_mut().for_each(|cycle| cycle.marking.note_changed(&cards));
+        let (pause, interval) = (start.elapsed(), self.plans.eden_opened.elapsed());
+        let young::Copied { survived, survived_again, promoted, threads, roots } = copied;
+        self.plans.eden.note(Round { allocated, survived, aged, survived_again, pause, fixed: roots, interval });
+        self.plans.aged = survived - promoted;
+        self.plans.allocated += allocated;
+        self.collection.phases.extend([("Scan Roots", roots), ("Copy Young Objects", pause - roots)]);
+        self.collection.threads = threads;
+    }
+
+    fn begin_marking(&mut self, soft: SoftPolicy) {
+        if self.cycle.is_none() {
+            let marking = self.time("Begin Marking", |this| Marking::begin(this.heap, this.world, soft));
+            let (number, used_at_start) = (self.collection.number, self.heap.old.used());
+            *self.cycle = Some(Cycle { marking, number, start: Instant::now(), used_at_start, attempts: 0, has_reconsidered: false });
+            self.collection.begins_marking = true;
+        }
+    }
+
+    /// With the start of the pause, it gives up at the pause goal, and the marking goes on concurrently. Each attempt gets
+    /// a little longer than the last, so that one succeeds.
+    fn try_to_finish(&mut self, pause_start: Option<Instant>) {
+        let (Some(mut cycle), flags) = (self.cycle.take(), &flags().heap) else { return };
+        self.collection.kind = Pause::Remark;
+        let goal = Duration::from_millis(flags.max_gc_pause_millis.into());
+        let patience = goal / 4 * (1 + cycle.attempts / 2);
+        let deadline = pause_start.map(|start| match flags.stress_concurrent_mark && stress_choice(4) == 0 {
+            true => start,
+            false => (start + goal * 9 / 10).max(Instant::now() + patience),
+        });
+        cycle.attempts += 1;
+        let is_done = self.time("Finish Marking", |this| {
+            cycle.marking.add_last_roots(this.world);
+            cycle.marking.trace(flags.parallel_gc_threads, &|| deadline.is_some_and(|it| Instant::now() > it))
+        });
+        if !is_done {
+            Arena::acquit_all();
+            *self.cycle = Some(cycle);
+            return;
+        }
+        if flags.verify_after_gc {
+            verify::prove_marking(self.heap, self.world, cycle.marking.soft);
+        }
+        self.ended = Some(Ended { number: cycle.number, time: cycle.start.elapsed() });
+        let promoted = self.heap.old.used() - cycle.used_at_start;
+        self.time("Process References", |this| cycle.marking.finish_and_free(this.world));
+        self.after_marking(promoted);
+    }
+
+    fn compact(&mut self, soft: SoftPolicy) {
+        self.collection.kind = Pause::Full;
+        let mut promoted = 0;
+        if let Some(cycle) = self.cycle.take() {
+            self.ended = Some(Ended { number: cycle.number, time: cycle.start.elapsed() });
+            promoted = self.heap.old.used() - cycle.used_at_start;
+            self.heap.old.clear_marks();
+        }
+        let live = self.time("Mark", |this| mark_all(this.heap, this.world, soft));
+        self.time("Compact", |this| compact::compact(this.heap, this.world, live));
+        self.after_marking(promoted);
+    }
+
+    fn after_marking(&mut self, promoted: usize) {
+        self.collection.has_freed_old = true;
+        self.plans.last_marking = Instant::now();
+        self.plans.old.plan(self.heap.old.used(), promoted, self.plans.eden.wanted());
+    }
+}

@@ -1,0 +1,200 @@
+//! The size of eden, and whether survivors stay young for a round.
+//!
+//! A small eden stays in the CPU's cache, and a large one gives objects time to die. So it grows while much survives, as
+//! far as the pause goal lets it.
+
+use std::time::Duration;
+
+use super::MB;
+
+pub const SMALLEST_EDEN: usize = MB / 4;
+pub const FIRST_EDEN: usize = 4 * MB;
+pub const USUAL_EDEN: usize = 128 * MB;
+/// Eden doubles when more than this part of it survives.
+const SURVIVAL_DIVISOR: usize = 32;
+/// From `USUAL_EDEN` on, it doubles only when its collection takes more than this part of the time.
+const TIME_DIVISOR: u32 = 20;
+/// A pause aims at this part of the goal, since the next is seldom just like the last.
+const AIM: f64 = 0.7;
+/// A program may begin to keep all that it allocates. That pause should take no more than so many goals.
+const WORST_CASE: f64 = 4.0;
+/// What each earlier round weighs in an average, against the one after it.
+const MEMORY: f64 = 0.7;
+/// If more than this part of the survivors survive again, keeping them young only copies them twice.
+const FUTILE_AGING: f64 = 0.8;
+/// Then so small a part of them stays young, to show whether that changes.
+const SAMPLE_DIVISOR: usize = 16;
+
+/// One young collection.
+#[derive(Clone, Copy, Default)]
+pub struct Round {
+    pub allocated: usize,
+    /// All that it copied.
+    pub survived: usize,
+    /// The survivors of the round before, and how much of them it copied again.
+    pub aged: usize,
+    pub survived_again: usize,
+    pub pause: Duration,
+    /// The part of the pause that went on roots, which a smaller eden would not shorten.
+    pub fixed: Duration,
+    /// Since the round before.
+    pub interval: Duration,
+}
+
+/// The ratio of two sums in which recent terms weigh most.
+#[derive(Default)]
+struct Ratio(f64, f64);
+
+impl Ratio {
+    fn add(&mut self, above: f64, below: f64) {
+        *self = Ratio(MEMORY * self.0 + above, MEMORY * self.1 + below);
+    }
+
+    fn get(&self) -> f64 {
+        if self.1 > 0.0 { self.0 / self.1 } else { 0.0 }
+    }
+}
+
+pub struct EdenPolicy {
+    wanted: usize,
+    first: usize,
+    least: usize,
+    largest: usize,
+    /// In seconds, as are the costs.
+    goal: f64,
+    cost_per_allocated: Ratio,
+    cost_per_copied: Ratio,
+    second_survival: Ratio,
+    last_survived: usize,
+}
+
+impl EdenPolicy {
+    /// If the user chose the first size, eden gets no smaller.
+    pub fn new([first, largest]: [usize; 2], is_chosen: bool, goal: Duration) -> EdenPolicy {
+        EdenPolicy {
+            wanted: first,
+            first,
+            least: if is_chosen { first } else { first.min(MB) },
+            largest,
+            goal: goal.as_secs_f64(),
+            cost_per_allocated: Ratio::default(),
+            cost_per_copied: Ratio::default(),
+            second_survival: Ratio::default(),
+            last_survived: 0,
+        }
+    }
+
+    pub fn wanted(&self) -> usize {
+        self.wanted
+    }
+
+    /// What does not fit is promoted at once.
+    pub fn survivor_capacity(&self) -> usize {
+        let usual = self.wanted.max(USUAL_EDEN).min(self.largest) / 4;
+        let is_futile = self.second_survival.get() > FUTILE_AGING && self.last_survived > MB;
+        if is_futile { usual.min(self.last_survived / SAMPLE_DIVISOR) } else { usual }
+    }
+
+    pub fn start_over(&mut self) {
+        self.wanted = self.first;
+    }
+
+    pub fn note(&mut self, round: Round) {
+        let cost = round.pause.saturating_sub(round.fixed).as_secs_f64();
+        self.second_survival.add(round.survived_again as f64, round.aged as f64);
+        self.last_survived = round.survived;
+        if round.survived >= MB {
+            self.cost_per_copied.add(cost, round.survived as f64);
+        }
+        // A collection that came early says little about a full eden.
+        if round.allocated < self.wanted / 2 && cost < self.goal {
+            return;
+        }
+        let allocated = round.allocated.max(self.wanted / 2) as f64;
+        self.cost_per_allocated.add(cost, allocated);
+        let is_too_small = match self.wanted < USUAL_EDEN {
+            true => round.survived > round.allocated / SURVIVAL_DIVISOR,
+            false => round.pause > round.interval / TIME_DIVISOR,
+        };
+        let is_held_down = self.wanted < self.first;
+        let grown = if is_too_small || is_held_down { 2 * self.wanted } else { self.wanted };
+        let fixed = round.fixed.as_secs_f64();
+        let budget = (AIM * self.goal - fixed).max(fixed);
+        let likely = budget / self.cost_per_allocated.get().max(cost / allocated);
+        let at_worst = (WORST_CASE * self.goal / self.cost_per_copied.get()).max(USUAL_EDEN as f64);
+        self.wanted = grown.min(likely.min(at_worst) as usize).clamp(self.least, self.largest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs rounds in which `survival` of eden survives, at a millisecond a megabyte. Gives the last pause.
+    fn settle(policy: &mut EdenPolicy, survival: f64, fixed: Duration) -> Duration {
+        let run = |_| {
+            let (allocated, survived) = (policy.wanted(), (policy.wanted() as f64 * survival) as usize);
+            let pause = fixed + Duration::from_secs_f64(survived as f64 / MB as f64 / 1e3);
+            policy.note(Round { allocated, survived, pause, fixed, interval: 2 * pause, ..Round::default() });
+            pause
+        };
+        (0..30).map(run).fold(Duration::ZERO, |_, pause| pause)
+    }
+
+    fn with_goal(milliseconds: u64) -> EdenPolicy {
+        EdenPolicy::new([FIRST_EDEN, 512 * MB], false, Duration::from_millis(milliseconds))
+    }
+
+    #[test]
+    fn eden_stays_small_while_little_survives() {
+        let mut policy = with_goal(50);
+        settle(&mut policy, 0.01, Duration::ZERO);
+        assert_eq!(policy.wanted(), FIRST_EDEN);
+    }
+
+    #[test]
+    fn pauses_come_near_the_goal_and_stay_under_it() {
+        for goal in [5, 50, 200] {
+            let mut policy = with_goal(goal);
+            for survival in [0.3, 1.0, 0.5] {
+                let pause = settle(&mut policy, survival, Duration::ZERO).as_secs_f64() * 1e3;
+                assert!((0.5..1.0).contains(&(pause / goal as f64)), "{pause} ms for a goal of {goal}");
+            }
+        }
+    }
+
+    #[test]
+    fn eden_leaves_room_for_a_sudden_change() {
+        let mut policy = with_goal(50);
+        settle(&mut policy, 0.05, Duration::ZERO);
+        assert!((190..=200).contains(&(policy.wanted() / MB)), "{}", policy.wanted());
+    }
+
+    #[test]
+    fn eden_does_not_shrink_away_for_roots_that_alone_miss_the_goal() {
+        let mut policy = with_goal(50);
+        settle(&mut policy, 1.0, Duration::from_millis(80));
+        assert!((79..=80).contains(&(policy.wanted() / MB)), "{}", policy.wanted());
+    }
+
+    #[test]
+    fn a_size_that_the_user_chose_stays() {
+        let mut policy = EdenPolicy::new([256 * MB; 2], true, Duration::from_millis(50));
+        settle(&mut policy, 1.0, Duration::ZERO);
+        assert_eq!(policy.wanted(), 256 * MB);
+    }
+
+    #[test]
+    fn survivors_stay_young_only_while_that_lets_them_die() {
+        let mut policy = with_goal(50);
+        let mut capacity_after = |part_again: f64| {
+            for _ in 0..20 {
+                let aged = policy.survivor_capacity().min(16 * MB);
+                let survived_again = (aged as f64 * part_again) as usize;
+                policy.note(Round { survived: 16 * MB, aged, survived_again, ..Round::default() });
+            }
+            policy.survivor_capacity() / MB
+        };
+        assert_eq!([0.95, 0.3, 1.0].map(&mut capacity_after), [1, 32, 1]);
+    }
+}
