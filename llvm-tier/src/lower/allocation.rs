@@ -47,7 +47,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
     pub(super) fn new_array(&mut self, element: Type, args: &[Ir<'ctx>], state: State) -> Ir<'ctx> {
         let from_buffer = |this: &mut Self, slow| {
             let ir = &this.ir;
-            let data_size = ir.binary(Mul, ir.zero_extend(args[1], Kind::Long), ir.long(object::stored_size(element) as i64));
+            let data_size =
+                ir.binary(Mul, ir.zero_extend(args[1], Kind::Long), ir.long(object::stored_size(element) as i64));
             let size =
                 ir.binary(And, ir.binary(Add, data_size, ir.long(i64::from(object::ARRAY_DATA) + 7)), ir.long(-8));
             let array = this.load_bare_root(Root::of_thread(this.thread(thread::ALLOCATION_TOP)));

@@ -1,8 +1,8 @@
 //! The instructions and their effects. Each comment starts with the operands.
 
 use lanner_bytecode::{BinaryOp, Condition, Type};
-use lanner_vm::compiler::layout::object;
 use lanner_vm::compiler::kernels::{Kernel, Touches};
+use lanner_vm::compiler::layout::object;
 use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -137,7 +137,8 @@ impl<'a> Emitter<'a> {
             Position::Prologue => (0, Continuation::Enter, self.argument_roots()),
             _ => (self.body.locks_at(self.pc) as u16, Continuation::Reexecute, slots),
         };
-        let scope = Scope { method: self.body.method, pc: self.pc, locks, depth: depth as u16, values: Box::new([]) };
+        let scope =
+            Scope { method: self.body.method, pc: self.pc, locks, depth: depth as u16, values: Default::default() };
         let on_exception = if at == Position::Instruction { OnException::Dispatch } else { OnException::Propagate };
         let return_offset = self.asm.offset();
         self.sites.push(Site {

@@ -58,7 +58,8 @@ impl Bytecode {
                 catch_type: entry.catch_type,
             });
         }
-        out.instructions.shrink_to_fit();
+        // Shrinking would leave them in their blocks.
+        (out.instructions, out.bcis) = (out.instructions.to_vec(), out.bcis.to_vec());
         if subroutines.is_empty() {
             return Ok(out);
         }
@@ -201,7 +202,7 @@ impl Decoder<'_> {
     fn constant(&mut self, short_index: bool, two_slots: bool) -> Result<Instruction, BadCode> {
         let index = if short_index { self.input.u8()?.into() } else { self.input.u16()? };
         let pooled = |kind| Instruction::Constant(kind, index);
-        let instruction = match *self.pool.get(index) {
+        let instruction = match self.pool.get(index) {
             Constant::Int(value) => Instruction::Immediate(Kind::Int, value),
             Constant::Float(value) => Instruction::Immediate(Kind::Float, value.to_bits() as i32),
             Constant::Long(value) => {

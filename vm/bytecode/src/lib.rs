@@ -107,6 +107,12 @@ impl Bytecode {
         Bytecode { bcis: vec![0; instructions.len()], instructions, max_locals: 1, max_stack: 1, ..Bytecode::default() }
     }
 
+    /// The bytes of its tables.
+    pub fn size(&self) -> usize {
+        let switches: usize = self.switches.iter().map(|it| size_of_val(it) + size_of_val(&*it.cases)).sum();
+        size_of_val(&*self.instructions) + size_of_val(&*self.bcis) + size_of_val(&*self.handlers) + switches
+    }
+
     #[inline]
     pub fn at(&self, pc: Pc) -> Instruction {
         self.instructions[pc as usize]
@@ -158,6 +164,17 @@ impl Analysis {
         let shapes = shape::Shapes::new(code, &blocks, arguments)?;
         let liveness = liveness::Liveness::new(code, &blocks);
         Ok(Analysis { blocks, shapes, liveness })
+    }
+
+    /// Whether `new` would succeed.
+    pub fn check(code: &Bytecode, arguments: &[Kind]) -> Result<(), BadCode> {
+        shape::Shapes::new(code, &Blocks::new(code)?, arguments).map(drop)
+    }
+
+    /// Roughly, in bytes.
+    pub fn size(&self, code: &Bytecode) -> usize {
+        let of_block = size_of::<(Block, Shape, BitSet)>() + code.max_locals + 6 * size_of::<usize>();
+        size_of::<Self>() + code.instructions.len() + self.blocks.all.len() * of_block
     }
 
     /// Whether each instruction holds a fixed number of monitors, and no way out leaves one held. Compilers need this.

@@ -87,7 +87,7 @@ impl<'a> ClassFile<'a> {
         if major >= version::JAVA_9 && access.is_module() {
             return Err(FormatError::Module);
         }
-        if let Some(entry) = pool.entries().iter().find(|entry| matches!(entry, Constant::OfModule { .. })) {
+        if let Some(entry) = pool.entries().find(|entry| matches!(entry, Constant::OfModule { .. })) {
             return FormatError::malformed(format!("Unknown constant tag {}", entry.tag()));
         }
         let mut file = ClassFile {

@@ -1,14 +1,12 @@
 //! The constant pool (JVMS 4.4). Each lookup checks its index and tag.
 
-use std::borrow::Cow;
-
 use crate::{FormatError, Reader, Result, text, version};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant<'a> {
     /// Index 0, and the second index of a long or double.
     Unusable,
-    Utf8(Cow<'a, str>),
+    Utf8(&'a str),
     Int(i32),
     Float(f32),
     Long(i64),
@@ -90,8 +88,20 @@ pub struct MemberRef<'p> {
     pub is_interface: bool,
 }
 
+const UTF8: u8 = 1;
+/// In an entry of `Pool::places`: the rest is an index into `converted`.
+const CONVERTED: u32 = 1 << 31;
+const UNUSABLE: u32 = u32::MAX;
+
+/// A service has millions of entries, so each is only an offset, and is read from the file whenever it is wanted.
 #[derive(Debug, Default)]
-pub struct Pool<'a>(Vec<Constant<'a>>);
+pub struct Pool<'a> {
+    bytes: &'a [u8],
+    /// Where each entry's tag is.
+    places: Box<[u32]>,
+    /// The texts that are not plain ASCII.
+    converted: Box<[Box<str>]>,
+}
 
 #[cold]
 fn invalid<T>(index: u16) -> Result<T> {
@@ -101,37 +111,50 @@ fn invalid<T>(index: u16) -> Result<T> {
 impl<'a> Pool<'a> {
     pub(crate) fn parse(input: &mut Reader<'a>, major_version: u16) -> Result<Self> {
         let count = usize::from(input.u16()?);
-        let mut entries = Vec::with_capacity(count.min(input.remaining()));
-        entries.push(Constant::Unusable);
-        while entries.len() < count {
-            let entry = Self::parse_entry(input, major_version)?;
-            let wide = matches!(entry, Constant::Long(_) | Constant::Double(_));
-            entries.push(entry);
-            if wide {
-                entries.push(Constant::Unusable);
+        let bytes = input.clone().bytes(input.remaining())?;
+        let (mut places, mut converted) = (Vec::with_capacity(count.min(bytes.len())), Vec::new());
+        places.push(UNUSABLE);
+        while places.len() < count {
+            let Some(mut place) = u32::try_from(bytes.len() - input.remaining()).ok().filter(|&it| it < CONVERTED)
+            else {
+                return FormatError::malformed("The constant pool is too large");
+            };
+            let (tag, mut is_wide) = (input.u8()?, false);
+            if tag != UTF8 {
+                is_wide =
+                    matches!(Self::parse_entry(tag, input, major_version)?, Constant::Long(_) | Constant::Double(_));
+            } else if let Some(text) = Self::parse_text(input, major_version)? {
+                place = CONVERTED | converted.len() as u32;
+                converted.push(text);
             }
+            places.push(place);
+            places.extend(is_wide.then_some(UNUSABLE));
         }
-        if entries.len() != count {
+        if places.len() != count {
             return FormatError::malformed(format!("Illegal constant pool size {count}"));
         }
-        Ok(Pool(entries))
+        Ok(Pool { bytes, places: places.into(), converted: converted.into() })
     }
 
+    /// `None` for plain ASCII.
     #[inline]
-    fn parse_entry(input: &mut Reader<'a>, major_version: u16) -> Result<Constant<'a>> {
-        Ok(match input.u8()? {
-            1 => {
-                let length = input.u16()?;
-                let bytes = input.bytes(length.into())?;
-                if let Some(text) = text::as_plain_ascii(bytes) {
-                    return Ok(Constant::Utf8(Cow::Borrowed(text)));
-                }
-                let is_allowed = major_version < version::JAVA_1_4 || !text::has_overlong_form(bytes);
-                match text::from_modified_utf8(bytes).filter(|_| is_allowed) {
-                    Some(text) => Constant::Utf8(text),
-                    None => return FormatError::malformed("Illegal UTF8 string in constant pool"),
-                }
-            }
+    fn parse_text(input: &mut Reader, major_version: u16) -> Result<Option<Box<str>>> {
+        let length = input.u16()?;
+        let bytes = input.bytes(length.into())?;
+        if text::as_plain_ascii(bytes).is_some() {
+            return Ok(None);
+        }
+        let is_allowed = major_version < version::JAVA_1_4 || !text::has_overlong_form(bytes);
+        match text::from_modified_utf8(bytes).filter(|_| is_allowed) {
+            Some(text) => Ok(Some(text.into())),
+            None => FormatError::malformed("Illegal UTF8 string in constant pool"),
+        }
+    }
+
+    /// Any but a text.
+    #[inline(always)]
+    fn parse_entry(tag: u8, input: &mut Reader, major_version: u16) -> Result<Constant<'static>> {
+        Ok(match tag {
             3 => Constant::Int(input.u32()? as i32),
             4 => Constant::Float(f32::from_bits(input.u32()?)),
             5 => Constant::Long(input.u64()? as i64),
@@ -151,13 +174,28 @@ impl<'a> Pool<'a> {
         })
     }
 
-    pub fn entries(&self) -> &[Constant<'a>] {
-        &self.0
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = Constant<'_>> {
+        (0..self.places.len()).map(|index| self.get(index as u16))
+    }
+
+    /// The bytes that it takes, besides its file.
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.places) + self.converted.iter().map(|text| size_of_val(text) + text.len()).sum::<usize>()
     }
 
     #[inline]
-    pub fn get(&self, index: u16) -> &Constant<'a> {
-        self.0.get(usize::from(index)).unwrap_or(&Constant::Unusable)
+    pub fn get(&self, index: u16) -> Constant<'_> {
+        let place = self.places.get(usize::from(index)).copied().unwrap_or(UNUSABLE);
+        match self.bytes.get(place as usize..).filter(|_| place < CONVERTED) {
+            Some(&[UTF8, high, low, ref rest @ ..]) => {
+                // SAFETY: `parse` has found the text at this place to be ASCII.
+                Constant::Utf8(unsafe { str::from_utf8_unchecked(&rest[..u16::from_be_bytes([high, low]).into()]) })
+            }
+            Some(&[tag, ref rest @ ..]) => {
+                Self::parse_entry(tag, &mut Reader::new(rest), u16::MAX).unwrap_or(Constant::Unusable)
+            }
+            _ => self.converted.get((place ^ CONVERTED) as usize).map_or(Constant::Unusable, |it| Constant::Utf8(it)),
+        }
     }
 
     #[inline]
@@ -170,7 +208,7 @@ impl<'a> Pool<'a> {
 
     #[inline]
     pub fn class_name(&self, index: u16) -> Result<&str> {
-        match *self.get(index) {
+        match self.get(index) {
             Constant::Class { name } => self.utf8(name),
             _ => invalid(index),
         }
@@ -179,7 +217,7 @@ impl<'a> Pool<'a> {
     /// The name and descriptor of a `NameAndType`, or of an entry that has one.
     #[inline]
     pub fn name_and_type(&self, index: u16) -> Result<(&str, &str)> {
-        let index = match *self.get(index) {
+        let index = match self.get(index) {
             Constant::Field { name_and_type, .. }
             | Constant::Method { name_and_type, .. }
             | Constant::InterfaceMethod { name_and_type, .. }
@@ -187,21 +225,21 @@ impl<'a> Pool<'a> {
             | Constant::InvokeDynamic { name_and_type, .. } => name_and_type,
             _ => index,
         };
-        match *self.get(index) {
+        match self.get(index) {
             Constant::NameAndType { name, descriptor } => Ok((self.utf8(name)?, self.utf8(descriptor)?)),
             _ => invalid(index),
         }
     }
 
     pub fn field(&self, index: u16) -> Result<MemberRef<'_>> {
-        match *self.get(index) {
+        match self.get(index) {
             Constant::Field { class, .. } => self.member(index, class, false),
             _ => invalid(index),
         }
     }
 
     pub fn method(&self, index: u16) -> Result<MemberRef<'_>> {
-        match *self.get(index) {
+        match self.get(index) {
             Constant::Method { class, .. } => self.member(index, class, false),
             Constant::InterfaceMethod { class, .. } => self.member(index, class, true),
             _ => invalid(index),

@@ -36,6 +36,12 @@ impl Flags {
         if count < least && self.tiering.use_compiler {
             return Err(FlagError::Conflict(format!("CICompilerCount ({count}) must be at least {least}")));
         }
+        if !["off", "summary"].contains(&&*self.runtime.native_memory_tracking) {
+            let given = &self.runtime.native_memory_tracking;
+            return Err(FlagError::Conflict(format!(
+                "NativeMemoryTracking={given} is not implemented: use off or summary"
+            )));
+        }
         if !self.uses_both_compilers() {
             self.choose_thresholds_for_one_compiler();
         }

@@ -14,7 +14,7 @@ pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
 pub use pattern::MethodPattern;
 pub use table::{
-    CodeCacheFlags, Flags, JitCacheFlags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, HeapFlags, StressFlags,
+    CodeCacheFlags, Flags, HeapFlags, JitCacheFlags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, StressFlags,
     TieringFlags,
 };
 pub use value::Size;

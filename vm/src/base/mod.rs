@@ -15,11 +15,14 @@ mod system;
 
 pub use self::cpu::has_fast_avx512;
 pub use self::failure::fatal;
-pub use self::header::{AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_LIMIT, NARROW_SHIFT, has_narrow_references, stored_size};
+pub use self::header::{
+    AGED, ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_LIMIT, NARROW_SHIFT,
+    has_narrow_references, stored_size,
+};
 pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Stream};
 pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
-pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages};
+pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages, resident_in, return_free_memory};
 pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};

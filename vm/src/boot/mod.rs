@@ -22,8 +22,8 @@ use crate::observe::{
     LogOptions, attach, crash, exit, open_logs, record_in_flight, remember_for_crash, report_on_compilers,
 };
 use crate::runtime::{
-    CallJava, Initialize, MakeArrays, MakeStrings, Throw, backtrace, exceptions, lifecycle, load_core_classes,
-    off_the_record, unload_classes,
+    CallJava, Initialize, MakeArrays, MakeStrings, Throw, backtrace, drop_cold_programs, exceptions, lifecycle,
+    load_core_classes, off_the_record, unload_classes,
 };
 use crate::thread::{Result, Thread, Upcalls, spawn_hidden};
 use crate::tiering::{Compilers, assumptions, note_pauses, saved, start_broker, unload_code};
@@ -62,9 +62,12 @@ fn upcalls() -> Upcalls {
     Upcalls {
         invoke: invoke_with_values,
         settle_overdraft: assumptions::settle_overdraft,
-        unload_dead: |world| {
-            unload_code(world);
-            unload_classes(world);
+        after_collection: |world, has_marked| {
+            if has_marked {
+                unload_code(world);
+                unload_classes(world);
+            }
+            drop_cold_programs(world);
         },
         class_added: assumptions::class_added,
         class_initialized: assumptions::class_initialized,
@@ -76,8 +79,13 @@ fn upcalls() -> Upcalls {
 fn readers(logs: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>>, String> {
     let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(note_pauses)];
     readers.extend(open_logs(logs)?);
-    let others: [fn(&Event); 4] =
-        [remember_for_crash, compile_the_world::note_bailouts, report_on_compilers, record_in_flight];
+    let others: [fn(&Event); 5] = [
+        remember_for_crash,
+        compile_the_world::note_bailouts,
+        report_on_compilers,
+        record_in_flight,
+        natives::note_collection,
+    ];
     readers.extend(others.map(|reader| Box::new(reader) as Box<dyn Reader>));
     Ok(readers)
 }

@@ -1,17 +1,18 @@
 //! Compiled code, and the one description of its frames that serves stack traces, roots, exceptions and
 //! deoptimization.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use lanner_bytecode::{Pc, Type};
 use lanner_policy::Reason;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::assumption::Assumption;
 use super::cache::Space;
 use super::form::Form;
 use super::relocation::Relocation;
+use super::sites::Sites;
 use super::task::Task;
 use crate::base::{Global, fatal};
 use crate::model::MethodRef;
@@ -38,13 +39,8 @@ pub struct Code {
 impl Code {
     /// The bytes that describe the code for as long as it lives.
     pub(crate) fn size_of_records(&self) -> usize {
-        let of_site = |site: &Site| {
-            let roots = if let Roots::Pairs(pairs) = &site.roots { size_of_val(&**pairs) } else { 0 };
-            let values: usize = site.scopes.iter().map(|scope| size_of_val(&*scope.values)).sum();
-            size_of::<Site>() + size_of_val(&*site.scopes) + values + roots
-        };
         let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps) + size_of_val(&*self.null_faults);
-        size_of::<CompiledMethod>() + tables + self.sites.iter().map(of_site).sum::<usize>()
+        size_of::<CompiledMethod>() + tables + Sites::size_for(&self.sites)
     }
 }
 
@@ -105,7 +101,7 @@ pub struct Scope {
     pub depth: u16,
     /// Level 4: each live value by its slot, with stack slots numbered after the locals. A reference in a stack slot is
     /// among the site's roots.
-    pub values: Box<[(u32, Location)]>,
+    pub values: Arc<[(u32, Location)]>,
 }
 
 /// How the interpreter takes up the innermost scope after a deoptimization. Quick-tier code never deoptimizes.
@@ -149,7 +145,7 @@ pub enum StackSlot {
     FromRsp(i32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Location {
     Constant(u64),
     /// One of the code's constant objects.
@@ -169,10 +165,9 @@ pub struct CompiledMethod {
     pub space: Space,
     /// The bytes of the space that the code takes.
     pub size: usize,
-    /// Its `bytes` have moved to the cache, and its `relocations` are gone.
+    /// Its `bytes` have moved to the cache, its `sites` to the next field, and its `relocations` are gone.
     pub code: Code,
-    /// Each site's index by its return offset. Every step of a stack walk asks.
-    pub site_indices: FxHashMap<u32, u32>,
+    pub sites: Sites,
     /// How many exceptions its failed checks have made.
     pub faults: AtomicU32,
     pub assumptions: Vec<Assumption>,
@@ -197,11 +192,10 @@ impl CompiledMethod {
 
     #[inline]
     pub fn site(&self, return_address: usize) -> &Site {
-        let (sites, offset) = (&self.code.sites, (return_address - self.space.start()) as u32);
-        match self.site_indices.get(&offset) {
-            Some(&index) => &sites[index as usize],
-            None => fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)),
-        }
+        let offset = (return_address - self.space.start()) as u32;
+        self.sites
+            .at(offset)
+            .unwrap_or_else(|| fatal(format!("{} has no site at offset {offset:#x}", self.task.body.method)))
     }
 
     /// Sends the calls of code that has no counters to the interpreter, until the method's next notification.

@@ -28,6 +28,7 @@ mod names;
 pub mod notes;
 mod premises;
 mod relocation;
+mod sites;
 mod stubs;
 mod task;
 
@@ -46,5 +47,6 @@ pub use self::notes::{
 };
 pub use self::premises::{Answer, Content, Learned, Premise, Source};
 pub use self::relocation::{Encoding, Relocation, Symbol};
+pub use self::sites::Sites;
 pub use self::stubs::{Stubs, stubs};
 pub use self::task::{Bailout, Task};

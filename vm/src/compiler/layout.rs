@@ -6,7 +6,8 @@
 /// `NARROW_SHIFT`, in 32 bits. Anywhere else it is the address, in 64.
 pub mod object {
     pub use crate::base::header::{
-        ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_SHIFT, STATUS, has_narrow_references, stored_size, stored_type,
+        ARRAY_DATA, ARRAY_LENGTH, CLASS, CONTENDED, HASH_SHIFT, HEADER_SIZE, LOCKED, NARROW_SHIFT, STATUS,
+        has_narrow_references, stored_size, stored_type,
     };
 }
 

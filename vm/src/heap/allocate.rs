@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::collector::{Cause, collect, is_marking};
-use super::policy::SMALLEST_EDEN;
 use super::copy::copy_elements;
 use super::overdraft::take_or_overdraw;
+use super::policy::SMALLEST_EDEN;
 use super::spaces::{Heap, heap};
 use super::stress::collect_if_due;
 use crate::base::{ARRAY_LENGTH, HEADER_SIZE, flags};

@@ -67,8 +67,7 @@ pub fn pay_for_rebuilt_objects(thread: &Thread) -> Allocated<()> {
 fn pay_beyond_grace(thread: &Thread) -> Allocated<()> {
     thread.buffer.has_rebuilt_on_credit.set(false);
     let heap = heap();
-    let is_due =
-        heap.young.eden.room() < -(GRACE as isize) || heap.used() > heap.max_size + GRACE;
+    let is_due = heap.young.eden.room() < -(GRACE as isize) || heap.used() > heap.max_size + GRACE;
     if is_due && !makes_room(thread, heap.collections.load(Relaxed)) { Err(HeapFull) } else { Ok(()) }
 }
 

@@ -12,7 +12,7 @@ use super::class::ClassRef;
 use super::link_word::LinkWord;
 use super::method::MethodRef;
 use super::profile::Profile;
-use super::program::Program;
+use super::programs::ProgramCell;
 use super::record::Record;
 use crate::base::{Meta, fatal};
 
@@ -33,7 +33,7 @@ pub struct Body {
     pub code: Bytecode,
     /// One `LinkWord` for each instruction.
     pub(super) links: &'static [AtomicU64],
-    pub(crate) program: Program,
+    pub(super) program: ProgramCell,
     analysis: OnceCell<Box<Analysis>>,
     reference_slots: Mutex<ReferenceSlots>,
     entered_handlers: Box<[AtomicBool]>,
@@ -59,17 +59,16 @@ impl Body {
             if !method.holder.is_boot() {
                 code.instructions.iter_mut().for_each(withhold_unchecked_call);
             }
-            // The boot classes are trusted, and most of their methods never need the analysis.
-            let analysis = match method.holder.is_boot() {
-                true => OnceCell::new(),
-                false => OnceCell::with_value(Box::new(Analysis::new(&code, &method.arguments)?)),
-            };
+            // The boot classes are trusted. Most methods never need the analysis itself, so it is not kept.
+            if !method.holder.is_boot() {
+                Analysis::check(&code, &method.arguments)?;
+            }
             let links = method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0)));
             Ok::<_, BadCode>(method.arena().add(Body {
                 method,
                 links,
-                program: Program::new(&method, &code, Meta::of(&links[0]).address()),
-                analysis,
+                program: ProgramCell::default(),
+                analysis: OnceCell::new(),
                 reference_slots: Mutex::default(),
                 entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),
                 profile: OnceCell::new(),
@@ -83,8 +82,15 @@ impl Body {
     pub fn analysis(&self) -> &Analysis {
         self.analysis.get_or_init(|| match Analysis::new(&self.code, &self.method.arguments) {
             Ok(analysis) => Box::new(analysis),
-            Err(fault) => fatal(format!("the boot method {} is malformed: {fault}", self.method)),
+            Err(fault) => fatal(format!("the method {} is malformed: {fault}", self.method)),
         })
+    }
+
+    /// The bytes that it takes in its arena, and elsewhere. Its profile is not among them.
+    pub(crate) fn sizes(&self) -> [usize; 2] {
+        let analysis = self.analysis.get().map_or(0, |analysis| analysis.size(&self.code));
+        let record = self.record.lock().as_deref().map_or(0, size_of_val);
+        [size_of::<Body>() + size_of_val(self.links), self.code.size() + self.program.size() + analysis + record]
     }
 
     /// The slots that hold a reference before `pc`, in rising order.

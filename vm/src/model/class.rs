@@ -15,7 +15,7 @@ use super::known::try_known;
 use super::loader::{Loader, LoaderRef};
 use super::method::{Dispatch, KeptString, Method, MethodRef};
 use super::module::ModuleRef;
-use super::resolved::{FailedCallSites, Resolved};
+use super::resolved::{FailedCallSites, ResolvedEntry};
 use super::supertypes::Supertypes;
 use crate::base::{Global, Meta};
 
@@ -103,11 +103,13 @@ pub struct Class {
     pub(crate) enclosing_method: OnceCell<Option<Box<[u8]>>>,
     pub(super) modifiers: OnceCell<u16>,
     pub(super) file: &'static ClassFile<'static>,
+    /// The size of its file, unless that is mapped.
+    pub(crate) copied_bytes: AtomicU32,
     pub(super) fields: &'static [Field],
     pub(super) methods: &'static [Method],
     pub(super) vtable: &'static [MethodRef],
     /// What each constant-pool entry has resolved to.
-    pub(crate) resolved: OnceCell<Box<[OnceCell<Resolved>]>>,
+    pub(crate) resolved: OnceCell<Box<[ResolvedEntry]>>,
     pub(crate) failed_call_sites: FailedCallSites,
     pub(crate) array_class: OnceCell<ClassRef>,
     /// The same for compiled code. It stays 0 for a primitive.

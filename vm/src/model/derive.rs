@@ -75,6 +75,7 @@ impl Class {
             declaring_class: OnceCell::new(),
             modifiers: OnceCell::new(),
             file: &EMPTY,
+            copied_bytes: AtomicU32::new(0),
             fields: &[],
             methods: &[],
             vtable: &[],

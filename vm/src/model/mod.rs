@@ -24,6 +24,7 @@ mod placement;
 mod primitives;
 pub mod profile;
 mod program;
+pub mod programs;
 mod record;
 mod resolved;
 mod sketch;

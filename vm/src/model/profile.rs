@@ -123,7 +123,12 @@ impl Profile {
             starts.push(total as u32);
         }
         let cells = arena.slice((0..total).map(|_| AtomicU64::new(0)));
-        arena.add(Profile { counters: Counters::default(), cells, starts: starts.into() })
+        arena.add(Profile { counters: Counters::default(), cells, starts: starts[..].into() })
+    }
+
+    /// The bytes that it takes in its arena, and elsewhere.
+    pub(crate) fn sizes(&self) -> [usize; 2] {
+        [size_of::<Profile>() + size_of_val(self.cells), size_of_val(&*self.starts)]
     }
 
     pub(crate) fn all_cells(&self) -> &[AtomicU64] {

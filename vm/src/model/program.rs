@@ -35,6 +35,11 @@ impl Program {
         Translator::run(method, code, links, true)
     }
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.ops) + size_of_val(&*self.places) + self.unfused.get().map_or(0, |unfused| unfused.size())
+    }
+
     #[inline(always)]
     pub(crate) fn first(&self) -> *const Op {
         self.ops.as_ptr()
@@ -52,7 +57,7 @@ impl Body {
     pub(crate) fn op_at(&self, pc: Pc) -> *const Op {
         let find = |program: &Program| program.ops.get(program.places[pc as usize].op as usize).map(std::ptr::from_ref);
         let unfused = || Box::new(Translator::run(&self.method, &self.code, self.link_address(0), false));
-        find(&self.program).or_else(|| find(self.program.unfused.get_or_init(unfused))).expect("`pc` is reachable")
+        find(self.program()).or_else(|| find(self.program().unfused.get_or_init(unfused))).expect("`pc` is reachable")
     }
 }
 
@@ -146,7 +151,7 @@ impl Translator<'_> {
             let op = &mut this.ops[index];
             op.extra = (places[op.to as usize].op as i32 - index as i32) * size_of::<Op>() as i32;
         }
-        Program { ops: this.ops.into(), places, unfused: OnceCell::new() }
+        Program { ops: this.ops[..].into(), places, unfused: OnceCell::new() }
     }
 
     fn local(&self, index: u16) -> FrameSlot {

@@ -1,6 +1,8 @@
 //! What the entries of a class's constant pool have resolved to. Each keeps its first outcome, a linkage error included.
 
-use once_cell::sync::OnceCell;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
 use parking_lot::Mutex;
 
 use super::class::{Class, ClassRef};
@@ -18,15 +20,49 @@ pub enum Resolved {
     Failed(Meta<RememberedError>),
 }
 
+/// 0, or a `Resolved`. Each of those is an address with three bits to spare, which say what it is.
+#[derive(Default)]
+pub struct ResolvedEntry(AtomicU32);
+
+impl ResolvedEntry {
+    pub fn get(&self) -> Option<Resolved> {
+        let word = self.0.load(Acquire);
+        let address = word & !7;
+        // SAFETY: `set` has written the address with its kind.
+        unsafe {
+            match word & 7 {
+                1 => Meta::from_address(address).map(Resolved::Class),
+                2 => Meta::from_address(address).map(Resolved::Field),
+                3 => Meta::from_address(address).map(Resolved::Method),
+                4 => Some(Resolved::Constant(address)),
+                5 => Meta::from_address(address).map(Resolved::Failed),
+                _ => None,
+            }
+        }
+    }
+
+    /// Says whether this is its first outcome, and so has been kept.
+    pub fn set(&self, resolved: Resolved) -> bool {
+        let (kind, address) = match resolved {
+            Resolved::Class(class) => (1, class.address()),
+            Resolved::Field(field) => (2, field.address()),
+            Resolved::Method(method) => (3, method.address()),
+            Resolved::Constant(address) => (4, address),
+            Resolved::Failed(error) => (5, error.address()),
+        };
+        assert!(address.is_multiple_of(8));
+        self.0.compare_exchange(0, address | kind, Release, Relaxed).is_ok()
+    }
+}
+
 impl Class {
-    pub(crate) fn resolved_entry(&self, index: u16) -> Option<&OnceCell<Resolved>> {
-        self.resolved
-            .get_or_init(|| self.file.pool.entries().iter().map(|_| OnceCell::new()).collect())
-            .get(usize::from(index))
+    pub(crate) fn resolved_entry(&self, index: u16) -> Option<&ResolvedEntry> {
+        let blank = || (0..self.file.pool.entries().len()).map(|_| ResolvedEntry::default()).collect();
+        self.resolved.get_or_init(blank).get(usize::from(index))
     }
 
     pub(crate) fn resolved_class(&self, index: u16) -> Option<ClassRef> {
-        if let Resolved::Class(class) = self.resolved_entry(index)?.get()? { Some(*class) } else { None }
+        if let Resolved::Class(class) = self.resolved_entry(index)?.get()? { Some(class) } else { None }
     }
 }
 

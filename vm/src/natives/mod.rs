@@ -29,3 +29,4 @@ pub fn prepare_process() -> std::result::Result<(), String> {
     raise_file_limit();
     open_libjava()
 }
+pub use self::builtin::note_collection;

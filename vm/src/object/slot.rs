@@ -4,8 +4,8 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use lanner_classfile::Type;
 
@@ -86,10 +86,13 @@ impl<'n> HeapSlot<'n> {
     pub fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
         let found = self.access(
             |word| {
-                let (Ok(found) | Err(found)) = word.compare_exchange(narrowed(expected), narrowed(new), SeqCst, Relaxed);
+                let (Ok(found) | Err(found)) =
+                    word.compare_exchange(narrowed(expected), narrowed(new), SeqCst, Relaxed);
                 u64::from(found) << NARROW_SHIFT
             },
-            |word| word.compare_exchange(widened(expected), widened(new), SeqCst, Relaxed).unwrap_or_else(|found| found),
+            |word| {
+                word.compare_exchange(widened(expected), widened(new), SeqCst, Relaxed).unwrap_or_else(|found| found)
+            },
         );
         // SAFETY: as for `store` and `load`.
         unsafe {

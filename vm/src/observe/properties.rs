@@ -3,7 +3,7 @@
 use lanner_host::os_text;
 use lanner_policy::Level;
 
-use crate::base::{flags, jdk, launch};
+use crate::base::{flags, has_narrow_references, jdk, launch};
 use crate::tiering::broker;
 
 const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -44,5 +44,6 @@ pub fn system_properties() -> Vec<(String, String)> {
         ("sun.java.command", main.chain(launch.arguments.clone()).collect::<Vec<_>>().join(" ")),
         ("sun.management.compiler", "Lanner Tiered Compilers".into()),
     ];
-    own.into_iter().map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
+    let narrow = has_narrow_references().then(|| ("java.vm.compressedOopsMode", "Zero based".into()));
+    own.into_iter().chain(narrow).map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
 }

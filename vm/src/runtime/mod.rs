@@ -19,7 +19,7 @@ pub use self::classes::modules::{define_module, module_of};
 pub use self::classes::package_access::{admit_for, load_named, load_type_for, protection_domain};
 pub use self::classes::resolve::{resolve_class, resolve_constant};
 pub use self::classes::uncallable::replace_uncallable;
-pub use self::classes::unload::{UNLOADED_CLASSES, metadata_limit, unload_classes};
+pub use self::classes::unload::{UNLOADED_CLASSES, drop_cold_programs, metadata_limit, unload_classes};
 pub use self::classes::verify::find_for_verifier;
 pub use self::classes::{constraints, unload};
 pub use self::java::arrays::MakeArrays;

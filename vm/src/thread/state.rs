@@ -1,7 +1,7 @@
 //! What the VM keeps for each Java thread.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
@@ -16,7 +16,7 @@ use super::stack::walk::visit_frames;
 use super::upcalls::upcalls;
 use super::view::ThreadView;
 use super::waker::Waker;
-use crate::base::{CpuClock, stack_pointer};
+use crate::base::{CpuClock, PAGE, stack_pointer};
 use crate::model::{Admission, ClassRef, known};
 use crate::object::{Local, Mutator, NoCollection, RootCell, Visitor};
 
@@ -41,6 +41,7 @@ pub struct Thread {
 
     /// `stack_limit`, when no safepoint is asked for.
     pub(crate) true_stack_limit: usize,
+    stack_size: usize,
     pub(super) serial: u64,
     pub(super) java_id: Cell<Option<i64>>,
     pub(crate) frames: FrameStack,
@@ -92,6 +93,7 @@ impl Thread {
             osr_locals: Cell::new(std::ptr::null()),
             exit_frame: 0.into(),
             true_stack_limit,
+            stack_size,
             serial: MADE.fetch_add(1, Relaxed),
             java_id: None.into(),
             frames,
@@ -161,6 +163,12 @@ impl Thread {
 
     pub(crate) fn name(&self) -> String {
         self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
+    }
+
+    /// The pages that Java code may use of its native stack, and its stack of interpreted frames.
+    pub(crate) fn stacks(&self) -> [Range<usize>; 2] {
+        let start = self.true_stack_limit & !(PAGE - 1);
+        [start..start + self.stack_size, self.frames.range()]
     }
 
     /// Whether a call may go on with the native stack at `pointer`.

@@ -13,8 +13,8 @@ pub struct Upcalls {
     pub invoke: fn(&Thread, MethodRef, &[Value]) -> Result<Value>,
     /// At a poll that `Thread::ask_to_collect` has asked for.
     pub settle_overdraft: fn(&Thread),
-    /// At the end of each marking: frees the classes and the code that it has not reached.
-    pub unload_dead: fn(&World),
+    /// At the end of each pause. If that has ended a marking, it frees the classes and the code that were not reached.
+    pub after_collection: fn(&World, bool),
     /// Before any instance of a new class can exist.
     pub class_added: fn(&Thread, ClassRef),
     pub class_initialized: fn(&Thread, ClassRef),

@@ -12,13 +12,15 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::compiler::{Compiler, Compilers};
 use super::{compile, levels};
-use crate::base::{flags, uptime};
+use crate::base::{flags, return_free_memory, uptime};
 use crate::code::{Task, code_cache};
 use crate::event;
 use crate::event::{DropReason, Event};
 use crate::thread::Thread;
 
 /// LLVM recurses over large functions.
+/// After this long without work, a thread gives its free memory back.
+const REST: Duration = Duration::from_millis(300);
 const COMPILER_STACK: usize = 64 << 20;
 /// The wait after a tier's first thread could not be started. It doubles from the one to the other.
 const RETRY_DELAYS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_secs(1));
@@ -238,7 +240,11 @@ impl Queue {
             let (now, last_pause) = (uptime(), Duration::from_nanos(broker().last_pause.load(Relaxed)));
             let pause = state.budget.pause(now);
             if state.waiting.is_empty() {
-                self.has_work.wait(state);
+                // LLVM leaves tens of megabytes behind, which the next compile could use if it came soon.
+                if self.has_work.wait_for(state, REST).timed_out() && state.waiting.is_empty() {
+                    MutexGuard::unlocked(state, return_free_memory);
+                    self.has_work.wait_while(state, |state| state.waiting.is_empty());
+                }
             } else if !pause.is_zero() {
                 self.has_work.wait_for(state, pause);
             } else {

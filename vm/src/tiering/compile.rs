@@ -9,7 +9,7 @@ use super::query::Query;
 use super::saved::save::Draft;
 use super::{assumptions, levels, saved};
 use crate::base::{CpuClock, Global, dice_for, flags};
-use crate::code::{Assumption, Bailout, Code, CompiledMethod, Space, Task, code_cache};
+use crate::code::{Assumption, Bailout, Code, CompiledMethod, Sites, Space, Task, code_cache};
 use crate::event;
 use crate::event::Event;
 use crate::object::NoCollection;
@@ -79,14 +79,14 @@ pub(super) fn install(
     let (cache, bytes) = (code_cache(), std::mem::take(&mut code.bytes));
     cache.write(&mut space, &bytes);
     code.relocations = Vec::new();
-    code.sites.sort_by_key(|site| site.return_offset);
+    let sites = Sites::new(std::mem::take(&mut code.sites));
     let publish = || {
         constants.iter().for_each(Global::make_conditional);
         let compiled = cache.register(CompiledMethod {
             task: *task,
             space,
             size: bytes.len(),
-            site_indices: code.sites.iter().map(|site| site.return_offset).zip(0..).collect(),
+            sites,
             faults: 0.into(),
             code,
             assumptions: assumptions.to_vec(),

@@ -98,7 +98,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
             let types: Vec<_> = args.iter().map(|arg| arg.get_type().into()).collect();
             let ty = function_type(ir.context, &types, accessor.result);
             let (function, caller) = (ir.module.add_function(&name, ty, Some(Linkage::Internal)), ir.here());
-            for place in [AttributeLoc::Function, AttributeLoc::Param(0), AttributeLoc::Param(1)].into_iter().take(1 + args.len()) {
+            for place in [AttributeLoc::Function, AttributeLoc::Param(0), AttributeLoc::Param(1)]
+                .into_iter()
+                .take(1 + args.len())
+            {
                 for attribute in self.routine(accessor.model).attributes(place) {
                     function.add_attribute(place, attribute);
                 }

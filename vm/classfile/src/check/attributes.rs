@@ -232,7 +232,7 @@ impl<'f> Checker<'f> {
         };
         let methods = self.read_single(self.file.attributes, "BootstrapMethods", |input| input.list(method))?;
         for entry in self.pool.entries() {
-            if let Dynamic { bootstrap, .. } | InvokeDynamic { bootstrap, .. } = *entry {
+            if let Dynamic { bootstrap, .. } | InvokeDynamic { bootstrap, .. } = entry {
                 let Some(methods) = &methods else {
                     return FormatError::malformed("Missing BootstrapMethods attribute");
                 };

@@ -12,10 +12,10 @@ const INVOKE_INTERFACE: u8 = 9;
 
 impl Checker<'_> {
     pub(super) fn constants(&self) -> Result<()> {
-        self.pool.entries().iter().try_for_each(|entry| self.constant(entry))
+        self.pool.entries().try_for_each(|entry| self.constant(entry))
     }
 
-    fn constant(&self, entry: &Constant) -> Result<()> {
+    fn constant(&self, entry: Constant) -> Result<()> {
         let pool = self.pool;
         let first_version = match entry {
             Constant::MethodHandle { .. } | Constant::MethodType { .. } | Constant::InvokeDynamic { .. } => JAVA_7,
@@ -23,7 +23,7 @@ impl Checker<'_> {
             _ => 0,
         };
         require!(self.version >= first_version, "Class file version does not support constant tag {}", entry.tag());
-        match *entry {
+        match entry {
             Constant::Class { name } => self.class_name(pool.utf8(name)?),
             Constant::String { text } => pool.utf8(text).map(drop),
             Constant::NameAndType { name, descriptor } => match (pool.utf8(name)?, pool.utf8(descriptor)?) {

@@ -9,9 +9,11 @@ flags! {
     MaxMetaspaceSize max_metaspace_size: Size = Size(0);
     /// Stack of each Java thread, in kilobytes (`-Xss` takes bytes).
     ThreadStackSize thread_stack_size: u32 = 1024, in 128..=1 << 20;
+    /// With `summary`, `jcmd VM.native_memory` shows what the process's memory is used for.
+    NativeMemoryTracking native_memory_tracking: String = "off".into();
     /// Where the report of a crash goes. `%p` is the process id.
     ErrorFile error_file: String = "./hs_err_pid%p.log".into();
-    /// Write `/tmp/hsperfdata_USER/PID`, by which `jps` lists this VM.
+    /// Write `/tmp/hsperfdata_USER/PID`, by which `jps` lists this VM and `jstat` watches its heap.
     UsePerfData use_perf_data: bool = true;
     /// Let no tool attach.
     DisableAttachMechanism disable_attach_mechanism: bool = false;

@@ -11,10 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::{HUGE_PAGE, METADATA, reserve_metadata};
 use super::extents::Extents;
 use super::mapping::prefer_huge_pages;
 use super::metadata::Meta;
+use super::{HUGE_PAGE, METADATA, reserve_metadata};
 use crate::base::failure::fatal;
 
 /// Chunks are multiples of this size.
@@ -189,7 +189,12 @@ impl Arena {
     /// card shows such a store.
     #[inline(always)]
     pub fn reach(&self) -> bool {
-        !self.is_reached.load(Relaxed) && !self.is_reached.swap(true, SeqCst)
+        !self.is_reached() && !self.is_reached.swap(true, SeqCst)
+    }
+
+    #[inline(always)]
+    pub fn is_reached(&self) -> bool {
+        self.is_reached.load(Relaxed)
     }
 
     pub fn roots(&self) -> Vec<u32> {
@@ -265,7 +270,8 @@ fn set_owner(chunk: &Range<usize>, owner: *const Arena) {
 fn take_chunk(size: usize) -> Range<usize> {
     let chunk = FREE.lock().take(size);
     let chunk = chunk.unwrap_or_else(|| fatal("the reserve of class metadata is used up"));
-    if reserve_metadata().and_then(|all| all.commit((chunk.end - METADATA.start).next_multiple_of(HUGE_PAGE))).is_err() {
+    if reserve_metadata().and_then(|all| all.commit((chunk.end - METADATA.start).next_multiple_of(HUGE_PAGE))).is_err()
+    {
         fatal("out of memory: the system has none for class metadata");
     }
     chunk

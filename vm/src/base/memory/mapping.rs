@@ -121,3 +121,17 @@ pub(super) fn root_word(address: u32) -> &'static AtomicU64 {
     // SAFETY: the roots are mapped for good before the first is made.
     unsafe { AtomicU64::from_ptr(address as usize as *mut u64) }
 }
+
+/// Has the allocator give back what it keeps for later, above all for the calling thread.
+pub fn return_free_memory() {
+    // SAFETY: it frees only what nobody uses.
+    unsafe { libmimalloc_sys::mi_collect(true) }
+}
+
+/// How much of a range of whole pages is in memory. 0 if any of it is not mapped.
+pub fn resident_in(range: Range<usize>) -> usize {
+    let mut pages = vec![0u8; range.len().div_ceil(PAGE)];
+    // SAFETY: the kernel writes a byte for each page.
+    let is_mapped = unsafe { libc::mincore(range.start as *mut _, range.len(), pages.as_mut_ptr()) } == 0;
+    PAGE * pages.into_iter().filter(|page| is_mapped && page & 1 != 0).count()
+}

@@ -8,9 +8,9 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
 
-use super::{ROOTS, reserve_roots};
 use super::arena::Arena;
 use super::mapping::root_word;
+use super::{ROOTS, reserve_roots};
 use crate::base::failure::fatal;
 use crate::base::header::has_narrow_references;
 
@@ -49,7 +49,10 @@ impl Global {
             fatal("classes and compiled code hold over sixteen million references");
         }
         area.top += 8;
-        if reserve_roots().and_then(|roots| roots.commit((area.top - ROOTS.start).next_multiple_of(COMMIT_STEP))).is_err() {
+        if reserve_roots()
+            .and_then(|roots| roots.commit((area.top - ROOTS.start).next_multiple_of(COMMIT_STEP)))
+            .is_err()
+        {
             fatal("out of memory: the system has none for the references that classes and compiled code hold");
         }
         area.is_conditional.push(false);

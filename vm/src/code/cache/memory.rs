@@ -65,6 +65,9 @@ impl CodeMemory {
         if self.writable == CODE.start {
             return allow(pages.start, pages.len(), writing | running);
         }
+        // A page in both mappings would count twice towards the resident size. Its content stays, since it is shared.
+        // SAFETY: as the comment says.
+        unsafe { libc::madvise(self.writable as *mut _, self.size, libc::MADV_DONTNEED) };
         allow(self.writable + offset, pages.len(), writing)?;
         allow(pages.start, pages.len(), running)
     }

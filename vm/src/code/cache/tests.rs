@@ -6,7 +6,7 @@ use fastrand::Rng;
 use lanner_classfile::Access;
 use lanner_policy::{Cause, Counts, Level};
 use parking_lot::{Mutex, MutexGuard};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::memory::GRANULE;
 use super::{CodeCache, Refusal, Space, code_cache, reserve_code_cache};
@@ -41,7 +41,7 @@ fn install(space: Space, level: Level) -> &'static CompiledMethod {
         size: space.size(),
         space,
         code: Code::default(),
-        site_indices: FxHashMap::default(),
+        sites: Default::default(),
         faults: 0.into(),
         assumptions: Vec::new(),
         constants: Vec::new(),

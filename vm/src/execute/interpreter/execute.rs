@@ -200,7 +200,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn save_at(self, pc: Pc) {
         self.frame.pc.set(pc);
-        self.frame.sp.set(self.frame.operands().wrapping_add(self.body.program.depth_at(pc)));
+        self.frame.sp.set(self.frame.operands().wrapping_add(self.body.program().depth_at(pc)));
     }
 
     /// The thread, once the frame is ready for a safepoint. No reference among the op's operands may be a fused load.
@@ -377,7 +377,7 @@ impl<'a> Machine<'a> {
         {
             let frame = enter(thread, body, arguments);
             frame.return_to.set(Some(next));
-            *self = Machine { thread, frame, body, op: &*body.program.first() };
+            *self = Machine { thread, frame, body, op: &*body.program().first() };
             return Ok(());
         }
         match begin_call(thread, method, arguments) {

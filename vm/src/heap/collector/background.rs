@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::pause::CYCLE;
 use super::{Cause, collect};
-use crate::base::{flags, stress_choice};
+use crate::base::{flags, is_output_stable, return_free_memory, stress_choice};
 use crate::heap::policy::MB;
 use crate::heap::spaces::heap;
 use crate::thread::{Thread, spawn_hidden};
@@ -31,7 +31,8 @@ pub fn is_marking() -> bool {
 pub fn wake_if_needed() {
     static IS_STARTED: AtomicBool = AtomicBool::new(false);
     let has_work = is_marking() || heap().old.needs_sweep() || flags().heap.stress_concurrent_mark;
-    if !IS_STARTED.load(Relaxed) && (has_work || heap().resident() > SMALL_FOOTPRINT) && !IS_STARTED.swap(true, Relaxed) {
+    if !IS_STARTED.load(Relaxed) && (has_work || heap().resident() > SMALL_FOOTPRINT) && !IS_STARTED.swap(true, Relaxed)
+    {
         IS_STARTED.store(spawn_hidden("GC Marker", serve).is_ok(), Relaxed);
     }
     if has_work {
@@ -42,7 +43,8 @@ pub fn wake_if_needed() {
 
 fn serve(thread: &Thread) {
     let (heap, flags) = (heap(), &flags().heap);
-    let period = Some(Duration::from_millis(flags.idle_collection_millis.into())).filter(|it| !it.is_zero());
+    let period = Some(Duration::from_millis(flags.idle_collection_millis.into()))
+        .filter(|it| !it.is_zero() && !is_output_stable());
     let (mut allocated, mut settled_size) = (heap.allocated(), 0);
     loop {
         if flags.stress_concurrent_mark {
@@ -56,6 +58,7 @@ fn serve(thread: &Thread) {
                 collect(thread, Cause::Idle);
                 finish_cycle(thread);
                 heap.shrink_old();
+                thread.blocking(return_free_memory);
                 (allocated, settled_size) = (heap.allocated(), heap.resident() + heap.young.eden.capacity());
             }
         }

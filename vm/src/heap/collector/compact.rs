@@ -45,7 +45,8 @@ pub fn compact(heap: &Heap, world: &World, live: usize) {
         world.visit_roots(&mut moved);
         Strong::update_all(token, |object| Some(moved(object)));
         Weak::update_all(token, |object| Some(moved(object)));
-        global_slots(token, Global::slots()).for_each(|slot| slot.load().into_iter().for_each(|it| slot.relocate(moved(it))));
+        global_slots(token, Global::slots())
+            .for_each(|slot| slot.load().into_iter().for_each(|it| slot.relocate(moved(it))));
         set_cards(plan.old.clone(), false);
     }
     heap.old.forget_objects();

@@ -2,8 +2,8 @@
 //! meanwhile.
 //!
 //! A store into an object that has been scanned could hide what it stores. But it dirties a card, each young collection
-//! passes on the cards that it cleans, and those are scanned again. Young objects are not followed: the marking ends in a
-//! pause that has promoted them all, and has looked at every root once more.
+//! passes on the cards that it cleans, and those are scanned again. Young objects are not followed. Each is marked
+//! as it is promoted, and the marking ends in a pause that has promoted them all and has looked at every root once more.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -36,7 +36,8 @@ enum Task {
     Mark(usize),
     /// From this index on.
     ScanElements(usize, u32),
-    JudgeReferent(usize),
+    /// Of a marked object: its metadata and its referent.
+    Revisit(usize),
 }
 
 pub type MustStop<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -50,6 +51,42 @@ pub struct Marking {
     changed: BitSet,
     discovered: Mutex<Discovered<'static>>,
     live: AtomicUsize,
+}
+
+/// What one thread of a young collection owes a marking for the objects that it promotes, which count as marked. So
+/// the marking need not keep up with promotion, however fast that is.
+pub struct Handover<'a> {
+    marking: &'a Marking,
+    marks: Bitmap<'a>,
+    tasks: Vec<Task>,
+}
+
+impl<'a> Handover<'a> {
+    pub fn new(marking: &'a Marking) -> Self {
+        Handover { marking, marks: marking.heap.old.marks(), tasks: Vec::new() }
+    }
+
+    /// `original` is being copied to `address`.
+    #[inline(always)]
+    pub fn note_promoted(&mut self, original: RawRef, address: usize) {
+        let class = original.class();
+        if class.strength.is_some() || class.metadata_link.is_some() || !class.arena().is_reached() {
+            self.tasks.push(Task::Revisit(address));
+        }
+    }
+
+    /// A promoted object points to this old one.
+    #[inline(always)]
+    pub fn note_target(&mut self, address: usize) {
+        if !self.marks.has(address) {
+            self.tasks.push(Task::Mark(address));
+        }
+    }
+
+    pub fn finish(self, promoted: usize) {
+        self.marking.pool.offer(self.tasks);
+        self.marking.live.fetch_add(promoted, Relaxed);
+    }
 }
 
 struct Marker<'a> {
@@ -106,7 +143,7 @@ impl Marking {
     /// Drops those whose referents have been marked since, and follows soft ones that have been used since.
     pub fn reconsider_references(&mut self) {
         let all = self.discovered.get_mut().take_all();
-        self.pool.offer(all.map(|reference| Task::JudgeReferent(reference.address())).collect());
+        self.pool.offer(all.map(|reference| Task::Revisit(reference.address())).collect());
     }
 
     /// Says whether it has run out of work. No safepoint may come meanwhile, but one that is under way.
@@ -201,7 +238,7 @@ impl<'a> Marker<'a> {
                 while waiting.len() < LOOKAHEAD
                     && let Some(task) = self.pending.pop()
                 {
-                    let (Task::Mark(address) | Task::ScanElements(address, _) | Task::JudgeReferent(address)) = task;
+                    let (Task::Mark(address) | Task::ScanElements(address, _) | Task::Revisit(address)) = task;
                     prefetch(address);
                     waiting.push_back(task);
                 }
@@ -222,7 +259,10 @@ impl<'a> Marker<'a> {
         match task {
             Task::Mark(address) => self.mark(at(address)),
             Task::ScanElements(address, first) => self.scan_elements(at(address), first),
-            Task::JudgeReferent(address) => self.judge_referent(at(address)),
+            Task::Revisit(address) => {
+                visit_metadata(at(address), self);
+                self.judge_referent(at(address));
+            }
         }
     }
 
@@ -251,7 +291,6 @@ impl<'a> Marker<'a> {
         array.for_each_element(first as usize..end as usize, |slot| self.object(slot.peek()));
     }
 
-    /// A young referent has a dirty card, which brings the reference back here once it has been promoted.
     fn judge_referent(&mut self, reference: RawRef<'static>) {
         let is_in_doubt = reference.referent_slot().is_some_and(|slot| self.is_unmarked(slot.peek()));
         if is_in_doubt && let Some(strong) = self.discovered.add(reference) {

@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub use self::background::{is_marking, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
-use crate::base::flags;
+use crate::base::{flags, return_free_memory};
 use crate::model::ClassRef;
 use crate::object::Local;
 use crate::thread::{Thread, World, safepoint};
@@ -84,7 +84,7 @@ impl Cause {
 /// For an allocation, gives its memory if there is room. That is taken before any other thread can run.
 pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
     let heap = heap();
-    with_world_stopped(thread, "Collect", |world| {
+    let taken = with_world_stopped(thread, "Collect", |world| {
         let Cause::Allocation { size, seen } = cause else {
             run(heap, world, cause, cause.depth()?);
             return None;
@@ -100,7 +100,11 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
             .or_else(|| is_marking().then(|| after(Depth::Finish))?)
             .or_else(|| after(COMPACT))
             .or_else(|| after(LAST_RESORT))
-    })
+    });
+    if let Cause::Requested = cause {
+        thread.blocking(return_free_memory);
+    }
+    taken
 }
 
 /// The instances of `class` and its subtypes that survive a full collection. It is no class of arrays.

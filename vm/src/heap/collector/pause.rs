@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::mark::{Marking, mark_all};
 use super::references::{SoftPolicy, advance_soft_clock};
 use super::{Cause, compact, verify, young};
-use crate::base::{Arena, flags, stress_choice, uptime};
+use crate::base::{Arena, flags, is_output_stable, stress_choice, uptime};
 use crate::event::{self, Collection, Event, Pause};
 use crate::heap::policy::Round;
 use crate::heap::spaces::{Heap, Plans};
@@ -23,7 +23,9 @@ pub enum Depth {
     /// Finishes the marking if that fits the pause goal.
     TryToFinish,
     Finish,
-    Compact { clears_soft: bool },
+    Compact {
+        clears_soft: bool,
+    },
 }
 
 /// A concurrent marking.
@@ -45,17 +47,16 @@ pub(in crate::heap) fn run(heap: &'static Heap, world: &World, cause: Cause, dep
     let (start, mut cycle) = (uptime(), CYCLE.lock());
     let number = heap.collections.load(Relaxed);
     let collection = Collection { number, cause: cause.name(), start, ..Collection::default() };
-    let mut pause = Collector { heap, world, plans: &mut heap.plans.lock(), cycle: &mut cycle, collection, ended: None }
-        .collect(cause, depth);
+    let mut pause =
+        Collector { heap, world, plans: &mut heap.plans.lock(), cycle: &mut cycle, collection, ended: None }
+            .collect(cause, depth);
     heap.is_marking.store(cycle.is_some(), Relaxed);
     drop(cycle);
     if flags().heap.verify_after_gc {
         verify::check(heap, world);
     }
-    if pause.collection.has_freed_old {
-        (upcalls().unload_dead)(world);
-        Arena::acquit_all();
-    }
+    (upcalls().after_collection)(world, pause.collection.has_freed_old);
+    Arena::acquit_all();
     heap.collections.fetch_add(1, Relaxed);
     let collection = &mut pause.collection;
     (collection.time, collection.capacity) = (uptime() - start, heap.capacity());
@@ -121,6 +122,7 @@ impl Collector<'_> {
             _ => heap.trim(self.plans),
         }
         let after = heap.sample(self.plans);
+        self.plans.statistics.last_cause = Some(cause.name());
         let collected = if self.collection.has_freed_old { 0..3 } else { 0..2 };
         self.plans.statistics.after_collection[collected.clone()].copy_from_slice(&after[collected]);
         Outcome { collection: Collection { after, ..self.collection }, ended: self.ended }
@@ -132,6 +134,9 @@ impl Collector<'_> {
         let is_cramped = heap.young.eden.capacity() < self.plans.eden.wanted() / 4
             && heap.old.occupied() - heap.old.used() > heap.max_size / 8;
         match depth {
+            // When a concurrent marking ends depends on the machine.
+            Depth::BeginMarking | Depth::TryToFinish if is_output_stable() => Depth::Finish,
+            Depth::Young if is_output_stable() && self.plans.old.is_due(heap.used() + coming) => Depth::Finish,
             Depth::Young if is_cramped && self.cycle.is_none() => Depth::Compact { clears_soft: false },
             Depth::Young if self.plans.old.is_late(heap.old.used() + coming) => Depth::TryToFinish,
             _ => depth,
@@ -150,11 +155,13 @@ impl Collector<'_> {
         let may_age = matches!(depth, Depth::Young | Depth::BeginMarking);
         let capacity = if may_age { self.plans.eden.survivor_capacity() } else { 0 };
         let (allocated, aged) = (young.eden.used(), self.plans.aged);
-        let (copied, cards) = young::collect(self.heap, self.world, capacity, soft);
+        let marking = self.cycle.as_ref().map(|cycle| &cycle.marking);
+        let (copied, cards) = young::collect(self.heap, self.world, capacity, soft, marking);
         self.cycle.iter_mut().for_each(|cycle| cycle.marking.note_changed(&cards));
         let (pause, interval) = (start.elapsed(), self.plans.eden_opened.elapsed());
         let young::Copied { survived, survived_again, promoted, threads, roots } = copied;
-        self.plans.eden.note(Round { allocated, survived, aged, survived_again, pause, fixed: roots, interval });
+        let round = Round { allocated, survived, aged, survived_again, pause, fixed: roots, interval };
+        self.plans.eden.note(if is_output_stable() { round.without_clock() } else { round });
         self.plans.aged = survived - promoted;
         self.plans.allocated += allocated;
         self.collection.phases.extend([("Scan Roots", roots), ("Copy Young Objects", pause - roots)]);
@@ -165,7 +172,14 @@ impl Collector<'_> {
         if self.cycle.is_none() {
             let marking = self.time("Begin Marking", |this| Marking::begin(this.heap, this.world, soft));
             let (number, used_at_start) = (self.collection.number, self.heap.old.used());
-            *self.cycle = Some(Cycle { marking, number, start: Instant::now(), used_at_start, attempts: 0, has_reconsidered: false });
+            *self.cycle = Some(Cycle {
+                marking,
+                number,
+                start: Instant::now(),
+                used_at_start,
+                attempts: 0,
+                has_reconsidered: false,
+            });
             self.collection.begins_marking = true;
         }
     }

@@ -8,7 +8,7 @@ use lanner_crew::Crew;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use crate::base::{flags, set_own_name, spawn_thread};
+use crate::base::{flags, is_output_stable, set_own_name, spawn_thread};
 
 const SOLO_TIME: Duration = Duration::from_micros(700);
 const STACK_SIZE: usize = 256 << 10;
@@ -25,7 +25,8 @@ pub struct Team {
 
 /// Runs `lead` here, and `help` on up to `threads - 1` others from when `lead` summons them.
 pub fn with_team<T>(threads: u32, help: &(dyn Fn() + Sync), lead: impl FnOnce(&Team) -> T) -> T {
-    let team = Team { helpers: threads.saturating_sub(1) as usize, start: Instant::now(), is_summoned: false.into() };
+    let helpers = if is_output_stable() { 0 } else { threads.saturating_sub(1) as usize };
+    let team = Team { helpers, start: Instant::now(), is_summoned: false.into() };
     CREW.lead(help, || lead(&team))
 }
 

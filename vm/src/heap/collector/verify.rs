@@ -99,7 +99,8 @@ struct Proof<'a> {
 /// Before references are processed.
 pub fn prove_marking(heap: &Heap, world: &World, soft: SoftPolicy) {
     let token = world.token();
-    let mut proof = Proof { heap, token, objects: BitSet::default(), arenas: FxHashSet::default(), pending: Vec::new() };
+    let mut proof =
+        Proof { heap, token, objects: BitSet::default(), arenas: FxHashSet::default(), pending: Vec::new() };
     let mut discovered = Discovered::new(soft);
     visit_roots(world, &mut proof);
     while let Some(address) = proof.pending.pop() {

@@ -10,6 +10,7 @@ use lanner_crew::{Claim, FORWARDED, Pool, claim_header, forward};
 use parking_lot::Mutex;
 
 use super::cards::{self, Cards, prefetch};
+use super::mark::{Handover, Marking};
 use super::references::{self, Discovered, SoftPolicy, Tracer};
 use super::team::{Team, with_team};
 use crate::base::{AGED, Global, flags};
@@ -45,6 +46,7 @@ struct Job<'h, 'n> {
     cards: Cards,
     pool: Pool<HeapSlot<'n>>,
     soft: SoftPolicy,
+    marking: Option<&'h Marking>,
     finished: Mutex<(Copied, Discovered<'n>)>,
 }
 
@@ -57,6 +59,7 @@ struct Copier<'a, 'n> {
     free: Range<usize>,
     is_destination_full: bool,
     promoter: Promoter<'a>,
+    handover: Option<Handover<'a>>,
     /// Slots that still point to young objects.
     pending: Vec<HeapSlot<'n>>,
     discovered: Discovered<'n>,
@@ -66,7 +69,13 @@ struct Copier<'a, 'n> {
 }
 
 /// Up to `capacity` bytes stay young. Also gives the old generation's cards that were dirty.
-pub fn collect(heap: &Heap, world: &World, capacity: usize, soft: SoftPolicy) -> (Copied, Cards) {
+pub fn collect(
+    heap: &Heap,
+    world: &World,
+    capacity: usize,
+    soft: SoftPolicy,
+    marking: Option<&Marking>,
+) -> (Copied, Cards) {
     let (young, token, start) = (&heap.young, world.token(), Instant::now());
     let mut pinned: Vec<_> = world.pinned().filter(|array| array.address() >= heap.young_start).collect();
     pinned.sort_by_key(|array| array.address());
@@ -92,6 +101,7 @@ pub fn collect(heap: &Heap, world: &World, capacity: usize, soft: SoftPolicy) ->
         cards: Cards::new(dirty),
         pool: Pool::default(),
         soft,
+        marking,
         finished: Mutex::new((Copied::default(), Discovered::new(soft))),
     };
     let mut copier = Copier::new(&job, false);
@@ -133,7 +143,8 @@ impl<'a, 'n> Copier<'a, 'n> {
             destination: heap.young.spare().range(),
             free: 0..0,
             is_destination_full: false,
-            promoter: Promoter::new(&heap.old),
+            promoter: Promoter::new(&heap.old, job.marking.is_some()),
+            handover: job.marking.map(Handover::new),
             pending: Vec::new(),
             discovered: Discovered::new(job.soft),
             is_shared,
@@ -144,6 +155,7 @@ impl<'a, 'n> Copier<'a, 'n> {
 
     fn finish(mut self) {
         let promoted = self.promoter.finish();
+        self.handover.into_iter().for_each(|handover| handover.finish(promoted));
         let (total, discovered) = &mut *self.job.finished.lock();
         total.survived += self.copied.survived;
         total.survived_again += self.copied.survived_again;
@@ -254,14 +266,21 @@ impl<'a, 'n> Copier<'a, 'n> {
             prefetch(from + NEIGHBOURHOOD);
             prefetch(from - NEIGHBOURHOOD);
             prefetch(address + NEIGHBOURHOOD);
+            let mut handover = self.handover.as_mut().filter(|_| address < self.young_start);
+            handover.iter_mut().for_each(|it| it.note_promoted(object, address));
             // The original is the one to read: a load from the copy would have to wait for its wider stores.
-            object.for_each_slot(|slot| {
-                let target = slot.peek();
-                if target >= self.young_start {
-                    prefetch(target);
-                    self.pending.push(HeapSlot::at(address + (slot.address() - from)));
-                }
-            });
+            object.for_each_slot(
+                #[inline(always)]
+                |slot| {
+                    let target = slot.peek();
+                    if target >= self.young_start {
+                        prefetch(target);
+                        self.pending.push(HeapSlot::at(address + (slot.address() - from)));
+                    } else if let Some(handover) = handover.as_mut().filter(|_| target != 0) {
+                        handover.note_target(target);
+                    }
+                },
+            );
             copy_object(from as *const u8, address as *mut u8, size);
             AtomicU64::from_ptr(address as *mut u64).store(header | u64::from(AGED), Relaxed);
             forward(object.header(), address);

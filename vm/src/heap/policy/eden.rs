@@ -1,7 +1,7 @@
 //! The size of eden, and whether survivors stay young for a round.
 //!
-//! A small eden stays in the CPU's cache, and a large one gives objects time to die. So it grows while much survives, as
-//! far as the pause goal lets it.
+//! A small eden stays in the CPU's cache, and a large one gives objects time to die. So it grows while its collections
+//! take much of the time, as far as the pause goal lets it.
 
 use std::time::Duration;
 
@@ -10,12 +10,11 @@ use super::MB;
 pub const SMALLEST_EDEN: usize = MB / 4;
 pub const FIRST_EDEN: usize = 4 * MB;
 pub const USUAL_EDEN: usize = 128 * MB;
-/// Eden doubles when more than this part of it survives.
-const SURVIVAL_DIVISOR: usize = 32;
-/// From `USUAL_EDEN` on, it doubles only when its collection takes more than this part of the time.
-const TIME_DIVISOR: u32 = 20;
+/// Eden doubles when its collections take more than this part of the time, or from `USUAL_EDEN` on twice that. It
+/// shrinks when they take less than a quarter of it.
+const OVERHEAD: f64 = 0.025;
 /// A pause aims at this part of the goal, since the next is seldom just like the last.
-const AIM: f64 = 0.7;
+const AIM: f64 = 0.5;
 /// A program may begin to keep all that it allocates. That pause should take no more than so many goals.
 const WORST_CASE: f64 = 4.0;
 /// What each earlier round weighs in an average, against the one after it.
@@ -39,6 +38,14 @@ pub struct Round {
     pub fixed: Duration,
     /// Since the round before.
     pub interval: Duration,
+}
+
+impl Round {
+    /// With times that follow from its sizes, for a run that must repeat.
+    pub fn without_clock(self) -> Round {
+        let [pause, interval] = [self.survived, self.allocated].map(|bytes| Duration::from_nanos(bytes as u64));
+        Round { pause, interval, fixed: Duration::ZERO, ..self }
+    }
 }
 
 /// The ratio of two sums in which recent terms weigh most.
@@ -65,6 +72,7 @@ pub struct EdenPolicy {
     cost_per_allocated: Ratio,
     cost_per_copied: Ratio,
     second_survival: Ratio,
+    overhead: Ratio,
     last_survived: usize,
 }
 
@@ -80,6 +88,7 @@ impl EdenPolicy {
             cost_per_allocated: Ratio::default(),
             cost_per_copied: Ratio::default(),
             second_survival: Ratio::default(),
+            overhead: Ratio::default(),
             last_survived: 0,
         }
     }
@@ -112,12 +121,15 @@ impl EdenPolicy {
         }
         let allocated = round.allocated.max(self.wanted / 2) as f64;
         self.cost_per_allocated.add(cost, allocated);
-        let is_too_small = match self.wanted < USUAL_EDEN {
-            true => round.survived > round.allocated / SURVIVAL_DIVISOR,
-            false => round.pause > round.interval / TIME_DIVISOR,
+        self.overhead.add(round.pause.as_secs_f64(), round.interval.as_secs_f64());
+        // One slow pause, as when the system had to find pages, is no reason to grow.
+        let (recent, last) = (self.overhead.get(), round.pause.div_duration_f64(round.interval));
+        let bearable = if self.wanted < USUAL_EDEN { OVERHEAD } else { 2.0 * OVERHEAD };
+        let grown = match () {
+            () if recent.min(last) > bearable || self.wanted < self.first => 2 * self.wanted,
+            () if recent.max(last) < OVERHEAD / 4.0 => (self.wanted - self.wanted / 4).max(self.first),
+            () => self.wanted,
         };
-        let is_held_down = self.wanted < self.first;
-        let grown = if is_too_small || is_held_down { 2 * self.wanted } else { self.wanted };
         let fixed = round.fixed.as_secs_f64();
         let budget = (AIM * self.goal - fixed).max(fixed);
         let likely = budget / self.cost_per_allocated.get().max(cost / allocated);
@@ -135,7 +147,8 @@ mod tests {
         let run = |_| {
             let (allocated, survived) = (policy.wanted(), (policy.wanted() as f64 * survival) as usize);
             let pause = fixed + Duration::from_secs_f64(survived as f64 / MB as f64 / 1e3);
-            policy.note(Round { allocated, survived, pause, fixed, interval: 2 * pause, ..Round::default() });
+            let interval = pause + Duration::from_secs_f64(allocated as f64 / MB as f64 / 2e3);
+            policy.note(Round { allocated, survived, pause, fixed, interval, ..Round::default() });
             pause
         };
         (0..30).map(run).fold(Duration::ZERO, |_, pause| pause)
@@ -146,10 +159,13 @@ mod tests {
     }
 
     #[test]
-    fn eden_stays_small_while_little_survives() {
+    fn eden_is_large_only_while_its_collections_are_dear() {
         let mut policy = with_goal(50);
-        settle(&mut policy, 0.01, Duration::ZERO);
-        assert_eq!(policy.wanted(), FIRST_EDEN);
+        let sizes = [0.01, 0.02, 0.001].map(|survival| {
+            settle(&mut policy, survival, Duration::ZERO);
+            policy.wanted()
+        });
+        assert_eq!(sizes, [FIRST_EDEN, USUAL_EDEN, FIRST_EDEN]);
     }
 
     #[test]
@@ -158,7 +174,7 @@ mod tests {
             let mut policy = with_goal(goal);
             for survival in [0.3, 1.0, 0.5] {
                 let pause = settle(&mut policy, survival, Duration::ZERO).as_secs_f64() * 1e3;
-                assert!((0.5..1.0).contains(&(pause / goal as f64)), "{pause} ms for a goal of {goal}");
+                assert!((0.4..0.6).contains(&(pause / goal as f64)), "{pause} ms for a goal of {goal}");
             }
         }
     }

@@ -14,11 +14,12 @@ pub struct OldPolicy {
     size: usize,
     due_at: usize,
     late_at: usize,
+    most: usize,
 }
 
 impl OldPolicy {
     pub fn new(initial_size: usize, max_size: usize, eden: usize) -> OldPolicy {
-        let mut policy = OldPolicy { initial_size, max_size, size: 0, due_at: 0, late_at: 0 };
+        let mut policy = OldPolicy { initial_size, max_size, size: 0, due_at: 0, late_at: 0, most: 0 };
         policy.plan(0, 0, eden);
         policy
     }
@@ -32,9 +33,11 @@ impl OldPolicy {
         self.size = wanted.min(ceiling);
         self.late_at = (wanted + headroom.max(wanted / 4)).min(ceiling);
         // Markings that follow one another at once take a whole core, so memory is spent first while there is some.
-        let soonest = (live + headroom / 2).max(self.initial_size);
+        let soonest = (live + headroom / 4).max(self.initial_size);
         self.due_at = wanted.saturating_sub(lead).max(soonest).min(ceiling.saturating_sub(lead.max(ceiling / 16)));
         self.due_at = self.due_at.max(live + ceiling.saturating_sub(live) / 8);
+        // Plans vary, and a page that was given back has to be faulted in again, during a pause.
+        self.most = self.late_at.max(self.most - self.most / 16);
     }
 
     /// What it is meant to grow to.
@@ -42,9 +45,9 @@ impl OldPolicy {
         self.size
     }
 
-    /// What it may grow to.
+    /// What it should keep of the memory that it has.
     pub fn most(&self) -> usize {
-        self.late_at
+        self.most
     }
 
     pub fn is_due(&self, used: usize) -> bool {
@@ -69,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_marking_starts_the_earlier_the_more_was_promoted_during_the_last() {
-        assert_eq!([0, 80, 800].map(|promoted| planned(600, promoted)[0]), [948, 848, 774]);
+        assert_eq!([0, 80, 800].map(|promoted| planned(600, promoted)[0]), [948, 848, 687]);
     }
 
     #[test]

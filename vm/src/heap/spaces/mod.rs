@@ -66,7 +66,8 @@ pub fn reserve_heap() -> Result<(), String> {
     let reserve = || {
         let layout = Layout::of(&flags().heap)?;
         let kilobytes = layout.max_size >> 10;
-        Heap::reserve(layout).map_err(|error| format!("Could not reserve enough space for {kilobytes}KB object heap: {error}"))
+        Heap::reserve(layout)
+            .map_err(|error| format!("Could not reserve enough space for {kilobytes}KB object heap: {error}"))
     };
     HEAP.get_or_try_init(reserve).map(drop)
 }
@@ -158,7 +159,8 @@ impl Heap {
         let starts_old = coming > within(room) / 2 && coming + SMALLEST_EDEN <= room;
         let mut size = if room < SMALLEST_EDEN { 0 } else { within(if starts_old { room - coming } else { room }) };
         while size > 0
-            && !(self.old.commit_above_top(room_to_promote(size + kept)).is_ok() && self.young.eden.open(size & !(PAGE - 1)))
+            && !(self.old.commit_above_top(room_to_promote(size + kept)).is_ok()
+                && self.young.eden.open(size & !(PAGE - 1)))
         {
             size = if size / 2 < SMALLEST_EDEN { 0 } else { size / 2 };
         }

@@ -257,11 +257,12 @@ pub struct Promoter<'a> {
     /// For small objects, and for the others.
     cursors: [Cursor; 2],
     promoted: usize,
+    marks_too: bool,
 }
 
 impl<'a> Promoter<'a> {
-    pub fn new(old: &'a Old) -> Self {
-        Promoter { old, starts: old.starts(), cursors: Default::default(), promoted: 0 }
+    pub fn new(old: &'a Old, marks_too: bool) -> Self {
+        Promoter { old, starts: old.starts(), cursors: Default::default(), promoted: 0, marks_too }
     }
 
     /// The caller fills it before the next call.
@@ -305,6 +306,9 @@ impl<'a> Promoter<'a> {
     fn leave_hole(&mut self, index: usize) {
         let filled = self.cursors[index].hole_start..self.cursors[index].free.start;
         self.promoted += filled.len();
+        if self.marks_too {
+            self.old.marks().fill(filled.clone());
+        }
         self.old.used_words().fill(filled);
     }
 

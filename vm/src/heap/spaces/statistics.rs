@@ -15,6 +15,7 @@ pub struct Statistics {
     pub after_collection: Usages,
     /// The count and the time of each kind of pause.
     pub collections: [(u64, Duration); Pause::COUNT],
+    pub last_cause: Option<&'static str>,
 }
 
 impl Heap {

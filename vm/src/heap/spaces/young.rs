@@ -76,7 +76,8 @@ impl Space {
 
     fn take_below(&self, size: usize, end: usize) -> Option<usize> {
         let obstacles = self.obstacles.read();
-        let step_over = |start: usize, it: &Range<usize>| if start + size > it.start { start.max(it.end) } else { start };
+        let step_over =
+            |start: usize, it: &Range<usize>| if start + size > it.start { start.max(it.end) } else { start };
         let first_fit = |top| obstacles.iter().fold(top, step_over);
         let advance = |top| Some(first_fit(top) + size).filter(|&new| new <= end);
         self.top.fetch_update(Relaxed, Relaxed, advance).ok().map(first_fit)

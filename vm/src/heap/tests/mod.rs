@@ -71,7 +71,7 @@ fn on_java_thread(test: impl FnOnce(&Thread) + Send + 'static) {
     let upcalls = Upcalls {
         invoke: |_, method, _| unreachable!("{method} is called"),
         settle_overdraft: |_| unreachable!("no compiled code runs"),
-        unload_dead: |_| {},
+        after_collection: |_, _| {},
         class_added: |_, _| {},
         class_initialized: |_, _| {},
         verify_by_inference: |_, class| unreachable!("{class} is linked"),

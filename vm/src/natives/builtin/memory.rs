@@ -1,7 +1,7 @@
 //! `Unsafe`, whose callers answer for every address. A place is an object and an offset, null and an address, or a
 //! static field's class and its address.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::fence;
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +12,7 @@ use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
 use crate::natives::convert::Unused;
 use crate::natives::kernels;
 use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot};
+use crate::observe::memory::{UNSAFE_MEMORY, tracks_native_memory};
 use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of, reflection};
 use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
 use crate::tiering::assumptions;
@@ -76,6 +77,28 @@ fn names_static(base: RawRef, offset: usize) -> bool {
 fn place(object: &Option<Local>, offset: usize) -> *mut u8 {
     let base = object.as_ref().filter(|object| !object.with_raw(|object| names_static(object, offset)));
     (base.map_or(0, Local::bits) as usize).wrapping_add(offset) as *mut u8
+}
+
+/// # Safety
+/// `block` is 0, or comes from `malloc`.
+unsafe fn tracked_size(block: usize) -> isize {
+    // SAFETY: the caller's promise.
+    if tracks_native_memory() { unsafe { libc::malloc_usable_size(block as *mut _) as isize } } else { 0 }
+}
+
+/// Gives the block that `allocate` makes in place of `old`, or 0 if that fails.
+///
+/// # Safety
+/// Each is 0, or comes from `malloc`.
+unsafe fn tracked(old: usize, allocate: impl FnOnce() -> *mut libc::c_void) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (before, new) = (tracked_size(old), allocate() as usize);
+        if new != 0 && tracks_native_memory() {
+            UNSAFE_MEMORY.fetch_add(tracked_size(new) - before, Relaxed);
+        }
+        new
+    }
 }
 
 fn illegal(thread: &Thread) -> Thrown {
@@ -144,17 +167,22 @@ builtins! { unsafe_methods {
 
     fn allocateMemory0(_, _: Unused, size: usize) -> usize {
         // SAFETY: `malloc` has no preconditions.
-        Ok(unsafe { libc::malloc(size) } as usize)
+        Ok(unsafe { tracked(0, || libc::malloc(size)) })
     }
 
     fn reallocateMemory0(_, _: Unused, address: usize, size: usize) -> usize {
         // SAFETY: the caller answers for the address.
-        Ok(unsafe { libc::realloc(address as *mut _, size) } as usize)
+        Ok(unsafe { tracked(address, || libc::realloc(address as *mut _, size)) })
     }
 
     fn freeMemory0(_, _: Unused, address: usize) -> () {
         // SAFETY: the caller answers for the address.
-        unsafe { libc::free(address as *mut _) };
+        unsafe {
+            if tracks_native_memory() {
+                UNSAFE_MEMORY.fetch_sub(tracked_size(address), Relaxed);
+            }
+            libc::free(address as *mut _);
+        }
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod lang;
 mod management;
 mod memory;
 
+pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
 use super::invoke;
 use crate::model::{Intrinsic, MethodRef};
@@ -52,6 +53,8 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "sun/management/MemoryImpl" => management::memory::memory,
         "sun/management/MemoryPoolImpl" => management::memory::pool,
         "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::memory::manager,
+        "com/sun/management/internal/GarbageCollectorExtImpl" => management::notifications::collector,
+        "com/sun/management/internal/GcInfoBuilder" => management::notifications::info_builder,
         "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };

@@ -12,8 +12,9 @@ fn wrong_type(thread: &Thread) -> Thrown {
 }
 
 /// An index that this accepts fits 16 bits.
-fn entry<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<&'c Constant<'c>> {
-    let entry = class.file().pool.entries().get(index as usize);
+fn entry<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<Constant<'c>> {
+    let pool = &class.file().pool;
+    let entry = ((index as usize) < pool.entries().len()).then(|| pool.get(index as u16));
     entry.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds"))
 }
 
@@ -126,7 +127,7 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetNameAndTypeRefIndexAt(thread, _: usize, class: ClassRef, index: i32) -> i32 {
-        match *entry(thread, &class, index)? {
+        match entry(thread, &class, index)? {
             Constant::Field { name_and_type, .. }
             | Constant::Method { name_and_type, .. }
             | Constant::InterfaceMethod { name_and_type, .. }
@@ -136,7 +137,7 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        let &Constant::NameAndType { name, descriptor } = entry(thread, &class, index)? else { return Err(wrong_type(thread)) };
+        let Constant::NameAndType { name, descriptor } = entry(thread, &class, index)? else { return Err(wrong_type(thread)) };
         thread.new_string_array([text_at(thread, &class, name.into())?, text_at(thread, &class, descriptor.into())?])
     }
 

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 
-use lanner_classfile::{Code, Constant, Kind, Member, MemberRef, Pool, Reader, Signature, text};
+use lanner_classfile::{Code, Kind, Member, MemberRef, Pool, Reader, Signature, text};
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
@@ -128,7 +128,7 @@ jvm_functions! {
 
     fn JVM_GetClassCPTypes(_, class: ClassRef, tags: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(tags, &pool(&class).entries().iter().map(Constant::tag).collect::<Vec<_>>()) };
+        unsafe { copy_out(tags, &pool(&class).entries().map(|entry| entry.tag()).collect::<Vec<_>>()) };
         Ok(())
     }
 

@@ -42,6 +42,11 @@ const COMMANDS: &[(&str, &str, Action)] = &[
         "Print the flags that are not at their defaults, or with -all every flag.",
         Own(&["-all"], list_flags),
     ),
+    (
+        "VM.native_memory",
+        "Print what the process's memory is used for. It needs -XX:NativeMemoryTracking=summary.",
+        Own(&["summary", "scale=KB", "scale=MB", "scale=GB"], native_memory),
+    ),
     ("VM.system_properties", "Print the system properties.", Own(&[], |thread, _| properties(thread, ""))),
     ("VM.uptime", "Print the time since the VM started.", Own(&[], tell_uptime)),
     ("VM.version", "Print the versions of the VM and the JDK.", Own(&[], version)),
@@ -168,6 +173,10 @@ fn properties(thread: &Thread, kind: &str) -> Result<String> {
 fn collect(thread: &Thread, _: &[&str]) -> Result<String> {
     heap::collect(thread, Cause::Requested);
     Ok(String::new())
+}
+
+fn native_memory(thread: &Thread, switches: &[&str]) -> Result<String> {
+    Ok(memory::native_memory_text(thread, switches.iter().find_map(|it| it.strip_prefix("scale=")).unwrap_or("KB")))
 }
 
 fn as_option(flag: &Description) -> String {

@@ -1,14 +1,17 @@
-//! `/tmp/hsperfdata_USER/PID`, which says that a VM runs and what it runs. Ours holds only constant strings.
+//! `/tmp/hsperfdata_USER/PID`, which says that a VM runs and what it runs. It has the heap's figures too,
+//! which a thread keeps up to date for `jstat`.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use once_cell::sync::OnceCell;
 
 use super::TEMPORARY_FOLDER;
-use crate::base::{PAGE, flags, launch, own_user, user_name};
+use super::heap_counters::{self, Counter};
+use crate::base::{PAGE, flags, launch, own_user, set_own_name, spawn_thread, user_name};
 use crate::observe::properties::system_properties;
 
 const FOLDER_PREFIX: &str = "hsperfdata_";
@@ -16,8 +19,12 @@ const FOLDER_PREFIX: &str = "hsperfdata_";
 const PROLOGUE_START: [u8; 8] = [0xCA, 0xFE, 0xC0, 0xC0, 1, 2, 0, 1];
 const PROLOGUE_SIZE: usize = 32;
 const ENTRY_HEADER_SIZE: usize = 20;
-/// A vector of bytes; a supported counter; its unit is "string"; it is constant.
-const CONSTANT_STRING: [u8; 4] = [b'B', 1, 5, 1];
+/// A vector of bytes; a supported counter; its unit is "string"; it may vary.
+const STRING: [u8; 4] = [b'B', 1, 5, 3];
+/// The same for a long, which has no unit.
+const NUMBER: [u8; 4] = [b'J', 1, 1, 3];
+const UPDATE_PERIOD: Duration = Duration::from_millis(100);
+const STACK_SIZE: usize = 256 << 10;
 
 /// The file stays open and locked, which tells other VMs not to clear it away.
 static PUBLISHED: OnceCell<(PathBuf, File)> = OnceCell::new();
@@ -38,11 +45,17 @@ pub fn publish() -> io::Result<()> {
     file.try_lock()?;
     let (_, file) = PUBLISHED.get_or_init(|| (path, file));
     file.set_len(0)?;
-    let written = { file }.write_all(&encode(&counters()));
-    if written.is_err() {
-        remove();
-    }
-    written
+    let constants = constants();
+    let contents = move || encode(heap_counters::all().iter().chain(&constants));
+    { file }.write_all(&contents()).inspect_err(|_| remove())?;
+    // Each counter keeps its place. Writing may wait for the disk, so no pause does it.
+    spawn_thread(STACK_SIZE, move || {
+        set_own_name("Perf Counters");
+        loop {
+            std::thread::sleep(UPDATE_PERIOD);
+            _ = file.write_all_at(&contents(), 0);
+        }
+    })
 }
 
 pub fn remove() {
@@ -59,7 +72,7 @@ pub fn counters_file_of(process_id: i32) -> Option<PathBuf> {
     folders.map(|folder| folder.path().join(process_id.to_string())).find(|path| is_alive && path.is_file())
 }
 
-fn counters() -> Vec<(String, String)> {
+fn constants() -> Vec<(String, Counter)> {
     let is_attachable = u8::from(!flags().runtime.disable_attach_mechanism);
     let mut counters = vec![
         ("java.rt.vmArgs".into(), launch().options.join(" ")),
@@ -74,21 +87,30 @@ fn counters() -> Vec<(String, String)> {
         }
     }
     counters
+        .into_iter()
+        .map(|(name, text): (String, String)| (name, Counter::Text { room: text.len(), text }))
+        .collect()
 }
 
-fn encode(counters: &[(String, String)]) -> Vec<u8> {
+fn encode<'a>(counters: impl Iterator<Item = &'a (String, Counter)>) -> Vec<u8> {
     let number = |value: usize| (value as u32).to_le_bytes();
-    let mut entries = Vec::new();
+    let (mut entries, mut count) = (Vec::new(), 0);
     for (name, value) in counters {
-        let (start, data_offset) = (entries.len(), ENTRY_HEADER_SIZE + name.len() + 1);
-        let size = (data_offset + value.len() + 1).next_multiple_of(8);
-        let header =
-            [number(size), number(ENTRY_HEADER_SIZE), number(value.len() + 1), CONSTANT_STRING, number(data_offset)];
-        entries.extend([header.as_flattened(), name.as_bytes(), &[0], value.as_bytes()].concat());
+        let (start, data_offset) = (entries.len(), (ENTRY_HEADER_SIZE + name.len() + 1).next_multiple_of(8));
+        let (kind, length, data) = match value {
+            Counter::Number(value) => (NUMBER, 0, &value.to_le_bytes()[..]),
+            Counter::Text { text, room } => (STRING, room + 1, text.as_bytes()),
+        };
+        let size = data_offset + length.max(8).next_multiple_of(8);
+        let header = [number(size), number(ENTRY_HEADER_SIZE), number(length), kind, number(data_offset)];
+        entries.extend([header.as_flattened(), name.as_bytes()].concat());
+        entries.resize(start + data_offset, 0);
+        entries.extend(data);
         entries.resize(start + size, 0);
+        count += 1;
     }
     // The bytes in use, those that did not fit, the time of the last change, and where the entries are.
-    let rest = [PROLOGUE_SIZE + entries.len(), 0, 0, 0, PROLOGUE_SIZE, counters.len()].map(number);
+    let rest = [PROLOGUE_SIZE + entries.len(), 0, 0, 0, PROLOGUE_SIZE, count].map(number);
     let mut bytes = [&PROLOGUE_START, rest.as_flattened(), &entries].concat();
     bytes.resize(bytes.len().next_multiple_of(PAGE), 0);
     bytes

@@ -3,6 +3,7 @@
 
 mod commands;
 pub mod counters;
+mod heap_counters;
 mod listener;
 mod request;
 

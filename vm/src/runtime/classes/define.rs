@@ -115,6 +115,7 @@ fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -
         unload::make_room(thread)?;
     }
     let refuse = |error| throw_format_error(thread, error, definition.name);
+    let copied_bytes = if let Cow::Owned(copy) = &bytes { copy.len() as u32 } else { 0 };
     let (parents, bytes, file) = match bytes {
         Cow::Borrowed(mapped) => {
             let file = ClassFile::parse(mapped).map_err(refuse)?;
@@ -136,13 +137,14 @@ fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -
         gives_hints: definition.gives_hints || loader.is_builtin(),
     };
     let class = derive_class(file, name, &parents, origin).map_err(refuse)?;
+    class.copied_bytes.store(copied_bytes, Relaxed);
     parents::check(thread, class)?;
     create_mirror(thread, class, definition.protection_domain, definition.class_data)?;
     if let Some(host) = definition.nest_host {
         keep_loaded(thread, host, arena);
     }
     if let Some(entry) = class.resolved_entry(file.this_class) {
-        entry.get_or_init(|| Resolved::Class(class));
+        entry.set(Resolved::Class(class));
     }
     let is_taken = || !class.is_hidden && loader.find_loaded(name).is_some();
     if !is_taken() {

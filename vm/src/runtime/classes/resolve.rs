@@ -19,7 +19,7 @@ fn wrong_entry(thread: &Thread, index: u16) -> Thrown {
 }
 
 fn name_in<'p>(pool: &'p Pool, index: u16) -> Option<&'p str> {
-    match *pool.get(index) {
+    match pool.get(index) {
         Constant::Class { name: text } | Constant::MethodType { descriptor: text } => pool.utf8(text).ok(),
         Constant::MethodHandle { member, .. } => Some(pool.name_and_type(member).ok()?.0),
         _ => Some(pool.name_and_type(index).ok()?.0),
@@ -36,13 +36,13 @@ fn cached(thread: &Thread, from: ClassRef, index: u16, resolve: impl FnOnce() ->
                 let error = thread.catch(thrown);
                 let remembered = remember(thread, &error, from)
                     .map(|it| from.arena().add(it.or_message(name_in(&from.file().pool, index))));
-                if remembered.is_none_or(|it| entry.set(Resolved::Failed(it)).is_ok()) {
+                if remembered.is_none_or(|it| entry.set(Resolved::Failed(it))) {
                     return Err(thread.throw_object(&error));
                 }
             }
         }
     }
-    match *entry.wait() {
+    match entry.get().expect("some thread has set it") {
         Resolved::Failed(error) => Err(throw_again(thread, &error)),
         resolved => Ok(resolved),
     }
@@ -103,7 +103,7 @@ pub(super) fn resolve_call(
 /// A loadable constant: its type, and the address of the 8 bytes that hold it.
 pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, u32)> {
     let pool = &from.file().pool;
-    let ty = match *pool.get(index) {
+    let ty = match pool.get(index) {
         Constant::Class { .. } => return Ok((Type::Ref, resolve_class(thread, from, index)?.mirror_slot())),
         Constant::Int(_) => Type::Int,
         Constant::Float(_) => Type::Float,
@@ -113,7 +113,7 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
         _ => Type::Ref,
     };
     let resolve = || {
-        let value = match *pool.get(index) {
+        let value = match pool.get(index) {
             Constant::Int(value) => value.into(),
             Constant::Float(value) => value.into(),
             Constant::Long(value) => value.into(),

@@ -10,9 +10,9 @@ use super::constraints;
 use crate::base::{Arena, METADATA, flags, metadata_has_room, metadata_used};
 use crate::event::Event;
 use crate::heap::Cause;
-use crate::model::{ClassRef, MethodRef, identity, method_tables, module, profile};
+use crate::model::{ClassRef, MethodRef, identity, method_tables, module, profile, programs};
 use crate::runtime::java::exceptions;
-use crate::thread::{Result, Thread, World};
+use crate::thread::{PhysicalFrame, Result, Thread, World, physical_frames};
 use crate::{event, heap};
 
 /// Metadata grows by this much, or by half, before a collection looks for dead classes.
@@ -77,6 +77,7 @@ pub fn unload_classes(_: &World) {
         dead.iter().for_each(|&class| event::emit(Event::ClassUnloaded { class }));
         UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
         profile::forget_dead_receivers();
+        programs::forget_dead();
         identity::forget_dead();
         constraints::forget_dead();
         module::forget_dead();
@@ -85,6 +86,20 @@ pub fn unload_classes(_: &World) {
         unsafe { Arena::free_dead() };
     }
     NEXT_COLLECTION.store(metadata_used() + SMALLEST_GROWTH.max(metadata_used() / 2), Relaxed);
+}
+
+/// Follows each pause.
+pub fn drop_cold_programs(world: &World) {
+    if programs::may_have_cold_programs() {
+        let body_of = |frame| match frame {
+            PhysicalFrame::Interpreted(_, body) => Some(body),
+            PhysicalFrame::Compiled(frame) => Some(frame.compiled.task.body),
+            PhysicalFrame::Native(..) => None,
+        };
+        let running: FxHashSet<_> = world.threads().flat_map(physical_frames).filter_map(body_of).collect();
+        // SAFETY: those are all the frames.
+        unsafe { programs::drop_cold_programs(|body| running.contains(&body)) };
+    }
 }
 
 /// Keeps `class` loaded as long as `holder` lives.

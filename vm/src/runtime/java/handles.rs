@@ -158,7 +158,7 @@ fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, 
 }
 
 pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
-    let &Constant::InvokeDynamic { bootstrap, .. } = from.file().pool.get(index) else {
+    let Constant::InvokeDynamic { bootstrap, .. } = from.file().pool.get(index) else {
         unreachable!("the decoder checks the tag")
     };
     bootstrap_arguments(thread, from, index, bootstrap)

@@ -85,6 +85,10 @@ impl FrameStack {
         FrameStack { top: Cell::new(None), limit: memory.range().end - HANDLER_STACK - RESERVE, memory }
     }
 
+    pub fn range(&self) -> Range<usize> {
+        self.memory.range()
+    }
+
     pub fn handler_stack(&self) -> Range<usize> {
         self.limit + RESERVE..self.memory.range().end
     }

@@ -1,6 +1,7 @@
 //! The natives of `java.lang.management`'s beans. The rest of them end in `JVM_GetManagement`'s table, which refuses.
 
 pub mod memory;
+pub mod notifications;
 pub mod threads;
 
 use std::sync::atomic::Ordering::Relaxed;

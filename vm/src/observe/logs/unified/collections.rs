@@ -16,7 +16,8 @@ fn milliseconds(time: Duration) -> String {
 impl UnifiedLog {
     pub(super) fn read_collection(&self, collection: &Collection) {
         let Collection { number, cause, before, after, .. } = collection;
-        let lines = |lines: &mut dyn Iterator<Item = String>| lines.map(|line| format!("GC({number}) {line}\n")).collect();
+        let lines =
+            |lines: &mut dyn Iterator<Item = String>| lines.map(|line| format!("GC({number}) {line}\n")).collect();
         let kind = match collection.kind {
             Pause::Young if collection.begins_marking => "Young (Concurrent Start)",
             Pause::Young => "Young",
@@ -42,8 +43,10 @@ impl UnifiedLog {
             });
         }
         self.write(Level::Info, Tags::Gc, || {
-            let [before, after, capacity] = [total_used(before), total_used(after), collection.capacity].map(|it| it >> 20);
-            let figures = stable::varying(format!(" {before}M->{after}M({capacity}M) {}", milliseconds(collection.time)));
+            let [before, after, capacity] =
+                [total_used(before), total_used(after), collection.capacity].map(|it| it >> 20);
+            let figures =
+                stable::varying(format!(" {before}M->{after}M({capacity}M) {}", milliseconds(collection.time)));
             title.clone() + &figures.unwrap_or_default()
         });
     }

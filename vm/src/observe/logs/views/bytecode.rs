@@ -39,7 +39,7 @@ fn operand(body: &Body, pc: Pc) -> Option<String> {
 }
 
 fn pool_entry(pool: &Pool, index: u16) -> Option<String> {
-    Some(match *pool.get(index) {
+    Some(match pool.get(index) {
         Constant::Int(value) => value.to_string(),
         Constant::Long(value) => format!("{value}L"),
         Constant::Float(value) => format!("{value:?}f"),
