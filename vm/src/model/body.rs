@@ -35,7 +35,7 @@ pub struct Body {
     pub(super) links: &'static [AtomicU64],
     pub(super) program: ProgramCell,
     analysis: OnceCell<Box<Analysis>>,
-    reference_slots: Mutex<ReferenceSlots>,
+    reference_slots: Mutex<Option<Box<ReferenceSlots>>>,
     entered_handlers: Box<[AtomicBool]>,
     pub(crate) profile: OnceCell<Meta<Profile>>,
     /// Most methods never consult the policy, and never get one.
@@ -96,7 +96,7 @@ impl Body {
     /// The slots that hold a reference before `pc`, in rising order.
     pub(crate) fn reference_slots(&self, pc: Pc, dead_locals: DeadLocals) -> Arc<[u32]> {
         let mut known = self.reference_slots.lock();
-        let slots = known.entry((pc, dead_locals)).or_insert_with(|| {
+        let slots = known.get_or_insert_default().entry((pc, dead_locals)).or_insert_with(|| {
             let shape = match dead_locals {
                 DeadLocals::Kept => self.analysis().whole_shape_at(&self.code, pc),
                 DeadLocals::Dropped => self.analysis().shape_at(&self.code, pc),

@@ -18,6 +18,8 @@ const GROWTH: usize = 2 << 20;
 const FEW_CALLS: u32 = 2;
 
 static WITH_PROGRAMS: Mutex<Vec<BodyRef>> = Mutex::new(Vec::new());
+/// Freeing them would lengthen the pause.
+static DROPPED: Mutex<Vec<Program>> = Mutex::new(Vec::new());
 static MADE: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Default)]
@@ -69,15 +71,26 @@ pub fn may_have_cold_programs() -> bool {
 /// The world is stopped, and `has_frame` is true of each method that has one.
 pub unsafe fn drop_cold_programs(has_frame: impl Fn(BodyRef) -> bool) {
     MADE.store(0, Relaxed);
+    let mut dropped = DROPPED.lock();
     WITH_PROGRAMS.lock().retain(|&body| {
         let calls = body.method.counters.read().calls as u32;
         let is_cold = calls.wrapping_sub(body.program.calls_seen.swap(calls, Relaxed)) <= FEW_CALLS && !has_frame(body);
         if is_cold {
             // SAFETY: the caller's promise. Only the interpreter borrows a program, for one of its frames.
-            drop(unsafe { &mut *body.program.program.get() }.take());
+            dropped.extend(unsafe { &mut *body.program.program.get() }.take());
         }
         !is_cold
     });
+}
+
+pub fn has_dropped() -> bool {
+    !DROPPED.lock().is_empty()
+}
+
+/// For any thread, after the pause.
+pub fn free_dropped() {
+    let all = std::mem::take(&mut *DROPPED.lock());
+    drop(all);
 }
 
 /// Before their arenas are freed.

@@ -57,8 +57,13 @@ impl ResolvedEntry {
 
 impl Class {
     pub(crate) fn resolved_entry(&self, index: u16) -> Option<&ResolvedEntry> {
-        let blank = || (0..self.file.pool.entries().len()).map(|_| ResolvedEntry::default()).collect();
-        self.resolved.get_or_init(blank).get(usize::from(index))
+        let make = || {
+            let entries: Box<[_]> = (0..self.file.pool.entries().len()).map(|_| ResolvedEntry::default()).collect();
+            // A hidden class could not be found by its name.
+            entries.get(usize::from(self.file.this_class)).map(|own| own.set(Resolved::Class(self.this())));
+            entries
+        };
+        self.resolved.get_or_init(make).get(usize::from(index))
     }
 
     pub(crate) fn resolved_class(&self, index: u16) -> Option<ClassRef> {

@@ -13,6 +13,7 @@ use super::{Cause, collect};
 use crate::base::{flags, is_output_stable, return_free_memory, stress_choice};
 use crate::heap::policy::MB;
 use crate::heap::spaces::heap;
+use crate::model::programs;
 use crate::thread::{Thread, spawn_hidden};
 
 /// A heap that has never taken more has nothing worth giving back.
@@ -30,7 +31,8 @@ pub fn is_marking() -> bool {
 /// After each pause. If the thread cannot be started, markings become late, and the pauses do its work.
 pub fn wake_if_needed() {
     static IS_STARTED: AtomicBool = AtomicBool::new(false);
-    let has_work = is_marking() || heap().old.needs_sweep() || flags().heap.stress_concurrent_mark;
+    let has_work =
+        is_marking() || heap().old.needs_sweep() || programs::has_dropped() || flags().heap.stress_concurrent_mark;
     if !IS_STARTED.load(Relaxed) && (has_work || heap().resident() > SMALL_FOOTPRINT) && !IS_STARTED.swap(true, Relaxed)
     {
         IS_STARTED.store(spawn_hidden("GC Marker", serve).is_ok(), Relaxed);
@@ -47,6 +49,7 @@ fn serve(thread: &Thread) {
         .filter(|it| !it.is_zero() && !is_output_stable());
     let (mut allocated, mut settled_size) = (heap.allocated(), 0);
     loop {
+        thread.blocking(programs::free_dropped);
         if flags.stress_concurrent_mark {
             stress(thread);
         } else if wait_for_work(thread, period) {

@@ -10,9 +10,9 @@ use super::MB;
 pub const SMALLEST_EDEN: usize = MB / 4;
 pub const FIRST_EDEN: usize = 4 * MB;
 pub const USUAL_EDEN: usize = 128 * MB;
-/// Eden doubles when its collections take more than this part of the time, or from `USUAL_EDEN` on twice that. It
-/// shrinks when they take less than a quarter of it.
-const OVERHEAD: f64 = 0.025;
+/// From `USUAL_EDEN` on, eden doubles when its collections take more than this part of the time. A smaller one costs
+/// less memory to double, and bears less in proportion. It halves when they take an eighth of that.
+const OVERHEAD: f64 = 0.05;
 /// A pause aims at this part of the goal, since the next is seldom just like the last.
 const AIM: f64 = 0.5;
 /// A program may begin to keep all that it allocates. That pause should take no more than so many goals.
@@ -100,8 +100,15 @@ impl EdenPolicy {
     /// What does not fit is promoted at once.
     pub fn survivor_capacity(&self) -> usize {
         let usual = self.wanted.max(USUAL_EDEN).min(self.largest) / 4;
-        let is_futile = self.second_survival.get() > FUTILE_AGING && self.last_survived > MB;
-        if is_futile { usual.min(self.last_survived / SAMPLE_DIVISOR) } else { usual }
+        if self.is_aging_futile() && self.last_survived > MB {
+            usual.min(self.last_survived / SAMPLE_DIVISOR)
+        } else {
+            usual
+        }
+    }
+
+    fn is_aging_futile(&self) -> bool {
+        self.second_survival.get() > FUTILE_AGING
     }
 
     pub fn start_over(&mut self) {
@@ -124,10 +131,12 @@ impl EdenPolicy {
         self.overhead.add(round.pause.as_secs_f64(), round.interval.as_secs_f64());
         // One slow pause, as when the system had to find pages, is no reason to grow.
         let (recent, last) = (self.overhead.get(), round.pause.div_duration_f64(round.interval));
-        let bearable = if self.wanted < USUAL_EDEN { OVERHEAD } else { 2.0 * OVERHEAD };
+        // What lives on costs the same in any eden.
+        let size = if self.is_aging_futile() { 4 * self.wanted } else { self.wanted };
+        let bearable = OVERHEAD * (size as f64 / USUAL_EDEN as f64).min(1.0);
         let grown = match () {
             () if recent.min(last) > bearable || self.wanted < self.first => 2 * self.wanted,
-            () if recent.max(last) < OVERHEAD / 4.0 => (self.wanted - self.wanted / 4).max(self.first),
+            () if recent.max(last) < bearable / 8.0 => (self.wanted / 2).max(self.first),
             () => self.wanted,
         };
         let fixed = round.fixed.as_secs_f64();
@@ -161,7 +170,7 @@ mod tests {
     #[test]
     fn eden_is_large_only_while_its_collections_are_dear() {
         let mut policy = with_goal(50);
-        let sizes = [0.01, 0.02, 0.001].map(|survival| {
+        let sizes = [0.0005, 0.02, 0.00001].map(|survival| {
             settle(&mut policy, survival, Duration::ZERO);
             policy.wanted()
         });

@@ -172,9 +172,10 @@ impl Heap {
         let (eden, kept) = (self.young.eden.capacity(), self.young.kept());
         // Eden's size goes up and down a little with each collection.
         let is_tight = self.resident() + eden + kept > self.max_size;
-        self.young.eden.trim(if is_tight { eden } else { eden + eden / 2 });
-        self.young.survivors().trim(if is_tight { 0 } else { eden / 4 });
-        self.young.spare().trim(if is_tight { 0 } else { eden / 4 });
+        self.young.eden.trim(if is_tight { eden } else { eden + eden / 4 });
+        for space in [self.young.survivors(), self.young.spare()] {
+            space.trim(if is_tight { 0 } else { 2 * kept });
+        }
         self.trim_old(plans);
     }
 

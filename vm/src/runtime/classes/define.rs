@@ -17,8 +17,7 @@ use crate::base::Arena;
 use crate::event;
 use crate::event::Event;
 use crate::model::{
-    ClassRef, Exception, LoaderRef, Origin, Resolved, all_boot_classes, derive_class, find_known, identity, package_of,
-    try_known,
+    ClassRef, Exception, LoaderRef, Origin, all_boot_classes, derive_class, find_known, identity, package_of, try_known,
 };
 use crate::object::Local;
 use crate::runtime::java::call::CallJava;
@@ -142,9 +141,6 @@ fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -
     create_mirror(thread, class, definition.protection_domain, definition.class_data)?;
     if let Some(host) = definition.nest_host {
         keep_loaded(thread, host, arena);
-    }
-    if let Some(entry) = class.resolved_entry(file.this_class) {
-        entry.set(Resolved::Class(class));
     }
     let is_taken = || !class.is_hidden && loader.find_loaded(name).is_some();
     if !is_taken() {
