@@ -55,8 +55,8 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
 ];
 /// What scripts often carry, and means nothing here. The manual lists them.
 const WITHOUT_EFFECT: [&str; 5] = ["-server", "-client", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
-const SWITCHES_WITHOUT_EFFECT: [&str; 7] =
-    ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseCompressedOops", "FlightRecorder"];
+const SWITCHES_WITHOUT_EFFECT: [&str; 6] =
+    ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "FlightRecorder"];
 /// They describe the VM, so `-D` does not change them. The manual lists them.
 const FIXED_PROPERTIES: [&str; 7] = [
     "java.vm.name",

@@ -4,7 +4,7 @@ mod support;
 
 use support::Program;
 
-const MODES: [&str; 7] = [
+const MODES: [&str; 8] = [
     "",
     "-Xint",
     "-Xbatch",
@@ -12,6 +12,7 @@ const MODES: [&str; 7] = [
     "-Xbatch -XX:TieredStopAtLevel=2",
     "-Xbatch -XX:TieredStopAtLevel=3",
     "-Xbatch -XX:-TieredCompilation",
+    "-Xbatch -XX:-UseCompressedOops",
 ];
 const STRESS: &str = "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=5000 -XX:+VerifyAfterGC";
 

@@ -35,6 +35,11 @@ fn a_home_is_written_again_after_a_collection_has_left_it_out() {
 }
 
 #[test]
+fn an_array_of_numbers_that_reflection_makes_has_its_whole_size() {
+    agrees("ReflectedNumberArrays", "make", &[]);
+}
+
+#[test]
 fn an_object_is_finalizable_from_the_end_of_objects_constructor() {
     agrees("Finalizers", "make", &LOWER_LEVELS);
 }

@@ -100,6 +100,9 @@ fn a_collection_has_the_number_that_the_log_gives_it() {
         &events(&file, "jdk.GarbageCollection"),
         &[&id, "name = \"MarkCompact\"", "cause = \"System.gc()\""],
     );
+    assert_one_has(&events(&file, "jdk.GCHeapSummary"), &[&id, "when = \"After GC\"", "reservedSize = 16.0 MB"]);
+    assert_one_has(&events(&file, "jdk.GCPhasePauseLevel1"), &[&id, "name = \"Compact\""]);
+    assert_one_has(&events(&file, "jdk.OldGarbageCollection"), &[&id]);
 }
 
 #[test]

@@ -106,11 +106,42 @@ fn jps_lists_the_vm_and_nothing_is_left_at_exit() {
 }
 
 #[test]
+fn jstat_follows_the_collections() {
+    let vm = Running::start("");
+    vm.jcmd("GC.run");
+    let full_collections = || {
+        let table = Outcome::of(jdk_tool("jstat").args(["-gc", &vm.id()])).success();
+        let [names, values] = [0, 1].map(|row| Vec::from_iter(table.lines().nth(row).unwrap().split_whitespace()));
+        assert!(values.iter().all(|value| value.parse::<f64>().is_ok()), "{table}");
+        values[names.iter().position(|&name| name == "FGC").unwrap()].to_owned()
+    };
+    // The counters follow a moment later.
+    assert_eq!((0..100).map(|_| full_collections()).find(|count| count != "0").as_deref(), Some("1"));
+}
+
+#[test]
+fn native_memory_is_shown_by_category() {
+    let summary = Running::start("-Xbatch -XX:NativeMemoryTracking=summary").jcmd("VM.native_memory summary scale=KB");
+    let committed = |name: &str| -> u64 {
+        let line = summary.lines().find(|line| line.trim_start_matches(['-', ' ']).starts_with(name)).expect(name);
+        line.rsplit_once('=').unwrap().1.trim_end_matches(['K', 'B', ')']).parse().unwrap()
+    };
+    let names = ["Java Heap", "Class (", "Prepared Methods", "Profiles", "Code", "Frame Records", "Thread", "Compiler"];
+    let sizes = names.map(committed);
+    assert!(!sizes.contains(&0) && sizes.iter().sum::<u64>() <= committed("Total:"), "{summary}");
+    let refusal = Outcome::of(Command::new(LANNER).args(["-XX:NativeMemoryTracking=detail", "-version"]));
+    assert!(refusal.stderr.contains("NativeMemoryTracking=detail is not implemented"), "{refusal:?}");
+}
+
+#[test]
 fn jcmd_runs_each_command() {
     let mut vm = Running::start("-Xbatch -XX:MaxInlineSize=20");
     assert_has(&vm.jcmd("VM.version"), &["Lanner", "\nJDK 17."]);
     let flags = vm.jcmd("VM.flags");
-    assert!(flags.contains("-XX:-BackgroundCompilation -XX:MaxInlineSize=20") && !flags.contains("StopAt"), "{flags}");
+    assert!(flags.starts_with("-XX:-BackgroundCompilation ") && flags.contains(" -XX:MaxInlineSize=20 "), "{flags}");
+    assert!(!flags.contains("StopAt"), "{flags}");
+    assert_has(&vm.jcmd("GC.heap_info"), &[" heap total ", "  Eden Space ", "  Old Gen ", " Metaspace "]);
+    assert_has(&vm.jcmd("VM.native_memory"), &["Native memory tracking is not enabled"]);
     assert_has(&vm.jcmd("VM.flags -all"), &["[Global flags]", "TieredStopAtLevel"]);
     assert_has(&vm.jcmd("Compiler.codecache"), &["CodeHeap 'profiled nmethods': size=", "compilation: enabled"]);
     assert_has(&vm.jcmd("Compiler.queue"), &["C1 compile queue:\nEmpty", "C2 compile queue:\nEmpty"]);

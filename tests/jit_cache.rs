@@ -201,6 +201,7 @@ fn profiles_and_failed_speculations_come_with_the_code() {
 #[test]
 fn other_flags_and_cpus_get_their_own_entries() {
     Cache::trained().run("-XX:-Inline").assert_all_skipped("it was saved under other compiler flags");
+    Cache::trained().run("-XX:-UseCompressedOops").assert_all_skipped("it was saved under other compiler flags");
     Cache::trained().run("-XX:TargetCPU=x86-64").assert_all_skipped("it was saved for other CPU features");
     assert_eq!(Cache::trained().run("-XX:TieredStopAtLevel=3").with_outcome("loaded"), []);
 }

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 const RACE_SEEN: &str = "[OK] memorymodel.Control";
 const MOST_ATTEMPTS: u32 = 4;
 
-/// `FULL_SUITES=1` runs each test in the interpreter and both compilers, for longer.
+/// `FULL_SUITES=1` runs each test in the interpreter, in both compilers and at both widths, for longer.
 #[test]
 fn jcstress_sees_no_forbidden_outcome() {
     let (work, libraries) = (TempDir::new().unwrap(), maven::class_path(&["org.openjdk.jcstress:jcstress-core:0.16"]));
@@ -23,8 +23,9 @@ fn jcstress_sees_no_forbidden_outcome() {
     Outcome::of(Command::new(LANNER).arg("--make-java-home").arg(&home)).success();
 
     let is_full = std::env::var_os("FULL_SUITES").is_some();
-    let settings: &[&str] = if is_full { &["-Xint", "-XX:TieredStopAtLevel=1", "-Xbatch"] } else { &["-Xbatch"] };
-    for setting in settings {
+    let settings =
+        ["-Xbatch", "-XX:+StressConcurrentMark", "-Xint", "-XX:TieredStopAtLevel=1", "-XX:-UseCompressedOops"];
+    for setting in &settings[..if is_full { settings.len() } else { 2 }] {
         let has_raced = check_until_raced(if is_full { 10 } else { 3 }, |iterations| {
             let mut jcstress = Command::new(home.join("bin/java"));
             jcstress.args(["-cp", &format!(".:{libraries}"), "org.openjdk.jcstress.Main", "-jvmArgs", setting]);

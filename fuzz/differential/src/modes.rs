@@ -17,6 +17,8 @@ pub enum Mode {
     Stress,
     /// Level 4 with several collections at each forced one, and no forced deoptimization to take its frames away.
     Collections,
+    /// Level 4 while concurrent markings run back to back, each checked against a stopped one.
+    Marking,
     /// Level 4 from the `JitCache` of an earlier run.
     Warm,
     /// The same, where `Node` had other fields and methods in the earlier run.
@@ -53,18 +55,27 @@ const COMPILED: [&str; 10] = [
 /// In the folder of the programs.
 const CACHE: &str = "-XX:JitCache=jit-cache";
 const COLLECTING: [&str; 2] = ["-XX:+ScavengeALot", "-XX:+VerifyAfterGC"];
-const OPTIONAL_STRESS: [&str; 6] = [
+const OPTIONAL_STRESS: [&str; 7] = [
     "-XX:+StressOSR",
     "-XX:+StressInlining",
     "-XX:+StressSpeculation",
     "-XX:+StressBailout",
     "-XX:-TieredCompilation",
     "-XX:TargetCPU=x86-64-v2",
+    "-XX:-UseCompressedOops",
 ];
 
 impl Mode {
-    pub const ALL: [Mode; 7] =
-        [Mode::Interpreter, Mode::Level1, Mode::Level2, Mode::Level3, Mode::Level4, Mode::Stress, Mode::Collections];
+    pub const ALL: [Mode; 8] = [
+        Mode::Interpreter,
+        Mode::Level1,
+        Mode::Level2,
+        Mode::Level3,
+        Mode::Level4,
+        Mode::Stress,
+        Mode::Collections,
+        Mode::Marking,
+    ];
     pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
 
     pub(crate) fn training(self) -> Option<Training> {
@@ -87,6 +98,7 @@ impl Mode {
             Mode::Level4 => vec!["-XX:+VerifySSA"],
             Mode::Stress => [&["-XX:+DeoptimizeALot"][..], &COLLECTING].concat(),
             Mode::Collections => vec!["-XX:+ScavengeALot", "-XX:ScavengeALotInterval=100", "-XX:+FullGCALot"],
+            Mode::Marking => vec!["-XX:+StressConcurrentMark", "-XX:+VerifyAfterGC"],
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
             Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],

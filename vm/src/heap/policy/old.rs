@@ -35,7 +35,7 @@ impl OldPolicy {
         // Markings that follow one another at once take a whole core, so memory is spent first while there is some.
         let soonest = (live + headroom / 4).max(self.initial_size);
         self.due_at = wanted.saturating_sub(lead).max(soonest).min(ceiling.saturating_sub(lead.max(ceiling / 16)));
-        self.due_at = self.due_at.max(live + ceiling.saturating_sub(live) / 8);
+        self.due_at = self.due_at.max(live + self.size.saturating_sub(live) / 8);
         // Plans vary, and a page that was given back has to be faulted in again, during a pause.
         self.most = self.late_at.max(self.most - self.most / 16);
     }

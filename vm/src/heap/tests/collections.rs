@@ -6,10 +6,11 @@ use fastrand::Rng;
 use lanner_classfile::Type;
 use rustc_hash::FxHashMap;
 
-use super::{NODE, SEEDS, collect_fully, collect_young, id_of, is_young, new_node, on_java_thread};
+use super::{NODE, SEEDS, collect_fully, collect_young, id_of, is_young, new_node, on_java_thread, pause_to};
 use crate::code::Form;
 use crate::heap::allocate::{allocate_array, allocate_object, rebuild};
 use crate::heap::array::try_copy_rooted;
+use crate::heap::collector::pause::{CYCLE, Depth};
 use crate::heap::collector::{Cause, collect};
 use crate::heap::overdraft::pay_for_rebuilt_objects;
 use crate::heap::references;
@@ -33,6 +34,34 @@ fn check_graph(roots: &[Local], links: &[[Option<i64>; 2]], seed: u64) {
     }
 }
 
+/// As the background thread does between two pauses.
+fn mark_all_for_now() {
+    CYCLE.lock().iter_mut().for_each(|cycle| assert!(cycle.marking.trace(1, &|| false)));
+}
+
+#[test]
+fn a_marking_finds_what_is_moved_into_an_object_that_it_has_scanned() {
+    on_java_thread(|thread| {
+        let holder = new_node(thread, 1);
+        // The background thread may end a marking before the test does.
+        let (hidden, dead) = loop {
+            let nodes = [2, 3].map(|id| new_node(thread, id));
+            collect_fully(thread);
+            let [hidden, dead] = nodes.map(|node| Weak::new(&node));
+            pause_to(thread, Depth::BeginMarking);
+            mark_all_for_now();
+            if let Some(node) = hidden.get(thread) {
+                holder.set_ref(NODE.links[0], &node);
+                break (hidden, dead);
+            }
+        };
+        let address = holder.bits();
+        collect_young(thread);
+        pause_to(thread, Depth::Finish);
+        assert_eq!((hidden.is_cleared(), dead.is_cleared(), holder.bits()), (false, true, address));
+    });
+}
+
 #[test]
 fn a_graph_keeps_its_shape_through_any_mix_of_stores_and_collections() {
     on_java_thread(|thread| {
@@ -43,8 +72,10 @@ fn a_graph_keeps_its_shape_through_any_mix_of_stores_and_collections() {
                 let (one, other, side) = (dice.usize(..roots.len()), dice.usize(..roots.len()), dice.usize(..2));
                 match dice.u8(..100) {
                     0 => collect_fully(thread),
-                    1..5 => collect_young(thread),
-                    5..8 => check_graph(&roots, &links, seed),
+                    1..4 => collect_young(thread),
+                    4 => pause_to(thread, if dice.bool() { Depth::BeginMarking } else { Depth::Finish }),
+                    5 => mark_all_for_now(),
+                    6..8 => check_graph(&roots, &links, seed),
                     8..35 => {
                         roots.push(new_node(thread, links.len() as i64));
                         links.push([None; 2]);

@@ -44,7 +44,11 @@ fn id_of(node: &Local) -> i64 {
 }
 
 fn collect_young(thread: &Thread) {
-    safepoint::stop_the_world(thread, "Test", |world| pause::run(heap(), world, Cause::Stress, Depth::Young));
+    pause_to(thread, Depth::Young);
+}
+
+fn pause_to(thread: &Thread, depth: Depth) {
+    safepoint::stop_the_world(thread, "Test", |world| pause::run(heap(), world, Cause::Stress, depth));
     references::announce_pending();
 }
 

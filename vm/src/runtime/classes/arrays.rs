@@ -38,7 +38,10 @@ pub fn array_class(thread: &Thread, component: ClassRef) -> Result<ClassRef> {
         identity::register_derived(array);
         array
     });
-    component.array_address.store(array.address(), Release);
+    // Compiled code gives the array of such a class the size of one of references.
+    if !component.is_primitive() {
+        component.array_address.store(array.address(), Release);
+    }
     Ok(array)
 }
 
