@@ -26,7 +26,7 @@ fn logged(program: &Program, flags: &str) -> (String, String) {
 
 #[test]
 fn markings_under_stress_lose_nothing_at_either_width() {
-    let (program, size) = (program("Shuffle"), "-Dcells=3000 -Dsteps=1500000");
+    let (program, size) = (program("Shuffle"), "-Dcells=3000 -Dsteps=4000000");
     let expected = on_hotspot(&program, size);
     for mode in ["-XX:ParallelGCThreads=4 -XX:ConcGCThreads=2", "-XX:-UseCompressedOops", "-XX:TieredStopAtLevel=1"] {
         let (output, log) = logged(&program, &format!("{size} {STRESS} {mode}"));

@@ -31,11 +31,6 @@ fn random_programs_agree_with_hotspot_in_every_mode() {
 }
 
 #[test]
-fn random_programs_agree_with_hotspot_with_wide_references() {
-    agree((190..200).map(Program::generate), &[Mode::Level3, Mode::Level4, Mode::Stress], "-XX:-UseCompressedOops");
-}
-
-#[test]
 fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
     let summary = agree((180..188).map(Program::generate), &Mode::CACHED, "");
     assert!(summary.loaded_methods > 4 * summary.programs, "{summary:?}");

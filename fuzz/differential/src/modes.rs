@@ -19,6 +19,8 @@ pub enum Mode {
     Collections,
     /// Level 4 while concurrent markings run back to back, each checked against a stopped one.
     Marking,
+    /// Every level in turn with 64-bit references, and with forced collections.
+    Wide,
     /// Level 4 from the `JitCache` of an earlier run.
     Warm,
     /// The same, where `Node` had other fields and methods in the earlier run.
@@ -66,7 +68,7 @@ const OPTIONAL_STRESS: [&str; 7] = [
 ];
 
 impl Mode {
-    pub const ALL: [Mode; 8] = [
+    pub const ALL: [Mode; 9] = [
         Mode::Interpreter,
         Mode::Level1,
         Mode::Level2,
@@ -75,6 +77,7 @@ impl Mode {
         Mode::Stress,
         Mode::Collections,
         Mode::Marking,
+        Mode::Wide,
     ];
     pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
 
@@ -99,6 +102,7 @@ impl Mode {
             Mode::Stress => [&["-XX:+DeoptimizeALot"][..], &COLLECTING].concat(),
             Mode::Collections => vec!["-XX:+ScavengeALot", "-XX:ScavengeALotInterval=100", "-XX:+FullGCALot"],
             Mode::Marking => vec!["-XX:+StressConcurrentMark", "-XX:+VerifyAfterGC"],
+            Mode::Wide => vec!["-XX:-UseCompressedOops", "-XX:+ScavengeALot", "-XX:+VerifySSA"],
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
             Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],

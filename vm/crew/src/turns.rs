@@ -19,8 +19,8 @@ impl Turns {
         Some(self.taken.fetch_add(1, Relaxed)).filter(|&part| part < self.count)
     }
 
-    pub fn are_all_taken(&self) -> bool {
-        self.taken.load(Relaxed) >= self.count
+    pub fn taken(&self) -> usize {
+        self.taken.load(Relaxed).min(self.count)
     }
 
     /// Until every part before this one has been finished.

@@ -82,6 +82,12 @@ impl<'n> HeapSlot<'n> {
         self.access(|word| (word.load(Acquire) as usize) << NARROW_SHIFT, |word| word.load(Acquire) as usize)
     }
 
+    /// Null needs no card.
+    #[inline(always)]
+    pub fn clear(self) {
+        self.write(None);
+    }
+
     /// Stores `new` if the slot holds `expected`. Gives what it held.
     pub fn compare_exchange(self, expected: Option<RawRef<'n>>, new: Option<RawRef<'n>>) -> Option<RawRef<'n>> {
         let found = self.access(

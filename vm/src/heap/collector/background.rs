@@ -93,16 +93,7 @@ fn finish_cycle(thread: &Thread) {
 
 /// Whether it has run out of work. `None` if no marking is under way.
 fn mark(must_stop: &(dyn Fn() -> bool + Sync)) -> Option<bool> {
-    let (mut cycle, threads) = (CYCLE.lock(), flags().heap.conc_gc_threads);
-    let cycle = cycle.as_mut()?;
-    if !cycle.marking.trace(threads, must_stop) {
-        return Some(false);
-    }
-    // The last pause then has few of them left to look at.
-    if !std::mem::replace(&mut cycle.has_reconsidered, true) {
-        cycle.marking.reconsider_references();
-    }
-    Some(cycle.marking.trace(threads, must_stop))
+    Some(CYCLE.lock().as_mut()?.marking.trace(flags().heap.conc_gc_threads, must_stop))
 }
 
 /// `-XX:+StressConcurrentMark`: one cycle, in slices of random length, with random delays and young collections between
@@ -111,7 +102,7 @@ fn stress(thread: &Thread) {
     let pause = |cause| {
         let start = Instant::now();
         collect(thread, cause);
-        let delay = start.elapsed() * stress_choice(64) / 8;
+        let delay = start.elapsed() * stress_choice(20) / 8;
         thread.blocking(|| std::thread::sleep(delay));
     };
     pause(Cause::StressMarking);

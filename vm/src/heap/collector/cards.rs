@@ -32,8 +32,9 @@ impl Cards {
         &self.addresses
     }
 
-    pub fn are_all_taken(&self) -> bool {
-        self.batches.are_all_taken()
+    /// Those that no thread has taken.
+    pub fn rest(&self) -> &[usize] {
+        &self.addresses[self.addresses.len().min(BATCH * self.batches.taken())..]
     }
 
     /// The next batch. Each card's memory is fetched while those before it are scanned.
@@ -89,7 +90,7 @@ unsafe fn matches<const N: usize>(card: usize, targets: &[Range<usize>; N]) -> u
 }
 
 /// Gives `visit` each slot in the card, a referent too, that points into one of the `targets`, with the object that has
-/// it. The last comes first. It leaves out those whose value `is_wanted` refuses, which need not be an object.
+/// it. It leaves out those whose value `is_wanted` refuses, which need not be an object.
 ///
 /// # Safety
 /// `card` is the start of one in the old generation. `objects` covers only whole objects, which do not move meanwhile.
@@ -107,16 +108,17 @@ pub unsafe fn scan<'n, const N: usize>(
     }
     // SAFETY: the caller's promise. What is loaded as a slot is followed only if the object says that it is one.
     unsafe {
-        let (mut found, size, mut holder) = (matches(card, targets), HeapSlot::size(), None::<RawRef>);
-        while found != 0 {
-            let index = found.ilog2();
-            found ^= 1 << index;
-            let address = card + size * index as usize;
-            if (covered >> (address / 8 % 64) & 1 != 0) & is_wanted(HeapSlot::at(address).peek()) {
-                let object = holder.filter(|it| it.address() <= address).unwrap_or_else(|| old.object_around(address));
-                holder = Some(object);
-                if let Some(slot) = object.slot_at(address) {
-                    visit(object, slot);
+        let (found, size, mut holder) = (matches(card, targets), HeapSlot::size(), None::<(RawRef, usize)>);
+        for (first, mut bits) in [(card, found as u64), (card + 64 * size, (found >> 64) as u64)] {
+            while bits != 0 {
+                let address = first + size * bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                if is_wanted(HeapSlot::at(address).peek()) && covered >> (address / 8 % 64) & 1 != 0 {
+                    let around = || Some(old.object_around(address)).map(|it| (it, it.address() + it.size()));
+                    holder = holder.filter(|&(_, end)| address < end).or_else(around);
+                    if let Some((object, slot)) = holder.and_then(|(it, _)| Some((it, it.slot_at(address)?))) {
+                        visit(object, slot);
+                    }
                 }
             }
         }

@@ -60,6 +60,7 @@ pub fn compact(heap: &Heap, world: &World, live: usize) {
             unsafe { poison(free) };
         }
     }
+    heap.old.clear_marks();
     heap.old.after_marking(live);
     heap.old.finish_sweep();
 }

@@ -49,7 +49,11 @@ pub struct Marking {
     /// The cards that are being scanned again, and by index those that are still to be.
     cards: Cards,
     changed: BitSet,
-    discovered: Mutex<Discovered<'static>>,
+    passes: u32,
+    /// A `Revisit` of each reference whose referent was not marked. There may be millions, so the lists are never joined.
+    doubtful: Mutex<Vec<Vec<Task>>>,
+    /// At the end, those references go here instead.
+    settled: Option<Mutex<Discovered<'static>>>,
     live: AtomicUsize,
 }
 
@@ -95,6 +99,8 @@ struct Marker<'a> {
     young_start: usize,
     pending: Vec<Task>,
     discovered: Discovered<'static>,
+    /// The references that have no referent.
+    doubtful: Vec<Task>,
     live: usize,
     is_shared: bool,
 }
@@ -102,6 +108,8 @@ struct Marker<'a> {
 impl Marking {
     /// Its roots only give it a start. Those that count come at its end.
     pub fn begin(heap: &'static Heap, world: &World, soft: SoftPolicy) -> Marking {
+        // The sweep clears the last marks.
+        heap.old.finish_sweep();
         Arena::forget_reached();
         let marking = Marking {
             heap,
@@ -109,7 +117,9 @@ impl Marking {
             pool: Pool::default(),
             cards: Cards::new(Vec::new()),
             changed: BitSet::default(),
-            discovered: Mutex::new(Discovered::new(soft)),
+            passes: 0,
+            doubtful: Mutex::default(),
+            settled: None,
             live: 0.into(),
         };
         marking.alone(|marker| visit_roots(world, marker));
@@ -122,9 +132,17 @@ impl Marking {
         marker.finish();
     }
 
-    /// With the cards that a young collection has found dirty.
+    /// With the cards that a young collection has found dirty. Those still waiting join them, so that none is scanned twice.
     pub fn note_changed(&mut self, cards: &Cards) {
-        cards.addresses().iter().for_each(|card| _ = self.changed.insert((card - HEAP_START) / CARD_SIZE));
+        let waiting = std::mem::replace(&mut self.cards, Cards::new(Vec::new()));
+        for card in cards.addresses().iter().chain(waiting.rest()) {
+            self.changed.insert((card - HEAP_START) / CARD_SIZE);
+        }
+    }
+
+    /// How often it has had nothing left to do but cards.
+    pub fn passes(&self) -> u32 {
+        self.passes.saturating_sub(1)
     }
 
     /// Once no young object is left but pinned arrays. If `trace` then finishes in the same pause, all that is live has
@@ -137,22 +155,26 @@ impl Marking {
             }
             visit_roots(world, marker);
         });
-        self.reconsider_references();
     }
 
     /// Drops those whose referents have been marked since, and follows soft ones that have been used since.
-    pub fn reconsider_references(&mut self) {
-        let all = self.discovered.get_mut().take_all();
-        self.pool.offer(all.map(|reference| Task::Revisit(reference.address())).collect());
+    fn reconsider_references(&mut self) {
+        self.doubtful.get_mut().drain(..).for_each(|tasks| self.pool.offer(tasks));
     }
 
     /// Says whether it has run out of work. No safepoint may come meanwhile, but one that is under way.
     pub fn trace(&mut self, threads: u32, must_stop: MustStop) -> bool {
         loop {
-            if self.pool.is_empty() && self.cards.are_all_taken() {
+            if self.pool.is_empty() && self.cards.rest().is_empty() {
+                self.passes += 1;
+                // Most were met before their referents, and the last pause should not have to look at those.
+                if self.passes == 1 {
+                    self.reconsider_references();
+                    continue;
+                }
                 let changed = std::mem::take(&mut self.changed);
                 self.cards = Cards::new(changed.iter().map(|index| HEAP_START + index * CARD_SIZE).collect());
-                if self.cards.are_all_taken() {
+                if self.cards.rest().is_empty() {
                     return true;
                 }
             }
@@ -177,10 +199,12 @@ impl Marking {
 
     /// Deals with references and weak roots. Gives the size of what is marked.
     fn finish(mut self, _: &World) -> usize {
-        let mut discovered = std::mem::replace(self.discovered.get_mut(), Discovered::new(self.soft));
+        self.reconsider_references();
+        self.settled = Some(Mutex::new(Discovered::new(self.soft)));
+        self.trace(flags().heap.parallel_gc_threads, &|| false);
         self.alone(|marker| {
             let token = marker.token();
-            marker.discovered.absorb(&mut discovered);
+            self.settled.iter().for_each(|settled| marker.discovered.absorb(&mut settled.lock()));
             references::process(self.heap, marker);
             global_slots(token, Global::slots()).for_each(|slot| references::clear_if_dead(marker, slot));
             Weak::update_all(token, |object| marker.is_live(object).then_some(object));
@@ -193,7 +217,16 @@ impl<'a> Marker<'a> {
     fn new(marking: &'a Marking, is_shared: bool) -> Self {
         let (heap, discovered) = (marking.heap, Discovered::new(marking.soft));
         let (marks, young_start) = (heap.old.marks(), heap.young_start);
-        Marker { marking, marks, young_start, pending: Vec::new(), discovered, live: 0, is_shared }
+        Marker {
+            marking,
+            marks,
+            young_start,
+            pending: Vec::new(),
+            discovered,
+            doubtful: Vec::new(),
+            live: 0,
+            is_shared,
+        }
     }
 
     fn token(&self) -> &'static NoCollection {
@@ -203,7 +236,9 @@ impl<'a> Marker<'a> {
 
     fn finish(mut self) {
         self.marking.pool.offer(self.pending);
-        self.marking.discovered.lock().absorb(&mut self.discovered);
+        self.marking.settled.iter().for_each(|settled| settled.lock().absorb(&mut self.discovered));
+        self.doubtful.extend(self.discovered.take_all().map(|reference| Task::Revisit(reference.address())));
+        self.marking.doubtful.lock().extend(Some(self.doubtful).filter(|tasks| !tasks.is_empty()));
         self.marking.live.fetch_add(self.live, Relaxed);
     }
 
@@ -291,9 +326,15 @@ impl<'a> Marker<'a> {
         array.for_each_element(first as usize..end as usize, |slot| self.object(slot.peek()));
     }
 
+    /// No card brings a reference back here, or it would be listed again and again. A young referent is marked as it is
+    /// promoted, and a missing one may yet be stored by the reference's constructor.
     fn judge_referent(&mut self, reference: RawRef<'static>) {
-        let is_in_doubt = reference.referent_slot().is_some_and(|slot| self.is_unmarked(slot.peek()));
-        if is_in_doubt && let Some(strong) = self.discovered.add(reference) {
+        let Some(referent) = reference.referent_slot().map(HeapSlot::peek) else { return };
+        if referent == 0 && !references::is_enqueued(reference) {
+            self.doubtful.push(Task::Revisit(reference.address()));
+        } else if self.is_unmarked(referent)
+            && let Some(strong) = self.discovered.add(reference)
+        {
             self.keep_alive(strong);
         }
     }
@@ -301,9 +342,10 @@ impl<'a> Marker<'a> {
     /// Only marked objects matter: any other will be scanned whole, if at all.
     fn rescan(&mut self, card: usize, old: &[Range<usize>; 1]) {
         let (heap, marks, all) = (self.marking.heap, self.marks, &old[0]);
-        let visit = |holder: RawRef<'static>, slot: HeapSlot<'static>| match holder.referent_slot() {
-            Some(referent) if referent.address() == slot.address() => self.judge_referent(holder),
-            _ => self.keep_alive(slot),
+        let visit = |holder: RawRef<'static>, slot: HeapSlot<'static>| {
+            if holder.referent_slot().is_none_or(|referent| referent.address() != slot.address()) {
+                self.keep_alive(slot);
+            }
         };
         // The program may have changed the word since it matched. Then the card is dirty again.
         let is_unmarked = |target| all.contains(&target) && !marks.has(target);
@@ -349,6 +391,11 @@ impl Tracer<'static> for Marker<'_> {
 
     fn drain(&mut self) {
         self.drain_while(|_| true);
+    }
+
+    fn clear_dead(&mut self, heap: &Heap, references: Vec<RawRef<'static>>) {
+        let (marks, old) = (self.marks, HEAP_START..self.young_start);
+        references::clear_unmarked(heap, &references, |address| old.contains(&address) && !marks.has(address));
     }
 }
 

@@ -28,6 +28,13 @@ pub enum Depth {
     },
 }
 
+/// A marking that has gone over the changed cards so often is not gaining on the program.
+const MOST_PASSES: u32 = 3;
+/// After so many attempts to end a marking, each may take a quarter of the pause goal more.
+const ATTEMPTS_PER_STEP: u32 = 8;
+/// While the end of a marking is being tried, eden halves up to so many times.
+const MOST_HALVINGS: u32 = 6;
+
 /// A concurrent marking.
 pub struct Cycle {
     pub marking: Marking,
@@ -35,9 +42,8 @@ pub struct Cycle {
     number: u64,
     start: Instant,
     used_at_start: usize,
-    /// The pauses that have tried to finish it.
+    /// The pauses that have tried to end it, since its first pass.
     attempts: u32,
-    pub has_reconsidered: bool,
 }
 
 /// The background thread holds the lock only while it is running, so a pause never waits for it.
@@ -50,7 +56,6 @@ pub(in crate::heap) fn run(heap: &'static Heap, world: &World, cause: Cause, dep
     let mut pause =
         Collector { heap, world, plans: &mut heap.plans.lock(), cycle: &mut cycle, collection, ended: None }
             .collect(cause, depth);
-    heap.is_marking.store(cycle.is_some(), Relaxed);
     drop(cycle);
     if flags().heap.verify_after_gc {
         verify::check(heap, world);
@@ -112,11 +117,14 @@ impl Collector<'_> {
             Depth::Finish => self.try_to_finish(None),
             _ => {}
         }
+        heap.is_marking.store(self.cycle.is_some(), Relaxed);
         advance_soft_clock(self.world.token());
         if let Cause::Idle = cause {
             self.plans.eden.start_over();
         }
-        heap.open_eden(self.plans, coming);
+        // The less the program does before the next attempt, the fewer cards that has to scan again.
+        let halvings = self.cycle.as_ref().map_or(0, |cycle| cycle.attempts.saturating_sub(1).min(MOST_HALVINGS));
+        heap.open_eden(self.plans, (self.plans.eden.wanted() >> halvings).max(self.plans.eden.least()), coming);
         match cause {
             Cause::Requested | Cause::Idle => heap.shrink(),
             _ => heap.trim(self.plans),
@@ -133,12 +141,13 @@ impl Collector<'_> {
         // Holes that promotion cannot use have left eden far smaller than it should be.
         let is_cramped = heap.young.eden.capacity() < self.plans.eden.wanted() / 4
             && heap.old.occupied() - heap.old.used() > heap.max_size / 8;
+        let is_outrun = self.cycle.as_ref().is_some_and(|cycle| cycle.marking.passes() > MOST_PASSES);
         match depth {
             // When a concurrent marking ends depends on the machine.
             Depth::BeginMarking | Depth::TryToFinish if is_output_stable() => Depth::Finish,
             Depth::Young if is_output_stable() && self.plans.old.is_due(heap.used() + coming) => Depth::Finish,
             Depth::Young if is_cramped && self.cycle.is_none() => Depth::Compact { clears_soft: false },
-            Depth::Young if self.plans.old.is_late(heap.old.used() + coming) => Depth::TryToFinish,
+            Depth::Young if is_outrun || self.plans.old.is_late(heap.old.used() + coming) => Depth::TryToFinish,
             _ => depth,
         }
     }
@@ -160,7 +169,16 @@ impl Collector<'_> {
         self.cycle.iter_mut().for_each(|cycle| cycle.marking.note_changed(&cards));
         let (pause, interval) = (start.elapsed(), self.plans.eden_opened.elapsed());
         let young::Copied { survived, survived_again, promoted, threads, roots } = copied;
-        let round = Round { allocated, survived, aged, survived_again, pause, fixed: roots, interval };
+        let round = Round {
+            old_live: self.plans.old.live(),
+            allocated,
+            survived,
+            aged,
+            survived_again,
+            pause,
+            fixed: roots,
+            interval,
+        };
         self.plans.eden.note(if is_output_stable() { round.without_clock() } else { round });
         self.plans.aged = survived - promoted;
         self.plans.allocated += allocated;
@@ -172,30 +190,23 @@ impl Collector<'_> {
         if self.cycle.is_none() {
             let marking = self.time("Begin Marking", |this| Marking::begin(this.heap, this.world, soft));
             let (number, used_at_start) = (self.collection.number, self.heap.old.used());
-            *self.cycle = Some(Cycle {
-                marking,
-                number,
-                start: Instant::now(),
-                used_at_start,
-                attempts: 0,
-                has_reconsidered: false,
-            });
+            *self.cycle = Some(Cycle { marking, number, start: Instant::now(), used_at_start, attempts: 0 });
             self.collection.begins_marking = true;
         }
     }
 
-    /// With the start of the pause, it gives up at the pause goal, and the marking goes on concurrently. Each attempt gets
-    /// a little longer than the last, so that one succeeds.
+    /// With the start of the pause, it gives up at the pause goal, and the marking goes on concurrently. Attempts get
+    /// longer by and by, so that one succeeds.
     fn try_to_finish(&mut self, pause_start: Option<Instant>) {
         let (Some(mut cycle), flags) = (self.cycle.take(), &flags().heap) else { return };
         self.collection.kind = Pause::Remark;
         let goal = Duration::from_millis(flags.max_gc_pause_millis.into());
-        let patience = goal / 4 * (1 + cycle.attempts / 2);
+        let patience = goal / 4 * (1 + cycle.attempts / ATTEMPTS_PER_STEP);
         let deadline = pause_start.map(|start| match flags.stress_concurrent_mark && stress_choice(4) == 0 {
             true => start,
             false => (start + goal * 9 / 10).max(Instant::now() + patience),
         });
-        cycle.attempts += 1;
+        cycle.attempts += u32::from(cycle.marking.passes() > 0);
         let is_done = self.time("Finish Marking", |this| {
             cycle.marking.add_last_roots(this.world);
             cycle.marking.trace(flags.parallel_gc_threads, &|| deadline.is_some_and(|it| Instant::now() > it))
@@ -209,9 +220,11 @@ impl Collector<'_> {
             verify::prove_marking(self.heap, self.world, cycle.marking.soft);
         }
         self.ended = Some(Ended { number: cycle.number, time: cycle.start.elapsed() });
-        let promoted = self.heap.old.used() - cycle.used_at_start;
+        let (used, extent) = (self.heap.old.used(), self.heap.old.range().len());
+        let promoted = used - cycle.used_at_start;
         self.time("Process References", |this| cycle.marking.finish_and_free(this.world));
         self.after_marking(promoted);
+        self.plans.old.note_peak(extent.min(used + used / 2));
     }
 
     fn compact(&mut self, soft: SoftPolicy) {

@@ -1,13 +1,19 @@
 //! Soft, weak, final and phantom references, for the young collection and for marking.
 
+use lanner_crew::Turns;
 use parking_lot::{Condvar, Mutex};
 
+use super::cards::prefetch;
+use super::team::{Team, with_team};
 use crate::base::{flags, uptime};
 use crate::heap::policy::MB;
 use crate::heap::spaces::{Heap, heap};
 use crate::model::{Strength, known};
 use crate::object::{HeapSlot, Local, NoCollection, RawRef, RawValue, ReferenceSlot, RootSlot};
 use crate::thread::Thread;
+
+/// How many references a thread clears at once.
+const BATCH: usize = 256;
 
 /// Which soft references count as strong: those that the program has used lately. The class library stamps each with
 /// the `clock`, in milliseconds, which every collection sets.
@@ -39,7 +45,7 @@ pub(super) fn advance_soft_clock(token: &NoCollection) {
     }
 }
 
-pub(super) trait Tracer<'n> {
+pub(super) trait Tracer<'n>: Sized {
     fn discovered(&mut self) -> &mut Discovered<'n>;
 
     fn is_live(&self, object: RawRef<'n>) -> bool;
@@ -49,9 +55,19 @@ pub(super) trait Tracer<'n> {
 
     /// Makes all that live objects strongly reach live.
     fn drain(&mut self);
+
+    /// Clears those whose referents are dead, and makes them pending.
+    fn clear_dead(&mut self, heap: &Heap, references: Vec<RawRef<'n>>) {
+        for reference in references {
+            if holds_dead(self, referent_of(reference)) {
+                make_pending(heap, [reference; 2]);
+            }
+            clear_if_dead(self, referent_of(reference));
+        }
+    }
 }
 
-/// The live references whose referents have not been followed. One may be listed twice.
+/// The live references whose referents have not been followed.
 pub struct Discovered<'n> {
     policy: SoftPolicy,
     weak: Vec<RawRef<'n>>,
@@ -100,7 +116,7 @@ fn holds_dead<'n>(tracer: &impl Tracer<'n>, slot: impl ReferenceSlot<'n>) -> boo
     slot.load().is_some_and(|object| !tracer.is_live(object))
 }
 
-fn is_enqueued(reference: RawRef) -> bool {
+pub(super) fn is_enqueued(reference: RawRef) -> bool {
     reference.slot(known().reference_next).load().is_some()
 }
 
@@ -108,20 +124,36 @@ fn referent_of(reference: RawRef) -> HeapSlot {
     reference.slot(known().referent)
 }
 
-/// Puts a reference at the head of those that wait to be enqueued.
-fn make_pending(heap: &Heap, reference: RawRef) {
-    let head = RootSlot::global(reference.token(), heap.pending_references.address());
-    reference.slot(known().reference_discovered).store(head.load());
-    head.store(Some(reference));
+/// Puts a chain of references, given by its two ends, at the head of those that wait to be enqueued.
+fn make_pending(heap: &Heap, [first, last]: [RawRef; 2]) {
+    let head = RootSlot::global(first.token(), heap.pending_references.address());
+    last.slot(known().reference_discovered).store(head.load());
+    head.store(Some(first));
 }
 
-fn clear_dead<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>, references: Vec<RawRef<'n>>) {
-    for reference in references {
-        if holds_dead(tracer, referent_of(reference)) {
-            make_pending(heap, reference);
+/// As `Tracer::clear_dead`, for old references once nothing is young. There may be millions, so all threads help, and
+/// the list gets no dirty cards.
+pub(super) fn clear_unmarked(heap: &Heap, references: &[RawRef], is_unmarked: impl Fn(usize) -> bool + Sync) {
+    let addresses: Vec<usize> = references.iter().map(|reference| reference.address()).collect();
+    let (turns, splicing) = (Turns::new(addresses.len().div_ceil(BATCH)), Mutex::new(()));
+    let work = |team: Option<&Team>| {
+        while let Some(batch) = turns.take().and_then(|index| addresses.chunks(BATCH).nth(index)) {
+            batch.iter().for_each(|&address| prefetch(address + known().referent.offset as usize));
+            // SAFETY: each is a reference that no other thread has. All that it is given is old, and so needs no card.
+            unsafe {
+                let all = batch.iter().map(|&address| RawRef::at(address));
+                let dead: Vec<_> = all.filter(|&it| is_unmarked(referent_of(it).peek())).collect();
+                dead.iter().for_each(|&reference| referent_of(reference).clear());
+                dead.windows(2).for_each(|pair| pair[0].slot(known().reference_discovered).relocate(pair[1]));
+                if let (Some(&first), Some(&last)) = (dead.first(), dead.last()) {
+                    let _one_at_a_time = splicing.lock();
+                    make_pending(heap, [first, last]);
+                }
+            }
+            team.map(Team::summon_if_long);
         }
-        clear_if_dead(tracer, referent_of(reference));
-    }
+    };
+    with_team(flags().heap.parallel_gc_threads, &|| work(None), |team| work(Some(team)));
 }
 
 /// Finishes tracing, once the tracer has been given all roots: clears or revives each referent that is not strongly
@@ -130,20 +162,20 @@ pub(super) fn process<'n>(heap: &Heap, tracer: &mut impl Tracer<'n>) {
     loop {
         tracer.drain();
         let weak = std::mem::take(&mut tracer.discovered().weak);
-        clear_dead(heap, tracer, weak);
+        tracer.clear_dead(heap, weak);
         let finalizers = std::mem::take(&mut tracer.discovered().finalizers);
         if finalizers.is_empty() {
             break;
         }
         // All are judged before any is revived, since one finalizable object may hold another.
-        for &finalizer in finalizers.iter().filter(|&&it| holds_dead(tracer, referent_of(it)) && !is_enqueued(it)) {
+        for &finalizer in finalizers.iter().filter(|&&it| holds_dead(tracer, referent_of(it))) {
             finalizer.slot(known().reference_next).store(Some(finalizer));
-            make_pending(heap, finalizer);
+            make_pending(heap, [finalizer; 2]);
         }
         finalizers.into_iter().for_each(|finalizer| tracer.keep_alive(referent_of(finalizer)));
     }
     let phantom = std::mem::take(&mut tracer.discovered().phantom);
-    clear_dead(heap, tracer, phantom);
+    tracer.clear_dead(heap, phantom);
 }
 
 static ANNOUNCED: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());

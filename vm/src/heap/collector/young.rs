@@ -171,6 +171,7 @@ impl<'a, 'n> Copier<'a, 'n> {
         self.drain_with(team);
         while let Some(batch) = job.cards.take(old, old.used_words()) {
             for card in batch {
+                let waiting = self.pending.len();
                 // An old reference is not known to be live, so its referent waits for a marking.
                 let gather = |_, slot: HeapSlot<'n>| {
                     prefetch(slot.peek());
@@ -178,6 +179,8 @@ impl<'a, 'n> Copier<'a, 'n> {
                 };
                 // SAFETY: it is an old card, and an object counts as used only once it is whole.
                 unsafe { cards::scan((old, old.used_words()), card, &job.condemned, |_| true, gather) };
+                // An array's objects are then copied in its order.
+                self.pending[waiting..].reverse();
                 if self.pending.len() >= GATHERED {
                     self.drain_with(team);
                 }

@@ -24,6 +24,9 @@ const FUTILE_AGING: f64 = 0.8;
 /// Then so small a part of them stays young, to show whether that changes.
 const SAMPLE_DIVISOR: usize = 16;
 
+/// If most objects outlive any eden that the goal allows, a larger one than this gains nothing.
+const PASSING_EDEN: usize = 32 * MB;
+
 /// One young collection.
 #[derive(Clone, Copy, Default)]
 pub struct Round {
@@ -33,6 +36,8 @@ pub struct Round {
     /// The survivors of the round before, and how much of them it copied again.
     pub aged: usize,
     pub survived_again: usize,
+    /// What the last marking found. If most objects survive, each lives about as long as it takes to allocate that.
+    pub old_live: usize,
     pub pause: Duration,
     /// The part of the pause that went on roots, which a smaller eden would not shorten.
     pub fixed: Duration,
@@ -97,6 +102,10 @@ impl EdenPolicy {
         self.wanted
     }
 
+    pub fn least(&self) -> usize {
+        self.least
+    }
+
     /// What does not fit is promoted at once.
     pub fn survivor_capacity(&self) -> usize {
         let usual = self.wanted.max(USUAL_EDEN).min(self.largest) / 4;
@@ -143,7 +152,11 @@ impl EdenPolicy {
         let budget = (AIM * self.goal - fixed).max(fixed);
         let likely = budget / self.cost_per_allocated.get().max(cost / allocated);
         let at_worst = (WORST_CASE * self.goal / self.cost_per_copied.get()).max(USUAL_EDEN as f64);
-        self.wanted = grown.min(likely.min(at_worst) as usize).clamp(self.least, self.largest);
+        let allowed = (likely.min(at_worst) as usize).min(self.largest);
+        let passes_through =
+            round.survived > round.allocated / 2 && self.is_aging_futile() && round.old_live > 2 * allowed;
+        let useful = if passes_through { PASSING_EDEN } else { allowed };
+        self.wanted = grown.min(allowed).min(useful).max(self.least);
     }
 }
 
@@ -200,6 +213,21 @@ mod tests {
         let mut policy = with_goal(50);
         settle(&mut policy, 1.0, Duration::from_millis(80));
         assert!((79..=80).contains(&(policy.wanted() / MB)), "{}", policy.wanted());
+    }
+
+    #[test]
+    fn eden_stays_small_for_objects_that_would_outlive_a_large_one() {
+        let size_with = |old_live| {
+            let mut policy = with_goal(200);
+            for _ in 0..20 {
+                let (size, aged) = (policy.wanted(), MB);
+                let pause = Duration::from_millis((size / MB) as u64);
+                let kept = Round { allocated: size, survived: size, aged, survived_again: aged, ..Round::default() };
+                policy.note(Round { old_live, pause, interval: 2 * pause, ..kept });
+            }
+            policy.wanted().div_ceil(MB)
+        };
+        assert!(size_with(1000 * MB) == 32 && size_with(100 * MB) >= 99);
     }
 
     #[test]

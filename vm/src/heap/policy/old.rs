@@ -11,6 +11,7 @@ const SMALL_HEADROOM: usize = 48 * MB;
 pub struct OldPolicy {
     initial_size: usize,
     max_size: usize,
+    live: usize,
     size: usize,
     due_at: usize,
     late_at: usize,
@@ -19,7 +20,7 @@ pub struct OldPolicy {
 
 impl OldPolicy {
     pub fn new(initial_size: usize, max_size: usize, eden: usize) -> OldPolicy {
-        let mut policy = OldPolicy { initial_size, max_size, size: 0, due_at: 0, late_at: 0, most: 0 };
+        let mut policy = OldPolicy { initial_size, max_size, live: 0, size: 0, due_at: 0, late_at: 0, most: 0 };
         policy.plan(0, 0, eden);
         policy
     }
@@ -30,14 +31,24 @@ impl OldPolicy {
         // Eden needs twice its size. Where the heap is tight, the two generations share what is left.
         let ceiling = self.max_size.saturating_sub(2 * eden).max(live.midpoint(self.max_size));
         let (wanted, lead) = ((live + headroom).max(self.initial_size), promoted + promoted / 4);
-        self.size = wanted.min(ceiling);
-        self.late_at = (wanted + headroom.max(wanted / 4)).min(ceiling);
+        (self.live, self.size) = (live, wanted.min(ceiling));
+        self.late_at = (wanted + (headroom / 2).max(wanted / 8)).min(ceiling);
         // Markings that follow one another at once take a whole core, so memory is spent first while there is some.
         let soonest = (live + headroom / 4).max(self.initial_size);
         self.due_at = wanted.saturating_sub(lead).max(soonest).min(ceiling.saturating_sub(lead.max(ceiling / 16)));
         self.due_at = self.due_at.max(live + self.size.saturating_sub(live) / 8);
         // Plans vary, and a page that was given back has to be faulted in again, during a pause.
         self.most = self.late_at.max(self.most - self.most / 16);
+    }
+
+    /// After `plan`: with its gaps, the old generation has just needed so much.
+    pub fn note_peak(&mut self, size: usize) {
+        self.most = self.most.max(size);
+    }
+
+    /// What the last marking found.
+    pub fn live(&self) -> usize {
+        self.live
     }
 
     /// What it is meant to grow to.

@@ -24,6 +24,7 @@ const BINS: usize = SMALLEST_EXTENT.ilog2() as usize + 1;
 pub struct Maps<'a> {
     pub starts: Bitmap<'a>,
     pub used: Bitmap<'a>,
+    pub marks: Bitmap<'a>,
 }
 
 pub struct FreeSpace {
@@ -82,7 +83,9 @@ impl FreeSpace {
     pub fn sweep_step(&mut self, maps: Maps) -> bool {
         let has_work = self.needs_sweep();
         if has_work {
-            self.unswept.start = self.sweep_from(self.unswept.clone(), maps);
+            let swept = self.unswept.start..self.sweep_from(self.unswept.clone(), maps);
+            self.unswept.start = swept.end;
+            swept.step_by(CARD_SIZE).for_each(|card| maps.marks.retain(card, 0));
         }
         has_work
     }
@@ -95,7 +98,7 @@ impl FreeSpace {
     }
 
     /// Files the extent or the span with which `range` starts, and gives its end.
-    fn sweep_from(&mut self, range: Range<usize>, Maps { starts, used }: Maps) -> usize {
+    fn sweep_from(&mut self, range: Range<usize>, Maps { starts, used, .. }: Maps) -> usize {
         let step = range.start..range.end.min(range.start + LONGEST_STEP);
         let (mut holes, mut end) = (Holes::default(), step.start);
         while end < step.end {

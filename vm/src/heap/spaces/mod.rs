@@ -10,6 +10,7 @@ mod tests;
 mod young;
 
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
@@ -100,7 +101,7 @@ impl Heap {
             _page_after: Reservation::at(end..end + PAGE)?,
         };
         prefer_huge_pages(HEAP_START..end);
-        heap.open_eden(&mut heap.plans.lock(), 0);
+        heap.open_eden(&mut heap.plans.lock(), layout.eden_sizes[0], 0);
         if heap.young.eden.capacity() == 0 { Err(io::ErrorKind::OutOfMemory.into()) } else { Ok(heap) }
     }
 
@@ -148,13 +149,16 @@ impl Heap {
 
     /// Sizes an empty eden, and leaves room for an object of `coming` bytes that it would not take. It is closed when
     /// the heap is full.
-    pub(super) fn open_eden(&self, plans: &mut Plans, coming: usize) {
-        let (wanted, kept) = (plans.eden.wanted().min(self.young.largest_eden()), self.young.kept());
-        if self.room() < 2 * wanted + kept + coming {
+    pub(super) fn open_eden(&self, plans: &mut Plans, wanted: usize, coming: usize) {
+        let kept = self.young.kept();
+        if self.room() < 2 * wanted + kept + coming || self.old.resident() + wanted + kept > self.max_size {
             self.old.finish_sweep();
         }
+        // Free memory that shares its pages with objects cannot be given back.
+        self.old.trim(self.max_size.saturating_sub(wanted + kept));
+        let wanted = wanted.min(self.max_size.saturating_sub(self.old.resident() + kept).max(wanted / 4));
         // All of it may survive, and then takes twice its size for a moment.
-        let within = |room: usize| wanted.min((room.saturating_sub(kept) / 2).max(SMALLEST_EDEN));
+        let within = |room: usize| wanted.max(SMALLEST_EDEN).min((room.saturating_sub(kept) / 2).max(SMALLEST_EDEN));
         let room = self.room();
         let starts_old = coming > within(room) / 2 && coming + SMALLEST_EDEN <= room;
         let mut size = if room < SMALLEST_EDEN { 0 } else { within(if starts_old { room - coming } else { room }) };
@@ -193,6 +197,10 @@ impl Heap {
 
     pub(super) fn shrink_old(&self) {
         self.old.finish_sweep();
+        // No marking can begin meanwhile, since this thread is running.
+        if !self.is_marking.load(Relaxed) {
+            self.old.clear_marks();
+        }
         self.old.trim(flags().heap.initial_heap_size.0);
     }
 }

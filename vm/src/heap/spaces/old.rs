@@ -2,7 +2,7 @@
 //!
 //! - `used` covers every object that the last marking found, and every one added since. The rest is free.
 //! - `starts` has the first word of each of those. Where `used` is clear it may be stale, until the sweep comes by.
-//! - `marks` covers what the present marking has found. At its end it becomes `used`.
+//! - `marks` covers what the present marking has found. At its end the two change places, and the sweep clears it.
 
 use std::io;
 use std::ops::Range;
@@ -92,7 +92,7 @@ impl Old {
     }
 
     fn maps(&self) -> Maps<'_> {
-        Maps { starts: self.starts(), used: self.used_words() }
+        Maps { starts: self.starts(), used: self.used_words(), marks: self.marks() }
     }
 
     /// Bytes in objects, live or not.
@@ -208,7 +208,6 @@ impl Old {
 
     /// `used` has changed, and covers `live` bytes.
     pub fn after_marking(&self, live: usize) {
-        self.clear_marks();
         self.used.store(live, Relaxed);
         self.free.lock().begin_sweep();
     }

@@ -36,8 +36,9 @@ fn scatter(dice: &mut Rng, maps: Maps) -> Vec<Range<usize>> {
 #[test]
 fn a_sweep_leaves_the_starts_of_live_objects_and_hands_out_each_card_once() {
     for seed in 0..10 {
-        let (starts, used, taken, mut dice) = (table(), table(), table(), Rng::with_seed(seed));
-        let (maps, taken) = (Maps { starts: Bitmap(&starts), used: Bitmap(&used) }, Bitmap(&taken));
+        let ([starts, used, marks, taken], mut dice) = ([(); 4].map(|()| table()), Rng::with_seed(seed));
+        let (maps, taken) =
+            (Maps { starts: Bitmap(&starts), used: Bitmap(&used), marks: Bitmap(&marks) }, Bitmap(&taken));
         let mut free = FreeSpace::new();
         free.take_for_object(SIZE, usize::MAX, maps).unwrap();
         let live = scatter(&mut dice, maps);
@@ -68,8 +69,9 @@ fn a_sweep_leaves_the_starts_of_live_objects_and_hands_out_each_card_once() {
 
 #[test]
 fn free_pages_are_released_from_the_top_down_and_used_ones_never() {
-    let (starts, used) = (table(), table());
-    let (maps, mut free) = (Maps { starts: Bitmap(&starts), used: Bitmap(&used) }, FreeSpace::new());
+    let [starts, used, marks] = [(); 3].map(|()| table());
+    let (maps, mut free) =
+        (Maps { starts: Bitmap(&starts), used: Bitmap(&used), marks: Bitmap(&marks) }, FreeSpace::new());
     let page = |index: usize| HEAP_START + index * HUGE_PAGE;
     free.take_for_object(5 * HUGE_PAGE, usize::MAX, maps).unwrap();
     maps.used.fill(page(2) + 64..page(2) + 128);
