@@ -13,6 +13,8 @@ pub const USUAL_EDEN: usize = 128 * MB;
 /// From `USUAL_EDEN` on, eden doubles when its collections take more than this part of the time. A smaller one costs
 /// less memory to double, and bears less in proportion. It halves when they take an eighth of that.
 const OVERHEAD: f64 = 0.05;
+/// After so long without a collection, earlier ones say little.
+const QUIET: Duration = Duration::from_millis(500);
 /// A pause aims at this part of the goal, since the next is seldom just like the last.
 const AIM: f64 = 0.5;
 /// A program may begin to keep all that it allocates. That pause should take no more than so many goals.
@@ -145,12 +147,16 @@ impl EdenPolicy {
         let bearable = OVERHEAD * (size as f64 / USUAL_EDEN as f64).min(1.0);
         let grown = match () {
             () if recent.min(last) > bearable || self.wanted < self.first => 2 * self.wanted,
+            () if last < bearable / 8.0 && round.interval > QUIET => (self.wanted / 4).max(self.first),
             () if recent.max(last) < bearable / 8.0 => (self.wanted / 2).max(self.first),
             () => self.wanted,
         };
         let fixed = round.fixed.as_secs_f64();
         let budget = (AIM * self.goal - fixed).max(fixed);
-        let likely = budget / self.cost_per_allocated.get().max(cost / allocated);
+        // If all that is live can be copied within the goal, a larger eden makes no pause longer, only rarer.
+        let all_live = round.old_live.max(round.survived) as f64;
+        let is_bounded = round.old_live > 0 && all_live * self.cost_per_copied.get() < self.goal && cost < self.goal;
+        let likely = if is_bounded { f64::MAX } else { budget / self.cost_per_allocated.get().max(cost / allocated) };
         let at_worst = (WORST_CASE * self.goal / self.cost_per_copied.get()).max(USUAL_EDEN as f64);
         let allowed = (likely.min(at_worst) as usize).min(self.largest);
         let passes_through =
@@ -227,7 +233,25 @@ mod tests {
             }
             policy.wanted().div_ceil(MB)
         };
-        assert!(size_with(1000 * MB) == 32 && size_with(100 * MB) >= 99);
+        assert!(size_with(1000 * MB) == 32 && size_with(100 * MB) > 99);
+    }
+
+    #[test]
+    fn eden_outgrows_a_window_of_live_objects_that_fits_the_goal() {
+        let (mut policy, window) = (with_goal(50), 40 * MB);
+        for _ in 0..20 {
+            let (allocated, survived) = (policy.wanted(), policy.wanted().min(window));
+            let pause = Duration::from_millis((survived / MB) as u64);
+            policy.note(Round {
+                allocated,
+                survived,
+                old_live: window,
+                pause,
+                interval: 2 * pause,
+                ..Round::default()
+            });
+        }
+        assert!(policy.wanted() > 4 * window, "{}", policy.wanted());
     }
 
     #[test]

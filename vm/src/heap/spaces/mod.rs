@@ -27,6 +27,9 @@ use super::policy::{EdenPolicy, OldPolicy, SMALLEST_EDEN};
 use crate::base::{CARDS, Global, HEAP_START, Mapping, PAGE, Reservation, flags, prefer_huge_pages, reserve_roots};
 use crate::object::CARD_SIZE;
 
+/// The young spaces keep the memory that they have lately needed. Its weight halves in this time.
+const HALF_LIFE: Duration = Duration::from_secs(1);
+
 pub struct Heap {
     pub max_size: usize,
     pub(crate) initial_size: usize,
@@ -53,6 +56,9 @@ pub(super) struct Plans {
     pub allocated: usize,
     pub eden_opened: Instant,
     pub last_marking: Instant,
+    /// Of eden, and of a survivor space.
+    recent_needs: [usize; 2],
+    last_trim: Instant,
 }
 
 static HEAP: OnceCell<Heap> = OnceCell::new();
@@ -96,6 +102,8 @@ impl Heap {
                 allocated: 0,
                 eden_opened: Instant::now(),
                 last_marking: Instant::now(),
+                recent_needs: [0; 2],
+                last_trim: Instant::now(),
             }),
             pending_references: Global::new(),
             _page_after: Reservation::at(end..end + PAGE)?,
@@ -172,14 +180,17 @@ impl Heap {
     }
 
     /// Gives back to the system what the plans do not need, and what would pass the limit. The world is stopped.
-    pub(super) fn trim(&self, plans: &Plans) {
+    pub(super) fn trim(&self, plans: &mut Plans) {
         let (eden, kept) = (self.young.eden.capacity(), self.young.kept());
-        // Eden's size goes up and down a little with each collection.
         let is_tight = self.resident() + eden + kept > self.max_size;
-        self.young.eden.trim(if is_tight { eden } else { eden + eden / 4 });
-        for space in [self.young.survivors(), self.young.spare()] {
-            space.trim(if is_tight { 0 } else { 2 * kept });
+        // The needs go up and down with each collection, and a page that was given back is slow to fault in again.
+        let since = std::mem::replace(&mut plans.last_trim, Instant::now()).elapsed();
+        let decay = if is_tight { 0.0 } else { 0.5f64.powf(since.div_duration_f64(HALF_LIFE)) };
+        for (recent, now) in plans.recent_needs.iter_mut().zip([eden, kept]) {
+            *recent = now.max((*recent as f64 * decay) as usize);
         }
+        let [eden, survivors] = plans.recent_needs;
+        self.young.spaces().into_iter().zip([eden, survivors, survivors]).for_each(|(space, keep)| space.trim(keep));
         self.trim_old(plans);
     }
 
