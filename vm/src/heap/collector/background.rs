@@ -106,8 +106,9 @@ fn stress(thread: &Thread) {
         thread.blocking(|| std::thread::sleep(delay));
     };
     pause(Cause::StressMarking);
-    let (poll, slice) = (&thread.poll, Duration::from_nanos(heap().old.used() as u64 / 4));
+    let poll = &thread.poll;
     loop {
+        let slice = Duration::from_nanos(heap().old.used().max(MB) as u64 / 4);
         let deadline = Instant::now() + slice * stress_choice(16) / 8;
         match mark(&|| poll.load(Relaxed) != 0 || Instant::now() > deadline) {
             None => break,

@@ -41,8 +41,8 @@ pub struct Copied {
 /// What the threads of one collection share.
 struct Job<'h, 'n> {
     heap: &'h Heap,
-    /// Where the objects to copy lie.
-    condemned: [Range<usize>; 2],
+    /// Where young objects lie.
+    targets: [Range<usize>; 2],
     cards: Cards,
     pool: Pool<HeapSlot<'n>>,
     soft: SoftPolicy,
@@ -97,7 +97,11 @@ pub fn collect(
     }
     let job = Job {
         heap,
-        condemned: [young.survivors(), &young.eden].map(|it| if has_obstacles { it.range() } else { it.filled() }),
+        // An obstacle may lie anywhere, and a card that points to one must be marked again even if it does not move.
+        targets: match has_obstacles {
+            true => [heap.young_start..young.eden.range().start, young.eden.range()],
+            false => [young.survivors().filled(), young.eden.filled()],
+        },
         cards: Cards::new(dirty),
         pool: Pool::default(),
         soft,
@@ -178,7 +182,7 @@ impl<'a, 'n> Copier<'a, 'n> {
                     self.pending.push(slot);
                 };
                 // SAFETY: it is an old card, and an object counts as used only once it is whole.
-                unsafe { cards::scan((old, old.used_words()), card, &job.condemned, |_| true, gather) };
+                unsafe { cards::scan((old, old.used_words()), card, &job.targets, |_| true, gather) };
                 // An array's objects are then copied in its order.
                 self.pending[waiting..].reverse();
                 if self.pending.len() >= GATHERED {

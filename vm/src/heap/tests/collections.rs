@@ -128,6 +128,28 @@ fn a_young_object_lives_by_a_store_into_an_old_one_or_a_global_root() {
 }
 
 #[test]
+fn a_pinned_survivor_stays_in_place_and_moves_on_once_it_is_let_go() {
+    on_java_thread(|thread| {
+        let bytes = Sketch::primitive_array(Type::Byte);
+        let old = allocate_array(thread, Sketch::array_of(bytes), 1).unwrap();
+        collect_fully(thread);
+        let array = allocate_array(thread, bytes, 3).unwrap();
+        array.copy_from(&[1u8, 2, 3]);
+        old.set_element(0, &array);
+        collect_young(thread);
+        let address = array.bits();
+        thread.jni.pin(&array);
+        // Its space is the one to be filled in every second of them.
+        (0..3).for_each(|_| collect_young(thread));
+        collect_fully(thread);
+        assert!(is_young(&array) && array.bits() == address);
+        thread.jni.unpin(&array);
+        (0..2).for_each(|_| collect_young(thread));
+        assert!(!is_young(&array) && old.element(0).unwrap() == array && array.to_vec::<u8>() == [1, 2, 3]);
+    });
+}
+
+#[test]
 fn a_weak_handle_and_a_conditional_root_keep_nothing_alive() {
     on_java_thread(|thread| {
         let (strong, conditional) = (Strong::new(&new_node(thread, 1)), new_node(thread, 2).to_global());
