@@ -5,7 +5,6 @@ use base64_simd::{AsOut, Base64, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use super::encodings::prefix;
 use super::or_declined;
 use super::raw::{Bytes, decode_base64_widely, encode_base64_widely};
-use super::scans::WIDE;
 
 fn engine(is_url: bool) -> &'static Base64 {
     if is_url { &URL_SAFE_NO_PAD } else { &STANDARD_NO_PAD }
@@ -57,21 +56,11 @@ pub extern "C" fn decode(
     })
 }
 
+/// The digits are counted first, because the crate writes beyond the last good group when it meets a bad one.
 fn decode_by_crate(text: &[u8], bytes: &mut [u8], is_url: bool) -> Option<usize> {
-    let mut decode = |digits: usize| {
-        let (text, bytes) = (&text[..digits / 4 * 4], &mut bytes[..digits / 4 * 3]);
-        engine(is_url).decode(text, bytes.as_out()).ok().map(|bytes| bytes.len())
-    };
-    // In MIME's text a line ends soon, however much follows it.
-    match leading_digits(&text[..text.len().min(WIDE)], is_url) {
-        digits @ ..WIDE => decode(digits),
-        _ => {
-            // Any other text is mostly digits up to its padding, and the crate checks those as it goes.
-            let near_end = text.len() - 8;
-            decode(near_end + leading_digits(&text[near_end..], is_url))
-                .or_else(|| decode(leading_digits(text, is_url)))
-        }
-    }
+    let groups = leading_digits(text, is_url) / 4;
+    let (text, bytes) = (&text[..4 * groups], &mut bytes[..3 * groups]);
+    engine(is_url).decode(text, bytes.as_out()).ok().map(|bytes| bytes.len())
 }
 
 #[inline(always)]
@@ -99,8 +88,9 @@ mod tests {
             let (mut by_crate, mut wide) = ([0; 300], [0; 300]);
             let count = decode_by_crate(&text, &mut by_crate, is_url).unwrap();
             assert_eq!(by_crate[..count], data[..flaw / 4 * 3]);
+            assert!(by_crate[count..].iter().all(|&byte| byte == 0), "a flaw at {flaw}");
             if let Some(count) = decode_base64_widely(&text, &mut wide, is_url) {
-                assert_eq!(wide[..count], data[..flaw / 4 * 3]);
+                assert_eq!((count, wide), (flaw / 4 * 3, by_crate));
             }
         }
     }
