@@ -32,7 +32,7 @@ pub const LIBRARY_CALLS: &[Template] = &[
     ),
     (
         2,
-        "byte[] $w = `byte[]`;\nvar $v = java.nio.ByteBuffer.wrap($w);\nfor (int $i = 0; $i + 8 <= n; $i += by) {`repeat 24`\n$v.`?putInt($i, $w[$i + 1] + k)¦putLong($i, $v.getShort($i + 3))¦putChar($i + k, (char) $i)`;\nsee($w[$i]);\n}",
+        "byte[] $w = `byte[]`;\nvar $v = java.nio.ByteBuffer.wrap($w);\nfor (int $i = 0; $i + 8 <= n; $i += by == 0 ? 1 : by) {`repeat 24`\n$v.`?putInt($i, $w[$i + 1] + k)¦putLong($i, $v.getShort($i + 3))¦putChar($i + k, (char) $i)`;\nsee($w[$i]);\n}",
     ),
     (
         1,
