@@ -40,11 +40,11 @@ pub const LIBRARY_CALLS: &[Template] = &[
     ),
     (
         1,
-        "Node[][][] $v = new Node[`?2¦1¦k + 1`][`?2¦3`][`?2¦k + 1¦rare ? -1 : 1`];\n$v[0][1][0] = $O;\nsee(bits($v[0][k & 1][0] == null) + $v.length);",
+        "Node[][][] $v = new Node[`?2¦1¦k % 9 + 1`][`?2¦3`][`?2¦k % 9 + 1¦rare ? -1 : 1`];\n$v[0][1][0] = $O;\nsee(bits($v[0][k & 1][0] == null) + $v.length);",
     ),
     (
         1,
-        "Object $v = java.lang.reflect.Array.newInstance(`?$O.getClass()¦$A.getClass()¦rare ? int.class : String.class`, k);\nsee($v.getClass().getName().length() + Thread.State.values()[k].ordinal());",
+        "Object $v = java.lang.reflect.Array.newInstance(`?$O.getClass()¦$A.getClass()¦rare ? int.class : String.class`, k % 9);\nsee($v.getClass().getName().length() + Thread.State.values()[k].ordinal());",
     ),
     (1, "`String`.getChars(k, 3, `char[]`, `index`);"),
     (
