@@ -67,6 +67,23 @@ fn a_card_is_not_computed_above_a_statepoint() {
 }
 
 #[test]
+fn what_an_atomic_access_finds_may_cross_a_statepoint_unless_it_is_decoded() {
+    let decode = |narrow: &str, name: &str| {
+        format!("{name}.wide = zext i32 {narrow} to i64\n{name} = inttoptr i64 {name}.wide to ptr addrspace(1)")
+    };
+    let holder = format!("%narrow = load i32, ptr @constant\n{}", decode("%narrow", "%holder"));
+    let exchange = "%pair = cmpxchg ref %holder, i32 0, i32 1 seq_cst seq_cst";
+    for (access, rest) in [
+        ("%found = atomicrmw xchg ref %holder, i32 1 seq_cst", ""),
+        (exchange, "%found = extractvalue { i32, i1 } %pair, 0"),
+    ] {
+        let ending_in = |last: &str| fault(&format!("{holder}\n{access}\nPOLL(0)\n{rest}\n{last}"), &no_homes());
+        assert_eq!(ending_in("%sum = add i32 %found, 1"), "");
+        assert!(ending_in(&decode("%found", "%object")).contains("has not relocated it"));
+    }
+}
+
+#[test]
 fn a_base_is_an_object() {
     let with_base = |index: u32| {
         let poll = "%data = getelementptr i8, ref %x, i64 16\n%poll = POLL(0, ref %x, ref %data)";

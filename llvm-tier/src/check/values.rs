@@ -37,7 +37,8 @@ pub fn check(function: &Function) -> Result<(), String> {
 /// The numbers that are computed from the address of an object, or that one is decoded from.
 fn addresses<'m>(function: &Function<'m>) -> FxHashSet<Node<'m>> {
     let is_decoded = |node: &Node| node.is(Opcode::LLVMIntToPtr) && node.shape().scalar == Scalar::Reference;
-    let is_step = |node: &Node| node.is(Opcode::LLVMShl) || node.is(Opcode::LLVMZExt);
+    let is_step =
+        |node: &Node| [Opcode::LLVMShl, Opcode::LLVMZExt, Opcode::LLVMExtractValue].iter().any(|&it| node.is(it));
     let steps = |node: Node<'m>| {
         std::iter::successors(node.operands().next(), move |step| step.operands().next().filter(|_| is_step(step)))
     };
@@ -48,6 +49,8 @@ fn addresses<'m>(function: &Function<'m>) -> FxHashSet<Node<'m>> {
             let is_address = match node.opcode() {
                 Some(Opcode::LLVMPtrToInt) => node.operands().any(|it| it.shape().scalar == Scalar::Reference),
                 Some(Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMICmp | Opcode::LLVMCall) => false,
+                // What an atomic access finds is an address only if it is decoded.
+                Some(Opcode::LLVMAtomicCmpXchg | Opcode::LLVMAtomicRMW | Opcode::LLVMExtractValue) => false,
                 // Its place in a cache line leads to no object.
                 Some(Opcode::LLVMAnd) if node.operands().any(|it| it.as_integer() == Some(63)) => false,
                 _ => node.operands().any(|operand| found.contains(&operand)),
