@@ -42,7 +42,9 @@ pub(crate) struct Training {
 }
 
 /// A program is short, so its own methods compile after a few dozen calls. Compiling the rest would only cost time.
-const COMPILED: [&str; 10] = [
+const COMPILED: [&str; 11] = [
+    // The programs look at stack traces, and a few fail enough checks to lose them.
+    "-XX:-OmitStackTraceInFastThrow",
     "-XX:CompileCommand=quiet",
     "-XX:Tier4MinInvocationThreshold=4000",
     "-XX:Tier4BackEdgeThreshold=100000",
