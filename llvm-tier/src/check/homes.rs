@@ -98,6 +98,18 @@ fn may_be_home(pointer: Node, choices: &Choices) -> bool {
     choices.contains(&pointer) || home_at(pointer).is_some()
 }
 
+/// Each home that a choice may be the address of.
+fn homes_among<'m>(choice: Node<'m>, choices: &Choices<'m>) -> Vec<u32> {
+    let (mut pending, mut seen, mut homes) = (vec![choice], FxHashSet::default(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        homes.extend(home_at(pointer));
+        if choices.contains(&pointer) && seen.insert(pointer) {
+            pending.extend(pointer.operands());
+        }
+    }
+    homes
+}
+
 /// The home that a pointer is the address of, on every path. Copying a block leaves a phi of equal addresses.
 fn home_at(pointer: Node) -> Option<u32> {
     if pointer.shape().scalar != Scalar::Pointer {
@@ -163,10 +175,10 @@ impl<'m> Contents<'m> {
         after
     }
 
-    fn follow(&mut self, node: Node<'m>, choices: &Choices, sites: &[SiteHomes]) -> Result<(), String> {
+    fn follow(&mut self, node: Node<'m>, choices: &Choices<'m>, sites: &[SiteHomes]) -> Result<(), String> {
         if is_statepoint(node) {
             let site = node.operands().next().and_then(Node::as_integer).and_then(|id| sites.get(id as usize));
-            return self.pass_statepoint(node, site.ok_or_else(|| format!("{node} has no site"))?);
+            return self.pass_statepoint(node, site.ok_or_else(|| format!("{node} has no site"))?, choices);
         }
         if choices.contains(&node) {
             if node.is(Opcode::LLVMSelect) {
@@ -200,14 +212,15 @@ impl<'m> Contents<'m> {
         Ok(())
     }
 
-    fn pass_statepoint(&mut self, node: Node, site: &SiteHomes) -> Result<(), String> {
+    fn pass_statepoint(&mut self, node: Node, site: &SiteHomes, choices: &Choices<'m>) -> Result<(), String> {
         site.roots.iter().try_for_each(|&home| self.expect(home, Content::Reference, node))?;
         for (home, content) in (0..).zip(&mut self.homes) {
             if *content == Content::Reference && !site.is_exit && !site.roots.contains(&home) {
                 *content = Content::Unusable;
             }
         }
-        self.chosen.clear();
+        let is_updated = |choice| homes_among(choice, choices).iter().all(|home| site.roots.contains(home));
+        self.chosen.retain(|&(choice, content)| content == Content::Number || is_updated(choice));
         site.state.iter().try_for_each(|&(home, content)| self.expect(home, content, node))
     }
 }

@@ -129,6 +129,8 @@ fn a_load_that_picks_between_a_home_and_a_constant_needs_the_home_current_where_
     for stale in [[store, "POLL(0)", select, load], [store, select, "POLL(0)", load]] {
         assert!(check(&stale).contains("may be stale"));
     }
+    let with_root = [SiteHomes { roots: vec![0], ..SiteHomes::default() }];
+    assert_eq!(fault(&[store, select, "POLL(0)", load].join("\n"), &with_root), "");
     assert!(check(&[store, select, "store i64 7, ptr %homes", load]).contains("may be stale"));
     assert!(check(&[select, "store ref %x, ptr %picked"]).contains("cannot be followed"));
 
