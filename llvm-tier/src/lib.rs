@@ -7,6 +7,7 @@
 
 mod check;
 mod ir;
+mod ir_text;
 mod link;
 mod lower;
 mod opt;

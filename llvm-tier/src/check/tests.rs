@@ -1,10 +1,10 @@
 //! Each check passes a right sample, and fails one that differs from it by the fault.
 
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use lanner_vm::compiler::StackSlot::FromRsp;
 
 use super::homes::{Content, SiteHomes};
+use crate::ir_text::parse_ir;
 
 /// In `body`, `ref` is a reference's type, `POLL(id, roots)` a statepoint, and `RELOCATE` the intrinsic.
 fn fault(body: &str, sites: &[SiteHomes]) -> String {
@@ -26,11 +26,11 @@ fn fault(body: &str, sites: &[SiteHomes]) -> String {
           %homes = alloca [2 x i64]
           {}
           ret void
-        }}\0",
+        }}",
         body.lines().map(line).collect::<String>()
     );
     let (context, text) = (Context::create(), text.replace("ref ", "ptr addrspace(1) "));
-    let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "sample"));
+    let module = parse_ir(&context, &text);
     super::check_ir(&module.unwrap(), sites).err().map(|bailout| bailout.0).unwrap_or_default()
 }
 

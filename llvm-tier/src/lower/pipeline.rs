@@ -210,7 +210,6 @@ extern "C" fn keep_error(diagnostic: LLVMDiagnosticInfoRef, first_error: *mut c_
 #[cfg(test)]
 mod tests {
     use inkwell::context::Context;
-    use inkwell::memory_buffer::MemoryBuffer;
 
     use super::*;
 
@@ -227,12 +226,11 @@ mod tests {
           ret i32 %picked
         null:
           ret i32 -1
-        }\0";
+        }";
 
     fn has_implicit_check(text: &str) -> bool {
-        let (context, buffer) =
-            (Context::create(), MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "sample"));
-        let module = context.create_module_from_ir(buffer).unwrap();
+        let context = Context::create();
+        let module = crate::ir_text::parse_ir(&context, text).unwrap();
         let machine = Target::new("x86-64-v3", &Flags::default()).unwrap().machine().unwrap();
         machine.adopt(&module);
         String::from_utf8_lossy(&machine.emit(&module).unwrap()).contains(".llvm_faultmaps")

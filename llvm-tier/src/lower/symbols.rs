@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::layout::{card, object, thread};
@@ -16,6 +15,7 @@ use super::kernels::{NOT_SHORT, short_form};
 use super::memory::Root;
 use super::passes::is_floating_extreme;
 use super::{Lowering, extremes};
+use crate::ir_text::parse_ir;
 use crate::ssa::{Node, Op};
 
 /// Puts numbers in place of their names.
@@ -68,9 +68,8 @@ pub fn prelude<'c, 'g>(
     let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
     let helpers =
         helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str())).chain(has_extreme.then(|| EXTREMES.as_str()));
-    let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers).chain(["\0"])).join("\n");
-    let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "lanner"));
-    module.map_err(|fault| Bailout(format!("LLVM refuses the prelude: {}", fault.to_string_lossy())))
+    let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers)).join("\n");
+    parse_ir(context, &text).map_err(|fault| Bailout(format!("LLVM refuses the prelude: {fault}")))
 }
 
 fn is_box(op: Op) -> bool {
