@@ -1,4 +1,5 @@
 //! Makes a module from the text of LLVM's IR.
+//! It must not know the SSA or the VM.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
