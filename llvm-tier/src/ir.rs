@@ -11,7 +11,7 @@ use std::marker::PhantomData;
 pub use inkwell::llvm_sys::LLVMOpcode as Opcode;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMTypeKind};
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMTypeKind};
 use inkwell::module::Module;
 use inkwell::values::{AsValueRef, FunctionValue};
 use rustc_hash::FxHashMap;
@@ -170,11 +170,33 @@ impl<'m> Node<'m> {
         }
     }
 
-    pub fn name_starts_with(self, prefix: &str) -> bool {
+    pub fn name(self) -> &'m [u8] {
         let mut length = 0;
-        // SAFETY: LLVM gives a name of that length, and nothing changes it meanwhile.
-        let name = unsafe { std::slice::from_raw_parts(LLVMGetValueName2(self.0, &mut length).cast::<u8>(), length) };
-        name.starts_with(prefix.as_bytes())
+        // SAFETY: LLVM gives a name of that length, and nothing here renames a value.
+        unsafe { std::slice::from_raw_parts(LLVMGetValueName2(self.0, &mut length).cast::<u8>(), length) }
+    }
+
+    pub fn name_starts_with(self, prefix: &str) -> bool {
+        self.name().starts_with(prefix.as_bytes())
+    }
+
+    /// That of an instruction's debug location, or else 0.
+    pub fn line(self) -> u32 {
+        // SAFETY: it is asked only of an instruction.
+        self.opcode().map_or(0, |_| unsafe { LLVMGetDebugLocLine(self.0) })
+    }
+
+    /// The value of an attribute of a call as a whole.
+    pub fn string_attribute(self, key: &str) -> Option<String> {
+        assert!(self.is(Opcode::LLVMCall));
+        let (index, mut length) = (LLVMAttributeFunctionIndex, 0);
+        // SAFETY: it is a call, the key has that length, and LLVM gives a value of the other.
+        let value = unsafe {
+            let found = LLVMGetCallSiteStringAttribute(self.0, index, key.as_ptr().cast(), key.len() as u32);
+            let start = (!found.is_null()).then(|| LLVMGetStringAttributeValue(found, &mut length))?;
+            std::slice::from_raw_parts(start.cast::<u8>(), length as usize)
+        };
+        Some(String::from_utf8_lossy(value).into())
     }
 
     /// Whether it is a call of a function whose name starts so.

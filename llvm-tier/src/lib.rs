@@ -1,7 +1,7 @@
 //! Level 4: builds SSA from bytecode and its profile, optimizes it, lowers it to LLVM IR, and links LLVM's object.
 //!
 //! The modules are layers, and each names only those before it: `ssa`, `views`, `stages`, `parse`, `opt`, `ir`,
-//! `lower`, `link`, `check`. This file is above them all.
+//! `lower`, `link`, `check`, `survey`. This file is above them all.
 //!
 //! `docs/llvm-tier.md` gives the design and its reasons.
 
@@ -14,6 +14,7 @@ mod opt;
 mod parse;
 mod ssa;
 mod stages;
+mod survey;
 mod views;
 
 use inkwell::context::Context;
@@ -44,16 +45,18 @@ impl Compiler for LlvmTier {
         opt::optimize(&mut graph, &stages::Compile { task, query });
         views::show_ssa(query, "the passes", &graph);
         stages::verify(query.flags(), "the passes", &graph)?;
-        views::remark_on_what_remains(query, &graph);
 
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
-        let is_optimized = stages::runs(query.flags(), "llvm");
-        let passes = if is_optimized { lower::passes(&graph, query.flags()) } else { lower::required_passes() };
-        machine.optimize(&module, &passes)?;
+        let passes =
+            if stages::runs(query.flags(), "llvm") { lower::passes(&graph, query.flags()) } else { Vec::new() };
+        let report = machine.optimize(&module, &passes, query.wanted.remarks)?;
+        if query.wanted.remarks {
+            survey::survey(task, query, &graph, &tables, &module, &report);
+        }
+        machine.optimize(&module, &lower::required_passes(), false)?;
         views::show_llvm(query, "after optimization", &module);
-        views::remark_on_llvm_loops(task, query, &module);
         let verifies = query.flags().stress.verify_ssa;
         if verifies {
             check::check_ir(&module, &check::homes_by_site(&graph, &tables))?;

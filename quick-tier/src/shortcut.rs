@@ -41,6 +41,8 @@ pub enum Op {
 pub struct Step {
     pub op: Op,
     pub inputs: Vec<Input>,
+    /// The instruction at which each inlined method stands, outermost first.
+    pub origin: Vec<(MethodRef, Pc)>,
 }
 
 pub enum End {
@@ -137,6 +139,12 @@ impl Walk {
         self.scopes.last_mut().expect("a walk ends with its outermost scope")
     }
 
+    fn step(&self, op: Op, inputs: Vec<Input>) -> Step {
+        // Each scope has moved on to its next instruction.
+        let origin = self.scopes.iter().map(|scope| (scope.body.method, scope.pc - 1)).collect();
+        Step { op, inputs, origin }
+    }
+
     fn slots_of(&self, input: Input) -> impl Iterator<Item = Option<Input>> + use<> {
         let kind = match input {
             Input::Constant(kind, _) => kind,
@@ -163,7 +171,7 @@ impl Walk {
         if let Some(bits) = folded {
             return Input::Constant(kind, bits);
         }
-        self.steps.push(Step { op, inputs });
+        self.steps.push(self.step(op, inputs));
         self.kinds.push(kind);
         Input::Value(self.kinds.len() - 1)
     }
@@ -183,7 +191,7 @@ impl Walk {
 
     fn check(&mut self, op: Op, object: Input) -> Option<()> {
         let Input::Value(_) = object else { return None };
-        self.steps.push(Step { op, inputs: vec![object] });
+        self.steps.push(self.step(op, vec![object]));
         Some(())
     }
 
@@ -369,10 +377,10 @@ fn perform(
         PutField(..) => {
             let field = field().filter(|field| !field.access.is_volatile())?;
             walk.check(Op::CheckNotNull, inputs[0])?;
-            walk.stores.push(Step { op: Op::PutField(field), inputs });
+            walk.stores.push(walk.step(Op::PutField(field), inputs));
         }
         ArrayStore(_) if walk.stores.iter().all(may_be_overtaken) => {
-            walk.stores.insert(0, Step { op: Op::Plain(instruction), inputs })
+            walk.stores.insert(0, walk.step(Op::Plain(instruction), inputs))
         }
         _ => return None,
     }

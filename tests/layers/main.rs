@@ -31,7 +31,7 @@ const VM: Layered = Layered {
 
 const LLVM_TIER: Layered = Layered {
     folder: "llvm-tier/src",
-    order: &["ssa", "views", "stages", "parse", "opt", "ir", "ir_text", "lower", "link", "check"],
+    order: &["ssa", "views", "stages", "parse", "opt", "ir", "ir_text", "lower", "link", "check", "survey"],
     top: &[],
 };
 

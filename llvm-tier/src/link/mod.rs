@@ -2,6 +2,7 @@
 //!
 //! It reads the object and the lowering's `Tables`. It must not call LLVM, change the graph, or install the code.
 
+mod debug_tables;
 mod fault_maps;
 mod loader;
 mod stack_maps;
@@ -33,7 +34,10 @@ pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer:
         Some(section) => fault_maps::parse(section.data().map_err(malformed)?, entry)?,
         None => Vec::new(),
     };
-    Ok(Code { bytes, relocations, entry, sites, handlers: Vec::new(), traps: tables.traps, null_faults })
+    let mut positions = graph.inlined.clone();
+    debug_tables::read(&elf, entry, &tables.lines, &mut positions)?;
+    let (traps, positions) = (tables.traps, positions.finish());
+    Ok(Code { bytes, relocations, entry, sites, handlers: Vec::new(), traps, null_faults, positions })
 }
 
 fn malformed(fault: impl std::fmt::Display) -> Bailout {

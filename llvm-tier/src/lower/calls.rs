@@ -190,12 +190,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
             // The stub saves every register, so numbers need not be spilled for it.
             self.ir.set_string_attribute(call, "deopt-lowering", "live-in");
             self.ir.leave(result_type.map(|_| result(call)));
-            self.exits.insert(state, (exit, trap_index));
+            self.exits.insert(state, (exit, trap_index, self.tables.sites.len() - 1));
             self.ir.enter(here);
         }
-        let (exit, trap_index) = self.exits[&state];
+        let (exit, trap_index, site) = self.exits[&state];
         trap_index.add_incoming(&[(&self.ir.int(self.tables.traps.len() as i32), here)]);
         self.tables.traps.push(trap);
+        self.tables.sites_of_traps.push(site);
         exit
     }
 

@@ -9,11 +9,13 @@ mod arithmetic;
 mod calls;
 mod cards;
 mod classes;
+mod diagnostics;
 mod emit;
 mod extremes;
 mod heap;
 mod homes;
 mod kernels;
+mod lines;
 mod memory;
 mod monitors;
 mod passes;
@@ -21,6 +23,7 @@ mod pipeline;
 mod races;
 mod stress;
 mod symbols;
+mod vector_report;
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
@@ -30,12 +33,15 @@ use inkwell::values::PhiValue;
 use lanner_bytecode::{BinaryOp, BitSet, Kind};
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Constant, OnException, Symbol, Trap};
-pub use passes::{passes, required_passes};
+pub use lines::Lines;
+pub use passes::{MIN_TRIPS_TO_WIDEN, passes, required_passes};
 pub use pipeline::{Machine, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use vector_report::VectorReport;
 
 use self::emit::{Emitter, Ir, built, result};
 use self::homes::Homes;
+use self::lines::LineWriter;
 use self::memory::{Access, Root};
 use crate::ir::HOMES;
 use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
@@ -47,7 +53,10 @@ pub struct Tables {
     /// By statepoint id.
     pub sites: Vec<SitePlan>,
     pub traps: Vec<Trap>,
+    /// The statepoint id of each trap's exit.
+    pub sites_of_traps: Vec<usize>,
     pub homes: Homes,
+    pub lines: Lines,
 }
 
 /// Its stack map lists the operands of the state that have no home, and then the address of the homes, if there are any.
@@ -64,12 +73,13 @@ type Loaded<'ctx> = FxHashMap<Value, Ir<'ctx>>;
 struct Lowering<'a, 'ctx> {
     graph: &'a Graph,
     ir: Emitter<'a, 'ctx>,
+    line_writer: LineWriter<'ctx>,
     /// A condition is an `i1` here.
     values: Vec<Option<Ir<'ctx>>>,
     blocks: FxHashMap<Block, BasicBlock<'ctx>>,
     phis: FxHashMap<Value, PhiValue<'ctx>>,
-    /// The block that deoptimizes to each state, and the trap's index there.
-    exits: FxHashMap<State, (BasicBlock<'ctx>, PhiValue<'ctx>)>,
+    /// The block that deoptimizes to each state, the trap's index there, and the statepoint's id.
+    exits: FxHashMap<State, (BasicBlock<'ctx>, PhiValue<'ctx>, usize)>,
     unmarked_stores: BitSet,
     /// The operands of each division that cannot overflow.
     divisions: FxHashSet<&'a [Value]>,
@@ -98,9 +108,11 @@ pub fn lower<'ctx>(
     });
     machine.adopt(&module);
     let function = calls::define_function(context, &module, graph, passes::may_use_widest_vectors(graph, &flow));
+    let ir = Emitter::new(context, &module, function);
     let mut lowering = Lowering {
         graph,
-        ir: Emitter::new(context, &module, function),
+        line_writer: LineWriter::new(&ir),
+        ir,
         values: vec![None; graph.value_count()],
         blocks: FxHashMap::default(),
         phis: FxHashMap::default(),
@@ -120,7 +132,8 @@ pub fn lower<'ctx>(
     }
     lowering.make_homes();
     lowering.blocks_in_order(&flow);
-    let Lowering { tables, .. } = lowering;
+    let Lowering { tables, line_writer, .. } = lowering;
+    line_writer.finish();
     if flags.stress.verify_ssa {
         module.verify().map_err(|fault| Bailout(format!("LLVM refuses the IR: {}", fault.to_string_lossy())))?;
     }
@@ -194,7 +207,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             if flow.is_header(block) {
                 self.forget_at_header(loops.iter().find(|shape| shape.header == block));
             }
-            self.block(block);
+            self.block(block, flow);
             at_end.insert(block, std::mem::take(&mut self.loaded));
         }
     }
@@ -234,13 +247,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
         self.loaded.retain(|&value, _| !numbers_too && self.graph.kind(value) != Kind::Ref);
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, flow: &Flow) {
         self.ir.enter(self.blocks[&block]);
+        self.start_line_of_block(block);
         for &parameter in &self.graph[block].parameters {
             self.send_home(parameter);
         }
         for &value in &self.graph[block].body {
             self.instruction = Some(value);
+            self.start_line_of(value, block);
             self.instruction(value);
             if clobbers(self.graph[value].op) {
                 self.forget_loaded(matches!(self.graph[value].op, Op::Call { .. }));
@@ -248,6 +263,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
             self.send_home(value);
         }
         self.instruction = None;
+        match self.graph[block].end {
+            End::Jump(target, _) if flow.is_header(target) => self.start_line_of_block(target),
+            _ => self.start_last_line(block),
+        }
         match &self.graph[block].end {
             End::Unreachable => self.ir.unreachable(),
             End::Jump(target, args) => {

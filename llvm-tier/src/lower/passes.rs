@@ -17,13 +17,14 @@ const REQUIRED: &str = "rewrite-statepoints-for-gc,function(dce),always-inline,s
 /// Local algebra. Most other passes leave work for it, and expect its canonical forms.
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// A shorter loop would not reach the unrolled or the vector part of its code.
-const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
+pub const MIN_TRIPS_TO_WIDEN: f64 = 10.0;
 /// A shorter loop would leave too much of its work to what follows its 512-bit vectors.
 const MIN_TRIPS_FOR_WIDEST: f64 = 512.0;
 const MIN_TRIPS_FOR_EXTREMES: f64 = 128.0;
 const MIN_FLOATING_OPERATIONS: usize = 6;
 
-const VECTORIZERS: [&str; 2] = ["loop-vectorize", "slp-vectorizer"];
+pub const LOOP_VECTORIZER: &str = "loop-vectorize";
+const VECTORIZERS: [&str; 2] = [LOOP_VECTORIZER, "slp-vectorizer"];
 /// Not one of LLVM's.
 const EXTREMES: &str = "extremes";
 
@@ -76,7 +77,7 @@ pub fn may_use_widest_vectors(graph: &Graph, flow: &Flow) -> bool {
     busiest.and_then(|header| header.trips).is_some_and(|trips| trips >= MIN_TRIPS_FOR_WIDEST)
 }
 
-/// In the order in which they run. The passes over the SSA have left little for LLVM's to find, except in hot loops.
+/// In the order in which they run, before the required ones. The passes over the SSA have left little for LLVM's to find, except in hot loops.
 pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     let (flow, flags) = (Flow::new(graph), &flags.optimizer);
     let loops = flow.loops(graph);
@@ -130,7 +131,7 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         chosen.push(EXTREMES);
     }
     if has_tight_loop && flags.use_super_word {
-        chosen.push("loop-vectorize");
+        chosen.push(LOOP_VECTORIZER);
     }
     if has_long_extreme {
         chosen.push(EXTREMES);
@@ -159,7 +160,7 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         // It puts a quotient and its remainder side by side, for one instruction. No later pass may part them again.
         chosen.push("div-rem-pairs");
     }
-    in_stages(&chosen).chain([Stage::DefineReferences]).chain(required_passes()).collect()
+    in_stages(&chosen).chain([Stage::DefineReferences]).collect()
 }
 
 /// Each vectorizer is a stage of its own, because the accesses change around it.

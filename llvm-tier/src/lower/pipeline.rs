@@ -1,16 +1,11 @@
 //! LLVM's set-up, the CPU that it compiles for, and the running of its passes.
 
 use std::cell::OnceCell;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::CString;
 use std::rc::Rc;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
-use inkwell::llvm_sys::LLVMDiagnosticSeverity;
-use inkwell::llvm_sys::core::{
-    LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription, LLVMGetDiagInfoSeverity,
-};
-use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -20,8 +15,9 @@ use inkwell::targets::{
 use lanner_flags::Flags;
 use lanner_vm::compiler::Bailout;
 
-use super::passes::Stage;
-use super::{extremes, races};
+use super::passes::{LOOP_VECTORIZER, Stage};
+use super::vector_report::VectorReport;
+use super::{diagnostics, extremes, races};
 use crate::ir::Function;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -82,6 +78,9 @@ fn options(flags: &Flags) -> Vec<String> {
         // Once a load stands in for a test, LLVM takes its target to be dead before it, though the code for null may
         // need the old value. The scheduler would then borrow that register.
         "-disable-post-ra".into(),
+        // The vectorizer then says what it did with each loop, and why.
+        format!("-pass-remarks={LOOP_VECTORIZER}"),
+        format!("-pass-remarks-analysis={LOOP_VECTORIZER}"),
     ]
 }
 
@@ -147,14 +146,19 @@ impl Machine {
         module.set_triple(&self.0.get_triple());
     }
 
-    pub fn optimize(&self, module: &Module, stages: &[Stage]) -> Result<(), Bailout> {
+    /// The report is empty unless it `is_wanted`.
+    pub fn optimize(&self, module: &Module, stages: &[Stage], is_wanted: bool) -> Result<VectorReport, Bailout> {
         let run = |passes: &str| module.run_passes(passes, &self.0, PassBuilderOptions::create()).map_err(failure);
-        let mut has_vectors = false;
+        let (mut has_vectors, mut report) = (false, VectorReport::default());
         for stage in stages {
             match stage {
                 Stage::Vectorizer(pass) => {
                     races::loosen(module);
-                    run(pass)?;
+                    let (outcome, said) = diagnostics::gather(module, is_wanted, || run(pass));
+                    outcome?;
+                    if is_wanted && *pass == LOOP_VECTORIZER {
+                        report = VectorReport::new(module, said.remarks);
+                    }
                     races::seal(module);
                     races::freeze_masked_loads(module);
                     has_vectors = true;
@@ -173,36 +177,16 @@ impl Machine {
                 Stage::Passes(passes) => run(passes)?,
             }
         }
-        Ok(())
+        Ok(report)
     }
 
     /// An ELF object.
     pub fn emit(&self, module: &Module) -> Result<Vec<u8>, Bailout> {
-        let mut error: Option<String> = None;
-        let context = module.get_context().raw();
-        // SAFETY: only the call below uses the handler, which is removed before `error` is read.
-        let object = unsafe {
-            LLVMContextSetDiagnosticHandler(context, Some(keep_error), (&raw mut error).cast());
-            let object = self.0.write_to_memory_buffer(module, FileType::Object);
-            LLVMContextSetDiagnosticHandler(context, None, std::ptr::null_mut());
-            object
-        };
-        match error {
+        let (object, said) =
+            diagnostics::gather(module, false, || self.0.write_to_memory_buffer(module, FileType::Object));
+        match said.errors.first() {
             Some(error) => Err(Bailout(format!("LLVM failed: {error}"))),
             None => Ok(object.map_err(failure)?.as_slice().to_vec()),
-        }
-    }
-}
-
-/// Without a handler, LLVM ends the process at an error of code generation.
-extern "C" fn keep_error(diagnostic: LLVMDiagnosticInfoRef, first_error: *mut c_void) {
-    // SAFETY: LLVM passes a live diagnostic, and the pointer that `emit` gave it.
-    unsafe {
-        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
-            let message = LLVMGetDiagInfoDescription(diagnostic);
-            let text = CStr::from_ptr(message).to_string_lossy().trim().to_owned();
-            (*first_error.cast::<Option<String>>()).get_or_insert(text);
-            LLVMDisposeMessage(message);
         }
     }
 }

@@ -33,6 +33,7 @@ pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -
             unfinished.push(shape.header);
             continue;
         }
+        graph.position = graph[shape.header].position;
         let Some(mut entry) = LoopEntry::new(graph, context, &flow, shape) else { continue };
         let plan = optimize_loop(&mut entry, is_first);
         match plan {
@@ -43,6 +44,7 @@ pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -
         plans.push((shape, plan));
     }
     for (shape, plan) in plans {
+        graph.position = graph[shape.header].position;
         match plan {
             Plan::Nothing | Plan::Removed => {}
             Plan::AddTest(check) => {
@@ -61,6 +63,7 @@ pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -
             }
         }
     }
+    graph.position = None;
     for &block in flow.order.iter().filter(|block| !unfinished.contains(block)) {
         graph[block].loop_state = None;
     }

@@ -172,15 +172,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn allocate_small(&mut self, form: Form, args: &[Value]) -> Value {
-        let object = self.append(Op::Allocate(form), args, Some(Kind::Ref), None);
-        self.graph.origins.insert(object, (self.body().method, self.pc()));
-        object
+        self.append(Op::Allocate(form), args, Some(Kind::Ref), None)
     }
 
     pub(super) fn allocate_with_state(&mut self, op: Op, args: &[Value], state: fn(&mut Self) -> State) -> Value {
         let state = state(self);
         let object = self.append(op, args, Some(Kind::Ref), Some(state));
-        self.graph.origins.insert(object, (self.body().method, self.pc()));
         self.facts.insert(object, Facts { non_null: true, ..Facts::default() });
         object
     }

@@ -92,7 +92,7 @@ impl Builder<'_> {
         let index = blocks.order.blocks[position];
         let block = &blocks.all[index];
         self.scope().agenda.current = position;
-        self.scope().pc = block.start;
+        self.move_to(block.start);
         if self.merge(paths).is_err() {
             return;
         }
@@ -106,7 +106,7 @@ impl Builder<'_> {
 
     fn parse_range(&mut self, range: std::ops::Range<Pc>) -> Step {
         for pc in range {
-            self.scope().pc = pc;
+            self.move_to(pc);
             self.parse_instruction()?;
         }
         Ok(())
@@ -116,7 +116,7 @@ impl Builder<'_> {
     pub(super) fn parse_apart(&mut self, range: std::ops::Range<Pc>) -> Ended {
         let pc = self.pc();
         _ = self.parse_range(range);
-        self.scope().pc = pc;
+        self.move_to(pc);
         Ended
     }
 
@@ -217,7 +217,7 @@ impl Builder<'_> {
         let mut open_loops = std::mem::take(&mut self.scope().agenda.open_loops);
         for (&position, open) in &mut open_loops {
             if self.merge(std::mem::take(&mut open.back_edges)).is_ok() {
-                self.scope().pc = blocks.all[blocks.order.blocks[position]].start;
+                self.move_to(blocks.all[blocks.order.blocks[position]].start);
                 let state = self.state_before();
                 self.append(Op::Poll, &[], None, Some(state));
                 let args = passed_values(&self.path.frame, &open.slots);

@@ -158,8 +158,11 @@ impl Builder<'_> {
         let scope = Scope::new(body, 0, Some(caller), self.path.frequency, judgement.benefit);
         self.scopes
             .push(Scope { receiver: args.first().copied().filter(|_| !body.method.access.is_static()), ..scope });
+        let call = self.graph.position;
+        self.graph.position = call.map(|call| self.graph.inlined.enter(call, body.method));
         self.lock_method();
         self.parse_scope();
+        self.graph.position = call;
         let mut scope = self.scopes.pop().expect("it was pushed above");
         self.ranking.charge(scope.benefit, self.graph.value_count());
         self.throw_on(&callers_frame, scope.throws);

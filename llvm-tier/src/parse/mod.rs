@@ -29,7 +29,7 @@ mod states;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, BodyRef, Continuation, Object, Query, Task};
+use lanner_vm::compiler::{Bailout, BodyRef, Continuation, Object, Position, Query, Task};
 use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
@@ -109,11 +109,13 @@ fn build_once(task: &Task, query: &mut Query, ranking: &mut Ranking) -> Result<G
         ranking,
         is_large: region::is_large(&task.body),
     };
+    builder.graph.position = Some(Position::outermost(task.body.method, builder.pc()));
     match task.osr_entry {
         Some(pc) => builder.enter_loop(pc),
         None => builder.enter_method(),
     }
     builder.parse_scope();
+    builder.graph.position = None;
     builder.ranking.charge(f64::INFINITY, builder.graph.value_count());
     if builder.is_too_large() { Err(Bailout("the graph is too large".into())) } else { Ok(builder.graph) }
 }
@@ -167,6 +169,12 @@ impl Builder<'_> {
 
     fn pc(&self) -> Pc {
         self.scopes[self.scopes.len() - 1].pc
+    }
+
+    /// To another instruction of the innermost scope.
+    fn move_to(&mut self, pc: Pc) {
+        self.scope().pc = pc;
+        self.graph.position = self.graph.position.map(|position| position.at(pc));
     }
 
     fn instruction(&self) -> Instruction {

@@ -24,8 +24,8 @@ use std::ops::{Index, IndexMut};
 pub use flow::{Flow, Loop};
 pub use fold::fold;
 pub use known::Known;
-use lanner_bytecode::{Condition, Kind, Pc};
-use lanner_vm::compiler::{ClassRef, Constant, MethodRef, Trap};
+use lanner_bytecode::{Condition, Kind};
+use lanner_vm::compiler::{ClassRef, Constant, MethodRef, Position, PositionRecorder, Trap};
 pub use liveness::Liveness;
 pub use op::{Effects, Fence, Heap, Math, Op, Order, Place};
 use rustc_hash::FxHashMap;
@@ -80,6 +80,8 @@ pub struct Node {
     pub kind: Option<Kind>,
     /// Present exactly when the instruction can deoptimize or reach a safepoint.
     pub state: Option<State>,
+    /// The bytecode that it comes from. One that a pass has made may have none.
+    pub position: Option<Position>,
 }
 
 #[derive(Clone, Default)]
@@ -93,6 +95,8 @@ pub struct BlockData {
     pub trips: Option<f64>,
     /// Its expected runs for each run of the method.
     pub frequency: f64,
+    /// Where the bytecode stood when the block was made. For a loop's header, the start of that loop.
+    pub position: Option<Position>,
 }
 
 /// An edge of a branch or switch, and how often it was taken relative to its siblings.
@@ -162,8 +166,10 @@ pub struct Graph {
     states: Vec<FrameState>,
     constants: FxHashMap<(Op, Kind), Value>,
     pub result: Option<Kind>,
-    /// The instruction that each allocation and virtual object comes from, for the logs.
-    pub origins: FxHashMap<Value, (MethodRef, Pc)>,
+    /// What new instructions and blocks get as their position.
+    pub position: Option<Position>,
+    /// Knows the inlined calls that the positions lie in.
+    pub inlined: PositionRecorder,
     /// A pass has written like tests side by side, for LLVM to join into vectors.
     pub has_wide_tests: bool,
 }
@@ -174,8 +180,8 @@ impl Graph {
 
     pub fn new(result: Option<Kind>) -> Self {
         let blocks = vec![BlockData { frequency: 1.0, ..BlockData::default() }];
-        let (nodes, states, constants, origins) = Default::default();
-        Graph { nodes, blocks, states, constants, result, origins, has_wide_tests: false }
+        let (nodes, states, constants, inlined) = Default::default();
+        Graph { nodes, blocks, states, constants, result, position: None, inlined, has_wide_tests: false }
     }
 
     pub fn value_count(&self) -> usize {
@@ -187,7 +193,7 @@ impl Graph {
     }
 
     pub fn add_block(&mut self, frequency: f64) -> Block {
-        self.blocks.push(BlockData { frequency, ..BlockData::default() });
+        self.blocks.push(BlockData { frequency, position: self.position, ..BlockData::default() });
         Block(self.blocks.len() as u32 - 1)
     }
 
@@ -198,7 +204,7 @@ impl Graph {
 
     /// The caller puts it in a block, if it needs one.
     pub fn add_node(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
-        self.nodes.push(Node { op, args: args.into(), kind, state });
+        self.nodes.push(Node { op, args: args.into(), kind, state, position: self.position });
         Value(self.nodes.len() as u32 - 1)
     }
 

@@ -25,8 +25,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn open_frame(&mut self) {
-        self.asm.push(RBP);
-        self.asm.copy(Kind::Long, RBP, RSP);
+        self.without_frame(0, |asm| asm.push(RBP));
+        self.without_frame(8, |asm| asm.copy(Kind::Long, RBP, RSP));
         self.asm.alu_immediate(Alu::Sub, Kind::Long, RSP, self.frame.size);
     }
 
@@ -111,6 +111,6 @@ impl<'a> Emitter<'a> {
             }
         }
         self.asm.leave();
-        self.asm.ret();
+        self.without_frame(0, Assembler::ret);
     }
 }

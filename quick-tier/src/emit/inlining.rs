@@ -46,8 +46,12 @@ impl Emitter<'_> {
             Some(_) if !limits.inline => Verdict::Disabled,
             Some(_) if callee.bytecode_size > limits.c1_max_inline_size => Verdict::NotAnAccessor,
             Some(_) if self.query.inlining_command(callee) == Some(false) => Verdict::BarredByCommand,
-            Some(body) if self.try_accessor(&body) => Verdict::Accessor,
-            Some(_) => Verdict::NotAnAccessor,
+            Some(body) => {
+                self.mark_inlined(&[(callee, 0)]);
+                let is_inlined = self.try_accessor(&body);
+                self.mark_inlined(&[]);
+                if is_inlined { Verdict::Accessor } else { Verdict::NotAnAccessor }
+            }
         }
     }
 

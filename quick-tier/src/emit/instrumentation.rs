@@ -45,7 +45,7 @@ impl Emitter<'_> {
             this.asm.test(Kind::Long, RAX);
             this.asm.jump_if(When::EQUAL, stay);
             this.asm.leave();
-            this.asm.jump_to(RAX);
+            this.without_frame(0, |asm| asm.jump_to(RAX));
             this.asm.bind(stay);
         });
         self.detour_if(When::EQUAL, slow);

@@ -1,18 +1,38 @@
-//! Marks for `-XX:+PrintLIR` and `-XX:+PrintAssembly`: where each bytecode's code starts, and in which state.
+//! Where each bytecode's code starts, for profilers, and in which state, for `-XX:+PrintLIR` and `-XX:+PrintAssembly`.
 
-use lanner_bytecode::Kind;
+use lanner_bytecode::{Kind, Pc};
 use lanner_vm::compiler::notes::{Mark, Part};
+use lanner_vm::compiler::{MethodRef, Position};
 
 use super::Emitter;
 use crate::state::{Place, Value};
+use crate::x64::Assembler;
 
 impl Emitter<'_> {
     #[inline]
-    pub(super) fn mark(&self, part: Part) {
+    pub(super) fn mark(&mut self, part: Part) {
+        self.mark_inlined(&[]);
         if self.query.wanted.listing {
             let state = if matches!(part, Part::Instruction(_)) { self.describe_state() } else { String::new() };
             self.query.notes().listing.marks.push(Mark { offset: self.asm.offset(), part, state });
         }
+    }
+
+    /// The code from here on is that of the last of these instructions. Each of the others calls the next one's method,
+    /// and the current instruction calls the first's.
+    pub(super) fn mark_inlined(&mut self, inlined: &[(MethodRef, Pc)]) {
+        let mut position = Position::outermost(self.body.method, self.pc);
+        for &(callee, pc) in inlined {
+            position = self.positions.enter(position, callee).at(pc);
+        }
+        self.positions.mark(self.asm.offset(), position);
+    }
+
+    /// Emits instructions that run while rbp is the caller's, with the return address `depth` bytes above rsp.
+    pub(super) fn without_frame(&mut self, depth: u32, emit: impl FnOnce(&mut Assembler)) {
+        let start = self.asm.offset();
+        emit(&mut self.asm);
+        self.positions.mark_frameless(start..self.asm.offset(), depth);
     }
 
     /// For code that the current part puts out of line.

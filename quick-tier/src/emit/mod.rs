@@ -32,7 +32,7 @@ use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
 use lanner_vm::compiler::notes::Part;
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, Body, Code, Placer, Query, Site, Task};
+use lanner_vm::compiler::{Bailout, Body, Code, Placer, PositionRecorder, Query, Site, Task};
 
 use crate::frame::Frame;
 use crate::pinning::Pinning;
@@ -70,6 +70,7 @@ pub struct Emitter<'a> {
     asm: Assembler,
     entries: Vec<BlockEntry>,
     sites: Vec<Site>,
+    positions: PositionRecorder,
     deferred: Vec<Deferred<'a>>,
     class_recorder: Option<Label>,
 
@@ -118,6 +119,7 @@ impl<'a> Emitter<'a> {
             asm,
             entries,
             sites: Vec::new(),
+            positions: PositionRecorder::default(),
             deferred: Vec::new(),
             class_recorder: None,
             block: 0,
@@ -170,7 +172,8 @@ impl<'a> Emitter<'a> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
-        Ok(Code { bytes, entry: 0, sites: self.sites, handlers: handler_entries, ..Code::default() })
+        let (sites, positions) = (self.sites, self.positions.finish());
+        Ok(Code { bytes, entry: 0, sites, handlers: handler_entries, positions, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {

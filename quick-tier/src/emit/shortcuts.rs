@@ -47,6 +47,7 @@ impl Emitter<'_> {
         self.emit_path(&shortcut.path, positions, [call, done], true);
         self.instead_of_faults = None;
         self.asm.bind(done);
+        self.mark_inlined(&[]);
         self.state = before;
         self.state.stack.truncate(below);
         if let (true, Some(&Some(receiver))) = (invoke.kind.has_receiver(), arguments.first()) {
@@ -61,6 +62,7 @@ impl Emitter<'_> {
     fn emit_path(&mut self, path: &Path, mut positions: Vec<usize>, [call, done]: [Label; 2], is_last: bool) {
         for (index, step) in path.steps.iter().enumerate() {
             let depth = self.depth();
+            self.mark_inlined(&step.origin);
             self.push_inputs(&step.inputs, &positions, |input| path.uses(index + 1, input));
             self.emit_step(step.op, call);
             let has_result = self.depth() > depth;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::assumption::Assumption;
 use super::cache::Space;
 use super::form::Form;
+use super::positions::Positions;
 use super::relocation::Relocation;
 use super::sites::Sites;
 use super::task::Task;
@@ -34,13 +35,14 @@ pub struct Code {
     pub traps: Vec<Trap>,
     /// Level 4: each access that stands in for a test for null, in order, and where to go on if it faults.
     pub null_faults: Vec<(u32, u32)>,
+    pub positions: Positions,
 }
 
 impl Code {
     /// The bytes that describe the code for as long as it lives.
     pub(crate) fn size_of_records(&self) -> usize {
         let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps) + size_of_val(&*self.null_faults);
-        size_of::<CompiledMethod>() + tables + Sites::size_for(&self.sites)
+        size_of::<CompiledMethod>() + tables + self.positions.size() + Sites::size_for(&self.sites)
     }
 }
 

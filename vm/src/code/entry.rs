@@ -69,7 +69,7 @@ pub enum Runtime {
 }
 
 /// An exception that an instruction raises by itself, and the meaning of the two arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[repr(u32)]
 pub enum Fault {
     NullPointer,

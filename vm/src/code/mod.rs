@@ -22,10 +22,12 @@ pub mod assumption;
 mod cache;
 mod compiled;
 mod entry;
+pub mod findings;
 mod form;
 pub mod library;
 mod names;
 pub mod notes;
+mod positions;
 mod premises;
 mod relocation;
 mod sites;
@@ -45,6 +47,7 @@ pub use self::names::{Reader, Writer};
 pub use self::notes::{
     Arrow, Diagram, Inlining, Listing, MethodName, Notes, Part, Remark, Verdict, Wanted, expectation,
 };
+pub use self::positions::{Position, PositionRecorder};
 pub use self::premises::{Answer, Content, Learned, Premise, Source};
 pub use self::relocation::{Encoding, Relocation, Symbol};
 pub use self::sites::Sites;

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use lanner_bytecode::{Instruction, Pc};
 use lanner_policy::Reason;
+use serde::{Deserialize, Serialize};
 
+use super::findings::Findings;
 use crate::model::{ClassRef, Method, MethodRef};
 
 #[derive(Default)]
@@ -14,6 +16,8 @@ pub struct Notes {
     /// In the order of parsing: an inlined call is followed by the calls within it.
     pub calls: Vec<Inlining>,
     pub remarks: Vec<Remark>,
+    /// Only of level 4, and only along with the remarks.
+    pub findings: Findings,
     /// The lines of the intermediate form at each stage, under the stage's name.
     pub stages: Vec<(String, Vec<String>)>,
     pub diagrams: Vec<Diagram>,
@@ -38,7 +42,7 @@ impl Notes {
 }
 
 /// What became of one target of one call.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Inlining {
     pub caller: MethodRef,
     pub pc: Pc,
@@ -94,7 +98,7 @@ impl Inlining {
 
 macro_rules! verdicts {
     ($($(#[$doc:meta])* $variant:ident $is_inlined:literal $message:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Verdict {
             $($(#[$doc])* $variant,)*
         }
@@ -169,6 +173,8 @@ impl Remark {
     pub const ASSUMED: &str = "assumed";
     /// An allocation, lock or check in the finished code.
     pub const REMAINS: &str = "remains";
+    /// What became of a loop in LLVM.
+    pub const VECTORS: &str = "llvm";
     /// What the user could change.
     pub const ADVICE: &str = "advice";
     /// An allocation that escape analysis has removed, and one that it has left on some paths.

@@ -127,6 +127,11 @@ pub enum Event<'a> {
         notes: &'a Notes,
         code: Option<(&'a Code, usize)>,
     },
+    /// Code from the `JitCache` is about to be announced as `Compiled`. These are the notes of the compile that made it.
+    Recalled {
+        task: &'a Task,
+        notes: &'a Notes,
+    },
     /// The code is in the cache, and is about to take the place of any older.
     Compiled {
         task: &'a Task,
@@ -212,6 +217,7 @@ impl Event<'_> {
             | Dropped { task, .. }
             | Compiling { task }
             | Noted { task, .. }
+            | Recalled { task, .. }
             | Compiled { task, .. }
             | Skipped { task, .. }
             | Invalidated { task, .. }

@@ -15,6 +15,8 @@ use crate::event::Event;
 use crate::object::NoCollection;
 use crate::thread::safepoint;
 
+pub const ASSUMPTION_BROKE: &str = "an assumption broke during the compile";
+
 fn thread_cpu_time() -> Duration {
     CpuClock::of_this_thread().read()
 }
@@ -39,13 +41,14 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     // Its readers look at the classes in profiles.
     let no_unloading = safepoint::exclude();
     event::emit(Event::Noted { task, notes: &notes, code });
+    let saved_notes = query.learned.borrow().is_some().then(|| saved::notes::save(&notes)).unwrap_or_default();
     drop(no_unloading);
     let inlined_bytes = notes.inlined_bytes();
     // The query's roots are read or dropped from here on.
     let no_collection = safepoint::exclude();
     let announce =
         |code: &CompiledMethod| event::emit(Event::Compiled { task, code, inlined_bytes, queue_wait, time, cpu_time });
-    let draft = compiled.as_ref().ok().and_then(|(_, code)| Draft::new(&query, code, &no_collection));
+    let draft = compiled.as_ref().ok().and_then(|(_, code)| Draft::new(&query, code, saved_notes, &no_collection));
     let Query { objects, mirrors, assumptions, .. } = query;
     let constants = objects.into_iter().chain(mirrors.into_inner().into_values()).collect();
     let installed = compiled.and_then(|(space, code)| match () {
@@ -99,7 +102,7 @@ pub(super) fn install(
     };
     assumptions::install_if_valid(token, assumptions, publish).map(drop).ok_or_else(|| {
         levels::count_recompilation(task.body);
-        Bailout("an assumption broke during the compile".into())
+        Bailout(ASSUMPTION_BROKE.into())
     })
 }
 

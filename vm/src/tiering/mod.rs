@@ -16,6 +16,7 @@ pub mod saved;
 mod sweep;
 
 pub use self::broker::{broker, note_pauses, start_broker, thread_name};
+pub use self::compile::ASSUMPTION_BROKE;
 pub use self::compiler::{Compiler, Compilers, Placer};
 pub use self::escapes::Fate;
 pub use self::query::{Constant, HandleOffsets, Object, Query};

@@ -75,14 +75,16 @@ fn is_always_fixed(field: FieldRef) -> bool {
 
 impl Query {
     pub(super) fn new(task: &Task) -> Query {
+        let (is_to_be_saved, wanted) = (task.level == Level::Optimized && has_jit_cache(), event::wanted(task));
         Query {
             task: *task,
             objects: Vec::new(),
             mirrors: RefCell::default(),
             assumptions: Vec::new(),
-            learned: RefCell::new((task.level == Level::Optimized && has_jit_cache()).then(Learned::default)),
+            learned: RefCell::new(is_to_be_saved.then(Learned::default)),
             notes: RefCell::default(),
-            wanted: event::wanted(task),
+            // A later run may ask.
+            wanted: Wanted { remarks: wanted.remarks || is_to_be_saved, ..wanted },
         }
     }
 

@@ -19,7 +19,7 @@ mod states;
 
 use lanner_bytecode::{Condition, Kind, Pc};
 use lanner_vm::compiler::notes::{Remark, source_name};
-use lanner_vm::compiler::{Form, MethodRef};
+use lanner_vm::compiler::{Form, MethodRef, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};
@@ -208,8 +208,8 @@ impl Analysis<'_> {
         sources.sort();
         sources.dedup();
         for source in sources {
-            let (Some(&(method, pc)), Some(class)) =
-                (self.graph.origins.get(&source), self.graph.evident_class(source))
+            let (Some(Position { method, pc, .. }), Some(class)) =
+                (self.graph[source].position, self.graph.evident_class(source))
             else {
                 continue;
             };

@@ -98,9 +98,7 @@ impl Analysis<'_> {
             };
             contents.retain(|entry| boxed.is_none() && !self.graph.is_zero(entry.1));
             let real = self.graph.append(block, Op::Allocate(form), boxed.as_slice(), Some(Kind::Ref), None);
-            if let Some(&origin) = self.graph.origins.get(&source) {
-                self.graph.origins.insert(real, origin);
-            }
+            self.graph[real].position = self.graph[source].position;
             self.materialized.insert(source);
             objects.all.insert(object, Object::Real(real));
             filled.push((object, real, contents));

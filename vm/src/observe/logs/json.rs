@@ -8,7 +8,7 @@ use lanner_event_log::{self as log, Record};
 use super::output::LogFile;
 use super::stable;
 use crate::base::uptime;
-use crate::code::{Inlining, Remark, Task, code_cache};
+use crate::code::{Inlining, Remark, Task, Wanted, code_cache};
 use crate::event::{CacheOutcome, Event, Reader};
 use crate::model::MethodRef;
 
@@ -38,7 +38,9 @@ impl EventLog {
             Event::Dropped { task, reason } => {
                 log::Event::Dropped { compile: compile(task), reason: reason.name().into() }
             }
-            Event::Noted { task, notes, .. } if !notes.calls.is_empty() || !notes.remarks.is_empty() => {
+            Event::Noted { task, notes, .. } | Event::Recalled { task, notes }
+                if !notes.calls.is_empty() || !notes.remarks.is_empty() =>
+            {
                 let (calls, remarks) =
                     (notes.calls.iter().map(call).collect(), notes.remarks.iter().map(remark).collect());
                 log::Event::Decided { compile: compile(task), calls, remarks }
@@ -116,6 +118,10 @@ impl EventLog {
 }
 
 impl Reader for EventLog {
+    fn want(&self, _: &Task, wanted: &mut Wanted) {
+        wanted.remarks = true;
+    }
+
     fn read(&self, event: &Event) {
         if let Event::Exiting = event {
             self.file.finish(&line(log::Event::Exit));

@@ -39,6 +39,8 @@ pub struct Entry {
     pub product: ByteBuf,
     /// An `Experience` for each method in the code.
     pub experience: ByteBuf,
+    /// See `notes.rs`.
+    pub notes: ByteBuf,
 }
 
 impl Environment {

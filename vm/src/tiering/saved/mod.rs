@@ -4,6 +4,7 @@ pub mod claim;
 mod entry;
 mod experience;
 mod folder;
+pub mod notes;
 mod restore;
 pub mod save;
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::entry::Entry;
 use super::experience::Experience;
+use super::notes;
 use crate::code::{
     Answer, Assumption, Bailout, Code, CompiledMethod, Content, Premise, Reader, Slot, Source, Space, Task,
 };
@@ -90,6 +91,9 @@ impl Candidate {
         let task = task(broker().next_id(), body, osr_entry);
         let announce = |code: &CompiledMethod| {
             let (task, time, queue_wait) = (&task, start.elapsed(), Default::default());
+            if let Some(notes) = event::wanted(task).remarks.then(|| notes::recall(&self.entry.notes)).flatten() {
+                event::emit(Event::Recalled { task, notes: &notes });
+            }
             event::emit(Event::Compiled { task, code, inlined_bytes: 0, queue_wait, time, cpu_time: time });
         };
         experience.iter().for_each(|it| it.pass_on(&names));

@@ -32,8 +32,8 @@ pub fn sponsor(thread: &Thread, method: MethodRef, level: Level) -> Option<NameH
 
 impl Draft {
     /// `None` if the code is not to be saved.
-    pub fn new(query: &Query, code: &Code, _: &safepoint::Exclusion) -> Option<Draft> {
-        Some(Draft(describe(query, &query.learned.take()?, code)))
+    pub fn new(query: &Query, code: &Code, notes: Vec<u8>, _: &safepoint::Exclusion) -> Option<Draft> {
+        Some(Draft(describe(query, &query.learned.take()?, code, notes)))
     }
 
     pub fn write(self, task: &Task) {
@@ -51,7 +51,7 @@ impl Draft {
     }
 }
 
-fn describe(query: &Query, learned: &Learned, code: &Code) -> Option<Entry> {
+fn describe(query: &Query, learned: &Learned, code: &Code, notes: Vec<u8>) -> Option<Entry> {
     let Task { body, osr_entry, sponsor, .. } = query.task;
     let names = Writer { slots: query.objects.iter().map(|it| Slot(it.address())).collect(), ..Writer::default() };
     names.index_of(body.method.holder);
@@ -72,5 +72,6 @@ fn describe(query: &Query, learned: &Learned, code: &Code) -> Option<Entry> {
         readings: readings.into(),
         product: product.into(),
         experience: experience.into(),
+        notes: notes.into(),
     })
 }

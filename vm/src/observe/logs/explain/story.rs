@@ -2,24 +2,30 @@
 
 use std::fmt::Write;
 
+use indexmap::IndexSet;
 use lanner_policy::Level;
 
-use super::words;
-use crate::code::{Notes, Remark, Task};
+use super::advice::{self, Advice, Shares};
+use super::callees::Facts;
+use super::details::{Details, advice_on_callees, section};
+use super::history::History;
+use super::lines::Lines;
+use super::{MethodKey, words};
+use crate::code::Task;
 use crate::model::MethodRef;
 use crate::observe::logs::names::plain;
 use crate::observe::logs::{names, stable};
 
 pub struct Story {
+    key: MethodKey,
     title: String,
-    pub history: Lines,
+    pub history: History,
     /// What level 4 did with the calls of this method.
     pub as_callee: Lines,
-    pub advice: Lines,
+    pub advice: IndexSet<Advice>,
     in_use: Vec<InUse>,
-    /// Of the compile that is running, then of the latest level-4 code.
-    pending: Option<Details>,
-    latest: Option<Details>,
+    /// Of the latest level-4 code, with its compile's id.
+    latest: Option<(u32, Details)>,
 }
 
 struct InUse {
@@ -29,70 +35,25 @@ struct InUse {
     is_for_calls: bool,
 }
 
-struct Details {
-    heading: String,
-    is_for_calls: bool,
-    calls: Vec<String>,
-    assumed: Lines,
-    optimized: Lines,
-    remains: Lines,
-    advice: Lines,
-}
-
-/// Each line once, with how often it was added.
-#[derive(Default)]
-pub struct Lines(Vec<(String, usize)>);
-
-impl Lines {
-    pub fn add(&mut self, line: String) {
-        match self.0.iter_mut().rfind(|known| known.0 == line) {
-            Some(known) => known.1 += 1,
-            None => self.0.push((line, 1)),
-        }
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|line| &*line.0)
-    }
-}
-
 impl Story {
     pub fn new(method: MethodRef) -> Story {
         let line = names::source_line(method, 0).map(|line| line + ", ").unwrap_or_default();
         let title = plain(format_args!("{method}{} ({line}{} bytes)", method.descriptor(), method.bytecode_size));
         let (history, as_callee, advice) = Default::default();
-        Story { title, history, as_callee, advice, in_use: Vec::new(), pending: None, latest: None }
+        Story { key: MethodKey::of(method), title, history, as_callee, advice, in_use: Vec::new(), latest: None }
     }
 
-    pub fn noted(&mut self, task: &Task, notes: &Notes) {
-        let (assumed, optimized, remains, advice) = Default::default();
-        let (heading, is_for_calls) =
-            (format!("In the code of compile {}", stable::id(task)), task.osr_entry.is_none());
-        let mut details = Details { heading, is_for_calls, calls: Vec::new(), assumed, optimized, remains, advice };
-        for call in &notes.calls {
-            let (indent, place) = ("  ".repeat(call.depth), words::place(call.caller, call.pc));
-            details.calls.push(format!("{indent}{place}: {} is {}", names::callee(call), words::outcome(call)));
-            words::advice_on_call(call).into_iter().for_each(|advice| details.advice.add(advice));
-        }
-        for remark in &notes.remarks {
-            let lines = match remark.pass {
-                Remark::ASSUMED => &mut details.assumed,
-                Remark::REMAINS => &mut details.remains,
-                Remark::ADVICE => &mut details.advice,
-                _ => &mut details.optimized,
-            };
-            lines.add(format!("{}: {}", words::place(remark.method, remark.pc), plain(&remark.text)));
-        }
-        self.pending = Some(details);
+    pub fn advise(&mut self, text: String) {
+        self.advice.insert(Advice::on_whole(self.key.clone(), text));
     }
 
-    pub fn installed(&mut self, task: &Task, assumptions: impl Iterator<Item = String>) {
+    /// Only level 4 has `details`.
+    pub fn installed(&mut self, task: &Task, details: Option<Details>) {
         let text = format!("{}{}, from compile {}", words::level(task.level), entry(task), stable::id(task));
         self.in_use.push(InUse { id: task.id, level: task.level, text, is_for_calls: task.osr_entry.is_none() });
-        let Some(mut details) = self.pending.take_if(|_| task.level == Level::Optimized) else { return };
-        assumptions.for_each(|assumption| details.assumed.add(assumption));
-        if details.is_for_calls || self.latest.as_ref().is_none_or(|latest| !latest.is_for_calls) {
-            self.latest = Some(details);
+        let Some(details) = details else { return };
+        if details.is_for_calls || self.latest.as_ref().is_none_or(|latest| !latest.1.is_for_calls) {
+            self.latest = Some((task.id, details));
         }
     }
 
@@ -100,12 +61,13 @@ impl Story {
         self.in_use.retain(|code| code.id != task.id);
     }
 
-    pub fn has_no_history(&self) -> bool {
-        self.history.0.is_empty()
+    /// Where its latest code relies on the target of a `CallSite`.
+    pub fn call_sites(&self) -> Vec<&str> {
+        self.latest.iter().flat_map(|latest| latest.1.call_sites.texts()).collect()
     }
 
     /// `why_interpreted` is for a method that has no code.
-    pub fn tell(&self, why_interpreted: Option<String>) -> String {
+    pub fn tell(&self, why_interpreted: Option<String>, facts: Option<&Facts>, shares: Shares) -> String {
         let mut text = format!("== {} ==\n", self.title);
         let for_calls = self.in_use.iter().find(|code| code.is_for_calls);
         _ = writeln!(text, "Calls run at {}.", for_calls.map_or(words::level(Level::Interpreted), |code| &code.text));
@@ -115,21 +77,24 @@ impl Story {
             _ = writeln!(text, "It goes on at {}.", code.text);
         }
         text.extend(why_interpreted.map(|why| why + "\n"));
-
-        let repeats = |times: usize| if times > 1 { format!(" ({times} times)") } else { String::new() };
-        let history: Vec<_> = self.history.0.iter().map(|(line, times)| format!("{line}{}", repeats(*times))).collect();
-        section(&mut text, "What happened", history.iter().map(String::as_str));
+        section(&mut text, "What happened", self.history.lines().iter().map(String::as_str));
         section(&mut text, "Where level 4 met calls of it", self.as_callee.texts());
-        if let Some(Details { heading, calls, assumed, optimized, remains, .. }) = &self.latest {
-            section(&mut text, &format!("{heading}, the calls"), calls.iter().map(String::as_str));
-            section(&mut text, &format!("{heading}, it is assumed that"), assumed.texts());
-            section(&mut text, &format!("{heading}, the passes found that"), optimized.texts());
-            let none = remains.0.is_empty().then_some("no allocation, lock or check");
-            section(&mut text, &format!("{heading}, there remain"), remains.texts().chain(none));
+
+        let stop_storm =
+            |cause| format!("stop the storm: each time costs a compile, and the time until that is ready ({cause})");
+        let mut later: Vec<Advice> = self
+            .history
+            .storms()
+            .into_keys()
+            .map(|cause| Advice::on_whole(self.key.clone(), stop_storm(cause)))
+            .collect();
+        if let Some((id, details)) = &self.latest {
+            let facts = facts.filter(|_| self.in_use.iter().any(|code| code.id == *id));
+            details.tell(&mut text, facts);
+            later.extend(details.advice.iter().cloned().chain(facts.into_iter().flat_map(advice_on_callees)));
         }
-        let of_code = self.latest.iter().flat_map(|details| details.advice.texts());
-        let of_code = of_code.filter(|&advice| self.advice.texts().all(|other| other != advice));
-        section(&mut text, "What you could change", self.advice.texts().chain(of_code));
+        let advice = advice::in_order(self.advice.iter().chain(&later), shares);
+        section(&mut text, "What you could change", advice.iter().map(String::as_str));
         text
     }
 }
@@ -138,11 +103,4 @@ impl Story {
 pub fn entry(task: &Task) -> String {
     let line = |pc| names::source_line(task.body.method, pc).map(|line| format!(" ({line})")).unwrap_or_default();
     task.osr_entry.map(|pc| format!(" for the loop @ {}{}", task.body.code.bci(pc), line(pc))).unwrap_or_default()
-}
-
-fn section<'a>(text: &mut String, heading: &str, lines: impl Iterator<Item = &'a str>) {
-    let lines: String = lines.map(|line| format!("  {line}\n")).collect();
-    if !lines.is_empty() {
-        _ = write!(text, "{heading}:\n{lines}");
-    }
 }

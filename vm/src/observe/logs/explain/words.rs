@@ -1,13 +1,14 @@
-//! The sentences of `-XX:ExplainJit` about calls, failed guards and cold methods, and the advice that goes with them.
+//! The sentences of `-XX:ExplainJit` about calls, call sites and cold methods.
 
 use lanner_bytecode::Pc;
-use lanner_policy::{Level, Reason};
+use lanner_policy::Level;
 
 use crate::base::flags;
-use crate::code::{Inlining, Trap, Verdict};
+use crate::code::{Inlining, Verdict};
 use crate::model::MethodRef;
 use crate::observe::logs::names;
 use crate::observe::logs::names::plain;
+use crate::thread::{PhysicalFrame, Thread};
 use crate::tiering::broker;
 
 /// `B.java:7 (f @ 12)`: the source line first, since that is what the user can change.
@@ -47,14 +48,15 @@ pub fn outcome(call: &Inlining) -> String {
         Verdict::BigCode => format!("its own level-4 code exceeds InlineSmallCode={}", limits.inline_small_code),
         Verdict::TooDeep => format!("it lies deeper than MaxInlineLevel={}", limits.max_inline_level),
         Verdict::Virtual if call.count == Some(0) => return "called for any receiver not seen so far".into(),
-        Verdict::Virtual => format!("the target is chosen at run time{}", receivers(call)),
+        Verdict::Virtual => format!("the target is chosen at run time{}", receivers(call.caller, call.pc)),
         other => other.message().into(),
     };
     format!("{}{receiver}: {why}", if call.verdict.is_inlined() { "inlined" } else { "not inlined" })
 }
 
-fn receivers(call: &Inlining) -> String {
-    let seen = call.caller.body().and_then(|body| Some(body.profile()?.receivers(&body.code, call.pc)));
+/// Those that the profile has seen at a call, in brackets. Empty if there are none.
+pub fn receivers(caller: MethodRef, pc: Pc) -> String {
+    let seen = caller.body().and_then(|body| Some(body.profile()?.receivers(&body.code, pc)));
     let Some(seen) = seen.filter(|seen| !seen.classes.is_empty()) else { return String::new() };
     let share = |name: String, count: u64| format!("{name} {:.0}%", 100.0 * count as f64 / seen.total() as f64);
     let others = (seen.others > 0).then(|| share("others".into(), seen.others));
@@ -62,42 +64,19 @@ fn receivers(call: &Inlining) -> String {
     format!(" (seen: {})", shares.join(", "))
 }
 
-pub fn advice_on_call(call: &Inlining) -> Option<String> {
-    let (callee, size) = (names::callee(call), call.callee_size());
-    let advice = match call.verdict {
-        Verdict::HotButTooBig => {
-            format!("move the rare paths of {callee} into another method, or set -XX:FreqInlineSize={size}")
-        }
-        Verdict::TooDeep => format!("shorten the chain of calls to {callee}, or raise -XX:MaxInlineLevel"),
-        Verdict::OverBudget => format!("force the call with -XX:CompileCommand=inline,{callee}"),
-        Verdict::BarredByCommand => format!("drop the CompileCommand that keeps {callee} from being inlined"),
-        Verdict::Virtual if call.count != Some(0) => {
-            "give each frequent class of receiver a call site of its own".into()
-        }
-        Verdict::UnknownHandle => "keep the method handle in a static final field".into(),
-        _ => return None,
+/// `users` are the places that rely on a call site. The thread that asks is the one that has changed it.
+pub fn change_of_target(users: &[&str]) -> String {
+    let setter = Thread::view_current(|thread| {
+        let methods = |frame: PhysicalFrame| (0..frame.scope_count()).rev().map(move |scope| frame.activation(scope));
+        let mut callers = thread.frames().flat_map(methods);
+        callers.find(|it| it.method.holder.package() != "java/lang/invoke").map(|it| place(it.method, it.pc))
+    });
+    let site = match users {
+        [] => "a call site".into(),
+        [only] => format!("the call site of {only}"),
+        several => format!("one of the call sites of {}", several.join(", ")),
     };
-    Some(format!("{}: {advice}", place(call.caller, call.pc)))
-}
-
-pub fn advice_on_trap(trap: Trap) -> String {
-    let advice = match trap.reason {
-        Reason::UnstableIf | Reason::Unloaded | Reason::Unreached => {
-            "a new path costs one recompile; if that pause matters, take the path during warm-up"
-        }
-        Reason::ProfiledClass | Reason::ProfiledClassAgain => {
-            "each new class here costs a recompile; show them all during warm-up, or give each a site of its own"
-        }
-        Reason::NullCheck | Reason::RangeCheck | Reason::DivisionByZero | Reason::ClassCheck | Reason::ArrayCheck => {
-            "test for this case first, in place of letting the instruction throw"
-        }
-        Reason::Predicate => "the loop now makes its checks in each iteration; keep it within bounds and to one class",
-        Reason::ProfilePredicate => "the loop now makes the checks under its branches where they stand; that is cheap",
-        Reason::LoopLimitCheck => "the loop is no longer counted; keep its limit away from the ends of its type",
-        Reason::LongLoop => "the loop ran far longer than in warm-up; warm it up with long runs too",
-        Reason::Intrinsic | Reason::Unhandled => "the interpreter handles this case; keep it out of hot code",
-    };
-    format!("{}: {advice}", place(trap.method, trap.pc))
+    format!("a new target for {site}{}", setter.flatten().map(|place| format!(", set at {place}")).unwrap_or_default())
 }
 
 /// Why a method that has run, and that nothing bars, has no code.

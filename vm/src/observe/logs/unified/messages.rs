@@ -52,7 +52,7 @@ impl UnifiedLog {
             )
         };
         match *event {
-            Event::Noted { task, notes, .. } => {
+            Event::Noted { task, notes, .. } | Event::Recalled { task, notes } => {
                 self.write(Level::Debug, Tags::Inlining, || compiles::inlining(notes));
                 self.write(Level::Debug, Tags::Remarks, || {
                     let line = |it: &Remark| {
