@@ -37,6 +37,8 @@ bump:
   call void @llvm.prefetch.p1(ptr addrspace(1) %ahead, i32 0, i32 2, i32 1)
   br label %header
 refill:
+  %wanted.slot = getelementptr i8, ptr %thread, i64 WANTED_CLASS
+  store volatile i32 %class, ptr %wanted.slot
   %refilled = call preserve_allcc ptr addrspace(1) @Refill(i64 %size)
   br label %header
 header:

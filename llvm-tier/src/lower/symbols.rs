@@ -25,6 +25,7 @@ fn with_constants(text: &str) -> String {
         ("CARD_DIRTY", card::DIRTY.into()),
         ("ALLOCATION_TOP", thread::ALLOCATION_TOP),
         ("ALLOCATION_END", thread::ALLOCATION_END),
+        ("WANTED_CLASS", thread::WANTED_CLASS),
         ("BUFFER_SIZE", thread::BUFFER_SIZE),
         ("OBJECT_CLASS", object::CLASS),
         ("ARRAY_LENGTH", object::ARRAY_LENGTH),

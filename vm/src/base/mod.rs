@@ -30,7 +30,8 @@ pub use self::memory::{CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS
 pub use self::settings::{
     compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, set_flags, set_program, uptime,
 };
-pub use self::signals::{FAILED_WRITES, chain, lost_pages};
+pub use self::signals::timers::Activity;
+pub use self::signals::{FAILED_WRITES, chain, lost_pages, timers};
 pub use self::stress::{
     FORCED_AT_POLLS, FORCED_COLLECTIONS, FORCED_DEOPTIMIZATIONS, dice_for, next_interval, passes_over_loop,
     report_stress, seed_in_use, stress_choice,

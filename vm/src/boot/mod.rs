@@ -19,7 +19,7 @@ use crate::heap::{choose_reference_width, collect_from_here_on, reserve_heap};
 use crate::model::known;
 use crate::object::{Local, Value, args};
 use crate::observe::{
-    LogOptions, attach, crash, exit, open_logs, record_in_flight, remember_for_crash, report_on_compilers,
+    LogOptions, attach, crash, exit, open_logs, record_in_flight, remember_for_crash, report_on_compilers, sampler,
 };
 use crate::runtime::{
     CallJava, Initialize, MakeArrays, MakeStrings, Throw, backtrace, drop_cold_programs, exceptions, lifecycle,
@@ -77,7 +77,7 @@ fn upcalls() -> Upcalls {
 }
 
 fn readers(logs: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>>, String> {
-    let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(note_pauses)];
+    let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(sampler::keep_samples_current), Box::new(note_pauses)];
     readers.extend(open_logs(logs)?);
     let others: [fn(&Event); 5] = [
         remember_for_crash,

@@ -26,6 +26,7 @@ pub enum Runtime {
     /// `(class) -> object`
     New,
     /// `(size) -> zeroed memory in eden`, for a thread whose buffer has too little. Needs no site, and never throws.
+    /// The class is in `layout::thread::WANTED_CLASS`, where it takes no register.
     Refill,
     /// `(object) -> object`: `Object.clone`, without its check.
     Clone,

@@ -60,6 +60,10 @@ impl Position {
         Position { method, pc, scope: 0 }
     }
 
+    pub fn is_inlined(self) -> bool {
+        self.scope != 0
+    }
+
     /// Another instruction of the same copy of the method.
     pub fn at(self, pc: Pc) -> Position {
         Position { pc, ..self }

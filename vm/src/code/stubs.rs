@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use once_cell::sync::OnceCell;
 
 use super::entry::Runtime;
-use crate::model::INTERPRETER_ENTRY;
+use crate::model::{INTERPRETER_ENTRY, Kernel};
 
 pub struct Stubs {
     pub extent: std::ops::Range<usize>,
@@ -32,6 +32,11 @@ pub fn stubs() -> &'static Stubs {
 }
 
 impl Stubs {
+    /// The kernel whose stub starts there.
+    pub fn kernel_at(&self, address: usize) -> Option<Kernel> {
+        Kernel::all().nth(self.kernels.binary_search(&address).ok()?)
+    }
+
     /// Before the first class is made.
     pub fn install(self) {
         INTERPRETER_ENTRY.store(self.interpret, Relaxed);

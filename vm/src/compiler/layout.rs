@@ -34,6 +34,7 @@ pub mod thread {
     pub const POLL: i32 = offset_of!(Thread, poll) as i32;
     /// Allocation: if `top + size <= end`, the zeroed memory at `top` is the thread's to take.
     pub const ALLOCATION_TOP: i32 = offset_of!(Thread, buffer.top) as i32;
+    pub const WANTED_CLASS: i32 = offset_of!(Thread, buffer.wanted_class) as i32;
     pub const ALLOCATION_END: i32 = offset_of!(Thread, buffer.end) as i32;
     /// Not an offset: how far a thread's next buffer is from its present one, unless another thread takes that.
     pub const BUFFER_SIZE: i32 = crate::heap::BUFFER_SIZE as i32;

@@ -6,6 +6,7 @@ use lanner_bytecode::Pc;
 use lanner_policy::{Action, Level};
 
 use super::collection::Collection;
+use super::sample::Sample;
 use crate::code::{Assumption, Code, CompiledMethod, Notes, Scope, SegmentUsage, Task, Trap};
 use crate::model::{BodyRef, ClassRef, MethodRef};
 
@@ -175,6 +176,12 @@ pub enum Event<'a> {
     /// Level 4 now waits for a new profile.
     Reprofiling {
         body: BodyRef,
+    },
+    /// The world is stopped. Code that has no frame may now be freed, and after a marking classes too.
+    Sweeping,
+    /// It comes a little after it was taken, from any thread.
+    Sampled {
+        sample: &'a Sample<'a>,
     },
     /// Retired code had no frame left, which made it a zombie, and its space is free again.
     Freed {

@@ -67,7 +67,11 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         Runtime::Initialize => class().initialize(thread)?,
         Runtime::New => return Ok(objects::new_object(thread, class())?.bits()),
         Runtime::Refill => {
-            return Ok(heap::allocate_without_safepoint(thread, a as usize, Some(thread.exit_return_address())) as u64);
+            // SAFETY: the caller's promise.
+            let class = unsafe { ClassRef::from_address(thread.buffer.wanted_class.get()).unwrap_unchecked() };
+            return Ok(
+                heap::allocate_without_safepoint(thread, class, a as usize, Some(thread.exit_return_address())) as u64
+            );
         }
         Runtime::Clone => return Ok(objects::new_copy(thread, &Local::of(object()))?.bits()),
         Runtime::RegisterFinalizer => objects::register_finalizer(thread, &Local::of(object()))?,

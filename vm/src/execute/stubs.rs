@@ -15,6 +15,8 @@ use crate::thread::monitor::RECURSIVE;
 use crate::thread::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Registers, Thread};
 
 const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
+const LEAF_RSP: i32 = offset_of!(Thread, leaf.rsp) as i32;
+const LEAF_RBP: i32 = offset_of!(Thread, leaf.rbp) as i32;
 const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
 const LOCK_START: i32 = offset_of!(Thread, locks.start) as i32;
 const LOCK_TOP: i32 = offset_of!(Thread, locks.top) as i32;
@@ -73,8 +75,10 @@ impl Emitter {
         self.base + self.asm.offset().0
     }
 
+    /// To a leaf: a function that reaches no safepoint. It may overwrite rbp, so a sample within it needs the caller's.
     fn far_jump(&mut self, function: *const ()) -> usize {
         let start = self.start();
+        emit!(self; mov [r15 + LEAF_RBP], rbp ; mov [r15 + LEAF_RSP], rsp);
         self.leave_avx();
         emit!(self; mov r11, QWORD function as i64 ; jmp r11);
         start
@@ -82,6 +86,7 @@ impl Emitter {
 
     fn open_frame(&mut self, size: usize) {
         emit!(self; push rbp ; mov rbp, rsp ; mov [r15 + EXIT_FRAME], rbp ; sub rsp, size as i32);
+        emit!(self; mov QWORD [r15 + LEAF_RSP], 0);
     }
 
     /// Rust's SSE instructions are slow while the upper halves of the vector registers are in use.

@@ -70,21 +70,27 @@ impl Heap {
 
 /// Zeroed memory. The caller writes a header before the next safepoint.
 #[inline(always)]
-fn allocate(thread: &Thread, size: usize) -> Allocated<usize> {
-    thread.buffer.take(size).map_or_else(|| allocate_slowly(thread, size), Ok)
+fn allocate(thread: &Thread, class: ClassRef, size: usize) -> Allocated<usize> {
+    thread.buffer.take(size).map_or_else(|| allocate_slowly(thread, class, size), Ok)
+}
+
+/// For an object that does not fit the buffer, which the profiler may sample.
+fn next_buffer_size(thread: &Thread, class: ClassRef, size: usize) -> usize {
+    thread.consider_sampling(class, size).map_or(BUFFER_SIZE, |until_sample| until_sample.min(BUFFER_SIZE))
 }
 
 #[cold]
-fn allocate_slowly(thread: &Thread, size: usize) -> Allocated<usize> {
+fn allocate_slowly(thread: &Thread, class: ClassRef, size: usize) -> Allocated<usize> {
     let (heap, flags, buffer) = (heap(), flags(), &thread.buffer);
     if flags.heap.scavenge_a_lot {
         collect_if_due(thread);
     }
     // Under stress there is no buffer, so that every allocation of every tier is counted.
     let wants_buffer = size <= LARGEST_BUFFERED && !flags.heap.scavenge_a_lot;
-    if wants_buffer && let Some(start) = heap.young.eden.take(BUFFER_SIZE) {
+    let buffer_size = next_buffer_size(thread, class, size);
+    if wants_buffer && let Some(start) = heap.young.eden.take(buffer_size) {
         // SAFETY: the range was just taken from eden.
-        return Ok(unsafe { refill(buffer, start..start + BUFFER_SIZE, size) });
+        return Ok(unsafe { refill(buffer, start..start + buffer_size, size) });
     }
     let seen = heap.collections.load(Relaxed);
     let start = heap.take(size, false).or_else(|| collect(thread, Cause::Allocation { size, seen }));
@@ -114,13 +120,13 @@ unsafe fn finish<'n>(start: usize, class: ClassRef, length: Option<i32>) -> RawR
 pub fn allocate_object(thread: &Thread, class: ClassRef) -> Allocated<Local> {
     assert!(class.instance_size != 0);
     // SAFETY: the memory has the size of an instance.
-    Ok(Local::of(unsafe { finish(allocate(thread, class.instance_size as usize)?, class, None) }))
+    Ok(Local::of(unsafe { finish(allocate(thread, class, class.instance_size as usize)?, class, None) }))
 }
 
 #[inline]
 pub fn allocate_array(thread: &Thread, class: ClassRef, length: i32) -> Allocated<Local> {
     assert!(length >= 0);
-    let start = allocate(thread, array_size(class.element_type().expect("an array class"), length))?;
+    let start = allocate(thread, class, array_size(class.element_type().expect("an array class"), length))?;
     // SAFETY: the memory has the size of this array.
     Ok(Local::of(unsafe { finish(start, class, Some(length)) }))
 }
@@ -139,17 +145,19 @@ pub fn copy_in_buffer<'n>(thread: &Thread, original: RawRef<'n>) -> Option<RawRe
 
 /// Zeroed memory in eden, for level 4 or a deoptimization. The caller writes a header before the next safepoint. `code`
 /// is an address in the code that allocates, or `None` for a rebuilt object.
-pub fn allocate_without_safepoint(thread: &Thread, size: usize, code: Option<usize>) -> usize {
-    // SAFETY: the range has just been taken from eden or its reserve.
-    thread
-        .buffer
-        .take(size)
-        .unwrap_or_else(|| unsafe { refill(&thread.buffer, take_or_overdraw(thread, size, code), size) })
+pub fn allocate_without_safepoint(thread: &Thread, class: ClassRef, size: usize, code: Option<usize>) -> usize {
+    thread.buffer.take(size).unwrap_or_else(|| {
+        let range = take_or_overdraw(thread, size, next_buffer_size(thread, class, size), code);
+        // SAFETY: the range has just been taken from eden or its reserve.
+        unsafe { refill(&thread.buffer, range, size) }
+    })
 }
 
 /// A blank object in place of one that escape analysis has removed. It reaches no safepoint.
 pub fn rebuild<'n>(thread: &Thread, _: &'n NoCollection, form: Form) -> RawRef<'n> {
     let length = if let Form::Array(_, length) = form { Some(length as i32) } else { None };
     // SAFETY: the memory has the size of this form.
-    unsafe { finish(allocate_without_safepoint(thread, form.size() as usize, None), form.class(), length) }
+    unsafe {
+        finish(allocate_without_safepoint(thread, form.class(), form.size() as usize, None), form.class(), length)
+    }
 }

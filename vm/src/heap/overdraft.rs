@@ -9,7 +9,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::allocate::{Allocated, BUFFER_SIZE, HeapFull};
+use super::allocate::{Allocated, HeapFull};
 use super::collector::{Cause, collect};
 use super::spaces::{RESERVE, heap};
 use super::stress::collect_if_due;
@@ -21,11 +21,11 @@ const OVERDRAWN_BUFFER_SIZE: usize = 256;
 const GRACE: usize = 1 << 20;
 
 /// A new buffer of at least `size` bytes, from eden or else from its reserve.
-pub(super) fn take_or_overdraw(thread: &Thread, size: usize, code: Option<usize>) -> Range<usize> {
+pub(super) fn take_or_overdraw(thread: &Thread, size: usize, buffer_size: usize, code: Option<usize>) -> Range<usize> {
     let (heap, buffer) = (heap(), &thread.buffer);
     // Under stress there is no buffer, so that the poll after each allocation may collect.
     let is_stressed = flags().heap.scavenge_a_lot;
-    let wanted = if is_stressed { size } else { BUFFER_SIZE };
+    let wanted = if is_stressed { size } else { buffer_size };
     let (start, taken) = heap.young.eden.take(wanted).map(|start| (start, wanted)).unwrap_or_else(|| {
         match code {
             Some(code) => buffer.debt.set(Some(Debt { seen: heap.collections.load(Relaxed), code })),

@@ -92,6 +92,11 @@ impl Kernel {
         format!("{}.{name}{descriptor}", class.rsplit('/').next().unwrap_or(class))
     }
 
+    /// `a.B::f`
+    pub fn method_name(self) -> String {
+        format!("{}::{}", self.row().class.replace('/', "."), self.row().name)
+    }
+
     /// That of its method.
     pub fn signature(self) -> Signature<'static> {
         Signature::parse(self.row().descriptor).expect("each row has a method's descriptor")

@@ -59,6 +59,17 @@ impl Body {
         let unfused = || Box::new(Translator::run(&self.method, &self.code, self.link_address(0), false));
         find(self.program()).or_else(|| find(self.program().unfused.get_or_init(unfused))).expect("`pc` is reachable")
     }
+
+    /// If one of its ops starts at this address. A signal handler may ask, for a method that has a frame.
+    pub(crate) fn pc_of_op_at(&self, address: usize) -> Option<Pc> {
+        let find = |program: &Program| {
+            let offset =
+                address.checked_sub(program.first() as usize).filter(|it| it.is_multiple_of(size_of::<Op>()))?;
+            Some(program.ops.get(offset / size_of::<Op>())?.pc)
+        };
+        let program = self.program.existing()?;
+        find(program).or_else(|| find(program.unfused.get()?))
+    }
 }
 
 /// The depth before each instruction, and whether anything jumps to it.

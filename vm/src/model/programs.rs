@@ -39,6 +39,10 @@ impl ProgramCell {
         unsafe { &*self.program.get() }
     }
 
+    pub(super) fn existing(&self) -> Option<&Program> {
+        self.cell().get()
+    }
+
     /// In bytes. Only a running Java thread may ask.
     pub fn size(&self) -> usize {
         self.cell().get().map_or(0, Program::size)

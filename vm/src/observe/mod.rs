@@ -9,6 +9,7 @@ pub mod jfr;
 mod logs;
 pub mod memory;
 mod properties;
+pub mod sampler;
 mod status;
 
 pub use self::attach::counters::counters_file_of;

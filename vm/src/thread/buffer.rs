@@ -10,6 +10,8 @@ pub struct Buffer {
     pub(crate) end: Cell<usize>,
     /// All bytes that the thread has taken, the buffer's unused ones included.
     pub(crate) taken: Cell<usize>,
+    /// The address of the class of the object for which level 4 asks for a new buffer.
+    pub(crate) wanted_class: Cell<u32>,
     pub(crate) debt: Cell<Option<Debt>>,
     pub(crate) has_rebuilt_on_credit: Cell<bool>,
 }

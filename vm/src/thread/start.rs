@@ -10,7 +10,7 @@ use super::stack::frame::FrameStack;
 use super::state::{STACK_RESERVE, Thread};
 use super::waker::Waker;
 use crate::base::{
-    Mapping, flags, has_mappings_for, own_stack_end, set_own_name, signals, spawn_thread, stack_pointer,
+    Mapping, flags, has_mappings_for, own_stack_end, set_own_name, signals, spawn_thread, stack_pointer, timers,
 };
 
 /// Counts of Java threads.
@@ -80,6 +80,7 @@ pub fn attach_foreign<T>(begin: impl FnOnce(&Thread) -> T) -> Option<T> {
     unsafe { thread.attach() };
     FOREIGN.set(Some(thread.into()));
     let result = begin(thread);
+    timers::enrol(&thread.name());
     thread.jni.is_outside.set(true);
     thread.stop_running();
     Some(result)

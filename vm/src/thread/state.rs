@@ -10,6 +10,7 @@ use super::buffer::Buffer;
 use super::countdowns::Countdowns;
 use super::local_references::LocalReferences;
 use super::monitor::{Contender, LockStack};
+use super::samples::{AllocationCountdown, Leaf};
 use super::stack::critical::may_pass_limit;
 use super::stack::frame::{FrameImage, FrameStack};
 use super::stack::walk::visit_frames;
@@ -38,10 +39,11 @@ pub struct Thread {
     pub(crate) osr_locals: Cell<*const u64>,
     /// The frame of the stub through which compiled code last called the VM.
     pub(crate) exit_frame: Cell<usize>,
+    pub(crate) leaf: Leaf,
 
     /// `stack_limit`, when no safepoint is asked for.
     pub(crate) true_stack_limit: usize,
-    stack_size: usize,
+    pub(super) stack_size: usize,
     pub(super) serial: u64,
     pub(super) java_id: Cell<Option<i64>>,
     pub(crate) frames: FrameStack,
@@ -68,6 +70,7 @@ pub struct Thread {
     pub(crate) cpu_clock: CpuClock,
     osr_buffer: RefCell<Vec<u64>>,
     pub(crate) countdowns: Countdowns,
+    pub(super) allocation_countdown: AllocationCountdown,
 }
 
 thread_local! {
@@ -92,6 +95,7 @@ impl Thread {
             locks: LockStack::default(),
             osr_locals: Cell::new(std::ptr::null()),
             exit_frame: 0.into(),
+            leaf: Leaf::default(),
             true_stack_limit,
             stack_size,
             serial: MADE.fetch_add(1, Relaxed),
@@ -113,6 +117,7 @@ impl Thread {
             cpu_clock: CpuClock::of_this_thread(),
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),
+            allocation_countdown: Default::default(),
         })
     }
 

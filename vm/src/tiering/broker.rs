@@ -12,7 +12,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::compiler::{Compiler, Compilers};
 use super::{compile, levels};
-use crate::base::{flags, return_free_memory, uptime};
+use crate::base::{Activity, flags, return_free_memory, timers, uptime};
 use crate::code::{Task, code_cache};
 use crate::event;
 use crate::event::{DropReason, Event};
@@ -191,7 +191,13 @@ impl Queue {
         let index = state.running.len();
         if index < self.most_threads && state.waiting.len() > index && state.running.iter().all(Option::is_some) {
             let builder = std::thread::Builder::new().name(thread_name(self.tier, index)).stack_size(COMPILER_STACK);
-            if builder.spawn(move || self.serve(index)).is_ok() {
+            let serve = move || {
+                timers::enrol(&thread_name(self.tier, index));
+                let activity =
+                    if self.tier == Tier::Quick { Activity::QuickCompile } else { Activity::OptimizingCompile };
+                activity.during(|| self.serve(index));
+            };
+            if builder.spawn(serve).is_ok() {
                 state.running.push(None);
             } else if index == 0 {
                 self.closed_until.store((uptime() + state.retry_delay).as_nanos() as u64, Relaxed);

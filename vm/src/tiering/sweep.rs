@@ -68,6 +68,7 @@ fn sweep(world: &World) {
 /// Gives their number. The world is stopped, and each is retired and has no frame.
 fn free(zombies: Vec<&'static CompiledMethod>) -> usize {
     let count = zombies.len();
+    event::emit(Event::Sweeping);
     assumptions::unwatch(&zombies);
     for code in zombies {
         let (task, start, size) = (code.task, code.space.start(), code.space.size());

@@ -51,6 +51,7 @@ mod logs;
 mod no_effect;
 mod optimizer;
 mod options;
+mod profiler;
 mod runtime;
 mod stress;
 mod tiering;
@@ -62,6 +63,7 @@ pub use logs::LogFlags;
 use no_effect::IdleFlags;
 pub use optimizer::OptimizerFlags;
 pub use options::OptionFlags;
+pub use profiler::ProfilerFlags;
 pub use runtime::RuntimeFlags;
 pub use stress::StressFlags;
 pub use tiering::TieringFlags;
@@ -99,6 +101,7 @@ groups! {
     pub optimizer: OptimizerFlags,
     pub stress: StressFlags,
     pub logs: LogFlags,
+    pub profiler: ProfilerFlags,
     pub options: OptionFlags,
     idle: IdleFlags,
 }

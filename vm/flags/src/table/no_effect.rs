@@ -9,6 +9,10 @@ flags! {
     UnlockDiagnosticVMOptions unlock_diagnostic: bool = false;
     /// No effect: no flag is experimental.
     UnlockExperimentalVMOptions unlock_experimental: bool = false;
+    /// No effect: compiled code always knows the position of each instruction.
+    DebugNonSafepoints debug_non_safepoints: bool = true;
+    /// No effect: compiled frames are always linked by rbp.
+    PreserveFramePointer preserve_frame_pointer: bool = true;
     /// No effect, as in HotSpot.
     Tier2CompileThreshold tier2_compile_threshold: u32 = 0, in COUNT;
     /// No effect, as in HotSpot.

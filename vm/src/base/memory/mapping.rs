@@ -26,11 +26,17 @@ impl Mapping {
 
     /// The start of a file, to read.
     pub fn of_file(file: &File, size: usize) -> io::Result<Mapping> {
+        Self::map_file(file, size, libc::PROT_READ, libc::MAP_SHARED)
+    }
+
+    /// The start of a file, which is never run. It tells a profiler that watches such mappings of the file.
+    pub fn of_file_as_code(file: &File, size: usize) -> io::Result<Mapping> {
+        Self::map_file(file, size, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_PRIVATE)
+    }
+
+    fn map_file(file: &File, size: usize, access: i32, sharing: i32) -> io::Result<Mapping> {
         // SAFETY: a new mapping, at an address of the system's choice, disturbs nothing.
-        Self::checked(
-            unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_READ, libc::MAP_SHARED, file.as_raw_fd(), 0) },
-            size,
-        )
+        Self::checked(unsafe { libc::mmap(ptr::null_mut(), size, access, sharing, file.as_raw_fd(), 0) }, size)
     }
 
     fn map(address: usize, size: usize, access: i32, placement: i32) -> io::Result<Mapping> {

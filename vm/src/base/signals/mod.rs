@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod lost_pages;
+pub mod timers;
 
 use std::ffi::c_int;
 use std::io::{PipeReader, PipeWriter};

@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use once_cell::sync::{Lazy, OnceCell};
 
+use crate::base::signals::timers;
+
 /// A thread's stack, its guard page and its frame stack.
 const MAPPINGS_OF_A_THREAD: usize = 3;
 /// What threads leave of the system's limit to the rest of the VM and to the program.
@@ -47,8 +49,9 @@ pub fn has_mappings_for(threads: usize) -> bool {
     wanted < SPARE_MAPPINGS || LIMIT.is_none_or(|limit| wanted + SPARE_MAPPINGS <= limit)
 }
 
-/// What `top` and debuggers show, up to 15 bytes.
+/// What `top` and debuggers show, up to 15 bytes. A thread with a name is also sampled.
 pub fn set_own_name(name: &str) {
+    timers::enrol(name);
     let name = CString::new(name.replace('\0', " ")).unwrap_or_default();
     // SAFETY: the name is a C string.
     unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
@@ -78,6 +81,14 @@ impl CpuClock {
         // SAFETY: the thread is alive, and the pointer is to a local.
         unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
         CpuClock(clock)
+    }
+
+    pub fn of_process() -> CpuClock {
+        CpuClock(libc::CLOCK_PROCESS_CPUTIME_ID)
+    }
+
+    pub(in crate::base) fn id(self) -> libc::clockid_t {
+        self.0
     }
 
     /// Linux numbers a thread's clock of user time one below that of all its time.

@@ -83,6 +83,12 @@ impl CodeMemory {
         rest.fill(TRAP_INSTRUCTION);
     }
 
+    /// The range is that of installed code or stubs.
+    pub(super) fn read(&self, range: Range<usize>) -> Vec<u8> {
+        // SAFETY: such code has been written, and does not change.
+        unsafe { std::slice::from_raw_parts((CODE.start + self.offset_of(&range)) as *const u8, range.len()) }.to_vec()
+    }
+
     fn owner_at(&self, offset: usize) -> &AtomicPtr<CompiledMethod> {
         // SAFETY: the table has a word for each granule, and both callers check the offset.
         unsafe { AtomicPtr::from_ptr((self.owners.range().start + offset / GRANULE * 8) as *mut _) }

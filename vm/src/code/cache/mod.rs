@@ -25,6 +25,7 @@ use self::memory::{CodeMemory, GRANULE};
 use self::residents::Resident;
 use self::segment::{Segment, SegmentKind, SegmentUsage};
 use super::compiled::CompiledMethod;
+use super::stubs::stubs;
 use crate::base::{CODE, PAGE, flags};
 
 pub struct CodeCache {
@@ -195,6 +196,21 @@ impl CodeCache {
 
     pub(crate) fn find(&self, address: usize) -> Option<&'static CompiledMethod> {
         self.memory.owner(address)
+    }
+
+    /// Any thread may ask: nothing is freed meanwhile.
+    pub(crate) fn with_code_at<T>(&self, address: usize, read: impl FnOnce(&CompiledMethod) -> T) -> Option<T> {
+        let ledger = self.ledger.lock();
+        let (_, resident) = ledger.residents.range(..=address).next_back()?;
+        resident.code.space.range.contains(&address).then(|| read(resident.code))
+    }
+
+    pub(crate) fn bytes_of(&self, code: &CompiledMethod) -> Vec<u8> {
+        self.memory.read(code.space.start()..code.space.start() + code.size)
+    }
+
+    pub(crate) fn bytes_of_stubs(&self) -> Vec<u8> {
+        self.memory.read(stubs().extent.clone())
     }
 
     /// Compilation is stopped.

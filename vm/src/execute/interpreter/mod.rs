@@ -136,7 +136,9 @@ unsafe fn call_kernel(thread: &Thread, kernel: Kernel, method: MethodRef, slots:
             let field = RawRef::new(*slots)?.field(method.holder.declared_field(name)?)?;
             arguments.registers.integers[0] = field.read().bits();
         }
+        thread.leaf.kernel.set(Some(kernel));
         let bits = arguments.call(thread, kernel.function() as usize, 0, Some(Kind::Long));
+        thread.leaf.kernel.set(None);
         if kernel.touches() != Touches::Nothing && bits as i64 == DECLINED {
             return None;
         }
@@ -335,10 +337,11 @@ unsafe fn call_compiled(thread: &Thread, entry: usize, method: MethodRef, slots:
         }
         let marker = thread.frames.push(Role::Compiled { earlier_exit }, thread.frames.free(), 0);
         let result = arguments.call(thread, entry, method.address(), method.result.map(|ty| ty.kind()));
+        // In this order a sample finds the frames below at each instruction.
+        thread.exit_frame.set(earlier_exit);
         thread.frames.pop(marker);
         result
     };
-    thread.exit_frame.set(earlier_exit);
     let frames = thread.deoptimized.take();
     if frames.is_empty() {
         return Outcome::Finished(thread.check_pending().and_then(|()| thread.check_lost_page()).map(|()| result));

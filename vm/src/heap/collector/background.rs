@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::pause::CYCLE;
 use super::{Cause, collect};
-use crate::base::{flags, is_output_stable, return_free_memory, stress_choice};
+use crate::base::{Activity, flags, is_output_stable, return_free_memory, stress_choice};
 use crate::heap::policy::MB;
 use crate::heap::spaces::heap;
 use crate::model::programs;
@@ -35,7 +35,8 @@ pub fn wake_if_needed() {
         is_marking() || heap().old.needs_sweep() || programs::has_dropped() || flags().heap.stress_concurrent_mark;
     if !IS_STARTED.load(Relaxed) && (has_work || heap().resident() > SMALL_FOOTPRINT) && !IS_STARTED.swap(true, Relaxed)
     {
-        IS_STARTED.store(spawn_hidden("GC Marker", serve).is_ok(), Relaxed);
+        IS_STARTED
+            .store(spawn_hidden("GC Marker", |thread| Activity::Collection.during(|| serve(thread))).is_ok(), Relaxed);
     }
     if has_work {
         *HAS_WORK.0.lock() = true;

@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub use self::background::{is_marking, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
-use crate::base::{flags, return_free_memory};
+use crate::base::{Activity, flags, return_free_memory};
 use crate::model::ClassRef;
 use crate::object::Local;
 use crate::thread::{Thread, World, safepoint};
@@ -117,7 +117,7 @@ pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
 }
 
 fn with_world_stopped<T>(thread: &Thread, purpose: &'static str, work: impl FnOnce(&World) -> T) -> T {
-    let result = safepoint::stop_the_world(thread, purpose, work);
+    let result = Activity::Collection.during(|| safepoint::stop_the_world(thread, purpose, work));
     references::announce_pending();
     wake_if_needed();
     result

@@ -8,7 +8,7 @@ use lanner_crew::Crew;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use crate::base::{flags, is_output_stable, set_own_name, spawn_thread};
+use crate::base::{Activity, flags, is_output_stable, set_own_name, spawn_thread};
 
 const SOLO_TIME: Duration = Duration::from_micros(700);
 const STACK_SIZE: usize = 256 << 10;
@@ -50,7 +50,7 @@ fn hire(count: usize) {
         let name = format!("GC Thread#{}", *members + 1);
         let serve = move || {
             set_own_name(&name);
-            CREW.serve();
+            Activity::Collection.during(|| CREW.serve());
         };
         if spawn_thread(STACK_SIZE, serve).is_err() {
             return;

@@ -1,10 +1,11 @@
 //! The natives of `jdk.jfr.internal.JVM`, and the methods of `jdk.jfr.Event` that the VM replaces.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::model::{ClassRef, Exception, known};
 use crate::object::{Local, args};
-use crate::observe::{Recorder, Settings, java_events, jfr, recorder};
+use crate::observe::{Recorder, Settings, java_events, jfr, recorder, sampler};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw};
 use crate::thread::Result;
 
@@ -18,7 +19,17 @@ fn change(operation: impl FnOnce(&mut Recorder)) -> Result<()> {
 }
 
 fn configure(type_id: i64, operation: impl FnOnce(&mut Settings)) -> Result<()> {
-    change(|it| operation(it.settings.entry(type_id as u64).or_default()))
+    operation(recorder().settings.entry(type_id as u64).or_default());
+    jfr::follow_settings();
+    Ok(())
+}
+
+/// For a change after which the waiting samples would go to another chunk, or to none.
+fn change_after_samples(operation: impl FnOnce(&mut Recorder)) -> Result<()> {
+    sampler::flush();
+    operation(&mut recorder());
+    jfr::follow_settings();
+    Ok(())
 }
 
 builtins! { recorder_methods {
@@ -28,14 +39,14 @@ builtins! { recorder_methods {
     fn getTicksFrequency(_) -> i64 { Ok(1_000_000_000) }
     fn getTimeConversionFactor(_) -> f64 { Ok(1.0) }
 
-    /// There is one buffer, no class is rewritten, nothing is sampled, and no dump follows a crash.
+    /// There is one buffer, no class is rewritten, no old object is sampled, and no dump follows a crash.
     fn registerNatives | setGlobalBufferCount | setGlobalBufferSize | setThreadBufferSize | setForceInstrumentation
-        | retransformClasses | setSampleThreads | setMethodSamplingPeriod | emitOldObjectSamples
+        | retransformClasses | setSampleThreads | emitOldObjectSamples
         | setRepositoryLocation(_) -> () { Ok(()) }
-    fn getAllowedToDoEventRetransforms | setCutoff | setThrottle(_) -> bool { Ok(false) }
+    fn getAllowedToDoEventRetransforms | setCutoff(_) -> bool { Ok(false) }
 
-    fn beginRecording(thread) -> () { thread.blocking(|| change(Recorder::begin)) }
-    fn endRecording(thread) -> () { thread.blocking(|| change(Recorder::end)) }
+    fn beginRecording(thread) -> () { thread.blocking(|| change_after_samples(Recorder::begin)) }
+    fn endRecording(thread) -> () { thread.blocking(|| change_after_samples(Recorder::end)) }
     fn flush(thread) -> () { thread.blocking(|| change(Recorder::flush)) }
     fn isRecording(_) -> bool { Ok(jfr::is_recording()) }
     fn markChunkFinal(_) -> () { change(Recorder::mark_last_chunk) }
@@ -45,7 +56,7 @@ builtins! { recorder_methods {
 
     fn setOutput(thread, _: Local, path: Option<Local>) -> () {
         let path = path.map(|path| PathBuf::from(path.text()));
-        thread.blocking(|| change(|it| it.set_output(path)))
+        thread.blocking(|| change_after_samples(|it| it.set_output(path)))
     }
 
     fn setFileNotification(_, _: Local, size: i64) -> () { change(|it| it.chunk_limit = size as u64) }
@@ -54,6 +65,18 @@ builtins! { recorder_methods {
     fn setEnabled(_, _: Local, id: i64, is_on: bool) -> () { configure(id, |it| it.is_enabled = is_on) }
     fn setStackTraceEnabled(_, _: Local, id: i64, is_on: bool) -> () { configure(id, |it| it.has_stack_trace = is_on) }
     fn setThreshold(_, _: Local, id: i64, ticks: i64) -> bool { configure(id, |it| it.threshold = ticks as u64).map(|()| true) }
+
+    /// It stands for `setEnabled` too. Early updates of the JDK have the second name.
+    fn setMethodSamplingPeriod | setMethodSamplingInterval(_, _: Local, id: i64, millis: i64) -> () {
+        configure(id, |it| (it.is_enabled, it.period) = (millis > 0, u64::try_from(millis).ok().map(Duration::from_millis)))
+    }
+
+    /// A negative count turns the throttle off.
+    fn setThrottle(_, _: Local, id: i64, count: i64, millis: i64) -> bool {
+        let rate = u64::try_from(count).ok().map(|count| count.saturating_mul(1000).div_ceil(millis.max(1) as u64));
+        configure(id, |it| it.most_per_second = rate).map(|()| true)
+    }
+
     fn emitEvent(_, _: Local, id: i64) -> bool { Ok(jfr::write_periodic(id as u64)) }
 
     fn exclude(_, _: Local, object: Local) -> () { change(|it| _ = it.excluded_threads.insert(object.get(known().thread_id))) }

@@ -109,6 +109,11 @@ fn name_of(object: &Local) -> Option<String> {
     object.named_ref("name").map(|name| name.text())
 }
 
+pub fn frame(method: MethodRef, bci: u16, kind: &'static str) -> Datum {
+    fields![method: method, lineNumber: method.line_at(bci).map_or(-1, i32::from), bytecodeIndex: bci, type: kind]
+        .into()
+}
+
 /// The current thread's frames, those of a deoptimization in progress included, less the `skipped` innermost.
 pub fn stack_trace(thread: ThreadView, skipped: usize, depth: usize) -> Datum {
     let compiled = |outermost_first: Vec<Activation>| {
@@ -125,10 +130,7 @@ pub fn stack_trace(thread: ThreadView, skipped: usize, depth: usize) -> Datum {
         }
     });
     let mut frames = compiled(thread.unpacked_frames()).into_iter().chain(stack).skip(skipped);
-    let describe = |(frame, kind): (Activation, &'static str)| {
-        let line = frame.method.line_at(frame.bci()).map_or(-1, i32::from);
-        fields![method: frame.method, lineNumber: line, bytecodeIndex: frame.bci(), type: kind].into()
-    };
+    let describe = |(it, kind): (Activation, &'static str)| frame(it.method, it.bci(), kind);
     let kept = Datum::List(frames.by_ref().take(depth).map(describe).collect());
     fields![frames: kept, truncated: frames.next().is_some()].into()
 }

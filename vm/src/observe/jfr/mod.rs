@@ -6,6 +6,7 @@ mod datum;
 mod encode;
 pub mod java_events;
 pub mod recorder;
+mod samples;
 mod schema;
 mod vm_events;
 
@@ -13,6 +14,7 @@ use lanner_host::streams::print;
 
 pub use self::recorder::is_recording;
 use self::recorder::recorder;
+pub use self::samples::follow_settings;
 pub use self::vm_events::write_periodic;
 use crate::base::uptime;
 use crate::event::Event;

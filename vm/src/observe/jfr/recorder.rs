@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use lanner_host::error_line;
 use once_cell::sync::Lazy;
@@ -26,6 +27,9 @@ pub struct Settings {
     pub is_enabled: bool,
     pub threshold: u64,
     pub has_stack_trace: bool,
+    /// For the samples of time, and for those of allocations.
+    pub period: Option<Duration>,
+    pub most_per_second: Option<u64>,
 }
 
 #[derive(Default)]
@@ -33,6 +37,8 @@ pub struct Recorder {
     pub settings: FxHashMap<u64, Settings>,
     /// The ids of the Java threads whose events are left out.
     pub excluded_threads: FxHashSet<i64>,
+    /// When each Java thread was last sampled.
+    pub last_samples: FxHashMap<i64, Duration>,
     pub stack_depth: usize,
     pub chunk_limit: u64,
     /// For a recording that is not on disk.

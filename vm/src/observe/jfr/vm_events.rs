@@ -6,7 +6,7 @@ use lanner_policy::{Action, Level};
 
 use super::datum::{Fields, fields};
 use super::recorder::{Settings, recorder};
-use super::{datum, is_excluded, schema, ticks, type_id};
+use super::{datum, is_excluded, samples, schema, ticks, type_id};
 use crate::base::{HEAP_START, launch, uptime};
 use crate::code::{Inlining, SegmentUsage, Task, Trap, code_cache};
 use crate::event::{Collection, Event, total_used};
@@ -55,6 +55,7 @@ pub fn write(event: &Event) {
             });
         }
         Event::CodeCacheFull { segment, .. } => record("jdk.CodeCacheFull", INSTANT, |_| full_cache(segment)),
+        Event::Sampled { sample } => samples::write(sample),
         Event::Collected { collection } => garbage_collection(collection),
         _ => {}
     }

@@ -2,11 +2,14 @@
 
 mod compiles;
 mod explain;
+mod jit_dump;
 mod json;
 mod names;
 mod output;
 mod perf_map;
+mod profile;
 pub mod stable;
+mod tally;
 pub mod unified;
 mod views;
 mod xml;
@@ -20,7 +23,7 @@ use crate::model::MethodRef;
 
 /// Opens the files.
 pub fn open_logs(options: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>>, String> {
-    let flags = &flags().logs;
+    let (flags, profiler) = (&flags().logs, &flags().profiler);
     let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(unified::UnifiedLog::open(options)?)];
     if compiles::Printer::is_needed() {
         readers.push(Box::new(compiles::Printer));
@@ -39,6 +42,12 @@ pub fn open_logs(options: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>
     }
     if flags.dump_perf_map_at_exit {
         readers.push(Box::new(perf_map::PerfMap::create()?));
+    }
+    if !profiler.jit_dump_folder.is_empty() {
+        readers.push(Box::new(jit_dump::JitDump::create(&profiler.jit_dump_folder)?));
+    }
+    if !profiler.files.is_empty() {
+        readers.push(Box::new(profile::Profiler::start()?));
     }
     Ok(readers)
 }

@@ -7,6 +7,16 @@ use lanner_bytecode::Pc;
 use crate::code::{Inlining, Task};
 use crate::model::MethodRef;
 
+/// Names a method even after it has been unloaded. The address tells apart the classes of one name, and is never followed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MethodKey(String, u32);
+
+impl MethodKey {
+    pub fn of(method: MethodRef) -> MethodKey {
+        MethodKey(format!("{method}{}", method.descriptor()), method.address())
+    }
+}
+
 /// With control characters as `\u000a`, so that a name cannot start a line of its own.
 pub fn plain(text: impl Display) -> String {
     let text = text.to_string();
@@ -30,11 +40,15 @@ pub fn callee(call: &Inlining) -> String {
     call.callee.map_or_else(|| plain(format_args!("{}::{}", name.class.replace('/', "."), name.name)), plain)
 }
 
+/// `B.java`, if the class file says.
+pub fn source_file(method: MethodRef) -> Option<String> {
+    let file = method.holder.file();
+    file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok().map(plain)
+}
+
 /// `B.java:7`, if the class file says.
 pub fn source_line(method: MethodRef, pc: Pc) -> Option<String> {
-    let file = method.holder.file();
-    let name = file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok()?;
-    Some(plain(format_args!("{name}:{}", method.line_at(method.bci(pc))?)))
+    Some(format!("{}:{}", source_file(method)?, method.line_at(method.bci(pc))?))
 }
 
 /// `a.B::f @ 12 (B.java:7)`

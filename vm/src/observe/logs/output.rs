@@ -59,6 +59,10 @@ impl LogFile {
         })
     }
 
+    pub fn name(&self) -> String {
+        os_text::from_os(&self.path)
+    }
+
     /// A failure stops this log after its last whole record, with one warning.
     pub fn write(&self, record: &str) {
         let mut guard = self.open.lock();

@@ -4,6 +4,8 @@
 use std::cell::Cell;
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::compiler_fence;
 
 use lanner_bytecode::Pc;
 
@@ -132,6 +134,8 @@ impl FrameStack {
                 locks: 0.into(),
                 return_to: None.into(),
             });
+            // A sample may be taken at any instruction, and follows `top`.
+            compiler_fence(SeqCst);
             self.top.set(Some(&*frame));
             &*frame
         }
@@ -140,6 +144,7 @@ impl FrameStack {
     #[inline(always)]
     pub fn pop(&self, frame: &Frame) {
         self.top.set(frame.caller);
+        compiler_fence(SeqCst);
     }
 
     /// # Safety

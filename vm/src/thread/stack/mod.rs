@@ -5,4 +5,5 @@
 
 pub mod critical;
 pub mod frame;
+pub mod interrupted;
 pub mod walk;

@@ -4,13 +4,11 @@ use indexmap::IndexSet;
 use lanner_bytecode::Pc;
 use lanner_policy::Reason;
 
-use super::{MethodKey, words};
+use super::words;
 use crate::code::{Inlining, Trap, Verdict};
 use crate::model::MethodRef;
-use crate::observe::logs::names;
-
-/// The share of all samples that a method, or one of its lines, was on the stack for. `None` if there are no samples.
-pub type Shares<'a> = &'a dyn Fn(&MethodKey, Option<u16>) -> Option<f64>;
+use crate::observe::logs::names::{self, MethodKey};
+use crate::observe::logs::tally::Shares;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Advice {
@@ -74,10 +72,10 @@ impl Advice {
 
 pub const ON_MANY_RECEIVERS: &str = "give each frequent class of receiver a call site of its own";
 
-pub fn in_order<'a>(all: impl Iterator<Item = &'a Advice>, shares: Shares) -> Vec<String> {
+pub fn in_order<'a>(all: impl Iterator<Item = &'a Advice>, shares: &Shares) -> Vec<String> {
     let all: IndexSet<&Advice> = all.collect();
     let mut weighed: Vec<_> =
-        all.into_iter().map(|advice| (shares(&advice.method, advice.line), &advice.text)).collect();
+        all.into_iter().map(|advice| (shares.of(&advice.method, advice.line), &advice.text)).collect();
     weighed.sort_by(|a, b| b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)));
     let spell = |(share, text): (Option<f64>, &String)| match share {
         Some(share) => format!("{text} ({:.1}% of the samples)", 100.0 * share),

@@ -14,22 +14,13 @@ use std::collections::BTreeMap;
 use lanner_host::streams::print;
 
 pub use self::stories::Stories;
-use super::names::plain;
+use super::names::{MethodKey, plain};
 use super::stable;
+use super::tally::TALLY;
 use crate::base::flags;
 use crate::code::{Task, Wanted};
 use crate::event::{Event, Reader};
 use crate::model::{MethodRef, known};
-
-/// Names a method even after it has been unloaded. The address tells apart the classes of one name, and is never followed.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MethodKey(String, u32);
-
-impl MethodKey {
-    pub fn of(method: MethodRef) -> MethodKey {
-        MethodKey(format!("{method}{}", method.descriptor()), method.address())
-    }
-}
 
 pub struct Explainer(Stories);
 
@@ -45,7 +36,7 @@ impl Default for Explainer {
 
 impl Explainer {
     fn tell(&self) {
-        let shares = &|_: &MethodKey, _| None;
+        let shares = &TALLY.lock().shares();
         let (called, unused): (Vec<_>, Vec<_>) = subjects().into_iter().partition(|method| method.body().is_some());
         let mut stories: BTreeMap<MethodKey, String> =
             called.into_iter().map(|method| (MethodKey::of(method), self.0.tell(method, shares))).collect();

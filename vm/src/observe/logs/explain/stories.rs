@@ -6,18 +6,19 @@ use lanner_policy::Level;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::advice::{Advice, Shares};
+use super::advice::Advice;
 use super::callees::{CodeInUse, Facts};
 use super::details::Details;
 use super::history::Kind;
 use super::story::{self, Story};
-use super::{MethodKey, words};
+use super::words;
 use crate::code::findings::Findings;
 use crate::code::{Assumption, CompiledMethod, Notes, Task, Trap, Wanted, expectation};
 use crate::event::{CacheOutcome, Event, Reader, Retirement};
 use crate::model::{ClassRef, MethodRef};
-use crate::observe::logs::names::plain;
+use crate::observe::logs::names::{MethodKey, plain};
 use crate::observe::logs::stable;
+use crate::observe::logs::tally::Shares;
 use crate::tiering::ASSUMPTION_BROKE;
 
 pub struct Stories {
@@ -44,7 +45,7 @@ impl Stories {
     }
 
     /// For a method that has been called.
-    pub fn tell(&self, method: MethodRef, shares: Shares) -> String {
+    pub fn tell(&self, method: MethodRef, shares: &Shares) -> String {
         let State { stories, code, .. } = &mut *self.state.lock();
         let story = stories.entry(MethodKey::of(method)).or_insert_with(|| Story::new(method));
         story.tell(
@@ -55,7 +56,7 @@ impl Stories {
     }
 
     /// The story of a method that has been unloaded, if it has one.
-    pub fn tell_of_unloaded(&self, key: &MethodKey, shares: Shares) -> Option<String> {
+    pub fn tell_of_unloaded(&self, key: &MethodKey, shares: &Shares) -> Option<String> {
         Some(self.state.lock().stories.get(key)?.tell(None, None, shares))
     }
 

@@ -5,15 +5,16 @@ use std::fmt::Write;
 use indexmap::IndexSet;
 use lanner_policy::Level;
 
-use super::advice::{self, Advice, Shares};
+use super::advice::{self, Advice};
 use super::callees::Facts;
 use super::details::{Details, advice_on_callees, section};
 use super::history::History;
 use super::lines::Lines;
-use super::{MethodKey, words};
+use super::words;
 use crate::code::Task;
 use crate::model::MethodRef;
-use crate::observe::logs::names::plain;
+use crate::observe::logs::names::{MethodKey, plain};
+use crate::observe::logs::tally::Shares;
 use crate::observe::logs::{names, stable};
 
 pub struct Story {
@@ -67,7 +68,7 @@ impl Story {
     }
 
     /// `why_interpreted` is for a method that has no code.
-    pub fn tell(&self, why_interpreted: Option<String>, facts: Option<&Facts>, shares: Shares) -> String {
+    pub fn tell(&self, why_interpreted: Option<String>, facts: Option<&Facts>, shares: &Shares) -> String {
         let mut text = format!("== {} ==\n", self.title);
         let for_calls = self.in_use.iter().find(|code| code.is_for_calls);
         _ = writeln!(text, "Calls run at {}.", for_calls.map_or(words::level(Level::Interpreted), |code| &code.text));

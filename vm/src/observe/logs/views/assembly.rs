@@ -13,7 +13,7 @@ use iced_x86::{
 use super::bytecode;
 use super::symbols::Symbols;
 use crate::base::is_output_stable;
-use crate::code::{Code, Listing, Part, Runtime, Site, Task};
+use crate::code::{Code, CompiledMethod, Listing, Part, Runtime, Site, Task, Trap, code_cache};
 use crate::observe::logs::{names, stable};
 
 /// Where comments start.
@@ -21,7 +21,10 @@ const COMMENT_COLUMN: usize = 44;
 
 struct Disassembly<'a> {
     task: &'a Task,
-    code: &'a Code,
+    bytes: &'a [u8],
+    traps: &'a [Trap],
+    /// By the return offset.
+    site_at: &'a dyn Fn(u32) -> Option<&'a Site>,
     start: u64,
     instructions: Vec<Instruction>,
 }
@@ -59,28 +62,58 @@ impl SymbolResolver for Resolver {
 
 /// `code.bytes` will run at `start`. With `shows_state`, each bytecode comes with what the quick tier knew before it.
 pub fn disassemble(task: &Task, code: &Code, start: usize, listing: &Listing, shows_state: bool) -> String {
-    let (start, mut instructions, mut offset) = (start as u64, Vec::new(), 0);
-    let end = code.bytes.len() as u32;
-    for data in listing.data.iter().chain([&(end..end)]) {
-        let bytes = &code.bytes[offset as usize..data.start as usize];
-        instructions.extend(Decoder::with_ip(64, bytes, start + u64::from(offset), DecoderOptions::NONE));
-        offset = data.end;
-    }
-    let view = Disassembly { task, code, start, instructions };
+    let (bytes, traps, start, end) = (&code.bytes, &code.traps, start as u64, code.bytes.len());
+    let site_at = &|offset| code.sites.iter().find(|site| site.return_offset == offset);
+    let view = Disassembly { task, bytes, traps, site_at, start, instructions: decode(bytes, start, listing) };
     let title = if shows_state { "LIR" } else { "assembly" };
     let (subject, id, level) = (names::subject(task), stable::id(task), task.level as u8);
     format!("== {subject}: {title} (compile {id}, level {level}, {end} bytes) ==\n{}", view.text(listing, shows_state))
 }
 
-impl Disassembly<'_> {
+/// Each instruction of installed code, with its offset.
+pub fn instructions_of(code: &CompiledMethod, listing: &Listing) -> Vec<(u32, String)> {
+    let (task, bytes, traps, start) =
+        (&code.task, &code_cache().bytes_of(code), &code.code.traps, code.space.start() as u64);
+    let site_at = &|offset| code.sites.at(offset);
+    let view = Disassembly { task, bytes, traps, site_at, start, instructions: decode(bytes, start, listing) };
+    let mut formatter = formatter(Resolver(view.names(listing, BTreeMap::new())));
+    let spell = |(index, it): (usize, &Instruction)| ((it.ip() - start) as u32, view.spell(index, &mut formatter, 0));
+    view.instructions.iter().enumerate().map(spell).collect()
+}
+
+fn decode(bytes: &[u8], start: u64, listing: &Listing) -> Vec<Instruction> {
+    let (mut instructions, mut offset, end) = (Vec::new(), 0, bytes.len() as u32);
+    for data in listing.data.iter().chain([&(end..end)]) {
+        let part = &bytes[offset as usize..data.start as usize];
+        instructions.extend(Decoder::with_ip(64, part, start + u64::from(offset), DecoderOptions::NONE));
+        offset = data.end;
+    }
+    instructions
+}
+
+impl<'a> Disassembly<'a> {
+    fn names(&self, listing: &Listing, labels: BTreeMap<u64, usize>) -> Rc<Names> {
+        let code = self.start..self.start + self.bytes.len() as u64;
+        Rc::new(Names { symbols: Symbols::new(&self.task.body, &listing.symbols), labels, code })
+    }
+
+    fn spell(&self, index: usize, formatter: &mut IntelFormatter, comment_column: usize) -> String {
+        let (instruction, mut text) = (&self.instructions[index], String::new());
+        // A vector instruction's immediate is a pattern of bits.
+        let is_vector =
+            (0..instruction.op_count()).any(|operand| instruction.op_register(operand).is_vector_register());
+        formatter.options_mut().set_signed_immediate_operands(!is_vector);
+        formatter.format(instruction, &mut text);
+        self.comment(index).map(|comment| format!("{text:comment_column$} ; {comment}")).unwrap_or(text)
+    }
+
     fn text(&self, listing: &Listing, shows_state: bool) -> String {
-        let code = self.start..self.start + self.code.bytes.len() as u64;
         let branches = self.instructions.iter().map(Instruction::near_branch_target);
         let tables = listing.data.iter().flat_map(|data| self.words(data)).map(|(_, word)| word.into());
         let mut labels: BTreeMap<u64, usize> =
             branches.chain(tables).filter(|&target| self.index_of(target).is_some()).map(|it| (it, 0)).collect();
         labels.values_mut().zip(1..).for_each(|(label, number)| *label = number);
-        let names = Rc::new(Names { symbols: Symbols::new(&self.task.body, &listing.symbols), labels, code });
+        let names = self.names(listing, labels);
         let mut formatter = formatter(Resolver(names.clone()));
 
         // By address, and within one address in this order: the label, marks, the instruction.
@@ -91,15 +124,7 @@ impl Disassembly<'_> {
             lines.push((self.start + u64::from(mark.offset), format!(";; {}{state}", self.describe(mark.part))));
         }
         for (index, instruction) in self.instructions.iter().enumerate() {
-            let mut text = String::new();
-            // A vector instruction's immediate is a pattern of bits.
-            let is_vector =
-                (0..instruction.op_count()).any(|operand| instruction.op_register(operand).is_vector_register());
-            formatter.options_mut().set_signed_immediate_operands(!is_vector);
-            formatter.format(instruction, &mut text);
-            if let Some(comment) = self.comment(index) {
-                text = format!("{text:COMMENT_COLUMN$} ; {comment}");
-            }
+            let text = self.spell(index, &mut formatter, COMMENT_COLUMN);
             lines.push((instruction.ip(), self.located(instruction.ip(), &text)));
         }
         for (address, word) in listing.data.iter().flat_map(|data| self.words(data)) {
@@ -118,7 +143,7 @@ impl Disassembly<'_> {
     }
 
     fn words(&self, data: &Range<u32>) -> impl Iterator<Item = (u64, u32)> {
-        let (words, _) = self.code.bytes[data.start as usize..data.end as usize].as_chunks();
+        let (words, _) = self.bytes[data.start as usize..data.end as usize].as_chunks();
         (self.start + u64::from(data.start)..).step_by(4).zip(words.iter().copied().map(u32::from_le_bytes))
     }
 
@@ -136,9 +161,8 @@ impl Disassembly<'_> {
         self.instructions.binary_search_by_key(&address, Instruction::ip).ok()
     }
 
-    fn site_after(&self, call: &Instruction) -> Option<&Site> {
-        let offset = (call.next_ip() - self.start) as u32;
-        self.code.sites.iter().find(|site| call.mnemonic() == Mnemonic::Call && site.return_offset == offset)
+    fn site_after(&self, call: &Instruction) -> Option<&'a Site> {
+        (self.site_at)((call.next_ip() - self.start) as u32).filter(|_| call.mnemonic() == Mnemonic::Call)
     }
 
     /// A call's frames, or where a branch leads if that is out of the compiled code.
@@ -168,12 +192,10 @@ impl Disassembly<'_> {
             let value = match (instruction.mnemonic(), instruction.near_branch_target()) {
                 (Mnemonic::Call, callee) if callee == Runtime::Deoptimize.address() as u64 => {
                     let scope = self.site_after(instruction)?.scopes.last()?;
-                    return Some(
-                        match constants.get(&Register::EDI).and_then(|&it| self.code.traps.get(it as usize)) {
-                            Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
-                            None => format!("resumes at {}", names::place(scope.method, scope.pc)),
-                        },
-                    );
+                    return Some(match constants.get(&Register::EDI).and_then(|&it| self.traps.get(it as usize)) {
+                        Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
+                        None => format!("resumes at {}", names::place(scope.method, scope.pc)),
+                    });
                 }
                 (Mnemonic::Jmp, address) => {
                     index = self.index_of(address)?;

@@ -1,6 +1,6 @@
 //! What a compile looked like on its way: its graphs, its IR and its machine code.
 
-mod assembly;
+pub mod assembly;
 mod bytecode;
 mod graphs;
 mod symbols;
@@ -69,7 +69,7 @@ impl Reader for Views {
         wanted.stages = stable::matches(&flags().logs.print_ir, task.body.method);
         wanted.diagrams = self.ssa.is_some() && stable::shows(task.body.method);
         wanted.remarks |= shows_remark(Remark::ELIMINATED) && stable::shows(task.body.method);
-        wanted.listing = shows_assembly(task) || shows_lir(task);
+        wanted.listing |= shows_assembly(task) || shows_lir(task);
     }
 
     fn read(&self, event: &Event) {
