@@ -106,12 +106,16 @@ impl<'ctx> Lowering<'_, 'ctx> {
                     function.add_attribute(place, attribute);
                 }
             }
+            // Without lines of its own, each inlined copy gets that of its call.
+            let line = ir.builder.get_current_debug_location();
+            ir.builder.unset_current_debug_location();
             ir.enter(ir.context.append_basic_block(function, ""));
             let mut parameters = function.get_params();
             parameters[1..].iter_mut().for_each(|reference| *reference = self.encode(*reference));
             let found = access(&parameters).map(|narrow| self.decode(narrow));
             built(ir.builder.build_return(found.as_ref().map(|value| value as &dyn BasicValue)));
             ir.enter(caller);
+            line.into_iter().for_each(|line| ir.builder.set_current_debug_location(line));
         }
         self.call_leaf(&name, args)
     }

@@ -35,6 +35,12 @@ for (const flame of Array.from(document.querySelectorAll(".flame"))) {
   const zoom = ({ start, width }) => {
     area.style.setProperty("--from", String(start));
     area.style.setProperty("--span", String(width));
+    // As in the graph at first: high enough for the boxes that have a hundredth of its width.
+    const readable = boxes.filter((box) => {
+      const extent = extentOf(box);
+      return Math.min(extent.start + extent.width, start + width) - Math.max(extent.start, start) >= width / 100;
+    });
+    area.style.setProperty("--rows", String(Math.max(...readable.map((box) => Number(box.style.getPropertyValue("--row")))) + 2));
     zoomOut.hidden = width >= 1;
   };
   boxes.forEach((box) => box.addEventListener("click", () => zoom(extentOf(box))));

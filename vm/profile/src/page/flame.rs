@@ -10,6 +10,9 @@ use crate::ranking::percent;
 /// A box with less than this share is left out.
 const NARROWEST: f64 = 0.0005;
 
+/// The graph is as high as the boxes of this share need. It scrolls to the deeper ones.
+const READABLE: f64 = 0.01;
+
 const LEGEND: [(&str, &str); 9] = [
     ("level0", "interpreter"),
     ("level1", "levels 1 and 2"),
@@ -88,7 +91,8 @@ fn colour(kind: Kind, level: Option<u8>) -> &'static str {
 
 pub fn flame_graph(profile: &Profile, tree: &[Node]) -> Markup {
     let (boxes, all) = (lay_out(&merge(profile, tree)), total(tree));
-    let rows = boxes.iter().map(|placed| placed.depth + 1).max().unwrap_or(0);
+    let rows =
+        boxes.iter().filter(|it| it.weight as f64 >= READABLE * all as f64).map(|it| it.depth + 2).max().unwrap_or(0);
     let fraction = |weight: u64| format!("{:.5}", weight as f64 / all as f64);
     let is_shown = |class: &str| {
         boxes.iter().any(|&Placed { key: (_, function, level, is_inlined), .. }| match class {
