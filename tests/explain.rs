@@ -47,7 +47,7 @@ fn a_check_remains_only_if_llvm_has_left_it() {
 fn each_loop_has_its_own_verdict() {
     let first = "Truths.java:39 (twoLoops @ 2): the loop is vectorized, with 8 lanes\n";
     let second =
-        "Truths.java:40 (twoLoops @ 24): the loop is not vectorized, because an iteration may read or write an element";
+        "Truths.java:40 (twoLoops @ 23): the loop is not vectorized, because an iteration may read or write an element";
     assert_has(story("twoLoops"), &[first, second]);
     assert_has(
         story("floatSum"),
@@ -56,7 +56,7 @@ fn each_loop_has_its_own_verdict() {
     assert_has(story("uncounted"), &["not vectorized, because it polls for safepoints"]);
     assert_has(
         story("nested"),
-        &["because it has a loop within it\n", "\n    Truths.java:46 (nested @ 33): the loop is vectorized"],
+        &["because it has a loop within it\n", "\n    Truths.java:46 (nested @ 34): the loop is vectorized"],
     );
 }
 
@@ -129,5 +129,5 @@ fn samples_put_the_costliest_advice_first() {
     };
     assert_has(&first_advice(""), &["TwoLeaks.java:6 "]);
     let profile = format!("-XX:Profile={}", program.classes.path().join("profile.json").display());
-    assert_has(&first_advice(&profile), &["TwoLeaks.java:7 ", "% of the samples)"]);
+    assert_has(&first_advice(&profile), &["TwoLeaks.java:7 ", "% of the time)"]);
 }

@@ -194,9 +194,9 @@ fn a_flight_recording_has_the_samples_at_its_own_period() {
             &output,
             &[&format!("{worker} runs step:15 Inlined"), &format!("{worker} allocates [D at allocate:23")],
         );
-        // 1.5 s of CPU time, at 10 ms. Sharing a core only spreads the samples out.
+        // 1.5 s of CPU time, at 10 ms.
         let samples: u32 = output.lines().next().unwrap().parse().unwrap();
-        assert!(samples >= 100 && (samples <= 160 || !flags.is_empty()), "{samples} {flags}");
+        assert!((100..=160).contains(&samples), "{samples} {flags}");
     }
 }
 

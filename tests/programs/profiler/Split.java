@@ -58,7 +58,7 @@ public class Split {
             spend(6000, Split::withinOneLoop);
             return;
         }
-        for (int round = 0; round < 3; round++) {
+        for (int round = 0; round < 4; round++) {
             Thread other = new Thread(Split::threeTenths);
             other.start();
             half();

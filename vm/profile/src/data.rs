@@ -12,11 +12,12 @@ pub struct Profile {
     pub seconds: f64,
     /// Of all threads.
     pub cpu_seconds: f64,
-    /// Samples of time for which there was no room.
+    /// Of time: those that were read, and those for which there was no room.
+    pub samples: u64,
     pub lost: u64,
     pub functions: Vec<Function>,
     pub frames: Vec<Frame>,
-    /// The weights are samples.
+    /// The weights are milliseconds of CPU time.
     pub time: Vec<Node>,
     /// The weights are estimated bytes.
     pub allocation: Vec<Node>,
@@ -88,7 +89,7 @@ pub struct Instruction {
     pub frame: usize,
     /// The function whose own cost it is.
     pub owner: usize,
-    pub samples: u64,
+    pub millis: u64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use once_cell::sync::OnceCell;
 
 pub use self::collection::{Collection, Pause, Usage, Usages, total_used};
 pub use self::kinds::{CacheOutcome, DropReason, Event, Retirement};
-pub use self::sample::{Sample, SampledFrame};
+pub use self::sample::{Sample, SampledFrame, Weight};
 use crate::code::{Task, Wanted};
 
 /// An event may come with the world stopped, or from a compiler thread, so a reader neither runs Java nor stops the

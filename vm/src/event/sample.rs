@@ -16,8 +16,7 @@ pub struct Sample<'a> {
     pub thread_id: i32,
     pub java_id: Option<i64>,
     pub activity: Activity,
-    /// The class of an object that was allocated, and the bytes that it stands for. Otherwise it is a sample of CPU time.
-    pub allocation: Option<(ClassRef, u64)>,
+    pub weight: Weight,
     /// Innermost first.
     pub frames: &'a [SampledFrame],
     pub is_truncated: bool,
@@ -26,6 +25,15 @@ pub struct Sample<'a> {
     /// The instruction that was running, if that is compiled Java code, or else if it is the VM's or a library's.
     pub compiled_pc: Option<usize>,
     pub native_pc: Option<usize>,
+}
+
+/// What a sample stands for.
+#[derive(Clone, Copy)]
+pub enum Weight {
+    /// Of its thread's CPU time.
+    Millis(u64),
+    /// Allocated, with the class of the object at which it was taken.
+    Bytes(u64, ClassRef),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::base::{set_own_name, signals, spawn_thread, timers};
 use crate::code::{CompiledMethod, Position, code_cache};
 use crate::event;
-use crate::event::{Event, Sample, SampledFrame};
+use crate::event::{Event, Sample, SampledFrame, Weight};
 use crate::thread::samples::{self, ALLOCATION_INTERVAL, RawSample};
 use crate::thread::{RawFrame, on_timer};
 
@@ -143,19 +143,21 @@ impl Sampler {
                 RawFrame::Kernel(called) => kernel = Some(called),
             }
         }
-        let &RawSample { time, thread_id, java_id, activity, native_pc, allocation, is_truncated, .. } = raw;
-        let compiled_pc = match raw.frames.first() {
-            Some(&RawFrame::Compiled(address)) if native_pc.is_none() && allocation.is_none() => Some(address as usize),
+        let &RawSample { time, thread_id, java_id, activity, native_pc, weight, is_truncated, .. } = raw;
+        let compiled_pc = match (raw.frames.first(), native_pc, weight) {
+            (Some(&RawFrame::Compiled(address)), None, Weight::Millis(_)) => Some(address as usize),
             _ => None,
         };
-        self.sampled_bytes += allocation.map_or(0, |(_, bytes)| bytes);
+        if let Weight::Bytes(bytes, _) = weight {
+            self.sampled_bytes += bytes;
+        }
         let frames = &frames;
         let sample = &Sample {
             time,
             thread_id,
             java_id,
             activity,
-            allocation,
+            weight,
             frames,
             is_truncated,
             kernel,

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use super::stack::interrupted::{self, Context, RawFrame};
 use super::state::Thread;
 use crate::base::{Activity, CODE, own_thread_id, uptime};
+use crate::event::Weight;
 use crate::model::{ClassRef, Kernel};
 
 /// A deeper stack loses its outermost frames.
@@ -49,8 +50,7 @@ pub struct RawSample {
     pub activity: Activity,
     /// The instruction, if it is not in the code cache.
     pub native_pc: Option<usize>,
-    /// The object's class, and the bytes that the sample stands for.
-    pub allocation: Option<(ClassRef, u64)>,
+    pub weight: Weight,
     /// Innermost first.
     pub frames: Vec<RawFrame>,
     pub is_truncated: bool,
@@ -71,8 +71,9 @@ pub static ALLOCATION_INTERVAL: AtomicUsize = AtomicUsize::new(0);
 pub fn make_room(cpus: usize) {
     let slot = |_| {
         let (time, activity, frames) = (Duration::ZERO, Activity::Ordinary, Vec::with_capacity(MAX_FRAMES));
-        let (thread_id, java_id, native_pc, allocation, is_truncated) = Default::default();
-        let sample = RawSample { time, thread_id, java_id, activity, native_pc, allocation, frames, is_truncated };
+        let (thread_id, java_id, native_pc, is_truncated) = Default::default();
+        let weight = Weight::Millis(0);
+        let sample = RawSample { time, thread_id, java_id, activity, native_pc, weight, frames, is_truncated };
         Slot { state: FREE.into(), sample: Mutex::new(sample) }
     };
     SLOTS.get_or_init(|| (0..FEWEST_SLOTS.max(cpus * SLOTS_FOR_EACH_CPU)).map(slot).collect());
@@ -91,13 +92,13 @@ pub fn lost() -> u64 {
     LOST.load(Relaxed)
 }
 
-fn take(slots: &[Slot], thread: Option<&Thread>, context: &Context, allocation: Option<(ClassRef, u64)>) -> bool {
+fn take(slots: &[Slot], thread: Option<&Thread>, context: &Context, weight: Weight) -> bool {
     let claim = |slot: &&Slot| slot.state.compare_exchange(FREE, BEING_WRITTEN, Acquire, Relaxed).is_ok();
     let Some(slot) = slots.iter().find(claim) else { return false };
     let mut sample = slot.sample.lock();
     (sample.time, sample.thread_id, sample.activity) = (uptime(), own_thread_id(), Activity::current());
     sample.native_pc = Some(context.pc).filter(|pc| *pc != 0 && !CODE.contains(pc));
-    (sample.java_id, sample.allocation) = (thread.and_then(|thread| thread.java_id.get()), allocation);
+    (sample.java_id, sample.weight) = (thread.and_then(|thread| thread.java_id.get()), weight);
     sample.frames.clear();
     let keep = |frame| (sample.frames.len() < MAX_FRAMES).then(|| sample.frames.push(frame)).is_some();
     sample.is_truncated = thread.is_some_and(|thread| interrupted::walk(thread, context, keep).is_none());
@@ -106,8 +107,8 @@ fn take(slots: &[Slot], thread: Option<&Thread>, context: &Context, allocation: 
     true
 }
 
-pub(super) fn take_time_sample(thread: Option<&Thread>, context: &Context) {
-    if SLOTS.get().is_some_and(|slots| !take(slots, thread, context, None)) {
+pub(super) fn take_time_sample(millis: u64, thread: Option<&Thread>, context: &Context) {
+    if SLOTS.get().is_some_and(|slots| !take(slots, thread, context, Weight::Millis(millis))) {
         LOST.fetch_add(1, Relaxed);
     }
 }
@@ -140,7 +141,7 @@ impl Thread {
     fn sample_allocation(&self, class: ClassRef, weight: u64) {
         let weight = weight + self.allocation_countdown.unreported.take();
         let slots = SLOTS.get().map_or(&[][..], |slots| &slots[slots.len() / 2..]);
-        if !take(slots, Some(self), &Context::here(), Some((class, weight))) {
+        if !take(slots, Some(self), &Context::here(), Weight::Bytes(weight, class)) {
             self.allocation_countdown.unreported.set(weight);
             _ = ALLOCATION_INTERVAL.fetch_update(Relaxed, Relaxed, |it| Some(LONGEST_ALLOCATION_INTERVAL.min(2 * it)));
         }

@@ -12,13 +12,13 @@ const MOST_HOT_INSTRUCTIONS: usize = 12;
 /// So many instructions are shown on each side of a hot one.
 const SURROUNDINGS: usize = 4;
 
-/// `all` is the count of all samples.
+/// `all` is the whole sampled time.
 pub fn of_function(profile: &Profile, function: usize, all: u64) -> Markup {
     let is_own = |it: &Instruction| it.owner == function;
-    let own_samples =
-        |listing: &Listing| listing.instructions.iter().filter(|it| is_own(it)).map(|it| it.samples).sum::<u64>();
-    let mut listings: Vec<&Listing> = profile.listings.iter().filter(|listing| own_samples(listing) > 0).collect();
-    listings.sort_by_key(|listing| Reverse(own_samples(listing)));
+    let own_millis =
+        |listing: &Listing| listing.instructions.iter().filter(|it| is_own(it)).map(|it| it.millis).sum::<u64>();
+    let mut listings: Vec<&Listing> = profile.listings.iter().filter(|listing| own_millis(listing) > 0).collect();
+    listings.sort_by_key(|listing| Reverse(own_millis(listing)));
     html! {
         @for listing in listings.into_iter().take(MOST_LISTINGS) {
             @let shown = near_hottest(listing, &is_own);
@@ -28,7 +28,7 @@ pub fn of_function(profile: &Profile, function: usize, all: u64) -> Markup {
                     @let before = index.checked_sub(1).map(|before| shown[before]);
                     @let follows = before.is_none_or(|before| before.number + 1 == instruction.number);
                     tr.other[!is_own(instruction)].after-gap[!follows] {
-                        td { @if instruction.samples > 0 { (percent(instruction.samples, all)) } }
+                        td { @if instruction.millis > 0 { (percent(instruction.millis, all)) } }
                         td { (format!("{:#x}", instruction.offset)) }
                         td { (instruction.text) }
                         td { @if !follows || before.is_none_or(|before| before.frame != instruction.frame) { (origin(profile, instruction)) } }
@@ -40,9 +40,8 @@ pub fn of_function(profile: &Profile, function: usize, all: u64) -> Markup {
 }
 
 fn near_hottest<'a>(listing: &'a Listing, is_own: &dyn Fn(&Instruction) -> bool) -> Vec<&'a Instruction> {
-    let mut hottest: Vec<&Instruction> =
-        listing.instructions.iter().filter(|it| is_own(it) && it.samples > 0).collect();
-    hottest.sort_by_key(|it| Reverse(it.samples));
+    let mut hottest: Vec<&Instruction> = listing.instructions.iter().filter(|it| is_own(it) && it.millis > 0).collect();
+    hottest.sort_by_key(|it| Reverse(it.millis));
     hottest.truncate(MOST_HOT_INSTRUCTIONS);
     let is_near = |it: &&Instruction| hottest.iter().any(|hot| hot.number.abs_diff(it.number) <= SURROUNDINGS);
     listing.instructions.iter().filter(is_near).collect()

@@ -16,7 +16,7 @@ pub const SCRIPT: &str = include_str!("flame.js");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn page(profile: &Profile) -> String {
-    let (title, samples, bytes) =
+    let (title, millis, bytes) =
         (format!("Profile of {}", profile.command), total(&profile.time), total(&profile.allocation));
     let page = html! {
         (DOCTYPE)
@@ -31,12 +31,13 @@ pub fn page(profile: &Profile) -> String {
             body {
                 h1 { (title) }
                 p.note {
-                    (samples) " samples of " (format!("{:.2}", profile.cpu_seconds)) " s of CPU time, in a run of "
+                    (profile.samples) " samples stand for " (format!("{:.2}", millis as f64 / 1e3)) " s of the "
+                    (format!("{:.2}", profile.cpu_seconds)) " s of CPU time, in a run of "
                     (format!("{:.2}", profile.seconds)) " s."
                     @if profile.lost > 0 { " " (profile.lost) " more were lost, since they were not read in time." }
                 }
                 h2 { "CPU time" }
-                @if samples == 0 { p { "The run was too short for a sample." } } @else {
+                @if millis == 0 { p { "The run was too short for a sample." } } @else {
                     (flame_graph(profile, &profile.time))
                     (methods::by_time(profile))
                 }

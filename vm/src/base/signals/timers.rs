@@ -1,10 +1,13 @@
 //! A timer on each thread's CPU clock, which sends it SIGPROF. Only a thread that is running gets one, so none is woken.
 //!
-//! Linux looks at these timers once in each tick of its scheduler, so a shorter period gives one signal in each tick.
+//! Linux looks at these timers only in a tick of its scheduler, which a thread that shares its CPU may often miss. So a
+//! signal counts for all the periods that have passed since the last.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -38,6 +41,9 @@ struct Roll {
 
 static ROLL: Mutex<Roll> =
     Mutex::new(Roll { period: None, threads: BTreeMap::new(), departed: Vec::new(), failure: None });
+
+/// For the handler, which can take no lock.
+static PERIOD_MILLIS: AtomicU32 = AtomicU32::new(0);
 
 /// Takes its thread off the roll.
 struct Enrolment(i32);
@@ -83,14 +89,22 @@ impl Drop for Enrolment {
     }
 }
 
-/// `None` stops the timers. SIGPROF has a handler by now.
+/// In whole milliseconds. `None` stops the timers. SIGPROF has a handler by now.
 pub fn set_period(period: Option<Duration>) {
     let mut roll = ROLL.lock();
     if std::mem::replace(&mut roll.period, period) != period {
+        period.into_iter().for_each(|period| PERIOD_MILLIS.store(period.as_millis() as u32, Relaxed));
         let mut threads = std::mem::take(&mut roll.threads);
         threads.iter_mut().for_each(|(&id, thread)| thread.timer = roll.start_timer(id, thread.clock));
         roll.threads = threads;
     }
+}
+
+/// The CPU time that a signal stands for. `None` if no timer has sent it.
+pub fn millis_of(signal: &libc::siginfo_t) -> Option<u64> {
+    // SAFETY: a timer's signal has its count of overruns where others have the user's id.
+    let overruns = (signal.si_code == libc::SI_TIMER).then(|| unsafe { signal.si_uid() })?;
+    Some((1 + u64::from(overruns)) * u64::from(PERIOD_MILLIS.load(Relaxed)))
 }
 
 /// Why some thread has gone without a timer since the last call.

@@ -37,8 +37,8 @@ pub struct Recorder {
     pub settings: FxHashMap<u64, Settings>,
     /// The ids of the Java threads whose events are left out.
     pub excluded_threads: FxHashSet<i64>,
-    /// When each Java thread was last sampled.
-    pub last_samples: FxHashMap<i64, Duration>,
+    /// By Java thread and type of event: the sampled CPU time that does not yet make a period.
+    pub unrecorded_millis: FxHashMap<(i64, u64), u64>,
     pub stack_depth: usize,
     pub chunk_limit: u64,
     /// For a recording that is not on disk.

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::names::{self, MethodKey, plain};
 use crate::base::Activity;
 use crate::code::notes::source_name;
-use crate::event::{Sample, SampledFrame};
+use crate::event::{Sample, SampledFrame, Weight};
 use crate::model::{BodyRef, ClassRef, MethodRef};
 
 /// In bytes.
@@ -37,6 +37,7 @@ pub struct Tally {
     pub functions: IndexMap<Identity, Function, FxBuildHasher>,
     frames: IndexSet<Frame, FxBuildHasher>,
     time: Tree,
+    samples: u64,
     allocation: Tree,
     /// For the classes that are still loaded: the index of each method that has been met, and of each frame in it.
     loaded: FxHashMap<ClassRef, Loaded>,
@@ -48,7 +49,7 @@ struct Loaded {
     frames: FxHashMap<SampledFrame, usize>,
 }
 
-/// The share of the samples of time that had a method, or one of its lines, on their stack.
+/// The share of the sampled time that had a method, or one of its lines, on their stack.
 pub struct Shares(Option<FxHashMap<(MethodKey, Option<u16>), f64>>);
 
 fn is_small(method: MethodRef) -> bool {
@@ -88,10 +89,15 @@ impl Tally {
         };
         stack.extend(activity.map(|name| self.named(Kind::Vm, name.into())));
         stack.extend(sample.native_pc.map(|pc| self.leaf(Identity::Address(pc), Kind::Symbol, String::new())));
-        stack.extend(sample.allocation.map(|(class, _)| self.named(Kind::Class, plain(source_name(class)))));
-        match sample.allocation {
-            Some((_, bytes)) => self.allocation.add(stack.into_iter(), bytes),
-            None => self.time.add(stack.into_iter(), 1),
+        match sample.weight {
+            Weight::Bytes(bytes, class) => {
+                stack.push(self.named(Kind::Class, plain(source_name(class))));
+                self.allocation.add(stack.into_iter(), bytes);
+            }
+            Weight::Millis(millis) => {
+                self.samples += 1;
+                self.time.add(stack.into_iter(), millis);
+            }
         }
     }
 
@@ -147,6 +153,7 @@ impl Tally {
         Profile {
             functions,
             frames,
+            samples: self.samples,
             time: self.time.nodes(),
             allocation: self.allocation.nodes(),
             ..Profile::default()

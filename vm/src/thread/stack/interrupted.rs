@@ -11,7 +11,7 @@ use lanner_bytecode::Pc;
 use libc::{REG_RBP, REG_RIP, REG_RSP, siginfo_t, ucontext_t};
 
 use super::frame::Role;
-use crate::base::{CODE, stack_pointer};
+use crate::base::{CODE, stack_pointer, timers};
 use crate::code::{code_cache, stubs};
 use crate::model::{Kernel, MethodRef};
 use crate::thread::samples;
@@ -48,11 +48,13 @@ impl Context<'_> {
 
 /// # Safety
 /// Only the kernel calls it.
-pub unsafe extern "C" fn on_timer(_: c_int, _: &mut siginfo_t, context: &mut ucontext_t) {
+pub unsafe extern "C" fn on_timer(_: c_int, signal: &mut siginfo_t, context: &mut ucontext_t) {
+    let Some(millis) = timers::millis_of(signal) else { return };
     let all = &context.uc_mcontext.gregs;
     let [pc, rsp, rbp] = [REG_RIP, REG_RSP, REG_RBP].map(|register| all[register as usize] as usize);
     // SAFETY: taking a sample reaches no safepoint, and touches no object.
     samples::take_time_sample(
+        millis,
         unsafe { Thread::current() },
         &Context { pc, rsp, rbp, registers: &all[..REG_RSP as usize] },
     );

@@ -78,7 +78,7 @@ pub fn in_order<'a>(all: impl Iterator<Item = &'a Advice>, shares: &Shares) -> V
         all.into_iter().map(|advice| (shares.of(&advice.method, advice.line), &advice.text)).collect();
     weighed.sort_by(|a, b| b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)));
     let spell = |(share, text): (Option<f64>, &String)| match share {
-        Some(share) => format!("{text} ({:.1}% of the samples)", 100.0 * share),
+        Some(share) => format!("{text} ({:.1}% of the time)", 100.0 * share),
         None => text.clone(),
     };
     weighed.into_iter().map(spell).collect()

@@ -1,4 +1,4 @@
-//! Counts the samples at each instruction of compiled code, and lists the code around them before it is freed.
+//! Adds up the time at each instruction of compiled code, and lists the code around the sampled ones before it is freed.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,8 +13,8 @@ use crate::observe::logs::tally::Tally;
 use crate::observe::logs::views::assembly;
 use crate::observe::logs::{names, stable};
 
-/// Code with fewer samples is not listed.
-const FEWEST_SAMPLES: u64 = 3;
+/// Code with less time is not listed.
+const FEWEST_MILLIS: u64 = 10;
 /// So many instructions are kept on each side of one that was sampled.
 const SURROUNDINGS: usize = 4;
 
@@ -49,12 +49,12 @@ impl HotCode {
         self.counts.remove(&task.id);
     }
 
-    pub fn count(&mut self, pc: usize) {
+    pub fn count(&mut self, pc: usize, millis: u64) {
         let Some((id, start)) = code_cache().with_code_at(pc, |code| (code.task.id, code.space.start())) else {
             return;
         };
         let counts = self.counts.entry(id).or_insert_with(|| Counts { start, ..Counts::default() });
-        *counts.by_offset.entry((pc - start) as u32).or_default() += 1;
+        *counts.by_offset.entry((pc - start) as u32).or_default() += millis;
     }
 
     pub fn list_retired(&mut self, tally: &mut Tally) {
@@ -71,7 +71,7 @@ impl HotCode {
         let (listings, none) = (&self.listings, Listing::default());
         self.counts.retain(|id, counts| {
             let list = |code: &CompiledMethod| {
-                let is_worth_it = is_due(code) && counts.by_offset.values().sum::<u64>() >= FEWEST_SAMPLES;
+                let is_worth_it = is_due(code) && counts.by_offset.values().sum::<u64>() >= FEWEST_MILLIS;
                 is_worth_it.then(|| list_code(code, listings.get(id).unwrap_or(&none), &counts.by_offset, tally))
             };
             let listed = code_cache().with_code_at(counts.start, list).flatten();
@@ -88,11 +88,11 @@ fn list_code(
 ) -> lanner_profile::Listing {
     let (task, all) = (&code.task, assembly::instructions_of(code, listing));
     let starts: Vec<(u32, Position)> = code.code.positions.starts(task.body.method).collect();
-    let samples_at = |number: usize| {
+    let millis_at = |number: usize| {
         let end = all.get(number + 1).map_or(u32::MAX, |next| next.0);
         counts.range(all[number].0..end).map(|(_, count)| count).sum::<u64>()
     };
-    let sampled: Vec<usize> = (0..all.len()).filter(|&number| samples_at(number) > 0).collect();
+    let sampled: Vec<usize> = (0..all.len()).filter(|&number| millis_at(number) > 0).collect();
     let is_near = |&number: &usize| sampled.iter().any(|hot| hot.abs_diff(number) <= SURROUNDINGS);
     let describe = |number: usize| {
         let (offset, text) = all[number].clone();
@@ -101,7 +101,7 @@ fn list_code(
         let frame = tally.frame(SampledFrame::compiled(position, task.level));
         let callers = code.code.positions.with_callers(task.body.method, position);
         let owner = tally.owner(callers.map(|it| SampledFrame::compiled(it, task.level)))?;
-        Some(Instruction { number, offset, text, frame, owner, samples: samples_at(number) })
+        Some(Instruction { number, offset, text, frame, owner, millis: millis_at(number) })
     };
     let title = format!("{} (compile {}, level {})", names::subject(task), stable::id(task), task.level as u8);
     lanner_profile::Listing { title, instructions: (0..all.len()).filter(is_near).filter_map(describe).collect() }

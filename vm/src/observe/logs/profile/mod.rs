@@ -16,7 +16,7 @@ use super::output::LogFile;
 use super::tally::{Identity, TALLY, Tally};
 use crate::base::{CpuClock, flags, uptime};
 use crate::code::{Task, Wanted};
-use crate::event::{Event, Reader};
+use crate::event::{Event, Reader, Weight};
 use crate::observe::properties::system_property;
 use crate::observe::sampler::{self, Client, Wish};
 use crate::thread::samples;
@@ -62,7 +62,7 @@ impl Profiler {
             file.finish(&format.write(&profile));
         }
         let names: Vec<String> = self.files.iter().map(|(_, file)| plain(file.name())).collect();
-        let count: u64 = profile.time.iter().map(|node| node.weight).sum();
+        let count = profile.samples;
         print_error(&format!(
             "Profile of {count} samples, in {}:\n{}",
             names.join(", "),
@@ -93,7 +93,9 @@ impl Reader for Profiler {
         match *event {
             Event::Sampled { sample } => {
                 TALLY.lock().add(sample);
-                sample.compiled_pc.into_iter().for_each(|pc| self.hot_code.lock().count(pc));
+                if let (Some(pc), Weight::Millis(millis)) = (sample.compiled_pc, sample.weight) {
+                    self.hot_code.lock().count(pc, millis);
+                }
             }
             Event::Noted { task, notes, code: Some(_) } => self.hot_code.lock().keep_listing(task, &notes.listing),
             Event::Sweeping => {
