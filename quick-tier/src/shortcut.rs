@@ -62,6 +62,8 @@ pub struct Shortcut {
     pub path: Path,
     /// What it may put on the operand stack.
     pub slots: usize,
+    /// It passes values on to a blackhole, and has nothing else to do but check its receiver.
+    pub only_consumes: bool,
 }
 
 impl End {
@@ -104,16 +106,23 @@ struct Planner<'a> {
     query: &'a mut Query,
     instructions_left: usize,
     slots: usize,
+    has_met_blackhole: bool,
 }
 
 /// For the call at `pc`.
 pub fn plan(query: &mut Query, body: &Body, pc: Pc) -> Option<Shortcut> {
     let (callee, kind) = linked_callee(body, pc)?;
-    let (mut planner, kinds) = (Planner { query, instructions_left: MAX_INSTRUCTIONS, slots: 0 }, &callee.arguments);
+    let mut planner = Planner { query, instructions_left: MAX_INSTRUCTIONS, slots: 0, has_met_blackhole: false };
+    let kinds = &callee.arguments;
     let mut walk = Walk { kinds: kinds.to_vec(), ..Walk::default() };
     planner.enter(&mut walk, callee, kind, (0..kinds.len()).map(Input::Value).collect())?;
     let path = planner.follow(walk);
-    (!matches!(path.end, End::Call)).then_some(Shortcut { callee, path, slots: planner.slots })
+    let checks_receiver = |step: &Step| {
+        kind.has_receiver() && matches!((step.op, &step.inputs[..]), (Op::CheckNotNull, [Input::Value(0)]))
+    };
+    let only_checks = path.steps.iter().all(checks_receiver);
+    let only_consumes = planner.has_met_blackhole && only_checks && matches!(path.end, End::Return(None));
+    (!matches!(path.end, End::Call)).then_some(Shortcut { callee, path, slots: planner.slots, only_consumes })
 }
 
 fn ready_link(body: &Body, pc: Pc) -> Option<Link> {
@@ -297,6 +306,11 @@ impl Planner<'_> {
                         walk.check(Op::CheckNotNull, inputs[0])?;
                     }
                     walk.compute(Op::Intrinsic(intrinsic, callee), inputs, pushed?)
+                }
+                // The steps that compute its arguments have been planned, and none is ever dropped.
+                (callee, _) if callee.intrinsic == Some(Intrinsic::Blackhole) => {
+                    self.has_met_blackhole = true;
+                    return Some(None);
                 }
                 (callee, kind) => {
                     self.enter(walk, callee, kind, inputs)?;

@@ -426,7 +426,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Publish => _ = self.call_leaf("publish", &[args.first().copied().unwrap_or(self.ir.null())]),
             Relock(above) => self.relock(args[0], above),
             Pause => _ = self.ir.intrinsic("llvm.x86.sse2.pause", &[], &[]),
-            KeepAlive => _ = self.ir.intrinsic("llvm.fake.use", &[], args),
+            KeepAlive | Consume => _ = self.ir.intrinsic("llvm.fake.use", &[], args),
             Initialize => _ = self.call_runtime("Initialize", args, state(), OnException::Dispatch),
             RegisterFinalizer => _ = self.call_runtime("RegisterFinalizer", args, state(), OnException::Dispatch),
             Lock => self.lock(args[0], state()),

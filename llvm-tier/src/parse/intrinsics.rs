@@ -26,6 +26,11 @@ impl Builder<'_> {
             ReferenceGet => (Op::LoadField(self.query.referent_field(), true), args),
             SpinWait => (Op::Pause, args),
             ReachabilityFence => (Op::KeepAlive, args),
+            Blackhole => {
+                args.iter().for_each(|&arg| self.perform(Op::Consume, &[arg]));
+                self.complete(None);
+                return Some(Ok(()));
+            }
             CompareAndExchange(_) => return Some(self.finish_update(Op::CompareAndExchange, &args[1..])),
             GetAndAdd => return Some(self.finish_update(Op::AtomicAdd, &args[1..])),
             GetAndSet => return Some(self.finish_update(Op::AtomicSwap, &args[1..])),

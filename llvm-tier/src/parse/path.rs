@@ -76,7 +76,7 @@ impl Path {
         self.checkpoint = self.checkpoint.filter(|since| match (node.op, node.op.effects()) {
             (Op::StoreField(field, _), Effects::Writes(_)) => !field.access.is_static() && is_new(node.args[0], since),
             (Op::StoreElement { .. }, _) => is_new(node.args[0], since),
-            (Op::MakeFault(_), _) => true,
+            (Op::MakeFault(_) | Op::Consume, _) => true,
             (Op::Publish | Op::LoadRaw { volatile: false, .. } | Op::IdentityHash | Op::ArrayClass, _) => true,
             (_, effects) => effects.is_removable() || effects == Effects::Guard,
         });

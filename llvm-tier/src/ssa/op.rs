@@ -108,6 +108,8 @@ pub enum Op {
     Publish,
     /// `(object)`
     KeepAlive,
+    /// `(value)`: a use that takes no instruction. An object escapes by it.
+    Consume,
     /// `(arguments...)`: a long, which is `kernels::DECLINED` if it has done nothing.
     Kernel(Kernel),
 
@@ -292,7 +294,7 @@ impl Op {
             Guard(..) => Effects::Guard,
             OsrLocal(_) | IdentityHash | ArrayClass | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
             New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
-            RestOfLine(_) => Effects::Ordered,
+            RestOfLine(_) | Consume => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
             Pause => Effects::Barrier,

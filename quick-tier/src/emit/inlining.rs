@@ -15,7 +15,7 @@ use super::slots::{HeapSlot, RootSlot};
 use crate::shortcut::{self, Shortcut};
 use crate::x64::*;
 
-/// Level 3 takes none, because each callee has to gather its own profile.
+/// At level 3 each callee has to gather its own profile, unless it only hands its arguments to a blackhole.
 pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Shortcut> {
     let body = task.body;
     let is_simpler = |pc| match body.link(pc) {
@@ -29,8 +29,13 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
         }
         _ => true,
     };
-    let all = (0..body.code.instructions.len() as Pc).filter(|&pc| task.level != Level::Profiling && !is_simpler(pc));
-    all.filter_map(|pc| Some((pc, shortcut::plan(query, &body, pc)?))).collect()
+    let is_profiling = task.level == Level::Profiling;
+    if is_profiling && !query.has_blackholes() {
+        return BTreeMap::new();
+    }
+    let calls = (0..body.code.instructions.len() as Pc).filter(|&pc| !is_simpler(pc));
+    let all = calls.filter_map(|pc| Some((pc, shortcut::plan(query, &body, pc)?)));
+    all.filter(|(_, shortcut)| !is_profiling || shortcut.only_consumes).collect()
 }
 
 impl Emitter<'_> {
@@ -108,6 +113,8 @@ impl Emitter<'_> {
                 this.load_from_root(Kind::Ref, register, RootSlot::addressed_by(RAX));
             }),
             Intrinsic::LoadFence | Intrinsic::StoreFence => self.drop_slots(callee.argument_slots.into()),
+            // This tier computes each value where the bytecode does, used or not.
+            Intrinsic::Blackhole => self.drop_slots(callee.argument_slots.into()),
             Intrinsic::SpinWait => self.asm.pause(),
             Intrinsic::FullFence => {
                 self.drop_slots(callee.argument_slots.into());

@@ -19,6 +19,13 @@ fn result_register(kind: Kind) -> Register {
 impl Emitter<'_> {
     pub(super) fn take_shortcut(&mut self, invoke: Invoke, shortcut: &Shortcut) {
         self.note_call(Some(shortcut.callee), Verdict::Small);
+        if shortcut.only_consumes {
+            // It never falls back on the call, so nothing has to be spilled for one.
+            if invoke.kind.has_receiver() {
+                self.check_receiver(invoke.argument_slots.into());
+            }
+            return self.drop_slots(invoke.argument_slots.into());
+        }
         let below = self.depth() - usize::from(invoke.argument_slots);
         let arguments = self.state.stack.split_off(below);
         self.spill_for_call();

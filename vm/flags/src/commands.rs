@@ -18,7 +18,7 @@ commands! {
     CompileOnly "compileonly",
     Inline "inline",
     DontInline "dontinline",
-    /// A call that is not inlined needs all its arguments computed, which is what this is for.
+    /// The arguments are always computed. An empty static method is then not called, and any other is not inlined.
     Blackhole "blackhole",
     Print "print",
     Log "log",

@@ -62,6 +62,8 @@ pub enum Intrinsic {
     ReferenceGet,
     RefersTo,
     ReachabilityFence,
+    /// An empty static method that `CompileCommand=blackhole` names. Its arguments are computed, and escape.
+    Blackhole,
     /// `Unsafe`'s accesses by (object or null, offset).
     UnsafeGet {
         ty: Type,

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanner_classfile::{
     Access, Attributes, ClassFile, Code, FormatError, Kind, Member, Result, Signature, Type, descriptor,
 };
+use lanner_flags::Command;
 use once_cell::sync::OnceCell;
 
 use super::class::{ClassRef, MetadataLink};
@@ -13,7 +14,7 @@ use super::intrinsics::Intrinsic;
 use super::known::{amend_method, event_clock_fields, injected_fields};
 use super::method::{Dispatch, Hints, INTERPRETER_ENTRY, Method};
 use super::placement::place_fields;
-use crate::base::HEADER_SIZE;
+use crate::base::{HEADER_SIZE, flags};
 
 #[derive(Clone, Copy, Default)]
 pub struct Trust {
@@ -158,7 +159,18 @@ pub fn read_methods(holder: ClassRef, class_name: &str, file: &'static ClassFile
             method.intrinsic = Intrinsic::recognize(class_name, name, method.descriptor, method.signature());
             amend_method(class_name, &mut method);
         }
+        if is_blackhole(class_name, &method) {
+            method.intrinsic = Some(Intrinsic::Blackhole);
+        }
         Ok(method)
     };
     file.methods.iter().map(read).collect()
+}
+
+/// Only a call that does nothing can be left out.
+fn is_blackhole(class_name: &str, method: &Method) -> bool {
+    let is_empty = method.bytecode_size == 1 && method.result.is_none() && !method.access.is_synchronized();
+    is_empty
+        && method.access.is_static()
+        && flags().tiering.compile_commands.applies(Command::Blackhole, class_name, method.name, method.descriptor)
 }

@@ -35,4 +35,8 @@ impl Query {
             .or_else(|| applies(Command::DontInline).then_some(false))
             .or_else(|| applies(Command::Inline).then_some(true))
     }
+
+    pub fn has_blackholes(&self) -> bool {
+        flags().tiering.compile_commands.values(Command::Blackhole).next().is_some()
+    }
 }

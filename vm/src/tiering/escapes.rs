@@ -76,6 +76,9 @@ impl Search<'_> {
         if matches!(method.intrinsic, Some(Intrinsic::GetClass | Intrinsic::IdentityHash)) {
             return Some(Fate::Dropped);
         }
+        if method.intrinsic == Some(Intrinsic::Blackhole) {
+            return None;
+        }
         let call = (method, arguments.clone());
         if self.calls.contains(&call) {
             // If this lets the object escape, then so does the outer call, whose search goes on.

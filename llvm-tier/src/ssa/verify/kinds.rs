@@ -135,6 +135,7 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::Clone => function(&[Ref], Ref),
         Op::Unlock(_) => function(&[Ref], Int),
         Op::KeepAlive | Op::RegisterFinalizer | Op::Lock | Op::Relock(_) | Op::Throw => procedure(&[Ref]),
+        Op::Consume => procedure(&[operand(0, ANY)]),
         Op::Publish | Op::UnlockTop => procedure(if given.is_empty() { &[] } else { &[Ref] }),
         Op::Initialize | Op::Guard(..) => procedure(&[Int]),
         Op::Fence(_) | Op::Pause | Op::CheckStack | Op::Poll | Op::ClearException => procedure(&[]),
