@@ -4,7 +4,7 @@ mod support;
 
 use std::process::Command;
 
-use support::{LANNER, Outcome, jdk_tool, maven, project_path};
+use support::{LANNER, Outcome, Program, jdk_tool, maven, project_path};
 use tempfile::TempDir;
 
 /// The folder of the compiled source, and a class path that has it and the artifacts.
@@ -47,14 +47,44 @@ fn jmh_forks_lanner_and_its_blackhole_keeps_values() {
     let (_classes, class_path) = build("Consumed", &artifacts);
     let mut jmh = Command::new(LANNER);
     jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main", "-jvm", LANNER]);
-    jmh.args("-f 1 -wi 2 -w 500ms -i 2 -r 500ms -prof gc".split(' '));
+    jmh.args("-f 1 -wi 2 -w 500ms -i 2 -r 500ms -prof gc -prof comp".split(' '));
     let output = Outcome::of(jmh.args(["-jvmArgs", "-Xbatch -XX:PrintIR=measured.Consumed::work"])).success();
 
     let optimized = output.split("Consumed::work: LLVM IR after optimization").nth(1).expect("it reaches level 4");
     assert!(optimized.split("\n}").next().unwrap().contains("@llvm.sqrt"), "{optimized}");
-    let row = output.lines().find(|line| line.starts_with("Consumed.work:gc.alloc.rate.norm")).unwrap();
-    let bytes: f64 = row.split_whitespace().nth(3).unwrap().parse().unwrap();
-    assert_eq!(bytes.round(), 816.0, "{row}");
+    assert!(output.contains("Blackhole mode: compiler") && optimized.contains("@llvm.fake.use(double"), "{output}");
+    let figure = |name: &str| -> f64 {
+        let row = output.lines().find(|line| line.starts_with(&format!("Consumed.work:{name} "))).expect(name);
+        row.split_whitespace().nth(3).unwrap().parse().unwrap()
+    };
+    assert_eq!(figure("gc.alloc.rate.norm").round(), 816.0);
+    assert!(figure("gc.count") > 0.0 && figure("compiler.time.total") > 0.0, "{output}");
+}
+
+/// This is the last release in Maven Central. Later ones also read the log's `<info>`, which a snapshot holds.
+#[test]
+fn jitwatch_finds_the_branches_and_the_removed_allocations() {
+    let (folder, class_path) = build("JitWatchReader", &["com.chrisnewland:jitwatch:1.1.5"]);
+    let (program, log) =
+        (Program::from_files(&["tests/programs/ecosystem/Watched.java"]), folder.path().join("log.xml"));
+    let flags =
+        "-Xbatch -XX:CompileCommand=dontinline,Watched::test -XX:CompileCommand=log,Watched::* -XX:+LogCompilation";
+    program.run(&format!("{flags} -XX:LogFile={}", log.display())).success();
+    // It knows no JDK after 9, and those spell the compilers in lower case.
+    let text = std::fs::read_to_string(&log).unwrap();
+    std::fs::write(&log, text.replace("<release>\n17", "<release>\n1.9").replace("compiler='c", "compiler='C"))
+        .unwrap();
+    let mut reader = jdk_tool("java");
+    reader.args(["-cp", &class_path, "JitWatchReader"]).arg(log).arg(program.classes.path()).arg("Watched");
+    let reports = Outcome::of(reader.current_dir(&folder)).success();
+    for expected in [
+        "BRANCH in test at 11: Method contains an unpredictable branch",
+        "ELIMINATED_ALLOCATION_DIRECT in test at 1: Object of type int[] does not escape",
+        "ELIMINATED_ALLOCATION_INLINE in test at 19: Heap allocation of type Watched$Pair",
+    ] {
+        assert!(reports.contains(expected), "{reports}");
+    }
+    assert!(!reports.contains("error: "), "{reports}");
 }
 
 #[test]

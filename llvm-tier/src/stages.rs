@@ -4,7 +4,8 @@
 
 use lanner_bytecode::Pc;
 use lanner_flags::Flags;
-use lanner_vm::compiler::{Bailout, ClassRef, Fate, MethodRef, Query, Task, Trap};
+use lanner_vm::compiler::notes::Elimination;
+use lanner_vm::compiler::{Bailout, ClassRef, Fate, MethodRef, Position, Query, Task, Trap};
 
 use crate::ssa::{self, Graph};
 use crate::views;
@@ -28,6 +29,9 @@ pub trait PassContext {
 
     /// As `remark`, for what has no instruction of its own.
     fn remark_on_whole(&self, pass: &'static str, text: &dyn Fn() -> String);
+
+    /// Tells the logs that an allocation of this class, or else a lock, is gone from every path.
+    fn note_elimination(&self, graph: &Graph, position: Position, allocated: Option<ClassRef>);
 
     /// Shows the logs what a pass has left.
     fn show(&self, pass: &str, graph: &Graph);
@@ -58,6 +62,11 @@ impl PassContext for Compile<'_> {
 
     fn remark_on_whole(&self, pass: &'static str, text: &dyn Fn() -> String) {
         views::remark_on_whole(self.task, self.query, pass, text);
+    }
+
+    fn note_elimination(&self, graph: &Graph, position: Position, allocated: Option<ClassRef>) {
+        let frames = graph.inlined.with_callers(self.task.body.method, position).collect();
+        self.query.notes().eliminations.push(Elimination { frames, allocated });
     }
 
     fn show(&self, pass: &str, graph: &Graph) {

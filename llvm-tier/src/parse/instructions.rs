@@ -2,6 +2,7 @@
 
 use lanner_bytecode::{BinaryOp, Condition, Instruction, Kind, Pc, Switch, Test, Type, duplicate};
 use lanner_policy::Reason;
+use lanner_vm::compiler::notes::Branch;
 use lanner_vm::compiler::{Constant, Link};
 use rustc_hash::FxHashSet;
 
@@ -188,6 +189,7 @@ impl Builder<'_> {
     fn branch(&mut self, test: Test, operands: &[Value], target: Pc) -> Ended {
         let (condition, truth_if_taken) = self.branch_condition(test, operands);
         let (mut counts, trap) = self.edge_counts(2);
+        self.note_branch(target, counts[0], counts[1]);
         let mut targets = [target, self.pc() + 1];
         if !truth_if_taken {
             counts.reverse();
@@ -213,6 +215,12 @@ impl Builder<'_> {
             };
         }
         Ended
+    }
+
+    fn note_branch(&self, target: Pc, taken: u64, not_taken: u64) {
+        let (method, pc, depth) = (self.body().method, self.pc(), self.scopes.len() - 1);
+        let notes = &mut *self.query.notes();
+        notes.branches.push(Branch { method, pc, target, depth, calls_before: notes.calls.len(), taken, not_taken });
     }
 
     fn switch(&mut self, table: &Switch, key: Value) -> Ended {

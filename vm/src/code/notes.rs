@@ -8,6 +8,7 @@ use lanner_bytecode::{Instruction, Pc};
 use lanner_policy::Reason;
 use serde::{Deserialize, Serialize};
 
+use super::Position;
 use super::findings::Findings;
 use crate::model::{ClassRef, Method, MethodRef};
 
@@ -15,6 +16,9 @@ use crate::model::{ClassRef, Method, MethodRef};
 pub struct Notes {
     /// In the order of parsing: an inlined call is followed by the calls within it.
     pub calls: Vec<Inlining>,
+    /// In the order of parsing.
+    pub branches: Vec<Branch>,
+    pub eliminations: Vec<Elimination>,
     pub remarks: Vec<Remark>,
     /// Only of level 4, and only along with the remarks.
     pub findings: Findings,
@@ -55,6 +59,28 @@ pub struct Inlining {
     pub count: Option<u64>,
     /// The class for which the profile has seen this target.
     pub receiver: Option<ClassRef>,
+}
+
+/// What the profile said of an `if` that level 4 has parsed.
+#[derive(Clone, Copy)]
+pub struct Branch {
+    pub method: MethodRef,
+    pub pc: Pc,
+    pub target: Pc,
+    /// As that of an `Inlining`.
+    pub depth: usize,
+    /// How many of `Notes::calls` were parsed before it.
+    pub calls_before: usize,
+    pub taken: u64,
+    pub not_taken: u64,
+}
+
+/// An allocation or a lock that escape analysis has removed from every path.
+pub struct Elimination {
+    /// Its instruction, and then each call that this is inlined into.
+    pub frames: Vec<Position>,
+    /// `None` for a lock.
+    pub allocated: Option<ClassRef>,
 }
 
 /// A method as a class file names it, with slashes in the class.

@@ -77,6 +77,15 @@ impl PositionRecorder {
         Position { method: callee, pc: 0, scope: index as u32 + 1 }
     }
 
+    /// As `Positions::with_callers`.
+    pub fn with_callers(&self, root: MethodRef, position: Position) -> impl Iterator<Item = Position> {
+        let call_of = |scope: u32| Some(self.calls[scope.checked_sub(1)? as usize]);
+        std::iter::successors(Some(position), move |inner| {
+            let InlinedCall { scope, pc, .. } = call_of(inner.scope)?;
+            Some(Position { method: call_of(scope).map_or(root, |call| call.callee), pc, scope })
+        })
+    }
+
     /// The code from `offset` on comes from `position`. Offsets come in order.
     pub fn mark(&mut self, offset: u32, position: Position) {
         self.starts.pop_if(|last| last.0 == offset);

@@ -31,7 +31,7 @@ impl Analysis<'_> {
             let is_elided = flags.eliminate_locks && (is_private || is_nested);
             if let Some(state) = self.graph[value].state.filter(|_| is_elided) {
                 objects.locks.push(Held { object, is_elided });
-                self.elided_locks.push((self.graph[state].method, self.graph[state].pc));
+                self.elided_locks.push((self.graph[state].method, self.graph[state].pc, self.graph[value].position));
             }
             return is_elided;
         }

@@ -47,7 +47,7 @@ struct Analysis<'a> {
     /// Equal states stay one, so that their guards still share an exit.
     states: FxHashMap<FrameState, State>,
     materialized: FxHashSet<Value>,
-    elided_locks: Vec<(MethodRef, Pc)>,
+    elided_locks: Vec<(MethodRef, Pc, Option<Position>)>,
 }
 
 /// Returns whether it has run.
@@ -208,7 +208,7 @@ impl Analysis<'_> {
         sources.sort();
         sources.dedup();
         for source in sources {
-            let (Some(Position { method, pc, .. }), Some(class)) =
+            let (Some(position @ Position { method, pc, .. }), Some(class)) =
                 (self.graph[source].position, self.graph.evident_class(source))
             else {
                 continue;
@@ -218,9 +218,15 @@ impl Analysis<'_> {
                 false => (Remark::ELIMINATED, "does not escape, so it is not allocated"),
             };
             self.context.remark(pass, method, pc, &|| format!("the {} {fate}", source_name(class)));
+            if !self.materialized.contains(&source) {
+                self.context.note_elimination(&self.graph, position, Some(class));
+            }
         }
-        for &(method, pc) in &self.elided_locks {
+        for &(method, pc, position) in &self.elided_locks {
             self.context.remark("locks", method, pc, &|| "no other thread can want this lock, so it is elided".into());
+            if let Some(position) = position {
+                self.context.note_elimination(&self.graph, position, None);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ mod strips;
 
 use lanner_bytecode::Pc;
 use lanner_flags::Flags;
-use lanner_vm::compiler::{ClassRef, Fate, MethodRef, Trap};
+use lanner_vm::compiler::{ClassRef, Fate, MethodRef, Position, Trap};
 
 use crate::ssa::Graph;
 use crate::stages::PassContext;
@@ -51,6 +51,8 @@ impl PassContext for TestContext {
     fn remark(&self, _: &'static str, _: MethodRef, _: Pc, _: &dyn Fn() -> String) {}
 
     fn remark_on_whole(&self, _: &'static str, _: &dyn Fn() -> String) {}
+
+    fn note_elimination(&self, _: &Graph, _: Position, _: Option<ClassRef>) {}
 
     fn show(&self, _: &str, _: &Graph) {}
 }

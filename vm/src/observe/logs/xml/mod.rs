@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use self::tag::{Tag, escaped, tag};
 use super::output::LogFile;
 use super::{is_asked, is_given, stable};
-use crate::base::{is_output_stable, launch, own_thread_id};
+use crate::base::{is_output_stable, jdk, launch, own_thread_id};
 use crate::code::{Assumption, Scope, Task, Trap, code_cache};
 use crate::event::{Event, Reader};
 use crate::model::MethodRef;
@@ -39,12 +39,15 @@ impl CompilationLog {
         let launch = launch();
         let main = launch.main.iter().map(|main| main.target().1);
         let command: Vec<&str> = main.chain(launch.arguments.iter().map(String::as_str)).collect();
+        // JITWatch reads the processor and the release from these words.
+        let release = stable::varying(jdk().version.as_str()).unwrap_or("17");
+        let info = format!("Lanner ({}) for linux-amd64 JRE ({release})", env!("CARGO_PKG_VERSION"));
         file.write(&format!(
             "<?xml version='1.0' encoding='UTF-8'?>\n{}<vm_version>\n{}{}{}</vm_version>\n<vm_arguments>\n{}{}</vm_arguments>\n<tty>\n",
             root.open(),
             text("name", "Lanner"),
             text("release", "17"),
-            text("info", concat!("Lanner ", env!("CARGO_PKG_VERSION"), " for linux-amd64")),
+            text("info", &info),
             text("args", &stable::varying(launch.options.join(" ")).unwrap_or_default()),
             text("command", &stable::varying(command.join(" ")).unwrap_or_default()),
         ));
@@ -60,8 +63,10 @@ impl CompilationLog {
 
     fn finish(&self) {
         let mut text = String::from("</tty>\n");
-        for (tasks, name) in self.tasks.lock().done.iter().zip(["C1 CompilerThread0", "C2 CompilerThread0"]) {
-            let start = tag("start_compile_thread").with("name", name).stamped().empty();
+        // Each compiler appears as one thread. JITWatch needs its number.
+        for (tasks, number) in self.tasks.lock().done.iter().zip(1..) {
+            let start = tag("start_compile_thread").with("name", format_args!("C{number} CompilerThread0"));
+            let start = start.with("thread", number).stamped().empty();
             text += &format!("<compilation_log>\n{start}{tasks}</compilation_log>\n");
         }
         self.file.finish(&(text + &tag("hotspot_log_done").stamped().empty() + "</hotspot_log>\n"));

@@ -1,19 +1,25 @@
-//! The `parse` elements of one task: the calls that it met, with those of each inlined method nested inside.
+//! What one task decided: the calls and branches that it parsed, with those of each inlined method nested inside, and
+//! then the allocations and locks that it removed.
 
+use lanner_bytecode::Pc;
 use lanner_classfile::{Signature, descriptor};
 use lanner_policy::Level;
 use rustc_hash::FxHashMap;
 
 use super::calls;
 use super::tag::tag;
-use crate::code::{Inlining, MethodName, Notes, Task, Verdict};
+use crate::code::notes::{Branch, Elimination};
+use crate::code::{Inlining, MethodName, Notes, Position, Task, Verdict};
 use crate::model::MethodRef;
+use crate::observe::logs::stable;
 
 /// Types and methods get an id by an element that comes before their first use.
 #[derive(Default)]
 struct Writer {
     text: String,
     ids: FxHashMap<String, usize>,
+    /// How many `parse` elements of inlined methods are open.
+    depth: usize,
 }
 
 pub fn describe(task: &Task, notes: &Notes) -> String {
@@ -24,15 +30,20 @@ pub fn describe(task: &Task, notes: &Notes) -> String {
     writer.text += &phase("buildIR");
     writer.open_parse(task.body.method);
     writer.text += &phase("parse_hir");
-    let mut depth = 0;
-    for call in &notes.calls {
-        (call.depth..depth).for_each(|_| writer.close_parse());
-        depth = call.depth + usize::from(writer.call(call));
+    let mut branches = notes.branches.iter().peekable();
+    for (index, call) in notes.calls.iter().enumerate() {
+        while let Some(branch) = branches.next_if(|branch| branch.calls_before <= index) {
+            writer.branch(branch);
+        }
+        writer.call(call);
     }
-    (0..depth).for_each(|_| writer.close_parse());
+    branches.for_each(|branch| writer.branch(branch));
+    writer.return_to(0);
     writer.text += &phase_done();
     writer.close_parse();
-    writer.text + &phase_done()
+    writer.text += &phase_done();
+    notes.eliminations.iter().for_each(|elimination| writer.elimination(elimination));
+    writer.text
 }
 
 impl Writer {
@@ -87,9 +98,48 @@ impl Writer {
         self.text += &(tag("parse_done").stamped().empty() + "</parse>\n");
     }
 
-    /// Returns whether it has opened the callee's `parse`.
-    fn call(&mut self, call: &Inlining) -> bool {
-        self.text += &tag("bc").maybe("code", call.caller.opcode_at(call.bci())).with("bci", call.bci()).empty();
+    fn return_to(&mut self, depth: usize) {
+        (depth..self.depth).for_each(|_| self.close_parse());
+        self.depth = depth;
+    }
+
+    fn instruction(&mut self, method: MethodRef, pc: Pc, depth: usize) {
+        self.return_to(depth);
+        let bci = method.bci(pc);
+        self.text += &tag("bc").maybe("code", method.opcode_at(bci)).with("bci", bci).empty();
+    }
+
+    fn branch(&mut self, branch: &Branch) {
+        let Branch { method, taken, not_taken, .. } = *branch;
+        if !stable::shows_class(&method.holder) {
+            return;
+        }
+        self.instruction(method, branch.pc, branch.depth);
+        let element = tag("branch").with("target_bci", method.bci(branch.target));
+        let element = element.with("taken", taken).with("not_taken", not_taken);
+        let probability = match (taken, not_taken) {
+            (0, 0) => None,
+            (0, _) => Some("never".into()),
+            (_, 0) => Some("always".into()),
+            _ => Some(format!("{:.6}", taken as f64 / (taken + not_taken) as f64)),
+        };
+        self.text += &element.with("cnt", taken + not_taken).maybe("prob", probability).empty();
+    }
+
+    fn elimination(&mut self, elimination: &Elimination) {
+        let name = if elimination.allocated.is_some() { "eliminate_allocation" } else { "eliminate_lock" };
+        let class = elimination.allocated.map(|class| self.class(class.name()));
+        let mut frames = String::new();
+        for &Position { method, pc, .. } in &elimination.frames {
+            let id = self.method(MethodName::of(&method), Some(method));
+            frames += &tag("jvms").with("bci", method.bci(pc)).with("method", id).empty();
+        }
+        self.text += &format!("{}{frames}</{name}>\n", tag(name).maybe("type", class).open());
+    }
+
+    /// It leaves the `parse` of an inlined callee open.
+    fn call(&mut self, call: &Inlining) {
+        self.instruction(call.caller, call.pc, call.depth);
         let receiver = call.receiver.as_ref().map(|class| self.class(class.name()));
         let callee = self.method(call.callee_name(), call.callee);
         let is_virtual = receiver.is_some() || call.verdict == Verdict::Virtual;
@@ -103,9 +153,9 @@ impl Writer {
             Verdict::Virtual => reason("inline_fail") + &tag("virtual_call").with("bci", call.bci()).empty(),
             verdict => reason(if verdict.is_inlined() { "inline_success" } else { "inline_fail" }),
         };
-        let parsed = call.callee.filter(|_| call.verdict.is_inlined() && call.verdict != Verdict::Intrinsic);
-        let Some(callee) = parsed else { return false };
-        self.open_parse(callee);
-        true
+        if let Some(callee) = call.callee.filter(|_| call.verdict.is_inlined() && call.verdict != Verdict::Intrinsic) {
+            self.open_parse(callee);
+            self.depth += 1;
+        }
     }
 }
