@@ -15,8 +15,8 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use lanner_host::error_line;
 use report::saving;
-use request::options::{Command, Compare};
-use request::{column, workload};
+use request::options::{Command, Compare, Length};
+use request::{column, selection, workload};
 use results::{Results, baseline};
 
 const WORKLOAD_FAILED: u8 = 1;
@@ -52,15 +52,19 @@ fn make_page(file: &Path, html: &Path) -> Result<u8> {
 
 /// Whatever is wrong with the request is found before minutes are spent on it.
 fn compare(options: &Compare) -> Result<u8> {
+    let requests = selection::requests(options)?;
     let columns = column::choose(options)?;
     let baseline = options.baseline.as_deref().map(Results::read).transpose()?;
     if let Some(baseline) = &baseline {
-        let workloads: Vec<_> = options.workloads.iter().map(|request| workload::name_of(request)).collect();
-        baseline::check_fit(baseline, &workloads, &columns, options.processes())?;
+        baseline::check_columns(baseline, &columns, options.processes(Length::Workload))?;
     }
     saving::check(options)?;
+    let plan = measure::Plan::new(&requests, options, &columns)?;
+    if let (Some(baseline), Some(names)) = (&baseline, plan.names()) {
+        baseline::check_workloads(baseline, &names, &columns)?;
+    }
 
-    let results = measure::all(options, &columns)?;
+    let results = plan.run()?;
     let shown = print(&report::table::of_results(&results));
     saving::save(options, &results)?;
     shown?;

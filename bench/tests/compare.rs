@@ -1,87 +1,12 @@
-//! The real `lanner-bench` on the real `lanner`, which `cargo test --workspace` builds beside it.
+//! Workloads with a `run()`, and the tables, files and pages that all comparisons share.
+
+mod support;
 
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, geteuid, kill_process};
-use serde_json::Value;
-use tempfile::TempDir;
-
-const BRIEFLY: [&str; 4] = ["--processes", "1", "--seconds", "0.3"];
-const SUM: &str = "long sum = 0; for (int i = 0; i < limit; i++) sum += i ^ sum >> 3; return sum;";
-
-/// A working folder.
-struct Bench(TempDir);
-
-impl Bench {
-    fn new() -> Bench {
-        Bench(TempDir::new().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.path(name), text).unwrap();
-    }
-
-    fn json(&self, name: &str) -> Value {
-        serde_json::from_str(&self.read(name)).unwrap()
-    }
-
-    fn workload(&self, name: &str, body: &str) {
-        let members = format!(
-            "static int limit = 20000; static Object kept; public static long run() throws Exception {{ {body} }}"
-        );
-        self.write(&format!("{name}.java"), &format!("public class {name} {{ {members} }}"));
-    }
-
-    fn command(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.0).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
-    }
-
-    #[track_caller]
-    fn tool(&self, program: &str, arguments: &[&str]) -> String {
-        checked(self.command(program, arguments).output().unwrap(), 0)
-    }
-
-    #[track_caller]
-    fn run(&self, status: i32, arguments: &[&[&str]]) -> String {
-        checked(self.command(env!("CARGO_BIN_EXE_lanner-bench"), &arguments.concat()).output().unwrap(), status)
-    }
-
-    /// The page's elements, once Chromium has run its script.
-    fn in_browser(&self, page: &str) -> String {
-        let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                     --disable-component-update --disable-sync --user-data-dir=browser --dump-dom";
-        let address = format!("file://{}", self.path(page).display());
-        let as_root = geteuid().is_root().then_some("--no-sandbox");
-        self.tool("chromium", &quiet.split(' ').chain(as_root).chain([&*address]).collect::<Vec<_>>())
-    }
-}
-
-/// Stdout, then stderr.
-#[track_caller]
-fn checked(output: Output, status: i32) -> String {
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert_eq!(output.status.code(), Some(status), "{text}");
-    text
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in\n{text}");
-    }
-}
+use rustix::process::{Pid, Signal, kill_process};
+use support::{BRIEFLY, Bench, SUM, assert_has, checked};
 
 #[test]
 fn each_tier_is_confirmed_and_a_peer_stands_beside_it() {
@@ -179,6 +104,63 @@ fn each_broken_workload_gets_its_cause_and_the_others_run() {
 }
 
 #[test]
+fn allocation_is_counted_on_all_threads() {
+    let bench = Bench::new();
+    bench.workload(
+        "Own",
+        "Thread other = new Thread(() -> kept = new byte[1_000_000]); other.start(); other.join(); return 1;",
+    );
+    bench.workload("None", SUM);
+    let options = ["--tiers", "1", "--peer", "java", "--json", "out.json"];
+    bench.run(0, &[&["compare", "Own.java", "None.java"], &options, &BRIEFLY]);
+    let results = bench.json("out.json");
+    for cell in 0..2 {
+        let process = |workload: usize| &results["workloads"][workload]["cells"][cell]["processes"][0];
+        let bytes = |workload| process(workload)["bytes_per_iteration"].as_f64().unwrap();
+        assert!((1.0e6..1.1e6).contains(&bytes(0)) && bytes(1) < 100.0, "{} {}", bytes(0), bytes(1));
+        assert_eq!(process(0)["allocation"], "all_threads");
+    }
+}
+
+#[test]
+fn a_death_is_given_its_cause() {
+    let bench = Bench::new();
+    bench.workload("Leaks", "while (limit > 0) kept = new Object[] {kept, new byte[100]}; return 1;");
+    let signal = |name: &str| {
+        let kill = format!("new ProcessBuilder(\"kill\", \"-{name}\", \"\" + ProcessHandle.current().pid()).start();");
+        format!("{kill} Thread.sleep(Long.MAX_VALUE); return 1;")
+    };
+    bench.workload("Killed", &signal("KILL"));
+    let unsafe_field = "var field = sun.misc.Unsafe.class.getDeclaredField(\"theUnsafe\"); field.setAccessible(true);";
+    bench.workload("Crashes", &format!("{unsafe_field} ((sun.misc.Unsafe) field.get(null)).putLong(8, 1); return 1;"));
+    bench.tool("javac", &["Crashes.java"]);
+    let workloads = ["compare", "Leaks.java", "Killed.java", "Crashes.class"];
+    let text = bench.run(1, &[&workloads, &["--tiers", "1", "--peer", "java"], &BRIEFLY, &["--", "-Xmx32m"]]);
+    for column in ["level 1", "java, level 1"] {
+        for (workload, cause) in
+            [("Leaks", "ran out of memory after"), ("Killed", "was killed"), ("Crashes", "crashed")]
+        {
+            assert_has(&text, &[&format!("{workload} FAILED in '{column}': the VM {cause}")]);
+        }
+    }
+    assert_has(&text, &["java.lang.OutOfMemoryError", "has crashed: SIGSEGV", "#  SIGSEGV", "The full report is in"]);
+}
+
+#[test]
+fn the_warm_up_plots_of_a_workload_share_their_axes() {
+    let bench = Bench::new();
+    bench.workload("Own", "Thread.sleep(Long.getLong(\"nap\")); return 1;");
+    let columns = ["--config", "slow=-Dnap=200", "--config", "fast=-Dnap=1", "--html", "page"];
+    bench.run(0, &[&["compare", "Own.java"], &columns, &BRIEFLY]);
+    let page = bench.read("page");
+    let labels = |plot: &str| -> Vec<String> {
+        plot.split("<text").skip(1).map(|text| text.split_once("</text>").unwrap().0.to_owned()).collect()
+    };
+    let plots: Vec<_> = page.split_once("Warm-up").unwrap().1.split("<svg").skip(1).map(labels).collect();
+    assert!(plots.len() == 2 && plots[0].len() > 4 && plots[0] == plots[1], "{plots:?}");
+}
+
+#[test]
 fn ctrl_c_keeps_the_finished_results_and_leaves_no_process() {
     let bench = Bench::new();
     bench.workload("Fine", SUM);
@@ -225,7 +207,8 @@ fn a_baseline_decides_the_exit_code_and_a_bad_one_is_refused() {
     scattered["workloads"][0]["cells"][0]["processes"][0]["peak"] = 1e6.into();
     bench.write("scattered.json", &scattered.to_string());
     bench.run(0, &[&["report", "scattered.json", "--html", "page"]]);
-    assert_has(&bench.read("page"), &["Some intervals are wide", "goes on past it"]);
+    assert_has(&bench.read("page"), &["Some intervals are wide", "<td>too wide</td>"]);
+    assert!(!bench.read("page").contains('±'));
 
     let old = bench.read("old.json");
     for (text, message) in [
@@ -281,7 +264,7 @@ fn results_of_median_slices_open_and_say_what_they_are() {
     let bench = Bench::new();
     bench.write("old.json", include_str!("median-slices.json"));
     bench.run(0, &[&["report", "old.json"]]);
-    assert_has(&bench.read("old.json.html"), &["They are median slices", "<td>34.0*</td>"]);
+    assert_has(&bench.read("old.json.html"), &["They are median slices", "<td>34.0*</td>", "only the calling thread"]);
     let options = ["--tiers", "1", "--processes", "2", "--seconds", "0.1", "--tolerance", "99"];
     let text = bench.run(0, &[&["compare", "Sieve", "--baseline", "old.json"], &options]);
     assert_has(&text, &["Against the baseline", "The baseline's figures mean something else"]);

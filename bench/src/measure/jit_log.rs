@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use lanner_event_log::{Compile, Event, Method};
 
-use super::process::DRIVER;
+use super::OWN_CLASSES;
 use crate::results::Jit;
 
 /// `loading` and `running` are the VM's uptimes at which the workload's class was asked for, and first called.
@@ -15,7 +15,8 @@ pub fn summarize(path: &Path, loading: f64, running: f64) -> Result<Jit> {
     for record in read().context("the VM's event log cannot be read")? {
         let uptime = record.time_ns.map(|nanos| nanos as f64 / 1e9);
         let time = uptime.map(|uptime| (uptime - running).max(0.0));
-        let is_workloads = |method: &Method| uptime.is_none_or(|uptime| uptime >= loading) && method.class != DRIVER;
+        let is_workloads =
+            |method: &Method| uptime.is_none_or(|uptime| uptime >= loading) && !method.class.starts_with(OWN_CLASSES);
         let mut charge = |compile: &Compile, nanos: Option<u64>| {
             if let Some(total) = jit.compile_cpu_seconds.get_mut(usize::from(compile.level).wrapping_sub(1)) {
                 *total += nanos.unwrap_or(0) as f64 / 1e9;

@@ -1,32 +1,51 @@
 //! Runs one VM on one workload, until its speed is steady or its time is up.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::File;
-use std::io::Read;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::io::{PipeWriter, Read, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use anyhow::{Context, Result, ensure};
 
-use super::warm_up::{self, Batch};
-use super::{is_interrupted, jit_log};
+use super::vm::{self, Files, POLL, Recording, Usage, Vm};
+use super::warm_up::{self, Batch, Plateau};
+use super::{death, jit_log};
 use crate::request::column::Column;
-use crate::request::workload::{self, Workload};
-use crate::results::{Longest, Process};
+use crate::request::workload;
+use crate::results::{Allocation, Longest, Process};
 
-pub const DRIVER: &str = "LannerBenchDriver";
-pub const JIT_CACHE: &str = "jit-cache";
-const POLL: Duration = Duration::from_millis(50);
 /// For a VM to finish its logs.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
-const LINES_OF_ERRORS: usize = 12;
 /// Of a process's time, the part that the iterations get however long the VM and the workload take to start.
 const SHARE_FOR_ITERATIONS: f64 = 0.6;
 /// A steady speed that differs by more than this from a later one did not last.
 const LASTING: f64 = 0.1;
+
+/// A driver, which calls something over and over and reports in rows.
+pub struct Driven {
+    /// The VM's options before the column's own, and after them.
+    pub first_options: Vec<String>,
+    pub last_options: Vec<String>,
+    pub class_path: Vec<PathBuf>,
+    pub driver: &'static str,
+    /// What the driver is told to run.
+    pub subject: OsString,
+    /// Then a batch is one of JMH's iterations, and the driver is asked to finish, so that it can tear down.
+    pub is_jmh: bool,
+    /// The driver ends by itself, and this many of its last batches count.
+    pub shots: Option<usize>,
+}
+
+impl Driven {
+    fn rule(&self) -> &'static str {
+        match self.is_jmh {
+            true => "The benchmark must neither throw nor exit",
+            false => "run() must return, and neither throw nor exit",
+        }
+    }
+}
 
 /// When a process stops.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,45 +81,26 @@ impl Limits {
     }
 }
 
-/// A VM and whatever it starts, which all end when this is dropped.
-struct Group {
-    leader: Child,
-    is_reaped: bool,
-}
-
-impl Group {
-    /// It is not reaped here, so that its id cannot be given to another before the group is killed.
-    fn has_ended(&self) -> bool {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.leader)), options), Ok(None))
-    }
-
-    fn kill(&mut self) -> std::io::Result<std::process::ExitStatus> {
-        if !std::mem::replace(&mut self.is_reaped, true) {
-            _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
-        }
-        self.leader.wait()
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        _ = self.kill();
-    }
+/// The driver's first row. The times are the VM's uptimes before and after the workload was set up.
+#[derive(Clone, Copy)]
+struct Header {
+    process: i64,
+    loading: f64,
+    running: f64,
+    counts_all_threads: bool,
+    threads: u32,
 }
 
 /// What the driver has written so far, and what the system says of its process.
 #[derive(Default)]
 struct Progress {
     unread: Vec<u8>,
-    /// The process id, and the VM's uptime in milliseconds before and after the workload was initialized.
-    header: Option<[i64; 3]>,
+    header: Option<Header>,
     batches: Vec<Batch>,
     checksum: i64,
-    /// By thread, since HotSpot ends the idle ones.
-    compiler_nanos: HashMap<PathBuf, u64>,
+    usage: Usage,
     compiling: Vec<(f64, f64)>,
-    resident_bytes: Option<u64>,
+    first_steady_speed: Option<f64>,
 }
 
 impl Progress {
@@ -109,129 +109,135 @@ impl Progress {
         rows.read_to_end(&mut self.unread)?;
         let (whole, rest) = self.unread.as_chunks::<40>();
         for row in whole {
-            let [first, second, third, bytes, checksum] =
-                std::array::from_fn(|at| i64::from_be_bytes(row.as_chunks().0[at]));
+            let row: [i64; 5] = std::array::from_fn(|at| i64::from_be_bytes(row.as_chunks().0[at]));
             if self.header.is_none() {
-                self.header = Some([first, second, third]);
+                let [process, loading, running, counts_all_threads, threads] = row;
+                self.header = Some(Header {
+                    process,
+                    loading: loading as f64 / 1e3,
+                    running: running as f64 / 1e3,
+                    counts_all_threads: counts_all_threads != 0,
+                    threads: threads as u32,
+                });
                 continue;
             }
-            let (end, seconds) = (first as f64 / 1e9, second as f64 / 1e9);
-            self.batches.push(Batch { end, seconds, calls: third as f64, bytes: bytes as f64 });
+            let [end, length, calls, bytes, checksum] = row;
+            let (end, seconds) = (end as f64 / 1e9, length as f64 / 1e9);
+            self.batches.push(Batch { end, seconds, calls: calls as f64, bytes: bytes as f64 });
             self.checksum = checksum;
         }
         let has_news = !whole.is_empty();
         self.unread = rest.into();
-        if has_news {
-            self.look_at_process();
+        if let (true, Some(header), Some(last)) = (has_news, self.header, self.batches.last()) {
+            self.usage.update(header.process);
+            self.compiling.push((last.end, self.usage.compiler_seconds()));
         }
         Ok(has_news)
     }
 
-    fn look_at_process(&mut self) -> Option<()> {
-        let folder = PathBuf::from(format!("/proc/{}", self.header?[0]));
-        let text = |path: PathBuf| std::fs::read_to_string(path).unwrap_or_default();
-        let first_number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
-        for thread in std::fs::read_dir(folder.join("task")).ok()?.flatten().map(|entry| entry.path()) {
-            // Such as `LLVM compiler0` and `C2 CompilerThre`.
-            if text(thread.join("comm")).to_lowercase().contains("compiler")
-                && let Some(nanos) = first_number(&text(thread.join("schedstat")))
-            {
-                self.compiler_nanos.insert(thread, nanos);
+    /// Follows the driver until it is due to stop. `None` if its VM has ended first.
+    fn follow(
+        &mut self,
+        vm: &mut Vm,
+        run: &Driven,
+        limits: &Limits,
+        rows: &mut File,
+        tick: impl Fn(),
+    ) -> Result<Option<Plateau>> {
+        let (start, mut last_news) = (Instant::now(), Instant::now());
+        loop {
+            let has_ended = vm.wait_for(POLL, &tick)?;
+            if self.read(rows)? {
+                last_news = Instant::now();
+            }
+            if has_ended {
+                return Ok(None);
+            }
+            ensure!(
+                last_news.elapsed() <= limits.timeout,
+                "an iteration did not end within {} s. If it is only slow, raise --timeout, or leave this column out",
+                limits.timeout.as_secs_f64()
+            );
+            let plateau = warm_up::plateau(&self.batches, &self.compiling).filter(|_| run.shots.is_none());
+            let (Some(plateau), Some(last)) = (plateau, self.batches.last()) else { continue };
+            self.first_steady_speed = self.first_steady_speed.or(plateau.is_steady.then_some(plateau.speed));
+            if limits.is_due(last, last_news - start, plateau.is_steady) {
+                return Ok(Some(plateau));
             }
         }
-        self.compiling.push((self.batches.last()?.end, self.compiler_seconds()));
-        self.resident_bytes = Some(first_number(text(folder.join("status")).split_once("VmHWM:")?.1)? << 10);
-        Some(())
-    }
-
-    fn compiler_seconds(&self) -> f64 {
-        self.compiler_nanos.values().sum::<u64>() as f64 / 1e9
     }
 }
 
-/// `folder` holds the driver's class, and is for this run's files. `tick` is called while it waits.
-pub fn run(column: &Column, workload: &Workload, limits: &Limits, folder: &Path, tick: impl Fn()) -> Result<Process> {
-    let [rows_path, log_path, errors_path] = ["rows", "events", "errors"].map(|name| folder.join(name));
-    std::fs::write(&rows_path, "")?;
-    let (mut rows, mut command) = (File::open(&rows_path)?, column.vm());
-    if !column.is_peer {
-        command.arg(format!("-XX:JitEventLog={}", log_path.display()));
-    }
-    if column.is_cached {
-        command.arg(format!("-XX:JitCache={}", folder.join(JIT_CACHE).display()));
-    }
-    command.arg("-cp").arg(workload::join_paths(&[&workload.class_path[..], &[folder.into()]].concat())?);
-    command.args([DRIVER, &workload.class]).arg(&rows_path).process_group(0);
+/// `tick` is called while it waits.
+pub fn run(
+    column: &Column,
+    run: &Driven,
+    limits: &Limits,
+    recording: Recording,
+    files: &Files,
+    tick: impl Fn(),
+) -> Result<Process> {
+    std::fs::write(&files.rows, "")?;
+    let mut command = vm::command(column, &run.first_options, recording, files);
+    command.args(&run.last_options).arg("-cp").arg(workload::join_paths(&run.class_path)?);
+    command.arg(run.driver).arg(&run.subject).arg(&files.rows);
     let (control, controller) = std::io::pipe()?;
-    command.stdin(control).stdout(Stdio::null()).stderr(File::create(&errors_path)?);
-    let mut group = Group { leader: command.spawn().context("the VM cannot be started")?, is_reaped: false };
+    command.stdin(control).stdout(Stdio::null()).stderr(File::create(&files.errors)?);
+    let (mut vm, mut progress) = (Vm::start(&mut command)?, Progress::default());
 
-    let (start, mut progress, mut last_news) = (Instant::now(), Progress::default(), Instant::now());
-    let mut first_steady_speed = None;
-    let plateau = loop {
-        std::thread::sleep(POLL);
-        tick();
-        if is_interrupted() {
-            bail!("interrupted");
-        }
-        if group.has_ended() {
-            return Err(failure(group.kill()?, &errors_path));
-        }
-        if progress.read(&mut rows)? {
-            last_news = Instant::now();
-        } else if last_news.elapsed() > limits.timeout {
-            let limit = limits.timeout.as_secs_f64();
-            bail!(
-                "an iteration did not end within {limit} s. If it is only slow, raise --timeout, or leave this column out"
-            );
-        }
-        let Some(plateau) = warm_up::plateau(&progress.batches, &progress.compiling) else { continue };
-        first_steady_speed = first_steady_speed.or(plateau.is_steady.then_some(plateau.speed));
-        if progress.batches.last().is_some_and(|last| limits.is_due(last, last_news - start, plateau.is_steady)) {
-            break plateau;
-        }
-    };
-
-    drop(controller);
-    let asked = Instant::now();
-    while !group.has_ended() && asked.elapsed() < EXIT_PATIENCE && !is_interrupted() {
-        std::thread::sleep(POLL / 10);
+    let plateau = progress.follow(&mut vm, run, limits, &mut File::open(&files.rows)?, &tick)?;
+    if plateau.is_some() {
+        stop(&mut vm, controller, run, limits, &tick)?;
     }
-    let status = group.kill()?;
-    if !status.success() {
-        return Err(failure(status, &errors_path));
-    }
-    let [_, loading, running] = progress.header.unwrap_or_default().map(|millis| millis as f64 / 1e3);
+    let end = vm.end()?;
+    let plateau = plateau.or_else(|| warm_up::of_shots(&progress.batches, run.shots?)).filter(|_| end.status.success());
+    let plateau = plateau.ok_or_else(|| death::cause(&end, files, run.rule()))?;
+    let header = progress.header.context("the driver has not reported")?;
+    let longest = Longest { seconds: plateau.longest.seconds, iterations: plateau.longest.calls as u64 };
     Ok(Process {
         checksum: progress.checksum.to_string(),
         peak: plateau.speed,
-        longest: Some(Longest { seconds: plateau.longest.seconds, iterations: plateau.longest.calls as u64 }),
+        longest: (!run.is_jmh).then_some(longest),
         is_steady: plateau.is_steady,
-        passing_speed: first_steady_speed.filter(|speed| (speed / plateau.speed).ln().abs() > LASTING),
+        passing_speed: progress.first_steady_speed.filter(|speed| (speed / plateau.speed).ln().abs() > LASTING),
         seconds_to_90_percent: warm_up::time_to_reach(&progress.batches, 0.9 * plateau.speed),
         bytes_per_iteration: plateau.bytes_per_call,
-        resident_bytes: progress.resident_bytes,
-        compile_cpu_seconds: progress.compiler_seconds(),
+        allocation: match (header.counts_all_threads, run.is_jmh) {
+            // What JMH and the set-up allocate would swamp one shot.
+            _ if run.shots.is_some() => Allocation::NotCounted,
+            (true, _) => Allocation::AllThreads,
+            (false, false) => Allocation::CallingThread,
+            // JMH's workers are not the driver's thread.
+            (false, true) => Allocation::NotCounted,
+        },
+        threads: run.is_jmh.then_some(header.threads),
+        resident_bytes: progress.usage.resident_bytes.filter(|_| run.shots.is_none()).or(Some(end.resident_bytes)),
+        cpu_seconds: None,
+        compile_cpu_seconds: progress.usage.compiler_seconds(),
         curve: warm_up::curve(&progress.batches),
-        jit: (!column.is_peer).then(|| jit_log::summarize(&log_path, loading, running)).transpose()?,
+        jit: (recording == Recording::Events)
+            .then(|| jit_log::summarize(&files.events, header.loading, header.running))
+            .transpose()?,
     })
 }
 
-fn failure(status: std::process::ExitStatus, errors: &Path) -> anyhow::Error {
-    let errors = String::from_utf8_lossy(&std::fs::read(errors).unwrap_or_default()).into_owned();
-    let lines: Vec<_> = errors.lines().filter(|line| !line.contains(DRIVER)).collect();
-    // The last trace is the one that ended the run.
-    let is_heading = |line: &&str| !line.starts_with(['\t', ' ']) && !line.starts_with("Caused by:");
-    let first = lines.iter().rposition(is_heading).unwrap_or(0).min(lines.len().saturating_sub(4));
-    let remedy = match &errors {
-        text if text.contains("ClassNotFoundException") => "A class is missing: add it with --class-path",
-        text if text.contains("NoSuchMethodException") => "The class needs `public static long run()`",
-        text if text.contains("OutOfMemoryError") => "Give it more memory, as with `-- -Xmx4g`",
-        text if text.contains("the checksum changed") => "run() must return the same value each time",
-        _ => "run() must return, and neither throw nor exit",
+/// The end of its stdin halts a driver at once. A byte lets JMH end the iteration that it is in, and run a last one.
+fn stop(vm: &mut Vm, mut controller: PipeWriter, run: &Driven, limits: &Limits, tick: impl Fn()) -> Result<()> {
+    let patience = if run.is_jmh {
+        // If the VM has just died, its status says so.
+        _ = controller.write_all(b"\n");
+        2 * limits.timeout + EXIT_PATIENCE
+    } else {
+        drop(controller);
+        EXIT_PATIENCE
     };
-    let shown: Vec<_> = lines[first..].iter().take(LINES_OF_ERRORS).copied().collect();
-    anyhow!("the VM ended early ({status}). {remedy}.\n{}", shown.join("\n"))
+    let has_ended = vm.wait_for(patience, tick)?;
+    ensure!(
+        has_ended,
+        "the VM did not exit within {} s of being asked to. A heap that a leak has filled can keep it that busy",
+        patience.as_secs_f64()
+    );
+    Ok(())
 }
 
 #[cfg(test)]

@@ -137,6 +137,13 @@ pub fn plateau(batches: &[Batch], compiling: &[(f64, f64)]) -> Option<Plateau> {
     Some(Plateau { speed: whole.speed(), longest, bytes_per_call: whole.bytes / whole.calls, is_steady })
 }
 
+/// Of the last `count` batches, whatever their speeds. `None` if there are fewer.
+pub fn of_shots(batches: &[Batch], count: usize) -> Option<Plateau> {
+    let shots = &batches[batches.len().checked_sub(count)?..];
+    let (whole, longest) = (Batch::sum(shots), *shots.iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds))?);
+    Some(Plateau { speed: whole.speed(), longest, bytes_per_call: whole.bytes / whole.calls, is_steady: true })
+}
+
 /// The end of the first batch that reaches `speed`, with one of the next two.
 pub fn time_to_reach(batches: &[Batch], speed: f64) -> f64 {
     let reaches = |batch: &Batch| batch.speed() >= speed;

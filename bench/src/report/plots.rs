@@ -5,8 +5,9 @@ use maud::{Markup, PreEscaped, html};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::rows::{Row, number};
-use crate::results::Cell;
+use super::rows::{Row, duration, iteration_name, number};
+use crate::results::statistics::Estimate;
+use crate::results::{Cell, Kind};
 
 /// Levels 0 to 4, in colours that the colour-blind can tell apart.
 pub const LEVELS: [RGBColor; 5] = [
@@ -51,14 +52,21 @@ fn top(values: impl Iterator<Item = f64>) -> f64 {
     values.fold(0.0, f64::max).max(1e-9) * 1.05
 }
 
-/// A bar for each column, with its interval.
-pub fn speeds(rows: &[Row]) -> Result<Markup> {
+/// A bar for each column, with its interval. A program's is its time.
+pub fn speeds(kind: &Kind, rows: &[Row]) -> Result<Markup> {
+    let is_time = *kind == Kind::Program;
+    let shown = |row: &Row| match (is_time, row.peak.useful_interval()) {
+        (true, range) => Estimate { value: 1.0 / row.peak.value, interval: range.map(|it| (1.0 / it.1, 1.0 / it.0)) },
+        (false, interval) => Estimate { interval, ..row.peak },
+    };
+    let (caption, label): (String, fn(f64) -> String) = match is_time {
+        true => ("Time from start to exit".into(), duration),
+        false => (format!("Peak speed, in {} per second", iteration_name(kind).1), number),
+    };
     let count = rows.len() as u32;
     let widest = rows.iter().map(|row| row.cell.column.name.chars().count()).max().unwrap_or(0).min(45) as u32;
-    let needed = top(rows.iter().map(|row| row.peak.interval.map_or(row.peak.value, |(_, high)| high)));
-    let limit = needed.min(top(rows.iter().map(|row| row.peak.value)) * 2.0);
-    let warning = if limit < needed { ". An interval that reaches the edge goes on past it" } else { "" };
-    figure(&format!("Peak speed, in iterations per second{warning}"), (1080, 26 * count + 40), |area| {
+    let limit = top(rows.iter().map(shown).map(|bar| bar.interval.map_or(bar.value, |(_, high)| high)));
+    figure(&caption, (1080, 26 * count + 40), |area| {
         let mut chart = ChartBuilder::on(area)
             .margin_right(20)
             .x_label_area_size(30)
@@ -66,14 +74,14 @@ pub fn speeds(rows: &[Row]) -> Result<Markup> {
             .build_cartesian_2d(0.0..limit, f64::from(count)..0.0)?;
         let mut mesh = chart.configure_mesh();
         mesh.disable_y_mesh().y_labels(0).light_line_style(TRANSPARENT).bold_line_style(GRID);
-        mesh.label_style(FONT).x_label_formatter(&|&speed| number(speed)).draw()?;
+        mesh.label_style(FONT).x_label_formatter(&|&value| label(value)).draw()?;
         for (row, y) in rows.iter().zip((0..).map(f64::from)) {
             let colour = if row.cell.column.is_peer { LEVELS[0] } else { LEVELS[4] };
-            chart.draw_series([Rectangle::new([(0.0, y + 0.15), (row.peak.value, y + 0.85)], colour.filled())])?;
-            let bar = |(low, high): (f64, f64)| {
-                ErrorBar::new_horizontal(y + 0.5, low, row.peak.value, high.min(limit), BLACK, 8)
-            };
-            chart.draw_series(row.peak.interval.map(bar))?;
+            let Estimate { value, interval } = shown(row);
+            chart.draw_series([Rectangle::new([(0.0, y + 0.15), (value, y + 0.85)], colour.filled())])?;
+            chart.draw_series(
+                interval.map(|(low, high)| ErrorBar::new_horizontal(y + 0.5, low, value, high, BLACK, 8)),
+            )?;
             let label = Text::new(row.cell.column.name.clone(), (0, chart.backend_coord(&(0.0, y + 0.3)).1), FONT);
             area.draw(&label)?;
         }
@@ -81,11 +89,16 @@ pub fn speeds(rows: &[Row]) -> Result<Markup> {
     })
 }
 
+/// A plot for each column, all on the same axes.
+pub fn warm_ups(rows: &[Row]) -> Result<Markup> {
+    let points = || rows.iter().flat_map(|row| &row.cell.processes).flat_map(|process| &process.curve);
+    let (end, height) = (top(points().map(|point| point.0)), top(points().map(|point| point.1)) * 1.08);
+    Ok(html! { @for row in rows { (warm_up(row.cell, end, height)?) } })
+}
+
 /// A curve for each process. The marks are those of the first, whose curve is the dark one.
-pub fn warm_up(cell: &Cell) -> Result<Markup> {
+fn warm_up(cell: &Cell, end: f64, height: f64) -> Result<Markup> {
     figure(&cell.column.name, (350, 190), |area| {
-        let points = || cell.processes.iter().flat_map(|process| &process.curve);
-        let (end, height) = (top(points().map(|point| point.0)), top(points().map(|point| point.1)) * 1.08);
         let mut chart = ChartBuilder::on(area)
             .margin(6)
             .x_label_area_size(24)

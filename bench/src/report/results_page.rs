@@ -25,13 +25,16 @@ fn section(workload: &Measured) -> Result<Markup> {
         @if !rows.is_empty() {
             (page::table(&rows::texts(&rows)))
             @for warning in rows::warnings(&rows) { p.note { (warning) } }
-            (plots::speeds(&rows)?)
-            h3 { "Warm-up" }
-            p.note {
-                "Iterations per second in each process. For the dark one, compiles are marked below:" (plots::key(&key))
-                ", and above:" (plots::key(&[("deoptimizations", DEOPTIMIZATION)]))
+            (plots::speeds(&workload.kind, &rows)?)
+            @if rows::has_warm_up(&workload.kind) {
+                h3 { "Warm-up" }
+                p.note {
+                    "The " (rows::iteration_name(&workload.kind).1) " per second in each process, all on one scale. "
+                    "For the dark one, compiles are marked below:" (plots::key(&key))
+                    ", and above:" (plots::key(&[("deoptimizations", DEOPTIMIZATION)]))
+                }
+                (plots::warm_ups(&rows)?)
             }
-            @for row in &rows { (plots::warm_up(row.cell)?) }
             details {
                 summary { "Commands" }
                 pre { @for row in &rows { @let column = &row.cell.column; (column.name) ": " (column.command_line()) "\n    " (column.version) "\n" } }

@@ -7,6 +7,9 @@ use crate::request::workload::Bundled;
 use crate::results::baseline::Change;
 use crate::results::{Figure, Results};
 
+/// A longer name gets a line of its own, above its table.
+const WIDEST_CORNER: usize = 24;
+
 /// The first row is the heading. The columns from `first_figure` on are set to the right.
 fn table(rows: Vec<Vec<String>>, first_figure: usize) -> String {
     let mut table = Table::new();
@@ -31,7 +34,11 @@ pub fn of_results(results: &Results) -> String {
         text += "\n";
         if !rows.is_empty() {
             let mut texts = rows::texts(&rows);
-            texts[0][0] = workload.name.clone();
+            if workload.name.chars().count() > WIDEST_CORNER {
+                text += &format!("{}\n", workload.name);
+            } else {
+                texts[0][0] = workload.name.clone();
+            }
             text += &table(texts, 1);
         }
         text.extend(rows::warnings(&rows).into_iter().chain(rows::failures(workload)).map(|line| line + "\n"));
@@ -55,12 +62,16 @@ pub fn of_changes(changes: &[Change], baseline: &Results) -> String {
         };
         let checksum = if change.has_new_checksum { " (the checksum has changed)" } else { "" };
         let unsteady = if change.has_unsteady_baseline { " (the baseline had no steady state)" } else { "" };
-        let interval = change.ratio.and_then(|ratio| ratio.interval);
+        // However wide, an interval that leaves 1 out is what the verdict rests on.
+        let interval = change.ratio.and_then(|ratio| match ratio.interval? {
+            _ if ratio.is_within_noise() && ratio.useful_interval().is_none() => Some(rows::TOO_WIDE.into()),
+            (low, high) => Some(format!("{} to {}", number(low), number(high))),
+        });
         vec![
             change.workload.clone(),
             change.column.clone(),
             change.ratio.map_or_else(String::new, rows::ratio),
-            interval.map_or_else(String::new, |(low, high)| format!("{} to {}", number(low), number(high))),
+            interval.unwrap_or_default(),
             format!("{verdict}{checksum}{unsteady}"),
         ]
     };

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::options::Compare;
+use super::options::{Compare, words};
 use super::tier::Tier;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,12 +22,16 @@ pub struct Column {
     pub is_cached: bool,
     /// The last line of `-version`.
     pub version: String,
+    /// How many words of the command name the VM: one, or those of a `--peer`.
+    #[serde(skip)]
+    pub vm_words: usize,
 }
 
 impl Column {
     /// Asking for the version also shows that the VM starts with these options.
-    fn new(name: String, command: Vec<String>, tier: Option<Tier>, is_peer: bool) -> Result<Column> {
-        let mut column = Column { name, command, tier, is_peer, is_cached: false, version: String::new() };
+    fn new(name: String, vm: &[String], options: &[String], tier: Option<Tier>, is_peer: bool) -> Result<Column> {
+        let (command, vm_words) = ([vm, options].concat(), vm.len());
+        let mut column = Column { name, command, tier, is_peer, is_cached: false, version: String::new(), vm_words };
         let output = column.vm().arg("-version").stdin(Stdio::null()).output();
         let output = output.with_context(|| format!("column '{}' cannot run `{}`", column.name, column.command[0]))?;
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned();
@@ -37,8 +41,14 @@ impl Column {
     }
 
     pub fn vm(&self) -> Command {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]);
+        self.vm_with(&[])
+    }
+
+    /// The column's own options come after these, and so override them.
+    pub fn vm_with(&self, options: &[String]) -> Command {
+        let (vm, own) = self.command.split_at(self.vm_words);
+        let mut command = Command::new(&vm[0]);
+        command.args(&vm[1..]).args(options).args(own);
         command
     }
 
@@ -52,10 +62,6 @@ impl Column {
     }
 }
 
-fn words(text: &str) -> Result<Vec<String>> {
-    shlex::split(text).with_context(|| format!("there is an unmatched quote in `{text}`"))
-}
-
 /// Each tier, followed by the peers in that tier; then the configurations.
 pub fn choose(options: &Compare) -> Result<Vec<Column>> {
     let lanner = std::env::current_exe()?.with_file_name("lanner");
@@ -65,34 +71,36 @@ pub fn choose(options: &Compare) -> Result<Vec<Column>> {
     let peers_in = |tier: Tier| {
         let peer = |text: &String| {
             let vm = Some(words(text)?).filter(|words| !words.is_empty()).context("a --peer needs a command")?;
-            let command = [vm, tier.flag().into_iter().collect(), for_peers.clone()].concat();
-            Column::new(format!("{text}, {}", tier.name()), command, Some(tier), true)
+            let flags = [tier.flag().into_iter().collect(), for_peers.clone()].concat();
+            Column::new(format!("{text}, {}", tier.name()), &vm, &flags, Some(tier), true)
         };
         options.peer.iter().map(peer).collect::<Result<Vec<_>>>()
     };
 
     let is_default = options.tiers.is_empty() && options.config.is_empty();
+    // A whole program may take far too long at the lower levels.
+    let has_cached = options.cached || (is_default && options.has_only_programs());
     let mut columns = Vec::new();
-    let mut tiers = if is_default && !options.cached { Tier::value_variants().into() } else { options.tiers.clone() };
-    if options.cached && !tiers.contains(&Tier::Tiered) {
+    let mut tiers = if is_default && !has_cached { Tier::value_variants().into() } else { options.tiers.clone() };
+    if has_cached && !tiers.contains(&Tier::Tiered) {
         tiers.push(Tier::Tiered);
     }
     for &tier in &tiers {
-        let command = [lanner.clone(), tier.flag().into_iter().collect(), options.vm_options.clone()].concat();
-        columns.push(Column::new(tier.name(), command, Some(tier), false)?);
+        let flags = [tier.flag().into_iter().collect(), options.vm_options.clone()].concat();
+        columns.push(Column::new(tier.name(), &lanner, &flags, Some(tier), false)?);
         columns.extend(peers_in(tier)?);
     }
-    if options.cached {
-        let command = [lanner.clone(), options.vm_options.clone()].concat();
-        columns.push(Column { is_cached: true, ..Column::new("cached".into(), command, Some(Tier::Tiered), false)? });
+    if has_cached {
+        let cold = Column::new("cached".into(), &lanner, &options.vm_options, Some(Tier::Tiered), false)?;
+        columns.push(Column { is_cached: true, ..cold });
     }
     for config in &options.config {
         let Some((name, flags)) = config.split_once('=').filter(|(name, _)| !name.is_empty() && !name.starts_with('-'))
         else {
             bail!("--config takes NAME=FLAGS, such as no-inlining=-XX:-Inline, and not `{config}`");
         };
-        let command = [lanner.clone(), options.vm_options.clone(), words(flags)?].concat();
-        columns.push(Column::new(name.into(), command, None, false)?);
+        let flags = [options.vm_options.clone(), words(flags)?].concat();
+        columns.push(Column::new(name.into(), &lanner, &flags, None, false)?);
     }
     if !options.config.is_empty() && !tiers.contains(&Tier::Tiered) {
         columns.extend(peers_in(Tier::Tiered)?);

@@ -5,5 +5,7 @@
 
 pub mod column;
 pub mod options;
+pub mod program;
+pub mod selection;
 pub mod tier;
 pub mod workload;

@@ -2,7 +2,23 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Context, Result, ensure};
+
 use super::tier::Tier;
+
+/// Those of JMH's options that say what to measure. The others are about forks, lengths and output, which are ours.
+const JMH_OPTIONS: [&str; 11] = ["-p", "-e", "-bm", "-tu", "-t", "-tg", "-r", "-bs", "-opi", "-gc", "-si"];
+
+/// What decides how long a process runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Length {
+    Workload,
+    Application,
+    /// JMH takes longer to start than our driver does.
+    Benchmark,
+    /// It runs to its own end.
+    Own,
+}
 
 /// Compares the peak speed of Lanner's tiers, and of other JVMs.
 #[derive(clap::Parser)]
@@ -25,10 +41,17 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Compare {
     /// A bundled name, or a .java file, .class file, class name or jar (FILE.jar or FILE.jar:CLASS) with `public static
-    /// long run()`
-    #[arg(value_name = "WORKLOAD", default_values = ["Sieve", "ShapeDispatch"])]
+    /// long run()`. Or a jar of JMH benchmarks, followed by patterns that choose among them [default: Sieve
+    /// ShapeDispatch]
+    #[arg(value_name = "WORKLOAD")]
     pub workloads: Vec<String>,
-    /// Lanner's columns [default: all, or none if there is a --config or --cached]
+    /// Time a program from start to exit: what would follow `java`, in one word, such as 'app.jar input.txt'
+    #[arg(long, value_name = "PROGRAM", allow_hyphen_values = true)]
+    pub main: Vec<String>,
+    /// JMH's options -p, -e, -bm, -tu, -t, -tg, -r, -bs, -opi, -gc and -si, in one word, such as '-p size=10,100'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    pub jmh: Vec<String>,
+    /// Lanner's columns [default: all, or none if there is a --config or --cached; for programs, as with --cached]
     #[arg(long, value_delimiter = ',')]
     pub tiers: Vec<Tier>,
     /// Add a column of Lanner with these flags
@@ -46,14 +69,14 @@ pub struct Compare {
     /// Run one short process for each column; the figures are rough
     #[arg(long, conflicts_with = "baseline")]
     pub quick: bool,
-    /// Processes for each column [default: 4]
+    /// Processes for each column [default: 4, or 10 for a program or a single shot]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     processes: Option<u16>,
-    /// Seconds of iterations in each process [default: until steady, within an average of 3.4, or 30 for a bundled
-    /// application]
+    /// Seconds of iterations in each process [default: until steady, within an average of 3.4, 6 for JMH, or 30 for a
+    /// bundled application]
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<f64>,
-    /// Seconds that one iteration may take, before it counts as a hang
+    /// Seconds that one iteration or one program may take, before it counts as a hang
     #[arg(long, value_name = "S", default_value = "120", value_parser = seconds)]
     pub timeout: f64,
     /// Save the results, for `report` and --baseline
@@ -85,8 +108,21 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Compare {
-    pub fn processes(&self) -> usize {
-        self.processes.map_or(if self.quick { 1 } else { 4 }, usize::from)
+    pub fn processes(&self, length: Length) -> usize {
+        let usual = if length == Length::Own { 10 } else { 4 };
+        self.processes.map_or(if self.quick { 1 } else { usual }, usize::from)
+    }
+
+    pub fn has_only_programs(&self) -> bool {
+        self.workloads.is_empty() && !self.main.is_empty()
+    }
+
+    pub fn jmh_arguments(&self) -> Result<Vec<String>> {
+        let arguments = self.jmh.iter().map(|text| words(text)).collect::<Result<Vec<_>>>()?.concat();
+        for option in arguments.iter().filter(|word| word.starts_with('-')) {
+            ensure!(JMH_OPTIONS.contains(&option.as_str()), "--jmh takes {}, and not {option}", JMH_OPTIONS.join(" "));
+        }
+        Ok(arguments)
     }
 
     pub fn has_fixed_length(&self) -> bool {
@@ -98,12 +134,19 @@ impl Compare {
         self.seconds.is_none() && !self.quick
     }
 
-    pub fn seconds(&self, is_application: bool) -> f64 {
-        self.seconds.unwrap_or(match (is_application, self.quick) {
-            (false, true) => 2.2,
-            (false, false) => 3.4,
-            (true, true) => 10.0,
-            (true, false) => 30.0,
-        })
+    /// For one process. 0 if that is not known.
+    pub fn seconds(&self, length: Length) -> f64 {
+        let (usual, quick) = match length {
+            Length::Workload => (3.4, 2.2),
+            Length::Benchmark => (6.0, 3.0),
+            Length::Application => (30.0, 10.0),
+            Length::Own => return 0.0,
+        };
+        self.seconds.unwrap_or(if self.quick { quick } else { usual })
     }
+}
+
+/// As a shell would split it.
+pub fn words(text: &str) -> Result<Vec<String>> {
+    shlex::split(text).with_context(|| format!("there is an unmatched quote in `{text}`"))
 }

@@ -12,7 +12,18 @@ use lanner_classfile::ClassFile;
 static BUNDLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
 const DEBIAN_JARS: &str = "/usr/share/java";
 const APPLICATION: &str = "application";
-const NEEDED: &str = "`public static long run()`";
+
+/// The public static method by which a class is started.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    name: &'static str,
+    descriptor: &'static str,
+    in_words: &'static str,
+}
+
+const RUN: Entry = Entry { name: "run", descriptor: "()J", in_words: "`public static long run()`" };
+pub const MAIN: Entry =
+    Entry { name: "main", descriptor: "([Ljava/lang/String;)V", in_words: "`public static void main(String[])`" };
 
 pub struct Bundled {
     pub name: &'static str,
@@ -54,29 +65,15 @@ pub fn name_of(request: &str) -> String {
 
 /// `folder` is the workload's own, for its classes.
 pub fn prepare(request: &str, class_path: Option<&str>, folder: &Path) -> Result<Workload> {
-    let mut workload = Workload {
-        class: request.into(),
-        class_path: class_path.into_iter().flat_map(|path| path.split(':')).map(PathBuf::from).collect(),
-        is_application: false,
-    };
-    let read = |path: &str| std::fs::read(path).with_context(|| format!("cannot read {path}"));
-    std::fs::create_dir_all(folder)?;
+    let mut workload = Workload::on(request, class_path);
     if let Some(bundled) = bundled().into_iter().find(|bundled| bundled.name == request) {
         let file = folder.join(format!("{request}.java"));
+        std::fs::create_dir_all(folder)?;
         std::fs::write(&file, bundled.source)?;
         workload.is_application = bundled.sort == APPLICATION;
-        workload.compile(&file, bundled.source, folder)?;
-    } else if request.ends_with(".java") {
-        workload.compile(request.as_ref(), &String::from_utf8_lossy(&read(request)?), folder)?;
-    } else if request.ends_with(".class") {
-        workload.class =
-            runnable_class(&read(request)?).with_context(|| format!("{request} is no class with {NEEDED}"))?;
-        let file = Path::new(request).canonicalize()?;
-        let is_placed = file.ends_with(workload.class.replace('.', "/") + ".class");
-        let root = file.ancestors().nth(workload.class.split('.').count()).filter(|_| is_placed);
-        let root =
-            root.with_context(|| format!("{request} holds {}, so its folders must match that name", workload.class))?;
-        workload.class_path.insert(0, root.into());
+        workload.compile(&file, bundled.source, RUN, folder)?;
+    } else if is_class_or_source(request) {
+        workload.take_file(request, RUN, folder)?;
     } else if request.ends_with(".jar") || request.contains(".jar:") {
         let (jar, class) = request
             .rsplit_once(".jar:")
@@ -91,8 +88,34 @@ pub fn prepare(request: &str, class_path: Option<&str>, folder: &Path) -> Result
     Ok(workload)
 }
 
+pub fn is_class_or_source(request: &str) -> bool {
+    request.ends_with(".java") || request.ends_with(".class")
+}
+
 impl Workload {
-    fn compile(&mut self, file: &Path, source: &str, folder: &Path) -> Result<()> {
+    pub fn on(class: &str, class_path: Option<&str>) -> Workload {
+        let class_path = class_path.into_iter().flat_map(|path| path.split(':')).map(PathBuf::from).collect();
+        Workload { class: class.into(), class_path, is_application: false }
+    }
+
+    /// Makes the class of this source or class file the workload's.
+    pub fn take_file(&mut self, path: &str, entry: Entry, folder: &Path) -> Result<()> {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {path}"))?;
+        if path.ends_with(".java") {
+            std::fs::create_dir_all(folder)?;
+            return self.compile(path.as_ref(), &String::from_utf8_lossy(&bytes), entry, folder);
+        }
+        self.class =
+            class_with(entry, &bytes).with_context(|| format!("{path} is no class with {}", entry.in_words))?;
+        let file = Path::new(path).canonicalize()?;
+        let is_placed = file.ends_with(self.class.replace('.', "/") + ".class");
+        let root = file.ancestors().nth(self.class.split('.').count()).filter(|_| is_placed);
+        let root = root.with_context(|| format!("{path} holds {}, so its folders must match that name", self.class))?;
+        self.class_path.insert(0, root.into());
+        Ok(())
+    }
+
+    fn compile(&mut self, file: &Path, source: &str, entry: Entry, folder: &Path) -> Result<()> {
         let header = |key: &str| {
             source
                 .split(['\r', '\n'])
@@ -111,12 +134,12 @@ impl Workload {
             }
         }
         self.class_path.insert(0, folder.into());
-        javac(file, &self.class_path, folder)?;
+        javac(&[std::path::absolute(file)?], &self.class_path, folder)?;
         let name = file.with_extension("class");
         let mut compiled = class_files(folder).into_iter().filter(|path| path.file_name() == name.file_name());
-        let class = compiled.find_map(|path| runnable_class(&std::fs::read(path).ok()?));
-        self.class =
-            class.with_context(|| format!("the class that {} is named after needs {NEEDED}", file.display()))?;
+        let class = compiled.find_map(|path| class_with(entry, &std::fs::read(path).ok()?));
+        self.class = class
+            .with_context(|| format!("the class that {} is named after needs {}", file.display(), entry.in_words))?;
         Ok(())
     }
 }
@@ -125,15 +148,23 @@ pub fn join_paths(paths: &[PathBuf]) -> Result<OsString> {
     std::env::join_paths(paths).context("a class path cannot hold a file whose path has a ':'")
 }
 
-/// The sources beside `file` are compiled as they are needed.
-pub fn javac(file: &Path, class_path: &[PathBuf], output: &Path) -> Result<()> {
+/// Compiles classes that are given by their names and sources.
+pub fn compile_own(sources: &[(&str, &str)], class_path: &[PathBuf], folder: &Path) -> Result<()> {
+    let write = |(name, source): &(&str, &str)| {
+        let file = std::path::absolute(folder.join(format!("{name}.java")))?;
+        std::fs::write(&file, source).map(|()| file)
+    };
+    javac(&sources.iter().map(write).collect::<Result<Vec<_>, _>>()?, class_path, folder)
+}
+
+/// The sources beside the first file are compiled as they are needed.
+fn javac(files: &[PathBuf], class_path: &[PathBuf], output: &Path) -> Result<()> {
     let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
     let javac = home.map_or_else(|| "javac".into(), |home| Path::new(&home).join("bin/javac"));
-    let file = std::path::absolute(file)?;
     let mut command = Command::new(&javac);
     command.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-encoding", "UTF-8", "-nowarn", "-proc:none"]);
-    command.arg("-cp").arg(join_paths(class_path)?).arg("-sourcepath").arg(file.parent().unwrap_or(output));
-    let outcome = command.arg("-d").arg(output).arg(&file).stdin(Stdio::null()).output().with_context(|| {
+    command.arg("-cp").arg(join_paths(class_path)?).arg("-sourcepath").arg(files[0].parent().unwrap_or(output));
+    let outcome = command.arg("-d").arg(output).args(files).stdin(Stdio::null()).output().with_context(|| {
         format!("cannot run {}. Install a JDK (openjdk-17-jdk-headless), or set JAVA_HOME to one", javac.display())
     })?;
     ensure!(
@@ -149,12 +180,13 @@ fn class_files(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { class_files(&path) } else { vec![path] }).collect()
 }
 
-/// The name of the class in this class file, if it is a workload.
-fn runnable_class(bytes: &[u8]) -> Option<String> {
+/// The name of the class in this class file, if it has that method.
+fn class_with(entry: Entry, bytes: &[u8]) -> Option<String> {
     let file = ClassFile::parse(bytes).ok()?;
     let mut methods = file.methods.iter().filter(|method| method.access.is_public() && method.access.is_static());
-    methods
-        .find(|method| file.pool.utf8(method.name) == Ok("run") && file.pool.utf8(method.descriptor) == Ok("()J"))?;
+    methods.find(|method| {
+        file.pool.utf8(method.name) == Ok(entry.name) && file.pool.utf8(method.descriptor) == Ok(entry.descriptor)
+    })?;
     Some(file.pool.class_name(file.this_class).ok()?.replace('/', "."))
 }
 
@@ -166,11 +198,15 @@ fn class_in_jar(jar: &str, wanted: Option<&str>) -> Result<String> {
         let (mut entry, mut bytes) = (archive.by_index(index)?, Vec::new());
         if entry.name().ends_with(".class") {
             entry.read_to_end(&mut bytes).with_context(|| format!("cannot read the jar {jar}"))?;
-            classes.extend(runnable_class(&bytes).filter(|class| wanted.is_none_or(|wanted| wanted == class)));
+            classes.extend(class_with(RUN, &bytes).filter(|class| wanted.is_none_or(|wanted| wanted == class)));
         }
     }
     match &Vec::from_iter(classes)[..] {
-        [] => bail!("{jar} has no class {}with {NEEDED}", wanted.map(|name| format!("{name} ")).unwrap_or_default()),
+        [] => bail!(
+            "{jar} has no class {}with {}",
+            wanted.map(|name| format!("{name} ")).unwrap_or_default(),
+            RUN.in_words
+        ),
         [class] => Ok(class.clone()),
         classes => {
             bail!("{jar} has several workloads. Choose one, as in {jar}:{}, from {}", classes[0], classes.join(", "))

@@ -1,5 +1,7 @@
 //! Judges results against earlier ones.
 
+use std::mem::discriminant;
+
 use anyhow::{Result, ensure};
 
 use super::statistics::{self, CONFIDENCE, Estimate};
@@ -25,14 +27,22 @@ fn counterpart<'a>(old: &'a Measured, name: &str, is_alone: bool) -> Option<&'a 
     found.copied().filter(|cell| cell.speeds().len() > 1)
 }
 
-pub fn check_fit(baseline: &Results, workloads: &[String], columns: &[Column], processes: usize) -> Result<()> {
+pub fn check_columns(baseline: &Results, columns: &[Column], processes: usize) -> Result<()> {
     ensure!(processes > 1, "--baseline needs at least two processes, to know the noise");
-    let ours: Vec<_> = columns.iter().filter(|column| !column.is_peer).collect();
-    let is_in = |old| ours.iter().any(|column| counterpart(old, &column.name, ours.len() == 1).is_some());
-    ensure!(baseline.workloads.iter().any(is_in), "the baseline has none of these columns with at least two processes");
-    let has_one = baseline.workloads.iter().any(|old| workloads.contains(&old.name) && is_in(old));
+    let has_one = baseline.workloads.iter().any(|old| has_column(old, columns));
+    ensure!(has_one, "the baseline has none of these columns with at least two processes");
+    Ok(())
+}
+
+pub fn check_workloads(baseline: &Results, workloads: &[&str], columns: &[Column]) -> Result<()> {
+    let has_one = baseline.workloads.iter().any(|old| workloads.contains(&&*old.name) && has_column(old, columns));
     ensure!(has_one, "the baseline has none of these workloads in these columns");
     Ok(())
+}
+
+fn has_column(old: &Measured, columns: &[Column]) -> bool {
+    let ours: Vec<_> = columns.iter().filter(|column| !column.is_peer).collect();
+    ours.iter().any(|column| counterpart(old, &column.name, ours.len() == 1).is_some())
 }
 
 /// A regression is a loss of more than `tolerance`, even at the kindest end of its interval. The intervals hold
@@ -40,7 +50,8 @@ pub fn check_fit(baseline: &Results, workloads: &[String], columns: &[Column], p
 pub fn compare(baseline: &Results, results: &Results, tolerance: f64) -> Result<Vec<Change>> {
     let mut pairs = Vec::new();
     for workload in &results.workloads {
-        let old = baseline.workloads.iter().find(|old| old.name == workload.name);
+        let is_alike = |old: &Measured| discriminant(&old.kind) == discriminant(&workload.kind);
+        let old = baseline.workloads.iter().find(|old| old.name == workload.name && is_alike(old));
         let ours: Vec<_> = workload.cells.iter().filter(|cell| !cell.column.is_peer).collect();
         for &cell in ours.iter().filter(|cell| !cell.speeds().is_empty()) {
             pairs.push((workload, cell, old.and_then(|old| counterpart(old, &cell.column.name, ours.len() == 1))));
@@ -56,7 +67,7 @@ pub fn compare(baseline: &Results, results: &Results, tolerance: f64) -> Result<
             column: cell.column.name.clone(),
             ratio,
             is_regression: ratio.and_then(|ratio| ratio.interval).is_some_and(|(_, high)| high < 1.0 - tolerance),
-            has_new_checksum: old.is_some_and(|old| old.processes[0].checksum != cell.processes[0].checksum),
+            has_new_checksum: old.and_then(Cell::checksum).zip(cell.checksum()).is_some_and(|(old, new)| old != new),
             has_unsteady_baseline: old.is_some_and(|old| old.processes.iter().any(|process| !process.is_steady)),
         }
     };
@@ -66,7 +77,7 @@ pub fn compare(baseline: &Results, results: &Results, tolerance: f64) -> Result<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::{Figure, Process};
+    use crate::results::{Figure, Kind, Process};
 
     fn results(columns: &[(&str, &[f64])]) -> Results {
         let cell = |&(name, speeds): &(&str, &[f64])| Cell {
@@ -77,12 +88,18 @@ mod tests {
                 is_peer: false,
                 is_cached: false,
                 version: String::new(),
+                vm_words: 0,
             },
             failure: None,
             peak: None,
             processes: speeds.iter().map(|&peak| Process { peak, ..Process::default() }).collect(),
         };
-        let workloads = vec![Measured { name: "W".into(), failure: None, cells: columns.iter().map(cell).collect() }];
+        let workloads = vec![Measured {
+            name: "W".into(),
+            kind: Kind::Workload,
+            failure: None,
+            cells: columns.iter().map(cell).collect(),
+        }];
         Results {
             format: String::new(),
             version: 1,

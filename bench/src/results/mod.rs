@@ -44,9 +44,68 @@ pub enum Figure {
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
     pub name: String,
+    #[serde(default)]
+    pub kind: Kind,
     /// Why it could not be run at all.
     pub failure: Option<String>,
     pub cells: Vec<Cell>,
+}
+
+/// What one iteration is.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Kind {
+    /// A call of `run()`.
+    #[default]
+    Workload,
+    /// An operation, as JMH counts them.
+    Jmh(Scoring),
+    /// The life of a VM.
+    Program,
+}
+
+/// How JMH would show a speed.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Scoring {
+    pub mode: Mode,
+    /// Of time, in JMH's spelling.
+    pub unit: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    #[serde(rename = "thrpt")]
+    Throughput,
+    #[serde(rename = "avgt")]
+    AverageTime,
+    #[serde(rename = "sample")]
+    SampleTime,
+    #[serde(rename = "ss")]
+    SingleShot,
+}
+
+impl Scoring {
+    /// The score, and its unit. A time is that of one of the threads.
+    pub fn score(&self, speed: f64, threads: u32) -> Option<(f64, String)> {
+        let units =
+            [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("hr", 3600.0), ("day", 86400.0)];
+        let (unit, seconds) = units.into_iter().find(|unit| unit.0 == self.unit)?;
+        Some(match self.mode {
+            Mode::Throughput => (speed * seconds, format!("ops/{unit}")),
+            _ => (f64::from(threads) / (speed * seconds), format!("{unit}/op")),
+        })
+    }
+}
+
+/// Whose bytes `bytes_per_iteration` counts.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Allocation {
+    /// That of the files which do not say, and of VMs that have no total.
+    #[default]
+    CallingThread,
+    AllThreads,
+    NotCounted,
 }
 
 /// One workload in one column.
@@ -72,12 +131,18 @@ pub struct Process {
     pub passing_speed: Option<f64>,
     pub seconds_to_90_percent: f64,
     pub bytes_per_iteration: f64,
+    #[serde(default)]
+    pub allocation: Allocation,
+    /// Those on which JMH ran the benchmark.
+    pub threads: Option<u32>,
     pub resident_bytes: Option<u64>,
-    /// What the compiler threads used, which is known for a peer too.
+    /// Of a program, on all its threads.
+    pub cpu_seconds: Option<f64>,
+    /// What the compiler threads used, which is known for a peer too. 0 for a program.
     pub compile_cpu_seconds: f64,
     /// Times and speeds.
     pub curve: Vec<(f64, f64)>,
-    /// From Lanner's event log.
+    /// From Lanner's event log. Only the first of a program's processes has it, from a run that was not timed.
     pub jit: Option<Jit>,
 }
 
@@ -107,6 +172,12 @@ impl Cell {
     /// Empty if the column failed.
     pub fn speeds(&self) -> Vec<f64> {
         self.processes.iter().filter(|_| self.failure.is_none()).map(|process| process.peak).collect()
+    }
+
+    /// `None` unless all the processes have the same.
+    pub fn checksum(&self) -> Option<&str> {
+        let first = &self.processes.first()?.checksum;
+        self.processes.iter().all(|process| process.checksum == *first).then_some(first)
     }
 
     pub fn median(&self, figure: impl Fn(&Process) -> Option<f64>) -> Option<f64> {

@@ -4,6 +4,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, Median, Statistics};
 
 pub const CONFIDENCE: f64 = 0.95;
+/// From half the figure to twice the figure.
+const WIDEST_INTERVAL: f64 = 2.0;
 
 /// A positive figure, and the range that holds its true value.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -21,6 +23,11 @@ impl Estimate {
             _ => None,
         };
         Estimate { value: mean.exp(), interval: margin.map(|margin| ((mean - margin).exp(), (mean + margin).exp())) }
+    }
+
+    /// The interval, unless it is too wide to mean anything.
+    pub fn useful_interval(self) -> Option<(f64, f64)> {
+        self.interval.filter(|&(_, high)| high <= self.value * WIDEST_INTERVAL)
     }
 
     /// For a ratio: whether it may well be 1.
