@@ -111,9 +111,22 @@ pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String>
     if let Some(fault) = parser.unrecognized.take().filter(|_| !parser.flags.options.ignores_unrecognized) {
         return Err(fault);
     }
+    if parser.launch.main.as_ref().is_some_and(is_surefire) {
+        parser.flags.spare_stdout();
+    }
     let cpus = limits::processors();
     parser.flags.finish(cpus).map_err(|fault| fault.to_string())?;
     Ok(parser.finish())
+}
+
+/// Maven's Surefire and Failsafe read their own protocol from the stdout of the VM that they start.
+fn is_surefire(main: &Main) -> bool {
+    const BOOTER: &str = "org.apache.maven.surefire.booter.ForkedBooter";
+    match main {
+        Main::Class(name) => name == BOOTER,
+        Main::Jar(path) => path.rsplit('/').next().is_some_and(|name| name.starts_with("surefirebooter")),
+        Main::Module(_) | Main::Source => false,
+    }
 }
 
 fn variable(name: &str, note: &str) -> Result<Vec<String>, String> {

@@ -55,6 +55,11 @@ impl Flags {
         self.derive("UseCompressedOops", false, |flags| &mut flags.heap.use_compressed_oops);
     }
 
+    /// For a process whose stdout is a channel to its parent.
+    pub fn spare_stdout(&mut self) {
+        self.choose("DisplayVMOutputToStderr", true, |flags| &mut flags.logs.display_vm_output_to_stderr);
+    }
+
     fn count_collector_threads(&mut self, cpus: u32) {
         let or = |default: u32| move |count: u32| if count == 0 { default } else { count };
         self.update(&["ParallelGCThreads"], or(cpus.min(8 + cpus.saturating_sub(8) * 5 / 8).clamp(1, 1024)));

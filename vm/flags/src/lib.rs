@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 pub use commands::{Command, CompileCommands};
 pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
-pub use pattern::MethodPattern;
+pub use pattern::{MethodPattern, MethodPatterns};
 pub use table::{
     CodeCacheFlags, Flags, HeapFlags, JitCacheFlags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, StressFlags,
     TieringFlags,

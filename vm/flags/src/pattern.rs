@@ -45,9 +45,49 @@ impl fmt::Display for MethodPattern {
     }
 }
 
+/// The patterns of one flag, which a method has to match one of.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MethodPatterns(Vec<MethodPattern>);
+
+impl MethodPatterns {
+    /// Adds those of a list with commas. `Class,method` is one pattern.
+    pub(crate) fn add(&mut self, text: &str) -> Option<()> {
+        let several: Option<Vec<_>> = text.split(',').map(MethodPattern::parse).collect();
+        self.0.extend(several.or_else(|| Some(vec![MethodPattern::parse(text)?]))?);
+        Some(())
+    }
+
+    pub fn all(&self) -> &[MethodPattern] {
+        &self.0
+    }
+
+    /// `class` is in internal form, with slashes.
+    pub fn matches(&self, class: &str, method: &str, descriptor: &str) -> bool {
+        self.0.iter().any(|pattern| pattern.matches(class, method, descriptor))
+    }
+}
+
+impl fmt::Display for MethodPatterns {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.iter().map(MethodPattern::to_string).collect::<Vec<_>>().join(","))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn commas_separate_patterns_unless_one_joins_a_class_to_its_method() {
+        let mut patterns = MethodPatterns::default();
+        for text in ["a.B::run(I),C.stop", "a.D,go"] {
+            patterns.add(text).unwrap();
+        }
+        assert_eq!(patterns.to_string(), "a/B.run(I),C.stop,a/D.go");
+        for text in ["a.B::run,", "a.B::run,C", ","] {
+            assert_eq!(patterns.add(text), None, "{text}");
+        }
+    }
 
     #[test]
     fn each_spelling_of_a_pattern_matches() {

@@ -1,6 +1,6 @@
 //! The types that a flag can have.
 
-use crate::{CompileCommands, FlagError, MethodPattern};
+use crate::{CompileCommands, FlagError, MethodPatterns};
 
 /// A number of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,14 +136,14 @@ impl FlagValue for String {
     }
 }
 
-impl FlagValue for Option<MethodPattern> {
+/// Each use of the flag adds to it.
+impl FlagValue for Option<MethodPatterns> {
     fn parse(&mut self, text: &str) -> Parsed {
-        *self = Some(MethodPattern::parse(text).ok_or(None)?);
-        Ok(())
+        self.get_or_insert_default().add(text).ok_or(None)
     }
 
     fn show(&self) -> String {
-        self.as_ref().map(MethodPattern::to_string).unwrap_or_default()
+        self.as_ref().map(MethodPatterns::to_string).unwrap_or_default()
     }
 }
 

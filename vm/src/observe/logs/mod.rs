@@ -11,6 +11,7 @@ mod profile;
 pub mod stable;
 mod tally;
 pub mod unified;
+mod unmatched;
 mod views;
 mod xml;
 
@@ -23,6 +24,7 @@ use crate::model::MethodRef;
 
 /// Opens the files.
 pub fn open_logs(options: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>>, String> {
+    output::divert_stdout()?;
     let (flags, profiler) = (&flags().logs, &flags().profiler);
     let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(unified::UnifiedLog::open(options)?)];
     if compiles::Printer::is_needed() {
@@ -48,6 +50,9 @@ pub fn open_logs(options: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>
     }
     if !profiler.files.is_empty() {
         readers.push(Box::new(profile::Profiler::start()?));
+    }
+    if let Some(watcher) = unmatched::PatternWatcher::if_needed() {
+        readers.push(Box::new(watcher));
     }
     Ok(readers)
 }

@@ -4,8 +4,22 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use lanner_host::{error_line, os_text};
+use lanner_host::{error_line, os_text, streams};
 use parking_lot::Mutex;
+
+use crate::base::flags;
+
+/// Sends what the VM prints where the flags say.
+pub fn divert_stdout() -> Result<(), String> {
+    let flags = &flags().logs;
+    if !flags.print_to_file.is_empty() {
+        let file = LogFile::create(&flags.print_to_file, None)?;
+        streams::divert_stdout(move |text| file.write(text));
+    } else if flags.display_vm_output_to_stderr {
+        streams::divert_stdout(streams::print_error);
+    }
+    Ok(())
+}
 
 /// Once a file has reached `size`, it is renamed to the next of `NAME.0` to `NAME.{count - 1}`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lanner_flags::MethodPattern;
+use lanner_flags::MethodPatterns;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ pub fn shown_uptime() -> Option<Duration> {
     varying(uptime())
 }
 
-pub fn matches(pattern: &Option<MethodPattern>, method: MethodRef) -> bool {
+pub fn matches(pattern: &Option<MethodPatterns>, method: MethodRef) -> bool {
     pattern.as_ref().is_some_and(|it| it.matches(method.holder.name(), method.name(), method.descriptor()))
 }
 

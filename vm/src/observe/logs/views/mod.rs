@@ -3,6 +3,7 @@
 pub mod assembly;
 mod bytecode;
 mod graphs;
+pub mod phases;
 mod symbols;
 
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use lanner_flags::Command;
 use lanner_host::streams::print;
 use lanner_policy::Level;
 
+use self::phases::Phases;
 use super::output::LogFile;
 use super::{is_asked, is_given, names, stable};
 use crate::base::flags;
@@ -20,6 +22,7 @@ use crate::event::{Event, Reader};
 pub struct Views {
     control_flow: Option<LogFile>,
     ssa: Option<LogFile>,
+    phases: Phases,
 }
 
 fn shows_assembly(task: &Task) -> bool {
@@ -27,6 +30,10 @@ fn shows_assembly(task: &Task) -> bool {
     is_asked(flags.print_assembly, Command::PrintAssembly, method)
         || is_asked(false, Command::Print, method)
         || (task.level == Level::Optimized && is_asked(flags.print_opto_assembly, Command::PrintOptoAssembly, method))
+}
+
+fn shows_ir(task: &Task) -> bool {
+    stable::matches(&flags().logs.print_ir, task.body.method)
 }
 
 fn shows_lir(task: &Task) -> bool {
@@ -48,6 +55,7 @@ impl Views {
         [flags.print_assembly, flags.print_opto_assembly, flags.print_lir, flags.print_cfg_to_file].contains(&true)
             || shows_remark(Remark::ELIMINATED)
             || flags.print_ir.is_some()
+            || !flags.print_ir_phase.is_empty()
             || !flags.print_ideal_graph_file.is_empty()
             || [Command::Print, Command::PrintAssembly, Command::PrintOptoAssembly, Command::PrintLir]
                 .into_iter()
@@ -58,6 +66,7 @@ impl Views {
         let flags = &flags().logs;
         let file = |is_on: bool, name| is_on.then(|| LogFile::create(name, None)).transpose();
         Ok(Views {
+            phases: Phases::from_flags()?,
             control_flow: file(flags.print_cfg_to_file, &flags.print_cfg_file)?,
             ssa: file(!flags.print_ideal_graph_file.is_empty(), &flags.print_ideal_graph_file)?,
         })
@@ -66,7 +75,7 @@ impl Views {
 
 impl Reader for Views {
     fn want(&self, task: &Task, wanted: &mut Wanted) {
-        wanted.stages = stable::matches(&flags().logs.print_ir, task.body.method);
+        wanted.stages |= shows_ir(task);
         wanted.diagrams = self.ssa.is_some() && stable::shows(task.body.method);
         wanted.remarks |= shows_remark(Remark::ELIMINATED) && stable::shows(task.body.method);
         wanted.listing |= shows_assembly(task) || shows_lir(task);
@@ -85,7 +94,7 @@ impl Reader for Views {
             let line = format!("{}: {method} @ {}: {what}", names::subject(task), method.bci(*pc));
             text.extend(stable::shows(task.body.method).then(|| names::plain(&line) + "\n"));
         }
-        for (stage, content) in &notes.stages {
+        for (stage, content) in self.phases.choose(&notes.stages).into_iter().filter(|_| shows_ir(task)) {
             _ = writeln!(text, "== {}: {stage} ==", names::subject(task));
             text.extend(content.iter().map(|line| names::plain(line) + "\n"));
         }
