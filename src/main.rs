@@ -9,12 +9,21 @@ mod words;
 
 use std::process::ExitCode;
 
+use lanner_flags::Flags;
 use lanner_host::{error_line, os_text, streams};
 use lanner_llvm_tier::LlvmTier;
 use lanner_quick_tier::QuickTier;
 use lanner_vm::Jdk;
-use lanner_vm::compiler::Compilers;
+use lanner_vm::compiler::{Compiler, Compilers};
 use options::Request;
+
+/// Level 4 for the CPU of `StableJitOutput`, unless `TargetCPU` names another or this one is older.
+fn portable(flags: &Flags) -> Result<Box<dyn Compiler>, String> {
+    let is_v3 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("fma");
+    let mut flags = flags.clone();
+    flags.logs.stable_jit_output |= is_v3;
+    Ok(Box::new(LlvmTier::new(&flags)?))
+}
 
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(os_text::from_os);
@@ -31,7 +40,7 @@ fn main() -> ExitCode {
         Ok(Request::Run(flags, launch, logs)) => match (Jdk::find(), LlvmTier::new(&flags)) {
             (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),
             (Ok(jdk), Ok(llvm)) => {
-                let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm) };
+                let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm), portable };
                 format!(
                     "Error occurred during initialization of VM\n{}",
                     lanner_vm::run(*flags, jdk, *launch, logs, compilers)

@@ -74,6 +74,8 @@ pub enum Cause {
     AwaitsSaved,
     /// No compiler runs: the code comes from an earlier run.
     Saved,
+    /// A test has asked for it.
+    Trial,
 }
 
 impl Cause {
@@ -81,7 +83,7 @@ impl Cause {
         match self {
             Cause::Threshold(crossing) | Cause::Detour(crossing) | Cause::NotOptimizable(crossing) => Some(crossing),
             Cause::Trivial | Cause::FollowsLoop | Cause::Waiting | Cause::Eager => None,
-            Cause::AwaitsSaved | Cause::Saved => None,
+            Cause::AwaitsSaved | Cause::Saved | Cause::Trial => None,
         }
     }
 
@@ -97,6 +99,7 @@ impl Cause {
             Cause::Eager => "eager",
             Cause::AwaitsSaved => "awaits_saved",
             Cause::Saved => "saved",
+            Cause::Trial => "trial",
         }
     }
 }
@@ -113,6 +116,7 @@ impl fmt::Display for Cause {
             Cause::Eager => f.write_str("-Xcomp compiles each method when it is called"),
             Cause::AwaitsSaved => f.write_str("it waits until its code in the JitCache can be used"),
             Cause::Saved => f.write_str("an earlier run saved its code in the JitCache"),
+            Cause::Trial => f.write_str("a test asked for it"),
         }
     }
 }

@@ -22,6 +22,8 @@ pub enum Retirement {
     HeapFull,
     /// It belongs to, or relies on, a class that is being unloaded.
     Unloaded,
+    /// A test's trial starts or ends, which it does with no compiled code.
+    Trial,
 }
 
 /// Why a task left its queue without being compiled.
@@ -51,6 +53,7 @@ impl Retirement {
             Retirement::Cold => "cold",
             Retirement::HeapFull => "heap_full",
             Retirement::Unloaded => "unloaded",
+            Retirement::Trial => "trial",
         }
     }
 }
@@ -219,6 +222,14 @@ impl Event<'_> {
         match *self {
             Notified { body, .. } | NotCompilable { body, .. } | Reprofiling { body } => Some(body.method),
             JitCache { method, .. } => Some(method),
+            _ => self.task().map(|task| task.body.method),
+        }
+    }
+
+    /// The compile that it is about, if it is about one.
+    pub fn task(&self) -> Option<&Task> {
+        use Event::*;
+        match *self {
             Queued { task, .. }
             | Updated { task }
             | Dropped { task, .. }
@@ -230,7 +241,7 @@ impl Event<'_> {
             | Invalidated { task, .. }
             | Retired { task, .. }
             | Trapped { task, .. }
-            | Freed { task, .. } => Some(task.body.method),
+            | Freed { task, .. } => Some(task),
             _ => None,
         }
     }

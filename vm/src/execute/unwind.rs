@@ -8,6 +8,7 @@ use crate::code::{OnException, Scope, stubs};
 use crate::model::Body;
 use crate::runtime::resolve_class;
 use crate::thread::{CompiledFrame, Thread, Thrown, monitor};
+use crate::tiering::trial;
 
 /// Returned in rax and rdx.
 #[repr(C)]
@@ -80,7 +81,9 @@ pub(super) fn find_handler(thread: &Thread, body: &Body, pc: Pc) -> Option<Pc> {
                 }
             };
         if catches {
-            body.note_handler_entered(index);
+            if !trial::ignores(thread) {
+                body.note_handler_entered(index);
+            }
             target = Some(handler.target);
             break;
         }

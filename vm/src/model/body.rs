@@ -136,6 +136,14 @@ impl Body {
         self.entered_handlers[index].store(true, Ordering::Relaxed);
     }
 
+    /// Forgets its counts, its profile and its failed speculations. It has no code, and no compile is running.
+    pub(crate) fn forget_runs(&self) {
+        self.method.counters.clear();
+        self.profile().into_iter().for_each(Profile::clear);
+        self.entered_handlers.iter().for_each(|entered| entered.store(false, Ordering::Relaxed));
+        *self.record.lock() = None;
+    }
+
     /// The verifier lets any object stand for an interface, so an `invokespecial` in one tests its receiver.
     pub fn required_of_special_receiver(&self, invoke: Invoke) -> Option<ClassRef> {
         let holder = self.method.holder;

@@ -30,6 +30,11 @@ pub const FIRST_ROW_CELL: usize = 2;
 
 static PROFILED: Mutex<Vec<BodyRef>> = Mutex::new(Vec::new());
 
+/// The methods that have a profile. They are good until the next safepoint.
+pub(crate) fn profiled_bodies() -> Vec<BodyRef> {
+    PROFILED.lock().clone()
+}
+
 /// A profile does not keep its receivers loaded.
 pub(crate) fn forget_dead_receivers() {
     let mut bodies = PROFILED.lock();
@@ -69,12 +74,28 @@ impl Counters {
 
     #[inline(always)]
     pub(crate) fn count(&self, trigger: Trigger) -> u64 {
-        bump(if trigger == Trigger::Call { &self.calls } else { &self.back_edges })
+        bump(self.cell(trigger))
+    }
+
+    #[inline(always)]
+    fn cell(&self, trigger: Trigger) -> &AtomicU64 {
+        if trigger == Trigger::Call { &self.calls } else { &self.back_edges }
+    }
+
+    /// Undoes a `count`.
+    pub(crate) fn take_back(&self, trigger: Trigger) {
+        let cell = self.cell(trigger);
+        cell.store(cell.load(Relaxed).saturating_sub(1), Relaxed);
+    }
+
+    pub(super) fn clear(&self) {
+        self.calls.store(0, Relaxed);
+        self.back_edges.store(0, Relaxed);
     }
 }
 
 pub struct Profile {
-    /// Never reset, so they are the base for the frequencies in the cells.
+    /// Reset only with the cells, so they are the base for the frequencies in the cells.
     pub counters: Counters,
     cells: &'static [AtomicU64],
     /// The first cell of each instruction, and the end of the last.
@@ -133,6 +154,11 @@ impl Profile {
 
     pub(crate) fn all_cells(&self) -> &[AtomicU64] {
         self.cells
+    }
+
+    pub(super) fn clear(&self) {
+        self.counters.clear();
+        self.cells.iter().for_each(|cell| cell.store(0, Relaxed));
     }
 
     fn cells(&self, pc: Pc) -> &[AtomicU64] {

@@ -18,6 +18,7 @@ pub use self::crash::recent::remember_for_crash;
 pub use self::jfr::recorder::{Recorder, Settings, recorder};
 pub use self::jfr::{java_events, record_in_flight};
 pub use self::logs::open_logs;
+pub use self::logs::trial::{Report, Unwanted, trial_report};
 pub use self::logs::unified::options::LogOptions;
 pub use self::logs::unified::verbosity::Verbosity;
 pub use self::properties::{system_properties, system_property};

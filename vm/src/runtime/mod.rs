@@ -16,7 +16,9 @@ pub use self::classes::initialize::Initialize;
 pub use self::classes::link::{link_instruction, resolve_instruction};
 pub use self::classes::loader::{Load, loader_of};
 pub use self::classes::modules::{define_module, module_of};
-pub use self::classes::package_access::{admit_for, load_named, load_type_for, protection_domain};
+pub use self::classes::package_access::{
+    admit_for, has_security_manager, load_named, load_type_for, protection_domain,
+};
 pub use self::classes::resolve::{resolve_class, resolve_constant};
 pub use self::classes::uncallable::replace_uncallable;
 pub use self::classes::unload::{UNLOADED_CLASSES, drop_cold_programs, metadata_limit, unload_classes};

@@ -10,8 +10,8 @@ use lanner_policy::{CpuBudget, Gain, Load, Policy, Standing, Tier};
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::compiler::{Compiler, Compilers};
-use super::{compile, levels};
+use super::compiler::{Compiler, Compilers, MakeCompiler};
+use super::{compile, levels, trial};
 use crate::base::{Activity, flags, return_free_memory, timers, uptime};
 use crate::code::{Task, code_cache};
 use crate::event;
@@ -65,6 +65,7 @@ pub struct Broker {
     pub policy: Policy,
     /// By `Tier`.
     queues: [Queue; 2],
+    portable: MakeCompiler,
     last_id: AtomicU32,
     /// When the last collection ended, in nanoseconds.
     last_pause: AtomicU64,
@@ -115,7 +116,7 @@ impl Broker {
             queue(Tier::Quick, compilers.quick, 0),
             queue(Tier::Optimizing, compilers.optimizing, flags.tiering.compiler_cpu_percent),
         ];
-        Broker { policy, queues, last_id: 0.into(), last_pause: 0.into() }
+        Broker { policy, queues, portable: compilers.portable, last_id: 0.into(), last_pause: 0.into() }
     }
 
     /// What level 4 compiles for.
@@ -134,9 +135,9 @@ impl Broker {
         Load { quick, optimizing, is_llvm_asleep: !self.queues[Tier::Optimizing as usize].has_been_asked.load(Relaxed) }
     }
 
-    /// False for a while after the tier has failed to start a thread.
+    /// False during a trial, and for a while after the tier has failed to start a thread.
     pub(super) fn takes_tasks(&self, tier: Tier) -> bool {
-        u128::from(self.queues[tier as usize].closed_until.load(Relaxed)) <= uptime().as_nanos()
+        !trial::is_open() && u128::from(self.queues[tier as usize].closed_until.load(Relaxed)) <= uptime().as_nanos()
     }
 
     pub(super) fn next_id(&self) -> u32 {
@@ -162,6 +163,30 @@ impl Broker {
         if let Some(finished) = finished {
             thread.blocking(|| finished.wait());
         }
+    }
+
+    /// Compiles past the queues, on a thread of its own, and waits for that.
+    pub(super) fn compile_apart(&self, thread: &Thread, task: Task) -> Result<(), String> {
+        let (tier, _pin) = (task.level.tier(), task.body.method.arena().pin());
+        let portable = (tier == Tier::Optimizing).then(|| (self.portable)(flags())).transpose()?;
+        let compiler = portable.as_deref().unwrap_or(&*self.queues[tier as usize].compiler);
+        event::emit(Event::Queued { task: &task, queue_length: 0 });
+        let builder = std::thread::Builder::new().name(thread_name(tier, 0)).stack_size(COMPILER_STACK);
+        let run = || _ = compile::run(compiler, &task, Duration::ZERO);
+        let started = thread.blocking(|| std::thread::scope(|scope| builder.spawn_scoped(scope, run).map(drop)));
+        started.map_err(|error| format!("no compiler thread could be started: {error}"))
+    }
+
+    /// Empties the queues, and says whether no compile is running either.
+    pub(super) fn drain(&self) -> bool {
+        let mut is_idle = true;
+        for queue in &self.queues {
+            let mut state = queue.state.lock();
+            let all = std::mem::take(&mut state.waiting);
+            queue.discard(&state, all, DropReason::Stale);
+            is_idle &= state.running.iter().all(Option::is_none);
+        }
+        is_idle
     }
 
     /// Each task that is being compiled, with the index of its thread in its tier.

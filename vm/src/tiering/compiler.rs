@@ -1,5 +1,6 @@
 //! The contract between the VM and a compiler.
 
+use lanner_flags::Flags;
 use lanner_policy::Level;
 
 use super::query::Query;
@@ -22,7 +23,11 @@ pub struct Compilers {
     pub quick: Box<dyn Compiler>,
     /// Level 4.
     pub optimizing: Box<dyn Compiler>,
+    /// Makes a level 4 whose code is alike on most machines, for tests. It is used on a new thread.
+    pub portable: MakeCompiler,
 }
+
+pub type MakeCompiler = fn(&Flags) -> Result<Box<dyn Compiler>, String>;
 
 /// Gives a compile its place in the code cache, so that it can resolve its relocations.
 pub struct Placer {

@@ -12,7 +12,7 @@ use super::broker::broker;
 use super::methods::{code_for, now, obstacle, policy, record_of};
 use super::saved::claim::Prospect;
 use super::sweep::sweep_if_due;
-use super::{commands, saved};
+use super::{commands, saved, trial};
 use crate::base::{flags, has_jit_cache, passes_over_loop};
 use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache};
 use crate::event;
@@ -38,6 +38,10 @@ pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
     }
 }
 
+pub(super) fn notify_at_every_count() {
+    INTERPRETER_MASKS.iter().for_each(|mask| mask.store(0, Relaxed));
+}
+
 #[inline(always)]
 pub fn interpreter_mask(trigger: Trigger) -> u64 {
     INTERPRETER_MASKS[trigger as usize].load(Relaxed).into()
@@ -52,6 +56,12 @@ pub fn notify(
     trigger: Trigger,
     pc: Pc,
 ) -> Option<&'static CompiledMethod> {
+    if trial::is_open() {
+        if level == Level::Interpreted {
+            trial::counted(thread, &body, trigger);
+        }
+        return None;
+    }
     if stable::is_off_the_record() || (level == Level::Interpreted && !is_due_in_interpreter(&body, trigger)) {
         return None;
     }

@@ -14,6 +14,7 @@ pub mod methods;
 mod query;
 pub mod saved;
 mod sweep;
+pub mod trial;
 
 pub use self::broker::{broker, note_pauses, start_broker, thread_name};
 pub use self::compile::ASSUMPTION_BROKE;

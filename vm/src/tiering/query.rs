@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use lanner_bytecode::{Pc, Type};
 use lanner_flags::Flags;
-use lanner_policy::{Level, Reason, Trigger};
+use lanner_policy::{Cause, Level, Reason, Trigger};
 use rustc_hash::FxHashMap;
 
 use super::broker::broker;
@@ -75,7 +75,9 @@ fn is_always_fixed(field: FieldRef) -> bool {
 
 impl Query {
     pub(super) fn new(task: &Task) -> Query {
-        let (is_to_be_saved, wanted) = (task.level == Level::Optimized && has_jit_cache(), event::wanted(task));
+        // A trial's code suits only the inputs of its test.
+        let is_to_be_saved = task.level == Level::Optimized && has_jit_cache() && task.cause != Cause::Trial;
+        let wanted = event::wanted(task);
         Query {
             task: *task,
             objects: Vec::new(),

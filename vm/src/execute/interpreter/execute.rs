@@ -16,7 +16,7 @@ use crate::model::{
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::runtime::{Throw, exceptions, link_instruction, objects};
 use crate::thread::{Frame, Result, Resumption, Role, Thread, monitor};
-use crate::tiering::levels;
+use crate::tiering::{levels, trial};
 
 /// The position of the top frame, held in registers. Whatever is not inlined takes a copy, so that it stays there.
 ///
@@ -245,7 +245,9 @@ impl<'a> Machine<'a> {
     fn count(self, cell: usize) {
         if let Some(profile) = self.body.profile() {
             std::hint::cold_path();
-            profile.count(self.op.pc, cell);
+            if !trial::ignores(self.thread) {
+                profile.count(self.op.pc, cell);
+            }
         }
     }
 
@@ -255,7 +257,9 @@ impl<'a> Machine<'a> {
         let class = RawRef::new(bits).map(RawRef::class);
         if let Some(profile) = self.body.profile() {
             std::hint::cold_path();
-            profile.count_class(self.op.pc, class);
+            if !trial::ignores(self.thread) {
+                profile.count_class(self.op.pc, class);
+            }
         }
         class
     }

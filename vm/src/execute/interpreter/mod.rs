@@ -19,7 +19,7 @@ use crate::runtime::{Throw, exceptions, replace_uncallable, unload};
 use crate::thread::{
     Arguments, Frame, Result, Resumption, Role, Thread, Thrown, may_pass_limit, monitor, take_own_monitor,
 };
-use crate::tiering::levels;
+use crate::tiering::{levels, trial};
 use crate::{heap, natives};
 
 /// Runs exactly `method`. The caller answers for the classes of the arguments.
@@ -115,6 +115,7 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
         }
         let Some(body) = method.body() else { return begin_unprepared_call(thread, method, arguments) };
         if let Some(entry) = method.compiled_entry() {
+            trial::note_compiled_call(method);
             return after_compiled(thread, call_compiled(thread, entry, method, Some(arguments)), arguments);
         }
         enter(thread, body, arguments);

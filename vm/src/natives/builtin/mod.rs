@@ -3,6 +3,7 @@
 mod counters;
 mod flight_recorder;
 pub mod handles;
+mod jit_tests;
 mod lang;
 mod management;
 mod memory;
@@ -14,7 +15,7 @@ use crate::model::{Intrinsic, MethodRef};
 
 pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
-        return None;
+        return jit_tests::find(method);
     }
     match method.intrinsic {
         Some(

@@ -10,6 +10,7 @@ mod perf_map;
 mod profile;
 pub mod stable;
 mod tally;
+pub mod trial;
 pub mod unified;
 mod unmatched;
 mod views;
@@ -27,6 +28,7 @@ pub fn open_logs(options: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>
     output::divert_stdout()?;
     let (flags, profiler) = (&flags().logs, &flags().profiler);
     let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(unified::UnifiedLog::open(options)?)];
+    readers.push(Box::new(trial::Reporter));
     if compiles::Printer::is_needed() {
         readers.push(Box::new(compiles::Printer));
     }

@@ -50,6 +50,7 @@ struct Loaded {
 }
 
 /// The share of the sampled time that had a method, or one of its lines, on their stack.
+#[derive(Default)]
 pub struct Shares(Option<FxHashMap<(MethodKey, Option<u16>), f64>>);
 
 fn is_small(method: MethodRef) -> bool {

@@ -23,7 +23,7 @@ fn number_of(domain: &Local) -> i64 {
     domain.get(known().domain_number)
 }
 
-fn has_security_manager(thread: &Thread) -> bool {
+pub fn has_security_manager(thread: &Thread) -> bool {
     thread.get_static(known().system_security).object().is_some()
 }
 

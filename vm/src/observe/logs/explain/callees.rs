@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words;
 use crate::code::Task;
-use crate::code::findings::{Findings, Remnant, Vectors, Work};
+use crate::code::findings::{Findings, Remnant, Work};
 use crate::model::{Body, Dispatch, Link, MethodRef, primitive_array};
 use crate::observe::logs::names::plain;
 
@@ -40,8 +40,6 @@ pub struct Fact {
 pub struct Facts {
     /// The method's own come first.
     pub work: Vec<Fact>,
-    /// Each of the method's own loops, inlined ones included: its place, and what became of it.
-    pub loops: Vec<(String, Vectors)>,
     /// Not all of the callees were looked at.
     pub is_cut_short: bool,
 }
@@ -84,9 +82,8 @@ impl CodeInUse {
 
     /// `None` if the method has no level-4 code in use.
     pub fn facts(&self, method: MethodRef) -> Option<Facts> {
-        let loops = self.findings_of(method)?.loops.iter();
-        let loops = loops.map(|found| (words::place(found.method, found.pc), found.vectors.clone())).collect();
-        let mut facts = Facts { work: Vec::new(), loops, is_cut_short: false };
+        self.findings_of(method)?;
+        let mut facts = Facts { work: Vec::new(), is_cut_short: false };
         let (mut pending, mut seen) =
             (VecDeque::from([(method, Vec::new(), false)]), FxHashSet::from_iter([(method, false)]));
         while let Some((method, through, is_repeated)) = pending.pop_front() {

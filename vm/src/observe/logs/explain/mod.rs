@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use lanner_host::streams::print;
 
+pub use self::callees::Facts;
 pub use self::stories::Stories;
 use super::names::{MethodKey, plain};
 use super::stable;
