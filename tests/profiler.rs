@@ -265,6 +265,6 @@ fn the_jitdump_gives_each_piece_of_code_its_lines_and_inlined_calls() {
     assert_eq!(entries.len() as u64, long(lines, 8));
     assert_has(
         &entries.join("\n"),
-        &["Lookup.java:14\n", "Lookup.java:15 > rate Lookup.java:10 > indexOf LinkedList.java:6"],
+        &["Lookup.java:14\n", "Lookup.java(15) > rate Lookup.java(10) > indexOf LinkedList.java:6"],
     );
 }

@@ -88,12 +88,12 @@ fn line_record(code: &CompiledMethod) -> Vec<u8> {
     record(DEBUG_INFO, &content)
 }
 
-/// `A.java:7 > rate B.java:3 > indexOf C.java`, and the line there.
+/// `A.java(7) > rate B.java(3) > indexOf C.java`, and the line there. perf takes the first colon for the end of the name.
 fn file_and_line(innermost_first: impl Iterator<Item = Position>) -> (String, u16) {
     let (mut name, mut line) = (String::new(), 0);
     for Position { method, pc, .. } in Vec::from_iter(innermost_first).into_iter().rev() {
         if !name.is_empty() {
-            name += &format!(":{line} > {} ", plain(method.name()));
+            name += &format!("({line}) > {} ", plain(method.name()));
         }
         // perf shows only what follows the last slash.
         name += &names::source_file(method).unwrap_or_else(|| plain(method.holder)).replace('/', ".");
