@@ -61,6 +61,34 @@ fn jmh_forks_lanner_and_its_blackhole_keeps_values() {
     assert!(figure("gc.count") > 0.0 && figure("compiler.time.total") > 0.0, "{output}");
 }
 
+/// `perfasm` is tried only where the system lets `perf` sample. What it would read is checked everywhere.
+#[test]
+fn jmhs_profilers_find_the_benchmarks_code() {
+    let artifacts = ["org.openjdk.jmh:jmh-core:1.37", "org.openjdk.jmh:jmh-generator-annprocess:1.37"];
+    let (folder, class_path) = build("Consumed", &artifacts);
+    let jmh = |options: &[&str]| {
+        let mut jmh = Command::new(LANNER);
+        jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main", "-jvm", LANNER]);
+        jmh.args("-f 1 -wi 2 -w 500ms -i 1 -r 2s -jvmArgsPrepend -Xbatch".split(' ')).args(options);
+        Outcome::of(jmh.current_dir(&folder)).success()
+    };
+    jmh(&["-prof", "jfr", "-jvmArgs", "-XX:+LogCompilation -XX:LogFile=log.xml -XX:+PrintOptoAssembly"]);
+    let recording = folder.path().join("measured.Consumed.work-Throughput/profile.jfr");
+    for event in ["jdk.ExecutionSample", "jdk.ObjectAllocationSample"] {
+        let events = Outcome::of(jdk_tool("jfr").args(["print", "--events", event]).arg(&recording)).success();
+        assert!(events.contains("measured.Consumed.work(Blackhole) line: 17"), "{event}: {events}");
+    }
+    let log = std::fs::read_to_string(folder.path().join("log.xml")).unwrap();
+    assert!(log.lines().any(|line| line.starts_with("  0x4") && line.contains("sqrtsd")));
+
+    let mut trial = Command::new("perf");
+    if Outcome::of(trial.args(["record", "-e", "cpu-clock", "true"]).current_dir(&folder)).status == Some(0) {
+        let output = jmh(&["-prof", "perfasm:events=cpu-clock;hotThreshold=0.01"]);
+        let region = output.split("[Hottest Region ").find(|region| region.contains("c2, level 4, measured."));
+        assert!(region.expect(&output).contains(";; measured.Consumed::work (Consumed.java:17)"), "{output}");
+    }
+}
+
 /// This is the last release in Maven Central. Later ones also read the log's `<info>`, which a snapshot holds.
 #[test]
 fn jitwatch_finds_the_branches_and_the_removed_allocations() {

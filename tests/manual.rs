@@ -10,7 +10,7 @@ const OPENING: &str = "```console\n";
 
 fn output_of(command: &str) -> String {
     let (flags, name) = command.rsplit_once(' ').unwrap();
-    let files = ["experiments", "logs"].map(|folder| format!("tests/programs/{folder}/{name}.java"));
+    let files = ["experiments", "explain", "logs"].map(|folder| format!("tests/programs/{folder}/{name}.java"));
     let program = Program::from_files(&[files.iter().find(|file| project_path(file).exists()).unwrap()]);
     program.run(&format!("-Xbatch -XX:+StableJitOutput -XX:CompileCommand=quiet {flags}")).success()
 }

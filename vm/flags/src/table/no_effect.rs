@@ -13,6 +13,20 @@ flags! {
     DebugNonSafepoints debug_non_safepoints: bool = true;
     /// No effect: compiled frames are always linked by rbp.
     PreserveFramePointer preserve_frame_pointer: bool = true;
+    /// No effect: the interpreter is no generated code, and `perf` knows it by its symbols.
+    PrintInterpreter print_interpreter: bool = false;
+    /// No effect: `PrintAssembly` prints compiled methods.
+    PrintNMethods print_nmethods: bool = false;
+    /// No effect: stubs and the wrappers of native methods are not printed.
+    PrintStubCode print_stub_code: bool = false;
+    /// No effect, for the same reason.
+    PrintNativeNMethods print_native_nmethods: bool = false;
+    /// No effect, for the same reason.
+    PrintSignatureHandlers print_signature_handlers: bool = false;
+    /// No effect, for the same reason.
+    PrintAdapterHandlers print_adapter_handlers: bool = false;
+    /// No effect: machine code is always printed in Intel's syntax.
+    PrintAssemblyOptions print_assembly_options: String = String::new();
     /// No effect, as in HotSpot.
     Tier2CompileThreshold tier2_compile_threshold: u32 = 0, in COUNT;
     /// No effect, as in HotSpot.

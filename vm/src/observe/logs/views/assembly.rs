@@ -9,11 +9,12 @@ use iced_x86::{
     Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind, Register, SymbolResolver,
     SymbolResult,
 };
+use lanner_policy::Level;
 
 use super::bytecode;
 use super::symbols::Symbols;
 use crate::base::is_output_stable;
-use crate::code::{Code, CompiledMethod, Listing, Part, Runtime, Site, Task, Trap, code_cache};
+use crate::code::{Code, CompiledMethod, Listing, Part, Position, Runtime, Site, Task, code_cache};
 use crate::observe::logs::{names, stable};
 
 /// Where comments start.
@@ -21,9 +22,9 @@ const COMMENT_COLUMN: usize = 44;
 
 struct Disassembly<'a> {
     task: &'a Task,
+    code: &'a Code,
+    /// Installed code no longer holds these two. A site is found by its return offset.
     bytes: &'a [u8],
-    traps: &'a [Trap],
-    /// By the return offset.
     site_at: &'a dyn Fn(u32) -> Option<&'a Site>,
     start: u64,
     instructions: Vec<Instruction>,
@@ -62,9 +63,9 @@ impl SymbolResolver for Resolver {
 
 /// `code.bytes` will run at `start`. With `shows_state`, each bytecode comes with what the quick tier knew before it.
 pub fn disassemble(task: &Task, code: &Code, start: usize, listing: &Listing, shows_state: bool) -> String {
-    let (bytes, traps, start, end) = (&code.bytes, &code.traps, start as u64, code.bytes.len());
+    let (bytes, start, end) = (&code.bytes, start as u64, code.bytes.len());
     let site_at = &|offset| code.sites.iter().find(|site| site.return_offset == offset);
-    let view = Disassembly { task, bytes, traps, site_at, start, instructions: decode(bytes, start, listing) };
+    let view = Disassembly { task, bytes, code, site_at, start, instructions: decode(bytes, start, listing) };
     let title = if shows_state { "LIR" } else { "assembly" };
     let (subject, id, level) = (names::subject(task), stable::id(task), task.level as u8);
     format!("== {subject}: {title} (compile {id}, level {level}, {end} bytes) ==\n{}", view.text(listing, shows_state))
@@ -72,10 +73,10 @@ pub fn disassemble(task: &Task, code: &Code, start: usize, listing: &Listing, sh
 
 /// Each instruction of installed code, with its offset.
 pub fn instructions_of(code: &CompiledMethod, listing: &Listing) -> Vec<(u32, String)> {
-    let (task, bytes, traps, start) =
-        (&code.task, &code_cache().bytes_of(code), &code.code.traps, code.space.start() as u64);
+    let (task, bytes, start) = (&code.task, &code_cache().bytes_of(code), code.space.start() as u64);
     let site_at = &|offset| code.sites.at(offset);
-    let view = Disassembly { task, bytes, traps, site_at, start, instructions: decode(bytes, start, listing) };
+    let view =
+        Disassembly { task, bytes, code: &code.code, site_at, start, instructions: decode(bytes, start, listing) };
     let mut formatter = formatter(Resolver(view.names(listing, BTreeMap::new())));
     let spell = |(index, it): (usize, &Instruction)| ((it.ip() - start) as u32, view.spell(index, &mut formatter, 0));
     view.instructions.iter().enumerate().map(spell).collect()
@@ -123,6 +124,9 @@ impl<'a> Disassembly<'a> {
                 if shows_state && !mark.state.is_empty() { format!("    {}", mark.state) } else { String::new() };
             lines.push((self.start + u64::from(mark.offset), format!(";; {}{state}", self.describe(mark.part))));
         }
+        if self.task.level == Level::Optimized {
+            lines.extend(self.source_lines());
+        }
         for (index, instruction) in self.instructions.iter().enumerate() {
             let text = self.spell(index, &mut formatter, COMMENT_COLUMN);
             lines.push((instruction.ip(), self.located(instruction.ip(), &text)));
@@ -133,6 +137,23 @@ impl<'a> Disassembly<'a> {
         }
         lines.sort_by_key(|line| line.0);
         lines.into_iter().fold(String::new(), |text, (_, line)| text + &line + "\n")
+    }
+
+    /// A comment at each address where the line changes, with the inlined calls that lead there.
+    fn source_lines(&self) -> Vec<(u64, String)> {
+        let (root, positions) = (self.task.body.method, &self.code.positions);
+        let spell = |Position { method, pc, .. }| match names::source_line(method, pc) {
+            Some(line) => format!("{} ({line})", names::plain(method)),
+            None => names::plain(method),
+        };
+        let comment = |(offset, position)| {
+            let frames: Vec<String> = positions.with_callers(root, position).map(spell).collect();
+            (self.start + u64::from(offset), format!(";; {}", frames.join(" in ")))
+        };
+        let mut comments: Vec<(u64, String)> = positions.starts(root).map(comment).collect();
+        comments.dedup_by(|next, earlier| next.1 == earlier.1);
+        comments.retain(|comment| self.index_of(comment.0).is_some());
+        comments
     }
 
     fn located(&self, address: u64, text: &str) -> String {
@@ -192,10 +213,12 @@ impl<'a> Disassembly<'a> {
             let value = match (instruction.mnemonic(), instruction.near_branch_target()) {
                 (Mnemonic::Call, callee) if callee == Runtime::Deoptimize.address() as u64 => {
                     let scope = self.site_after(instruction)?.scopes.last()?;
-                    return Some(match constants.get(&Register::EDI).and_then(|&it| self.traps.get(it as usize)) {
-                        Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
-                        None => format!("resumes at {}", names::place(scope.method, scope.pc)),
-                    });
+                    return Some(
+                        match constants.get(&Register::EDI).and_then(|&it| self.code.traps.get(it as usize)) {
+                            Some(trap) => format!("{} at {}", trap.reason.name(), names::place(trap.method, trap.pc)),
+                            None => format!("resumes at {}", names::place(scope.method, scope.pc)),
+                        },
+                    );
                 }
                 (Mnemonic::Jmp, address) => {
                     index = self.index_of(address)?;

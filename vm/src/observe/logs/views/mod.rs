@@ -25,7 +25,7 @@ pub struct Views {
     phases: Phases,
 }
 
-fn shows_assembly(task: &Task) -> bool {
+pub fn shows_assembly(task: &Task) -> bool {
     let (flags, method) = (&flags().logs, task.body.method);
     is_asked(flags.print_assembly, Command::PrintAssembly, method)
         || is_asked(false, Command::Print, method)

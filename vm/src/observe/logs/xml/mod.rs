@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use self::tag::{Tag, escaped, tag};
 use super::output::LogFile;
+use super::views::{assembly, shows_assembly};
 use super::{is_asked, is_given, stable};
 use crate::base::{is_output_stable, jdk, launch, own_thread_id};
 use crate::code::{Assumption, Scope, Task, Trap, code_cache};
@@ -83,10 +84,13 @@ impl CompilationLog {
                 self.tasks.lock().running.insert(task.id, request("task", task).open());
                 return None;
             }
-            Event::Noted { task, notes, .. } => {
+            Event::Noted { task, notes, code } => {
                 let parse = parse::describe(task, notes);
                 *self.tasks.lock().running.get_mut(&task.id)? += &parse;
-                return None;
+                // JMH's `perfasm` reads the machine code from here.
+                let (code, start) = code.filter(|_| shows_assembly(task))?;
+                let text = assembly::disassemble(task, code, start, &notes.listing, false);
+                text.lines().map(|line| escaped(line) + "\n").collect()
             }
             Event::Compiled { task, code, inlined_bytes, .. } => {
                 let size = code.size;
