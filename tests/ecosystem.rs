@@ -66,9 +66,12 @@ fn jmh_forks_lanner_and_its_blackhole_keeps_values() {
 fn jmhs_profilers_find_the_benchmarks_code() {
     let artifacts = ["org.openjdk.jmh:jmh-core:1.37", "org.openjdk.jmh:jmh-generator-annprocess:1.37"];
     let (folder, class_path) = build("Consumed", &artifacts);
+    // `-prof jfr` looks for `jcmd` beside the VM.
+    let home = folder.path().join("jdk");
+    Outcome::of(Command::new(LANNER).arg("--make-java-home").arg(&home)).success();
     let jmh = |options: &[&str]| {
-        let mut jmh = Command::new(LANNER);
-        jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main", "-jvm", LANNER]);
+        let mut jmh = Command::new(home.join("bin/java"));
+        jmh.args(["-Djmh.ignoreLock=true", "-cp", &class_path, "org.openjdk.jmh.Main"]);
         jmh.args("-f 1 -wi 2 -w 500ms -i 1 -r 2s -jvmArgsPrepend -Xbatch".split(' ')).args(options);
         Outcome::of(jmh.current_dir(&folder)).success()
     };

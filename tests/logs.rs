@@ -331,5 +331,7 @@ fn code_is_the_same_whoever_listens() {
     assert!(unobserved == code(&library, &format!("-XX:PrintOnly=*::* {listeners}")));
 
     let (checks, recording) = (experiment("RangeChecks"), "-XX:StartFlightRecording=filename=all.jfr,settings=profile");
-    assert!(code(&checks, "") == code(&checks, recording));
+    let (unrecorded, recorded) = (code(&checks, ""), code(&checks, recording));
+    let difference = unrecorded.lines().zip(recorded.lines()).find(|(a, b)| a != b);
+    assert!(unrecorded == recorded, "{difference:?}, and at the end {:?}", recorded.lines().last());
 }

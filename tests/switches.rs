@@ -95,7 +95,7 @@ fn vectors() {
     assert_eq!(has("x i32>", "-XX:-UseSuperWord"), [true, false]);
     assert_eq!(has("<8 x i32>", "-XX:UseAVX=0"), [true, false]);
     assert!(has("<4 x i32>", "-XX:UseAVX=0")[1]);
-    assert_eq!(explains(&program, "has vectorized", "-XX:-UseSuperWord"), [true, false]);
+    assert_eq!(explains(&program, "the loop is vectorized", "-XX:-UseSuperWord"), [true, false]);
 }
 
 #[test]

@@ -52,13 +52,14 @@ fn is_javas_own(reason: Reason) -> bool {
     matches!(reason, NullCheck | RangeCheck | DivisionByZero | ClassCheck | ArrayCheck)
 }
 
-/// All but the guards, in the graph's order.
+/// All but the guards, in the order of the bytecode.
 fn instructions_left(graph: &Graph, tables: &Tables, function: &Function, loops: &SourceLoops) -> Vec<Remnant> {
     let mut calls = Vec::new();
     for (index, block) in function.blocks.iter().enumerate() {
         calls.extend(block.instructions.iter().filter(|it| it.calls("")).map(|call| (call.line(), index)));
     }
-    calls.sort();
+    let path = |number| Some(graph.inlined.path(tables.lines.get(number)?.position?));
+    calls.sort_by_cached_key(|&(number, block)| (path(number), number, block));
     let mut remnants = Vec::new();
     for (number, block) in calls {
         let Some(line) = tables.lines.get(number) else { continue };

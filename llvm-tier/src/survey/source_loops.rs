@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::cycles::innermost_headers;
 use crate::ir::Function;
 use crate::lower::Lines;
-use crate::ssa::{Block, Flow, Graph};
+use crate::ssa::{Block, Flow, Graph, Loop};
 
 pub struct SourceLoop {
     pub start: Position,
@@ -60,13 +60,20 @@ impl<'a> SourceLoops<'a> {
     }
 
     fn add_those_of(&mut self, graph: &Graph) {
-        for shape in Flow::new(graph).loops(graph).into_iter().rev() {
+        let shapes = Flow::new(graph).loops(graph);
+        let path = |shape: &Loop| graph[shape.header].position.map(|start| graph.inlined.path(start));
+        // Each loop comes after those around it, and among its neighbours where the bytecode has it.
+        let nesting =
+            |shape: &Loop| Vec::from_iter(shapes.iter().rev().filter(|it| it.contains(shape.header)).map(path));
+        let mut in_order: Vec<&Loop> = shapes.iter().rev().collect();
+        in_order.sort_by_cached_key(|shape| nesting(shape));
+        for shape in in_order {
             let Some(start) = graph[shape.header].position else { continue };
             let index = self.add(start, self.in_graph.get(&shape.header).copied());
             self.in_graph.extend(shape.blocks.iter().map(|&block| (block, index)));
             let found = &mut self.all[index];
             // The loop over the strips comes first, and only the one within it has the trips.
-            (found.trips, found.blocks) = (graph[shape.header].trips.or(found.trips), shape.blocks);
+            (found.trips, found.blocks) = (graph[shape.header].trips.or(found.trips), shape.blocks.clone());
         }
     }
 

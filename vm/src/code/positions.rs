@@ -86,6 +86,16 @@ impl PositionRecorder {
         })
     }
 
+    /// The calls that lead to a position, and then its own instruction. It sorts positions as the bytecode has them.
+    pub fn path(&self, position: Position) -> Vec<Pc> {
+        let caller =
+            |&(scope, _): &(u32, Pc)| self.calls.get_index(scope.checked_sub(1)? as usize).map(|it| (it.scope, it.pc));
+        let mut path: Vec<Pc> =
+            std::iter::successors(Some((position.scope, position.pc)), caller).map(|it| it.1).collect();
+        path.reverse();
+        path
+    }
+
     /// The code from `offset` on comes from `position`. Offsets come in order.
     pub fn mark(&mut self, offset: u32, position: Position) {
         self.starts.pop_if(|last| last.0 == offset);
