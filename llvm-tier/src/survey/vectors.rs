@@ -9,9 +9,10 @@ use crate::lower::{MIN_TRIPS_TO_WIDEN, VectorReport};
 use crate::ssa::{Graph, Op};
 
 /// Words in a remark of LLVM's, and what they mean for Java. The more telling come first.
-const OBSTACLES: [(&str, &str); 11] = [
+const OBSTACLES: [(&str, &str); 12] = [
     ("reorder floating-point", "it combines floating-point numbers in an order that Java fixes"),
     ("unsafe dependent memory", "an iteration may read or write an element that an earlier one has written"),
+    ("reorder memory operations", "it would need too many tests that its arrays do not overlap"),
     ("early exit", "it may end before its counter reaches the limit"),
     ("number of loop iterations", "it may end before its counter reaches the limit"),
     ("identified as reduction", "each iteration needs a value that the one before has computed"),
