@@ -6,6 +6,7 @@ mod death;
 mod jit_log;
 mod jmh;
 mod process;
+mod profile;
 mod program;
 mod schedule;
 mod subjects;

@@ -135,6 +135,13 @@ impl Progress {
         Ok(has_news)
     }
 
+    /// With those that came after the stop, which count for nothing else.
+    fn calls_in_all(&self, rest: &mut File) -> Result<f64> {
+        let mut late = Progress { unread: self.unread.clone(), header: self.header, ..Progress::default() };
+        late.read(rest)?;
+        Ok(self.batches.iter().chain(&late.batches).map(|batch| batch.calls).sum())
+    }
+
     /// Follows the driver until it is due to stop. `None` if its VM has ended first.
     fn follow(
         &mut self,
@@ -185,7 +192,8 @@ pub fn run(
     command.stdin(control).stdout(Stdio::null()).stderr(File::create(&files.errors)?);
     let (mut vm, mut progress) = (Vm::start(&mut command)?, Progress::default());
 
-    let plateau = progress.follow(&mut vm, run, limits, &mut File::open(&files.rows)?, &tick)?;
+    let mut rows = File::open(&files.rows)?;
+    let plateau = progress.follow(&mut vm, run, limits, &mut rows, &tick)?;
     if plateau.is_some() {
         stop(&mut vm, controller, run, limits, &tick)?;
     }
@@ -193,10 +201,12 @@ pub fn run(
     let plateau = plateau.or_else(|| warm_up::of_shots(&progress.batches, run.shots?)).filter(|_| end.status.success());
     let plateau = plateau.ok_or_else(|| death::cause(&end, files, run.rule()))?;
     let header = progress.header.context("the driver has not reported")?;
+    let iterations = progress.calls_in_all(&mut rows)?;
     let longest = Longest { seconds: plateau.longest.seconds, iterations: plateau.longest.calls as u64 };
     Ok(Process {
         checksum: progress.checksum.to_string(),
         peak: plateau.speed,
+        iterations: Some(iterations),
         longest: (!run.is_jmh).then_some(longest),
         is_steady: plateau.is_steady,
         passing_speed: progress.first_steady_speed.filter(|speed| (speed / plateau.speed).ln().abs() > LASTING),

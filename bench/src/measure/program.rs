@@ -41,6 +41,7 @@ pub fn run(
     Ok(Process {
         checksum: output.crc().sum().to_string(),
         peak: 1.0 / end.seconds,
+        iterations: Some(1.0),
         is_steady: true,
         allocation: Allocation::NotCounted,
         resident_bytes: Some(end.resident_bytes),

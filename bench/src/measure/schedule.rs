@@ -9,7 +9,7 @@ use lanner_host::error_line;
 use super::process::{self, Limits, Stop};
 use super::subjects::{Runs, Subject};
 use super::vm::{Files, Recording};
-use super::{is_interrupted, program};
+use super::{is_interrupted, profile, program};
 use crate::request::column::Column;
 use crate::request::options::Compare;
 use crate::results::{Cell, Kind, Process, statistics};
@@ -20,6 +20,9 @@ const SHARES: (f64, f64) = (0.6, 3.0);
 const PATIENCE_SECONDS: f64 = 300.0;
 /// With this many failures and no success, the fault is the workload's, and its other columns are not tried.
 const FAILURES_TO_GIVE_UP: usize = 2;
+
+/// Unless the user has set a length, a profiled process runs this many shares, so that its warm-up weighs little.
+const PROFILED_SHARES: f64 = 3.0;
 
 pub struct Schedule<'a> {
     options: &'a Compare,
@@ -35,8 +38,10 @@ impl<'a> Schedule<'a> {
     /// Says how long it will take.
     pub fn new(options: &'a Compare, columns: &'a [Column], files: &'a Files, subjects: &[&Subject]) -> Result<Self> {
         let trainings = columns.iter().filter(|column| column.is_cached).count();
+        let profiles = columns.iter().filter(|column| options.profile && !column.is_peer).count();
         let seconds = |it: &&Subject| {
-            options.seconds(it.length) * (columns.len() * options.processes(it.length) + trainings) as f64
+            let timed = columns.len() * options.processes(it.length) + trainings;
+            options.seconds(it.length) * timed as f64 + profiled_seconds(options, it) * profiles as f64
         };
         let planned: f64 = subjects.iter().map(seconds).sum();
         let style = ProgressStyle::with_template("{bar:30} {prefix} {wide_msg}")?;
@@ -53,8 +58,7 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn measure(&mut self, name: &str, subject: &Subject) -> Vec<Cell> {
-        let blank = |column: &Column| Cell { column: column.clone(), failure: None, peak: None, processes: Vec::new() };
-        let mut cells: Vec<_> = self.columns.iter().map(blank).collect();
+        let mut cells: Vec<_> = self.columns.iter().cloned().map(Cell::empty).collect();
         let (share, rounds) = (self.options.seconds(subject.length), self.options.processes(subject.length));
         for (index, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| cell.column.is_cached) {
             _ = std::fs::remove_dir_all(&self.files.jit_cache);
@@ -113,32 +117,48 @@ impl<'a> Schedule<'a> {
         // Writing the event log would be part of a program's time. It is no part of a peak speed.
         let is_logged = !cell.column.is_peer && subject.kind != Kind::Program;
         let (recording, start) = (if is_logged { Recording::Events } else { Recording::Nothing }, Instant::now());
-        let Some(process) = self.run_process(index, cell, subject, share, recording) else { return };
-        cell.processes.push(process);
-        if share > 0.0 {
-            self.saved += share - start.elapsed().as_secs_f64();
+        match self.run_process(index, subject, &self.limits(cell, share), share, recording) {
+            Ok(process) => {
+                cell.processes.push(process);
+                self.saved += if share > 0.0 { share - start.elapsed().as_secs_f64() } else { 0.0 };
+            }
+            Err(error) => cell.failure = failure(&error),
         }
     }
 
-    /// Records what would have disturbed the timed processes, in one more.
-    fn observe(&self, name: &str, index: usize, cell: &mut Cell, subject: &Subject) {
+    /// Records what would have disturbed the timed processes, in further ones.
+    fn observe(&mut self, name: &str, index: usize, cell: &mut Cell, subject: &Subject) {
+        let seconds = profiled_seconds(self.options, subject);
+        let limits =
+            Limits { length: Duration::from_secs_f64(seconds), stop: Stop::AfterLength, ..self.limits(cell, 0.0) };
         if subject.kind == Kind::Program {
             self.bar.set_message(format!("{name}: {}, with the event log", cell.column.name));
-            let logged = self.run_process(index, cell, subject, 0.0, Recording::Events);
-            cell.processes[0].jit = logged.and_then(|process| process.jit);
+            match self.run_process(index, subject, &limits, seconds, Recording::Events) {
+                Ok(process) => cell.processes[0].jit = process.jit,
+                Err(error) => cell.failure = failure(&error),
+            }
+        }
+        if self.options.profile && cell.failure.is_none() && !is_interrupted() {
+            self.bar.set_message(format!("{name}: {}, with the profiler", cell.column.name));
+            let process = self.run_process(index, subject, &limits, seconds, Recording::Profile);
+            match process.and_then(|process| profile::read(&self.files.profile, &subject.kind, &process)) {
+                Ok(profiled) => cell.profile = Some(profiled),
+                Err(error) => cell.profile_failure = failure(&error),
+            }
+            self.planned -= seconds;
         }
     }
 
-    /// A failure becomes the cell's.
+    /// `share` is its part of the planned time.
     fn run_process(
         &self,
         index: usize,
-        cell: &mut Cell,
         subject: &Subject,
+        limits: &Limits,
         share: f64,
         recording: Recording,
-    ) -> Option<Process> {
-        let (limits, start) = (self.limits(cell, share), Instant::now());
+    ) -> Result<Process> {
+        let start = Instant::now();
         let tick = || {
             let left = (self.planned - start.elapsed().as_secs_f64().min(share)).max(0.0);
             self.bar.set_position(self.bar.length().unwrap_or(0).saturating_sub(left as u64));
@@ -146,17 +166,22 @@ impl<'a> Schedule<'a> {
                 self.bar.set_prefix(format!("{} left", FormattedDuration(Duration::from_secs_f64(left))));
             }
         };
-        let (column, files) = (&cell.column, self.files);
-        let outcome = match &subject.runs {
-            Runs::Alike(run) => process::run(column, run, &limits, recording, files, tick),
-            Runs::ByColumn(runs) => process::run(column, &runs[index], &limits, recording, files, tick),
+        let (column, files) = (&self.columns[index], self.files);
+        match &subject.runs {
+            Runs::Alike(run) => process::run(column, run, limits, recording, files, tick),
+            Runs::ByColumn(runs) => process::run(column, &runs[index], limits, recording, files, tick),
             Runs::Program(program) => program::run(column, program, limits.timeout, recording, files, tick),
-        };
-        if let (Err(error), false) = (&outcome, is_interrupted()) {
-            cell.failure = Some(format!("{error:#}").trim_end().into());
         }
-        outcome.ok()
     }
+}
+
+fn profiled_seconds(options: &Compare, subject: &Subject) -> f64 {
+    options.seconds(subject.length) * if options.has_default_length() { PROFILED_SHARES } else { 1.0 }
+}
+
+/// What Ctrl-C has cut short has not failed.
+fn failure(error: &anyhow::Error) -> Option<String> {
+    (!is_interrupted()).then(|| format!("{error:#}").trim_end().into())
 }
 
 impl Drop for Schedule<'_> {

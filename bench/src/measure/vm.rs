@@ -25,13 +25,14 @@ pub struct Files {
     pub output: PathBuf,
     pub errors: PathBuf,
     pub jit_cache: PathBuf,
+    pub profile: PathBuf,
 }
 
 impl Files {
     pub fn in_folder(folder: &Path) -> Files {
-        let [rows, events, output, errors, jit_cache] =
-            ["rows", "events", "output", "errors", "jit-cache"].map(|name| folder.join(name));
-        Files { folder: folder.into(), rows, events, output, errors, jit_cache }
+        let [rows, events, output, errors, jit_cache, profile] =
+            ["rows", "events", "output", "errors", "jit-cache", "profile.json"].map(|name| folder.join(name));
+        Files { folder: folder.into(), rows, events, output, errors, jit_cache, profile }
     }
 }
 
@@ -40,14 +41,17 @@ impl Files {
 pub enum Recording {
     Nothing,
     Events,
+    Profile,
 }
 
 /// The column's VM with the flags that measuring needs. Its own options come after `first_options`, and override them.
 pub fn command(column: &Column, first_options: &[String], recording: Recording, files: &Files) -> Command {
     let mut command = column.vm_with(first_options);
-    if recording == Recording::Events {
-        command.arg(format!("-XX:JitEventLog={}", files.events.display()));
-    }
+    command.args(match recording {
+        Recording::Nothing => None,
+        Recording::Events => Some(format!("-XX:JitEventLog={}", files.events.display())),
+        Recording::Profile => Some(format!("-XX:Profile={}", files.profile.display())),
+    });
     if column.is_cached {
         command.arg(format!("-XX:JitCache={}", files.jit_cache.display()));
     }

@@ -3,9 +3,11 @@
 //! It must not run or measure anything: each figure comes from `Results` or from the log.
 
 mod csv;
+mod grid;
 mod log_page;
 mod page;
 mod plots;
+mod profiles;
 mod results_page;
 mod rows;
 pub mod saving;

@@ -1,10 +1,10 @@
 //! The page of a comparison.
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 
 use super::plots::{self, DEOPTIMIZATION, LEVELS};
-use super::{page, rows};
+use super::{page, profiles, rows};
 use crate::results::{Measured, Results};
 
 pub fn render(results: &Results) -> Result<String> {
@@ -12,6 +12,10 @@ pub fn render(results: &Results) -> Result<String> {
         p.note { (results.machine) }
         @for note in rows::notes(results) { p.note { (note) } }
         @for workload in &results.workloads { (section(workload)?) }
+        @if results.workloads.iter().any(profiles::has_any) {
+            style { (PreEscaped(lanner_profile::STYLE)) }
+            script { (PreEscaped(lanner_profile::SCRIPT)) }
+        }
     };
     Ok(page::frame("Lanner benchmark", body))
 }
@@ -35,6 +39,7 @@ fn section(workload: &Measured) -> Result<Markup> {
                 }
                 (plots::warm_ups(&rows)?)
             }
+            (profiles::section(workload))
             details {
                 summary { "Commands" }
                 pre { @for row in &rows { @let column = &row.cell.column; (column.name) ": " (column.command_line()) "\n    " (column.version) "\n" } }

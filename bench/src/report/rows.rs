@@ -112,7 +112,13 @@ pub fn bytes(count: f64) -> String {
 }
 
 pub fn duration(seconds: f64) -> String {
-    if seconds >= 1.0 { format!("{} s", number(seconds)) } else { format!("{} ms", number(seconds * 1e3)) }
+    match seconds {
+        0.0 => "0".into(),
+        1.0.. => format!("{} s", number(seconds)),
+        1e-3.. => format!("{} ms", number(seconds * 1e3)),
+        1e-6.. => format!("{} us", number(seconds * 1e6)),
+        _ => format!("{} ns", number(seconds * 1e9)),
+    }
 }
 
 /// Of iterations that were timed together, each took less than they all did.
@@ -177,7 +183,11 @@ pub fn failures(workload: &Measured) -> Vec<String> {
     let of_cell =
         |cell: &Cell| Some(format!("{} FAILED in '{}': {}", workload.name, cell.column.name, cell.failure.as_ref()?));
     let whole = workload.failure.iter().map(|cause| format!("{} FAILED: {cause}", workload.name));
-    whole.chain(workload.cells.iter().filter_map(of_cell)).collect()
+    let of_profile = |cell: &Cell| {
+        let cause = cell.profile_failure.as_ref()?;
+        Some(format!("{} FAILED to be profiled in '{}': {cause}", workload.name, cell.column.name))
+    };
+    whole.chain(workload.cells.iter().flat_map(|cell| [of_cell(cell), of_profile(cell)]).flatten()).collect()
 }
 
 /// What a reader of these rows should be warned of.

@@ -1,7 +1,7 @@
 //! What the terminal shows.
 
-use comfy_table::{CellAlignment, Table, presets};
-
+use super::grid::table;
+use super::profiles;
 use super::rows::{self, number};
 use crate::request::workload::Bundled;
 use crate::results::baseline::Change;
@@ -9,17 +9,6 @@ use crate::results::{Figure, Results};
 
 /// A longer name gets a line of its own, above its table.
 const WIDEST_CORNER: usize = 24;
-
-/// The first row is the heading. The columns from `first_figure` on are set to the right.
-fn table(rows: Vec<Vec<String>>, first_figure: usize) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if index < first_figure { CellAlignment::Left } else { CellAlignment::Right });
-    }
-    table.trim_fmt() + "\n"
-}
 
 pub fn of_workloads(workloads: &[Bundled]) -> String {
     let row = |it: &Bundled| [it.name, it.sort, it.subject];
@@ -42,6 +31,7 @@ pub fn of_results(results: &Results) -> String {
             text += &table(texts, 1);
         }
         text.extend(rows::warnings(&rows).into_iter().chain(rows::failures(workload)).map(|line| line + "\n"));
+        text += &profiles::text(workload);
     }
     text + &rows::notes(results).iter().map(|note| format!("\n{note}")).collect::<String>() + "\n"
 }

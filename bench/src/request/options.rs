@@ -66,6 +66,9 @@ pub struct Compare {
     /// Folders and jars that the workloads need, separated by ':'
     #[arg(long, value_name = "PATH")]
     pub class_path: Option<String>,
+    /// Profile one more process of each of Lanner's columns, and show what differs from the first
+    #[arg(long)]
+    pub profile: bool,
     /// Run one short process for each column; the figures are rough
     #[arg(long, conflicts_with = "baseline")]
     pub quick: bool,

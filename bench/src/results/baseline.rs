@@ -81,7 +81,8 @@ mod tests {
 
     fn results(columns: &[(&str, &[f64])]) -> Results {
         let cell = |&(name, speeds): &(&str, &[f64])| Cell {
-            column: Column {
+            processes: speeds.iter().map(|&peak| Process { peak, ..Process::default() }).collect(),
+            ..Cell::empty(Column {
                 name: name.into(),
                 command: vec![],
                 tier: None,
@@ -89,10 +90,7 @@ mod tests {
                 is_cached: false,
                 version: String::new(),
                 vm_words: 0,
-            },
-            failure: None,
-            peak: None,
-            processes: speeds.iter().map(|&peak| Process { peak, ..Process::default() }).collect(),
+            })
         };
         let workloads = vec![Measured {
             name: "W".into(),

@@ -3,12 +3,14 @@
 //! It must not start a process, or know how a figure is shown.
 
 pub mod baseline;
+pub mod profile;
 pub mod statistics;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use profile::Profiled;
 use serde::{Deserialize, Serialize};
 use statistics::Estimate;
 
@@ -117,6 +119,11 @@ pub struct Cell {
     #[serde(skip_deserializing)]
     pub peak: Option<Estimate>,
     pub processes: Vec<Process>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profiled>,
+    /// It takes nothing away from the speeds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile_failure: Option<String>,
 }
 
 /// Speeds are iterations per second, and times are seconds from the start of the first iteration.
@@ -125,6 +132,8 @@ pub struct Process {
     /// As text, since not every reader of JSON has 64-bit integers.
     pub checksum: String,
     pub peak: f64,
+    /// All that it ran, those of the warm-up too.
+    pub iterations: Option<f64>,
     pub longest: Option<Longest>,
     pub is_steady: bool,
     /// A speed that seemed steady, and did not last.
@@ -169,6 +178,10 @@ pub struct Jit {
 }
 
 impl Cell {
+    pub fn empty(column: Column) -> Cell {
+        Cell { column, failure: None, peak: None, processes: Vec::new(), profile: None, profile_failure: None }
+    }
+
     /// Empty if the column failed.
     pub fn speeds(&self) -> Vec<f64> {
         self.processes.iter().filter(|_| self.failure.is_none()).map(|process| process.peak).collect()
@@ -187,7 +200,8 @@ impl Cell {
 
 impl Results {
     pub fn has_failures(&self) -> bool {
-        self.workloads.iter().any(|it| it.failure.is_some() || it.cells.iter().any(|cell| cell.failure.is_some()))
+        let has_failed = |cell: &Cell| cell.failure.is_some() || cell.profile_failure.is_some();
+        self.workloads.iter().any(|it| it.failure.is_some() || it.cells.iter().any(has_failed))
     }
 
     /// The names of each workload and column that has a speed.
@@ -218,8 +232,11 @@ impl Results {
             is_speed(process.peak)
                 && process.curve.iter().all(|&(time, speed)| (0.0..1e9).contains(&time) && is_speed(speed))
         };
-        let mut processes = results.workloads.iter().flat_map(|it| &it.cells).flat_map(|cell| &cell.processes);
+        let cells = || results.workloads.iter().flat_map(|it| &it.cells);
+        let mut processes = cells().flat_map(|cell| &cell.processes);
         ensure!(processes.all(is_sound), "the file is damaged: a speed or a time is out of range");
+        let mut profiles = cells().flat_map(|cell| &cell.profile);
+        ensure!(profiles.all(Profiled::is_sound), "the file is damaged: a profile is not whole");
         Ok(results)
     }
 }
