@@ -172,7 +172,7 @@ impl Broker {
         let compiler = portable.as_deref().unwrap_or(&*self.queues[tier as usize].compiler);
         event::emit(Event::Queued { task: &task, queue_length: 0 });
         let builder = std::thread::Builder::new().name(thread_name(tier, 0)).stack_size(COMPILER_STACK);
-        let run = || _ = compile::run(compiler, &task, Duration::ZERO);
+        let run = || as_compiler(tier, 0, || _ = compile::run(compiler, &task, Duration::ZERO));
         let started = thread.blocking(|| std::thread::scope(|scope| builder.spawn_scoped(scope, run).map(drop)));
         started.map_err(|error| format!("no compiler thread could be started: {error}"))
     }
@@ -210,19 +210,20 @@ impl Broker {
     }
 }
 
+/// On a new thread, which the profiler is to know for a compiler's.
+fn as_compiler(tier: Tier, index: usize, work: impl FnOnce()) {
+    timers::enrol(&thread_name(tier, index));
+    let activity = if tier == Tier::Quick { Activity::QuickCompile } else { Activity::OptimizingCompile };
+    activity.during(work);
+}
+
 impl Queue {
     /// Threads start as the queue grows. Without any, its tasks are dropped, and their methods ask again later.
     fn add_thread_if_needed(&'static self, state: &mut State) {
         let index = state.running.len();
         if index < self.most_threads && state.waiting.len() > index && state.running.iter().all(Option::is_some) {
             let builder = std::thread::Builder::new().name(thread_name(self.tier, index)).stack_size(COMPILER_STACK);
-            let serve = move || {
-                timers::enrol(&thread_name(self.tier, index));
-                let activity =
-                    if self.tier == Tier::Quick { Activity::QuickCompile } else { Activity::OptimizingCompile };
-                activity.during(|| self.serve(index));
-            };
-            if builder.spawn(serve).is_ok() {
+            if builder.spawn(move || as_compiler(self.tier, index, || self.serve(index))).is_ok() {
                 state.running.push(None);
             } else if index == 0 {
                 self.closed_until.store((uptime() + state.retry_delay).as_nanos() as u64, Relaxed);

@@ -41,7 +41,7 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     // Its readers look at the classes in profiles.
     let no_unloading = safepoint::exclude();
     event::emit(Event::Noted { task, notes: &notes, code });
-    let saved_notes = query.learned.borrow().is_some().then(|| saved::notes::save(&notes)).unwrap_or_default();
+    let saved_notes = if query.learned.borrow().is_some() { saved::notes::save(&notes) } else { Vec::new() };
     drop(no_unloading);
     let inlined_bytes = notes.inlined_bytes();
     // The query's roots are read or dropped from here on.

@@ -31,7 +31,7 @@ pub fn save(notes: &Notes) -> Vec<u8> {
     let (names, mut texts) = (Writer::default(), IndexSet::new());
     let mut index_of = |text: &str| texts.insert_full(text.to_owned()).0;
     let remarks: Vec<SavedRemark> =
-        notes.remarks.iter().map(|it| (index_of(&it.pass), it.method, it.pc, index_of(&it.text))).collect();
+        notes.remarks.iter().map(|it| (index_of(it.pass), it.method, it.pc, index_of(&it.text))).collect();
     let saved = SavedNotes {
         calls: write_all(&names, &notes.calls),
         remarks: write_all(&names, &remarks),

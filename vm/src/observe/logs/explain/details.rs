@@ -79,7 +79,7 @@ impl Details {
         tell("the passes found that", self.optimized.texts().collect());
         tell("the loops, each with what remains in it", self.loops.iter().map(String::as_str).collect());
         let mut remains: Vec<&str> = self.remains.texts().collect();
-        remains.extend(remains.is_empty().then_some("no allocation, lock, check or call"));
+        remains.extend(remains.is_empty().then_some("no allocation, lock or check, and no call"));
         tell(if self.loops.is_empty() { "there remain" } else { "outside of loops there remain" }, remains);
         if let Some(facts) = facts.filter(|_| self.has_calls) {
             tell("the methods that it calls have", on_callees(facts).iter().map(String::as_str).collect());

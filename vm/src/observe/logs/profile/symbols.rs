@@ -21,7 +21,7 @@ pub fn name_all(profile: &mut Profile, tally: &Tally) {
     let address = |(identity, index): (&Identity, usize)| {
         if let Identity::Address(pc) = identity { Some((*pc, index)) } else { None }
     };
-    let mut by_file: BTreeMap<Option<(String, usize)>, Vec<(usize, usize)>> = BTreeMap::new();
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for (pc, index) in tally.functions.keys().zip(0..).filter_map(address) {
         by_file.entry(file_at(pc)).or_default().push((pc, index));
     }
