@@ -331,7 +331,9 @@ fn code_is_the_same_whoever_listens() {
     assert!(unobserved == code(&library, &format!("-XX:PrintOnly=*::* {listeners}")));
 
     let (checks, recording) = (experiment("RangeChecks"), "-XX:StartFlightRecording=filename=all.jfr,settings=profile");
-    let (unrecorded, recorded) = (code(&checks, ""), code(&checks, recording));
+    // The recorder's own threads ask for compiles too, and one that is queued would raise the thresholds.
+    let fixed = "-XX:Tier3LoadFeedback=0 -XX:Tier4LoadFeedback=0";
+    let (unrecorded, recorded) = (code(&checks, fixed), code(&checks, &format!("{fixed} {recording}")));
     let difference = unrecorded.lines().zip(recorded.lines()).find(|(a, b)| a != b);
     assert!(unrecorded == recorded, "{difference:?}, and at the end {:?}", recorded.lines().last());
 }
