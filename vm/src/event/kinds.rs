@@ -145,6 +145,11 @@ pub enum Event<'a> {
         time: Duration,
         cpu_time: Duration,
     },
+    /// The code is not installed, because this has stopped being true during its compile.
+    Outdated {
+        task: &'a Task,
+        assumption: Assumption,
+    },
     Skipped {
         task: &'a Task,
         reason: &'a str,
@@ -237,6 +242,7 @@ impl Event<'_> {
             | Noted { task, .. }
             | Recalled { task, .. }
             | Compiled { task, .. }
+            | Outdated { task, .. }
             | Skipped { task, .. }
             | Invalidated { task, .. }
             | Retired { task, .. }

@@ -30,15 +30,15 @@ static WATCHERS: Mutex<Watchers> = Mutex::new(Watchers {
     subjects: FxHashMap::with_hasher(FxBuildHasher),
 });
 
-/// Calls `install` if the assumptions still hold, and watches the code that it gives.
+/// Calls `install` if the assumptions still hold, and watches the code that it gives. Otherwise gives a broken one.
 pub(super) fn install_if_valid(
     token: &NoCollection,
     assumptions: &[Assumption],
     install: impl FnOnce() -> &'static CompiledMethod,
-) -> Option<&'static CompiledMethod> {
+) -> Result<&'static CompiledMethod, Assumption> {
     let mut watchers = WATCHERS.lock();
-    if !assumptions.iter().all(|assumption| assumption.holds(token)) {
-        return None;
+    if let Some(&broken) = assumptions.iter().find(|assumption| !assumption.holds(token)) {
+        return Err(broken);
     }
     let code = install();
     let subjects: FxHashSet<_> = assumptions.iter().map(|assumption| assumption.subject(token)).collect();
@@ -48,7 +48,7 @@ pub(super) fn install_if_valid(
     if !subjects.is_empty() {
         watchers.subjects.insert(code.space.start(), subjects);
     }
-    Some(code)
+    Ok(code)
 }
 
 /// Before any instance of a new class can exist.

@@ -100,7 +100,8 @@ pub(super) fn install(
         levels::publish(compiled);
         compiled
     };
-    assumptions::install_if_valid(token, assumptions, publish).map(drop).ok_or_else(|| {
+    assumptions::install_if_valid(token, assumptions, publish).map(drop).map_err(|assumption| {
+        event::emit(Event::Outdated { task, assumption });
         levels::count_recompilation(task.body);
         Bailout(ASSUMPTION_BROKE.into())
     })

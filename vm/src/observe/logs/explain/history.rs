@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::lines::Lines;
 
-/// So many invalidations for one cause are a storm.
+/// So many losses of one kind, for one cause, are a storm.
 const STORM: usize = 4;
 
 #[derive(Default)]
@@ -16,15 +16,15 @@ struct Entry {
     kind: Kind,
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// A step that every compile takes, which a summary may leave out.
     Routine,
     Notable,
     /// With its cause, in words that are the same each time.
     Invalidation(String),
-    /// An assumption broke before the code was installed.
-    LostRace,
+    /// The same, before the code was installed.
+    LostRace(String),
 }
 
 impl History {
@@ -36,24 +36,25 @@ impl History {
         self.0.is_empty()
     }
 
-    /// Each cause with its count.
-    pub fn storms(&self) -> BTreeMap<&str, usize> {
+    /// Each kind of loss with its count. Once there is a storm, all lost races are part of it.
+    fn storms(&self) -> BTreeMap<&Kind, usize> {
         let mut counts = BTreeMap::new();
-        for entry in &self.0 {
-            if let Kind::Invalidation(cause) = &entry.kind {
-                *counts.entry(cause.as_str()).or_default() += 1;
-            }
+        for entry in self.0.iter().filter(|entry| entry.kind.cause().is_some()) {
+            *counts.entry(&entry.kind).or_default() += 1;
         }
-        counts.retain(|_, count| *count >= STORM);
+        let has_storm = counts.values().any(|&count| count >= STORM);
+        counts.retain(|kind, count| *count >= STORM || (has_storm && matches!(kind, Kind::LostRace(_))));
         counts
+    }
+
+    /// That of an invalidation, if any, since it also knows who made the change.
+    pub fn cause_of_storm(&self) -> Option<&str> {
+        self.storms().into_keys().next()?.cause()
     }
 
     pub fn lines(&self) -> Vec<String> {
         let storms = self.storms();
-        let is_of_storm = |entry: &Entry| match &entry.kind {
-            Kind::Invalidation(cause) => storms.contains_key(cause.as_str()),
-            kind => *kind == Kind::LostRace && !storms.is_empty(),
-        };
+        let is_of_storm = |entry: &Entry| storms.contains_key(&entry.kind);
         let first_lost = self.0.iter().find(|entry| is_of_storm(entry)).map(|entry| entry.compile);
         let start = self.0.iter().position(|entry| Some(entry.compile) == first_lost).unwrap_or(self.0.len());
         let end = self.0.iter().rposition(is_of_storm).map_or(start, |last| last + 1);
@@ -62,7 +63,7 @@ impl History {
         let mut lines = Lines::default();
         for (index, entry) in self.0.iter().enumerate() {
             if index == start {
-                self.sum_up(&storms).into_iter().for_each(|line| lines.add(line));
+                storms.iter().filter_map(|(kind, &count)| kind.sum_up(count)).for_each(|line| lines.add(line));
             }
             let is_summed_up = is_of_storm(entry)
                 || (entry.kind == Kind::Routine && index >= start && (index < end || entry.compile <= last_lost));
@@ -72,11 +73,43 @@ impl History {
         }
         lines.with_counts()
     }
+}
 
-    fn sum_up(&self, storms: &BTreeMap<&str, usize>) -> Vec<String> {
-        let lost = self.0.iter().filter(|entry| entry.kind == Kind::LostRace).count();
-        let storms = storms.iter().map(|(cause, count)| format!("Its code was invalidated {count} times by {cause}"));
-        let lost = (lost > 0).then(|| format!("An assumption broke before the code was ready in {lost} more compiles"));
-        storms.chain(lost).collect()
+impl Kind {
+    fn cause(&self) -> Option<&str> {
+        match self {
+            Kind::Invalidation(cause) | Kind::LostRace(cause) => Some(cause),
+            Kind::Routine | Kind::Notable => None,
+        }
+    }
+
+    fn sum_up(&self, count: usize) -> Option<String> {
+        match self {
+            Kind::Invalidation(cause) => Some(format!("Its code was invalidated {count} times by {cause}")),
+            Kind::LostRace(cause) => {
+                Some(format!("Its code was outdated before it was ready {count} times by {cause}"))
+            }
+            Kind::Routine | Kind::Notable => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after_lost_races(count: u32) -> Vec<String> {
+        let mut history = History::default();
+        for id in 0..count {
+            history.add(Some(id), Kind::Routine, format!("{id} queued"));
+            history.add(Some(id), Kind::LostRace("a change".into()), format!("{id} failed"));
+        }
+        history.lines()
+    }
+
+    #[test]
+    fn lost_races_are_a_storm_even_if_no_code_was_ever_installed() {
+        assert_eq!(after_lost_races(2), ["0 queued", "0 failed", "1 queued", "1 failed"]);
+        assert_eq!(after_lost_races(300), ["Its code was outdated before it was ready 300 times by a change"]);
     }
 }

@@ -122,23 +122,26 @@ impl Stories {
 
     fn invalidated(&self, task: &Task, assumption: Assumption, new_class: Option<ClassRef>, live_frames: usize) {
         self.about(task.body.method, |story| {
-            let (change, in_general) = match (new_class, assumption) {
-                (Some(class), _) => (format!("the loading of {}", plain(class)), Some("the loading of a class")),
-                (None, Assumption::Initializing(_)) => ("the end of a static initializer".into(), None),
-                (None, Assumption::Unexposed(_)) => ("reflection".into(), None),
-                (None, _) => (words::change_of_target(&story.call_sites()), None),
-            };
+            let in_general = words::change(assumption, &story.call_sites());
+            let change = new_class.map_or_else(|| in_general.clone(), |class| format!("the loading of {}", plain(class)));
             let (id, assumption) = (stable::id(task), plain(assumption));
             let text = format!("Compile {id} was invalidated by {change}: it had assumed that {assumption} (live frames: {live_frames})");
-            story.history.add(Some(task.id), Kind::Invalidation(in_general.map_or(change, String::from)), text);
+            story.history.add(Some(task.id), Kind::Invalidation(in_general), text);
             new_class.into_iter().for_each(|class| story.advise(format!("load {} before warm-up", plain(class))));
         });
     }
 
+    fn outdated(&self, task: &Task, assumption: Assumption) {
+        let Some((_, Some(details))) = self.state.lock().pending.remove(&task.id) else { return };
+        let cause = words::change(assumption, &Vec::from_iter(details.call_sites.texts()));
+        self.happened(task, Kind::LostRace(cause.clone()), || format!("failed: {ASSUMPTION_BROKE}, by {cause}"));
+    }
+
     fn skipped(&self, task: &Task, reason: &str) {
         self.state.lock().pending.remove(&task.id);
-        let kind = if reason == ASSUMPTION_BROKE { Kind::LostRace } else { Kind::Notable };
-        self.happened(task, kind, || format!("failed: {}", plain(reason)));
+        if reason != ASSUMPTION_BROKE {
+            self.happened(task, Kind::Notable, || format!("failed: {}", plain(reason)));
+        }
         if reason.contains("cache is full") {
             self.about(task.body.method, |story| story.advise("raise -XX:ReservedCodeCacheSize".into()));
         }
@@ -181,6 +184,7 @@ impl Reader for Stories {
                 self.noted(task, notes)
             }
             Event::Compiled { task, code, .. } => self.installed(task, code),
+            Event::Outdated { task, assumption } => self.outdated(task, assumption),
             Event::Skipped { task, reason, .. } => self.skipped(task, reason),
             Event::NotCompilable { body, level, reason } => {
                 self.remark(body.method, || format!("It was barred from level {}: {reason}", level as u8))

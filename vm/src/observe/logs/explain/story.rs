@@ -85,8 +85,8 @@ impl Story {
             |cause| format!("stop the storm: each time costs a compile, and the time until that is ready ({cause})");
         let mut later: Vec<Advice> = self
             .history
-            .storms()
-            .into_keys()
+            .cause_of_storm()
+            .into_iter()
             .map(|cause| Advice::on_whole(self.key.clone(), stop_storm(cause)))
             .collect();
         if let Some((id, details)) = &self.latest {

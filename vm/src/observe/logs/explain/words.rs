@@ -4,7 +4,7 @@ use lanner_bytecode::Pc;
 use lanner_policy::Level;
 
 use crate::base::flags;
-use crate::code::{Inlining, Verdict};
+use crate::code::{Assumption, Inlining, Verdict};
 use crate::model::MethodRef;
 use crate::observe::logs::names;
 use crate::observe::logs::names::plain;
@@ -64,8 +64,18 @@ pub fn receivers(caller: MethodRef, pc: Pc) -> String {
     format!(" (seen: {})", shares.join(", "))
 }
 
-/// `users` are the places that rely on a call site. The thread that asks is the one that has changed it.
-pub fn change_of_target(users: &[&str]) -> String {
+/// What breaks an assumption of this kind. `users` are the places that rely on a call site.
+pub fn change(assumption: Assumption, users: &[&str]) -> String {
+    match assumption {
+        Assumption::UniqueTarget { .. } | Assumption::UniqueClass { .. } => "the loading of a class".into(),
+        Assumption::Initializing(_) => "the end of a static initializer".into(),
+        Assumption::Unexposed(_) => "reflection".into(),
+        Assumption::CallSiteTarget { .. } => change_of_target(users),
+    }
+}
+
+/// If a Java thread asks, it is the one that has changed the target.
+fn change_of_target(users: &[&str]) -> String {
     let setter = Thread::view_current(|thread| {
         let methods = |frame: PhysicalFrame| (0..frame.scope_count()).rev().map(move |scope| frame.activation(scope));
         let mut callers = thread.frames().flat_map(methods);
