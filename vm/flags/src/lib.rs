@@ -14,8 +14,8 @@ pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
 pub use pattern::{MethodPattern, MethodPatterns};
 pub use table::{
-    CodeCacheFlags, Flags, HeapFlags, JitCacheFlags, LogFlags, OptimizerFlags, OptionFlags, RuntimeFlags, StressFlags,
-    TieringFlags,
+    CodeCacheFlags, Flags, HeapFlags, JitCacheFlags, LogFlags, OperationFlags, OptimizerFlags, OptionFlags,
+    RuntimeFlags, StressFlags, TieringFlags,
 };
 pub use value::Size;
 
@@ -76,6 +76,11 @@ pub struct Description {
 impl Flags {
     pub fn origin(&self, name: &str) -> Origin {
         self.origins.get(name).copied().unwrap_or(Origin::Default)
+    }
+
+    /// Any flag that is accepted, with its present value. `origin` tells where that came from.
+    pub fn describe(&self, name: &str) -> Option<Description> {
+        self.settings().into_iter().find(|flag| flag.name == name)
     }
 
     /// Whether the user gave it.

@@ -49,6 +49,7 @@ mod heap;
 mod jit_cache;
 mod logs;
 mod no_effect;
+mod operations;
 mod optimizer;
 mod options;
 mod profiler;
@@ -61,6 +62,7 @@ pub use heap::HeapFlags;
 pub use jit_cache::JitCacheFlags;
 pub use logs::LogFlags;
 use no_effect::IdleFlags;
+pub use operations::OperationFlags;
 pub use optimizer::OptimizerFlags;
 pub use options::OptionFlags;
 pub use profiler::ProfilerFlags;
@@ -95,6 +97,7 @@ macro_rules! groups {
 groups! {
     pub heap: HeapFlags,
     pub runtime: RuntimeFlags,
+    pub operations: OperationFlags,
     pub tiering: TieringFlags,
     pub code_cache: CodeCacheFlags,
     pub jit_cache: JitCacheFlags,
