@@ -25,6 +25,10 @@ Usage: lanner [options] <mainclass> [args...]
 
     -cp, -classpath, --class-path <path>   folders, jars and folder/*, separated by ':'
     -p, --module-path <path>               with --add-modules, --add-reads, --add-exports, --add-opens
+    --patch-module <module>=<path>         replace or add classes of a module
+    -Xbootclasspath/a:<path>               more folders and jars for the boot loader
+    -javaagent:<jar>[=<options>]           run an agent of java.lang.instrument before main
+    --enable-preview                       allow classes that use preview features
     -D<name>=<value>                       set a system property
     -ea, -da, -esa, -dsa                   enable or disable assertions
     -Xms<size>, -Xmx<size>, -Xss<size>     initial heap, largest heap, thread stack
@@ -41,7 +45,7 @@ Flags, with their defaults:
 ";
 
 /// The options that only set a property of the class library. A name that ends in a dot is numbered.
-const MODULE_OPTIONS: [(&str, &str); 10] = [
+const MODULE_OPTIONS: [(&str, &str); 11] = [
     ("-p", "jdk.module.path"),
     ("--module-path", "jdk.module.path"),
     ("--upgrade-module-path", "jdk.module.upgrade.path"),
@@ -50,6 +54,7 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
     ("--add-reads", "jdk.module.addreads."),
     ("--add-exports", "jdk.module.addexports."),
     ("--add-opens", "jdk.module.addopens."),
+    ("--patch-module", "jdk.module.patch."),
     ("--enable-native-access", "jdk.module.enable.native.access."),
     ("--source", "jdk.internal.javac.source"),
 ];
@@ -67,7 +72,7 @@ const FIXED_PROPERTIES: [&str; 7] = [
     "java.vm.specification.version",
     "jdk.debug",
 ];
-const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
+const NATIVE_AGENTS: [&str; 3] = ["-agentlib:", "-agentpath:", "-Xrun"];
 
 pub fn usage() -> String {
     let flags = Flags::default()
@@ -201,6 +206,9 @@ impl Parser {
             "-m" | "--module" => self.start(Main::Module(value()?)),
             _ if let Some((_, property)) = MODULE_OPTIONS.iter().find(|(option, _)| *option == name) => {
                 let value = value()?;
+                if name == "--patch-module" {
+                    self.read_patch(&value)?;
+                }
                 self.launch.options.push(format!("{}={value}", if name == "-p" { "--module-path" } else { name }));
                 self.set_property(property, value);
             }
@@ -258,12 +266,25 @@ impl Parser {
             {
                 self.launch.recordings.push(options.into());
             }
-            _ if AGENTS.iter().any(|agent| option.starts_with(agent)) => {
-                return Err(format!("Agents are not implemented: {option}"));
+            "-javaagent" if !scope.is_empty() => {
+                self.launch.agents.push(scope.into());
+                self.set_property("jdk.module.addmods.", "java.instrument".into());
+            }
+            "-Xbootclasspath/a" => self.launch.boot_class_path.extend(entries_of(scope)),
+            "--enable-preview" => self.launch.enables_preview = true,
+            _ if NATIVE_AGENTS.iter().any(|agent| option.starts_with(agent)) => {
+                return Err(format!("Native agents (JVMTI), and so debuggers, are not implemented: {option}"));
             }
             _ if WITHOUT_EFFECT.contains(&option) || is_switch_without_effect() => {}
             _ => self.set_flags(option)?,
         }
+        Ok(())
+    }
+
+    /// The class library reads the same text for its own loaders, and reports a module that is patched twice.
+    fn read_patch(&mut self, patch: &str) -> Result<(), String> {
+        let (module, path) = patch.split_once('=').ok_or("Missing '=' after module name")?;
+        self.launch.patches.push((module.into(), entries_of(path).collect()));
         Ok(())
     }
 
@@ -319,6 +340,10 @@ impl Parser {
         decode_for_java(&mut self.launch);
         Request::Run(self.flags, Box::new(self.launch), self.logs)
     }
+}
+
+fn entries_of(path: &str) -> impl Iterator<Item = String> {
+    path.split(':').filter(|entry| !entry.is_empty()).map(str::to_owned)
 }
 
 /// Whether only one of `MODULE_OPTIONS` may set it.

@@ -178,7 +178,7 @@ fn the_version_names_the_jdk_and_the_vm() {
         version.starts_with("openjdk 17") && version.contains("Lanner") && version.contains("interpreted mode"),
         "{version}"
     );
-    assert_refused(hello().run("-javaagent:a.jar"), "Agents are not implemented");
+    assert_refused(hello().run("-agentlib:jdwp"), "Native agents (JVMTI), and so debuggers, are not implemented");
 }
 
 #[test]

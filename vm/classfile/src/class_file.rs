@@ -17,6 +17,8 @@ const INNER_CLASS_FLAGS: u16 = CLASS_FLAGS | Access::PRIVATE | Access::PROTECTED
 #[derive(Debug, Default)]
 pub struct ClassFile<'a> {
     pub major_version: u16,
+    /// Only a VM that has been asked to may load it.
+    pub uses_preview: bool,
     pub pool: Pool<'a>,
     pub access: Access,
     pub this_class: u16,
@@ -80,7 +82,9 @@ impl<'a> ClassFile<'a> {
             return FormatError::malformed(format!("Incompatible magic value {magic}"));
         }
         let (minor, major) = (input.u16()?, input.u16()?);
-        if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || (major >= FIRST_PREVIEW_MAJOR && minor != 0) {
+        let uses_preview = (major, minor) == (NEWEST_MAJOR, version::PREVIEW_MINOR);
+        let has_known_minor = major < FIRST_PREVIEW_MAJOR || minor == 0 || uses_preview;
+        if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || !has_known_minor {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
         let (pool, access) = (Pool::parse(input, major)?, Access(input.u16()?));
@@ -92,6 +96,7 @@ impl<'a> ClassFile<'a> {
         }
         let mut file = ClassFile {
             major_version: major,
+            uses_preview,
             access: Access(access.0 & CLASS_FLAGS),
             this_class: input.u16()?,
             super_class: input.u16()?,

@@ -1,9 +1,7 @@
 //! Why a class file is refused, in the words of HotSpot's errors.
 
 use crate::Result;
-use crate::version::JAVA_17;
-
-const PREVIEW_MINOR: u16 = 0xFFFF;
+use crate::version::{JAVA_17, PREVIEW_MINOR};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FormatError {

@@ -10,6 +10,9 @@ pub const JAVA_11: u16 = 55;
 pub const JAVA_16: u16 = 60;
 pub const JAVA_17: u16 = 61;
 
+/// The minor version of a file that uses preview features.
+pub const PREVIEW_MINOR: u16 = 0xFFFF;
+
 /// The first version in which an attribute means anything.
 pub fn of_attribute(name: &str) -> u16 {
     match name {

@@ -38,6 +38,13 @@ pub struct Launch {
     pub assertions: Assertions,
     /// The options of each `-XX:StartFlightRecording`.
     pub recordings: Vec<String>,
+    /// What follows each `-javaagent:`: the bytes of a jar's name, and perhaps `=` and options.
+    pub agents: Vec<String>,
+    /// The folders and jars of `-Xbootclasspath/a`, as bytes.
+    pub boot_class_path: Vec<String>,
+    /// For each `--patch-module`: the module, and its folders and jars as bytes.
+    pub patches: Vec<(String, Vec<String>)>,
+    pub enables_preview: bool,
     /// The VM's options, as they were given.
     pub options: Vec<String>,
 }

@@ -22,7 +22,7 @@ use crate::observe::{
     LogOptions, attach, crash, exit, open_logs, record_in_flight, remember_for_crash, report_on_compilers, sampler,
 };
 use crate::runtime::{
-    CallJava, Initialize, MakeArrays, MakeStrings, Throw, backtrace, drop_cold_programs, exceptions, lifecycle,
+    CallJava, Initialize, MakeArrays, MakeStrings, Throw, agents, backtrace, drop_cold_programs, exceptions, lifecycle,
     load_core_classes, off_the_record, unload_classes,
 };
 use crate::thread::{Result, Thread, Upcalls, spawn_hidden};
@@ -48,6 +48,7 @@ pub fn run(mut flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compile
         event::set_readers(readers(logs)?);
         saved::open()?;
         natives::prepare_process()?;
+        agents::prepare()?;
         spawn_hidden("main", main_thread).map_err(|error| format!("Could not start the main thread: {error}"))
     };
     match start() {
@@ -98,6 +99,9 @@ fn main_thread(thread: &Thread) {
     if let Err(thrown) = off_the_record(|| initialize_library(thread)) {
         error_line!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         halt(1);
+    }
+    if !off_the_record(|| agents::start_those_of_the_launch(thread)) {
+        exit(1);
     }
     if !off_the_record(|| launch().recordings.iter().all(|options| attach::start_recording(thread, options))) {
         error_line!("Error occurred during initialization of VM\nFailure when starting JFR");

@@ -252,6 +252,16 @@ impl Class {
         self.superclass.into_iter().chain((0..self.interfaces.len()).map(move |index| this.interfaces[index]))
     }
 
+    /// It, and all that extend it directly or not. For `Object` that is every class and interface, once each.
+    pub(crate) fn with_all_subclasses(&self) -> Vec<ClassRef> {
+        let (mut all, mut next) = (vec![self.this()], 0);
+        while let Some(&class) = all.get(next) {
+            all.extend(class.subtypes.lock().iter().filter(|subtype| subtype.superclass == Some(class)));
+            next += 1;
+        }
+        all
+    }
+
     /// The innermost component of an array; otherwise the class itself.
     pub(crate) fn bottom(&self) -> ClassRef {
         self.component.map_or(self.this(), |component| component.bottom())

@@ -1,5 +1,7 @@
 //! The VM's copy of the module graph, which access checks consult.
 
+use std::sync::atomic::AtomicBool;
+
 use once_cell::sync::{Lazy, OnceCell};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -24,6 +26,8 @@ pub struct Module {
     /// Null for the boot loader's modules until the class library has made them.
     pub object: Global,
     pub details: OnceCell<Details>,
+    /// Whether an agent has changed one of its classes, since when it reads the unnamed modules that agents are in.
+    pub reads_agents: AtomicBool,
     reads: Mutex<FxHashSet<Audience>>,
     exports: Mutex<FxHashSet<(String, Audience)>>,
 }
@@ -40,6 +44,7 @@ impl Module {
             name,
             object: Global::for_arena(arena),
             details: OnceCell::new(),
+            reads_agents: AtomicBool::new(false),
             reads: Mutex::default(),
             exports: Mutex::default(),
         })

@@ -7,7 +7,7 @@ use lanner_classfile::text;
 use super::jvm::libraries::in_libjava;
 use crate::model::{Exception, MethodRef, known};
 use crate::object::args;
-use crate::runtime::{CallJava, MakeStrings, Throw};
+use crate::runtime::{CallJava, MakeStrings, Throw, agents};
 use crate::thread::{Result, Thread};
 
 fn mangle(name: &str) -> String {
@@ -26,11 +26,20 @@ fn mangle(name: &str) -> String {
 }
 
 pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
-    let short = format!("Java_{}_{}", mangle(method.holder.name()), mangle(method.name()));
+    for name in [Some(method.name()), agents::name_before_wrapping(&method)].into_iter().flatten() {
+        if let Some(address) = find_function(thread, method, name)? {
+            return Ok(address);
+        }
+    }
+    Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{}'", method.source_name())))
+}
+
+fn find_function(thread: &Thread, method: MethodRef, name: &str) -> Result<Option<usize>> {
+    let short = format!("Java_{}_{}", mangle(method.holder.name()), mangle(name));
     let long = format!("{short}__{}", mangle(&method.signature().parameter_descriptors().collect::<String>()));
     if let Some(address) = [&short, &long].into_iter().filter(|_| method.holder.is_boot()).find_map(|it| in_libjava(it))
     {
-        return Ok(address);
+        return Ok(Some(address));
     }
     for name in [short, long] {
         let arguments = args![thread.global(&method.holder.loader.object), thread.new_string(&name)?];
@@ -39,8 +48,8 @@ pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
             .bits()
         {
             0 => {}
-            address => return Ok(address as usize),
+            address => return Ok(Some(address as usize)),
         }
     }
-    Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{}'", method.source_name())))
+    Ok(None)
 }

@@ -4,6 +4,7 @@ use lanner_host::os_text;
 use lanner_policy::Level;
 
 use crate::base::{flags, has_narrow_references, jdk, launch};
+use crate::runtime::boot_path;
 use crate::tiering::broker;
 
 const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -45,5 +46,7 @@ pub fn system_properties() -> Vec<(String, String)> {
         ("sun.management.compiler", "Lanner Tiered Compilers".into()),
     ];
     let narrow = has_narrow_references().then(|| ("java.vm.compressedOopsMode", "Zero based".into()));
-    own.into_iter().chain(narrow).map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
+    let appended = boot_path::appended_text().map(|path| ("jdk.boot.class.path.append", path));
+    let own = own.into_iter().chain(narrow).chain(appended);
+    own.map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
 }

@@ -1,8 +1,9 @@
 //! Java's semantics outside any one executor: loading, linking and initializing classes, exceptions, strings, reflection,
-//! method handles and the lives of threads. This is the first layer that throws and that runs Java code.
+//! method handles, agents and the lives of threads. This is the first layer that throws and that runs Java code.
 //!
 //! It must not name the interpreter or a compiler. It calls Java methods through `Upcalls`.
 
+pub mod agents;
 mod classes;
 mod java;
 pub mod stable;
@@ -23,7 +24,7 @@ pub use self::classes::resolve::{resolve_class, resolve_constant};
 pub use self::classes::uncallable::replace_uncallable;
 pub use self::classes::unload::{UNLOADED_CLASSES, drop_cold_programs, metadata_limit, unload_classes};
 pub use self::classes::verify::find_for_verifier;
-pub use self::classes::{constraints, unload};
+pub use self::classes::{boot_path, constraints, unload};
 pub use self::java::arrays::MakeArrays;
 pub use self::java::call::CallJava;
 pub use self::java::exceptions::Throw;

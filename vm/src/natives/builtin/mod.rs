@@ -3,6 +3,7 @@
 mod counters;
 mod flight_recorder;
 pub mod handles;
+mod instrument;
 mod jit_tests;
 mod lang;
 mod management;
@@ -12,6 +13,7 @@ pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
 use super::invoke;
 use crate::model::{Intrinsic, MethodRef};
+use crate::runtime::agents;
 
 pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
@@ -49,6 +51,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "jdk/internal/perf/Perf" => counters::perf,
         "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
         "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,
+        "sun/instrument/InstrumentationImpl" => instrument::instrumentation,
         "sun/management/VMManagementImpl" => management::runtime,
         "sun/management/ClassLoadingImpl" => management::class_loading,
         "sun/management/MemoryImpl" => management::memory::memory,
@@ -59,5 +62,5 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };
-    in_class(method.name())
+    in_class(method.name()).or_else(|| in_class(agents::name_before_wrapping(&method)?))
 }

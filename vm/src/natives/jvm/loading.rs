@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use lanner_classfile::Type;
 
 use crate::base::{Arena, Pin};
-use crate::model::{Audience, ClassRef, Details, Exception, Loader, Module, ModuleRef, known, primitive};
+use crate::model::{Audience, ClassRef, Details, Exception, Loader, known, primitive};
 use crate::natives::jni::pointers::define_from_c;
 use crate::object::Local;
 use crate::runtime::{
-    Definition, Initialize, Load, MakeArrays, MakeStrings, Throw, admit_for, check_name_length, define_module,
-    loader_of, module_of, nest_host,
+    Definition, Initialize, Load, MakeArrays, MakeStrings, Throw, admit_for, boot_path, check_name_length,
+    define_module, loader_of, module_of, nest_host,
 };
 use crate::thread::{Result, Thread};
 
@@ -28,15 +28,12 @@ fn export(thread: &Thread, from: &Local, package: &Local, audience: Audience) ->
     Ok(())
 }
 
-/// Each class that the boot loader has found in the JDK, with its module. Generated
-/// classes, such as proxies, are in packages that have no location.
-fn system_classes() -> impl Iterator<Item = (ClassRef, ModuleRef)> {
-    let with_modules = Loader::boot().classes().into_iter().map(|class| (class, class.module()));
-    with_modules.filter(|(_, module)| location_of(module).is_some())
-}
-
-fn location_of(module: &Module) -> Option<&str> {
-    module.details.get()?.location.as_deref()
+/// Where the boot loader has found a class. Generated classes, such as proxies, are in packages that have no location.
+fn location_of(class: ClassRef) -> Option<String> {
+    match class.module().details.get() {
+        Some(details) => details.location.clone(),
+        None => boot_path::source_of(class),
+    }
 }
 
 jvm_functions! {
@@ -119,11 +116,12 @@ jvm_functions! {
 
     fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
         let name = name.text();
-        let module = system_classes().find(|(class, _)| class.package() == name).map(|(_, module)| module);
-        module.as_deref().and_then(location_of).map(|location| thread.new_string(location)).transpose()
+        let location = Loader::boot().classes().into_iter().filter(|class| class.package() == name).find_map(location_of);
+        location.map(|location| thread.new_string(&location)).transpose()
     }
 
     fn JVM_GetSystemPackages(thread) -> Local {
-        thread.new_string_array(system_classes().map(|(class, _)| class.package().to_owned()).collect::<BTreeSet<_>>())
+        let found = Loader::boot().classes().into_iter().filter(|&class| location_of(class).is_some());
+        thread.new_string_array(found.map(|class| class.package().to_owned()).collect::<BTreeSet<_>>())
     }
 }

@@ -1,6 +1,6 @@
 //! The operations of the attach protocol, and the commands of `jcmd`.
 
-use Action::{Help, Own, Recorder};
+use Action::{Help, LoadAgent, Own, Recorder};
 use lanner_flags::{Description, Origin};
 
 use crate::base::{flags, jdk, launch, uptime};
@@ -10,7 +10,7 @@ use crate::model::{ClassRef, known};
 use crate::object::{Local, args};
 use crate::observe::properties::system_property;
 use crate::observe::{jfr, memory, status};
-use crate::runtime::{CallJava, MakeStrings, Throw, dump};
+use crate::runtime::{CallJava, MakeStrings, Throw, agents, dump};
 use crate::thread::{Result, Thread};
 
 /// The text of a success or of a failure.
@@ -21,6 +21,7 @@ enum Action {
     Own(&'static [&'static str], fn(&Thread, &[&str]) -> Result<String>),
     /// A class in `jdk.jfr.internal.dcmd`, which reads the arguments and has the help.
     Recorder(&'static str),
+    LoadAgent,
     Help,
 }
 
@@ -34,6 +35,7 @@ const COMMANDS: &[(&str, &str, Action)] = &[
     ("JFR.dump", "Copy a flight recording to a file.", Recorder("DCmdDump")),
     ("JFR.start", "Start a flight recording.", Recorder("DCmdStart")),
     ("JFR.stop", "Stop a flight recording.", Recorder("DCmdStop")),
+    ("JVMTI.agent_load", "Start the Java agent in a jar, with options.", LoadAgent),
     ("ManagementAgent.start_local", "Let this user's JMX clients connect.", Own(&[], start_local_agent)),
     ("Thread.print", "Print all threads and their stacks.", Own(&["-l", "-e"], |thread, _| dump::text(thread))),
     ("VM.command_line", "Print the VM's options and the program's arguments.", Own(&[], command_line)),
@@ -53,17 +55,35 @@ const COMMANDS: &[(&str, &str, Action)] = &[
     ("help", "List the commands, or with a command's name describe it.", Help),
 ];
 
-pub fn perform(thread: &Thread, operation: &str, [first, ..]: &[String; 3]) -> Reply {
+pub fn perform(thread: &Thread, operation: &str, [first, _, third]: &[String; 3]) -> Reply {
     let outcome = match operation {
         // `jcmd` prints the text of a failure only as part of a stack trace of its own.
         "jcmd" => return Ok(run_lines(thread, first)),
         "threaddump" => dump::text(thread),
         "properties" => properties(thread, ""),
         "agentProperties" => properties(thread, "Agent"),
+        "load" => return load_agent(thread, first, third),
         "printflag" => return Ok(print_flag(first)),
         _ => return Err(format!("Operation {operation} is not implemented in Lanner")),
     };
     outcome.map_err(|thrown| describe(thread, &thread.catch(thrown)))
+}
+
+fn load_agent(thread: &Thread, library: &str, jar_and_options: &str) -> Reply {
+    if library != "instrument" {
+        return Err(format!("Native agents (JVMTI) are not implemented in Lanner: {library}"));
+    }
+    Ok(format!("return code: {}\n", agents::start_attached(thread, jar_and_options)))
+}
+
+fn load_agent_by_command(thread: &Thread, arguments: &str) -> Reply {
+    let (path, options) = arguments.trim().split_once(char::is_whitespace).unwrap_or((arguments.trim(), ""));
+    let options = options.trim().trim_matches('"');
+    match (path.ends_with(".jar"), options) {
+        (false, _) => load_agent(thread, path, options),
+        (true, "") => load_agent(thread, "instrument", path),
+        (true, _) => load_agent(thread, "instrument", &format!("{path}={options}")),
+    }
 }
 
 /// Stops at the first command that fails.
@@ -92,6 +112,7 @@ fn run(thread: &Thread, line: &str) -> Result<Reply> {
             }
         },
         Some((_, _, Recorder(class))) => run_in_recorder(thread, class, "attach", rest, b' ')?,
+        Some((_, _, LoadAgent)) => return Ok(load_agent_by_command(thread, rest)),
         Some((_, _, Help)) => help(thread, words.first().copied())?,
     }))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lanner_classfile::{ClassFile, FormatError};
+use lanner_classfile::{ClassFile, FormatError, version};
 
 use super::arrays::create_primitives;
 use super::loader::{Load, record};
@@ -13,13 +13,14 @@ use super::underway::{load_supertype, serial_lock};
 use super::unload::keep_loaded;
 use super::wording::{describe_loader, lineage};
 use super::{parents, unload, verify};
-use crate::base::Arena;
+use crate::base::{Arena, launch};
 use crate::event;
 use crate::event::Event;
 use crate::model::{
     ClassRef, Exception, LoaderRef, Origin, all_boot_classes, derive_class, find_known, identity, package_of, try_known,
 };
 use crate::object::Local;
+use crate::runtime::agents::transform::{self, Occasion, Subject};
 use crate::runtime::java::call::CallJava;
 use crate::runtime::java::exceptions::Throw;
 use crate::runtime::java::objects;
@@ -70,9 +71,28 @@ pub fn check_name_length(thread: &Thread, name: &str, exception: Exception) -> R
 pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition) -> Result<ClassRef> {
     check_name_length(thread, definition.name.unwrap_or_default(), Exception::NoClassDefFound)?;
     match serial_lock(thread, definition.loader).filter(|_| !definition.is_hidden) {
-        Some(lock) => monitor::synchronized(thread, &lock, || derive(thread, bytes, &definition)),
-        None => derive(thread, bytes, &definition),
+        Some(lock) => monitor::synchronized(thread, &lock, || transform_and_derive(thread, bytes, &definition)),
+        None => transform_and_derive(thread, bytes, &definition),
     }
+}
+
+fn transform_and_derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -> Result<ClassRef> {
+    if definition.is_hidden || !transform::has_transformers() {
+        return derive(thread, bytes, definition);
+    }
+    let (loader, name, domain) = (definition.loader, definition.name, definition.protection_domain);
+    let transformed = transform::transform(thread, &Subject { loader, name, domain, occasion: Occasion::Load }, &bytes);
+    let Some(changed) = transformed.bytes else { return derive(thread, bytes, definition) };
+    let class = derive(thread, changed.into(), definition)?;
+    transform::let_read_agents(thread, class)?;
+    Ok(class)
+}
+
+pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
+    if file.uses_preview && !launch().enables_preview {
+        return Err(FormatError::UnsupportedVersion { major: file.major_version, minor: version::PREVIEW_MINOR });
+    }
+    verify::check_format(file, loader)
 }
 
 /// Checks what can be checked without taking any metadata, so that a class that is tried again and again takes none.
@@ -80,7 +100,7 @@ pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition
 fn examine(thread: &Thread, file: &ClassFile, definition: &Definition) -> Result<Vec<ClassRef>> {
     let (loader, own_name) = (definition.loader, file.pool.class_name(file.this_class));
     let refuse = |error| throw_format_error(thread, error, definition.name.or(own_name.clone().ok()));
-    verify::check_format(file, loader).map_err(refuse)?;
+    check_format(file, loader).map_err(refuse)?;
     let name = own_name.clone().map_err(refuse)?;
     if let Some(expected) = definition.name.filter(|&expected| expected != name && !definition.is_hidden) {
         return Err(thread.throw(Exception::NoClassDefFound, format_args!("{expected} (wrong name: {name})")));

@@ -8,9 +8,9 @@ use super::constraints::refuse_second_class;
 use super::define::{Definition, define};
 use super::underway::{ask_in_turn, join_supertype_load, serial_lock};
 use super::unload::keep_loaded;
-use super::{constraints, unload};
-use crate::base::{Arena, Meta, Pin, jdk};
-use crate::model::{ClassRef, Exception, Loader, LoaderRef, Module, known, package_of, primitive};
+use super::{boot_path, constraints, unload};
+use crate::base::{Arena, Meta, Pin};
+use crate::model::{ClassRef, Exception, Loader, LoaderRef, known, primitive};
 use crate::object::{Local, args};
 use crate::runtime::java::call::CallJava;
 use crate::runtime::java::exceptions::Throw;
@@ -43,7 +43,7 @@ impl Load for Loader {
             return Ok(Some(class));
         }
         let this = Meta::of(self);
-        let Some(object) = thread.global(&self.object) else { return load_from_image(thread, this, name) };
+        let Some(object) = thread.global(&self.object) else { return load_for_boot_loader(thread, this, name) };
         // Its own `loadClass` would pass over a parent that overrides only the public form of that method.
         if self.is_reflections() {
             let class = loader_of(thread, object.get_ref(known().loader_parent).as_ref())?.try_load(thread, name)?;
@@ -91,12 +91,9 @@ fn ask(thread: &Thread, loader: LoaderRef, object: Local, name: &str) -> Result<
     class.map(|class| record(thread, loader, class)).transpose()
 }
 
-fn load_from_image(thread: &Thread, loader: LoaderRef, name: &str) -> Result<Option<ClassRef>> {
+fn load_for_boot_loader(thread: &Thread, loader: LoaderRef, name: &str) -> Result<Option<ClassRef>> {
     join_supertype_load(thread, loader, name)?;
-    let module = loader.packages.lock().get(package_of(name)).copied().unwrap_or_else(Module::java_base);
-    let Some(bytes) = jdk().class_bytes(module.name.as_deref().unwrap_or_default(), name) else {
-        return Ok(None);
-    };
+    let Some(bytes) = boot_path::find(name) else { return Ok(None) };
     define(thread, bytes, Definition { name: Some(name), may_race: true, ..Definition::by(Loader::boot()) }).map(Some)
 }
 

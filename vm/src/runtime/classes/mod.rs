@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod arrays;
+pub mod boot_path;
 pub mod calls;
 pub mod constraints;
 pub mod define;

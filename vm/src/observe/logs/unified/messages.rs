@@ -15,6 +15,7 @@ use crate::object::Local;
 use crate::observe::logs::names::plain;
 use crate::observe::logs::{compiles, names, stable};
 use crate::observe::{memory, status};
+use crate::runtime::boot_path;
 use crate::thread::{Thread, ThreadView};
 
 #[derive(Default)]
@@ -155,6 +156,7 @@ fn source_of(class: ClassRef) -> String {
         field(field(domain, "codesource")?, "locationNoFragString").map(|it| it.text())
     };
     match &class.module().name {
+        _ if let Some(entry) = boot_path::source_of(class) => entry,
         Some(module) if class.is_boot() && !class.is_hidden => format!("jrt:/{module}"),
         _ => Thread::view_current(location)
             .flatten()
