@@ -1,6 +1,6 @@
 //! Levels 1 to 3: bytecode to machine code in one forward pass, with no intermediate form.
 //!
-//! The levels differ only in instrumentation. The code makes no assumption, so it never deoptimizes.
+//! The levels differ only in instrumentation. The code assumes only that no agent redefines what it has inlined.
 
 mod emit;
 mod frame;

@@ -133,7 +133,7 @@ fn linked_callee(body: &Body, pc: Pc) -> Option<(MethodRef, InvokeKind)> {
     use InvokeKind::*;
     let Instruction::Invoke(invoke) = body.code.at(pc) else { return None };
     let Link::Call { method, interface: None, .. } = ready_link(body, pc)? else { return None };
-    matches!(invoke.kind, Static | Special | Virtual).then_some((method, invoke.kind))
+    matches!(invoke.kind, Static | Special | Virtual).then_some((method.current(), invoke.kind))
 }
 
 fn is_pure(intrinsic: Intrinsic) -> bool {
@@ -241,11 +241,12 @@ impl Planner<'_> {
         match (kind, callee.dispatch) {
             (InvokeKind::Static, _) => {}
             (InvokeKind::Special, _) | (_, Dispatch::Direct) => walk.check(Op::CheckNotNull, inputs[0])?,
-            (_, Dispatch::Vtable(index)) if self.query.is_not_yet_overridden(callee) => {
-                walk.check(Op::CheckTarget(callee, index), inputs[0])?
+            (_, Dispatch::Vtable(index)) if self.query.is_not_yet_overridden(callee.original()) => {
+                walk.check(Op::CheckTarget(callee.original(), index), inputs[0])?
             }
             _ => return None,
         }
+        self.query.rely_on_bytecode(callee);
         let mut locals: Vec<_> = inputs.into_iter().flat_map(|input| walk.slots_of(input)).collect();
         locals.resize(body.code.max_locals, None);
         walk.scopes.push(Scope { body, pc: 0, locals, stack: Vec::new() });
@@ -305,10 +306,12 @@ impl Planner<'_> {
                     if kind.has_receiver() {
                         walk.check(Op::CheckNotNull, inputs[0])?;
                     }
+                    self.query.rely_on_bytecode(callee);
                     walk.compute(Op::Intrinsic(intrinsic, callee), inputs, pushed?)
                 }
                 // The steps that compute its arguments have been planned, and none is ever dropped.
                 (callee, _) if callee.intrinsic == Some(Intrinsic::Blackhole) => {
+                    self.query.rely_on_bytecode(callee);
                     self.has_met_blackhole = true;
                     return Some(None);
                 }

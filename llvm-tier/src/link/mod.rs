@@ -37,7 +37,7 @@ pub fn link(object: &[u8], graph: &Graph, tables: Tables, query: &Query, placer:
     let mut positions = graph.inlined.clone();
     debug_tables::read(&elf, entry, &tables.lines, &mut positions)?;
     let (traps, positions) = (tables.traps, positions.finish());
-    Ok(Code { bytes, relocations, entry, sites, handlers: Vec::new(), traps, null_faults, positions })
+    Ok(Code { bytes, relocations, entry, sites, traps, null_faults, positions, ..Code::default() })
 }
 
 fn malformed(fault: impl std::fmt::Display) -> Bailout {

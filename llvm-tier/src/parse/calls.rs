@@ -43,7 +43,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
+        let target = target.current();
         if let Some(step) = self.try_intrinsic(target, args) {
+            self.query.rely_on_bytecode(target);
             self.note_call(Some(target), Verdict::Intrinsic, seen);
             return step;
         }
@@ -56,7 +58,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_method(&mut self, target: MethodRef, args: &[Value]) -> Step {
-        let callee = self.graph.method(target);
+        let callee = self.graph.method(target.original());
         self.call(callee, Some(target), args)
     }
 

@@ -25,11 +25,12 @@ pub(super) enum Target {
 impl Emitter<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke) {
         use InvokeKind::*;
-        let below = self.depth() - usize::from(invoke.argument_slots);
+        let depth = self.depth();
+        let below = depth - usize::from(invoke.argument_slots);
         let target = self.call_target(invoke);
         self.held = 0;
         let (callee, verdict) = match (target, invoke.kind) {
-            (Target::Known(callee), _) => (Some(callee), self.try_inline(callee)),
+            (Target::Known(callee), _) => (Some(callee.current()), self.try_inline(callee.current(), depth)),
             (_, Basic | LinkToStatic | LinkToSpecial | LinkToVirtual) => (None, Verdict::UnknownHandle),
             _ => (None, Verdict::NoStaticBinding),
         };
@@ -57,7 +58,7 @@ impl Emitter<'_> {
     pub(super) fn call(&mut self, target: Target, below: usize) {
         self.pass_arguments(self.depth() - below);
         match target {
-            Target::Known(callee) => self.asm.set(CALLEE, callee.address()),
+            Target::Known(callee) => self.asm.set(CALLEE, callee.original().address()),
             Target::InRax => self.asm.load(Type::Int, CALLEE, RAX),
         }
         self.asm.call(CALLEE.at(method::ENTRY));

@@ -8,12 +8,15 @@ use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_policy::Level;
 use lanner_vm::compiler::layout::{LOWEST_STATIC_OFFSET, class, object};
 use lanner_vm::compiler::notes::{Inlining, Verdict};
-use lanner_vm::compiler::{Body, Dispatch, Intrinsic, Link, MethodRef, Query, Task};
+use lanner_vm::compiler::{Body, BodyRef, Dispatch, Intrinsic, Link, MethodRef, Query, Task};
 
 use super::Emitter;
 use super::slots::{HeapSlot, RootSlot};
 use crate::shortcut::{self, Shortcut};
 use crate::x64::*;
+
+/// In instructions: a setter.
+const LONGEST_ACCESSOR: usize = 4;
 
 /// At level 3 each callee has to gather its own profile, unless it only hands its arguments to a blackhole.
 pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Shortcut> {
@@ -24,6 +27,7 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
                 [_] | [_, Instruction::RegisterFinalizer, _] => true,
                 _ => it.is_trivial() && it.code.instructions.len() > 2,
             };
+            let method = method.current();
             method.intrinsic.is_some()
                 || (method.dispatch == Dispatch::Direct && method.body().is_some_and(|body| is_accessor(&body)))
         }
@@ -39,15 +43,31 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
 }
 
 impl Emitter<'_> {
-    /// Has done the call's work if the verdict is to inline.
-    pub(super) fn try_inline(&mut self, callee: MethodRef) -> Verdict {
+    /// Has done the call's work if the verdict is to inline. The call's operands end at `depth`.
+    pub(super) fn try_inline(&mut self, callee: MethodRef, depth: usize) -> Verdict {
+        // It is read once, since the callee's first call may come at any time.
+        let body = callee.body();
+        let may_be_accessor = body.is_some_and(|body| body.code.instructions.len() <= LONGEST_ACCESSOR);
+        if may_be_accessor || callee.intrinsic.is_some() {
+            self.allow_exit(depth);
+        }
+        let verdict = self.replace_call(callee, body);
+        if verdict.is_inlined() {
+            self.query.rely_on_bytecode(callee);
+        }
+        verdict
+    }
+
+    fn replace_call(&mut self, callee: MethodRef, body: Option<BodyRef>) -> Verdict {
         let limits = &self.query.flags().optimizer;
-        match callee.body() {
+        match body {
             _ if callee.intrinsic.is_some_and(|intrinsic| self.try_intrinsic(intrinsic, callee)) => Verdict::Intrinsic,
             _ if self.try_kernel(callee) => Verdict::Intrinsic,
             None if callee.bytecode_size == 0 => Verdict::Native,
             None => Verdict::NeverExecuted,
-            Some(body) if body.code.instructions.len() > 4 || callee.access.is_synchronized() => Verdict::NotAnAccessor,
+            Some(body) if body.code.instructions.len() > LONGEST_ACCESSOR || callee.access.is_synchronized() => {
+                Verdict::NotAnAccessor
+            }
             Some(_) if !limits.inline => Verdict::Disabled,
             Some(_) if callee.bytecode_size > limits.c1_max_inline_size => Verdict::NotAnAccessor,
             Some(_) if self.query.inlining_command(callee) == Some(false) => Verdict::BarredByCommand,

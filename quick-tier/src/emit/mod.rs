@@ -13,6 +13,7 @@ mod arrays;
 mod calls;
 mod control;
 mod entries;
+mod exits;
 mod fields;
 mod floating;
 mod inlining;
@@ -32,7 +33,7 @@ use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
 use lanner_vm::compiler::notes::Part;
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, Body, Code, Placer, PositionRecorder, Query, Site, Task};
+use lanner_vm::compiler::{Bailout, Body, Code, Exits, Placer, PositionRecorder, Query, Site, Task};
 
 use crate::frame::Frame;
 use crate::pinning::Pinning;
@@ -70,6 +71,7 @@ pub struct Emitter<'a> {
     asm: Assembler,
     entries: Vec<BlockEntry>,
     sites: Vec<Site>,
+    exits: Exits,
     positions: PositionRecorder,
     deferred: Vec<Deferred<'a>>,
     class_recorder: Option<Label>,
@@ -119,6 +121,7 @@ impl<'a> Emitter<'a> {
             asm,
             entries,
             sites: Vec::new(),
+            exits: Exits::default(),
             positions: PositionRecorder::default(),
             deferred: Vec::new(),
             class_recorder: None,
@@ -173,7 +176,7 @@ impl<'a> Emitter<'a> {
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
         let (sites, positions) = (self.sites, self.positions.finish());
-        Ok(Code { bytes, entry: 0, sites, handlers: handler_entries, positions, ..Code::default() })
+        Ok(Code { bytes, entry: 0, sites, handlers: handler_entries, positions, exits: self.exits, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {

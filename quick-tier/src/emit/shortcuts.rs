@@ -19,6 +19,7 @@ fn result_register(kind: Kind) -> Register {
 impl Emitter<'_> {
     pub(super) fn take_shortcut(&mut self, invoke: Invoke, shortcut: &Shortcut) {
         self.note_call(Some(shortcut.callee), Verdict::Small);
+        self.allow_exit(self.depth());
         if shortcut.only_consumes {
             // It never falls back on the call, so nothing has to be spilled for one.
             if invoke.kind.has_receiver() {

@@ -206,6 +206,10 @@ impl Assembler {
         self.alu_immediate(Alu::Add, Kind::Int, RSP.at(-64), 0);
     }
 
+    pub fn nop(&mut self) {
+        self.emit(&[0x90]);
+    }
+
     pub fn pause(&mut self) {
         self.emit(&[0xF3, 0x90]);
     }

@@ -32,6 +32,11 @@ pub const fn xmm(number: u8) -> Register {
 impl Register {
     pub const COUNT: usize = 32;
 
+    pub fn dwarf_number(self) -> u16 {
+        const OF_INTEGERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
+        OF_INTEGERS.get(self.index()).copied().unwrap_or(u16::from(self.0) + 1)
+    }
+
     pub fn index(self) -> usize {
         self.0.into()
     }

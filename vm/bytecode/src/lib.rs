@@ -107,6 +107,24 @@ impl Bytecode {
         Bytecode { bcis: vec![0; instructions.len()], instructions, max_locals: 1, max_stack: 1, ..Bytecode::default() }
     }
 
+    /// For a constructor of `Object` that an agent has given more to do.
+    pub fn registering_finalizer(mut self) -> Bytecode {
+        let prefix = [Instruction::Load(Kind::Ref, 0), Instruction::RegisterFinalizer];
+        let shift = |pc: &mut Pc| *pc += prefix.len() as Pc;
+        for instruction in &mut self.instructions {
+            if let Instruction::If(_, target) | Instruction::Goto(target) = instruction {
+                shift(target);
+            }
+        }
+        for switch in &mut self.switches {
+            switch.cases.iter_mut().map(|case| &mut case.1).chain([&mut switch.default]).for_each(shift);
+        }
+        self.handlers.iter_mut().flat_map(|it| [&mut it.start, &mut it.end, &mut it.target]).for_each(shift);
+        self.instructions.splice(..0, prefix);
+        self.bcis.splice(..0, prefix.map(|_| 0));
+        Bytecode { max_stack: self.max_stack.max(1), ..self }
+    }
+
     /// The bytes of its tables.
     pub fn size(&self) -> usize {
         let switches: usize = self.switches.iter().map(|it| size_of_val(it) + size_of_val(&*it.cases)).sum();

@@ -1,5 +1,6 @@
 //! The structure of a class file. Attributes stay as bytes until something asks for them.
 
+use crate::annotations::Walk;
 use crate::{Access, Constant, FormatError, Pool, Reader, Result, version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
@@ -39,7 +40,7 @@ pub struct Member<'a> {
 }
 
 /// A table of attributes whose names and lengths are known to be sound.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Attributes<'a>(&'a [u8]);
 
 #[derive(Debug, Default)]
@@ -207,7 +208,7 @@ impl<'a> Attributes<'a> {
     pub fn annotations<'p>(self, pool: &'p Pool) -> impl Iterator<Item = &'p str> {
         let content = self.find(pool, "RuntimeVisibleAnnotations").and_then(|content| content.get(2..));
         let mut input = Reader::new(content.unwrap_or_default());
-        std::iter::from_fn(move || pool.utf8(read_annotation(&mut input, 0).ok()?).ok())
+        std::iter::from_fn(move || pool.utf8(read_annotation(&mut input).ok()?).ok())
     }
 
     /// For a run-time annotation whose one element is a string: that, or "" if it is left out. `None` without the
@@ -216,7 +217,7 @@ impl<'a> Attributes<'a> {
         let mut input = Reader::new(self.find(pool, "RuntimeVisibleAnnotations")?.get(2..)?);
         loop {
             let mut start = input.clone();
-            if pool.utf8(read_annotation(&mut input, 0).ok()?) == Ok(descriptor) {
+            if pool.utf8(read_annotation(&mut input).ok()?) == Ok(descriptor) {
                 let mut text = || {
                     let (_type, count, _name, tag) = (start.u16()?, start.u16()?, start.u16()?, start.u8()?);
                     if count == 1 && tag == b's' { pool.utf8(start.u16()?) } else { Ok("") }
@@ -237,21 +238,8 @@ pub(crate) fn fixed_length(attribute: &str) -> Option<usize> {
 }
 
 /// Reads past one annotation and returns its type's pool index.
-fn read_annotation(input: &mut Reader, depth: usize) -> Result<u16> {
-    let annotation_type = input.u16()?;
-    input.list(|input| input.u16().and_then(|_name| skip_element_value(input, depth)))?;
-    Ok(annotation_type)
-}
-
-fn skip_element_value(input: &mut Reader, depth: usize) -> Result<()> {
-    const MAX_DEPTH: usize = 64;
-    match input.u8()? {
-        _ if depth > MAX_DEPTH => FormatError::malformed("Annotations are nested too deeply"),
-        b'e' => input.u32().map(drop),
-        b'@' => read_annotation(input, depth + 1).map(drop),
-        b'[' => input.list(|input| skip_element_value(input, depth + 1)).map(drop),
-        _ => input.u16().map(drop),
-    }
+fn read_annotation(input: &mut Reader) -> Result<u16> {
+    Walk { input, note: |_, _| {} }.annotation(0)
 }
 
 impl<'a> Code<'a> {

@@ -1,16 +1,19 @@
 //! Reads class files (JVMS chapter 4), borrowing from their bytes. Knows nothing of a running VM.
 
 mod access;
+mod annotations;
 mod check;
 mod class_file;
 pub mod descriptor;
 mod error;
 mod pool;
 mod reader;
+mod revision;
 pub mod text;
 pub mod version;
 
 pub use access::Access;
+pub use annotations::renumber_annotations;
 pub use check::OldNames;
 pub use class_file::{Attributes, BootstrapMethod, ClassFile, Code, ExceptionEntry, InnerClass, Member};
 pub use descriptor::{Kind, Signature, Type};

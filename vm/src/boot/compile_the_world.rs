@@ -104,7 +104,7 @@ fn resolve_all(thread: &Thread, body: BodyRef) {
     for (index, handler) in body.code.handlers.iter().enumerate() {
         body.note_handler_entered(index);
         if handler.catch_type != 0 {
-            thread.ignore_exception(resolve_class(thread, body.method.holder, handler.catch_type));
+            thread.ignore_exception(resolve_class(thread, body.method.revision, handler.catch_type));
         }
     }
 }

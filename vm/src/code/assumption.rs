@@ -33,6 +33,8 @@ pub enum Assumption {
     },
     /// Only its constructors write this final field.
     Unexposed(FieldRef),
+    /// Nearly all code has some, so they are kept in `Code::inlined`, and are not watched one by one.
+    NotRedefined(MethodRef),
 }
 
 /// What must change to break an assumption.
@@ -58,6 +60,7 @@ impl fmt::Display for Assumption {
             Assumption::Initializing(class) => write!(f, "{class} is still being initialized"),
             Assumption::CallSiteTarget { .. } => f.write_str("a call site keeps its target"),
             Assumption::Unexposed(field) => write!(f, "nothing replaces the final field {field}"),
+            Assumption::NotRedefined(method) => write!(f, "no agent redefines {method}"),
         }
     }
 }
@@ -101,6 +104,7 @@ impl Assumption {
             }
             Assumption::Initializing(class) => Subject::Class(class),
             Assumption::Unexposed(field) => Subject::Class(field.holder),
+            Assumption::NotRedefined(method) => Subject::Class(method.holder),
             Assumption::CallSiteTarget { site, .. } => {
                 RootSlot::global(token, site.0).load().map_or(Subject::CallSite(0), Subject::call_site)
             }
@@ -115,6 +119,7 @@ impl Assumption {
             Assumption::UniqueClass { class, only } => unique_class(class) == Some(only),
             Assumption::Initializing(class) => !class.is_initialized(),
             Assumption::Unexposed(field) => !field.is_exposed.load(SeqCst),
+            Assumption::NotRedefined(method) => !method.is_replaced(),
             Assumption::CallSiteTarget { site, target } => {
                 let [site, target] = [site, target].map(|slot| RootSlot::global(token, slot.0).load());
                 site.is_some_and(|site| site.slot(known().call_site_target).load() == target)
@@ -128,7 +133,10 @@ impl Assumption {
                 new.is_subtype_of(receiver) && new.select(resolved) != Some(target)
             }
             Assumption::UniqueClass { class, .. } => new.is_subtype_of(class),
-            Assumption::Initializing(_) | Assumption::CallSiteTarget { .. } | Assumption::Unexposed(_) => false,
+            Assumption::Initializing(_)
+            | Assumption::CallSiteTarget { .. }
+            | Assumption::Unexposed(_)
+            | Assumption::NotRedefined(_) => false,
         }
     }
 }

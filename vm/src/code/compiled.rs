@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assumption::Assumption;
 use super::cache::Space;
+use super::exits::Exits;
 use super::form::Form;
 use super::positions::Positions;
 use super::relocation::Relocation;
@@ -36,13 +37,22 @@ pub struct Code {
     /// Level 4: each access that stands in for a test for null, in order, and where to go on if it faults.
     pub null_faults: Vec<(u32, u32)>,
     pub positions: Positions,
+    /// Quick tier: where a frame can leave the code.
+    pub exits: Exits,
+    /// The methods whose bytecode it has built in or relies on. The VM fills it in.
+    pub inlined: Box<[MethodRef]>,
 }
 
 impl Code {
     /// The bytes that describe the code for as long as it lives.
     pub(crate) fn size_of_records(&self) -> usize {
         let tables = size_of_val(&*self.handlers) + size_of_val(&*self.traps) + size_of_val(&*self.null_faults);
-        size_of::<CompiledMethod>() + tables + self.positions.size() + Sites::size_for(&self.sites)
+        size_of::<CompiledMethod>()
+            + tables
+            + size_of_val(&*self.inlined)
+            + self.exits.size()
+            + self.positions.size()
+            + Sites::size_for(&self.sites)
     }
 }
 
@@ -106,7 +116,7 @@ pub struct Scope {
     pub values: Arc<[(u32, Location)]>,
 }
 
-/// How the interpreter takes up the innermost scope after a deoptimization. Quick-tier code never deoptimizes.
+/// How the interpreter takes up the innermost scope after a deoptimization.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Continuation {
     /// Enter the method: it has not yet taken its own monitor.
@@ -157,7 +167,7 @@ pub enum Location {
     /// Always read as 8 bytes.
     Stack(StackSlot),
     /// By DWARF number: 0 to 15 are the integer registers, 17 to 32 and 67 to 82 are xmm0 to xmm31. Only for
-    /// `Runtime::Deoptimize`, and never for a reference.
+    /// `Runtime::Deoptimize`, where it is never a reference, and for an exit.
     Register(u16),
 }
 

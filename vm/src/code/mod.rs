@@ -22,6 +22,7 @@ pub mod assumption;
 mod cache;
 mod compiled;
 mod entry;
+mod exits;
 pub mod findings;
 mod form;
 pub mod library;
@@ -42,6 +43,7 @@ pub use self::compiled::{
     VirtualObject,
 };
 pub use self::entry::{Fault, Runtime};
+pub use self::exits::{Exit, Exits, OPEN_EXIT};
 pub use self::form::{BoxCache, Form};
 pub use self::names::{Reader, Writer};
 pub use self::notes::{

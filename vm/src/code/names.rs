@@ -31,6 +31,8 @@ pub struct Reader {
     pub slots: Vec<Option<Slot>>,
     /// The last class that was asked for in vain.
     pub missing: Cell<Option<usize>>,
+    /// The last method that was asked for in a revision that is not in effect.
+    pub not_redefined: Cell<Option<MethodRef>>,
 }
 
 impl Writer {
@@ -50,12 +52,14 @@ impl Reader {
             classes: keys.map(|key| (key, Cell::new(None))).collect(),
             slots: Vec::new(),
             missing: Cell::new(None),
+            not_redefined: Cell::new(None),
         }
     }
 
     /// With the bytes that follow it.
     pub fn read<'a, T: Deserialize<'a>>(&self, bytes: &'a [u8]) -> Option<(T, &'a [u8])> {
         self.missing.set(None);
+        self.not_redefined.set(None);
         READER.set(self, || postcard::take_from_bytes(bytes).ok())
     }
 
@@ -84,28 +88,40 @@ impl<'de> Deserialize<'de> for ClassRef {
     }
 }
 
-/// A member is its class and its place there.
-macro_rules! name_members {
-    ($($member:ty: $list:ident,)*) => {$(
-        impl Serialize for $member {
-            fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                let index = self.holder.$list().element_offset(self).ok_or_else(|| S::Error::custom("undeclared"))?;
-                (self.holder, index).serialize(out)
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $member {
-            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                let (holder, index) = <(ClassRef, usize)>::deserialize(input)?;
-                holder.$list().get(index).map(Meta::of).ok_or_else(|| D::Error::custom("no such member"))
-            }
-        }
-    )*};
+/// A field is its class and its place there.
+impl Serialize for FieldRef {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let index = self.holder.fields().element_offset(self).ok_or_else(|| S::Error::custom("undeclared"))?;
+        (self.holder, index).serialize(out)
+    }
 }
 
-name_members! {
-    MethodRef: methods,
-    FieldRef: fields,
+impl<'de> Deserialize<'de> for FieldRef {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let (holder, index) = <(ClassRef, usize)>::deserialize(input)?;
+        holder.fields().get(index).map(Meta::of).ok_or_else(|| D::Error::custom("no such field"))
+    }
+}
+
+/// A method is its class, its place there, and the revision that it is from.
+impl Serialize for MethodRef {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let index = self.holder.methods().element_offset(&self.original());
+        (self.holder, index.ok_or_else(|| S::Error::custom("undeclared"))?, self.revision.fingerprint()).serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for MethodRef {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let (holder, index, fingerprint) = <(ClassRef, usize, u64)>::deserialize(input)?;
+        let original = holder.methods().get(index).map(Meta::of).ok_or_else(|| D::Error::custom("no such method"))?;
+        [original, original.current()].into_iter().find(|it| it.revision.fingerprint() == fingerprint).ok_or_else(
+            || {
+                READER.with(|reader| reader.not_redefined.set(Some(original)));
+                D::Error::custom("no such revision")
+            },
+        )
+    }
 }
 
 impl Serialize for Slot {

@@ -112,7 +112,7 @@ impl Inlining {
             return MethodName::of(callee);
         }
         let named = self.caller.body().and_then(|body| match body.code.at(self.pc) {
-            Instruction::Invoke(invoke) => self.caller.holder.file().pool.method(invoke.index).ok(),
+            Instruction::Invoke(invoke) => self.caller.revision.file().pool.method(invoke.index).ok(),
             _ => None,
         });
         match named {

@@ -22,9 +22,9 @@ pub enum Premise {
         context: ClassRef,
         class: ClassRef,
     },
-    /// An entry of the constant pool has been resolved.
+    /// An entry of the method's constant pool has been resolved.
     Resolved {
-        context: ClassRef,
+        method: MethodRef,
         index: u16,
         class: ClassRef,
     },
@@ -60,7 +60,7 @@ impl Premise {
             Premise::Linked(method, pc, target) => Some(Target::from(method.body()?.link(pc)?) == target),
             Premise::Initialized(class) => class.is_initialized().then_some(true),
             Premise::Known { context, class } => Some(context.loader.find_loaded_type(&class.descriptor())? == class),
-            Premise::Resolved { context, index, class } => Some(context.resolved_class(index)? == class),
+            Premise::Resolved { method, index, class } => Some(method.revision.resolved_class(index)? == class),
         }
     }
 }
@@ -71,9 +71,8 @@ impl fmt::Display for Premise {
             Premise::Parsed(method) => write!(f, "{} is verified", method.holder),
             Premise::Linked(method, pc, _) => write!(f, "{method} @ {} is linked as before", method.bci(pc)),
             Premise::Initialized(class) => write!(f, "{class} is initialized"),
-            Premise::Known { context, class } | Premise::Resolved { context, class, .. } => {
-                write!(f, "{context} has found {class}")
-            }
+            Premise::Known { context, class } => write!(f, "{context} has found {class}"),
+            Premise::Resolved { method, class, .. } => write!(f, "{} has found {class}", method.holder),
         }
     }
 }

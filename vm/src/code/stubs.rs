@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use once_cell::sync::OnceCell;
 
 use super::entry::Runtime;
-use crate::model::{INTERPRETER_ENTRY, Kernel};
+use crate::model::{FORWARDING_ENTRY, INTERPRETER_ENTRY, Kernel};
 
 pub struct Stubs {
     pub extent: std::ops::Range<usize>,
@@ -13,6 +13,8 @@ pub struct Stubs {
     pub enter: usize,
     /// The entry of a method that has no code.
     pub interpret: usize,
+    /// The entry of a method that has been redefined.
+    pub forward: usize,
     /// Jumped to with an exception pending, from the frame that is the thread's `exit_frame`.
     pub unwind: usize,
     /// Replaces the return address of a call from invalidated code.
@@ -40,6 +42,7 @@ impl Stubs {
     /// Before the first class is made.
     pub fn install(self) {
         INTERPRETER_ENTRY.store(self.interpret, Relaxed);
+        FORWARDING_ENTRY.store(self.forward, Relaxed);
         STUBS.get_or_init(|| self);
     }
 }

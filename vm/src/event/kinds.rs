@@ -24,6 +24,8 @@ pub enum Retirement {
     Unloaded,
     /// A test's trial starts or ends, which it does with no compiled code.
     Trial,
+    /// An agent has redefined its method, or one that it has inlined.
+    Redefined,
 }
 
 /// Why a task left its queue without being compiled.
@@ -54,6 +56,7 @@ impl Retirement {
             Retirement::HeapFull => "heap_full",
             Retirement::Unloaded => "unloaded",
             Retirement::Trial => "trial",
+            Retirement::Redefined => "redefined",
         }
     }
 }

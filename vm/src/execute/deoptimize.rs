@@ -1,18 +1,20 @@
-//! Turns one level-4 frame back into interpreter frames, one for each inlined method.
+//! Turns one compiled frame back into interpreter frames, one for each inlined method.
 //!
 //! Invariant: no safepoint comes between reading the frame and pushing the new ones, so the images need no roots.
 //! What becomes of the code is for `tiering` and the policy to say.
 
+use lanner_bytecode::Pc;
 use lanner_policy::Reason;
 
 use super::interpreter;
-use crate::code::{Continuation, Form, Location, OnException, Removed, Scope, Trap};
+use crate::code::{Continuation, Form, Location, OnException, Removed, Roots, Scope, StackSlot, Trap};
 use crate::heap;
+use crate::model::Body;
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::thread::{CompiledFrame, FrameImage, Resumption, Thread, monitor, take_forced_failure};
 use crate::tiering::{levels, methods};
 
-/// In place of a trap's index: the code was invalidated while the frame was making a call.
+/// In place of a trap's index: the code was invalidated while the frame was making a call, or it is at an exit.
 pub(super) const NO_TRAP: u32 = u32::MAX;
 
 #[repr(C)]
@@ -82,7 +84,22 @@ impl Reader<'_> {
         let body = scope.method.body().expect("a compiled method has a body");
         let mut slots = vec![0; body.code.max_locals + usize::from(scope.depth)];
         scope.values.iter().for_each(|&(slot, location)| slots[slot as usize] = self.read(location));
+        if let Roots::Slots { base } = self.frame.site.roots {
+            self.read_at_exit(&body, scope.pc, base, &mut slots);
+        }
         FrameImage { body, pc: scope.pc, locks: scope.locks.into(), slots, resumption: Resumption::Run }
+    }
+
+    /// A local that is dead may hold an address that the collector has not kept up.
+    fn read_at_exit(&self, body: &Body, pc: Pc, base: i32, slots: &mut [u64]) {
+        let (locals, stack) = slots.split_at_mut(body.code.max_locals);
+        for (local, _) in body.analysis().shape_at(&body.code, pc).values().filter(|it| it.0 < body.code.max_locals) {
+            locals[local] = self.read(Location::Stack(StackSlot::FromRbp(base + 8 * local as i32)));
+        }
+        let exit = self.frame.compiled.code.exits.iter().find(|exit| exit.offset + 1 == self.frame.site.return_offset);
+        for (position, location) in exit.expect("the quick tier's frames leave only at exits").operands {
+            stack[usize::from(position)] = self.read(location);
+        }
     }
 }
 
@@ -106,7 +123,7 @@ fn unpack(
 }
 
 pub(super) extern "C" fn from_stub(thread: &Thread, trap: u32, registers: &SavedRegisters) {
-    let frame = CompiledFrame::calling_runtime(thread).expect("level-4 code is the caller");
+    let frame = CompiledFrame::calling_runtime(thread).expect("compiled code is the caller");
     unpack(thread, &frame, Some(registers), |innermost| match frame.site.continuation {
         Continuation::Enter => Resumption::Enter,
         Continuation::Reexecute => Resumption::Run,

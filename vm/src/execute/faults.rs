@@ -1,15 +1,16 @@
 //! The handler of the signals that the VM needs for itself. Those that Java code handles are in `natives/jvm/signals.rs`.
 //!
-//! A fault is the VM's own if compiled code has planned it in place of a test for null, or if a mapped file has lost the
-//! page. Any other goes to native code's handler, if there is one, and is otherwise a crash.
+//! A fault is the VM's own if compiled code has planned it in place of a test for null, if it is an exit that
+//! has been opened, or if a mapped file has lost the page. Any other goes to native code's handler, if there is one, and is otherwise a crash.
 
 use std::ffi::c_int;
 
 use iced_x86::{Decoder, DecoderOptions, InstructionInfoFactory, OpAccess, Register};
-use libc::{REG_RIP, siginfo_t, ucontext_t};
+use libc::{REG_RDI, REG_RIP, REG_RSP, siginfo_t, ucontext_t};
 
+use super::deoptimize;
 use crate::base::{FAILED_WRITES, PAGE, chain, lost_pages};
-use crate::code::code_cache;
+use crate::code::{OPEN_EXIT, Runtime, code_cache};
 use crate::observe::crash;
 use crate::thread::Thread;
 
@@ -21,7 +22,7 @@ pub unsafe extern "C" fn on_signal(signal: c_int, information: &mut siginfo_t, c
     unsafe {
         let is_repaired = match signal {
             libc::SIGSEGV if information.si_code > 0 => {
-                (information.si_addr() as usize) < PAGE && take_null_path(registers)
+                (information.si_addr() as usize) < PAGE && (take_null_path(registers) || take_exit(registers))
             }
             libc::SIGBUS if information.si_code == libc::BUS_ADRERR => recover_from_lost_page(registers),
             _ => false,
@@ -37,6 +38,25 @@ fn take_null_path(registers: &mut [i64; 23]) -> bool {
     let next = code_cache().find(*pc as usize).and_then(|code| code.after_null_fault(*pc as usize));
     let Some(next) = next else { return false };
     *pc = next as i64;
+    true
+}
+
+/// Makes it look as if the code had called for its deoptimization. The register of the argument holds no operand.
+///
+/// # Safety
+/// The registers are those of the current thread at the fault.
+unsafe fn take_exit(registers: &mut [i64; 23]) -> bool {
+    let pc = registers[REG_RIP as usize] as usize;
+    // SAFETY: that is running code. The signal's own frame lies beyond the red zone, so the push does not reach it.
+    unsafe {
+        if code_cache().find(pc).is_none() || *(pc as *const u8) != OPEN_EXIT {
+            return false;
+        }
+        registers[REG_RSP as usize] -= 8;
+        *(registers[REG_RSP as usize] as *mut usize) = pc + 1;
+    }
+    registers[REG_RDI as usize] = deoptimize::NO_TRAP.into();
+    registers[REG_RIP as usize] = Runtime::Deoptimize.address() as i64;
     true
 }
 

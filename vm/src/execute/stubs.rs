@@ -10,7 +10,7 @@ use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
 use super::{deoptimize, entries, unwind};
 use crate::code::{Runtime, Stubs, code_cache, library};
-use crate::model::Kernel;
+use crate::model::{Kernel, Method};
 use crate::thread::monitor::RECURSIVE;
 use crate::thread::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Registers, Thread};
 
@@ -21,6 +21,8 @@ const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
 const LOCK_START: i32 = offset_of!(Thread, locks.start) as i32;
 const LOCK_TOP: i32 = offset_of!(Thread, locks.top) as i32;
 const LOCK_END: i32 = offset_of!(Thread, locks.end) as i32;
+const METHOD_ENTRY: i32 = offset_of!(Method, entry) as i32;
+const METHOD_SUCCESSOR: i32 = offset_of!(Method, successor) as i32;
 const SPACE: usize = 24 << 10;
 /// The integer registers that a C function may change, but for r11: rax, rcx, rdx, rsi, rdi, r8, r9, r10.
 const SCRATCH: [u8; 8] = [0, 1, 2, 6, 7, 8, 9, 10];
@@ -51,6 +53,7 @@ pub fn generate_stubs() {
         extent: space.start()..space.start() + SPACE,
         enter: out.enter(),
         interpret: out.interpret(),
+        forward: out.forward(),
         unwind,
         deoptimize_on_return,
         resume_interpreted,
@@ -150,6 +153,12 @@ impl Emitter {
         emit!(self; mov rdi, r15 ; mov esi, r12d ; mov rdx, rsp ; lea rcx, [rbp + 16]);
         self.call(entries::interpret as _);
         self.return_java_result();
+        start
+    }
+
+    fn forward(&mut self) -> usize {
+        let start = self.start();
+        emit!(self; mov r12d, [r12 + METHOD_SUCCESSOR] ; jmp QWORD [r12 + METHOD_ENTRY]);
         start
     }
 

@@ -73,7 +73,7 @@ pub(super) fn find_handler(thread: &Thread, body: &Body, pc: Pc) -> Option<Pc> {
     let mut target = None;
     for (index, handler) in handlers {
         let catches = handler.catch_type == 0
-            || match resolve_class(thread, body.method.holder, handler.catch_type) {
+            || match resolve_class(thread, body.method.revision, handler.catch_type) {
                 Ok(class) => exception.is_a(class),
                 Err(thrown) => {
                     exception = thread.catch(thrown);

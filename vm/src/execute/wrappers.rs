@@ -4,7 +4,6 @@
 //! rare to the interpreter's stub: a poll, an overflow of the stack, or a function that is no longer registered.
 
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::Release;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
@@ -51,7 +50,7 @@ pub(super) fn install(method: MethodRef) {
     let (shape, mut wrappers) = (Shape { arguments: method.arguments.clone(), callee }, WRAPPERS.lock());
     let Some(entry) = wrappers.get(&shape).copied().or_else(|| place(&Wrapper::assemble(&shape))) else { return };
     wrappers.insert(shape, entry);
-    method.entry.store(entry, Release);
+    method.connect(entry);
 }
 
 fn place(code: &[u8]) -> Option<usize> {

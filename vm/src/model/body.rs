@@ -52,9 +52,11 @@ impl Body {
     pub(crate) fn prepare(method: MethodRef) -> Result<BodyRef, BadCode> {
         let body = method.body.get_or_try_init(|| {
             let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
+            let pool = &method.revision.file.pool;
             let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
-                true => Bytecode::object_constructor(),
-                false => Bytecode::decode(&raw, &method.holder.file.pool)?,
+                true if method.bytecode_size == 1 => Bytecode::object_constructor(),
+                true => Bytecode::decode(&raw, pool)?.registering_finalizer(),
+                false => Bytecode::decode(&raw, pool)?,
             };
             if !method.holder.is_boot() {
                 code.instructions.iter_mut().for_each(withhold_unchecked_call);
@@ -146,8 +148,8 @@ impl Body {
 
     /// The verifier lets any object stand for an interface, so an `invokespecial` in one tests its receiver.
     pub fn required_of_special_receiver(&self, invoke: Invoke) -> Option<ClassRef> {
-        let holder = self.method.holder;
-        let is_constructor = || holder.file.pool.method(invoke.index).is_ok_and(|method| method.name == "<init>");
+        let (holder, pool) = (self.method.holder, &self.method.revision.file.pool);
+        let is_constructor = || pool.method(invoke.index).is_ok_and(|method| method.name == "<init>");
         (invoke.kind == InvokeKind::Special && holder.is_interface() && !is_constructor()).then_some(holder)
     }
 

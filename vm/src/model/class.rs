@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
+use crossbeam::atomic::AtomicCell;
 use lanner_classfile::{Access, ClassFile, InnerClass, Reader, Type};
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
@@ -15,7 +16,7 @@ use super::known::try_known;
 use super::loader::{Loader, LoaderRef};
 use super::method::{Dispatch, KeptString, Method, MethodRef};
 use super::module::ModuleRef;
-use super::resolved::{FailedCallSites, ResolvedEntry};
+use super::revision::{Amendments, RevisionRef};
 use super::supertypes::Supertypes;
 use crate::base::{Global, Meta};
 
@@ -102,15 +103,16 @@ pub struct Class {
     /// That attribute. Reflection asks for it whenever it tells a class's kind.
     pub(crate) enclosing_method: OnceCell<Option<Box<[u8]>>>,
     pub(super) modifiers: OnceCell<u16>,
-    pub(super) file: &'static ClassFile<'static>,
+    /// The file that it was defined from. It decides all that no redefinition can change.
+    pub(crate) definition: RevisionRef,
+    /// The file that is in effect.
+    pub(crate) revision: AtomicCell<RevisionRef>,
+    pub(super) amendments: Mutex<Option<Box<Amendments>>>,
     /// The size of its file, unless that is mapped.
     pub(crate) copied_bytes: AtomicU32,
     pub(super) fields: &'static [Field],
     pub(super) methods: &'static [Method],
     pub(super) vtable: &'static [MethodRef],
-    /// What each constant-pool entry has resolved to.
-    pub(crate) resolved: OnceCell<Box<[ResolvedEntry]>>,
-    pub(crate) failed_call_sites: FailedCallSites,
     pub(crate) array_class: OnceCell<ClassRef>,
     /// The same for compiled code. It stays 0 for a primitive.
     pub(crate) array_address: AtomicU32,
@@ -130,10 +132,10 @@ impl Class {
         self.name
     }
 
-    /// Empty for an array or a primitive.
+    /// That of its definition. Empty for an array or a primitive.
     #[inline]
     pub(crate) fn file(&self) -> &ClassFile<'_> {
-        self.file
+        self.definition.file()
     }
 
     #[inline]
@@ -165,15 +167,15 @@ impl Class {
 
     /// Whether a class constant of its own pool has the name of `other`. A hidden class goes by its full name only.
     pub(crate) fn constant_names(&self, index: u16, other: &Class) -> bool {
-        if index == self.file.this_class {
+        if index == self.file().this_class {
             return self.name == other.name;
         }
-        self.file.pool.class_name(index) == Ok(other.name)
+        self.file().pool.class_name(index) == Ok(other.name)
     }
 
     /// Its own entry in its `InnerClasses`.
     pub(crate) fn as_inner(&self) -> Option<InnerClass> {
-        self.file.inner_classes().ok()?.into_iter().find(|entry| self.constant_names(entry.inner, self))
+        self.file().inner_classes().ok()?.into_iter().find(|entry| self.constant_names(entry.inner, self))
     }
 
     /// For an interface: whether it has a default or a private method.
@@ -330,11 +332,11 @@ impl Class {
 
     /// Whether an attribute that is a list of classes has `name`.
     pub(crate) fn lists(&self, attribute: &str, name: &str) -> bool {
-        self.file
+        self.file()
             .list(attribute, Reader::u16)
             .unwrap_or_default()
             .iter()
-            .any(|&index| self.file.pool.class_name(index) == Ok(name))
+            .any(|&index| self.file().pool.class_name(index) == Ok(name))
     }
 
     pub(crate) fn has_state(&self, state: State) -> bool {

@@ -3,14 +3,15 @@
 use std::sync::atomic::AtomicU32;
 
 use lanner_classfile::{Access, ClassFile, Type};
-use once_cell::sync::OnceCell;
+use once_cell::sync::{Lazy, OnceCell};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::class::{Class, ClassFact, ClassRef, Shape, State, Strength};
 use super::dispatch::InterfaceMethods;
 use super::loader::{Loader, LoaderRef};
-use super::method::MethodRef;
+use super::method::{Method, MethodRef};
+use super::revision::{Revision, RevisionRef};
 use super::supertypes::Supertypes;
 use super::{dispatch, members};
 use crate::base::{Arena, Global, Meta, is_output_stable};
@@ -26,6 +27,8 @@ pub struct Origin<'a> {
     pub nest_host: Option<ClassRef>,
     /// Whether its annotations may instruct the VM.
     pub gives_hints: bool,
+    /// The JDK's own file, if a patch or an agent has given the boot loader another.
+    pub stands_in_for: Option<&'a ClassFile<'a>>,
 }
 
 /// No allocation buffer is this large.
@@ -46,8 +49,8 @@ impl Class {
         access: Access,
         shape: Shape,
         supertypes: Supertypes,
+        definition: RevisionRef,
     ) -> Class {
-        static EMPTY: once_cell::sync::Lazy<ClassFile> = once_cell::sync::Lazy::new(ClassFile::default);
         Class {
             supertypes,
             inline_size: NEVER_INLINE,
@@ -74,13 +77,13 @@ impl Class {
             nest_fault: OnceCell::new(),
             declaring_class: OnceCell::new(),
             modifiers: OnceCell::new(),
-            file: &EMPTY,
+            definition,
+            revision: definition.into(),
+            amendments: Mutex::default(),
             copied_bytes: AtomicU32::new(0),
             fields: &[],
             methods: &[],
             vtable: &[],
-            resolved: OnceCell::new(),
-            failed_call_sites: Default::default(),
             array_class: OnceCell::new(),
             array_address: AtomicU32::new(0),
             subtypes: Mutex::default(),
@@ -116,7 +119,7 @@ impl Class {
 
 /// `parents` is the superclass, if there is one, and then the interfaces.
 pub fn derive_class(
-    file: &'static ClassFile,
+    (file, bytes): (&'static ClassFile, &'static [u8]),
     given_name: &'static str,
     parents: &[ClassRef],
     origin: Origin,
@@ -131,11 +134,17 @@ pub fn derive_class(
     };
     let is_hidden = origin.hidden_name.is_some();
     let trust = members::Trust { is_boot, gives_hints: origin.gives_hints, is_hidden };
+    let definition = Revision::new(origin.arena, this, file, bytes);
     let layout = members::lay_out_fields(this, name, file, superclass, trust)?;
-    let methods = members::read_methods(this, name, file, trust)?;
+    let mut methods = members::read_methods(definition, name, trust)?;
+    if let Some(library) = origin.stands_in_for {
+        let is_alike = library.numbers_constants_as(file);
+        let is_kept = |it: &Method| is_alike && library.method(it.name, it.descriptor).is_some_and(|own| it.is_as(own));
+        methods.iter_mut().filter(|it| it.intrinsic.is_some() && !is_kept(it)).for_each(Method::forgo_intrinsic);
+    }
     let (methods, vtable) = dispatch::build_vtable(this, methods, superclass, file, loader, name);
 
-    let mut interface_methods = InterfaceMethods::new(this, name, &vtable);
+    let mut interface_methods = InterfaceMethods::new(definition, name, &vtable);
     let has_instances = !file.access.is_abstract() && !file.access.is_interface();
     let supertypes = Supertypes::new(this, !file.access.is_interface(), parents, |interface, all| {
         (has_instances && interface.is_interface()).then(|| interface_methods.of(interface, all))
@@ -169,10 +178,9 @@ pub fn derive_class(
         superclass,
         interfaces: parents.iter().skip(1).copied().collect(),
         nest_host: origin.nest_host.map_or_else(OnceCell::new, OnceCell::with_value),
-        file,
         fields: layout.fields,
         methods,
-        ..Class::blank(this, name, loader, access, Shape::Instance, supertypes)
+        ..Class::blank(this, name, loader, access, Shape::Instance, supertypes, definition)
     };
     // SAFETY: the vtable has at most the inherited entries and one for each method.
     Ok(unsafe { class.place(this, &vtable) })
@@ -187,12 +195,17 @@ fn hidden_class_number(name: &str, address: u32) -> u32 {
     *COUNTS.lock().get_or_insert_default().entry(name.into()).and_modify(|count| *count += 1).or_insert(1)
 }
 
+fn without_file(class: ClassRef) -> RevisionRef {
+    static EMPTY: Lazy<ClassFile> = Lazy::new(ClassFile::default);
+    Revision::new(class.arena(), class, &EMPTY, &[])
+}
+
 /// `None` is `void`.
 pub(super) fn derive_primitive(ty: Option<Type>) -> ClassRef {
     let (this, name) = (reserve(Arena::permanent(), 0), ty.map_or("void", Type::name));
     let access = Access(Access::PUBLIC | Access::FINAL | Access::ABSTRACT);
     let supertypes = Supertypes::new(this, true, &[], |_, _| None);
-    let class = Class::blank(this, name, Loader::boot(), access, Shape::Primitive(ty), supertypes);
+    let class = Class::blank(this, name, Loader::boot(), access, Shape::Primitive(ty), supertypes, without_file(this));
     // SAFETY: it was just reserved.
     unsafe { class.place(this, &[]) }
 }
@@ -214,7 +227,7 @@ pub fn derive_array(
         component: Some(component),
         superclass: Some(object),
         interfaces: [cloneable, serializable].into(),
-        ..Class::blank(this, name, component.loader, access, Shape::Array(element), supertypes)
+        ..Class::blank(this, name, component.loader, access, Shape::Array(element), supertypes, without_file(this))
     };
     // SAFETY: it was just reserved, for this vtable.
     unsafe { class.place(this, object.vtable) }

@@ -9,6 +9,7 @@ use super::exception::Exception;
 use super::loader::LoaderRef;
 use super::lookup::maximally_specific;
 use super::method::{Dispatch, Failure, Method, MethodRef, NoDefault};
+use super::revision::RevisionRef;
 use crate::base::Meta;
 
 /// Every virtual method has an entry, final or not, so the vtable also lists what a class has or inherits.
@@ -63,15 +64,15 @@ pub fn build_vtable(
 
 /// Selects a class's method for each method of its interfaces.
 pub struct InterfaceMethods<'a> {
-    class: ClassRef,
+    definition: RevisionRef,
     name: &'a str,
     vtable: &'a [MethodRef],
     by_name_and_type: Option<FxHashMap<(&'static str, &'static str), MethodRef>>,
 }
 
 impl<'a> InterfaceMethods<'a> {
-    pub fn new(class: ClassRef, name: &'a str, vtable: &'a [MethodRef]) -> Self {
-        InterfaceMethods { class, name, vtable, by_name_and_type: None }
+    pub fn new(definition: RevisionRef, name: &'a str, vtable: &'a [MethodRef]) -> Self {
+        InterfaceMethods { definition, name, vtable, by_name_and_type: None }
     }
 
     /// `supertypes` includes all the class's interfaces.
@@ -85,7 +86,7 @@ impl<'a> InterfaceMethods<'a> {
     }
 
     fn select(&mut self, wanted: MethodRef, supertypes: &[ClassRef]) -> MethodRef {
-        let (class, vtable) = (self.class, self.vtable);
+        let (class, vtable) = (self.definition.class, self.vtable);
         let index = self.by_name_and_type.get_or_insert_with(|| lowest_by_name_and_type(class, vtable));
         let failure = match index.get(&(wanted.name, wanted.descriptor)) {
             Some(&method) if method.access.is_public() => return method,
@@ -95,7 +96,8 @@ impl<'a> InterfaceMethods<'a> {
                 outcome => Failure::NoImplementation(wanted, outcome.err()),
             },
         };
-        let stand_in = Method::new(class, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
+        let stand_in =
+            Method::new(self.definition, wanted.name, wanted.descriptor, Access(Access::PUBLIC | Access::ABSTRACT));
         stand_in.map_or(wanted, |stand_in| class.arena().add(Method { failure: Some(Box::new(failure)), ..stand_in }))
     }
 }

@@ -47,7 +47,7 @@ impl Field {
     pub fn is_trusted_final(&self) -> bool {
         let holder = self.holder;
         self.access.is_final()
-            && (self.access.is_static() || holder.is_hidden || holder.file.attribute("Record").is_some())
+            && (self.access.is_static() || holder.is_hidden || holder.file().attribute("Record").is_some())
     }
 }
 

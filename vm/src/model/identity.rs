@@ -63,7 +63,7 @@ pub fn register_class(class: ClassRef, bytes: &[u8], gives_hints: bool) {
         return;
     }
     let mut hasher = Xxh3Default::new();
-    match class.file.pool.class_name(class.file.this_class).ok().filter(|_| class.is_hidden) {
+    match class.file().pool.class_name(class.file().this_class).ok().filter(|_| class.is_hidden) {
         Some(name) => without_serial_number(bytes, name).hash(&mut hasher),
         None => bytes.hash(&mut hasher),
     }

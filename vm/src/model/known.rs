@@ -75,7 +75,7 @@ known! {
     string "java/lang/String" { string_value "value", string_coder "coder" }
     class "java/lang/Class" {
         class_address "vmAddress", class_loader_field "classLoader", class_module "module", class_name "name",
-        class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain",
+        class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain", class_redefined_count "classRedefinedCount",
         class_signers "signers", class_superclass "superclass"
     }
     class_loader "java/lang/ClassLoader" {

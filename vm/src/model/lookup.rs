@@ -77,7 +77,7 @@ fn specialize(generic: MethodRef, descriptor: &str) -> Option<MethodRef> {
     }
     let (descriptor, access) = (generic.arena().keep::<str>(descriptor), Access(generic.access.0 & !Access::VARARGS));
     let methods =
-        generic.arena().slice([Method::new(generic.holder, generic.name, descriptor, access).ok()?].into_iter());
+        generic.arena().slice([Method::new(generic.revision, generic.name, descriptor, access).ok()?].into_iter());
     method_tables::register_slice(methods);
     let method = Meta::of(&methods[0]);
     made.get_or_insert_default().insert((generic, descriptor), method);

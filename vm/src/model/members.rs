@@ -14,6 +14,7 @@ use super::intrinsics::Intrinsic;
 use super::known::{amend_method, event_clock_fields, injected_fields};
 use super::method::{Dispatch, Hints, INTERPRETER_ENTRY, Method};
 use super::placement::place_fields;
+use super::revision::RevisionRef;
 use crate::base::{HEADER_SIZE, flags};
 
 #[derive(Clone, Copy, Default)]
@@ -89,7 +90,7 @@ pub fn lay_out_fields(
 impl Method {
     /// One with no code, and no place in a dispatch table yet.
     pub(super) fn new(
-        holder: ClassRef,
+        revision: RevisionRef,
         name: &'static str,
         descriptor: &'static str,
         access: Access,
@@ -107,7 +108,10 @@ impl Method {
         };
         Ok(Method {
             entry: INTERPRETER_ENTRY.load(Relaxed).into(),
-            holder,
+            holder: revision.class,
+            revision,
+            original: None,
+            successor: None.into(),
             dispatch: Dispatch::Direct,
             access,
             argument_slots,
@@ -128,13 +132,14 @@ impl Method {
     }
 }
 
-pub fn read_methods(holder: ClassRef, class_name: &str, file: &'static ClassFile, trust: Trust) -> Result<Vec<Method>> {
+pub fn read_methods(revision: RevisionRef, class_name: &str, trust: Trust) -> Result<Vec<Method>> {
+    let file = revision.file;
     let read = |member: &Member<'static>| {
         let (pool, attributes) = (&file.pool, member.attributes);
         let name = pool.utf8(member.name)?;
         // An initializer's flags count for nothing.
         let access = if name == "<clinit>" { Access(Access::STATIC) } else { member.access };
-        let mut method = Method { attributes, ..Method::new(holder, name, pool.utf8(member.descriptor)?, access)? };
+        let mut method = Method { attributes, ..Method::new(revision, name, pool.utf8(member.descriptor)?, access)? };
         match (attributes.find(pool, "Code"), access.is_native() || access.is_abstract()) {
             (Some(code), false) => method.bytecode_size = Code::parse(code, pool)?.bytecode.len() as u32,
             (Some(_), true) => return FormatError::malformed("Code attribute in native or abstract methods"),

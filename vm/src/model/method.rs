@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
+use crossbeam::atomic::AtomicCell;
 use lanner_bytecode::Pc;
 use lanner_classfile::{Access, Attributes, Code, Kind, Signature, Type, descriptor};
 use once_cell::sync::OnceCell;
@@ -15,6 +16,7 @@ use super::intrinsics::Intrinsic;
 use super::known::known;
 use super::loader::LoaderRef;
 use super::profile::Counters;
+use super::revision::RevisionRef;
 use crate::base::Meta;
 
 pub type MethodRef = Meta<Method>;
@@ -49,6 +51,12 @@ pub struct Method {
     /// What compiled code calls: the method's current code, or the stub that leads to the interpreter.
     pub(crate) entry: AtomicUsize,
     pub holder: ClassRef,
+    /// The class file that its attributes are from.
+    pub(crate) revision: RevisionRef,
+    /// The method of its class's first revision, if this one has been made to replace that.
+    pub(super) original: Option<MethodRef>,
+    /// A method that has replaced it. That may have been replaced in turn.
+    pub(crate) successor: AtomicCell<Option<MethodRef>>,
     pub dispatch: Dispatch,
     pub access: Access,
     /// The receiver included.
@@ -100,12 +108,12 @@ impl Method {
     }
 
     pub(crate) fn code(&self) -> Option<Code<'_>> {
-        let pool = &self.holder.file.pool;
+        let pool = &self.revision.file.pool;
         Code::parse(self.attributes.find(pool, "Code")?, pool).ok()
     }
 
     pub fn line_at(&self, bci: u16) -> Option<u16> {
-        self.code()?.line_at(&self.holder.file.pool, bci)
+        self.code()?.line_at(&self.revision.file.pool, bci)
     }
 
     /// The byte offset of one of its instructions.
@@ -167,10 +175,45 @@ impl Method {
         Some(self.entry.load(Acquire)).filter(|&entry| entry != INTERPRETER_ENTRY.load(Relaxed))
     }
 
+    /// Sends its calls to `entry`, unless they go to its successor.
+    pub(crate) fn connect(&self, entry: usize) {
+        let unless_forwarded = |now| (now != FORWARDING_ENTRY.load(Relaxed)).then_some(entry);
+        _ = self.entry.fetch_update(Release, Relaxed, unless_forwarded);
+    }
+
+    /// The method that stands for it in tables, links and compiled calls, whatever agents do to its class.
+    pub fn original(&self) -> MethodRef {
+        self.original.unwrap_or(Meta::of(self))
+    }
+
+    /// The method that a new call of it runs.
+    #[inline]
+    pub fn current(&self) -> MethodRef {
+        match self.successor.load() {
+            None => Meta::of(self),
+            Some(_) => self.original().successor.load().unwrap_or(self.original()),
+        }
+    }
+
+    pub fn is_replaced(&self) -> bool {
+        self.successor.load().is_some()
+    }
+
+    pub(super) fn give_way_to(&self, successor: MethodRef) {
+        self.successor.store(Some(successor));
+        self.entry.store(FORWARDING_ENTRY.load(Relaxed), Release);
+    }
+
+    pub(super) fn take_over(&self) {
+        self.successor.store(None);
+        self.entry.store(INTERPRETER_ENTRY.load(Relaxed), Release);
+    }
+
     /// Sends its calls to the interpreter, unless they no longer go to `entry`.
     pub(crate) fn disconnect(&self, entry: usize) {
         _ = self.entry.compare_exchange(entry, INTERPRETER_ENTRY.load(Relaxed), Release, Relaxed);
     }
+
     /// Whether it only carries a reflective or method-handle call, so that it is never anyone's caller.
     pub fn is_plumbing(&self) -> bool {
         self.hints.lambda_form
@@ -222,3 +265,5 @@ pub struct Binding {
 
 /// The entry of each method that has no code: the stub that leads to the interpreter. It is set before any is made.
 pub static INTERPRETER_ENTRY: AtomicUsize = AtomicUsize::new(0);
+/// The entry of each method that has been replaced: the stub that goes on to its successor's.
+pub static FORWARDING_ENTRY: AtomicUsize = AtomicUsize::new(0);

@@ -27,6 +27,7 @@ mod program;
 pub mod programs;
 mod record;
 mod resolved;
+mod revision;
 mod sketch;
 mod supertypes;
 #[cfg(test)]
@@ -49,7 +50,9 @@ pub use self::known::{event_clock_fields, find_known, known, try_known};
 pub use self::link_word::{Link, LinkWord};
 pub use self::loader::{Admission, Loader, LoaderRef, PendingLoad};
 pub use self::lookup::{lookup_field, lookup_method};
-pub use self::method::{Dispatch, Failure, INTERPRETER_ENTRY, KeptString, Method, MethodRef, quote, spell_method};
+pub use self::method::{
+    Dispatch, FORWARDING_ENTRY, Failure, INTERPRETER_ENTRY, KeptString, Method, MethodRef, quote, spell_method,
+};
 pub use self::method_tables::method_at;
 pub use self::module::{Audience, Details, Module, ModuleRef};
 pub use self::op::{FRAME_HEADER_SIZE, FrameSlot, OPERATIONS, Op, Operation, Right};
@@ -57,6 +60,7 @@ pub use self::primitives::{all_boot_classes, all_primitives, primitive, primitiv
 pub use self::profile::{Counters, Profile, Receivers};
 pub use self::record::{Installed, Record};
 pub use self::resolved::{RememberedError, Resolved, Summary};
+pub use self::revision::{Revision, RevisionRef};
 pub use self::sketch::Sketch;
 #[cfg(test)]
 pub use self::sketch::prepare_for_sketches;

@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use parking_lot::Mutex;
 
-use super::class::{Class, ClassRef};
+use super::class::ClassRef;
 use super::field::FieldRef;
 use super::method::MethodRef;
+use super::revision::Revision;
 use crate::base::Meta;
 
 #[derive(Clone, Copy)]
@@ -55,12 +56,12 @@ impl ResolvedEntry {
     }
 }
 
-impl Class {
+impl Revision {
     pub(crate) fn resolved_entry(&self, index: u16) -> Option<&ResolvedEntry> {
         let make = || {
             let entries: Box<[_]> = (0..self.file.pool.entries().len()).map(|_| ResolvedEntry::default()).collect();
             // A hidden class could not be found by its name.
-            entries.get(usize::from(self.file.this_class)).map(|own| own.set(Resolved::Class(self.this())));
+            entries.get(usize::from(self.file.this_class)).map(|own| own.set(Resolved::Class(self.class)));
             entries
         };
         self.resolved.get_or_init(make).get(usize::from(index))

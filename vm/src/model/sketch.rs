@@ -150,10 +150,16 @@ impl Sketch {
         let bytes = self.arena.keep::<[u8]>(self.class_file());
         let file = &self.arena.slice([ClassFile::parse(bytes).expect("a class file")].into_iter())[0];
         let parents: Vec<_> = self.superclass.into_iter().chain(self.interfaces).collect();
-        let origin =
-            Origin { loader: self.loader, arena: self.arena, hidden_name: None, nest_host: None, gives_hints: false };
-        let class =
-            derive_class(file, self.arena.keep::<str>(self.name), &parents, origin).expect("well-formed members");
+        let origin = Origin {
+            loader: self.loader,
+            arena: self.arena,
+            hidden_name: None,
+            nest_host: None,
+            gives_hints: false,
+            stands_in_for: None,
+        };
+        let class = derive_class((file, bytes), self.arena.keep::<str>(self.name), &parents, origin)
+            .expect("well-formed members");
         for method in class.declared_methods().filter(|method| method.bytecode_size > 0) {
             Body::prepare(method).expect("well-formed bytecode");
         }

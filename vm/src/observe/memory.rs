@@ -64,7 +64,7 @@ impl Census {
         self.methods += class.methods().len();
         self.class_files += class.copied_bytes.load(Relaxed) as usize;
         self.pools += file.pool.size() + size_of_val(&*file.methods) + size_of_val(&*file.fields);
-        self.pools += class.resolved.get().map_or(0, |entries| size_of_val(&**entries));
+        self.pools += class.definition.resolved.get().map_or(0, |entries| size_of_val(&**entries));
         for body in class.methods().iter().filter_map(|method| method.body()) {
             tally(&mut self.prepared, body.sizes());
             body.profile().into_iter().for_each(|profile| tally(&mut self.profiles, profile.sizes()));

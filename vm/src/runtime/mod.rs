@@ -29,7 +29,7 @@ pub use self::java::arrays::MakeArrays;
 pub use self::java::call::CallJava;
 pub use self::java::exceptions::Throw;
 pub use self::java::handles::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL};
-pub use self::java::reflection::{attribute_bytes, generic_signature};
+pub use self::java::reflection::Declaration;
 pub use self::java::strings::MakeStrings;
 pub use self::java::{backtrace, boxing, exceptions, handles, null_message, objects, reflection};
 pub use self::stable::off_the_record;

@@ -5,7 +5,7 @@ use once_cell::sync::OnceCell;
 use super::pending::Result;
 use super::safepoint::World;
 use super::state::Thread;
-use crate::model::{ClassRef, MethodRef};
+use crate::model::{ClassRef, MethodRef, RevisionRef};
 use crate::object::Value;
 
 pub struct Upcalls {
@@ -19,7 +19,7 @@ pub struct Upcalls {
     pub class_added: fn(&Thread, ClassRef),
     pub class_initialized: fn(&Thread, ClassRef),
     /// Runs the JDK's verifier for old class files, which is native code.
-    pub verify_by_inference: fn(&Thread, ClassRef) -> Result<()>,
+    pub verify_by_inference: fn(&Thread, RevisionRef) -> Result<()>,
     /// What a `JNIEnv` points to.
     pub jni_functions: fn() -> *const jni_sys::JNINativeInterface_,
 }

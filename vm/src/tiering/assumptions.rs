@@ -109,17 +109,18 @@ fn invalidate(
         // A sweep may free some of it while this thread waits, so it looks again.
         safepoint::stop_the_world(thread, "Deoptimize", |world| {
             let all = broken();
-            announce(world, &all, new_class, &is_broken);
+            let first_broken = |code: &CompiledMethod| code.assumptions.iter().copied().find(|&it| is_broken(it));
+            announce(world, &all, new_class, first_broken);
             withdraw(world, &all, Retirement::AssumptionBroken);
         });
     }
 }
 
-fn announce(
+pub(super) fn announce(
     world: &World,
     all: &[&CompiledMethod],
     new_class: Option<ClassRef>,
-    is_broken: impl Fn(Assumption) -> bool,
+    broken_in: impl Fn(&CompiledMethod) -> Option<Assumption>,
 ) {
     let mut frames: FxHashMap<u32, usize> = FxHashMap::default();
     for frame in world.threads().flat_map(physical_frames) {
@@ -131,8 +132,7 @@ fn announce(
     let mut seen = FxHashSet::default();
     for code in all.iter().filter(|code| seen.insert(code.task.id)) {
         let live_frames = frames.get(&code.task.id).copied().unwrap_or(0);
-        let assumption = code.assumptions.iter().copied().find(|&assumption| is_broken(assumption));
-        if let Some(assumption) = assumption.filter(|_| live_frames > 0 || !code.is_retired.load(Relaxed)) {
+        if let Some(assumption) = broken_in(code).filter(|_| live_frames > 0 || !code.is_retired.load(Relaxed)) {
             event::emit(Event::Invalidated { task: &code.task, assumption, new_class, live_frames });
         }
     }

@@ -34,7 +34,8 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let compile =
         || compiler.compile(task, &mut query, &mut placer).and_then(|code| bail_out_by_chance(task).map(|()| code));
     let compiled = catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| Err(describe(&*panic)));
-    let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, code)));
+    let inlined = query.inlined.take().into_iter().collect();
+    let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, Code { inlined, ..code })));
     let has_failed = compiled.is_err() && !placer.found_cache_full;
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);
     let (notes, code) = (query.notes.take(), compiled.as_ref().ok().map(|(space, code)| (code, space.start())));
@@ -79,6 +80,11 @@ pub(super) fn install(
     assumptions: &[Assumption],
     announce: impl FnOnce(&CompiledMethod),
 ) -> Result<(), Bailout> {
+    // A redefinition stops the world, so none comes between this and the installation.
+    if let Some(&method) = code.inlined.iter().find(|method| method.is_replaced()) {
+        event::emit(Event::Outdated { task, assumption: Assumption::NotRedefined(method) });
+        return Err(Bailout(ASSUMPTION_BROKE.into()));
+    }
     let (cache, bytes) = (code_cache(), std::mem::take(&mut code.bytes));
     cache.write(&mut space, &bytes);
     code.relocations = Vec::new();

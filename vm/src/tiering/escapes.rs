@@ -1,6 +1,6 @@
 //! What a method may do with an object that it is given, as its bytecode and that of its callees show.
 //!
-//! The answer rests on no profile and no assumption. The object's own class selects the methods that are called on it,
+//! The answer rests on no profile, and assumes only that no agent redefines them. The object's own class selects the methods that are called on it,
 //! and it escapes into any other call whose target could change, and into native code.
 
 use lanner_bytecode::{Instruction, Invoke, InvokeKind, Kind, Pc, duplicate};
@@ -73,7 +73,9 @@ impl Query {
 /// Each function gives `None` if the object escapes.
 impl Search<'_> {
     fn call(&mut self, method: MethodRef, arguments: Vec<bool>) -> Option<Fate> {
+        let method = method.current();
         if matches!(method.intrinsic, Some(Intrinsic::GetClass | Intrinsic::IdentityHash)) {
+            self.query.rely_on_bytecode(method);
             return Some(Fate::Dropped);
         }
         if method.intrinsic == Some(Intrinsic::Blackhole) {

@@ -1,7 +1,7 @@
 //! Each method's place among the levels: gives the policy its counters, and carries out what it decides.
 
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use lanner_bytecode::Pc;
@@ -87,7 +87,7 @@ pub fn notify(
 fn is_due_in_interpreter(body: &Body, trigger: Trigger) -> bool {
     let record = record_of(body);
     if let Some(code) = record.code_for(None) {
-        body.method.entry.store(code.entry, Release);
+        body.method.connect(code.entry);
     }
     let mask = u64::from(policy().notification_mask(Level::Interpreted, trigger, record.history.traits));
     let counts = body.profile_counts().unwrap_or_else(|| body.method.counters.read());
@@ -197,7 +197,7 @@ pub(super) fn publish(code: &'static CompiledMethod) {
     record.code.push(Installed { entry: code.entry(), size: code.size, level, osr_entry });
     record.history.compiled(trigger_of(osr_entry), level);
     if osr_entry.is_none() {
-        body.method.entry.store(code.entry(), Release);
+        body.method.connect(code.entry());
     }
     drop(record);
     if let Some(older) = older {

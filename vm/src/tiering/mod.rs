@@ -12,6 +12,7 @@ mod escapes;
 pub mod levels;
 pub mod methods;
 mod query;
+pub mod redefinition;
 pub mod saved;
 mod sweep;
 pub mod trial;

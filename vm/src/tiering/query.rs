@@ -7,10 +7,11 @@
 use std::cell::{RefCell, RefMut};
 use std::sync::atomic::Ordering::SeqCst;
 
+use indexmap::IndexSet;
 use lanner_bytecode::{Pc, Type};
 use lanner_flags::Flags;
 use lanner_policy::{Cause, Level, Reason, Trigger};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::broker::broker;
 use super::escapes::Fate;
@@ -61,6 +62,7 @@ pub struct Query {
     /// Those of the classes that the compiler was told of, and that could be unloaded.
     pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
     pub(super) assumptions: Vec<Assumption>,
+    pub(super) inlined: RefCell<IndexSet<MethodRef, FxBuildHasher>>,
     /// Only for code that is to be saved.
     pub(super) learned: RefCell<Option<Learned>>,
     pub(super) notes: RefCell<Notes>,
@@ -83,6 +85,7 @@ impl Query {
             objects: Vec::new(),
             mirrors: RefCell::default(),
             assumptions: Vec::new(),
+            inlined: RefCell::default(),
             learned: RefCell::new(is_to_be_saved.then(Learned::default)),
             notes: RefCell::default(),
             // A later run may ask.
@@ -97,6 +100,7 @@ impl Query {
     /// Forgets the assumptions and notes of a graph that has been thrown away.
     pub fn start_again(&mut self) {
         self.assumptions.clear();
+        self.inlined.take();
         self.learned.get_mut().iter_mut().for_each(|learned| *learned = Learned::default());
         self.notes.take();
     }
@@ -140,7 +144,14 @@ impl Query {
         }
         let body = Body::prepare(method).ok()?;
         self.rely_on(Premise::Parsed(method));
+        self.rely_on_bytecode(method);
         Some(body)
+    }
+
+    /// The code does what `method` does, without calling it. That is an assumption, since an agent may redefine it.
+    /// So a compiler looks at `Method::current`, and calls `Method::original`.
+    pub fn rely_on_bytecode(&self, method: MethodRef) {
+        self.inlined.borrow_mut().insert(method);
     }
 
     fn rely_on(&self, premise: Premise) {
@@ -240,9 +251,9 @@ impl Query {
     /// The class of a handler's `catch_type`, if that has been resolved. It has been for any handler that an
     /// exception has ever entered or passed over.
     pub fn catch_class(&self, body: &Body, catch_type: u16) -> Option<ClassRef> {
-        let (context, index) = (body.method.holder, catch_type);
-        let class = context.resolved_class(index)?;
-        self.rely_on(Premise::Resolved { context, index, class });
+        let (method, index) = (body.method, catch_type);
+        let class = method.revision.resolved_class(index)?;
+        self.rely_on(Premise::Resolved { method, index, class });
         Some(class)
     }
 
@@ -408,7 +419,10 @@ impl Query {
         // One that has never run has not made this object, but it may have in a run that loads the saved code.
         let may_have_run = |method: &MethodRef| method.body().is_some() || has_jit_cache();
         let mut constructors = class.declared_methods().filter(|it| it.is_constructor()).filter(may_have_run);
-        is_var_handle || constructors.all(|it| self.fate_of_argument(object.class, it, &[true]) != Fate::Escapes)
+        // A constructor that has been replaced may have made it.
+        let keeps_it =
+            |it: MethodRef| !it.is_replaced() && self.fate_of_argument(object.class, it, &[true]) != Fate::Escapes;
+        is_var_handle || constructors.all(keeps_it)
     }
 
     pub fn array_length(&mut self, array: Object) -> Option<i32> {

@@ -83,9 +83,16 @@ impl CodeMemory {
         rest.fill(TRAP_INSTRUCTION);
     }
 
+    /// Replaces one byte of installed code. No Java thread is running.
+    pub(super) fn patch(&self, space: &Space, offset: usize, byte: u8) {
+        assert!(offset < space.range.len());
+        // SAFETY: the byte is the space's, and Rust holds no reference to code that is installed.
+        unsafe { ((self.writable + self.offset_of(&space.range) + offset) as *mut u8).write_volatile(byte) }
+    }
+
     /// The range is that of installed code or stubs.
     pub(super) fn read(&self, range: Range<usize>) -> Vec<u8> {
-        // SAFETY: such code has been written, and does not change.
+        // SAFETY: such code has been written, and changes only by `patch`, which its readers' threads wait for.
         unsafe { std::slice::from_raw_parts((CODE.start + self.offset_of(&range)) as *const u8, range.len()) }.to_vec()
     }
 

@@ -25,6 +25,7 @@ use self::memory::{CodeMemory, GRANULE};
 use self::residents::Resident;
 use self::segment::{Segment, SegmentKind, SegmentUsage};
 use super::compiled::CompiledMethod;
+use super::exits::OPEN_EXIT;
 use super::stubs::stubs;
 use crate::base::{CODE, PAGE, flags};
 
@@ -179,6 +180,11 @@ impl CodeCache {
 
     pub fn write(&self, space: &mut Space, bytes: &[u8]) {
         self.memory.write(space, bytes);
+    }
+
+    /// Each frame of the code leaves it at the next exit that it reaches. The world is stopped.
+    pub fn open_exits(&self, method: &CompiledMethod) {
+        method.code.exits.iter().for_each(|exit| self.memory.patch(&method.space, exit.offset as usize, OPEN_EXIT));
     }
 
     pub fn register(&self, method: CompiledMethod) -> &'static CompiledMethod {

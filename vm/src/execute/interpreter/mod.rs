@@ -39,7 +39,7 @@ pub fn invoke_with_values(thread: &Thread, method: MethodRef, arguments: &[Value
 /// `write` reaches no safepoint, and the arguments suit the method.
 pub unsafe fn invoke(thread: &Thread, method: MethodRef, write: impl FnOnce(&mut [u64])) -> Result<u64> {
     thread.check_stack()?;
-    let (base, arguments) = (thread.frames.top(), thread.frames.free());
+    let (base, arguments, method) = (thread.frames.top(), thread.frames.free(), method.current());
     // SAFETY: there are free slots for any method's arguments.
     unsafe {
         write(std::slice::from_raw_parts_mut(arguments, method.argument_slots.into()));
@@ -106,6 +106,7 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
     if !thread.frames.has_room_at(arguments) && !may_pass_limit(thread, thread.frames.excess_at(arguments)) {
         return exceptions::stack_overflow(thread).into();
     }
+    let method = method.current();
     // SAFETY: the caller's promise, and the check above.
     unsafe {
         if let Some(kernel) = method.intrinsic.and_then(Intrinsic::kernel)

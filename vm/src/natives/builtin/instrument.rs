@@ -2,12 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::model::{ClassRef, Exception, all_primitives, known};
+use crate::model::{ClassRef, all_primitives, known};
 use crate::natives::convert::Unused;
 use crate::object::Local;
+use crate::runtime::agents::redefine::{self, Request};
 use crate::runtime::agents::{self, Agent};
 use crate::runtime::{MakeArrays, Throw, loader_of};
 use crate::thread::{Result, Thread};
+use crate::tiering::redefinition;
 
 fn agent(thread: &Thread, number: i64) -> Result<&'static Agent> {
     thread.non_null(Agent::numbered(number))
@@ -29,9 +31,13 @@ fn array_of_classes(thread: &Thread, classes: impl Iterator<Item = ClassRef>) ->
     thread.new_array_of(known().class, mirrors, Ok)
 }
 
+fn redefine_all(thread: &Thread, requests: Vec<Request>) -> Result<()> {
+    redefine::redefine(thread, requests, |revisions| redefinition::install(thread, revisions))
+}
+
 builtins! { instrumentation {
     fn isModifiableClass0(_, _: Unused, _: i64, class: ClassRef) -> bool {
-        Ok(!class.is_array() && !class.is_primitive() && !class.is_hidden)
+        Ok(redefine::is_modifiable(class))
     }
 
     fn isRetransformClassesSupported0(thread, _: Unused, number: i64) -> bool {
@@ -54,8 +60,18 @@ builtins! { instrumentation {
         Ok(())
     }
 
-    fn retransformClasses0 | redefineClasses0(thread) -> () {
-        Err(thread.throw(Exception::UnsupportedOperation, "Redefining a class is not implemented in Lanner"))
+    fn retransformClasses0(thread, _: Unused, _: i64, classes: Local) -> () {
+        let mirrors = classes.elements().map(|class| thread.non_null(class)).collect::<Result<Vec<_>>>()?;
+        redefine_all(thread, mirrors.iter().map(|it| Request { class: it.mirrored_class(), bytes: None }).collect())
+    }
+
+    fn redefineClasses0(thread, _: Unused, _: i64, definitions: Local) -> () {
+        let definitions = definitions.elements().map(|it| thread.non_null(it)).collect::<Result<Vec<_>>>()?;
+        let request = |definition: &Local| {
+            let class = thread.non_null(definition.named_ref("mClass"))?.mirrored_class();
+            Ok(Request { class, bytes: Some(thread.non_null(definition.named_ref("mClassFile"))?.to_vec()) })
+        };
+        redefine_all(thread, definitions.iter().map(request).collect::<Result<_>>()?)
     }
 
     fn getAllLoadedClasses0(thread) -> Local {

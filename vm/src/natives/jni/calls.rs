@@ -9,7 +9,7 @@ use super::status;
 use crate::model::{ClassRef, Exception, MethodRef, spell_method};
 use crate::natives::convert::{AnyResult, Argument, c_text, from_c, resolve};
 use crate::object::{Local, Value};
-use crate::runtime::{CallJava, Initialize, Throw};
+use crate::runtime::{CallJava, Initialize, Throw, agents};
 use crate::thread::{Result, Thread};
 
 pub const VIRTUAL: u8 = 0;
@@ -178,7 +178,9 @@ fn method_id(
 }
 
 fn register(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, function: usize) -> Result<()> {
-    let fault = match (class.find_method(name, descriptor), Signature::parse(descriptor)) {
+    let method = class.find_method(name, descriptor).map(|method| method.current());
+    let unwrap = |it: MethodRef| if it.access.is_native() { it } else { agents::wrapped_native(&it).unwrap_or(it) };
+    let fault = match (method.map(unwrap), Signature::parse(descriptor)) {
         (Some(method), _) if method.access.is_native() => {
             method.native.function.store(function, Relaxed);
             return Ok(());
@@ -213,7 +215,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn unregister_natives(_, class: ClassRef) -> i32 {
-        class.methods().iter().for_each(|method| method.native.function.store(0, Relaxed));
+        class.methods().iter().for_each(|method| method.current().native.function.store(0, Relaxed));
         Ok(jni_sys::JNI_OK)
     }
 }}

@@ -6,8 +6,7 @@ use crate::base::launch;
 use crate::model::{ClassRef, Exception, known};
 use crate::object::Local;
 use crate::runtime::{
-    CallJava, MakeArrays, MakeStrings, Throw, attribute_bytes, generic_signature, nest_host, objects,
-    protection_domain, resolve_class,
+    CallJava, Declaration, MakeArrays, MakeStrings, Throw, nest_host, objects, protection_domain, resolve_class,
 };
 use crate::thread::{Result, Thread};
 
@@ -15,7 +14,7 @@ use crate::thread::{Result, Thread};
 fn listed(thread: &Thread, class: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
     let mut classes = Vec::new();
     for index in thread.well_formed(class.file().list(attribute, Reader::u16))? {
-        match resolve_class(thread, class, index) {
+        match resolve_class(thread, class.definition, index) {
             Ok(listed) => classes.extend(Some(listed).filter(|listed| !listed.is_array())),
             Err(thrown) => drop(thread.catch_unless_fatal(thrown)?),
         }
@@ -28,7 +27,9 @@ fn check_nesting(thread: &Thread, outer: ClassRef, inner: ClassRef, is_member: b
     for entry in thread.well_formed(outer.file().inner_classes())? {
         let has_role =
             if is_member { entry.outer != 0 && outer.constant_names(entry.outer, &outer) } else { entry.outer == 0 };
-        if has_role && outer.constant_names(entry.inner, &inner) && resolve_class(thread, outer, entry.inner)? == inner
+        if has_role
+            && outer.constant_names(entry.inner, &inner)
+            && resolve_class(thread, outer.definition, entry.inner)? == inner
         {
             return Ok(());
         }
@@ -42,7 +43,7 @@ fn find_declaring_class(thread: &Thread, class: ClassRef) -> Result<Option<Class
     let is_member = entry.outer != 0;
     let enclosing = || Reader::new(class.file().attribute("EnclosingMethod")?).u16().ok();
     let Some(index) = (if is_member { Some(entry.outer) } else { enclosing() }) else { return Ok(None) };
-    let outer = resolve_class(thread, class, index)?;
+    let outer = resolve_class(thread, class.definition, index)?;
     check_nesting(thread, outer, class, is_member).map(|()| is_member.then_some(outer))
 }
 
@@ -57,7 +58,7 @@ pub fn declaring_class(thread: &Thread, class: ClassRef) -> Result<Option<ClassR
 pub fn enclosing_method(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
     let attribute = class.enclosing_method.get_or_init(|| class.file().attribute("EnclosingMethod").map(Box::from));
     let Some(mut input) = attribute.as_deref().map(Reader::new) else { return Ok(None) };
-    let outer = resolve_class(thread, class, thread.well_formed(input.u16())?)?;
+    let outer = resolve_class(thread, class.definition, thread.well_formed(input.u16())?)?;
     let (name, descriptor) = class.file().pool.name_and_type(thread.well_formed(input.u16())?).ok().unzip();
     let text = |text: Option<&str>| text.map(|text| thread.new_string(text)).transpose();
     thread.new_array_of(known().object, [Some(thread.mirror(outer)), text(name)?, text(descriptor)?], Ok).map(Some)
@@ -120,20 +121,20 @@ jvm_functions! {
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {
-        generic_signature(thread, class, class.file().attributes)
+        Declaration::of_class(&class.revision.load()).generic_signature(thread)
     }
 
     fn JVM_GetClassAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleAnnotations")
+        Declaration::of_class(&class.revision.load()).annotations(thread, "RuntimeVisibleAnnotations")
     }
 
     fn JVM_GetClassTypeAnnotations(thread, class: ClassRef) -> Option<Local> {
-        attribute_bytes(thread, class, class.file().attributes, "RuntimeVisibleTypeAnnotations")
+        Declaration::of_class(&class.revision.load()).annotations(thread, "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetDeclaredClasses(thread, class: ClassRef) -> Local {
         let entries = thread.well_formed(class.file().inner_classes())?.into_iter().filter(|entry| class.constant_names(entry.outer, &class));
-        thread.new_array_of(known().class, entries, |entry| Ok(thread.mirror(resolve_class(thread, class, entry.inner)?)))
+        thread.new_array_of(known().class, entries, |entry| Ok(thread.mirror(resolve_class(thread, class.definition, entry.inner)?)))
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassRef) -> Option<ClassRef> {

@@ -2,7 +2,7 @@
 
 use lanner_classfile::{Constant, MemberRef, Type};
 
-use crate::model::{Class, ClassRef, Exception, lookup_field};
+use crate::model::{Class, ClassRef, Exception, Revision, RevisionRef, lookup_field};
 use crate::object::{Local, Value};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, reflection, resolve_class, resolve_constant};
 use crate::thread::{Result, Thread, Thrown};
@@ -11,24 +11,35 @@ fn wrong_type(thread: &Thread) -> Thrown {
     thread.throw(Exception::IllegalArgument, "Wrong type at constant pool index")
 }
 
+fn out_of_bounds(thread: &Thread) -> Thrown {
+    thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds")
+}
+
 /// An index that this accepts fits 16 bits.
 fn entry<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<Constant<'c>> {
     let pool = &class.file().pool;
-    let entry = ((index as usize) < pool.entries().len()).then(|| pool.get(index as u16));
-    entry.ok_or_else(|| thread.throw(Exception::IllegalArgument, "Constant pool index out of bounds"))
+    ((index as usize) < pool.entries().len()).then(|| pool.get(index as u16)).ok_or_else(|| out_of_bounds(thread))
 }
 
-pub(super) fn text_at<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<&'c str> {
-    if let Constant::Utf8(text) = entry(thread, class, index)? { Ok(text) } else { Err(wrong_type(thread)) }
+/// For the kinds of entry that annotations name, which may be those of a later revision.
+fn locate(thread: &Thread, class: ClassRef, index: i32) -> Result<(RevisionRef, u16)> {
+    index.try_into().ok().and_then(|index| class.reflected_constant(index)).ok_or_else(|| out_of_bounds(thread))
+}
+
+pub(super) fn text_in<'r>(thread: &Thread, revision: &'r Revision, index: u16) -> Result<&'r str> {
+    let pool = &revision.file().pool;
+    let is_in_bounds = usize::from(index) < pool.entries().len();
+    pool.utf8(index).map_err(|_| if is_in_bounds { wrong_type(thread) } else { out_of_bounds(thread) })
 }
 
 fn constant(thread: &Thread, class: ClassRef, index: i32, wanted: Type) -> Result<Value> {
-    match (entry(thread, &class, index)?, wanted) {
+    let (revision, index) = locate(thread, class, index)?;
+    match (revision.file().pool.get(index), wanted) {
         (Constant::Int(_), Type::Int)
         | (Constant::Long(_), Type::Long)
         | (Constant::Float(_), Type::Float)
         | (Constant::Double(_), Type::Double)
-        | (Constant::String { .. }, Type::Ref) => Ok(resolve_constant(thread, class, index as u16)?.1),
+        | (Constant::String { .. }, Type::Ref) => Ok(resolve_constant(thread, revision, index)?.1),
         _ => Err(wrong_type(thread)),
     }
 }
@@ -43,11 +54,11 @@ fn class_at(thread: &Thread, class: ClassRef, index: i32, loading: Loading) -> R
     entry(thread, &class, index)?;
     let name = class.file().pool.class_name(index as u16).map_err(|_| wrong_type(thread))?;
     if loading == Loading::Never
-        && class.resolved_class(index as u16).or_else(|| class.loader.find_loaded(name)).is_none()
+        && class.definition.resolved_class(index as u16).or_else(|| class.loader.find_loaded(name)).is_none()
     {
         return Ok(None);
     }
-    resolve_class(thread, class, index as u16).map(Some)
+    resolve_class(thread, class.definition, index as u16).map(Some)
 }
 
 fn member_at<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<MemberRef<'c>> {
@@ -138,11 +149,12 @@ jvm_functions! {
 
     fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _: usize, class: ClassRef, index: i32) -> Local {
         let Constant::NameAndType { name, descriptor } = entry(thread, &class, index)? else { return Err(wrong_type(thread)) };
-        thread.new_string_array([text_at(thread, &class, name.into())?, text_at(thread, &class, descriptor.into())?])
+        thread.new_string_array([text_in(thread, &class.definition, name)?, text_in(thread, &class.definition, descriptor)?])
     }
 
     fn JVM_ConstantPoolGetUTF8At(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        thread.new_string(text_at(thread, &class, index)?)
+        let (revision, index) = locate(thread, class, index)?;
+        thread.new_string(text_in(thread, &revision, index)?)
     }
 
     fn JVM_ConstantPoolGetIntAt(thread, _: usize, class: ClassRef, index: i32) -> Value {

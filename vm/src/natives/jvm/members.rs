@@ -4,11 +4,9 @@ use lanner_classfile::{Member, Reader};
 
 use super::constant_pool;
 use crate::base::Meta;
-use crate::model::{ClassRef, Method, known};
+use crate::model::{ClassRef, Method, Revision, known};
 use crate::object::{Local, args};
-use crate::runtime::{
-    CallJava, Initialize, MakeArrays, MakeStrings, Throw, attribute_bytes, generic_signature, load_type_for, reflection,
-};
+use crate::runtime::{CallJava, Declaration, Initialize, MakeArrays, MakeStrings, Throw, load_type_for, reflection};
 use crate::thread::{Result, Thread};
 
 fn executables(
@@ -23,8 +21,9 @@ fn executables(
     })
 }
 
-fn record_component(thread: &Thread, record: ClassRef, component_class: ClassRef, member: &Member) -> Result<Local> {
-    let pool = &record.file().pool;
+fn record_component(thread: &Thread, revision: &Revision, component_class: ClassRef, member: &Member) -> Result<Local> {
+    let (record, pool) = (revision.class, &revision.file().pool);
+    let declaration = Declaration { revision, attributes: member.attributes };
     let (name, descriptor) =
         (thread.well_formed(pool.utf8(member.name))?, thread.well_formed(pool.utf8(member.descriptor))?);
     let accessor = record.declared_method(name, &format!("(){descriptor}"));
@@ -34,9 +33,9 @@ fn record_component(thread: &Thread, record: ClassRef, component_class: ClassRef
         ("name", Some(thread.intern_text(name)?)),
         ("type", Some(thread.mirror(load_type_for(thread, record, descriptor)?))),
         ("accessor", accessor.map(|method| reflection::new_executable(thread, method)).transpose()?),
-        ("signature", generic_signature(thread, record, member.attributes)?.map(|text| thread.intern(text))),
-        ("annotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleAnnotations")?),
-        ("typeAnnotations", attribute_bytes(thread, record, member.attributes, "RuntimeVisibleTypeAnnotations")?),
+        ("signature", declaration.generic_signature(thread)?.map(|text| thread.intern(text))),
+        ("annotations", declaration.annotations(thread, "RuntimeVisibleAnnotations")?),
+        ("typeAnnotations", declaration.annotations(thread, "RuntimeVisibleTypeAnnotations")?),
     ] {
         component.set_ref(thread.non_null(component_class.declared_field(field))?, value.as_ref());
     }
@@ -60,29 +59,30 @@ jvm_functions! {
 
     fn JVM_GetRecordComponents(thread, class: ClassRef) -> Local {
         let component_class = thread.boot_class("java/lang/reflect/RecordComponent")?;
-        let members = thread.well_formed(class.file().record_components())?;
-        thread.new_array_of(component_class, &members, |member| record_component(thread, class, component_class, member))
+        let revision = class.revision.load();
+        let members = thread.well_formed(revision.file().record_components())?;
+        thread.new_array_of(component_class, &members, |member| record_component(thread, &revision, component_class, member))
     }
 
     fn JVM_GetFieldTypeAnnotations(thread, field: Local) -> Option<Local> {
         let field = thread.non_null(reflection::field_of(&field))?;
-        attribute_bytes(thread, field.holder, field.attributes(), "RuntimeVisibleTypeAnnotations")
+        Declaration::of_field(&field.holder.revision.load(), &field).annotations(thread, "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetMethodTypeAnnotations(thread, method: Local) -> Option<Local> {
         let method = thread.non_null(reflection::method_of(&method))?;
-        attribute_bytes(thread, method.holder, method.attributes(), "RuntimeVisibleTypeAnnotations")
+        Declaration::of_method(&method.current()).annotations(thread, "RuntimeVisibleTypeAnnotations")
     }
 
     fn JVM_GetMethodParameters(thread, executable: Local) -> Option<Local> {
-        let method = thread.non_null(reflection::method_of(&executable))?;
-        let pool = &method.holder.file().pool;
+        let method = thread.non_null(reflection::method_of(&executable))?.current();
+        let pool = &method.revision.file().pool;
         let Some(mut input) = method.attributes().find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
         let class = thread.boot_class("java/lang/reflect/Parameter")?;
         let parameters = thread.new_array_of(class, 0..thread.well_formed(input.u8())?, |index| {
             let name = match thread.well_formed(input.u16())? {
                 0 => None,
-                index => Some(thread.new_string(constant_pool::text_at(thread, &method.holder, index.into())?)?),
+                index => Some(thread.new_string(constant_pool::text_in(thread, &method.revision, index)?)?),
             };
             let arguments = args![name, i32::from(thread.well_formed(input.u16())?), &executable, i32::from(index)];
             thread.construct(class, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", arguments)

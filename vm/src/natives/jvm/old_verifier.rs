@@ -2,15 +2,16 @@
 //!
 //! It names a method or field by its position in the class file, and checks a pool entry's tag before it asks for it.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 
-use lanner_classfile::{Code, Kind, Member, MemberRef, Pool, Reader, Signature, text};
+use lanner_classfile::{ClassFile, Code, Kind, Member, MemberRef, Pool, Reader, Signature, text};
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
 use super::libraries::load_failure;
 use crate::base::jdk;
-use crate::model::{Class, ClassRef, Exception};
+use crate::model::{Class, ClassRef, Exception, RevisionRef};
 use crate::runtime::{Throw, find_for_verifier};
 use crate::thread::{Arguments, Result, Thread};
 
@@ -28,7 +29,24 @@ fn verifier(thread: &Thread) -> Result<usize> {
     })
 }
 
-pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
+thread_local! {
+    /// The library knows only the class, which may have other revisions.
+    static SUBJECT: Cell<Option<RevisionRef>> = const { Cell::new(None) };
+}
+
+pub fn verify_with_library(thread: &Thread, revision: RevisionRef) -> Result<()> {
+    let outer = SUBJECT.replace(Some(revision));
+    let outcome = run_library(thread, revision.class);
+    SUBJECT.set(outer);
+    outcome
+}
+
+fn file(class: &Class) -> &ClassFile<'_> {
+    let subject = SUBJECT.get().filter(|revision| revision.class == class.this());
+    subject.map_or(class.file(), |revision| class.file_of(revision))
+}
+
+fn run_library(thread: &Thread, class: ClassRef) -> Result<()> {
     const ACCEPTED: u8 = 1;
     const OUT_OF_MEMORY: u8 = 2;
     const MALFORMED: u8 = 3;
@@ -38,7 +56,7 @@ pub fn verify_with_library(thread: &Thread, class: ClassRef) -> Result<()> {
     arguments.push(Kind::Ref, mirror.root_address() as u64);
     arguments.push(Kind::Long, message.as_mut_ptr() as u64);
     arguments.push(Kind::Int, message.len() as u64);
-    arguments.push(Kind::Int, class.file().major_version.into());
+    arguments.push(Kind::Int, file(&class).major_version.into());
     // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
     let verdict = thread.jni.in_new_frame(|| unsafe { arguments.call_native(thread, function, Some(Kind::Int)) }) as u8;
     thread.check_pending()?;
@@ -74,7 +92,7 @@ unsafe fn copy_out<T: Copy>(target: usize, items: &[T]) {
 }
 
 fn pool(class: &Class) -> &Pool<'_> {
-    &class.file().pool
+    &file(class).pool
 }
 
 fn text_at(class: &Class, index: u16) -> &str {
@@ -95,7 +113,7 @@ fn modifiers(wanted: MemberRef, holder: &Class, members: &[Member]) -> i32 {
 }
 
 fn method(class: &Class, index: i32) -> &Member<'_> {
-    &class.file().methods[index as usize]
+    &file(class).methods[index as usize]
 }
 
 /// Empty for a method without code.
@@ -119,7 +137,7 @@ jvm_functions! {
     }
 
     fn JVM_GetClassNameUTF(_, class: ClassRef) -> usize {
-        Ok(c_string(pool(&class).class_name(class.file().this_class).unwrap_or(class.name())))
+        Ok(c_string(pool(&class).class_name(file(&class).this_class).unwrap_or(class.name())))
     }
 
     fn JVM_GetClassCPEntriesCount(_, class: ClassRef) -> i32 {
@@ -145,7 +163,7 @@ jvm_functions! {
     }
 
     fn JVM_GetCPFieldModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(&class, index), &holder, &holder.file().fields))
+        Ok(modifiers(member_at(&class, index), &holder, &file(&holder).fields))
     }
 
     fn JVM_GetCPMethodClassNameUTF(_, class: ClassRef, index: i32) -> usize {
@@ -161,19 +179,19 @@ jvm_functions! {
     }
 
     fn JVM_GetCPMethodModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(&class, index), &holder, &holder.file().methods))
+        Ok(modifiers(member_at(&class, index), &holder, &file(&holder).methods))
     }
 
     fn JVM_GetClassFieldsCount(_, class: ClassRef) -> i32 {
-        Ok(class.file().fields.len() as i32)
+        Ok(file(&class).fields.len() as i32)
     }
 
     fn JVM_GetFieldIxModifiers(_, class: ClassRef, index: i32) -> i32 {
-        Ok(class.file().fields[index as usize].access.0.into())
+        Ok(file(&class).fields[index as usize].access.0.into())
     }
 
     fn JVM_GetClassMethodsCount(_, class: ClassRef) -> i32 {
-        Ok(class.file().methods.len() as i32)
+        Ok(file(&class).methods.len() as i32)
     }
 
     fn JVM_GetMethodIxModifiers(_, class: ClassRef, index: i32) -> i32 {

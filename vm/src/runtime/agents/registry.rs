@@ -6,7 +6,7 @@ use once_cell::sync::OnceCell;
 use parking_lot::{Mutex, RwLock};
 
 use crate::base::Global;
-use crate::model::Method;
+use crate::model::{Method, MethodRef};
 
 static AGENTS: RwLock<Vec<&'static Agent>> = RwLock::new(Vec::new());
 
@@ -48,6 +48,12 @@ impl Agent {
     }
 }
 
+/// The native method that agents have renamed, for the Java method that now wraps it.
+pub fn wrapped_native(wrapper: &Method) -> Option<MethodRef> {
+    let mut natives = wrapper.holder.declared_methods().map(|it| it.current()).filter(|it| it.access.is_native());
+    natives.find(|it| it.descriptor() == wrapper.descriptor() && name_before_wrapping(it) == Some(wrapper.name()))
+}
+
 /// For a native method that agents have renamed: the name of the Java method that now wraps it.
 pub fn name_before_wrapping(method: &Method) -> Option<&str> {
     let agents = Agent::all();
@@ -55,5 +61,5 @@ pub fn name_before_wrapping(method: &Method) -> Option<&str> {
     let prefixes: Vec<_> = in_order.flat_map(|transformers| transformers.native_prefixes.lock().clone()).collect();
     let name = prefixes.iter().rev().fold(method.name(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
     let wrapper = method.holder.find_method(name, method.descriptor())?;
-    (!wrapper.access.is_native()).then_some(name)
+    (!wrapper.current().access.is_native()).then_some(name)
 }

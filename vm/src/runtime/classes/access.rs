@@ -98,7 +98,7 @@ pub fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
     let Some(index) = attribute.and_then(|content| Reader::new(content).u16().ok()) else {
         return Ok(*class.nest_host.get_or_init(|| class));
     };
-    let host = match resolve_class(thread, class, index) {
+    let host = match resolve_class(thread, class.definition, index) {
         Ok(host) => check_membership(thread, class, host).map(|()| host),
         Err(thrown) => {
             let cause = exceptions::describe(&thread.catch_unless_fatal(thrown)?);

@@ -89,6 +89,10 @@ pub fn find(class: &str) -> Option<Cow<'static, [u8]>> {
     in_entries.map(Cow::Owned).or_else(|| jdk().class_bytes(&module?, class))
 }
 
+pub fn find_in_jdk(class: &str) -> Option<Cow<'static, [u8]>> {
+    jdk().class_bytes(&module_for(class)?, class)
+}
+
 /// The folder or jar, for a boot class that is not from the JDK itself.
 pub fn source_of(class: ClassRef) -> Option<String> {
     let entries = entries_for(class.module().name.as_deref()).filter(|_| class.is_boot())?;

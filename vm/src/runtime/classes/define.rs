@@ -12,12 +12,13 @@ use super::package_access::admit;
 use super::underway::{load_supertype, serial_lock};
 use super::unload::keep_loaded;
 use super::wording::{describe_loader, lineage};
-use super::{parents, unload, verify};
+use super::{boot_path, parents, unload, verify};
 use crate::base::{Arena, launch};
 use crate::event;
 use crate::event::Event;
 use crate::model::{
-    ClassRef, Exception, LoaderRef, Origin, all_boot_classes, derive_class, find_known, identity, package_of, try_known,
+    ClassRef, Exception, Loader, LoaderRef, Origin, all_boot_classes, derive_class, find_known, identity, package_of,
+    try_known,
 };
 use crate::object::Local;
 use crate::runtime::agents::transform::{self, Occasion, Subject};
@@ -78,17 +79,17 @@ pub fn define(thread: &Thread, bytes: Cow<'static, [u8]>, definition: Definition
 
 fn transform_and_derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -> Result<ClassRef> {
     if definition.is_hidden || !transform::has_transformers() {
-        return derive(thread, bytes, definition);
+        return derive(thread, bytes, None, definition);
     }
     let (loader, name, domain) = (definition.loader, definition.name, definition.protection_domain);
     let transformed = transform::transform(thread, &Subject { loader, name, domain, occasion: Occasion::Load }, &bytes);
-    let Some(changed) = transformed.bytes else { return derive(thread, bytes, definition) };
-    let class = derive(thread, changed.into(), definition)?;
+    let Some(changed) = transformed.bytes else { return derive(thread, bytes, None, definition) };
+    let class = derive(thread, changed.into(), transformed.before_retransformers, definition)?;
     transform::let_read_agents(thread, class)?;
     Ok(class)
 }
 
-pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
+pub fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
     if file.uses_preview && !launch().enables_preview {
         return Err(FormatError::UnsupportedVersion { major: file.major_version, minor: version::PREVIEW_MINOR });
     }
@@ -128,7 +129,12 @@ fn examine(thread: &Thread, file: &ClassFile, definition: &Definition) -> Result
     }
 }
 
-fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -> Result<ClassRef> {
+fn derive(
+    thread: &Thread,
+    bytes: Cow<'static, [u8]>,
+    retransformed_from: Option<Vec<u8>>,
+    definition: &Definition,
+) -> Result<ClassRef> {
     let (arena, loader) = (definition.arena, definition.loader);
     if !loader.is_builtin() || !arena.is_permanent() {
         unload::make_room(thread)?;
@@ -148,15 +154,20 @@ fn derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: &Definition) -
     };
     let file = &arena.slice([file].into_iter())[0];
     let name = file.pool.class_name(file.this_class).map_err(refuse)?;
+    let is_copy_for_boot = copied_bytes > 0 && !definition.is_hidden && loader == Loader::boot();
+    let in_jdk = is_copy_for_boot.then(|| boot_path::find_in_jdk(name)).flatten();
+    let in_jdk = in_jdk.as_deref().and_then(|bytes| ClassFile::parse(bytes).ok());
     let origin = Origin {
+        stands_in_for: in_jdk.as_ref(),
         loader,
         arena,
         hidden_name: definition.is_hidden.then(|| definition.name.unwrap_or(name)),
         nest_host: definition.nest_host,
         gives_hints: definition.gives_hints || loader.is_builtin(),
     };
-    let class = derive_class(file, name, &parents, origin).map_err(refuse)?;
+    let class = derive_class((file, bytes), name, &parents, origin).map_err(refuse)?;
     class.copied_bytes.store(copied_bytes, Relaxed);
+    retransformed_from.into_iter().for_each(|bytes| class.amend(|it| it.retransformed_from = Some(bytes)));
     parents::check(thread, class)?;
     create_mirror(thread, class, definition.protection_domain, definition.class_data)?;
     if let Some(host) = definition.nest_host {
@@ -182,7 +193,7 @@ fn refuse_duplicate(thread: &Thread, loader: LoaderRef, class: ClassRef) -> Thro
     thread.throw(Exception::Linkage, message)
 }
 
-fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str>) -> Thrown {
+pub fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str>) -> Thrown {
     let exception = match error {
         FormatError::UnsupportedVersion { .. } => Exception::UnsupportedClassVersion,
         FormatError::Module => Exception::NoClassDefFound,

@@ -31,7 +31,7 @@ impl Initialize for Class {
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|parent| parent.link(thread))?;
         if !self.is_boot() && !self.is_reflection_accessor() {
-            verify::verify(thread, self.this())?;
+            verify::verify(thread, self.definition)?;
             constraints::check_overrides(thread, self.this())?;
         }
         _ = self.state.compare_exchange(State::Loaded as u32, State::Linked as u32, Release, Acquire);
@@ -105,7 +105,7 @@ fn record_failure(thread: &Thread, class: ClassRef, exception: Local) -> Thrown 
 fn run_initializers(thread: &Thread, class: ClassRef) -> Result<()> {
     for field in class.fields().iter().filter(|field| field.access.is_static()) {
         let Some(index @ 1..) = field.attributes().index(&class.file().pool, "ConstantValue") else { continue };
-        let (ty, value) = resolve_constant(thread, class, index)?;
+        let (ty, value) = resolve_constant(thread, class.definition, index)?;
         if ty.kind() != field.ty.kind() {
             return Err(
                 thread.throw(Exception::ClassFormat, format_args!("Inconsistent constant value type for {field}"))

@@ -48,7 +48,7 @@ fn publish(body: &Body, pc: Pc, word: LinkWord) {
 
 /// The first outcome stays, be it a call site or a `LinkageError`.
 fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()> {
-    let (from, site) = (body.method.holder, body.link_address(pc));
+    let (from, site) = (body.method.revision, body.link_address(pc));
     let failure_in = |failures: &[(u32, Meta<RememberedError>)]| failures.iter().find(|it| it.0 == site).map(|it| it.1);
     let earlier = failure_in(&from.failed_call_sites.lock());
     earlier.map_or(Ok(()), |error| Err(throw_again(thread, &error)))?;
@@ -60,10 +60,11 @@ fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()
         return Err(throw_again(thread, &error));
     }
     match outcome {
-        Ok(adapter) => publish(body, pc, adapter_word(thread, from, adapter)),
+        Ok(adapter) => publish(body, pc, adapter_word(thread, from.class, adapter)),
         Err(error) if error.is_a(known().linkage_error) && body.link(pc).is_some() => {}
         Err(error) => {
-            failures.extend(remember(thread, &error, from).map(|it| (site, from.arena().add(it.without_cause()))));
+            failures
+                .extend(remember(thread, &error, from.class).map(|it| (site, from.arena().add(it.without_cause()))));
             return Err(thread.throw_object(&error));
         }
     }
@@ -77,7 +78,7 @@ fn adapter_word(thread: &Thread, from: ClassRef, (adapter, appendix): (MethodRef
 
 fn resolve(thread: &Thread, body: &Body, instruction: Instruction) -> Result<LinkWord> {
     use Instruction::*;
-    let (method, from) = (body.method, body.method.holder);
+    let (method, from) = (body.method, body.method.revision);
     let class = match instruction {
         Constant(_, index) => return Ok(LinkWord::new(constant_address(thread, from, index)?.1, 0)),
         GetStatic(_, index) => return resolve_access(thread, method, index, true, false),
@@ -102,7 +103,7 @@ fn staticness(is_static: bool) -> &'static str {
 }
 
 fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: bool, is_write: bool) -> Result<LinkWord> {
-    let (from, (named, field)) = (method.holder, resolve_field(thread, method.holder, index)?);
+    let (from, (named, field)) = (method.holder, resolve_field(thread, method.revision, index)?);
     if field.access.is_static() != is_static {
         return Err(thread.throw(
             Exception::IncompatibleClassChange,
@@ -113,7 +114,7 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
     let place = match () {
         () if !is_write || !field.access.is_final() => return Ok(LinkWord::of_field(field)),
         () if field.holder != from => format!("class ({from}) than the field's declaring class"),
-        () if method.name() != initializer && from.file().major_version >= 53 => {
+        () if method.name() != initializer && method.revision.file().major_version >= 53 => {
             format!("method ({}) than the initializer method {initializer} ", method.name())
         }
         () => return Ok(LinkWord::of_field(field)),
@@ -124,9 +125,10 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
 }
 
 fn link_call(thread: &Thread, body: &Body, invoke: Invoke) -> Result<LinkWord> {
-    let from = body.method.holder;
+    let from = body.method.revision;
     if invoke.kind == InvokeKind::Handle {
-        return handles::link_invoker(thread, from, invoke.index).map(|adapter| adapter_word(thread, from, adapter));
+        return handles::link_invoker(thread, from, invoke.index)
+            .map(|adapter| adapter_word(thread, from.class, adapter));
     }
     let (named, method) = resolve_call(thread, from, invoke.index, invoke.kind)?;
     let is_checked_by_dispatch = named == method.holder && matches!(method.dispatch, Dispatch::Itable(_));

@@ -6,7 +6,7 @@ use lanner_classfile::{Constant, Pool, Type};
 use super::calls::Call;
 use super::package_access::load_named;
 use super::{access, constraints};
-use crate::model::{ClassRef, Exception, FieldRef, MethodRef, Resolved, lookup_field};
+use crate::model::{ClassRef, Exception, FieldRef, MethodRef, Resolved, RevisionRef, lookup_field};
 use crate::object::Value;
 use crate::runtime::java::exceptions::Throw;
 use crate::runtime::java::handles;
@@ -26,7 +26,12 @@ fn name_in<'p>(pool: &'p Pool, index: u16) -> Option<&'p str> {
     }
 }
 
-fn cached(thread: &Thread, from: ClassRef, index: u16, resolve: impl FnOnce() -> Result<Resolved>) -> Result<Resolved> {
+fn cached(
+    thread: &Thread,
+    from: RevisionRef,
+    index: u16,
+    resolve: impl FnOnce() -> Result<Resolved>,
+) -> Result<Resolved> {
     let entry = from.resolved_entry(index).ok_or_else(|| wrong_entry(thread, index))?;
     // Resolution runs Java code, so no lock is held: racing threads each resolve, and the first outcome stays.
     if entry.get().is_none() {
@@ -34,7 +39,7 @@ fn cached(thread: &Thread, from: ClassRef, index: u16, resolve: impl FnOnce() ->
             Ok(resolved) => _ = entry.set(resolved),
             Err(thrown) => {
                 let error = thread.catch(thrown);
-                let remembered = remember(thread, &error, from)
+                let remembered = remember(thread, &error, from.class)
                     .map(|it| from.arena().add(it.or_message(name_in(&from.file().pool, index))));
                 if remembered.is_none_or(|it| entry.set(Resolved::Failed(it))) {
                     return Err(thread.throw_object(&error));
@@ -48,10 +53,10 @@ fn cached(thread: &Thread, from: ClassRef, index: u16, resolve: impl FnOnce() ->
     }
 }
 
-pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
+pub fn resolve_class(thread: &Thread, from: RevisionRef, index: u16) -> Result<ClassRef> {
     let resolve = || {
-        let class = load_named(thread, from, thread.well_formed(from.file().pool.class_name(index))?)?;
-        access::check_class(thread, from, class).map(|()| Resolved::Class(class))
+        let class = load_named(thread, from.class, thread.well_formed(from.file().pool.class_name(index))?)?;
+        access::check_class(thread, from.class, class).map(|()| Resolved::Class(class))
     };
     if let Resolved::Class(class) = cached(thread, from, index, resolve)? {
         Ok(class)
@@ -61,14 +66,14 @@ pub fn resolve_class(thread: &Thread, from: ClassRef, index: u16) -> Result<Clas
 }
 
 /// The class that the entry names, and the field.
-pub(super) fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Result<(ClassRef, FieldRef)> {
+pub(super) fn resolve_field(thread: &Thread, from: RevisionRef, index: u16) -> Result<(ClassRef, FieldRef)> {
     let member = thread.well_formed(from.file().pool.field(index))?;
     let named = resolve_class(thread, from, member.class_index)?;
     let resolve = || {
         let field = lookup_field(named, member.name, member.descriptor)
             .ok_or_else(|| thread.throw(Exception::NoSuchField, member.name))?;
-        access::check_field(thread, from, named, field)?;
-        constraints::check_field(thread, from, field).map(|()| Resolved::Field(field))
+        access::check_field(thread, from.class, named, field)?;
+        constraints::check_field(thread, from.class, field).map(|()| Resolved::Field(field))
     };
     match cached(thread, from, index, resolve)? {
         Resolved::Field(field) => Ok((named, field)),
@@ -79,7 +84,7 @@ pub(super) fn resolve_field(thread: &Thread, from: ClassRef, index: u16) -> Resu
 /// The class that the entry names, and the method that a call of this kind runs or selects by.
 pub(super) fn resolve_call(
     thread: &Thread,
-    from: ClassRef,
+    from: RevisionRef,
     index: u16,
     kind: InvokeKind,
 ) -> Result<(ClassRef, MethodRef)> {
@@ -87,7 +92,7 @@ pub(super) fn resolve_call(
     let named = resolve_class(thread, from, member.class_index)?;
     let call = Call {
         kind,
-        from: Some(from),
+        from: Some(from.class),
         is_public_lookup: false,
         named,
         name: member.name,
@@ -101,7 +106,7 @@ pub(super) fn resolve_call(
 }
 
 /// A loadable constant: its type, and the address of the 8 bytes that hold it.
-pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, u32)> {
+pub(super) fn constant_address(thread: &Thread, from: RevisionRef, index: u16) -> Result<(Type, u32)> {
     let pool = &from.file().pool;
     let ty = match pool.get(index) {
         Constant::Class { .. } => return Ok((Type::Ref, resolve_class(thread, from, index)?.mirror_slot())),
@@ -120,7 +125,7 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
             Constant::Double(value) => value.into(),
             Constant::String { text } => thread.intern_text(thread.well_formed(pool.utf8(text))?)?.into(),
             Constant::MethodType { descriptor } => {
-                handles::method_type(thread, from, thread.well_formed(pool.utf8(descriptor))?)?.into()
+                handles::method_type(thread, from.class, thread.well_formed(pool.utf8(descriptor))?)?.into()
             }
             Constant::MethodHandle { kind, member } => {
                 handles::method_handle_constant(thread, from, index, kind, member)?
@@ -141,7 +146,7 @@ pub(super) fn constant_address(thread: &Thread, from: ClassRef, index: u16) -> R
     }
 }
 
-pub fn resolve_constant(thread: &Thread, from: ClassRef, index: u16) -> Result<(Type, Value)> {
+pub fn resolve_constant(thread: &Thread, from: RevisionRef, index: u16) -> Result<(Type, Value)> {
     let (ty, address) = constant_address(thread, from, index)?;
     Ok((ty, thread.constant_at(address, ty)))
 }

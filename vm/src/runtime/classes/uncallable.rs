@@ -31,7 +31,8 @@ fn is_in_virtual_call(thread: &Thread) -> bool {
     let Some(Instruction::Invoke(invoke)) = caller.method.body().map(|body| body.code.at(caller.pc)) else {
         return false;
     };
-    let is_named = |name| caller.method.holder.file().pool.method(invoke.index).is_ok_and(|method| method.name == name);
+    let is_named =
+        |name| caller.method.revision.file().pool.method(invoke.index).is_ok_and(|method| method.name == name);
     invoke.kind == InvokeKind::Virtual || (invoke.kind == InvokeKind::LinkToVirtual && is_named("linkToVirtual"))
 }
 

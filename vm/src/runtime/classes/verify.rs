@@ -7,8 +7,7 @@ use lanner_verifier::{Classes, LoadFailed, Refusal};
 
 use super::package_access::load_named;
 use super::unload;
-use crate::base::Meta;
-use crate::model::{Body, ClassRef, Exception, LoaderRef, lookup_field};
+use crate::model::{Body, ClassRef, Exception, LoaderRef, RevisionRef, lookup_field};
 use crate::runtime::java::exceptions::Throw;
 use crate::thread::{Result, Thread, Thrown, upcalls};
 
@@ -20,17 +19,17 @@ pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classf
     }
 }
 
-pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
-    let version = class.file().major_version;
+pub fn verify(thread: &Thread, revision: RevisionRef) -> Result<()> {
+    let (class, version) = (revision.class, revision.file().major_version);
     if version < version::JAVA_6 {
-        return verify_by_inference(thread, class);
+        return verify_by_inference(thread, revision);
     }
-    match lanner_verifier::verify(class.file(), class.name(), &mut Hierarchy { thread, class }) {
+    match lanner_verifier::verify(revision.file(), class.name(), &mut Hierarchy { thread, class }) {
         Ok(()) => Ok(()),
         Err(Refusal::LoadFailed) => Err(Thrown(())),
         // Stack maps were optional in their first version.
         Err(Refusal::Unsafe(_) | Refusal::Mismatched(_)) if version == version::JAVA_6 => {
-            verify_by_inference(thread, class)
+            verify_by_inference(thread, revision)
         }
         Err(Refusal::Unsafe(message)) => Err(thread.throw(Exception::Verify, message)),
         Err(Refusal::Malformed(message) | Refusal::Mismatched(message)) => {
@@ -39,14 +38,14 @@ pub fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
     }
 }
 
-fn verify_by_inference(thread: &Thread, class: ClassRef) -> Result<()> {
-    (upcalls().verify_by_inference)(thread, class)?;
+fn verify_by_inference(thread: &Thread, revision: RevisionRef) -> Result<()> {
+    (upcalls().verify_by_inference)(thread, revision)?;
     // The library knows nothing of our limits on inlining subroutines.
-    for method in class.methods().iter().filter(|method| method.bytecode_size > 0) {
+    for method in revision.methods().into_iter().filter(|method| method.bytecode_size > 0) {
         let refuse =
             |fault| thread.throw(Exception::Verify, format_args!("{fault} in method '{}'", method.source_name()));
-        unload::make_room_for(thread, Meta::of(method))?;
-        Body::prepare(Meta::of(method)).map_err(refuse)?;
+        unload::make_room_for(thread, method)?;
+        Body::prepare(method).map_err(refuse)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::call::CallJava;
 use super::exceptions::Throw;
 use super::strings::MakeStrings;
 use super::{boxing, objects};
-use crate::model::{ClassRef, Exception, MethodRef, known, lookup_field, spell_method};
+use crate::model::{ClassRef, Exception, MethodRef, RevisionRef, known, lookup_field, spell_method};
 use crate::object::{Local, Value, args};
 use crate::runtime::classes::access;
 use crate::runtime::classes::arrays::array_class;
@@ -59,12 +59,12 @@ pub fn method_type(thread: &Thread, from: ClassRef, descriptor: &str) -> Result<
 }
 
 /// The name and the type object of a pool entry that has a name and a type.
-fn name_and_type(thread: &Thread, from: ClassRef, index: u16) -> Result<(Local, Option<Local>)> {
+fn name_and_type(thread: &Thread, from: RevisionRef, index: u16) -> Result<(Local, Option<Local>)> {
     let (name, descriptor) = thread.well_formed(from.file().pool.name_and_type(index))?;
     let ty = if descriptor.starts_with('(') {
-        method_type(thread, from, descriptor)?
+        method_type(thread, from.class, descriptor)?
     } else {
-        Some(resolve_type(thread, from, descriptor)?)
+        Some(resolve_type(thread, from.class, descriptor)?)
     };
     Ok((thread.intern_text(name)?, ty))
 }
@@ -72,7 +72,7 @@ fn name_and_type(thread: &Thread, from: ClassRef, index: u16) -> Result<(Local, 
 /// The constant at `index`, which refers to the field or method at `member_index`.
 pub fn method_handle_constant(
     thread: &Thread,
-    from: ClassRef,
+    from: RevisionRef,
     index: u16,
     kind: u8,
     member_index: u16,
@@ -87,11 +87,11 @@ pub fn method_handle_constant(
     } else if member.is_interface != named.is_interface() {
         return Err(refuse_sort_of_constant(thread, named, member, index));
     } else if InvokeKind::polymorphic(named.name(), name).is_none() {
-        Call { kind: call_kind(kind), from: Some(from), is_public_lookup: false, named, name, descriptor }
+        Call { kind: call_kind(kind), from: Some(from.class), is_public_lookup: false, named, name, descriptor }
             .link(thread)?;
     }
     let (name, ty) = name_and_type(thread, from, member_index)?;
-    upcall(thread, "linkMethodHandleConstant", args![thread.mirror(from), kind, thread.mirror(named), name, ty])
+    upcall(thread, "linkMethodHandleConstant", args![thread.mirror(from.class), kind, thread.mirror(named), name, ty])
 }
 
 fn refuse_sort_of_constant(thread: &Thread, named: ClassRef, member: MemberRef, index: u16) -> Thrown {
@@ -118,7 +118,7 @@ fn wrap_exception(thread: &Thread, thrown: Thrown) -> Thrown {
 }
 
 /// The arguments that `linkCallSite` and `linkDynamicConstant` have in common.
-fn bootstrap_arguments(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) -> Result<Vec<Value>> {
+fn bootstrap_arguments(thread: &Thread, from: RevisionRef, index: u16, bootstrap: u16) -> Result<Vec<Value>> {
     thread.check_stack()?;
     let method = thread.well_formed(from.file().bootstrap_methods())?.into_iter().nth(bootstrap.into());
     let method = method.ok_or_else(|| thread.throw(Exception::ClassFormat, "Missing bootstrap method"))?;
@@ -130,10 +130,10 @@ fn bootstrap_arguments(thread: &Thread, from: ClassRef, index: u16, bootstrap: u
     let constants = (!method.arguments.is_empty())
         .then(|| thread.new_array_of(known().object, method.arguments, as_object))
         .transpose()?;
-    Ok(args![thread.mirror(from), i32::from(index), handle, name, ty, constants].into())
+    Ok(args![thread.mirror(from.class), i32::from(index), handle, name, ty, constants].into())
 }
 
-pub fn dynamic_constant(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) -> Result<Value> {
+pub fn dynamic_constant(thread: &Thread, from: RevisionRef, index: u16, bootstrap: u16) -> Result<Value> {
     let value = bootstrap_arguments(thread, from, index, bootstrap)
         .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments))
         .map_err(|thrown| wrap_exception(thread, thrown))?;
@@ -157,7 +157,7 @@ fn link(thread: &Thread, name: &str, arguments: &[Value]) -> Result<(MethodRef, 
     Ok((adapter, appendix.element(0)))
 }
 
-pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
+pub fn link_call_site(thread: &Thread, from: RevisionRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
     let Constant::InvokeDynamic { bootstrap, .. } = from.file().pool.get(index) else {
         unreachable!("the decoder checks the tag")
     };
@@ -167,8 +167,8 @@ pub fn link_call_site(thread: &Thread, from: ClassRef, index: u16) -> Result<(Me
 }
 
 /// For `invoke`, `invokeExact` and the access modes of `VarHandle`.
-pub fn link_invoker(thread: &Thread, from: ClassRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
+pub fn link_invoker(thread: &Thread, from: RevisionRef, index: u16) -> Result<(MethodRef, Option<Local>)> {
     let holder = resolve_class(thread, from, thread.well_formed(from.file().pool.method(index))?.class_index)?;
     let (name, ty) = name_and_type(thread, from, index)?;
-    link(thread, "linkMethod", args![thread.mirror(from), INVOKE_VIRTUAL, thread.mirror(holder), name, ty])
+    link(thread, "linkMethod", args![thread.mirror(from.class), INVOKE_VIRTUAL, thread.mirror(holder), name, ty])
 }

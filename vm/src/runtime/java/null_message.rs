@@ -26,7 +26,7 @@ struct Explainer<'a> {
 /// `None` if the exception was constructed by the program, or came from a native method.
 pub fn explain(origin: Activation) -> Option<String> {
     use Instruction::*;
-    let (body, pool) = (origin.method.body()?, &origin.method.holder.file().pool);
+    let (body, pool) = (origin.method.body()?, &origin.method.revision.file().pool);
     let instruction = body.code.at(origin.pc);
     let array = |ty: Type| match ty {
         Type::Byte => "byte/boolean",

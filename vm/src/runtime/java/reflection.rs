@@ -1,6 +1,6 @@
 //! `Field`, `Method` and `Constructor` objects, and calls through them. A member's *slot* is its place in its class.
 
-use lanner_classfile::{Attributes, Reader, Type};
+use lanner_classfile::{Attributes, Reader, Type, renumber_annotations};
 
 use super::arrays::MakeArrays;
 use super::boxing;
@@ -8,7 +8,7 @@ use super::call::CallJava;
 use super::exceptions::Throw;
 use super::strings::MakeStrings;
 use crate::base::Meta;
-use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known};
+use crate::model::{ClassRef, Exception, Field, FieldRef, Method, MethodRef, Revision, known};
 use crate::object::{Local, Value, args};
 use crate::runtime::classes::initialize::Initialize;
 use crate::runtime::classes::package_access::load_type_for;
@@ -31,18 +31,49 @@ pub fn method_of(object: &Local) -> Option<MethodRef> {
     object.get_ref(class)?.mirrored_class().methods().get(object.get::<i32>(slot) as usize).map(Meta::of)
 }
 
-/// An attribute as a `byte[]`, or null.
-pub fn attribute_bytes(thread: &Thread, class: ClassRef, attributes: Attributes, name: &str) -> Result<Option<Local>> {
-    class.file().attribute_in(attributes, name).map(|bytes| thread.new_primitive_array(bytes)).transpose()
+/// The attributes of a class, a member or a record component.
+#[derive(Clone, Copy)]
+pub struct Declaration<'a> {
+    pub revision: &'a Revision,
+    pub attributes: Attributes<'a>,
 }
 
-pub fn generic_signature(thread: &Thread, class: ClassRef, attributes: Attributes) -> Result<Option<Local>> {
-    let index = class.file().attribute_in(attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
-    index.and_then(|index| class.file().pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()
+impl<'a> Declaration<'a> {
+    pub fn of_class(revision: &'a Revision) -> Self {
+        Declaration { revision, attributes: revision.file().attributes }
+    }
+
+    pub fn of_method(method: &'a Method) -> Self {
+        Declaration { revision: &method.revision, attributes: method.attributes() }
+    }
+
+    /// A field that the VM has added has none.
+    pub fn of_field(revision: &'a Revision, field: &Field) -> Self {
+        let member = field.holder.fields().element_offset(field).and_then(|slot| revision.file().fields.get(slot));
+        Declaration { revision, attributes: member.map(|member| member.attributes).unwrap_or_default() }
+    }
+
+    /// One that holds annotations, as a `byte[]`, or null.
+    pub fn annotations(self, thread: &Thread, name: &str) -> Result<Option<Local>> {
+        let Some(content) = self.revision.file().attribute_in(self.attributes, name) else { return Ok(None) };
+        if Meta::of(self.revision) == self.revision.class.definition {
+            return thread.new_primitive_array(content).map(Some);
+        }
+        let overflow = || thread.throw(Exception::Internal, "the redefinitions of a class have too many constants");
+        let new_index = |index| self.revision.reflected_index(index).ok_or_else(overflow);
+        thread.new_primitive_array(&renumber_annotations(name, content, new_index)?).map(Some)
+    }
+
+    pub fn generic_signature(self, thread: &Thread) -> Result<Option<Local>> {
+        let file = self.revision.file();
+        let index = file.attribute_in(self.attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
+        index.and_then(|index| file.pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()
+    }
 }
 
 pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
-    let class = field.holder;
+    let (class, revision) = (field.holder, field.holder.revision.load());
+    let declaration = Declaration::of_field(&revision, &field);
     let slot = class.fields().iter().position(|other| Meta::of(other) == field).unwrap_or_default();
     let arguments = args![
         thread.mirror(class),
@@ -51,8 +82,8 @@ pub fn new_field(thread: &Thread, field: FieldRef) -> Result<Local> {
         i32::from(field.access.0),
         field.is_trusted_final(),
         slot as i32,
-        generic_signature(thread, class, field.attributes())?,
-        attribute_bytes(thread, class, field.attributes(), "RuntimeVisibleAnnotations")?,
+        declaration.generic_signature(thread)?,
+        declaration.annotations(thread, "RuntimeVisibleAnnotations")?,
     ];
     thread.construct(
         known().reflect_field,
@@ -71,24 +102,26 @@ fn parameter_classes(thread: &Thread, method: MethodRef) -> Result<Vec<ClassRef>
 
 /// A `Method` or a `Constructor`.
 pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
-    let class = method.holder;
-    let bytes = |name| attribute_bytes(thread, class, method.attributes(), name);
+    let (class, method) = (method.holder, method.current());
+    let declaration = Declaration::of_method(&method);
+    let bytes = |name| declaration.annotations(thread, name);
     let thrown = method
         .attributes()
-        .find(&class.file().pool, "Exceptions")
+        .find(&method.revision.file().pool, "Exceptions")
         .and_then(|list| Reader::new(list).list(Reader::u16).ok());
     let parameters = thread.new_class_array(parameter_classes(thread, method)?)?;
-    let slot = class.methods().iter().position(|other| Meta::of(other) == method).unwrap_or_default();
-    let common = args![
-        thread.new_array_of(known().class, thrown.unwrap_or_default(), |index| Ok(
-            thread.mirror(resolve_class(thread, class, index)?)
-        ))?,
-        i32::from(method.access.0),
-        slot as i32,
-        generic_signature(thread, class, method.attributes())?,
-        bytes("RuntimeVisibleAnnotations")?,
-        bytes("RuntimeVisibleParameterAnnotations")?,
-    ];
+    let slot = class.methods().iter().position(|other| Meta::of(other) == method.original()).unwrap_or_default();
+    let common =
+        args![
+            thread.new_array_of(known().class, thrown.unwrap_or_default(), |index| Ok(
+                thread.mirror(resolve_class(thread, method.revision, index)?)
+            ))?,
+            i32::from(method.access.0),
+            slot as i32,
+            declaration.generic_signature(thread)?,
+            bytes("RuntimeVisibleAnnotations")?,
+            bytes("RuntimeVisibleParameterAnnotations")?,
+        ];
     if method.is_constructor() {
         let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B)V";
         return thread.construct(

@@ -75,6 +75,9 @@ impl Candidate {
         names.slots = objects.iter().map(|object| object.as_ref().map(|it| Slot(it.address()))).collect();
         let ((method, pc, assumptions), rest): ((MethodRef, _, Vec<Assumption>), _) =
             self.read(&names, &self.entry.product)?;
+        if method != body.method && method.original() == body.method.original() {
+            return Err(never("it is for another revision of this method"));
+        }
         if (method, pc) != (body.method, osr_entry) {
             return Err(never("it is for another class of this name"));
         }
@@ -82,6 +85,9 @@ impl Candidate {
             return Err(never(format_args!("it assumes that {broken}")));
         }
         let (mut code, _): (Code, _) = self.read(&names, rest)?;
+        if let Some(method) = code.inlined.iter().find(|method| method.is_replaced()) {
+            return Err(not_yet(format_args!("an agent undoes its redefinition of {method}")));
+        }
         let (experience, _): (Vec<Experience>, _) = self.read(&names, &self.entry.experience)?;
         let space = place(&mut code).map_err(never)?;
 
@@ -110,7 +116,11 @@ impl Candidate {
     }
 
     fn read<'a, T: Deserialize<'a>>(&self, names: &Reader, bytes: &'a [u8]) -> Result<(T, &'a [u8]), Obstacle> {
-        let fault = || names.missing.get().map_or_else(|| never("it is damaged"), |index| self.missing_class(index));
+        let fault = || match (names.missing.get(), names.not_redefined.get()) {
+            (Some(index), _) => self.missing_class(index),
+            (_, Some(method)) => not_yet(format_args!("an agent redefines {method} as before")),
+            _ => never("it is damaged"),
+        };
         names.read(bytes).ok_or_else(fault)
     }
 

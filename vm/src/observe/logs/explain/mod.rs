@@ -59,13 +59,8 @@ impl Explainer {
 
 /// Those that are loaded and have bytecode.
 fn subjects() -> Vec<MethodRef> {
-    let (mut classes, mut methods) = (vec![known().object], Vec::new());
-    while let Some(class) = classes.pop() {
-        let own = class.methods().iter().filter(|method| method.bytecode_size > 0).map(MethodRef::of);
-        methods.extend(own.filter(|&method| is_subject(method)));
-        classes.extend(class.subtypes.lock().iter().filter(|subtype| subtype.superclass == Some(class)));
-    }
-    methods
+    let methods = known().object.with_all_subclasses().into_iter().flat_map(|class| class.methods_of_all_revisions());
+    methods.filter(|&method| method.bytecode_size > 0 && is_subject(method)).collect()
 }
 
 impl Reader for Explainer {

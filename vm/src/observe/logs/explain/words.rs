@@ -69,6 +69,7 @@ pub fn change(assumption: Assumption, users: &[&str]) -> String {
     match assumption {
         Assumption::UniqueTarget { .. } | Assumption::UniqueClass { .. } => "the loading of a class".into(),
         Assumption::Initializing(_) => "the end of a static initializer".into(),
+        Assumption::NotRedefined(method) => format!("the redefinition of {}", plain(method.holder)),
         Assumption::Unexposed(_) => "reflection".into(),
         Assumption::CallSiteTarget { .. } => change_of_target(users),
     }

@@ -20,7 +20,7 @@ pub fn line(body: &Body, pc: Pc) -> String {
 
 fn operand(body: &Body, pc: Pc) -> Option<String> {
     use Instruction::*;
-    let (code, pool) = (&body.code, &body.method.holder.file().pool);
+    let (code, pool) = (&body.code, &body.method.revision.file().pool);
     let indexed = match code.at(pc) {
         Load(_, local) | Store(_, local) => return Some(local.to_string()),
         Increment(local, amount) => return Some(format!("{local}, {amount}")),

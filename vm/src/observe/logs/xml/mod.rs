@@ -131,6 +131,7 @@ impl CompilationLog {
                         element.with("type", "being_initialized").with("ctxk", class.name())
                     }
                     Assumption::CallSiteTarget { .. } => element.with("type", "call_site_target_value"),
+                    Assumption::NotRedefined(method) => element.with("type", "evol_method").with("x", spelled(method)),
                     Assumption::Unexposed(field) => {
                         element.with("type", "final_field").with("ctxk", field.holder.name()).with("x", field.name())
                     }

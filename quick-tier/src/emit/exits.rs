@@ -1,0 +1,23 @@
+//! Lets a running frame leave before a call that has been inlined, in case an agent redefines the callee.
+
+use lanner_vm::compiler::{Exit, Location, StackSlot};
+
+use super::Emitter;
+use super::slow_paths::Position;
+use crate::state::Place;
+
+impl Emitter<'_> {
+    /// The stack has the current call's operands up to `depth`. The interpreter would make that call.
+    pub(super) fn allow_exit(&mut self, depth: usize) {
+        let location = |place| match place {
+            Place::Constant(bits) => Location::Constant(bits as u64),
+            Place::Slot(slot) => Location::Stack(StackSlot::FromRbp(self.frame.offset(slot))),
+            Place::Register(register) => Location::Register(register.dwarf_number()),
+        };
+        let operands = self.state.values().take_while(|&(position, _)| position < depth);
+        let operands = operands.map(|(position, value)| (position as u16, location(value.place))).collect();
+        self.exits.add(&Exit { offset: self.asm.offset(), operands });
+        self.asm.nop();
+        self.record_site(Position::Instruction, depth);
+    }
+}
