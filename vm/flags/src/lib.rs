@@ -51,6 +51,10 @@ pub enum Origin {
     CommandLine,
     Environment,
     Ergonomic,
+    /// Changed over JMX.
+    Management,
+    /// Changed by a tool that has attached.
+    Attach,
 }
 
 impl Origin {
@@ -60,6 +64,8 @@ impl Origin {
             Origin::CommandLine => "command line",
             Origin::Environment => "environment",
             Origin::Ergonomic => "ergonomic",
+            Origin::Management => "management",
+            Origin::Attach => "attach",
         }
     }
 }
