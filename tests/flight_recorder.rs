@@ -98,7 +98,7 @@ fn a_collection_has_the_number_that_the_log_gives_it() {
     let id = format!("gcId = {}\n", number.expect(&log).0);
     assert_one_has(
         &events(&file, "jdk.GarbageCollection"),
-        &[&id, "name = \"MarkCompact\"", "cause = \"System.gc()\""],
+        &[&id, "name = \"MarkSweepCompact\"", "cause = \"System.gc()\""],
     );
     assert_one_has(&events(&file, "jdk.GCHeapSummary"), &[&id, "when = \"After GC\"", "reservedSize = 16.0 MB"]);
     assert_one_has(&events(&file, "jdk.GCPhasePauseLevel1"), &[&id, "name = \"Compact\""]);

@@ -15,9 +15,10 @@ pub enum Pause {
 impl Pause {
     pub const ALL: [Pause; 3] = [Pause::Young, Pause::Full, Pause::Remark];
 
-    /// The name of the collector that the beans and the flight recorder put it down to.
+    /// The name of the collector that the beans and the flight recorder put it down to. Metrics libraries
+    /// know by these names which generation it collects.
     pub fn collector(self) -> &'static str {
-        ["Copy", "MarkCompact", "ConcurrentMarkSweep"][self as usize]
+        ["Copy", "MarkSweepCompact", "ConcurrentMarkSweep"][self as usize]
     }
 }
 
