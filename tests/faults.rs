@@ -5,6 +5,7 @@ mod support;
 use std::fs;
 use std::process::Command;
 
+use support::tools::assert_has;
 use support::{LANNER, Outcome, Program};
 
 fn limited(option: &str) -> Command {
@@ -52,13 +53,6 @@ fn crash(flags: &str) -> (String, String) {
     let (_, path) = outcome.stderr.split_once("# The full report is in ").unwrap();
     let report = fs::read_to_string(program.classes.path().join(path.trim_end())).unwrap();
     (outcome.stderr, report)
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in\n{text}");
-    }
 }
 
 #[test]

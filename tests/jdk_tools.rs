@@ -3,11 +3,13 @@
 mod support;
 
 use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use support::tools::{assert_has, free_port};
 use support::{LANNER, Outcome, Program, jdk_tool};
 
 /// `Waiting`, once it has run.
@@ -82,13 +84,6 @@ impl Drop for Running {
     }
 }
 
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in\n{text}");
-    }
-}
-
 #[test]
 fn jps_lists_the_vm_and_nothing_is_left_at_exit() {
     let mut vm = Running::start("-Xmx64m -XX:+StartAttachListener");
@@ -146,17 +141,56 @@ fn jcmd_runs_each_command() {
     assert_has(&vm.jcmd("Compiler.codecache"), &["CodeHeap 'profiled nmethods': size=", "compilation: enabled"]);
     assert_has(&vm.jcmd("Compiler.queue"), &["C1 compile queue:\nEmpty", "C2 compile queue:\nEmpty"]);
     assert_has(&vm.jcmd("Compiler.codelist"), &[" 4 0 Waiting.spin(I)I [0x"]);
-    assert_has(&vm.jcmd("Thread.print -l"), &["\"main\" #1", "\tat Waiting.main(Waiting.java:20)"]);
+    assert_has(
+        &vm.jcmd("Thread.print -l"),
+        &["\"main\" #1", "Locked ownable synchronizers:\n\t- None", "\tat Waiting.main(Waiting.java:20)"],
+    );
     assert_has(&vm.jcmd("help"), &["\nCompiler.queue\n", "\nJFR.start\n"]);
     assert_has(&vm.jcmd("help JFR.dump"), &["Syntax : JFR.dump [options]"]);
     assert_has(&vm.jcmd("VM.version -x"), &["Unknown argument '-x'"]);
-    assert_has(&vm.jcmd("GC.heap_dump x"), &["Unknown diagnostic command"]);
+    assert_has(&vm.jcmd("VM.cds"), &["Unknown diagnostic command"]);
     assert_has(&Outcome::of(jdk_tool("jstack").arg(vm.id())).success(), &["\tat Waiting.main"]);
     let flag = Outcome::of(jdk_tool("jinfo").args(["-flag", "MaxInlineSize", &vm.id()])).success();
     assert_eq!(flag, "-XX:MaxInlineSize=20\n");
     // The signal that asked for the socket printed no thread dump.
     assert_eq!(vm.work(), "ready -1094235136\n");
     vm.finish();
+}
+
+#[test]
+fn tools_change_only_the_manageable_flags() {
+    let vm = Running::start("");
+    let jinfo = |argument: &str| Outcome::of(jdk_tool("jinfo").args(["-flag", argument, &vm.id()]));
+    jinfo("+HeapDumpOnOutOfMemoryError").success();
+    assert_eq!(jinfo("HeapDumpOnOutOfMemoryError").success(), "-XX:+HeapDumpOnOutOfMemoryError\n");
+    assert_has(&jinfo("MaxInlineSize=1").stderr, &["only 'writeable' flags can be set"]);
+    assert_eq!(vm.jcmd("VM.set_flag HeapDumpPath 'two words'"), "Command executed successfully\n");
+    assert_has(&vm.jcmd("VM.flags"), &["-XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=two words"]);
+    for (arguments, refusal) in [
+        ("Foo 3", "flag Foo does not exist"),
+        ("PrintClassHistogram 3", "flag value must be a boolean (1/0 or true/false)"),
+        ("HeapDumpGzipLevel 33", "HeapDumpGzipLevel error: must have value in range [0...9]"),
+        ("HeapDumpGzipLevel x", "flag value must be an integer"),
+        ("HeapDumpGzipLevel", "flag value is missing"),
+        ("", "The argument 'flag name' is mandatory."),
+        ("HeapDumpPath 'open", "Format error in diagnostic command arguments"),
+    ] {
+        assert_has(&vm.jcmd(&format!("VM.set_flag {arguments}")), &[refusal]);
+    }
+}
+
+#[test]
+fn jcmd_opens_and_closes_the_jmx_port() {
+    let (vm, port) = (Running::start("-Djava.rmi.server.hostname=127.0.0.1"), free_port());
+    let is_open = || TcpStream::connect(("127.0.0.1", port)).is_ok();
+    assert_eq!(vm.jcmd("ManagementAgent.status"), "Agent: disabled\n\n");
+    let settings = "jmxremote.host=127.0.0.1 jmxremote.authenticate=false jmxremote.ssl=false";
+    vm.jcmd(&format!("ManagementAgent.start jmxremote.port={port} {settings}"));
+    assert!(is_open());
+    assert_has(&vm.jcmd("ManagementAgent.status"), &["Agent: enabled", &format!("jmxremote.port = {port}")]);
+    vm.jcmd("ManagementAgent.stop");
+    assert!(!is_open());
+    assert_has(&vm.jcmd("ManagementAgent.start jmxremote.prot=1"), &["Unknown argument 'jmxremote.prot'"]);
 }
 
 #[test]
@@ -192,9 +226,8 @@ fn a_second_jvm_reads_the_code_cache_pools() {
             let used = output.lines().find_map(|line| line.strip_prefix(&format!("pool CodeHeap '{pool}' ")));
             assert!(used.expect(&output).parse::<u64>().unwrap() > 0, "{output}");
         }
-        // The beans may refuse what their specification lets them, and the list of flags.
-        let lacks = |line: &&str| line.contains("not implemented") && !line.contains("DiagnosticOptions");
-        assert_eq!(output.lines().find(lacks), None);
+        // The beans may refuse only what their specification lets them.
+        assert_eq!(output.lines().find(|line| line.contains("not implemented")), None);
     }
     vm.finish();
 }
@@ -208,7 +241,7 @@ fn bad_and_stalled_requests_harm_nothing() {
     assert_eq!(vm.send(b"1\0jcmd\0"), "");
     assert_eq!(vm.send(&[b'x'; 1 << 20]), "");
     assert_eq!(vm.send(b"2\0jcmd\0help\0\0\0"), "101\n");
-    assert_eq!(vm.send(b"1\0load\0\0\0\0"), "-1\nOperation load is not implemented in Lanner");
+    assert_eq!(vm.send(b"1\0datadump\0\0\0\0"), "-1\nOperation datadump is not implemented in Lanner");
     assert_has(&vm.send(b"1\0jcmd\0\xff\xfe\0\0\0"), &["0\n", "Unknown diagnostic command"]);
     assert_has(&vm.send(b"1\0jcmd\0GC.run\nVM.version\0\0\0"), &["0\nLanner"]);
     vm.work();

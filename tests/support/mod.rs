@@ -6,6 +6,7 @@ pub mod agent;
 pub mod ir;
 pub mod maven;
 pub mod native;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -19,7 +19,8 @@ use crate::heap::{choose_reference_width, collect_from_here_on, reserve_heap};
 use crate::model::known;
 use crate::object::{Local, Value, args};
 use crate::observe::{
-    LogOptions, attach, crash, exit, open_logs, record_in_flight, remember_for_crash, report_on_compilers, sampler,
+    LogOptions, attach, crash, exit, heap_dump, open_logs, record_in_flight, remember_for_crash, report_on_compilers,
+    sampler,
 };
 use crate::runtime::{
     CallJava, Initialize, MakeArrays, MakeStrings, Throw, agents, backtrace, drop_cold_programs, exceptions, lifecycle,
@@ -70,6 +71,9 @@ fn upcalls() -> Upcalls {
             }
             drop_cold_programs(world);
         },
+        before_full_collection: heap_dump::before_full_collection,
+        after_full_collection: heap_dump::after_full_collection,
+        out_of_memory: crash::report_out_of_memory,
         class_added: assumptions::class_added,
         class_initialized: assumptions::class_initialized,
         verify_by_inference: natives::verify_with_library,
@@ -107,6 +111,7 @@ fn main_thread(thread: &Thread) {
         error_line!("Error occurred during initialization of VM\nFailure when starting JFR");
         exit(1);
     }
+    off_the_record(|| attach::management_agent::start_if_configured(thread));
     stress_timer::start();
     let outcome = run_main(thread);
     let status = outcome.is_err().into();

@@ -157,6 +157,15 @@ impl<'n> RawRef<'n> {
         self.read_elements(|all| all[range].to_vec())
     }
 
+    /// A copy of some elements of an array of numbers, as they lie in memory.
+    pub fn element_bytes(self, range: Range<usize>) -> Vec<u8> {
+        let ty = self.class().element_type().filter(|&ty| ty != Type::Ref).expect("an array of numbers");
+        assert!(range.start <= range.end && range.end <= self.length() as usize);
+        let start = self.element_address(ty, range.start) as *const u8;
+        // SAFETY: the array has those elements.
+        unsafe { std::slice::from_raw_parts(start, range.len() * stored_size(ty)) }.to_vec()
+    }
+
     /// `read` must reach no safepoint, which is why no other layer may call this.
     pub(super) fn read_elements<T: Primitive, R>(self, read: impl FnOnce(&[T]) -> R) -> R {
         assert!(self.class().element_type() == Some(T::TYPE));

@@ -1,13 +1,16 @@
-//! What shows a running VM to people and tools: logs, the flight recorder, `jcmd`, and the crash report.
+//! What shows a running VM to people and tools: logs, the flight recorder, `jcmd`, heap dumps and the crash report.
 //!
-//! It must not change what the VM decides. The layers below reach it only through events.
+//! It must not change what the VM decides. The layers below reach it only through events and upcalls.
 
 pub mod attach;
 mod compilers;
 pub mod crash;
+pub mod heap_dump;
+mod histogram;
 pub mod jfr;
 mod logs;
 pub mod memory;
+pub mod options;
 mod properties;
 pub mod sampler;
 mod status;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::stack::walk::{PhysicalFrame, physical_frames, visit_frame};
 use super::state::Thread;
 use super::upcalls::upcalls;
 use crate::base::{CpuClock, flags, signals};
@@ -41,6 +42,23 @@ static WORLD: Mutex<World> =
 
 /// What the threads that have ended allocated.
 static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
+
+/// Of all safepoints so far.
+#[derive(Clone, Copy)]
+pub struct Totals {
+    pub count: u64,
+    /// Until all threads had stopped.
+    pub reaching: Duration,
+    pub time: Duration,
+}
+
+pub static TOTALS: Mutex<Totals> = Mutex::new(Totals { count: 0, reaching: Duration::ZERO, time: Duration::ZERO });
+
+impl Totals {
+    fn add(&mut self, reaching: Duration, time: Duration) {
+        *self = Totals { count: self.count + 1, reaching: self.reaching + reaching, time: self.time + time };
+    }
+}
 
 impl World {
     /// No other collection can start. Only the collector itself, which is private to `heap`, moves objects meanwhile.
@@ -73,6 +91,28 @@ impl World {
         // SAFETY: only `stop_the_world` lends the `World` out.
         self.threads().for_each(|thread| unsafe { thread.visit_roots(self.token(), visitor) });
     }
+
+    /// All that one of its threads keeps alive.
+    pub fn roots_of<'n>(&'n self, thread: &'n Thread) -> Vec<RawRef<'n>> {
+        // SAFETY: as for `visit_roots`.
+        shown_to(|visitor| unsafe { thread.visit_roots(self.token(), visitor) })
+    }
+
+    /// The frames of one of its threads, innermost first, each with what it keeps alive.
+    pub fn frame_roots_of<'n>(&'n self, thread: &'n Thread) -> Vec<(PhysicalFrame, Vec<RawRef<'n>>)> {
+        // SAFETY: as for `visit_roots`.
+        let with_roots = |frame| (frame, shown_to(|visitor| unsafe { visit_frame(frame, visitor) }));
+        physical_frames(thread).map(with_roots).collect()
+    }
+}
+
+fn shown_to<'n>(visit: impl FnOnce(&mut Visitor<'_, 'n>)) -> Vec<RawRef<'n>> {
+    let mut objects = Vec::new();
+    visit(&mut |object| {
+        objects.push(object);
+        object
+    });
+    objects
 }
 
 /// While it lives, no safepoint starts.
@@ -119,7 +159,9 @@ pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl
     let reaching = start.elapsed();
     let result = operation(&world);
     others().for_each(Thread::let_go);
-    event::emit(Event::Safepoint { purpose, reaching, total: start.elapsed() });
+    let total = start.elapsed();
+    TOTALS.lock().add(reaching, total);
+    event::emit(Event::Safepoint { purpose, reaching, total });
     result
 }
 

@@ -10,6 +10,7 @@ use super::buffer::Buffer;
 use super::countdowns::Countdowns;
 use super::local_references::LocalReferences;
 use super::monitor::{Contender, LockStack};
+use super::pause_times::PauseClock;
 use super::samples::{AllocationCountdown, Leaf};
 use super::stack::critical::may_pass_limit;
 use super::stack::frame::{FrameImage, FrameStack};
@@ -67,6 +68,7 @@ pub struct Thread {
     /// A thread that notifies this one counts too.
     pub(crate) blocked_count: AtomicU64,
     pub(crate) waited_count: Cell<u64>,
+    pub(crate) pause_clock: PauseClock,
     pub(crate) cpu_clock: CpuClock,
     osr_buffer: RefCell<Vec<u64>>,
     pub(crate) countdowns: Countdowns,
@@ -114,6 +116,7 @@ impl Thread {
             awaited_class: None.into(),
             blocked_count: 0.into(),
             waited_count: 0.into(),
+            pause_clock: PauseClock::default(),
             cpu_clock: CpuClock::of_this_thread(),
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),

@@ -15,6 +15,11 @@ pub struct Upcalls {
     pub settle_overdraft: fn(&Thread),
     /// At the end of each pause. If that has ended a marking, it frees the classes and the code that were not reached.
     pub after_collection: fn(&World, bool),
+    /// Within a full collection, while all objects are old: before its marking, and again after its compaction.
+    pub before_full_collection: fn(&World),
+    pub after_full_collection: fn(&World),
+    /// Before the VM throws an `OutOfMemoryError` with this message.
+    pub out_of_memory: fn(&Thread, &str),
     /// Before any instance of a new class can exist.
     pub class_added: fn(&Thread, ClassRef),
     pub class_initialized: fn(&Thread, ClassRef),

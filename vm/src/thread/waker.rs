@@ -84,6 +84,7 @@ pub fn deadline_after(duration: Duration) -> Option<Instant> {
 
 impl Thread {
     pub(crate) fn set_status(&self, status: Status) {
+        self.pause_clock.note(status);
         if let Some(object) = self.object() {
             object.set(known().thread_status, status as i32);
         }

@@ -3,6 +3,7 @@
 mod background;
 mod cards;
 mod compact;
+pub mod inspect;
 mod mark;
 pub(super) mod pause;
 pub mod references;
@@ -17,8 +18,6 @@ pub use self::background::{is_marking, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
 use crate::base::{Activity, flags, return_free_memory};
-use crate::model::ClassRef;
-use crate::object::Local;
 use crate::thread::{Thread, World, safepoint};
 
 /// Under `ScavengeALot`, one collection in this many is full. Markings need longer to finish.
@@ -46,6 +45,7 @@ pub enum Cause {
     Remark,
     Idle,
     Inspection,
+    HeapDump,
     Stress,
     StressMarking,
 }
@@ -60,6 +60,7 @@ impl Cause {
             Cause::Remark => "Concurrent Mark",
             Cause::Idle => "Idle",
             Cause::Inspection => "Heap Inspection Initiated GC",
+            Cause::HeapDump => "Heap Dump Initiated GC",
             Cause::Stress => "ScavengeALot",
             Cause::StressMarking => "StressConcurrentMark",
         }
@@ -76,7 +77,7 @@ impl Cause {
             Cause::Idle | Cause::StressMarking => Some(Depth::BeginMarking),
             Cause::Remark => is_marking().then_some(Depth::TryToFinish),
             Cause::MetadataIsFull { is_last_resort: true } => Some(LAST_RESORT),
-            Cause::Requested | Cause::Inspection | Cause::MetadataIsFull { .. } => Some(COMPACT),
+            Cause::Requested | Cause::Inspection | Cause::HeapDump | Cause::MetadataIsFull { .. } => Some(COMPACT),
         }
     }
 }
@@ -105,15 +106,6 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
         thread.blocking(return_free_memory);
     }
     taken
-}
-
-/// The instances of `class` and its subtypes that survive a full collection. It is no class of arrays.
-pub fn instances_of(thread: &Thread, class: ClassRef) -> Vec<Local> {
-    let heap = heap();
-    with_world_stopped(thread, "InspectHeap", |world| {
-        run(heap, world, Cause::Inspection, COMPACT);
-        heap.old.objects(world.token()).filter(|object| object.class().is_subtype_of(class)).map(Local::of).collect()
-    })
 }
 
 fn with_world_stopped<T>(thread: &Thread, purpose: &'static str, work: impl FnOnce(&World) -> T) -> T {

@@ -18,6 +18,8 @@ use crate::thread::{World, upcalls};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
     Young,
+    /// Leaves no object young, and does no more.
+    PromoteAll,
     /// Begins a marking too, whether or not one is due.
     BeginMarking,
     /// Finishes the marking if that fits the pause goal.
@@ -108,8 +110,10 @@ impl Collector<'_> {
         };
         self.collect_young(depth, soft);
         if let Depth::Compact { .. } = depth {
+            (upcalls().before_full_collection)(self.world);
             self.compact(soft);
-        } else if depth != Depth::Young || self.plans.old.is_due(heap.old.used() + coming_old) {
+            (upcalls().after_full_collection)(self.world);
+        } else if self.begins_marking(depth, coming_old) {
             self.begin_marking(soft);
         }
         match depth {
@@ -134,6 +138,14 @@ impl Collector<'_> {
         let collected = if self.collection.has_freed_old { 0..3 } else { 0..2 };
         self.plans.statistics.after_collection[collected.clone()].copy_from_slice(&after[collected]);
         Outcome { collection: Collection { after, ..self.collection }, ended: self.ended }
+    }
+
+    fn begins_marking(&self, depth: Depth, coming: usize) -> bool {
+        match depth {
+            Depth::Young => self.plans.old.is_due(self.heap.old.used() + coming),
+            Depth::BeginMarking | Depth::TryToFinish | Depth::Finish => true,
+            Depth::PromoteAll | Depth::Compact { .. } => false,
+        }
     }
 
     fn deepen(&self, depth: Depth, coming: usize) -> Depth {

@@ -59,6 +59,9 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "sun/management/MemoryManagerImpl" | "sun/management/GarbageCollectorImpl" => management::memory::manager,
         "com/sun/management/internal/GarbageCollectorExtImpl" => management::notifications::collector,
         "com/sun/management/internal/GcInfoBuilder" => management::notifications::info_builder,
+        "com/sun/management/internal/DiagnosticCommandImpl" => management::diagnostics::commands,
+        "com/sun/management/internal/HotSpotDiagnostic" => management::diagnostics::hot_spot,
+        "com/sun/management/internal/Flag" => management::flags::flag,
         "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };

@@ -10,7 +10,7 @@ use once_cell::sync::OnceCell;
 use crate::base::signals;
 use crate::object::args;
 use crate::observe::attach;
-use crate::runtime::{CallJava, dump, lifecycle};
+use crate::runtime::{CallJava, lifecycle};
 use crate::thread::{Result, Thread};
 
 /// What `jdk.internal.misc.Signal` passes for a handler in Java, and expects for a refusal.
@@ -33,7 +33,7 @@ fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
     if signal != libc::SIGQUIT {
         thread.call_static(thread.boot_class("jdk/internal/misc/Signal")?, "dispatch", "(I)V", args![signal])?;
     } else if !attach::start_if_asked(thread)? {
-        print(&dump::text(thread)?);
+        print(&attach::quit_text(thread)?);
     }
     Ok(())
 }

@@ -3,18 +3,21 @@
 //! Nothing can be trusted by then. So each section is written as soon as it is made, and a second fault ends only its
 //! section. So does a wait for a lock, which a stopped thread or the crashed one may hold.
 
+mod out_of_memory;
 pub mod recent;
 mod sections;
+mod user_commands;
 
 use std::ffi::c_int;
 use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 
 use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 
+pub use self::out_of_memory::report_out_of_memory;
 use crate::base::{CpuClock, flags, signals};
 use crate::thread::Thread;
 
@@ -44,6 +47,8 @@ struct Fault {
 static mut REPORT_STACK: [u128; 1 << 16] = [0; 1 << 16];
 static REPORTER: AtomicI32 = AtomicI32::new(0);
 static FAULT: OnceCell<Fault> = OnceCell::new();
+/// Why the VM has aborted, if it chose to.
+static REASON: OnceCell<String> = OnceCell::new();
 static REPORT: OnceCell<Option<(String, File)>> = OnceCell::new();
 static NEXT_SECTION: AtomicUsize = AtomicUsize::new(0);
 
@@ -56,6 +61,11 @@ pub fn prepare() {
             std::process::abort();
         }
     }));
+}
+
+fn crash_for(reason: String) -> ! {
+    REASON.get_or_init(|| reason);
+    std::process::abort()
 }
 
 /// # Safety
@@ -160,6 +170,20 @@ extern "C" fn write_sections() {
     if let Some(Some((path, _))) = REPORT.get() {
         error_line!("# The full report is in {path}");
     }
+    run_on_error();
+}
+
+/// They may take as long as they like: one may be a debugger.
+fn run_on_error() {
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    let commands = flags().operations.on_error.join("\n");
+    if commands.is_empty() || HAS_BEGUN.swap(true, SeqCst) {
+        return;
+    }
+    // SAFETY: cancelling the alarm has no preconditions.
+    unsafe { libc::alarm(0) };
+    lanner_host::streams::print(&format!("#\n# -XX:OnError=\"{commands}\"\n"));
+    user_commands::run_each(&commands, " ...");
 }
 
 /// The crashed thread, if it is a Java thread.

@@ -2,7 +2,7 @@
 
 use std::backtrace::Backtrace;
 
-use super::{Fault, java_thread, recent};
+use super::{Fault, REASON, java_thread, recent};
 use crate::base::{file_at, flags, jdk, launch, seed_in_use, uptime};
 use crate::code::{CompiledMethod, code_cache};
 use crate::model::MethodRef;
@@ -43,6 +43,9 @@ fn summary(fault: &Fault, write: Writer) {
         uptime().as_secs_f64(),
         jdk().version,
     ));
+    if let Some(reason) = REASON.get() {
+        write(&format!("#  fatal error: {reason}\n"));
+    }
     if let Some(flag) = seed_in_use() {
         write(&format!("# Repeat with {flag}\n"));
     }

@@ -14,7 +14,7 @@ use crate::model::{ClassRef, Exception, known};
 use crate::object::{Local, args};
 use crate::runtime::classes::initialize::Initialize;
 use crate::runtime::classes::wording;
-use crate::thread::{MonitorFault, Result, Thread, Thrown};
+use crate::thread::{MonitorFault, Result, Thread, Thrown, upcalls};
 
 pub const BY_ZERO: &str = "/ by zero";
 pub const NOT_OWNER: &str = "current thread is not owner";
@@ -197,6 +197,7 @@ pub fn stack_overflow(thread: &Thread) -> Thrown {
 
 #[cold]
 pub fn out_of_memory(thread: &Thread, message: &str) -> Thrown {
+    (upcalls().out_of_memory)(thread, message);
     if thread.is_out_of_memory.replace(true) {
         let spare = SPARE_OUT_OF_MEMORY.get().and_then(|root| thread.global(root));
         return thread.throw_object(&spare.unwrap_or_else(|| fatal("the heap is too small to start")));

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::snapshot;
 use super::snapshot::Snapshot;
+use super::synchronizers::Synchronizers;
 use crate::model::known;
 use crate::object::{Local, args};
 use crate::runtime::java::backtrace;
@@ -50,7 +51,14 @@ fn obstacle(snapshot: &Snapshot) -> Option<String> {
     Some(format!("waiting {verb} a {}{}", snapshot.awaited.as_ref()?.class(), holder.unwrap_or_default()))
 }
 
-pub fn text(thread: &Thread) -> Result<String> {
+fn owned_synchronizers(synchronizers: &Synchronizers, owner: &Local) -> String {
+    let lines: String = synchronizers.owned_by(owner).map(|it| format!("\t- a {}\n", it.class())).collect();
+    format!("\n   Locked ownable synchronizers:\n{}", if lines.is_empty() { "\t- None\n" } else { &lines })
+}
+
+/// Finding the synchronizers takes a full collection.
+pub fn text(thread: &Thread, with_synchronizers: bool) -> Result<String> {
+    let synchronizers = with_synchronizers.then(|| Synchronizers::find(thread)).transpose()?;
     let mut text = String::from("Full thread dump Lanner:\n");
     for snapshot in snapshot::all(thread, backtrace::MAX_DEPTH) {
         _ = write!(text, "\n{}", heading(&snapshot));
@@ -65,6 +73,9 @@ pub fn text(thread: &Thread) -> Result<String> {
             for (monitor, _) in snapshot.monitors.iter().filter(|monitor| monitor.1 == depth as i32) {
                 _ = writeln!(text, "\t- locked a {}", monitor.class());
             }
+        }
+        if let Some(synchronizers) = &synchronizers {
+            text += &owned_synchronizers(synchronizers, &snapshot.object);
         }
     }
     Ok(text + "\n")

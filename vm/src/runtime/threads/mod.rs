@@ -4,3 +4,4 @@ pub mod dump;
 pub mod foreign;
 pub mod lifecycle;
 pub mod snapshot;
+pub mod synchronizers;

@@ -12,7 +12,10 @@ use crate::object::Local;
 use crate::runtime::java::arrays::MakeArrays;
 use crate::runtime::java::backtrace;
 use crate::runtime::java::call::CallJava;
-use crate::thread::{Activation, Result, Status, Thread, World, activations, monitor, physical_frames, safepoint};
+use crate::thread::{
+    Activation, PauseTimes, Result, Status, TIMES_PAUSES, Thread, World, activations, monitor, physical_frames,
+    safepoint,
+};
 
 pub struct Snapshot {
     pub object: Local,
@@ -27,6 +30,7 @@ pub struct Snapshot {
     pub awaited_class: Option<Local>,
     pub blocked_count: u64,
     pub waited_count: u64,
+    pub pause_times: Option<PauseTimes>,
     pub allocated_bytes: usize,
     pub cpu_time: Duration,
     /// The monitors that it holds, each with the index of its frame, or -1 if JNI has entered it.
@@ -47,6 +51,7 @@ impl Snapshot {
             awaited_class: None,
             blocked_count: 0,
             waited_count: 0,
+            pause_times: TIMES_PAUSES.load(Relaxed).then(PauseTimes::default),
             allocated_bytes: 0,
             cpu_time: Duration::ZERO,
             monitors: Vec::new(),
@@ -86,6 +91,7 @@ fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
         awaited_class: subject.awaited_class.get().map(|class| thread.mirror(class)),
         blocked_count: subject.blocked_count.load(Relaxed),
         waited_count: subject.waited_count.get(),
+        pause_times: subject.pause_clock.read(),
         allocated_bytes: subject.buffer.allocated_bytes(),
         cpu_time: subject.cpu_time(),
         object,

@@ -287,21 +287,27 @@ fn activations_in(frames: impl Iterator<Item = PhysicalFrame>) -> impl Iterator<
 /// # Safety
 /// The world is stopped.
 pub unsafe fn visit_frames(thread: &Thread, visitor: &mut Visitor<'_, '_>) {
-    for frame in physical_frames(thread) {
-        // SAFETY: each frame saved its position before its thread stopped.
-        unsafe {
-            match frame {
-                PhysicalFrame::Interpreted(frame, body) => {
-                    let depth = frame.sp.get().offset_from_unsigned(frame.operands());
-                    let references = body.reference_slots(frame.pc.get(), DeadLocals::Kept);
-                    visit_slots(&body, &references, frame.locals, frame.operands(), depth, visitor);
-                }
-                PhysicalFrame::Native(frame, method) => {
-                    let references = method.argument_positions().filter(|&(_, kind)| kind == Kind::Ref);
-                    references.for_each(|(slot, _)| RootSlot::at(frame.locals.add(slot)).visit(visitor));
-                }
-                PhysicalFrame::Compiled(frame) => frame.visit_roots(visitor),
+    // SAFETY: the caller's promise.
+    physical_frames(thread).for_each(|frame| unsafe { visit_frame(frame, visitor) });
+}
+
+/// # Safety
+/// The world is stopped, and has been since the frame was found.
+#[inline]
+pub unsafe fn visit_frame(frame: PhysicalFrame, visitor: &mut Visitor<'_, '_>) {
+    // SAFETY: each frame saved its position before its thread stopped.
+    unsafe {
+        match frame {
+            PhysicalFrame::Interpreted(frame, body) => {
+                let depth = frame.sp.get().offset_from_unsigned(frame.operands());
+                let references = body.reference_slots(frame.pc.get(), DeadLocals::Kept);
+                visit_slots(&body, &references, frame.locals, frame.operands(), depth, visitor);
             }
+            PhysicalFrame::Native(frame, method) => {
+                let references = method.argument_positions().filter(|&(_, kind)| kind == Kind::Ref);
+                references.for_each(|(slot, _)| RootSlot::at(frame.locals.add(slot)).visit(visitor));
+            }
+            PhysicalFrame::Compiled(frame) => frame.visit_roots(visitor),
         }
     }
 }

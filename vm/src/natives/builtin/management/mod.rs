@@ -1,5 +1,7 @@
 //! The natives of `java.lang.management`'s beans. The rest of them end in `JVM_GetManagement`'s table, which refuses.
 
+pub mod diagnostics;
+pub mod flags;
 pub mod memory;
 pub mod notifications;
 pub mod threads;
@@ -16,10 +18,12 @@ use crate::natives::jvm::system;
 use crate::object::Local;
 use crate::observe::{COMPILE_TIME, Verbosity};
 use crate::runtime::{CallJava, DEFINED_CLASSES, MakeArrays, MakeStrings, Throw, UNLOADED_CLASSES, snapshot};
-use crate::thread::CENSUS;
+use crate::thread::{CENSUS, TIMES_PAUSES, safepoint};
 
 const UNDEFINED: i64 = -1;
-const SUPPORTED: [&str; 6] = [
+const SUPPORTED: [&str; 8] = [
+    "threadContentionMonitoringSupport",
+    "remoteDiagnosticCommandsSupport",
     "compTimeMonitoringSupport",
     "currentThreadCpuTimeSupport",
     "otherThreadCpuTimeSupport",
@@ -44,8 +48,7 @@ builtins! { runtime {
 
     fn isThreadCpuTimeEnabled(_) -> bool { Ok(MEASURES_CPU_TIME.load(Relaxed)) }
     fn isThreadAllocatedMemoryEnabled(_) -> bool { Ok(MEASURES_ALLOCATION.load(Relaxed)) }
-    /// It is not among the supported, so it cannot be turned on.
-    fn isThreadContentionMonitoringEnabled(_) -> bool { Ok(false) }
+    fn isThreadContentionMonitoringEnabled(_) -> bool { Ok(TIMES_PAUSES.load(Relaxed)) }
     fn getVerboseClass(_) -> bool { Ok(Verbosity::Classes.is_on()) }
     fn getVerboseGC(_) -> bool { Ok(Verbosity::Collections.is_on()) }
     fn getTotalClassCount(_) -> usize { Ok(DEFINED_CLASSES.load(Relaxed)) }
@@ -59,6 +62,12 @@ builtins! { runtime {
     }
     fn getUptime0(_) -> i64 { Ok(uptime().as_millis() as i64) }
     fn getTotalCompileTime(_) -> i64 { Ok((COMPILE_TIME.load(Relaxed) / 1_000_000) as i64) }
+    fn getSafepointCount(_) -> i64 { Ok(safepoint::TOTALS.lock().count as i64) }
+    fn getSafepointSyncTime(_) -> i64 { Ok(safepoint::TOTALS.lock().reaching.as_millis() as i64) }
+    fn getTotalSafepointTime(_) -> i64 { Ok(safepoint::TOTALS.lock().time.as_millis() as i64) }
+    fn getTotalApplicationNonStoppedTime(_) -> i64 {
+        Ok(uptime().saturating_sub(safepoint::TOTALS.lock().time).as_millis() as i64)
+    }
     fn getTotalThreadCount(_) -> usize { Ok(CENSUS.lock().started) }
     fn getLiveThreadCount(_) -> usize { Ok(CENSUS.lock().live) }
     fn getPeakThreadCount(_) -> usize { Ok(CENSUS.lock().peak) }

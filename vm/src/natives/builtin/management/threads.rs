@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::UNDEFINED;
 use crate::base::CpuClock;
-use crate::heap;
-use crate::model::{FieldRef, known};
+use crate::model::known;
 use crate::object::{Local, args};
+use crate::runtime::synchronizers::{Synchronizers, owner_field};
 use crate::runtime::{CallJava, MakeArrays, Snapshot, Throw, snapshot};
-use crate::thread::{CENSUS, Result, Status, Thread, safepoint};
+use crate::thread::{CENSUS, Result, Status, TIMES_PAUSES, Thread, safepoint};
 
 /// A flag beside the status that `ThreadInfo` is given.
 const IN_NATIVE: i32 = 0x40_0000;
@@ -31,32 +31,31 @@ fn obstacle(thread: &Thread, snapshot: &Snapshot) -> Result<(Option<Local>, Opti
     Ok((blocker.clone(), blocker.filter(|it| it.is_a(owner.holder)).and_then(|it| it.get_ref(owner))))
 }
 
-fn owner_field(thread: &Thread) -> Result<FieldRef> {
-    let class = thread.boot_class("java/util/concurrent/locks/AbstractOwnableSynchronizer")?;
-    thread.non_null(class.declared_field("exclusiveOwnerThread"))
-}
-
-/// `synchronizers` are those of all threads.
-fn thread_info(thread: &Thread, snapshot: &Snapshot, with_monitors: bool, synchronizers: &[Local]) -> Result<Local> {
+fn thread_info(
+    thread: &Thread,
+    snapshot: &Snapshot,
+    with_monitors: bool,
+    synchronizers: &Synchronizers,
+) -> Result<Local> {
     let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
                       [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
-    let ((awaited, blocker), owner) = (obstacle(thread, snapshot)?, owner_field(thread)?);
+    let (awaited, blocker) = obstacle(thread, snapshot)?;
     let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.iter().filter(|_| with_monitors).cloned().unzip();
-    let owned: Vec<_> =
-        synchronizers.iter().filter(|it| it.get_ref(owner).as_ref() == Some(&snapshot.object)).cloned().collect();
+    let [blocked_time, waited_time] =
+        snapshot.pause_times.map_or([UNDEFINED; 2], |it| [it.blocked, it.waited].map(|time| time.as_millis() as i64));
     let arguments = args![
         &snapshot.object,
         snapshot.status | if snapshot.is_in_native { IN_NATIVE } else { 0 },
         awaited,
         blocker,
         snapshot.blocked_count as i64,
-        UNDEFINED,
+        blocked_time,
         snapshot.waited_count as i64,
-        UNDEFINED,
+        waited_time,
         snapshot.stack_trace(thread)?,
         thread.new_array_of(known().object, monitors, Ok)?,
         thread.new_primitive_array(&depths)?,
-        thread.new_array_of(known().object, owned, Ok)?,
+        thread.new_array_of(known().object, synchronizers.owned_by(&snapshot.object).cloned(), Ok)?,
     ];
     thread.construct(thread.boot_class("java/lang/management/ThreadInfo")?, descriptor, arguments)
 }
@@ -112,13 +111,13 @@ builtins! { threads {
         let ids: Vec<i64> = ids.to_vec();
         let found = snapshot::of_ids(thread, &ids, depth as usize);
         for (index, id) in ids.iter().enumerate() {
-            infos.set_element(index, found.get(id).map(|it| thread_info(thread, it, false, &[])).transpose()?.as_ref());
+            infos.set_element(index, found.get(id).map(|it| thread_info(thread, it, false, &Synchronizers::default())).transpose()?.as_ref());
         }
         Ok(())
     }
 
     fn dumpThreads0(thread, ids: Option<Local>, with_monitors: bool, with_synchronizers: bool, depth: i32) -> Local {
-        let synchronizers = if with_synchronizers { heap::instances_of(thread, owner_field(thread)?.holder) } else { Vec::new() };
+        let synchronizers = if with_synchronizers { Synchronizers::find(thread)? } else { Synchronizers::default() };
         let class = thread.boot_class("java/lang/management/ThreadInfo")?;
         let info = |snapshot: &Snapshot| thread_info(thread, snapshot, with_monitors, &synchronizers);
         let Some(ids) = ids.map(|ids| ids.to_vec::<i64>()) else {
@@ -157,6 +156,17 @@ builtins! { threads {
 
     fn setThreadAllocatedMemoryEnabled0(_, enabled: bool) -> () {
         MEASURES_ALLOCATION.store(enabled, Relaxed);
+        Ok(())
+    }
+
+    fn setThreadContentionMonitoringEnabled0(_, enabled: bool) -> () {
+        TIMES_PAUSES.store(enabled, Relaxed);
+        Ok(())
+    }
+
+    /// The bean only ever asks for those of all threads.
+    fn resetContentionTimes0(thread) -> () {
+        safepoint::stop_the_world(thread, "ResetContentionTimes", |world| world.threads().for_each(|it| it.pause_clock.reset()));
         Ok(())
     }
 
