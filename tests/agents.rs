@@ -37,7 +37,9 @@ impl Instrumented {
     }
 
     fn reference(&self) -> String {
-        Outcome::of(&mut self.program.command(jdk_tool("java"), &format!("{} -Xint", self.option))).success()
+        // HotSpot's interpreter would keep that intrinsic, whatever the method has become.
+        let flags = format!("{} -Xint -XX:+UnlockDiagnosticVMOptions -XX:-UseCRC32CIntrinsics", self.option);
+        Outcome::of(&mut self.program.command(jdk_tool("java"), &flags)).success()
     }
 
     fn agrees(&self, modes: &[&str]) {

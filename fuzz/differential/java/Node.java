@@ -1,5 +1,8 @@
 /** The object that programs allocate, link, lock and let escape. */
 class Node implements Cloneable {
+    /** {@link Redefiner} changes it in each method that has it. */
+    static final int REVISION = 0x5EED0000;
+
     final int id;
     boolean z;
     byte b;
@@ -39,7 +42,11 @@ class Node implements Cloneable {
     }
 
     int weight() {
-        return i + id;
+        return i + id + (byte) revision();
+    }
+
+    private static int revision() {
+        return REVISION;
     }
 
     Node copy() {

@@ -1,5 +1,6 @@
 import java.util.Arrays;
 import java.util.function.LongSupplier;
+import java.util.function.ObjIntConsumer;
 
 /** What every program extends: static fields, helpers, and the loop that calls it and hashes all that it did. */
 public abstract class Trial implements LongSupplier {
@@ -7,6 +8,15 @@ public abstract class Trial implements LongSupplier {
     private static final int ROUNDS = 72;
     private static final boolean TRACES = Boolean.getBoolean("trace");
     private static final int MULTIPLIER = Integer.getInteger("multiplier", 31);
+    private static final int ROUNDS_PER_REVISION = 45;
+
+    @SuppressWarnings("unchecked")
+    private static final ObjIntConsumer<Class<?>> REDEFINER =
+        (ObjIntConsumer<Class<?>>) System.getProperties().get("redefiner");
+
+    /** The class to redefine at the next opaque call, so that frames of the program are running. */
+    private static Class<?> due;
+    private static int revisions;
 
     static boolean sz;
     static byte sb;
@@ -53,6 +63,10 @@ public abstract class Trial implements LongSupplier {
             if (round % ROUNDS == 0) {
                 in.startPhase(round / ROUNDS);
             }
+            redefineIfDue();
+            if (REDEFINER != null && round % ROUNDS_PER_REVISION == ROUNDS_PER_REVISION - 1) {
+                due = new Class<?>[] {Trial.class, Node.class, getClass()}[(int) ((seed() + revisions) % 3)];
+            }
             for (int method = 0; method < methods(); method++) {
                 longLimit = in.longLimit();
                 if (races) {
@@ -74,6 +88,14 @@ public abstract class Trial implements LongSupplier {
         see(races ? Racer.finish() : 0);
         see(finalizes ? Mortal.finish() : 0);
         return trail;
+    }
+
+    /** Some revisions are ones that the class has had before. */
+    private static void redefineIfDue() {
+        if (REDEFINER != null && due != null) {
+            REDEFINER.accept(due, ++revisions % 4);
+            due = null;
+        }
     }
 
     private static void seeState(Inputs in) {
@@ -126,7 +148,7 @@ public abstract class Trial implements LongSupplier {
     }
 
     static void see(long value) {
-        trail = Long.rotateLeft(trail, 5) * MULTIPLIER + value;
+        trail = Long.rotateLeft(trail, 5) * MULTIPLIER + value + Node.REVISION;
     }
 
     static long bits(long value) {
@@ -153,10 +175,12 @@ public abstract class Trial implements LongSupplier {
     // No method whose name starts with "opaque" is inlined.
 
     static int opaque(int value) {
+        redefineIfDue();
         return value;
     }
 
     static void opaqueWrite() {
+        redefineIfDue();
         si += 3;
         escaped.i++;
     }
@@ -166,6 +190,7 @@ public abstract class Trial implements LongSupplier {
     }
 
     static Node opaqueVisit(Node node) {
+        redefineIfDue();
         see(hash(node, 2));
         return node;
     }

@@ -1,5 +1,7 @@
 //! Runs batches of programs in each mode, and follows up each difference.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::slice::from_ref;
@@ -7,7 +9,7 @@ use std::slice::from_ref;
 use anyhow::{Context, Result};
 
 use crate::shrink::shrink;
-use crate::workbench::{OTHER_NODE, Run, SUPPORT, Workbench, write_all, write_other_node};
+use crate::workbench::{MAKE_AGENT, MANIFEST, OTHER_NODE, Run, SUPPORT, Workbench, write_all, write_other_node};
 use crate::{Mode, Program};
 
 /// A program that fails only in its batch gets this many other stress seeds to fail alone.
@@ -57,13 +59,17 @@ impl Campaign {
         while let Some(first) = remaining.peek().map(|program| program.seed) {
             let programs: Vec<_> = remaining.by_ref().take(self.batch).collect();
             let compiled = workbench.compile(&programs).context("the generator wrote an invalid program")?;
-            let expected = workbench.run_reference(&compiled, &programs)?;
+            let mut references = HashMap::new();
             for &mode in &self.modes {
+                let expected = match references.entry(mode.agent()) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(workbench.run_reference(mode.agent(), &compiled, &programs)?),
+                };
                 let flags = [mode.flags(first), self.flags.clone()].concat();
                 let run = workbench.run(&lanner, mode, &flags, &compiled, &programs)?;
                 summary.level_4_compiles += run.level_4_compiles();
                 summary.loaded_methods += run.loaded_methods();
-                let Some((index, fault)) = first_fault(&programs, &expected, &run) else { continue };
+                let Some((index, fault)) = first_fault(&programs, expected, &run) else { continue };
                 println!("FAILED: seed {} in mode {mode:?}: {}", programs[index].seed, fault.trim_end());
                 println!("Its batch is --seed {first} --count {0} --batch {0}", programs.len());
                 summary.failures.push(self.follow_up(&mut workbench, &lanner, &programs[index], mode, flags)?);
@@ -95,7 +101,7 @@ impl Campaign {
         let mut fails = |program: &Program, flags: &[String]| -> Result<bool> {
             let alone = from_ref(program);
             let Ok(compiled) = bench.compile(alone) else { return Ok(false) };
-            let Ok(expected) = bench.run_reference(&compiled, alone) else { return Ok(false) };
+            let Ok(expected) = bench.run_reference(mode.agent(), &compiled, alone) else { return Ok(false) };
             Ok(first_fault(alone, &expected, &bench.run(lanner, mode, flags, &compiled, alone)?).is_some())
         };
         let folder = self.out.join(found.seed.to_string());
@@ -128,6 +134,7 @@ fn quoted(word: &str) -> String {
 
 fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[String]) -> Result<()> {
     write_all(folder, &SUPPORT)?;
+    write_all(folder, &[MANIFEST])?;
     program.write(folder)?;
     let flags: Vec<_> = flags.iter().filter(|flag| *flag != "-XX:+PrintCompilation").map(|it| quoted(it)).collect();
     let (main, lanner, flags) = (format!("Fuzzed{}", program.seed), quoted(&lanner.to_string_lossy()), flags.join(" "));
@@ -142,11 +149,13 @@ fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[St
         earlier +=
             &format!("rm -rf jit-cache; {lanner} {flags} \"$@\" {own} -Dtrace=true -cp {path} {main} > earlier\n");
     }
+    let (make_agent, agent) = (MAKE_AGENT.join(" "), mode.agent().unwrap_or_default());
     let script = format!(
         "#!/usr/bin/env bash\n\
          # Shows the first rounds that differ. Arguments are more flags for Lanner.\n\
          cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -XDignore.symbol.file -cp . ./*.java || exit\n\
-         java -Xint -Dtrace=true -cp . {main} > expected\n\
+         jar {make_agent}\n\
+         java -Xint {agent} -Dtrace=true -cp . {main} > expected\n\
          {earlier}{lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
          diff expected actual | head -n 4\n\
          cmp -s expected actual\n"

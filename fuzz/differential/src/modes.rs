@@ -21,6 +21,8 @@ pub enum Mode {
     Marking,
     /// Every level in turn with 64-bit references, and with forced collections.
     Wide,
+    /// Every level in turn, or only level 1 if the seed says so, while an agent redefines the program's classes.
+    Redefined,
     /// Level 4 from the `JitCache` of an earlier run.
     Warm,
     /// The same, where `Node` had other fields and methods in the earlier run.
@@ -58,6 +60,8 @@ const COMPILED: [&str; 11] = [
 ];
 /// In the folder of the programs.
 const CACHE: &str = "-XX:JitCache=jit-cache";
+/// The jar is in that folder too.
+const AGENT: &str = "-javaagent:redefiner.jar";
 const COLLECTING: [&str; 2] = ["-XX:+ScavengeALot", "-XX:+VerifyAfterGC"];
 const OPTIONAL_STRESS: [&str; 7] = [
     "-XX:+StressOSR",
@@ -70,7 +74,7 @@ const OPTIONAL_STRESS: [&str; 7] = [
 ];
 
 impl Mode {
-    pub const ALL: [Mode; 9] = [
+    pub const ALL: [Mode; 10] = [
         Mode::Interpreter,
         Mode::Level1,
         Mode::Level2,
@@ -80,8 +84,14 @@ impl Mode {
         Mode::Collections,
         Mode::Marking,
         Mode::Wide,
+        Mode::Redefined,
     ];
     pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
+
+    /// The option that changes a program's result, so that HotSpot needs it too.
+    pub(crate) fn agent(self) -> Option<&'static str> {
+        (self == Mode::Redefined).then_some(AGENT)
+    }
 
     pub(crate) fn training(self) -> Option<Training> {
         let flags: &[&str] = match self {
@@ -105,6 +115,8 @@ impl Mode {
             Mode::Collections => vec!["-XX:+ScavengeALot", "-XX:ScavengeALotInterval=100", "-XX:+FullGCALot"],
             Mode::Marking => vec!["-XX:+StressConcurrentMark", "-XX:+VerifyAfterGC"],
             Mode::Wide => vec!["-XX:-UseCompressedOops", "-XX:+ScavengeALot", "-XX:+VerifySSA"],
+            Mode::Redefined if dice.u8(..3) == 0 => vec![AGENT, "-XX:+ScavengeALot", "-XX:TieredStopAtLevel=1"],
+            Mode::Redefined => vec![AGENT, "-XX:+ScavengeALot", "-XX:+VerifySSA"],
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
             Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],

@@ -12,18 +12,23 @@ use tempfile::TempDir;
 use crate::{Mode, Program};
 
 /// What programs are compiled against. A failure's folder gets a copy.
-pub const SUPPORT: [(&str, &str); 8] = [
+pub const SUPPORT: [(&str, &str); 9] = [
     ("Inputs.java", include_str!("../java/Inputs.java")),
     ("Library.java", include_str!("../java/Library.java")),
     ("Mortal.java", include_str!("../java/Mortal.java")),
     ("Node.java", include_str!("../java/Node.java")),
     ("Racer.java", include_str!("../java/Racer.java")),
     ("Raw.java", include_str!("../java/Raw.java")),
+    ("Redefiner.java", include_str!("../java/Redefiner.java")),
     ("Shape.java", include_str!("../java/Shape.java")),
     ("Trial.java", include_str!("../java/Trial.java")),
 ];
 /// The folder of a `Node` whose fields lie elsewhere, and whose methods give other results.
 pub const OTHER_NODE: &str = "other-node";
+/// A file, and the arguments with which `jar` makes the agent of it and of the compiled `SUPPORT`.
+pub const MANIFEST: (&str, &str) = ("manifest", "Premain-Class: Redefiner\nCan-Redefine-Classes: true\n");
+pub const MAKE_AGENT: [&str; 4] = ["cfm", AGENT_JAR, MANIFEST.0, "Redefiner.class"];
+const AGENT_JAR: &str = "redefiner.jar";
 const TOOLS: [(&str, &str); 2] =
     [("Compile.java", include_str!("../java/Compile.java")), ("Runner.java", include_str!("../java/Runner.java"))];
 
@@ -78,6 +83,9 @@ impl Workbench {
             // The last option lets `Raw` name `Unsafe` without a warning.
             workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror", "-XDignore.symbol.file"], &files)?;
         }
+        let support = workbench.folder.path().join("support");
+        write_all(&support, &[MANIFEST])?;
+        ensure!(Command::new(jdk_tool("jar")).args(MAKE_AGENT).current_dir(support).status()?.success(), "jar failed");
         Ok(workbench)
     }
 
@@ -99,6 +107,7 @@ impl Workbench {
         }
         let path = format!("{}:{}", folder.path().display(), self.folder.path().join("support").display());
         self.javac(&["-nowarn", "-proc:none", "-implicit:none", "-XDstringConcat=inline", "-cp", &path], &files)?;
+        fs::copy(self.folder.path().join("support").join(AGENT_JAR), folder.path().join(AGENT_JAR))?;
         Ok(Compiled(folder))
     }
 
@@ -157,8 +166,9 @@ impl Workbench {
         })
     }
 
-    pub fn run_reference(&self, compiled: &Compiled, programs: &[Program]) -> Result<Vec<String>> {
-        let run = self.start(&jdk_tool("java"), &["-Xint", "-XX:+UseSerialGC"], &["support"], compiled, programs)?;
+    pub fn run_reference(&self, agent: Option<&str>, compiled: &Compiled, programs: &[Program]) -> Result<Vec<String>> {
+        let flags: Vec<_> = ["-Xint", "-XX:+UseSerialGC"].into_iter().chain(agent).collect();
+        let run = self.start(&jdk_tool("java"), &flags, &["support"], compiled, programs)?;
         let unfinished = programs.get(run.hashes.len()).map(|program| program.seed);
         ensure!(unfinished.is_none(), "HotSpot did not finish the program of seed {unfinished:?}: {}", run.ending);
         Ok(run.hashes)
