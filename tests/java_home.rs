@@ -1,18 +1,14 @@
-//! The folder that stands in for a JDK.
+//! The folder that stands in for a JDK, and the build tools that run from it.
 
 mod support;
 
 use std::path::Path;
 use std::process::Command;
 
-use support::{LANNER, Outcome, Program, maven};
+use support::builds::{copy_of, gradle, java_home, mvn};
+use support::tools::assert_has;
+use support::{LANNER, Outcome, Program};
 use tempfile::TempDir;
-
-fn java_home() -> TempDir {
-    let home = TempDir::new().unwrap();
-    Outcome::of(Command::new(LANNER).arg("--make-java-home").arg(home.path())).success();
-    home
-}
 
 #[test]
 fn the_folder_is_found_from_its_java_and_is_never_overwritten() {
@@ -31,16 +27,64 @@ fn the_folder_is_found_from_its_java_and_is_never_overwritten() {
     assert!(again.status == Some(1) && again.stderr.contains("is not empty"), "{again:?}");
 }
 
-/// The project's one test passes only on Lanner, in the JVM that Surefire starts.
+/// Mockito attaches its agent to the VM that Surefire starts, in which JaCoCo's is already running.
 #[test]
-fn maven_and_its_child_run_on_lanner() {
-    let (home, project) = (java_home(), TempDir::new().unwrap());
-    Outcome::of(Command::new("cp").arg("-r").arg(support::project_path("tests/programs/maven/.")).arg(project.path()))
-        .success();
-    let _one_at_a_time = maven::lock();
-    let output =
-        Outcome::of(Command::new("mvn").args(["-B", "-V", "test"]).env("JAVA_HOME", home.path()).current_dir(&project))
-            .success();
-    assert!(output.contains(&format!("runtime: {}", home.path().display())), "{output}");
-    assert!(output.contains("Tests run: 1, Failures: 0, Errors: 0, Skipped: 0"), "{output}");
+fn maven_tests_a_module_with_mocks_and_gives_hotspots_coverage() {
+    let (home, [project, reference]) = (java_home(), ["shop"; 2].map(copy_of));
+    let output = mvn(project.path(), Some(home.path()), &["-V", "test"]);
+    let runtime = format!("runtime: {}", home.path().display());
+    let tests = "The tests run on Lanner OpenJDK 64-Bit Server VM in module shop";
+    assert_has(&output, &[&runtime, tests, "Tests run: 4, Failures: 0, Errors: 0, Skipped: 0"]);
+    mvn(reference.path(), None, &["test"]);
+    let [coverage, expected] = [project, reference].map(|it| read(it.path(), "target/site/jacoco/jacoco.csv"));
+    assert_has(&expected, &["shop,Till,7,46,"]);
+    assert_eq!(coverage, expected);
+}
+
+fn read(folder: &Path, file: &str) -> String {
+    std::fs::read_to_string(folder.join(file)).unwrap()
+}
+
+/// Gradle with daemons of its own, which end with it.
+struct Gradle<'a> {
+    project: TempDir,
+    daemons: TempDir,
+    home: Option<&'a Path>,
+}
+
+impl Gradle<'_> {
+    fn run(&self, arguments: &[&str]) -> Outcome {
+        let mut gradle = Command::new(gradle());
+        gradle.arg(format!("-Dorg.gradle.daemon.registry.base={}", self.daemons.path().display()));
+        gradle.arg("--console=plain").args(arguments).envs(self.home.map(|home| ("JAVA_HOME", home)));
+        Outcome::of(gradle.env("GRADLE_DAEMON_BIND_ADDRESS", "127.0.0.1").current_dir(&self.project))
+    }
+}
+
+impl Drop for Gradle<'_> {
+    fn drop(&mut self) {
+        self.run(&["--stop"]);
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn gradles_daemon_builds_and_tests_twice_and_gives_hotspots_coverage() {
+    let home = java_home();
+    let [lanner, hotspot] = [Some(home.path()), None].map(|home| Gradle {
+        project: copy_of("shop"),
+        daemons: TempDir::new().unwrap(),
+        home,
+    });
+    let first = lanner.run(&["--daemon", "build"]).success();
+    let second = lanner.run(&["--daemon", "clean", "build"]).success();
+    assert!(first.contains("Starting a Gradle Daemon") && !second.contains("Starting a Gradle Daemon"), "{second}");
+    for output in [first, second] {
+        assert_has(&output, &["The daemon runs on Lanner", "The tests run on Lanner", "BUILD SUCCESSFUL"]);
+        assert_eq!(output.matches(" PASSED").count(), 4, "{output}");
+    }
+    hotspot.run(&["--daemon", "build"]).success();
+    let coverage = |gradle: &Gradle| read(gradle.project.path(), "build/reports/jacoco/test/jacocoTestReport.csv");
+    assert_has(&coverage(&hotspot), &["shop,Till,7,46,"]);
+    assert_eq!(coverage(&lanner), coverage(&hotspot));
 }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use support::builds::gradle;
 use support::{LANNER, Outcome, Program, jdk_tool, maven, project_path};
 use tempfile::TempDir;
 
-const GRADLE_VERSION: &str = "9.3.1";
 const ACCEPT: &str = "-Dlanner.snapshots.accept=true";
 
 /// Replaces what an earlier run has left there.
@@ -107,21 +107,6 @@ fn on_hotspot_the_example_is_skipped_with_the_reason() {
     assert_has(&mvn(&project, &["test"]).success(), &["Tests run: 3, Failures: 0, Errors: 0, Skipped: 3"]);
     let report = fs::read_to_string(project.join("target/surefire-reports/TEST-shop.PricesTest.xml")).unwrap();
     assert_has(&report, &["A JIT test needs Lanner, and this JVM is OpenJDK"]);
-}
-
-/// The one that `GRADLE` names, or else conda-forge's: Debian's is older than JUnit 5.
-fn gradle() -> PathBuf {
-    if let Some(gradle) = std::env::var_os("GRADLE") {
-        return gradle.into();
-    }
-    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("gradle-{GRADLE_VERSION}"));
-    if !prefix.join("bin/gradle").exists() {
-        assert!(Command::new("micromamba").arg("--version").output().is_ok(), "set GRADLE, or install micromamba");
-        let mut micromamba = Command::new("micromamba");
-        micromamba.args(["create", "-y", "--no-deps", "-c", "conda-forge", &format!("gradle={GRADLE_VERSION}"), "-p"]);
-        Outcome::of(micromamba.arg(&prefix)).success();
-    }
-    prefix.join("bin/gradle")
 }
 
 #[test]

@@ -1,5 +1,0 @@
-public class Machine {
-    static String vendor() {
-        return System.getProperty("java.vm.vendor");
-    }
-}
