@@ -74,6 +74,17 @@ fn a_redefinition_may_change_no_member_and_no_supertype() {
 }
 
 #[test]
+fn an_option_lets_a_redefinition_add_and_delete_private_methods() {
+    let program = Instrumented::new("AddedMethods");
+    let flag = "-XX:+AllowRedefinitionToAddDeleteMethods";
+    let expected = "[first]\n6000060000\n[second]\nNoSuchMethodError\n200003\n[first]\n100001\nNoSuchMethodError\n\
+                    class redefinition failed: attempted to add a method\n";
+    for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch"] {
+        assert_eq!(program.run(&format!("{flag} {mode}")), expected, "[{mode}]");
+    }
+}
+
+#[test]
 fn annotations_keep_their_meaning_through_redefinitions() {
     Instrumented::new("RedefinedReflection").agrees(&[""]);
 }

@@ -24,6 +24,8 @@ public class RefusedRedefinitions {
         }
     }
 
+    record Box(java.util.List<String> items) {}
+
     static void attempt(String what, Class<?> type, byte[] file) {
         byte[] harmless = Agent.edited(Agent.fileOf(Bystander.class), true, Agent.replacing("old", "new"));
         try {
@@ -61,6 +63,8 @@ public class RefusedRedefinitions {
         attempt("too new", node -> node.version = 99);
         attempt("unsafe", RefusedRedefinitions::givesAnInt);
         attempt("truncated", Subject.class, java.util.Arrays.copyOf(Agent.fileOf(Subject.class), 40));
+        Consumer<ClassNode> erase = node -> node.recordComponents.get(0).signature = null;
+        attempt("component erased", Box.class, Agent.edited(Agent.fileOf(Box.class), true, erase));
         Runnable lambda = () -> {};
         for (Class<?> type : new Class<?>[] {int.class, int[].class, lambda.getClass()}) {
             attempt("modifiable " + Agent.instrumentation.isModifiableClass(type), type, Agent.fileOf(Subject.class));

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::{Access, ClassFile, Constant, Member, Reader};
 
 type NameAndType<'a> = (&'a str, &'a str);
+/// Of a record, with its generic signature.
+type Component<'a> = (NameAndType<'a>, Option<&'a str>);
 
 impl Constant<'_> {
     /// Unlike `==`, it tells 0.0 from -0.0, and a NaN is itself.
@@ -45,15 +47,17 @@ impl<'a> ClassFile<'a> {
     }
 
     /// Its nest, its permitted subclasses, and its components if it is a record.
-    fn relatives(&self) -> ([Vec<&str>; 3], Option<Vec<NameAndType<'_>>>) {
+    fn relatives(&self) -> ([Vec<&str>; 3], Option<Vec<Component<'_>>>) {
         let host = self.attribute("NestHost").and_then(|content| Reader::new(content).u16().ok());
         let [members, subclasses] = ["NestMembers", "PermittedSubclasses"].map(|attribute| {
             let mut names = self.class_names(self.list(attribute, Reader::u16).unwrap_or_default());
             names.sort_unstable();
             names
         });
+        let signature = |it: &Member| self.pool.utf8(it.attributes.index(&self.pool, "Signature")?).ok();
         let components = self.attribute("Record").and_then(|_| self.record_components().ok());
-        let components = components.map(|all| Vec::from_iter(all.iter().map(|it| self.name_and_type(it))));
+        let components =
+            components.map(|all| Vec::from_iter(all.iter().map(|it| (self.name_and_type(it), signature(it)))));
         ([self.class_names(host), members, subclasses], components)
     }
 
@@ -67,8 +71,15 @@ impl<'a> ClassFile<'a> {
     }
 
     /// What a redefinition by `new` would attempt that none may, in HotSpot's words.
-    pub fn forbidden_change(&self, new: &ClassFile) -> Option<&'static str> {
+    pub fn forbidden_change(&self, new: &ClassFile, may_add_and_delete: bool) -> Option<&'static str> {
         let (old_methods, new_methods) = (self.method_modifiers(), new.method_modifiers());
+        // No dispatch table has such a method.
+        let may_be_missing =
+            |access: Access| may_add_and_delete && access.is_private() && (access.is_static() || access.is_final());
+        let lacks_any = |methods: &BTreeMap<_, _>, of: &BTreeMap<_, u16>| {
+            of.iter().any(|(key, &access)| !methods.contains_key(key) && !may_be_missing(Access(access)))
+        };
+        let is_modified = |(key, access)| new_methods.get(key).is_some_and(|new| new != access);
         Some(match () {
             () if self.supertypes() != new.supertypes() => "change superclass or interfaces",
             () if self.access.0 != new.access.0 => "change the class modifiers",
@@ -76,9 +87,9 @@ impl<'a> ClassFile<'a> {
                 "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute"
             }
             () if self.schema() != new.schema() => "change the schema (add/remove fields)",
-            () if new_methods.keys().any(|key| !old_methods.contains_key(key)) => "add a method",
-            () if old_methods.len() != new_methods.len() => "delete a method",
-            () if old_methods != new_methods => "change method modifiers",
+            () if lacks_any(&old_methods, &new_methods) => "add a method",
+            () if lacks_any(&new_methods, &old_methods) => "delete a method",
+            () if old_methods.iter().any(is_modified) => "change method modifiers",
             () => return None,
         })
     }

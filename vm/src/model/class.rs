@@ -310,7 +310,12 @@ impl Class {
     }
 
     pub fn declared_method(&self, name: &str, descriptor: &str) -> Option<MethodRef> {
-        self.methods.iter().find(|method| method.name == name && method.descriptor == descriptor).map(Meta::of)
+        let is_wanted = |method: &MethodRef| method.name == name && method.descriptor == descriptor;
+        if self.revision.load() == self.definition {
+            self.declared_methods().find(is_wanted)
+        } else {
+            self.present_methods().find(is_wanted)
+        }
     }
 
     /// The method that a virtual or interface call of `resolved` runs on an instance of this class (JVMS 5.4.6).

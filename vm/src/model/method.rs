@@ -77,7 +77,7 @@ pub struct Method {
     pub(crate) name_string: KeptString,
     pub(crate) body: OnceCell<Meta<Body>>,
     pub(crate) native: Binding,
-    /// For a stand-in in a dispatch table: why there is no method to run.
+    /// For a stand-in in a dispatch table, or for a method that is absent.
     pub(crate) failure: Option<Box<Failure>>,
 }
 
@@ -240,8 +240,10 @@ impl fmt::Display for Method {
     }
 }
 
-/// Why a class has no method for one of an interface.
+/// Why there is no method to run.
 pub enum Failure {
+    /// A redefinition has deleted it.
+    Absent,
     /// With the interface's method, and what the class's default methods have to say about it.
     NoImplementation(MethodRef, Option<NoDefault>),
     /// With the class's method, which only a virtual call may run.

@@ -5,14 +5,15 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use lanner_classfile::{ClassFile, Member, Result};
+use lanner_classfile::{Access, ClassFile, Member, Result};
 use once_cell::sync::OnceCell;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::class::{Class, ClassRef};
 use super::intrinsics::Intrinsic;
 use super::members::{Trust, read_methods};
-use super::method::{Method, MethodRef};
+use super::method::{Failure, Method, MethodRef};
 use super::method_tables;
 use super::resolved::{FailedCallSites, ResolvedEntry};
 use crate::base::{Arena, Meta};
@@ -32,7 +33,7 @@ pub struct Revision {
 /// What all but the first have.
 struct Later {
     fingerprint: u64,
-    /// One for each of the class's. One that this revision has not changed is an earlier revision's.
+    /// One for each original that the class had then. One that this revision has not changed is an earlier revision's.
     methods: Box<[MethodRef]>,
 }
 
@@ -40,6 +41,8 @@ struct Later {
 #[derive(Default)]
 pub struct Amendments {
     later_revisions: Vec<RevisionRef>,
+    /// One for each method that a later revision has and the first lacks. It has no code, and stands for that in links.
+    added_methods: Vec<MethodRef>,
     /// The file that a retransformation starts from, unless that is the current one.
     pub retransformed_from: Option<Vec<u8>>,
     /// The entries of later revisions that reflection sees after those of the first revision's pool.
@@ -67,9 +70,11 @@ impl Revision {
         self.later.get().map_or(0, |later| later.fingerprint)
     }
 
-    /// In the order of the class's own.
+    /// One for each of `Class::original_methods`. Those that it lacks are absent.
     pub(crate) fn methods(&self) -> Vec<MethodRef> {
-        self.later.get().map_or_else(|| self.class.declared_methods().collect(), |later| later.methods.to_vec())
+        let (own, mut all) = (self.later.get().map_or(&[][..], |later| &later.methods), self.class.original_methods());
+        all[..own.len()].copy_from_slice(own);
+        all
     }
 
     /// New calls run its methods from now on. Gives those that they have replaced. The world is stopped.
@@ -112,22 +117,45 @@ impl Revision {
     fn derive_methods(&self) -> Result<Box<[MethodRef]>> {
         let (class, loader) = (self.class, self.class.loader);
         let trust = Trust { is_boot: class.is_boot(), gives_hints: loader.is_builtin(), ..Trust::default() };
-        let mut read = read_methods(Meta::of(self), class.name, trust)?;
+        let read = read_methods(Meta::of(self), class.name, trust)?;
+        let known: FxHashSet<_> = class.original_methods().iter().map(|method| method.identity()).collect();
+        for method in read.iter().filter(|method| !known.contains(&method.identity())) {
+            let added = method.absent_in(class.definition)?.place();
+            class.amend(|amendments| amendments.added_methods.push(added));
+        }
+        let mut read: FxHashMap<_, _> = read.into_iter().map(|method| (method.identity(), method)).collect();
         let mut alike = class.revisions();
         alike.retain(|other| other.file.numbers_constants_as(self.file));
         let method_for = |original: MethodRef| {
-            let position = read.iter().position(|method| method.has_name_and_type_of(&original));
-            let new = read.swap_remove(position.expect("a redefinition keeps each method"));
+            let new = read.remove(&original.identity()).map_or_else(|| original.absent_in(Meta::of(self)), Ok)?;
             let is_same = |old: &MethodRef| alike.contains(&old.revision) && old.is_declared_as(&new);
-            [original.current(), original].into_iter().find(is_same).unwrap_or_else(|| new.placed_after(original))
+            Ok([original.current(), original].into_iter().find(is_same).unwrap_or_else(|| new.placed_after(original)))
         };
-        Ok(class.declared_methods().map(method_for).collect())
+        class.original_methods().into_iter().map(method_for).collect()
     }
 }
 
 impl Method {
+    /// What all its revisions have alike.
+    fn identity(&self) -> (&'static str, &'static str, u16) {
+        (self.name, self.descriptor, self.access.0 & !Access::NATIVE)
+    }
+
+    fn absent_in(&self, revision: RevisionRef) -> Result<Method> {
+        let (name, descriptor, access) = self.identity();
+        Ok(Method {
+            failure: Some(Box::new(Failure::Absent)),
+            ..Method::new(revision, name, descriptor, Access(access))?
+        })
+    }
+
+    /// Whether it stands for a method that its revision does not have.
+    pub(crate) fn is_absent(&self) -> bool {
+        matches!(self.failure.as_deref(), Some(Failure::Absent))
+    }
+
     fn is_declared_as(&self, other: &Method) -> bool {
-        self.access.0 == other.access.0 && self.attributes == other.attributes
+        self.access.0 == other.access.0 && self.attributes == other.attributes && self.is_absent() == other.is_absent()
     }
 
     /// Whether it is as `member` of a file that numbers its constants alike.
@@ -144,8 +172,11 @@ impl Method {
 
     fn placed_after(mut self, original: MethodRef) -> MethodRef {
         self.forgo_intrinsic();
-        let method = Method { dispatch: original.dispatch, original: Some(original), ..self };
-        let placed = original.arena().slice([method].into_iter());
+        Method { dispatch: original.dispatch, original: Some(original), ..self }.place()
+    }
+
+    fn place(self) -> MethodRef {
+        let placed = self.holder.arena().slice([self].into_iter());
         method_tables::register_slice(placed);
         Meta::of(&placed[0])
     }
@@ -154,6 +185,27 @@ impl Method {
 impl Class {
     pub(crate) fn amend<T>(&self, change: impl FnOnce(&mut Amendments) -> T) -> T {
         change(self.amendments.lock().get_or_insert_default())
+    }
+
+    /// Those of its definition, and then one for each that an agent has added. A method's place among them is its *slot*.
+    pub(crate) fn original_methods(&self) -> Vec<MethodRef> {
+        let added = self.amendments.lock().as_ref().map(|it| it.added_methods.clone());
+        self.declared_methods().chain(added.into_iter().flatten()).collect()
+    }
+
+    /// The originals of the methods that it has now.
+    pub(crate) fn present_methods(&self) -> impl Iterator<Item = MethodRef> + use<> {
+        self.original_methods().into_iter().filter(|method| !method.current().is_absent())
+    }
+
+    pub(crate) fn method_in_slot(&self, slot: usize) -> Option<MethodRef> {
+        self.methods.get(slot).map(Meta::of).or_else(|| self.original_methods().get(slot).copied())
+    }
+
+    pub(crate) fn slot_of(&self, method: MethodRef) -> Option<usize> {
+        let original = method.original();
+        let among_added = || self.original_methods().iter().position(|&other| other == original);
+        self.methods.element_offset(&original).or_else(among_added)
     }
 
     /// Each revision lives as long as its class.
@@ -168,7 +220,7 @@ impl Class {
         [self.definition].into_iter().chain(later.into_iter().flatten()).collect()
     }
 
-    /// For a file with the same members. An agent that goes back and forth between files takes memory for each once.
+    /// For a file that a redefinition may give it. An agent that goes back and forth between files takes memory for each once.
     pub(crate) fn revision_for(&self, bytes: Vec<u8>) -> Result<RevisionRef> {
         if let Some(known) = self.revisions().into_iter().find(|revision| revision.bytes == bytes) {
             return Ok(known);

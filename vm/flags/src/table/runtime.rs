@@ -15,6 +15,8 @@ flags! {
     ErrorFile error_file: String = "./hs_err_pid%p.log".into();
     /// Write `/tmp/hsperfdata_USER/PID`, by which `jps` lists this VM and `jstat` watches its heap.
     UsePerfData use_perf_data: bool = true;
+    /// Let a redefinition add and delete private methods that are static or final.
+    AllowRedefinitionToAddDeleteMethods allow_redefinition_to_add_delete_methods: bool = false;
     /// Let no tool attach.
     DisableAttachMechanism disable_attach_mechanism: bool = false;
     /// Open the socket for tools at the start, instead of when the first one asks.

@@ -186,6 +186,8 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
     let thrown = if method.access.is_native() {
         // SAFETY: the caller's promise.
         return unsafe { natives::invoke(thread, method, arguments) }.into();
+    } else if method.is_absent() {
+        thread.throw(Exception::NoSuchMethod, format_args!("'{}'", method.source_name()))
     } else if method.access.is_abstract() {
         // SAFETY: the caller's promise. An abstract method is selected by its receiver, which is thus not null.
         let receiver = unsafe { RawRef::new(*arguments).unwrap_unchecked() }.class();

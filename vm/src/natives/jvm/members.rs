@@ -16,8 +16,8 @@ fn executables(
     is_wanted: impl Fn(&Method) -> bool,
 ) -> Result<Local> {
     class.link(thread)?;
-    thread.new_array_of(element, class.methods().iter().filter(|method| is_wanted(method)), |method| {
-        reflection::new_executable(thread, Meta::of(method))
+    thread.new_array_of(element, class.present_methods().filter(|method| is_wanted(method)), |method| {
+        reflection::new_executable(thread, method)
     })
 }
 

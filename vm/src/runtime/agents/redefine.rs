@@ -4,6 +4,7 @@ use lanner_classfile::ClassFile;
 use parking_lot::{Condvar, Mutex};
 
 use super::transform::{Occasion, Subject, let_read_agents, transform};
+use crate::base::flags;
 use crate::model::{ClassRef, Exception, RevisionRef, known};
 use crate::runtime::classes::define::{check_format, throw_format_error};
 use crate::runtime::classes::initialize::Initialize;
@@ -100,7 +101,8 @@ fn check_file(thread: &Thread, class: ClassRef, bytes: &[u8]) -> Result<()> {
     if file.pool.class_name(file.this_class).map_err(refuse)? != class.name() {
         return Err(thread.throw(Exception::NoClassDefFound, "class names don't match"));
     }
-    class.file().forbidden_change(&file).map_or(Ok(()), |change| {
+    let may_add_and_delete = flags().runtime.allow_redefinition_to_add_delete_methods;
+    class.revision.load().file().forbidden_change(&file, may_add_and_delete).map_or(Ok(()), |change| {
         let message = format!("class redefinition failed: attempted to {change}");
         Err(thread.throw(Exception::UnsupportedOperation, message))
     })

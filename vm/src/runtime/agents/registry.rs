@@ -50,7 +50,7 @@ impl Agent {
 
 /// The native method that agents have renamed, for the Java method that now wraps it.
 pub fn wrapped_native(wrapper: &Method) -> Option<MethodRef> {
-    let mut natives = wrapper.holder.declared_methods().map(|it| it.current()).filter(|it| it.access.is_native());
+    let mut natives = wrapper.holder.present_methods().map(|it| it.current()).filter(|it| it.access.is_native());
     natives.find(|it| it.descriptor() == wrapper.descriptor() && name_before_wrapping(it) == Some(wrapper.name()))
 }
 

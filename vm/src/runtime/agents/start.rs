@@ -122,7 +122,11 @@ pub fn start_in_executable_jar(thread: &Thread, jar: &str) -> Result<()> {
     let request = Request::read(jar.into(), "Launcher-Agent-Class", Some(String::new()));
     let request = request.map_err(|reason| thread.throw(Exception::Internal, reason))?;
     request.extend_boot_path_while_running();
-    request.start(thread, "loadClassAndCallAgentmain")
+    request.start(thread, "loadClassAndCallAgentmain").map_err(|thrown| {
+        // The launcher tells only that the agent has failed.
+        print_trace(thread, thrown);
+        thread.throw(Exception::Internal, "agent load/agentmain failed")
+    })
 }
 
 /// For the boot loader, or else the system class loader.

@@ -20,7 +20,7 @@ pub fn replace_uncallable(thread: &Thread, selected: MethodRef, receiver: ClassR
             error.clone()
         }
         Some(&Failure::NoImplementation(wanted, _)) => (Exception::AbstractMethod, lacks(receiver, wanted)),
-        None => (Exception::AbstractMethod, is_abstract(thread, receiver, selected)),
+        None | Some(Failure::Absent) => (Exception::AbstractMethod, is_abstract(thread, receiver, selected)),
     };
     Err(thread.throw(exception, message))
 }

@@ -28,7 +28,7 @@ pub fn method_of(object: &Local) -> Option<MethodRef> {
     } else {
         (known.constructor_class, known.constructor_slot)
     };
-    object.get_ref(class)?.mirrored_class().methods().get(object.get::<i32>(slot) as usize).map(Meta::of)
+    object.get_ref(class)?.mirrored_class().method_in_slot(object.get::<i32>(slot) as usize)
 }
 
 /// The attributes of a class, a member or a record component.
@@ -110,7 +110,7 @@ pub fn new_executable(thread: &Thread, method: MethodRef) -> Result<Local> {
         .find(&method.revision.file().pool, "Exceptions")
         .and_then(|list| Reader::new(list).list(Reader::u16).ok());
     let parameters = thread.new_class_array(parameter_classes(thread, method)?)?;
-    let slot = class.methods().iter().position(|other| Meta::of(other) == method.original()).unwrap_or_default();
+    let slot = class.slot_of(method).unwrap_or_default();
     let common =
         args![
             thread.new_array_of(known().class, thrown.unwrap_or_default(), |index| Ok(
