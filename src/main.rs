@@ -5,7 +5,6 @@
 mod allocator;
 mod java_home;
 mod options;
-mod words;
 
 use std::process::ExitCode;
 
@@ -13,8 +12,8 @@ use lanner_flags::Flags;
 use lanner_host::{error_line, os_text, streams};
 use lanner_llvm_tier::LlvmTier;
 use lanner_quick_tier::QuickTier;
-use lanner_vm::Jdk;
 use lanner_vm::compiler::{Compiler, Compilers};
+use lanner_vm::{Jdk, Stream};
 use options::Request;
 
 /// Level 4 for the CPU of `StableJitOutput`, unless `TargetCPU` names another or this one is older.
@@ -28,8 +27,11 @@ fn portable(flags: &Flags) -> Result<Box<dyn Compiler>, String> {
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(os_text::from_os);
     let failure = match options::parse(arguments) {
-        Ok(Request::Help(text)) => {
-            streams::print(&text);
+        Ok(Request::Print(stream, text)) => {
+            match stream {
+                Stream::Output => streams::print(&text),
+                Stream::Error => streams::print_error(&text),
+            }
             return ExitCode::SUCCESS;
         }
         Ok(Request::MakeJavaHome(folder)) => match java_home::make(&os_text::to_path(&folder)) {

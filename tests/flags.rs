@@ -38,6 +38,8 @@ fn a_bad_flag_is_refused_in_hotspots_words() {
         "-XX:ReservedCodeCacheSize=3g",
         "-XX:NonNMethodCodeHeapSize=4k",
         "-XX:TieredStopAtLevel=5 -XX:+IgnoreUnrecognizedVMOptions",
+        "-XX:G1ReservePercent=51",
+        "-XX:+UseStringDeduplicaton",
         "-Xfoo",
     ] {
         let [ours, theirs] = [Command::new(LANNER), jdk_tool("java")].map(|vm| version(vm, flags));
@@ -64,7 +66,7 @@ fn sizes_that_do_not_add_up_and_missing_files_are_refused() {
 #[test]
 fn unknown_options_are_skipped_on_request_and_diagnostic_ones_need_no_unlocking() {
     for flags in [
-        "-XX:+Foo -XX:+IgnoreUnrecognizedVMOptions -Xfoo",
+        "-XX:+Foo -XX:+IgnoreUnrecognizedVMOptions -Xfoo --foo",
         "-XX:Tier0Delay=3",
         "-XX:+UnlockDiagnosticVMOptions -XX:Tier0Delay=3",
     ] {
@@ -96,7 +98,9 @@ fn the_policys_defaults_and_their_scaling_are_hotspots() {
         let (ours, theirs) = (final_flags(flags), version(jdk_tool("java"), &all).success());
         let names = ours.lines().filter_map(|line| line.split_whitespace().nth(1));
         let is_the_policys = |name: &&str| {
-            name.starts_with("Tier") || name.starts_with("Per") && name.contains("Trap") || name.ends_with("Cutoff")
+            name.starts_with("Tier")
+                || name.starts_with("Per") && name.contains("TrapLimit") && !name.contains("Spec")
+                || name.ends_with("Cutoff")
         };
         let names: Vec<&str> =
             names.filter(is_the_policys).filter(|&name| name != "Tier23InlineeNotifyFreqLog").collect();

@@ -5,7 +5,7 @@ mod support;
 use std::fs;
 use std::process::Command;
 
-use lanner_flags::Flags;
+use lanner_flags::{Description, Flags, Group};
 use support::{LANNER, Outcome, Program, jdk_tool, project_path};
 
 fn hello() -> Program {
@@ -28,7 +28,11 @@ fn bad_options_are_named() {
         ("-Xmx1k", "Too small maximum heap"),
         ("-Xms2g -Xmx1g", "Initial heap size set to a larger value than the maximum heap size"),
         ("-Djava.ext.dirs=lib", "-Djava.ext.dirs=lib is not supported. Use -classpath instead."),
-        ("-Xss1k", "outside the allowed range"),
+        ("-Xss1k", "The Java thread stack size specified is too small. Specify at least 128k"),
+        ("-XX:InitialHeapSize=8m -XX:MinHeapSize=9m", "Incompatible minimum and initial heap sizes specified"),
+        ("-verbose:gcc", "Unrecognized option: -verbose:gcc"),
+        ("-Xbootclasspath/p:lib", "-Xbootclasspath/p is no longer a supported option."),
+        ("-XX:+IgnoreUnrecognizedVMOptions -Xcheck:jni", "Option '-Xcheck:jni' is not implemented."),
     ] {
         assert_refused(program.run(option), cause);
     }
@@ -125,19 +129,42 @@ fn the_process_is_small_and_never_maps_hotspot() {
     assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 100 << 10, "{peak}");
 }
 
-/// Set `UPDATE_DOCS` to rewrite the table.
+/// The manual's tables of flags, each with its heading.
+fn tables_of_flags() -> [String; 3] {
+    let row = |flag: Description| format!("| `{}` | {} | {} |\n", flag.name, flag.value, flag.help);
+    let rows = |groups: &[Group], name: fn(Description) -> String| -> String {
+        let names = |group: &Group| group.flags().map(name).collect::<Vec<_>>().join(", ");
+        groups.iter().map(|group| format!("| {} | {} |\n", group.reason, names(group))).collect()
+    };
+    let with_accepted_value = |flag: Description| match &*flag.value {
+        "false" | "" => format!("`{}`", flag.name),
+        value => format!("`{}` ({value})", flag.name),
+    };
+    [
+        "| Flag | Default | Meaning |\n|---|---|---|\n".to_owned()
+            + &Flags::default().implemented().into_iter().map(row).collect::<String>(),
+        "| Why they have no effect | Flags |\n|---|---|\n".to_owned()
+            + &rows(lanner_flags::without_effect(), |flag| format!("`{}`", flag.name)),
+        "| Why they are refused | Flags |\n|---|---|\n".to_owned()
+            + &rows(lanner_flags::refused(), with_accepted_value),
+    ]
+}
+
+/// Set `UPDATE_DOCS` to rewrite the tables.
 #[test]
 fn the_manual_lists_every_flag() {
-    let row = |flag: lanner_flags::Description| format!("| `{}` | {} | {} |\n", flag.name, flag.value, flag.help);
-    let table = "| Flag | Default | Meaning |\n|---|---|---|\n".to_owned()
-        + &Flags::default().settings().into_iter().map(row).collect::<String>();
     let path = project_path("docs/flags.md");
     let manual = fs::read_to_string(&path).unwrap();
-    let (introduction, listed) = manual.split_at(manual.find("| Flag |").unwrap());
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        return fs::write(path, format!("{introduction}{table}")).unwrap();
+    let mut current = manual.clone();
+    for table in tables_of_flags() {
+        let start = current.find(table.lines().next().unwrap()).unwrap();
+        let end = current[start..].find("\n\n").map_or(current.len(), |length| start + length + 1);
+        current.replace_range(start..end, &table);
     }
-    assert_eq!(listed, table);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        return fs::write(path, current).unwrap();
+    }
+    assert!(manual == current, "with UPDATE_DOCS=1, the manual would be:\n{current}");
 }
 
 const ECHO: &str = r#"package app; public class Echo { public static void main(String[] a) {

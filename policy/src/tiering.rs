@@ -253,7 +253,8 @@ impl Policy {
         let spares_llvm = load.is_llvm_asleep && method.traits.is_boot && self.flags.background_compilation;
         let hot_scale = scale(Tier::Optimizing) * if spares_llvm { FIRST_BOOT_TASK_SCALE } else { 1.0 };
         // Level 2 does not count in the profile.
-        let hot = if has_rested { Some(method.total) } else { method.profiled };
+        let has_no_profiler = !self.flags.profile_interpreter && !self.can_use(Tier::Quick, method);
+        let hot = if has_rested || has_no_profiler { Some(method.total) } else { method.profiled };
         let hot = hot.and_then(|counts| self.tier4.crossed(trigger, counts, hot_scale));
         let is_eager = !self.flags.use_interpreter && trigger == Trigger::Call;
         let is_eager_for_4 =
@@ -312,7 +313,8 @@ impl Policy {
         let scale = method.traits.scale * f64::from(self.flags.tier0_profiling_start_percentage) / 100.0;
         let is_due = self.first_thresholds().crossed(trigger, method.total, scale).is_some()
             && load.optimizing <= f64::from(self.flags.tier0_delay);
-        method.level == Level::Interpreted
+        self.flags.profile_interpreter
+            && method.level == Level::Interpreted
             && method.profiled.is_none()
             && !method.awaits_saved_code
             && self.can_use(Tier::Optimizing, method)

@@ -3,16 +3,17 @@
 #![no_main]
 #![allow(dead_code, reason = "the launcher's modules are used in part")]
 
-#[path = "../../../src/options.rs"]
+#[path = "../../../src/options/mod.rs"]
 mod options;
-#[path = "../../../src/words.rs"]
-mod words;
+
+use options::words;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     _ = words::of_variable(text);
     let words = words::of_argument_file(text);
     // These would open files and folders that the input names.
-    if !words.iter().any(|word| word.starts_with('@') || word.contains("File=") || word.contains("/*")) {
+    let names_file = |word: &String| ["File=", "File:=", "Flags=", "/*"].iter().any(|part| word.contains(part));
+    if !words.iter().any(|word| word.starts_with('@') || names_file(word)) {
         _ = options::parse(words.into_iter());
     }
 });

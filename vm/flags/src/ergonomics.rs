@@ -1,7 +1,9 @@
 //! What follows from the flags that were set: the values of others, and the combinations that are refused.
 
-use crate::{Directives, FlagError, Flags, Origin, Size};
+use crate::{Directives, FlagError, Flags, Origin, RecorderOptions, RuntimeFlags, Size};
 
+/// In kilobytes.
+const SMALLEST_STACK: u32 = 128;
 const LARGEST_CODE_CACHE: usize = 2048 << 20;
 const SEGMENTED_FROM: usize = 240 << 20;
 const ONE_COMPILER_CODE_CACHE: usize = 48 << 20;
@@ -21,6 +23,11 @@ fn default_compiler_count(cpus: usize) -> u32 {
 impl Flags {
     /// Call it once, after the last `set`.
     pub fn finish(&mut self, cpus: usize) -> Result<(), FlagError> {
+        self.judge_unimplemented()?;
+        self.follow_synonyms();
+        self.follow_compilation_mode()?;
+        self.disable_intrinsics()?;
+        self.check_runtime()?;
         let tiering = &mut self.tiering;
         tiering.compile_commands.add_file(&tiering.compile_command_file)?;
         for list in &tiering.compile_only {
@@ -36,18 +43,76 @@ impl Flags {
         if count < least && self.tiering.use_compiler {
             return Err(FlagError::Conflict(format!("CICompilerCount ({count}) must be at least {least}")));
         }
-        if !["off", "summary"].contains(&&*self.runtime.native_memory_tracking) {
-            let given = &self.runtime.native_memory_tracking;
-            return Err(FlagError::Conflict(format!(
-                "NativeMemoryTracking={given} is not implemented: use off or summary"
-            )));
-        }
         if !self.uses_both_compilers() {
             self.choose_thresholds_for_one_compiler();
         }
         self.scale_thresholds();
         self.count_collector_threads(cpus as u32);
         self.size_code_cache()
+    }
+
+    /// Some flags only stand for others.
+    fn follow_synonyms(&mut self) {
+        if self.heap.always_tenure {
+            self.derive("MaxTenuringThreshold", 0, |flags| &mut flags.heap.max_tenuring_threshold);
+        }
+        if self.runtime.perf_disable_shared_mem {
+            self.derive("UsePerfData", false, |flags| &mut flags.runtime.use_perf_data);
+        }
+        // No signal can ask for the socket later.
+        if self.runtime.reduce_signal_usage {
+            self.derive("StartAttachListener", true, |flags| &mut flags.runtime.start_attach_listener);
+        }
+        if self.runtime.verifies_boot_classes {
+            self.derive("BytecodeVerificationRemote", true, |flags| &mut flags.runtime.verifies_other_classes);
+        }
+        if self.logs.display_vm_output_to_stdout {
+            self.derive("DisplayVMOutputToStderr", false, |flags| &mut flags.logs.display_vm_output_to_stderr);
+        }
+    }
+
+    fn follow_compilation_mode(&mut self) -> Result<(), FlagError> {
+        let is_quick_only = match &*self.tiering.compilation_mode {
+            "default" | "normal" => self.tiering.never_act_as_server && !self.is_set("TieredCompilation"),
+            "quick-only" => true,
+            "high-only" | "high-only-quick-internal" => {
+                self.derive("TieredCompilation", false, |flags| &mut flags.tiering.tiered_compilation);
+                false
+            }
+            other => {
+                return Err(FlagError::Conflict(format!(
+                    "Unsupported compilation mode '{other}', available modes are: quick-only, high-only"
+                )));
+            }
+        };
+        if is_quick_only {
+            self.choose("TieredStopAtLevel", 1, |flags| &mut flags.tiering.tiered_stop_at_level);
+        }
+        Ok(())
+    }
+
+    fn check_runtime(&mut self) -> Result<(), FlagError> {
+        RecorderOptions::parse(&self.runtime.flight_recorder_options)?;
+        if !["off", "summary"].contains(&&*self.runtime.native_memory_tracking) {
+            let given = &self.runtime.native_memory_tracking;
+            return Err(FlagError::Conflict(format!(
+                "NativeMemoryTracking={given} is not implemented: use off or summary"
+            )));
+        }
+        if self.runtime.print_nmt_statistics && self.runtime.native_memory_tracking == "off" {
+            self.warnings.push("PrintNMTStatistics is disabled, because native memory tracking is not enabled".into());
+            self.derive("PrintNMTStatistics", false, |flags| &mut flags.runtime.print_nmt_statistics);
+        }
+        match self.runtime.thread_stack_size {
+            0 => self.runtime.thread_stack_size = RuntimeFlags::default().thread_stack_size,
+            SMALLEST_STACK.. => {}
+            _ => {
+                return Err(FlagError::Conflict(format!(
+                    "The Java thread stack size specified is too small. Specify at least {SMALLEST_STACK}k"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// For a heap that narrow references cannot reach.
@@ -62,7 +127,10 @@ impl Flags {
 
     fn count_collector_threads(&mut self, cpus: u32) {
         let or = |default: u32| move |count: u32| if count == 0 { default } else { count };
-        self.update(&["ParallelGCThreads"], or(cpus.min(8 + cpus.saturating_sub(8) * 5 / 8).clamp(1, 1024)));
+        self.update(
+            &["ParallelGCThreads"],
+            or(cpus.min(8 + cpus.saturating_sub(8).saturating_mul(5) / 8).clamp(1, 1024)),
+        );
         self.update(&["ConcGCThreads"], or(((self.heap.parallel_gc_threads + 2) / 4).max(1)));
     }
 
@@ -70,7 +138,7 @@ impl Flags {
         self.tiering.use_compiler && self.tiering.tiered_compilation && self.tiering.tiered_stop_at_level == 4
     }
 
-    fn derive<T: PartialEq>(&mut self, name: &'static str, value: T, field: impl Fn(&mut Flags) -> &mut T) {
+    pub(crate) fn derive<T: PartialEq>(&mut self, name: &'static str, value: T, field: impl Fn(&mut Flags) -> &mut T) {
         if *field(self) != value {
             *field(self) = value;
             self.origins.entry(name.into()).or_insert(Origin::Ergonomic);
@@ -78,7 +146,7 @@ impl Flags {
     }
 
     /// Leaves a flag that was set alone.
-    fn choose<T: PartialEq>(&mut self, name: &'static str, value: T, field: impl Fn(&mut Flags) -> &mut T) {
+    pub(crate) fn choose<T: PartialEq>(&mut self, name: &'static str, value: T, field: impl Fn(&mut Flags) -> &mut T) {
         if !self.is_set(name) {
             self.derive(name, value, field);
         }

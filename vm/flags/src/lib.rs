@@ -1,9 +1,16 @@
 //! The VM's `-XX` flags. One row of the table gives a flag's name, type, default, range and help.
+//! `hotspot` lists those of HotSpot's flags that have no row.
 
 mod commands;
 mod directives;
 mod ergonomics;
+mod hotspot;
+mod intrinsics;
+mod listing;
 mod pattern;
+mod recorder;
+mod setting;
+mod sizes;
 mod table;
 mod value;
 
@@ -12,12 +19,16 @@ use std::ops::RangeInclusive;
 pub use commands::{Command, CompileCommands};
 pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
+pub use hotspot::{Group, refused, without_effect};
+pub use listing::Description;
 pub use pattern::{MethodPattern, MethodPatterns};
+pub use recorder::RecorderOptions;
+use setting::Setting;
 pub use table::{
     CodeCacheFlags, Flags, HeapFlags, JitCacheFlags, LogFlags, OperationFlags, OptimizerFlags, OptionFlags,
     RuntimeFlags, StressFlags, TieringFlags,
 };
-pub use value::Size;
+pub use value::{Percentage, Size};
 
 /// How alike a misspelt name and a flag's must be for a suggestion, from 0 to 1.
 const NEAR_MISS: f64 = 0.7;
@@ -34,11 +45,13 @@ pub enum FlagError {
     #[error("Unexpected +/- setting in VM option '{0}'")]
     UnexpectedSign(String),
     #[error(
-        "intx {name}={value} is outside the allowed range [ {} ... {} ]\nImproperly specified VM option '{name}={value}'",
+        "{type_name} {name}={value} is outside the allowed range [ {} ... {} ]\nImproperly specified VM option '{name}={value}'",
         range.start(),
         range.end()
     )]
-    OutOfRange { name: String, value: i64, range: RangeInclusive<i64> },
+    OutOfRange { type_name: &'static str, name: String, value: i128, range: RangeInclusive<i128> },
+    #[error("VM option '{setting}' is not implemented. {reason}")]
+    Refused { setting: String, reason: &'static str },
     /// A value that does not go with the others, or a file that cannot be read.
     #[error("{0}")]
     Conflict(String),
@@ -50,6 +63,8 @@ pub enum Origin {
     Default,
     CommandLine,
     Environment,
+    /// That of `-XX:Flags`.
+    ConfigFile,
     Ergonomic,
     /// Changed over JMX.
     Management,
@@ -63,6 +78,7 @@ impl Origin {
             Origin::Default => "default",
             Origin::CommandLine => "command line",
             Origin::Environment => "environment",
+            Origin::ConfigFile => "config file",
             Origin::Ergonomic => "ergonomic",
             Origin::Management => "management",
             Origin::Attach => "attach",
@@ -70,38 +86,34 @@ impl Origin {
     }
 }
 
-/// One flag and its value.
-pub struct Description {
-    pub name: &'static str,
-    pub type_name: &'static str,
-    pub value: String,
-    pub range: Option<RangeInclusive<i64>>,
-    pub help: &'static str,
-}
-
 impl Flags {
     pub fn origin(&self, name: &str) -> Origin {
         self.origins.get(name).copied().unwrap_or(Origin::Default)
     }
 
-    /// Any flag that is accepted, with its present value. `origin` tells where that came from.
-    pub fn describe(&self, name: &str) -> Option<Description> {
-        self.settings().into_iter().find(|flag| flag.name == name)
-    }
-
     /// Whether the user gave it.
     pub fn is_set(&self, name: &str) -> bool {
-        matches!(self.origin(name), Origin::CommandLine | Origin::Environment)
+        !matches!(self.origin(name), Origin::Default | Origin::Ergonomic)
     }
 
-    /// What `-XX:+PrintFlagsFinal` prints.
-    pub fn listing(&self) -> String {
-        let mut settings = self.settings();
-        settings.sort_by_key(|flag| flag.name);
-        let line = |Description { name, type_name, value, .. }| {
-            format!("{type_name:>9} {name:<40} = {value:<30} {:>20} {{{}}}\n", "{product}", self.origin(name).name())
-        };
-        "[Global flags]\n".to_owned() + &settings.into_iter().map(line).collect::<String>()
+    /// Applies what follows `-XX:` on the command line.
+    pub fn set(&mut self, option: &str) -> Result<(), FlagError> {
+        self.set_from(option, Origin::CommandLine)
+    }
+
+    pub fn set_from(&mut self, option: &str, origin: Origin) -> Result<(), FlagError> {
+        let mut setting = Setting::parse(option);
+        let Some(name) = hotspot::present_name(setting.name, &mut self.warnings) else { return Ok(()) };
+        setting.name = name;
+        if let Some((field, range)) = self.field(name) {
+            setting.apply(field, range)?;
+        } else if let Some(flag) = hotspot::find(name) {
+            self.set_unimplemented(flag, &setting)?;
+        } else {
+            return Err(FlagError::Unrecognized { setting: setting.text.into(), meant: self.near_miss(name) });
+        }
+        self.origins.insert(name.into(), origin);
+        Ok(())
     }
 
     /// The usage of the flag whose name is most like `name`, if one is near.
@@ -111,37 +123,6 @@ impl Flags {
         let usage =
             if flag.type_name == "bool" { format!("(+/-){}", flag.name) } else { format!("{}=<value>", flag.name) };
         (likeness(&flag) >= NEAR_MISS).then_some(usage)
-    }
-
-    /// Applies what follows `-XX:` on the command line.
-    pub fn set(&mut self, option: &str) -> Result<(), FlagError> {
-        self.set_from(option, Origin::CommandLine)
-    }
-
-    pub fn set_from(&mut self, option: &str, origin: Origin) -> Result<(), FlagError> {
-        let sign = option.starts_with(['+', '-']).then(|| option.starts_with('+'));
-        let setting = &option[usize::from(sign.is_some())..];
-        let (name, text) = setting.split_once('=').map_or((setting, None), |(name, text)| (name, Some(text)));
-        let Some((field, range)) = self.field(name) else {
-            return Err(FlagError::Unrecognized { setting: setting.into(), meant: self.near_miss(name) });
-        };
-        let improper = || FlagError::Improper(setting.into());
-        match (field.as_switch(), sign, text) {
-            (Some(switch), Some(on), None) => *switch = on,
-            (Some(_), None, _) => return Err(FlagError::MissingSign(setting.into())),
-            (None, Some(_), _) => return Err(FlagError::UnexpectedSign(setting.into())),
-            (None, None, Some(text)) => {
-                if let (Some(range), Some(value)) = (range, value::parse_number(text))
-                    && !range.contains(&value)
-                {
-                    return Err(FlagError::OutOfRange { name: name.into(), value, range });
-                }
-                field.parse(text).map_err(|cause| cause.unwrap_or_else(improper))?;
-            }
-            _ => return Err(improper()),
-        }
-        self.origins.insert(name.into(), origin);
-        Ok(())
     }
 }
 
@@ -163,6 +144,15 @@ mod tests {
     }
 
     #[test]
+    fn a_list_adds_up_until_it_is_reset() {
+        let mut flags = Flags::default();
+        for option in ["OnError=a", "OnError:=b", "OnError=c=d"] {
+            flags.set(option).unwrap();
+        }
+        assert_eq!(flags.operations.on_error, ["b", "c=d"]);
+    }
+
+    #[test]
     fn faults_read_as_in_hotspot() {
         for (option, message) in [
             ("+Foo", "Unrecognized VM option 'Foo'"),
@@ -176,6 +166,12 @@ mod tests {
                 "intx TieredStopAtLevel=5 is outside the allowed range [ 0 ... 4 ]\n\
                  Improperly specified VM option 'TieredStopAtLevel=5'",
             ),
+            (
+                "SurvivorRatio=0",
+                "uintx SurvivorRatio=0 is outside the allowed range [ 1 ... 18446744073709551615 ]\n\
+                 Improperly specified VM option 'SurvivorRatio=0'",
+            ),
+            ("MaxRAMPercentage=101", "Improperly specified VM option 'MaxRAMPercentage=101'"),
             ("TieredCompilation", "Missing +/- setting for VM option 'TieredCompilation'"),
             ("+MaxInlineSize", "Unexpected +/- setting in VM option 'MaxInlineSize'"),
         ] {

@@ -12,13 +12,23 @@ impl Size {
     }
 }
 
+/// From 0 to 100.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Percentage(pub f64);
+
+impl Percentage {
+    pub fn of(self, whole: usize) -> usize {
+        (whole as f64 * self.0 / 100.0) as usize
+    }
+}
+
 /// A decimal or `0x` number, with an optional `k`, `m`, `g` or `t` for a power of 1024.
-pub fn parse_number(text: &str) -> Option<i64> {
+pub fn parse_number(text: &str) -> Option<i128> {
     let power =
         text.chars().last().and_then(|unit| "kmgt".find(unit.to_ascii_lowercase())).map_or(0, |index| index + 1);
     let digits = &text[..text.len() - usize::from(power > 0)];
     let (digits, radix) = digits.strip_prefix("0x").or(digits.strip_prefix("0X")).map_or((digits, 10), |hex| (hex, 16));
-    i64::from_str_radix(digits, radix).ok()?.checked_mul(1 << (10 * power))
+    i128::from_str_radix(digits, radix).ok()?.checked_mul(1 << (10 * power))
 }
 
 /// An error of `None` is a value that does not parse.
@@ -37,6 +47,9 @@ pub trait FlagValue {
     fn as_switch(&mut self) -> Option<&mut bool> {
         None
     }
+
+    /// Forgets the earlier uses of a flag that adds them up.
+    fn clear(&mut self) {}
 }
 
 impl FlagValue for bool {
@@ -58,10 +71,10 @@ impl FlagValue for bool {
 }
 
 macro_rules! integer_values {
-    ($($ty:ty),*) => {$(
+    ($($ty:ty: $name:literal),*) => {$(
         impl FlagValue for $ty {
             fn type_name(&self) -> &'static str {
-                "intx"
+                $name
             }
 
             fn parse(&mut self, text: &str) -> Parsed {
@@ -76,7 +89,7 @@ macro_rules! integer_values {
     )*};
 }
 
-integer_values!(u32, i32);
+integer_values!(u32: "intx", i32: "intx", usize: "uintx");
 
 /// Never negative.
 impl FlagValue for f64 {
@@ -94,8 +107,27 @@ impl FlagValue for f64 {
     }
 }
 
+impl FlagValue for Percentage {
+    fn type_name(&self) -> &'static str {
+        "double"
+    }
+
+    fn parse(&mut self, text: &str) -> Parsed {
+        self.0 = text.parse().ok().filter(|value| (0.0..=100.0).contains(value)).ok_or(None)?;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.0.show()
+    }
+}
+
 /// Each use of the flag adds to it.
 impl FlagValue for Vec<String> {
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+
     fn type_name(&self) -> &'static str {
         "ccstrlist"
     }

@@ -1,18 +1,36 @@
 //! The memory and the processors that this process may use.
 
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::cgroup::Cgroups;
 
 static CGROUPS: LazyLock<Cgroups> = LazyLock::new(|| Cgroups::of_this_process(Path::new("/")));
+static HEEDS_CGROUPS: AtomicBool = AtomicBool::new(true);
+static FIXED_PROCESSORS: AtomicUsize = AtomicUsize::new(0);
+
+/// Before the first question.
+pub fn heed_cgroups(heeds: bool) {
+    HEEDS_CGROUPS.store(heeds, Relaxed);
+}
+
+/// Makes `processors` give this count, unless it is 0.
+pub fn fix_processors(count: usize) {
+    FIXED_PROCESSORS.store(count, Relaxed);
+}
+
+fn cgroups() -> Option<&'static Cgroups> {
+    HEEDS_CGROUPS.load(Relaxed).then(|| &*CGROUPS)
+}
 
 /// The machine's bytes, or fewer if a cgroup says so.
 pub fn memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    CGROUPS.memory_limit().map_or(machine, |limit| limit.min(machine))
+    cgroups().and_then(Cgroups::memory_limit).map_or(machine, |limit| limit.min(machine))
 }
 
 /// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs. But counting
@@ -20,6 +38,9 @@ pub fn memory() -> usize {
 pub fn processors() -> usize {
     const FRESH_FOR: Duration = Duration::from_millis(20);
     static LAST: Mutex<Option<(Instant, usize)>> = Mutex::new(None);
+    if let count @ 1.. = FIXED_PROCESSORS.load(Relaxed) {
+        return count;
+    }
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     last.take_if(|(time, _)| time.elapsed() > FRESH_FOR);
     last.get_or_insert_with(|| (Instant::now(), count_processors())).1
@@ -34,7 +55,7 @@ fn count_processors() -> usize {
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
         }
     };
-    CGROUPS.processor_limit().map_or(allowed, |limit| limit.min(allowed)).max(1)
+    cgroups().and_then(Cgroups::processor_limit).map_or(allowed, |limit| limit.min(allowed)).max(1)
 }
 
 /// What `ulimit -v` allows.

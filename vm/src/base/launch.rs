@@ -27,17 +27,30 @@ pub enum Stream {
     Error,
 }
 
+/// What is answered in place of running a program.
+pub enum Question {
+    ListModules,
+    DescribeModule(String),
+    ValidateModules,
+    FullVersion(Stream),
+    InternalVersion,
+}
+
 #[derive(Default)]
 pub struct Launch {
     pub main: Option<Main>,
     pub arguments: Vec<String>,
     /// Where to print the version first.
     pub version: Option<Stream>,
+    /// The whole `-XshowSettings` option.
+    pub shown_settings: Option<String>,
+    pub shows_resolved_modules: bool,
+    pub question: Option<Question>,
+    /// The main class is loaded, and not initialized.
+    pub is_dry_run: bool,
     /// System properties. A later one overrides an earlier.
     pub properties: Vec<(String, String)>,
     pub assertions: Assertions,
-    /// The options of each `-XX:StartFlightRecording`.
-    pub recordings: Vec<String>,
     /// What follows each `-javaagent:`: the bytes of a jar's name, and perhaps `=` and options.
     pub agents: Vec<String>,
     /// The folders and jars of `-Xbootclasspath/a`, as bytes.

@@ -20,7 +20,7 @@ pub use self::header::{
     has_narrow_references, stored_size,
 };
 pub use self::jdk::Jdk;
-pub use self::launch::{Assertions, Launch, Main, Stream};
+pub use self::launch::{Assertions, Launch, Main, Question, Stream};
 pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
 pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages, resident_in, return_free_memory};
 pub use self::memory::metadata::Meta;

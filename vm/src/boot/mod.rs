@@ -1,26 +1,26 @@
 //! Wires the layers together, starts the class library, runs `main`, and shuts down.
 
 mod compile_the_world;
+mod questions;
 mod stress_timer;
 
 use lanner_classfile::Type;
 use lanner_flags::Flags;
-use lanner_host::error_line;
-use lanner_host::streams::print;
+use lanner_host::{error_line, os_text};
 
 use crate::base::{
-    Jdk, Launch, PAGE, Stream, compiles_the_world, flags, halt, is_output_stable, launch, reserve_metadata, set_flags,
+    Jdk, Launch, PAGE, compiles_the_world, flags, halt, is_output_stable, launch, reserve_metadata, set_flags,
     set_program, signals,
 };
 use crate::code::reserve_code_cache;
 use crate::event::{Event, Reader};
 use crate::execute::{generate_stubs, invoke_with_values, on_signal};
-use crate::heap::{choose_reference_width, collect_from_here_on, reserve_heap};
+use crate::heap::{collect_from_here_on, reserve_heap, size_heap};
 use crate::model::known;
 use crate::object::{Local, Value, args};
 use crate::observe::{
-    LogOptions, attach, crash, exit, heap_dump, open_logs, record_in_flight, remember_for_crash, report_on_compilers,
-    sampler,
+    LogOptions, attach, crash, exit, heap_dump, jfr, open_logs, record_in_flight, remember_for_crash,
+    report_on_compilers, sampler,
 };
 use crate::runtime::{
     CallJava, Initialize, MakeArrays, MakeStrings, Throw, agents, backtrace, drop_cold_programs, exceptions, lifecycle,
@@ -33,7 +33,7 @@ use crate::{event, natives};
 /// Runs a program, and exits the process with its status. Returns only if the VM cannot start, with the reason.
 pub fn run(mut flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compilers: Compilers) -> String {
     let start = || {
-        choose_reference_width(&mut flags);
+        size_heap(&mut flags);
         set_flags(flags)?;
         set_program(launch, jdk);
         reserve_metadata().map_err(|error| format!("Could not reserve space for class metadata: {error}"))?;
@@ -96,10 +96,7 @@ fn readers(logs: LogOptions) -> std::result::Result<Vec<Box<dyn Reader>>, String
 }
 
 fn main_thread(thread: &Thread) {
-    flags().tiering.compile_commands.echo().iter().for_each(|line| print(&format!("{line}\n")));
-    if flags().options.print_final {
-        print(&flags().listing());
-    }
+    questions::show_flags();
     if let Err(thrown) = off_the_record(|| initialize_library(thread)) {
         error_line!("Error occurred during initialization of VM\n{}", describe(&thread.catch(thrown)));
         halt(1);
@@ -107,7 +104,7 @@ fn main_thread(thread: &Thread) {
     if !off_the_record(|| agents::start_those_of_the_launch(thread)) {
         exit(1);
     }
-    if !off_the_record(|| launch().recordings.iter().all(|options| attach::start_recording(thread, options))) {
+    if !off_the_record(|| start_recordings(thread)) {
         error_line!("Error occurred during initialization of VM\nFailure when starting JFR");
         exit(1);
     }
@@ -121,18 +118,32 @@ fn main_thread(thread: &Thread) {
     thread.ignore_exception(joined);
     lifecycle::wait_for_user_threads(thread);
     _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
+    natives::before_halt(thread);
     exit(status)
+}
+
+/// Says whether all of them began.
+fn start_recordings(thread: &Thread) -> bool {
+    if let Err(thrown) = jfr::configure(thread) {
+        error_line!("FlightRecorderOptions: {}", headline(&thread.catch(thrown)));
+        return false;
+    }
+    flags().runtime.recordings.iter().all(|options| attach::start_recording(thread, &os_text::decode(options)))
+}
+
+fn headline(exception: &Local) -> String {
+    let message = exception.get_ref(known().throwable_message).map(|message| format!(": {}", message.text()));
+    exception.class().to_string() + &message.unwrap_or_default()
 }
 
 /// Without running Java code, which may not work yet.
 fn describe(exception: &Local) -> String {
-    let message = exception.get_ref(known().throwable_message).map(|message| format!(": {}", message.text()));
     let frames = backtrace::frames_of(exception).into_iter().map(|frame| format!("\n\tat {}", frame.method));
     let cause = exception
         .get_ref(known().throwable_cause)
         .filter(|cause| cause != exception)
         .map(|cause| format!("\nCaused by: {}", describe(&cause)));
-    [exception.class().to_string()].into_iter().chain(message).chain(frames).chain(cause).collect()
+    [headline(exception)].into_iter().chain(frames).chain(cause).collect()
 }
 
 fn initialize_library(thread: &Thread) -> Result<()> {
@@ -173,22 +184,21 @@ fn initialize_library(thread: &Thread) -> Result<()> {
 
 fn run_main(thread: &Thread) -> Result<()> {
     let launch = launch();
-    if let Some(stream) = launch.version {
-        thread.call_static(
-            thread.boot_class("java/lang/VersionProps")?,
-            "print",
-            "(Z)V",
-            args![stream == Stream::Error],
-        )?;
+    questions::show_settings_and_version(thread)?;
+    if let Some(question) = &launch.question {
+        return questions::answer(thread, question);
     }
     if compiles_the_world() {
         compile_the_world::compile(thread)?;
     }
     let Some((mode, name)) = launch.main.as_ref().map(|main| main.target()) else { return Ok(()) };
-    let helper = thread.boot_class("sun/launcher/LauncherHelper")?;
+    let helper = thread.boot_class(questions::LAUNCHER_HELPER)?;
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
     let name = thread.new_string(name)?;
     let class = off_the_record(|| thread.call_static(helper, "checkAndLoadMain", descriptor, args![true, mode, name]))?;
+    if launch.is_dry_run {
+        return Ok(());
+    }
     if is_output_stable() {
         thread.restart_hashes();
     }

@@ -8,7 +8,7 @@ use lanner_policy::{Action, Level};
 use super::collection::Collection;
 use super::sample::Sample;
 use crate::code::{Assumption, Code, CompiledMethod, Notes, Scope, SegmentUsage, Task, Trap};
-use crate::model::{BodyRef, ClassRef, MethodRef};
+use crate::model::{BodyRef, ClassRef, MethodRef, ModuleRef};
 
 /// Why code stopped being entrant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +85,14 @@ pub enum Event<'a> {
     },
     ClassInitializing {
         class: ClassRef,
+    },
+    ModuleDefined {
+        module: ModuleRef,
+    },
+    /// It has its C function, by `RegisterNatives` or else by its name.
+    NativeLinked {
+        method: MethodRef,
+        is_registered: bool,
     },
     /// The world is stopped.
     Collected {

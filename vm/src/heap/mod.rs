@@ -18,8 +18,8 @@ pub use self::allocate::{
 };
 pub use self::array::{copy_contents, copy_references, try_copy_array, try_copy_rooted};
 pub use self::collector::inspect::{Extent, inspect, instances_of, objects};
-pub use self::collector::{Cause, collect, is_marking, references};
+pub use self::collector::{Cause, collect, is_marking, mark_concurrently, references};
 pub use self::copy::copy_elements;
 pub use self::overdraft::{Unpaid, pay_for_rebuilt_objects, pay_overdraft};
-pub use self::spaces::{choose_reference_width, heap, reserve_heap};
+pub use self::spaces::{heap, reserve_heap, size_heap};
 pub use self::stress::collect_from_here_on;

@@ -6,6 +6,8 @@ use lanner_classfile::{Kind, Signature, Type};
 
 use super::class::ClassFact;
 use super::kernels::Kernel;
+use super::method::Method;
+use crate::base::flags;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
@@ -100,6 +102,9 @@ impl Intrinsic {
     /// For a method of a boot class.
     pub(crate) fn recognize(class: &str, name: &str, descriptor: &str, signature: Signature) -> Option<Intrinsic> {
         use Intrinsic::*;
+        if flags().is_intrinsic_disabled(class, name, descriptor) {
+            return None;
+        }
         let is_uniform = || matches!(descriptor, "(II)I" | "(JJ)J");
         let kind = || signature.parameters().next().map(Type::kind);
         let kernel = || self::Kernel::find(class, name, descriptor);
@@ -156,6 +161,18 @@ impl Intrinsic {
             ("jdk/internal/misc/Unsafe", _) if let Some(access) = Self::recognize_unsafe(name, signature) => access,
             _ => Kernel(kernel()?),
         })
+    }
+
+    /// For the VM's own implementation of a native method. That of `Unsafe`'s accesses needs it even where it is disabled.
+    #[inline(always)]
+    pub fn of_native(method: &Method) -> Option<Intrinsic> {
+        method.intrinsic.or_else(|| Self::recognize_disabled(method))
+    }
+
+    #[cold]
+    fn recognize_disabled(method: &Method) -> Option<Intrinsic> {
+        (method.holder.name() == "jdk/internal/misc/Unsafe")
+            .then(|| Self::recognize_unsafe(method.name(), method.signature()))?
     }
 
     fn recognize_unsafe(name: &str, signature: Signature) -> Option<Intrinsic> {

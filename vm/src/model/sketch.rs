@@ -23,6 +23,7 @@ pub fn prepare_for_sketches() {
         let mut flags = Flags::default();
         OPTIONS.iter().for_each(|option| flags.set(option).expect("the flag exists"));
         flags.finish(2).expect("the flags agree");
+        flags.size_heap(lanner_host::limits::memory(), usize::MAX);
         set_flags(flags).expect("no VM runs in a test");
         reserve_metadata().and_then(|_| reserve_roots()).expect("the addresses are free");
     });

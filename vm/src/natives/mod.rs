@@ -22,11 +22,14 @@ pub use self::jni::{TAG_BITS, function_table};
 use self::jvm::libraries::open_libjava;
 pub use self::jvm::old_verifier::verify_with_library;
 pub use self::jvm::signals::{prepare_signals, start_signal_dispatcher};
+pub use self::jvm::system::before_halt;
 pub use self::kernels::install_kernels;
-use crate::base::raise_file_limit;
+use crate::base::{flags, raise_file_limit};
 
 pub fn prepare_process() -> std::result::Result<(), String> {
-    raise_file_limit();
+    if flags().runtime.raises_file_limit {
+        raise_file_limit();
+    }
     open_libjava()
 }
 pub use self::builtin::note_collection;

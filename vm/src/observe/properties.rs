@@ -14,6 +14,17 @@ pub fn system_property(key: &str) -> String {
     system_properties().into_iter().rfind(|property| property.0 == key).map(|property| property.1).unwrap_or_default()
 }
 
+/// The class library takes these out of the program's sight.
+fn sizes_for_the_library() -> impl Iterator<Item = (&'static str, String)> {
+    let flags = flags();
+    let sizes = [
+        ("MaxDirectMemorySize", "sun.nio.MaxDirectMemorySize", flags.sizing.max_direct_memory_size.0),
+        ("AutoBoxCacheMax", "java.lang.Integer.IntegerCache.high", flags.optimizer.auto_box_cache_max as usize),
+    ];
+    let given = sizes.into_iter().filter(|(flag, ..)| flags.is_set(flag));
+    given.map(|(_, key, size)| (key, size.min(i64::MAX as usize).to_string()))
+}
+
 /// A later one overrides an earlier.
 pub fn system_properties() -> Vec<(String, String)> {
     let (jdk, launch) = (jdk(), launch());
@@ -47,6 +58,6 @@ pub fn system_properties() -> Vec<(String, String)> {
     ];
     let narrow = has_narrow_references().then(|| ("java.vm.compressedOopsMode", "Zero based".into()));
     let appended = boot_path::appended_text().map(|path| ("jdk.boot.class.path.append", path));
-    let own = own.into_iter().chain(narrow).chain(appended);
+    let own = own.into_iter().chain(narrow).chain(appended).chain(sizes_for_the_library());
     own.map(|(key, value)| (key.into(), value)).chain(launch.properties.clone()).collect()
 }

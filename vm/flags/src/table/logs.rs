@@ -46,6 +46,12 @@ flags! {
     PrintToFile print_to_file: String = String::new();
     /// Print that on stderr. Unless set, on in a VM that Maven's Surefire has started, whose stdout is its channel to Maven.
     DisplayVMOutputToStderr display_vm_output_to_stderr: bool = false;
+    /// Turn `DisplayVMOutputToStderr` off.
+    DisplayVMOutputToStdout display_vm_output_to_stdout: bool = false;
+    /// Deprecated. The same as `-Xlog:gc`.
+    PrintGC print_gc: bool = false;
+    /// Deprecated. The same as `-Xlog:gc*`, on stdout or in the file of `-Xloggc`.
+    PrintGCDetails print_gc_details: bool = false;
     /// With `-Xbatch`, make the logs the same in every run and on every machine.
     StableJitOutput stable_jit_output: bool = false;
     /// Name each piece of code in `/tmp/perf-PID.map`, for `perf`. It is written as the code is installed.

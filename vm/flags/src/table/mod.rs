@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use crate::intrinsics::LibraryMethod;
 use crate::value::FlagValue;
 use crate::{Description, Directives, Origin};
 
-const COUNT: RangeInclusive<i64> = 0..=i32::MAX as i64;
+const COUNT: RangeInclusive<i128> = 0..=i32::MAX as i128;
+const POSITIVE: RangeInclusive<i128> = 1..=usize::MAX as i128;
 
-type Field<'a> = (&'a mut dyn FlagValue, Option<RangeInclusive<i64>>);
+type Field<'a> = (&'a mut dyn FlagValue, Option<RangeInclusive<i128>>);
 
 macro_rules! flags {
     ($group:ident: $($(#[doc = $help:literal])+ $name:ident $field:ident: $ty:ty = $default:expr $(, in $range:expr)?;)*) => {
@@ -31,7 +33,7 @@ macro_rules! flags {
                 }
             }
 
-            pub(super) fn describe(&self) -> Vec<crate::Description> {
+            pub(crate) fn describe(&self) -> Vec<crate::Description> {
                 vec![$(crate::Description {
                     name: stringify!($name),
                     type_name: crate::value::FlagValue::type_name(&self.$field),
@@ -46,27 +48,29 @@ macro_rules! flags {
 
 mod code_cache;
 mod heap;
+mod intrinsics;
 mod jit_cache;
 mod logs;
-mod no_effect;
 mod operations;
 mod optimizer;
 mod options;
 mod profiler;
 mod runtime;
+mod sizing;
 mod stress;
 mod tiering;
 
 pub use code_cache::CodeCacheFlags;
 pub use heap::HeapFlags;
+use intrinsics::IntrinsicFlags;
 pub use jit_cache::JitCacheFlags;
 pub use logs::LogFlags;
-use no_effect::IdleFlags;
 pub use operations::OperationFlags;
 pub use optimizer::OptimizerFlags;
 pub use options::OptionFlags;
 pub use profiler::ProfilerFlags;
 pub use runtime::RuntimeFlags;
+pub use sizing::SizingFlags;
 pub use stress::StressFlags;
 pub use tiering::TieringFlags;
 
@@ -77,6 +81,11 @@ macro_rules! groups {
             $($visibility $group: $ty,)*
             /// From `CompilerDirectivesFile`.
             pub directives: Directives,
+            /// About the options, for the launcher to print.
+            pub warnings: Vec<String>,
+            pub(crate) disabled_intrinsics: Vec<LibraryMethod>,
+            /// The values given to flags that are only HotSpot's.
+            pub(crate) unimplemented: BTreeMap<&'static str, String>,
             /// Of the flags that do not have their defaults.
             pub(crate) origins: BTreeMap<String, Origin>,
         }
@@ -86,8 +95,8 @@ macro_rules! groups {
                 None$(.or_else(|| self.$group.field(name)))*
             }
 
-            /// Every flag with its present value, by subject.
-            pub fn settings(&self) -> Vec<Description> {
+            /// Every flag that does something, with its present value, by subject.
+            pub fn implemented(&self) -> Vec<Description> {
                 [$(self.$group.describe()),*].into_iter().flatten().collect()
             }
         }
@@ -96,15 +105,16 @@ macro_rules! groups {
 
 groups! {
     pub heap: HeapFlags,
+    pub sizing: SizingFlags,
     pub runtime: RuntimeFlags,
     pub operations: OperationFlags,
     pub tiering: TieringFlags,
     pub code_cache: CodeCacheFlags,
     pub jit_cache: JitCacheFlags,
     pub optimizer: OptimizerFlags,
+    pub(crate) intrinsics: IntrinsicFlags,
     pub stress: StressFlags,
     pub logs: LogFlags,
     pub profiler: ProfilerFlags,
     pub options: OptionFlags,
-    idle: IdleFlags,
 }

@@ -9,6 +9,10 @@ flags! {
     Inline inline: bool = true;
     /// Call the VM's kernels in place of library methods such as AES, `Math.pow` and `String.indexOf`, at every level.
     UseKernels use_kernels: bool = true;
+    /// Intrinsics and kernels not to use, by [HotSpot's names](#intrinsics), separated by commas. Repeatable.
+    DisableIntrinsic disable_intrinsic: Vec<String> = Vec::new();
+    /// The same, with `-` before each name to turn it off, or `+` to turn it on again.
+    ControlIntrinsic control_intrinsic: Vec<String> = Vec::new();
     /// Largest method, in bytecode bytes, that level 4 inlines however rare the call.
     MaxTrivialSize max_trivial_size: u32 = 8, in COUNT;
     /// Largest method, in bytecode bytes, that level 4 inlines at any call that has run.
@@ -40,6 +44,8 @@ flags! {
     EliminateAllocationArraySizeLimit eliminate_allocation_array_size_limit: u32 = 64, in COUNT;
     /// Let escape analysis remove the boxes of `valueOf`.
     EliminateAutoBox eliminate_auto_box: bool = true;
+    /// If set, the largest value whose box `Integer.valueOf` takes from its cache. Otherwise that is 127.
+    AutoBoxCacheMax auto_box_cache_max: u32 = 128, in COUNT;
     /// Elide the locks of objects that have not escaped, and keep a lock that is taken again at once.
     EliminateLocks eliminate_locks: bool = true;
     /// Elide a lock that the compiled frame already holds.

@@ -14,6 +14,12 @@ flags! {
     TieredCompilation tiered_compilation: bool = true;
     /// The highest level to compile at.
     TieredStopAtLevel tiered_stop_at_level: u32 = 4, in 0..=4;
+    /// `quick-only` is `TieredStopAtLevel=1`, and `high-only` is `-TieredCompilation`.
+    CompilationMode compilation_mode: String = "default".into();
+    /// The same as `CompilationMode=quick-only`, unless a flag chooses the levels.
+    NeverActAsServerClassMachine never_act_as_server: bool = false;
+    /// Let the interpreter start profiles. When off, only level 3 does, and without tiering level 4 compiles with none.
+    ProfileInterpreter profile_interpreter: bool = true;
     /// Keep running while a method compiles. `-Xbatch` turns this off, which makes logs repeatable.
     BackgroundCompilation background_compilation: bool = true;
     /// Enter compiled code in the middle of a hot loop.
@@ -98,14 +104,14 @@ flags! {
     /// Halve call counts every `CounterHalfLifeTime`, so that a method that is called rarely never compiles.
     UseCounterDecay use_counter_decay: bool = false;
     /// In seconds.
-    CounterHalfLifeTime counter_half_life_time: u32 = 30, in 1..=i32::MAX as i64;
+    CounterHalfLifeTime counter_half_life_time: u32 = 30, in 1..=i32::MAX as i128;
 
     /// Traps of one reason in a method after which a `maybe_recompile` trap that repeats retires the code.
     PerBytecodeTrapLimit per_bytecode_trap_limit: u32 = 4, in COUNT;
     /// Failed sites of one reason after which a method stops speculating on that reason anywhere.
     PerMethodTrapLimit per_method_trap_limit: u32 = 100, in COUNT;
     /// Recompiles for one site after which a method ends at level 1. -1 means no limit.
-    PerBytecodeRecompilationCutoff per_bytecode_recompilation_cutoff: i32 = 200, in -1..=i32::MAX as i64;
+    PerBytecodeRecompilationCutoff per_bytecode_recompilation_cutoff: i32 = 200, in -1..=i32::MAX as i128;
     /// Recompiles after which a method ends at level 1. -1 means no limit.
-    PerMethodRecompilationCutoff per_method_recompilation_cutoff: i32 = 400, in -1..=i32::MAX as i64;
+    PerMethodRecompilationCutoff per_method_recompilation_cutoff: i32 = 400, in -1..=i32::MAX as i128;
 }

@@ -16,6 +16,7 @@ use super::mapping::prefer_huge_pages;
 use super::metadata::Meta;
 use super::{HUGE_PAGE, METADATA, reserve_metadata};
 use crate::base::failure::fatal;
+use crate::base::flags;
 
 /// Chunks are multiples of this size.
 const GRANULE: usize = 1 << 10;
@@ -180,9 +181,11 @@ impl Arena {
         self.contents.lock().roots.push(slot);
     }
 
-    /// The start of a marking. An arena that is made during one counts as reached.
+    /// The start of a marking. An arena that is made during one counts as reached, and with `-Xnoclassgc` all do.
     pub fn forget_reached() {
-        MORTAL.lock().iter().for_each(|arena| arena.is_reached.store(false, SeqCst));
+        if flags().runtime.class_unloading {
+            MORTAL.lock().iter().for_each(|arena| arena.is_reached.store(false, SeqCst));
+        }
     }
 
     /// Says whether it is new to this marking. Whoever notes metadata in an object that may be old calls it too, since no

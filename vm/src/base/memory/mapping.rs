@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
 use super::{PAGE, ROOTS};
+use crate::base::flags;
 
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
@@ -117,8 +118,10 @@ pub unsafe fn release_pages(range: Range<usize>) -> bool {
 
 /// One fault then fills 2 MB, in a tenth of the time that its 512 small pages would take.
 pub fn prefer_huge_pages(range: Range<usize>) {
-    // SAFETY: this is only advice.
-    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE) };
+    if flags().heap.use_transparent_huge_pages {
+        // SAFETY: this is only advice.
+        unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// The word of a global root.

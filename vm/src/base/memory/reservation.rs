@@ -44,6 +44,13 @@ impl Reservation {
         Ok(())
     }
 
+    /// Commits its first `size` bytes, and has the system provide them now. Nothing is stored there yet.
+    pub fn touch(&self, size: usize) -> io::Result<()> {
+        self.commit(size)?;
+        self.table.words()[..size / 8].iter().step_by(PAGE / 8).for_each(|word| word.store(0, Release));
+        Ok(())
+    }
+
     /// For one that is only ever used as words. A store beyond what is committed crashes.
     #[inline(always)]
     pub fn words(&self) -> &[std::sync::atomic::AtomicU64] {

@@ -92,12 +92,15 @@ pub extern "C" fn forward(signal: c_int) {
     }
 }
 
-/// Installs `forward` for a signal. Gives the end of the pipe to read, which is the same for every signal.
-pub fn forward_to_pipe(signal: c_int) -> Option<&'static PipeReader> {
-    let pipe = PIPE.get_or_try_init(std::io::pipe).ok();
+/// Gives the end to read, which is the same for every signal.
+pub fn open_pipe() -> Option<&'static PipeReader> {
+    PIPE.get_or_try_init(std::io::pipe).ok().map(|(reader, _)| reader)
+}
+
+/// Installs `forward` for a signal.
+pub fn forward_to_pipe(signal: c_int) {
     // SAFETY: the handler is safe to run at any time.
     unsafe { libc::signal(signal, forward as *const () as usize) };
-    pipe.map(|(reader, _)| reader)
 }
 
 pub fn raise(signal: c_int) -> bool {

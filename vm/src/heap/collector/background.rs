@@ -81,6 +81,14 @@ fn wait_for_work(thread: &Thread, timeout: Option<Duration>) -> bool {
     })
 }
 
+/// Does a whole marking, while the other threads run.
+pub fn mark_concurrently(thread: &Thread) {
+    // One that is under way may have marked what has died since.
+    finish_cycle(thread);
+    collect(thread, Cause::RequestedMarking);
+    finish_cycle(thread);
+}
+
 fn finish_cycle(thread: &Thread) {
     let poll = &thread.poll;
     while let Some(has_caught_up) = mark(&|| poll.load(Relaxed) != 0) {

@@ -14,7 +14,7 @@ mod young;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use self::background::{is_marking, wake_if_needed};
+pub use self::background::{is_marking, mark_concurrently, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
 use crate::base::{Activity, flags, return_free_memory};
@@ -36,6 +36,8 @@ pub enum Cause {
     },
     /// `System.gc`.
     Requested,
+    /// The same, under `ExplicitGCInvokesConcurrent`.
+    RequestedMarking,
     MetadataHasGrown,
     /// As a last resort, soft references are cleared.
     MetadataIsFull {
@@ -54,7 +56,7 @@ impl Cause {
     fn name(self) -> &'static str {
         match self {
             Cause::Allocation { .. } => "Allocation Failure",
-            Cause::Requested => "System.gc()",
+            Cause::Requested | Cause::RequestedMarking => "System.gc()",
             Cause::MetadataHasGrown | Cause::MetadataIsFull { is_last_resort: false } => "Metadata GC Threshold",
             Cause::MetadataIsFull { is_last_resort: true } => "Metadata GC Clear Soft References",
             Cause::Remark => "Concurrent Mark",
@@ -74,7 +76,7 @@ impl Cause {
             Cause::Stress if heap().collections.load(Relaxed).is_multiple_of(period) => Some(COMPACT),
             Cause::Allocation { .. } | Cause::Stress => Some(Depth::Young),
             Cause::MetadataHasGrown => (!is_marking()).then_some(Depth::BeginMarking),
-            Cause::Idle | Cause::StressMarking => Some(Depth::BeginMarking),
+            Cause::RequestedMarking | Cause::Idle | Cause::StressMarking => Some(Depth::BeginMarking),
             Cause::Remark => is_marking().then_some(Depth::TryToFinish),
             Cause::MetadataIsFull { is_last_resort: true } => Some(LAST_RESORT),
             Cause::Requested | Cause::Inspection | Cause::HeapDump | Cause::MetadataIsFull { .. } => Some(COMPACT),

@@ -108,7 +108,9 @@ impl Collector<'_> {
             Depth::Compact { clears_soft: true } => SoftPolicy::CLEAR,
             _ => SoftPolicy::by_age(heap, self.world.token()),
         };
-        self.collect_young(depth, soft);
+        // A marking that the program has asked for should find what is dead, and young objects are roots to it.
+        let may_age = matches!(depth, Depth::Young | Depth::BeginMarking) && !matches!(cause, Cause::RequestedMarking);
+        self.collect_young(may_age, soft);
         if let Depth::Compact { .. } = depth {
             (upcalls().before_full_collection)(self.world);
             self.compact(soft);
@@ -171,9 +173,8 @@ impl Collector<'_> {
         result
     }
 
-    fn collect_young(&mut self, depth: Depth, soft: SoftPolicy) {
+    fn collect_young(&mut self, may_age: bool, soft: SoftPolicy) {
         let (young, start) = (&self.heap.young, Instant::now());
-        let may_age = matches!(depth, Depth::Young | Depth::BeginMarking);
         let capacity = if may_age { self.plans.eden.survivor_capacity() } else { 0 };
         let (allocated, aged) = (young.eden.used(), self.plans.aged);
         let marking = self.cycle.as_ref().map(|cycle| &cycle.marking);

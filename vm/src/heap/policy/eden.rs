@@ -81,6 +81,8 @@ pub struct EdenPolicy {
     second_survival: Ratio,
     overhead: Ratio,
     last_survived: usize,
+    may_age: bool,
+    survivor_ratio: Option<usize>,
 }
 
 impl EdenPolicy {
@@ -97,7 +99,14 @@ impl EdenPolicy {
             second_survival: Ratio::default(),
             overhead: Ratio::default(),
             last_survived: 0,
+            may_age: true,
+            survivor_ratio: None,
         }
+    }
+
+    /// What the user has asked for: whether survivors may stay young, and how many times their size eden is at least.
+    pub fn limit_survivors(&mut self, may_age: bool, ratio: Option<usize>) {
+        (self.may_age, self.survivor_ratio) = (may_age, ratio);
     }
 
     pub fn wanted(&self) -> usize {
@@ -110,7 +119,11 @@ impl EdenPolicy {
 
     /// What does not fit is promoted at once.
     pub fn survivor_capacity(&self) -> usize {
+        if !self.may_age {
+            return 0;
+        }
         let usual = self.wanted.max(USUAL_EDEN).min(self.largest) / 4;
+        let usual = self.survivor_ratio.map_or(usual, |ratio| usual.min(self.wanted / ratio));
         if self.is_aging_futile() && self.last_survived > MB {
             usual.min(self.last_survived / SAMPLE_DIVISOR)
         } else {

@@ -25,6 +25,11 @@ impl OldPolicy {
         policy
     }
 
+    /// The first marking is due no later than at this size.
+    pub fn begin_by(&mut self, size: usize) {
+        self.due_at = self.due_at.min(size);
+    }
+
     /// After a marking that found `live` bytes, during which `promoted` were added.
     pub fn plan(&mut self, live: usize, promoted: usize, eden: usize) {
         let headroom = live.min(SMALL_HEADROOM + live / 2);

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 
 pub use self::bitmap::{Bitmap, card_start};
 use self::layout::{Layout, room_to_promote};
-pub use self::layout::{RESERVE, choose_reference_width};
+pub use self::layout::{RESERVE, size_heap};
 pub use self::old::{Old, Promoter, checked_object, poison};
 pub use self::statistics::Statistics;
 pub use self::young::{Space, Young};
@@ -81,11 +81,15 @@ pub fn reserve_heap() -> Result<(), String> {
 
 impl Heap {
     fn reserve(layout: Layout) -> io::Result<Heap> {
+        let survivor_ratio = flags().is_set("SurvivorRatio").then_some(flags().heap.survivor_ratio);
         let (flags, end) = (&flags().heap, layout.eden.end);
         reserve_roots()?;
         Mapping::forever_at(CARDS.start..CARDS.start + (end / CARD_SIZE + 64).next_multiple_of(PAGE))?;
         let goal = Duration::from_millis(flags.max_gc_pause_millis.into());
-        let eden = EdenPolicy::new(layout.eden_sizes, flags.new_size.0 != 0, goal);
+        let mut eden = EdenPolicy::new(layout.eden_sizes, flags.new_size.0 != 0, goal);
+        eden.limit_survivors(flags.max_tenuring_threshold > 0, survivor_ratio);
+        let mut old = OldPolicy::new(layout.initial_size, layout.max_size, eden.wanted());
+        old.begin_by(layout.max_size / 100 * flags.initiating_occupancy_percent as usize);
         let heap = Heap {
             max_size: layout.max_size,
             initial_size: layout.initial_size,
@@ -95,7 +99,7 @@ impl Heap {
             collections: 0.into(),
             is_marking: false.into(),
             plans: Mutex::new(Plans {
-                old: OldPolicy::new(layout.initial_size, layout.max_size, eden.wanted()),
+                old,
                 eden,
                 statistics: Statistics::default(),
                 aged: 0,
@@ -110,7 +114,20 @@ impl Heap {
         };
         prefer_huge_pages(HEAP_START..end);
         heap.open_eden(&mut heap.plans.lock(), layout.eden_sizes[0], 0);
-        if heap.young.eden.capacity() == 0 { Err(io::ErrorKind::OutOfMemory.into()) } else { Ok(heap) }
+        if heap.young.eden.capacity() == 0 {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        if flags.always_pre_touch {
+            heap.young.eden.touch()?;
+            heap.old.touch(heap.initial_size.saturating_sub(heap.young.eden.resident()))?;
+        }
+        Ok(heap)
+    }
+
+    /// What the old generation has to keep, so that no page of `AlwaysPreTouch` is faulted in again.
+    fn touched_old(&self) -> usize {
+        let young: usize = self.young.spaces().map(Space::resident).iter().sum();
+        if flags().heap.always_pre_touch { self.initial_size.saturating_sub(young) } else { 0 }
     }
 
     /// Bytes in objects, live or not, and in the threads' buffers.
@@ -196,13 +213,13 @@ impl Heap {
 
     pub(super) fn trim_old(&self, plans: &Plans) {
         let young = 2 * (self.young.eden.capacity() + self.young.kept());
-        self.old.trim(plans.old.most().min(self.max_size.saturating_sub(young)));
+        self.old.trim(plans.old.most().min(self.max_size.saturating_sub(young)).max(self.touched_old()));
     }
 
     /// Gives all free memory back, down to `-Xms`. The world is stopped.
     pub(super) fn shrink(&self) {
         self.shrink_old();
-        let spare = flags().heap.initial_heap_size.0.saturating_sub(self.old.resident());
+        let spare = flags().heap.min_heap_size.0.saturating_sub(self.old.resident());
         self.young.spaces().into_iter().zip([spare, 0, 0]).for_each(|(space, keep)| space.trim(keep));
     }
 
@@ -212,6 +229,6 @@ impl Heap {
         if !self.is_marking.load(Relaxed) {
             self.old.clear_marks();
         }
-        self.old.trim(flags().heap.initial_heap_size.0);
+        self.old.trim(flags().heap.min_heap_size.0.max(self.touched_old()));
     }
 }

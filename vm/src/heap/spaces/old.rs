@@ -124,6 +124,13 @@ impl Old {
         self.commit(self.range().len() + size)
     }
 
+    /// Has the system provide its first `size` bytes, before anything is allocated.
+    pub fn touch(&self, size: usize) -> io::Result<()> {
+        self.commit(size)?;
+        self.note_resident(HEAP_START..HEAP_START + size);
+        self.memory.touch(size)
+    }
+
     fn commit(&self, size: usize) -> io::Result<()> {
         let size = size.next_multiple_of(HUGE_PAGE);
         [&self.starts, &self.bitmaps[0], &self.bitmaps[1]].into_iter().try_for_each(|it| it.commit(size / 64))?;

@@ -92,6 +92,12 @@ impl Space {
         is_open
     }
 
+    /// Has the system provide what is open, before anything is allocated.
+    pub fn touch(&self) -> io::Result<()> {
+        self.touched.fetch_max(self.end.load(Relaxed), Relaxed);
+        self.memory.touch(self.capacity())
+    }
+
     /// Makes those of these objects that lie here obstacles too.
     pub fn add_obstacles(&self, objects: &[Range<usize>]) {
         let mut obstacles = self.obstacles.write();

@@ -7,9 +7,9 @@ use lanner_host::error_line;
 use lanner_host::streams::print;
 use once_cell::sync::OnceCell;
 
-use crate::base::signals;
+use crate::base::{flags, signals};
 use crate::object::args;
-use crate::observe::attach;
+use crate::observe::{attach, memory};
 use crate::runtime::{CallJava, lifecycle};
 use crate::thread::{Result, Thread};
 
@@ -26,7 +26,10 @@ const SHUTDOWNS: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 static READER: OnceCell<Option<&PipeReader>> = OnceCell::new();
 
 pub fn prepare_signals() {
-    READER.get_or_init(|| signals::forward_to_pipe(libc::SIGQUIT));
+    READER.get_or_init(signals::open_pipe);
+    if !is_left_to_system(libc::SIGQUIT) {
+        signals::forward_to_pipe(libc::SIGQUIT);
+    }
 }
 
 fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
@@ -34,6 +37,9 @@ fn dispatch(thread: &Thread, signal: c_int) -> Result<()> {
         thread.call_static(thread.boot_class("jdk/internal/misc/Signal")?, "dispatch", "(I)V", args![signal])?;
     } else if !attach::start_if_asked(thread)? {
         print(&attach::quit_text(thread)?);
+        if flags().runtime.print_heap_at_sigquit {
+            print(&format!("Heap\n{}\n", memory::heap_text()));
+        }
     }
     Ok(())
 }
@@ -51,6 +57,11 @@ pub fn start_signal_dispatcher(thread: &Thread) -> Result<()> {
     })
 }
 
+/// By `-Xrs`.
+fn is_left_to_system(signal: c_int) -> bool {
+    flags().runtime.reduce_signal_usage && (signal == libc::SIGQUIT || SHUTDOWNS.contains(&signal))
+}
+
 fn is_kept_ignored(signal: c_int) -> bool {
     SHUTDOWNS.contains(&signal) && signals::action_of(signal).sa_sigaction == libc::SIG_IGN
 }
@@ -66,7 +77,7 @@ pub(super) fn signal_named(name: &[u8]) -> Option<c_int> {
 /// Gives the handler that was replaced. `install` is C's `signal`.
 pub(super) fn register_handler(signal: c_int, handler: usize, install: impl FnOnce(usize) -> usize) -> usize {
     let ours = signals::forward as *const () as usize;
-    if matches!(signal, libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT) {
+    if matches!(signal, libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT) || is_left_to_system(signal) {
         return REFUSED;
     }
     if is_kept_ignored(signal) {
@@ -77,5 +88,7 @@ pub(super) fn register_handler(signal: c_int, handler: usize, install: impl FnOn
 }
 
 exported! {
-    fn JVM_RaiseSignal(signal: c_int) -> bool { !is_kept_ignored(signal) && signals::raise(signal) }
+    fn JVM_RaiseSignal(signal: c_int) -> bool {
+        !is_left_to_system(signal) && !is_kept_ignored(signal) && signals::raise(signal)
+    }
 }

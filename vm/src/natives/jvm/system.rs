@@ -1,13 +1,13 @@
 //! `System` and `Runtime`: properties, clocks, memory and the end of the process.
 
-use lanner_host::limits;
+use lanner_host::{limits, streams};
 
-use crate::base::{is_output_stable, launch, nano_time, wall_milliseconds, wall_time};
+use crate::base::{flags, is_output_stable, launch, nano_time, wall_milliseconds, wall_time};
 use crate::heap;
 use crate::heap::{Cause, heap};
 use crate::natives::convert::from_c;
 use crate::object::{Local, args};
-use crate::observe::{exit, system_properties, system_property};
+use crate::observe::{exit, memory, system_properties, system_property};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings};
 use crate::thread::Thread;
 
@@ -61,7 +61,25 @@ jvm_functions! {
 
 fn collect_on_request(thread: &Thread) {
     from_c(thread, || {
-        heap::collect(thread, Cause::Requested);
+        match &flags().heap {
+            flags if flags.disable_explicit_gc => {}
+            flags if flags.explicit_gc_invokes_concurrent => heap::mark_concurrently(thread),
+            _ => _ = heap::collect(thread, Cause::Requested),
+        }
+        Ok(())
+    });
+}
+
+/// The last that needs a running thread. Logs are written as they happen.
+pub fn before_halt(thread: &Thread) {
+    if flags().runtime.print_nmt_statistics {
+        streams::print(&memory::native_memory_text(thread, "KB"));
+    }
+}
+
+fn prepare_to_halt(thread: &Thread) {
+    from_c(thread, || {
+        before_halt(thread);
         Ok(())
     });
 }
@@ -73,9 +91,9 @@ exported! {
     fn JVM_FreeMemory() -> usize { heap().capacity().saturating_sub(heap().used()) }
     fn JVM_MaxObjectInspectionAge() -> i64 { heap().time_since_marking().as_millis() as i64 }
     fn JVM_ActiveProcessorCount() -> i32 { processor_count() }
-    fn JVM_IsUseContainerSupport() -> bool { true }
+    fn JVM_IsUseContainerSupport() -> bool { flags().sizing.use_container_support }
     fn JVM_SupportsCX8() -> bool { true }
-    /// Logs are written as they happen, so nothing is left to do.
+    /// Shutdown hooks come after it, so `JVM_Halt` does its work.
     fn JVM_BeforeHalt() -> () {}
 
     // There is no class-data sharing.
@@ -85,5 +103,8 @@ exported! {
     // It decides the order of `Set.of` and `Map.of`. With 0, the clock does.
     fn JVM_GetRandomSeedForDumping() -> i64 { is_output_stable().into() }
     fn JVM_InitializeFromArchive() -> () {}
-    fn JVM_Halt(status: i32) -> () { exit(status) }
+    fn JVM_Halt(status: i32) -> () {
+        Thread::in_native_code(prepare_to_halt);
+        exit(status)
+    }
 }

@@ -5,6 +5,7 @@ mod chunk;
 mod datum;
 mod encode;
 pub mod java_events;
+mod options;
 pub mod recorder;
 mod samples;
 mod schema;
@@ -12,6 +13,7 @@ mod vm_events;
 
 use lanner_host::streams::print;
 
+pub use self::options::configure;
 pub use self::recorder::is_recording;
 use self::recorder::recorder;
 pub use self::samples::follow_settings;

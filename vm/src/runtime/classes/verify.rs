@@ -1,12 +1,13 @@
 //! Checks a class's file when it is defined, and its code before any of it runs.
 //!
-//! Linking does not verify the boot classes, nor reflection's accessors, whose code breaks the rules on purpose.
+//! Reflection's accessors are never verified, since their code breaks the rules on purpose.
 
 use lanner_classfile::{ClassFile, MemberRef, OldNames, version};
 use lanner_verifier::{Classes, LoadFailed, Refusal};
 
 use super::package_access::load_named;
 use super::unload;
+use crate::base::flags;
 use crate::model::{Body, ClassRef, Exception, LoaderRef, RevisionRef, lookup_field};
 use crate::runtime::java::exceptions::Throw;
 use crate::thread::{Result, Thread, Thrown, upcalls};
@@ -19,8 +20,14 @@ pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classf
     }
 }
 
+/// If the flags ask for it.
 pub fn verify(thread: &Thread, revision: RevisionRef) -> Result<()> {
-    let (class, version) = (revision.class, revision.file().major_version);
+    let (class, flags) = (revision.class, &flags().runtime);
+    let is_asked = if class.is_boot() { flags.verifies_boot_classes } else { flags.verifies_other_classes };
+    if !is_asked || class.is_reflection_accessor() || class.is_array() {
+        return Ok(());
+    }
+    let version = revision.file().major_version;
     if version < version::JAVA_6 {
         return verify_by_inference(thread, revision);
     }

@@ -10,11 +10,12 @@ use smallvec::SmallVec;
 
 use super::arrays::MakeArrays;
 use super::strings::MakeStrings;
-use crate::base::fatal;
+use crate::base::{fatal, flags};
 use crate::model::{ClassRef, FieldRef, KeptString, MethodRef, known, method_address_in, method_at};
 use crate::object::Local;
 use crate::thread::{Activation, Result, Thread, activations};
 
+/// For a thread dump.
 pub const MAX_DEPTH: usize = 1024;
 const RESERVED_DEPTH: usize = 32;
 /// The throwable's own methods that a trace leaves out at its top, in this order.
@@ -25,16 +26,21 @@ const UNKNOWN_LINE: i32 = -1;
 
 /// The innermost frames, for a throwable of this class.
 #[inline]
-fn capture(thread: &Thread, class: ClassRef, limit: usize) -> SmallVec<[i64; 128]> {
+fn capture(thread: &Thread, class: ClassRef, room: usize) -> SmallVec<[i64; 128]> {
     let is_own = |frame: &Activation, name| frame.method.name() == name && class.is_subtype_of(frame.method.holder);
     let (mut frames, mut depth, mut makers) = (SmallVec::new(), 0, &MAKERS[..]);
+    let flags = &flags().runtime;
+    if !flags.stack_trace_in_throwable {
+        return frames;
+    }
+    let limit = if flags.max_stack_trace_depth == 0 { room } else { room.min(flags.max_stack_trace_depth as usize) };
     // One closure for each frame is several times as fast as a chain of adapters.
     _ = activations(thread).try_for_each(|frame| {
         while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
             makers = &makers[1..];
         }
         if makers.is_empty() {
-            if !frame.method.hints.hidden {
+            if !frame.method.hints.hidden || flags.show_hidden_frames {
                 frames.push(pack((depth, frame)));
             }
             depth += 1;
@@ -45,7 +51,7 @@ fn capture(thread: &Thread, class: ClassRef, limit: usize) -> SmallVec<[i64; 128
 }
 
 pub fn fill_in(thread: &Thread, throwable: &Local) -> Result<()> {
-    let frames = capture(thread, throwable.class(), MAX_DEPTH);
+    let frames = capture(thread, throwable.class(), usize::MAX);
     throwable.set_ref(known().throwable_backtrace, &thread.new_primitive_array(&frames)?);
     throwable.set(known().throwable_depth, frames.len() as i32);
     throwable.set_ref(known().throwable_stack_trace, None);
@@ -95,9 +101,10 @@ pub fn frames_of(throwable: &Local) -> Vec<Activation> {
     unpacked(throwable).take(throwable.get::<i32>(known().throwable_depth) as usize).map(|(frame, _)| frame).collect()
 }
 
-/// Where the throwable was made, unless its trace hides that frame.
+/// Where the throwable was made, unless its trace hides that frame, or no message is to tell of it.
 pub fn origin_of(throwable: &Local) -> Option<Activation> {
-    unpacked(throwable).next().and_then(|(frame, is_origin)| is_origin.then_some(frame))
+    let (frame, is_origin) = unpacked(throwable).next()?;
+    (is_origin && flags().runtime.explains_null_pointers).then_some(frame)
 }
 
 /// Those of `StackTraceElement`, a class that most programs never load.

@@ -29,6 +29,7 @@ fn origin_constant(thread: &Thread, origin: Origin) -> Result<Value> {
         Origin::Default => "DEFAULT",
         Origin::CommandLine => "VM_CREATION",
         Origin::Environment => "ENVIRON_VAR",
+        Origin::ConfigFile => "CONFIG_FILE",
         Origin::Ergonomic => "ERGONOMIC",
         Origin::Management => "MANAGEMENT",
         Origin::Attach => "ATTACH_ON_DEMAND",

@@ -41,6 +41,18 @@ impl UnifiedLog {
                     format!("{name}: {}K({}K)->{}K({}K)", sizes[0], sizes[1], sizes[2], sizes[3])
                 }))
             });
+            let ([.., old_before], [_, survivors, old_after]) = (before, after);
+            self.write(Level::Trace, Tags::GcAge, || {
+                let (threshold, bytes) = (flags().heap.max_tenuring_threshold.min(1), survivors.used);
+                format!(
+                    "GC({number}) Age table with threshold {threshold} (max threshold {threshold})\n\
+                     GC({number}) - age   1: {bytes:10} bytes, {bytes:10} total"
+                )
+            });
+            if collection.kind == Pause::Young {
+                let promoted = old_after.used.saturating_sub(old_before.used);
+                self.write(Level::Trace, Tags::GcPromotion, || format!("GC({number}) Promoted {promoted} bytes"));
+            }
         }
         self.write(Level::Info, Tags::Gc, || {
             let [before, after, capacity] =

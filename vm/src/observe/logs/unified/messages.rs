@@ -7,7 +7,7 @@ use lanner_host::streams;
 
 use super::UnifiedLog;
 use super::tags::{Level, Tags};
-use crate::base::{is_output_stable, uptime};
+use crate::base::{flags, is_output_stable, uptime};
 use crate::code::{Remark, SegmentKind, SegmentUsage, Task, Wanted, code_cache};
 use crate::event::{Event, Reader};
 use crate::model::{ClassRef, known};
@@ -86,7 +86,9 @@ impl UnifiedLog {
         if !is_output_stable() {
             streams::print(&status::code_cache_text());
         }
-        streams::print_error(&lines.map(|line| format!("Lanner VM warning: {line}\n")).concat());
+        if flags().options.print_warnings {
+            streams::print_error(&lines.map(|line| format!("Lanner VM warning: {line}\n")).concat());
+        }
     }
 
     fn read_runtime(&self, event: &Event) {
@@ -111,6 +113,17 @@ impl UnifiedLog {
                     format!("{number} Initializing '{}'{method}{address}", plain(class.name()))
                 });
             }
+            Event::ModuleDefined { module } => self.write(Level::Info, Tags::ModuleLoad, || {
+                let location = module.details.get().and_then(|details| details.location.as_deref());
+                plain(format_args!("{} location: {}", module.name.as_deref().unwrap_or(""), location.unwrap_or("NULL")))
+            }),
+            Event::NativeLinked { method, is_registered } => self.write(Level::Debug, Tags::JniResolve, || {
+                let name = plain(format_args!("{}.{}", method.holder, method.name()));
+                match is_registered {
+                    true => format!("[Registering JNI native method {name}]"),
+                    false => format!("[Dynamic-linking native method {name} ... JNI]"),
+                }
+            }),
             Event::Collected { collection } => self.read_collection(collection),
             Event::MarkingEnded { number, time, is_finished } => self.read_marking(number, time, is_finished),
             Event::Safepoint { purpose, reaching, total } => self.write(Level::Info, Tags::Safepoint, || {

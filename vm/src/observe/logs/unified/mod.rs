@@ -47,7 +47,7 @@ impl UnifiedLog {
         };
         let outputs = options.outputs.iter().map(open).collect::<Result<_, String>>()?;
         let log = UnifiedLog { outputs, counts: Default::default() };
-        options.warnings.iter().for_each(|warning| log.write(Level::Warning, Tags::Logging, || warning.clone()));
+        options.warnings.iter().for_each(|(tags, warning)| log.write(Level::Warning, *tags, || warning.clone()));
         Ok(log)
     }
 

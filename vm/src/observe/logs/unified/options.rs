@@ -13,8 +13,8 @@ const MAX_FILE_COUNT: u32 = 1000;
 /// What all the `-Xlog` options come to.
 pub struct LogOptions {
     pub(super) outputs: Vec<Settings>,
-    /// About options that are accepted and do nothing.
-    pub(super) warnings: Vec<String>,
+    /// About the options themselves.
+    pub(super) warnings: Vec<(Tags, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,10 +51,29 @@ impl LogOptions {
     pub fn add(&mut self, option: &str) -> Result<(), String> {
         match option {
             "disable" => self.outputs.clear(),
-            "async" => self.warnings.push("-Xlog:async has no effect: each line is written at once.".into()),
+            // Each line is written at once.
+            "async" => {}
             _ => self.configure(option)?,
         }
         Ok(())
+    }
+
+    /// For `-verbose` and its kin, which leave the decorators as they are.
+    pub fn add_to_stdout(&mut self, selections: &str) {
+        let stdout = self.outputs.iter().find(|output| output.target == Target::Stdout);
+        let decorators = stdout.map_or(decorators::DEFAULT.into(), |output| output.decorators.clone());
+        self.configure(selections).expect("the launcher's own selections are valid");
+        if let Some(stdout) = self.outputs.iter_mut().find(|output| output.target == Target::Stdout) {
+            stdout.decorators = decorators;
+        }
+    }
+
+    pub fn warn_of_old_option(&mut self, old: &str, new: &str) {
+        self.warnings.push((Tags::Gc, format!("{old} is deprecated. Will use {new} instead.")));
+    }
+
+    fn warn(&mut self, text: String) {
+        self.warnings.push((Tags::Logging, text));
     }
 
     fn configure(&mut self, option: &str) -> Result<(), String> {
@@ -65,7 +84,7 @@ impl LogOptions {
         });
         let [selections, output, decorators, file_options] = [(); 4].map(|()| parts.next().filter(|it| !it.is_empty()));
         if let Some(excess) = parts.next() {
-            return Err(format!("Excess -Xlog option '{excess}'."));
+            self.warn(format!("Ignoring excess -Xlog options: \"{excess}\""));
         }
         let target = target(output.unwrap_or("stdout"))?;
         let known = self.outputs.iter().position(|it| it.target == target);
@@ -74,7 +93,7 @@ impl LogOptions {
             let (sets, level) = tags::select(selection)?;
             if sets.is_empty() && level != Level::Off {
                 let name = selection.split('=').next().unwrap_or_default();
-                self.warnings.push(format!("No tag set matches selection: {name}. -Xlog:help lists them."));
+                self.warn(format!("No tag set matches selection: {name}. -Xlog:help lists them."));
             }
             sets.into_iter().for_each(|set| settings.levels[set as usize] = level);
         }
@@ -82,7 +101,7 @@ impl LogOptions {
         match (file_options, &settings.target, known) {
             (None, ..) => {}
             (Some(options), Target::File(_), None) => settings.rotation = rotation(options)?,
-            _ => self.warnings.push("Output options for existing outputs are ignored.".into()),
+            _ => self.warn("Output options for existing outputs are ignored.".into()),
         }
         match known {
             Some(index) => self.outputs[index] = settings,
@@ -114,8 +133,8 @@ impl LogOptions {
 
 fn target(output: &str) -> Result<Target, String> {
     let name = match output.split_once('=').filter(|(kind, _)| !kind.contains('"')) {
-        None if output == "stdout" => return Ok(Target::Stdout),
-        None if output == "stderr" => return Ok(Target::Stderr),
+        None if matches!(output, "stdout" | "#0") => return Ok(Target::Stdout),
+        None if matches!(output, "stderr" | "#1") => return Ok(Target::Stderr),
         None => output,
         Some(("file", name)) => name,
         Some(_) => return Err(format!("Unsupported log output type: {output}")),
@@ -179,7 +198,6 @@ mod tests {
             ("gc:x::foo=1", "Invalid option 'foo' for log file output."),
             ("gc:x::filecount=-1", "Invalid option: filecount must be in range [0, 1000]"),
             ("gc:\"x", "Output name can not be partially quoted: \"x"),
-            ("gc::::more", "Excess -Xlog option 'more'."),
         ] {
             assert_eq!(LogOptions::default().add(option), Err(message.into()));
         }

@@ -48,28 +48,32 @@ tag_sets! {
     Sweep "codecache,sweep" "info: each sweep, and what it freed",
     Deoptimization "deoptimization" "info: each failed guard and broken assumption; debug: with its frames",
     Gc "gc" "info: each pause, with its cause, sizes and time, and each concurrent marking",
+    GcAge "gc,age" "trace: the bytes that each pause has left young",
     GcHeap "gc,heap" "info: each space before and after a pause",
     GcHeapExit "gc,heap,exit" "info: each space at exit",
     GcPhases "gc,phases" "info: the parts of each pause",
+    GcPromotion "gc,promotion" "trace: the bytes that each young pause has moved to the old generation",
     GcStart "gc,start" "info: a line before each pause's others",
     GcTask "gc,task" "info: how many threads each pause has used",
     Compilation "jit,compilation" "debug: the lines of -XX:+PrintCompilation",
     Inlining "jit,inlining" "debug: the lines of -XX:+PrintInlining",
     Remarks "jit,remarks" "debug: what the passes of level 4 did, and what they had to leave",
+    JniResolve "jni,resolve" "debug: each native method as it is linked or registered",
     Logging "logging" "warning: faults in these options",
+    ModuleLoad "module,load" "info: each module that is defined, and its location",
     Safepoint "safepoint" "warning: late threads, with -XX:+SafepointTimeout; info: each safepoint and its times",
 }
 
 /// HotSpot 17's other tags. A selection may name them, so that a script written for it still starts.
 const SILENT_TAGS: &str = "\
-    add age alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
+    add alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
     classhisto cleanup compaction condy constantpool constraints container coops cpu cset data datacreation dcmd \
     decoder defaultmethods director dump dynamic ergo event exceptions fingerprint free freelist handshake \
-    hashtables humongous ihop iklass indy install interpreter itables jfr jni jvmci jvmti lambda library \
+    hashtables humongous ihop iklass indy install interpreter itables jfr jvmci jvmti lambda library \
     liveness loader malloc map mark marking membername memops metadata metaspace methodcomparator methodhandles \
-    mirror mmu module monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
+    mirror mmu monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
     oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic plab placeholders \
-    preorder preview promotion protectiondomain ptrqueue purge record redefine ref refine region reloc remset resolve \
+    preorder preview protectiondomain ptrqueue purge record redefine ref refine region reloc remset \
     sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startup startuptime state \
     stats streaming stringdedup stringtable subclass survivor suspend symboltable system table thread \
     throttle time timer tlab tracking trimnative unshareable update valuebasedclasses verification verify \
@@ -107,7 +111,7 @@ mod tests {
         assert_eq!(select("compilation*=debug"), Ok((vec![Tags::Compilation], Level::Debug)));
         assert_eq!(select("load+class"), Ok((vec![Tags::ClassLoad], Level::Info)));
         assert_eq!(select("GC=Off"), Ok((vec![Tags::Gc], Level::Off)));
-        assert_eq!(select("gc+age"), Ok((vec![], Level::Info)));
+        assert_eq!(select("gc+ergo"), Ok((vec![], Level::Info)));
     }
 
     #[test]
