@@ -8,6 +8,7 @@ use lanner_classfile::Type;
 use super::builtin::handles::call_polymorphic;
 use super::convert::{Builtin, bits_of, resolve};
 use super::{builtin, library};
+use crate::event::{self, Event};
 use crate::heap;
 use crate::model::MethodRef;
 use crate::object::{Local, RawRef, Value};
@@ -43,6 +44,7 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
 unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<u64> {
     if method.native.function.load(Relaxed) == 0 {
         method.native.function.store(library::find_native(thread, method)?, Relaxed);
+        event::emit(Event::NativeLinked { method, is_registered: false });
     }
     let mut arguments = Arguments::default();
     arguments.push(Kind::Long, std::ptr::from_ref(thread) as u64);

@@ -38,11 +38,7 @@ pub fn is_manageable(name: &str) -> bool {
 
 /// As it would be given on the command line.
 pub fn as_option(flag: &Description) -> String {
-    match (flag.type_name, &*flag.value) {
-        ("bool", "true") => format!("-XX:+{}", flag.name),
-        ("bool", _) => format!("-XX:-{}", flag.name),
-        (_, value) => format!("-XX:{}={value}", flag.name),
-    }
+    format!("-XX:{}", flag.as_setting())
 }
 
 /// The error is in HotSpot's words.

@@ -42,7 +42,7 @@ unsafe fn access_bits(method: MethodRef, slots: *mut u64) -> u64 {
         let value = |ty: Type, index: usize| RawValue::from_bits(ty, *values.add(index * ty.kind().slots()));
         let exchange = |ty| place(ty).compare_exchange(value(ty, 0), value(ty, 1)).bits();
         let is_aligned = |ty: Type| ty == Type::Ref || address.is_multiple_of(ty.size());
-        match method.intrinsic {
+        match Intrinsic::of_native(&method) {
             Some(Intrinsic::UnsafeGet { ty: Type::Boolean, .. }) => (place(Type::Byte).read().bits() != 0).into(),
             Some(Intrinsic::UnsafeGet { ty, .. }) if is_aligned(ty) => place(ty).read().bits(),
             Some(Intrinsic::UnsafeGet { ty, .. }) => {

@@ -19,7 +19,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
         return jit_tests::find(method);
     }
-    match method.intrinsic {
+    match Intrinsic::of_native(&method) {
         Some(
             Intrinsic::UnsafeGet { .. }
             | Intrinsic::UnsafePut { .. }

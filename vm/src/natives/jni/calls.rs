@@ -6,6 +6,7 @@ use jni_sys::JNINativeMethod;
 use lanner_classfile::{Signature, Type};
 
 use super::status;
+use crate::event::{self, Event};
 use crate::model::{ClassRef, Exception, MethodRef, spell_method};
 use crate::natives::convert::{AnyResult, Argument, c_text, from_c, resolve};
 use crate::object::{Local, Value};
@@ -183,6 +184,7 @@ fn register(thread: &Thread, class: ClassRef, name: &str, descriptor: &str, func
     let fault = match (method.map(unwrap), Signature::parse(descriptor)) {
         (Some(method), _) if method.access.is_native() => {
             method.native.function.store(function, Relaxed);
+            event::emit(Event::NativeLinked { method, is_registered: true });
             return Ok(());
         }
         (Some(method), _) => format!("'{}' is not declared as native", method.source_name()),

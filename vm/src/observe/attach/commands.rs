@@ -5,6 +5,7 @@ use lanner_host::os_text;
 
 use super::jcmd::Source;
 use super::{describe, jcmd};
+use crate::base::flags;
 use crate::heap::Extent;
 use crate::observe::heap_dump::Destination;
 use crate::observe::{heap_dump, histogram, options};
@@ -46,6 +47,11 @@ fn run_lines(thread: &Thread, lines: &str) -> String {
 pub(super) fn load_agent(thread: &Thread, library: &str, jar_and_options: &str) -> Reply {
     if library != "instrument" {
         return Err(format!("Native agents (JVMTI) are not implemented in Lanner: {library}"));
+    }
+    if !flags().runtime.enable_dynamic_agent_loading {
+        return Err(
+            "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.".into()
+        );
     }
     Ok(format!("return code: {}\n", agents::start_attached(thread, jar_and_options)))
 }

@@ -101,6 +101,10 @@ unsafe fn finish_report() -> ! {
 }
 
 pub fn abort_without_report() -> ! {
+    if !flags().runtime.create_coredump_on_crash {
+        // SAFETY: exiting has no preconditions.
+        unsafe { libc::_exit(1) };
+    }
     // SAFETY: restoring the default action has no preconditions.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
     std::process::abort()

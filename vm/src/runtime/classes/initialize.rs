@@ -30,8 +30,8 @@ impl Initialize for Class {
         }
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|parent| parent.link(thread))?;
+        verify::verify(thread, self.definition)?;
         if !self.is_boot() && !self.is_reflection_accessor() {
-            verify::verify(thread, self.definition)?;
             constraints::check_overrides(thread, self.this())?;
         }
         _ = self.state.compare_exchange(State::Loaded as u32, State::Linked as u32, Release, Acquire);

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::loader::loader_of;
 use super::wording::describe_loader;
+use crate::event::{self, Event};
 use crate::model::{Details, Exception, Loader, LoaderRef, Module, ModuleRef, all_boot_classes, known};
 use crate::object::Local;
 use crate::runtime::java::exceptions::Throw;
@@ -42,6 +43,8 @@ pub fn define_module(
     if is_base {
         all_boot_classes().for_each(|class| thread.mirror(class).set_ref(known().class_module, object));
     }
+    drop(names);
+    event::emit(Event::ModuleDefined { module });
     Ok(())
 }
 

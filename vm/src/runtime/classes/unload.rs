@@ -34,7 +34,8 @@ pub fn metadata_limit() -> usize {
 
 /// Before a loader is made, or a class that is not the class library's.
 pub fn make_room(thread: &Thread) -> Result<()> {
-    if metadata_used() > NEXT_COLLECTION.load(Relaxed) && !heap::is_marking() {
+    let threshold = NEXT_COLLECTION.load(Relaxed).max(flags().runtime.metaspace_size.0);
+    if metadata_used() > threshold && flags().runtime.class_unloading && !heap::is_marking() {
         heap::collect(thread, Cause::MetadataHasGrown);
     }
     collect_until(thread, || metadata_used() <= metadata_limit() && metadata_has_room(RESERVE_FOR_RUNNING))
