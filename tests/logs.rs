@@ -266,7 +266,7 @@ fn xlog_rotates_its_files() {
 fn xlog_explains_itself_and_its_faults() {
     let run = |option| Outcome::of(Command::new(LANNER).args([option, "-version"]));
     assert!(run("-Xlog:help").success().contains("jit+compilation"));
-    assert!(run("-Xlog:gc+age").success().contains("[warning][logging] No tag set matches selection: gc+age."));
+    assert!(run("-Xlog:gc+ergo").success().contains("[warning][logging] No tag set matches selection: gc+ergo."));
     let refused = run("-Xlog:foo");
     assert_eq!(refused.status, Some(1));
     assert!(refused.stderr.contains("Invalid tag 'foo' in log selection.\nInvalid -Xlog option '-Xlog:foo'"));
