@@ -85,6 +85,17 @@ fn an_option_lets_a_redefinition_add_and_delete_private_methods() {
 }
 
 #[test]
+fn a_revision_is_unloaded_once_no_frame_and_no_trace_needs_it() {
+    let program = Instrumented::new("EndlessRevisions");
+    let folder = TempDir::new().unwrap();
+    let observed = format!("-XX:Profile={}/profile.json -XX:+StressConcurrentMark", folder.path().display());
+    for mode in ["-Xint", "-XX:CompileThresholdScaling=0.01 -XX:+VerifyAfterGC", &observed] {
+        let output = program.run(&format!("-XX:MaxMetaspaceSize=24m {mode}"));
+        assert_eq!(output, "400 revisions, and the trace of revision 7 has line 7\n", "[{mode}]");
+    }
+}
+
+#[test]
 fn annotations_keep_their_meaning_through_redefinitions() {
     Instrumented::new("RedefinedReflection").agrees(&[""]);
 }

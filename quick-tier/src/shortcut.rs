@@ -111,7 +111,7 @@ struct Planner<'a> {
 
 /// For the call at `pc`.
 pub fn plan(query: &mut Query, body: &Body, pc: Pc) -> Option<Shortcut> {
-    let (callee, kind) = linked_callee(body, pc)?;
+    let (callee, kind) = linked_callee(query, body, pc)?;
     let mut planner = Planner { query, instructions_left: MAX_INSTRUCTIONS, slots: 0, has_met_blackhole: false };
     let kinds = &callee.arguments;
     let mut walk = Walk { kinds: kinds.to_vec(), ..Walk::default() };
@@ -129,11 +129,11 @@ fn ready_link(body: &Body, pc: Pc) -> Option<Link> {
     body.link(pc).filter(|link| link.uninitialized_class(body.code.at(pc)).is_none())
 }
 
-fn linked_callee(body: &Body, pc: Pc) -> Option<(MethodRef, InvokeKind)> {
+fn linked_callee(query: &Query, body: &Body, pc: Pc) -> Option<(MethodRef, InvokeKind)> {
     use InvokeKind::*;
     let Instruction::Invoke(invoke) = body.code.at(pc) else { return None };
     let Link::Call { method, interface: None, .. } = ready_link(body, pc)? else { return None };
-    matches!(invoke.kind, Static | Special | Virtual).then_some((method.current(), invoke.kind))
+    matches!(invoke.kind, Static | Special | Virtual).then_some((query.current(method), invoke.kind))
 }
 
 fn is_pure(intrinsic: Intrinsic) -> bool {
@@ -301,7 +301,7 @@ impl Planner<'_> {
             ArrayLoad(_) | ArrayLength | Binary(..) | Negate(_) | Convert(..) | Compare(..) => {
                 walk.compute(Op::Plain(instruction), inputs, pushed?)
             }
-            Invoke(_) => match linked_callee(&body, pc)? {
+            Invoke(_) => match linked_callee(self.query, &body, pc)? {
                 (callee, kind) if let Some(intrinsic) = callee.intrinsic.filter(|&it| is_pure(it)) => {
                     if kind.has_receiver() {
                         walk.check(Op::CheckNotNull, inputs[0])?;

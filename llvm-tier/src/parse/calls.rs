@@ -43,7 +43,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
-        let target = target.current();
+        let target = self.query.current(target);
         if let Some(step) = self.try_intrinsic(target, args) {
             self.query.rely_on_bytecode(target);
             self.note_call(Some(target), Verdict::Intrinsic, seen);

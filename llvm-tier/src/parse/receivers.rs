@@ -84,7 +84,7 @@ impl Builder<'_> {
         }
         let mut groups: Vec<Group> = Vec::new();
         for (class, count) in seen.classes {
-            let Some(target) = class.select(resolved).map(|it| it.current()) else { continue };
+            let Some(target) = class.select(resolved).map(|it| self.query.current(it)) else { continue };
             match groups.iter_mut().find(|group| group.target == target) {
                 Some(group) => {
                     group.classes.push(class);

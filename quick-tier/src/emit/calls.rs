@@ -30,7 +30,10 @@ impl Emitter<'_> {
         let target = self.call_target(invoke);
         self.held = 0;
         let (callee, verdict) = match (target, invoke.kind) {
-            (Target::Known(callee), _) => (Some(callee.current()), self.try_inline(callee.current(), depth)),
+            (Target::Known(callee), _) => {
+                let callee = self.query.current(callee);
+                (Some(callee), self.try_inline(callee, depth))
+            }
             (_, Basic | LinkToStatic | LinkToSpecial | LinkToVirtual) => (None, Verdict::UnknownHandle),
             _ => (None, Verdict::NoStaticBinding),
         };

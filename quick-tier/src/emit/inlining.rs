@@ -21,13 +21,13 @@ const LONGEST_ACCESSOR: usize = 4;
 /// At level 3 each callee has to gather its own profile, unless it only hands its arguments to a blackhole.
 pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Shortcut> {
     let body = task.body;
-    let is_simpler = |pc| match body.link(pc) {
+    let is_simpler = |query: &Query, pc| match body.link(pc) {
         Some(Link::Call { method, .. }) => {
             let is_accessor = |it: &Body| match it.code.instructions[..] {
                 [_] | [_, Instruction::RegisterFinalizer, _] => true,
                 _ => it.is_trivial() && it.code.instructions.len() > 2,
             };
-            let method = method.current();
+            let method = query.current(method);
             method.intrinsic.is_some()
                 || (method.dispatch == Dispatch::Direct && method.body().is_some_and(|body| is_accessor(&body)))
         }
@@ -37,8 +37,8 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
     if is_profiling && !query.has_blackholes() {
         return BTreeMap::new();
     }
-    let calls = (0..body.code.instructions.len() as Pc).filter(|&pc| !is_simpler(pc));
-    let all = calls.filter_map(|pc| Some((pc, shortcut::plan(query, &body, pc)?)));
+    let plan = |pc| if is_simpler(query, pc) { None } else { Some((pc, shortcut::plan(query, &body, pc)?)) };
+    let all = (0..body.code.instructions.len() as Pc).filter_map(plan);
     all.filter(|(_, shortcut)| !is_profiling || shortcut.only_consumes).collect()
 }
 

@@ -25,7 +25,7 @@ public class RedefinedReflection {
 
         @Label("first")
         int method(@Label("first") int parameter) {
-            throw new IllegalStateException();
+            throw new IllegalStateException(StackWalker.getInstance().walk(frames -> frames.findFirst()).toString());
         }
     }
 
@@ -43,6 +43,7 @@ public class RedefinedReflection {
             relabel(method.visibleAnnotations, text);
             relabel(method.visibleParameterAnnotations[0], text);
             relabel(method.visibleTypeAnnotations, text);
+            node.sourceFile = line + ".java";
             ((LineNumberNode) method.instructions.get(1)).line = line;
         }));
     }
@@ -74,7 +75,7 @@ public class RedefinedReflection {
         try {
             first.invoke(new Heir(), 0);
         } catch (java.lang.reflect.InvocationTargetException e) {
-            System.out.println(e.getCause().getStackTrace()[0]);
+            System.out.println(e.getCause().getStackTrace()[0] + " " + e.getCause().getMessage());
         }
     }
 }

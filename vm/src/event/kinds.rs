@@ -8,7 +8,7 @@ use lanner_policy::{Action, Level};
 use super::collection::Collection;
 use super::sample::Sample;
 use crate::code::{Assumption, Code, CompiledMethod, Notes, Scope, SegmentUsage, Task, Trap};
-use crate::model::{BodyRef, ClassRef, MethodRef, ModuleRef};
+use crate::model::{BodyRef, ClassRef, MethodRef, ModuleRef, RevisionRef};
 
 /// Why code stopped being entrant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +82,10 @@ pub enum Event<'a> {
     /// The world is stopped, and the class's metadata is about to be freed.
     ClassUnloaded {
         class: ClassRef,
+    },
+    /// One that an agent had given a class.
+    RevisionUnloaded {
+        revision: RevisionRef,
     },
     ClassInitializing {
         class: ClassRef,

@@ -10,13 +10,14 @@ use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
 use strum::EnumCount;
 
+use super::amendments::Amendments;
 use super::field::{Field, FieldRef};
 use super::identity::ClassKey;
 use super::known::try_known;
 use super::loader::{Loader, LoaderRef};
 use super::method::{Dispatch, KeptString, Method, MethodRef};
 use super::module::ModuleRef;
-use super::revision::{Amendments, RevisionRef};
+use super::revision::RevisionRef;
 use super::supertypes::Supertypes;
 use crate::base::{Global, Meta};
 

@@ -112,6 +112,7 @@ impl Method {
             revision,
             original: None,
             successor: None.into(),
+            is_missing: false.into(),
             dispatch: Dispatch::Direct,
             access,
             argument_slots,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use crossbeam::atomic::AtomicCell;
 use lanner_bytecode::Pc;
@@ -55,8 +55,10 @@ pub struct Method {
     pub(crate) revision: RevisionRef,
     /// The method of its class's first revision, if this one has been made to replace that.
     pub(super) original: Option<MethodRef>,
-    /// A method that has replaced it. That may have been replaced in turn.
+    /// Where its calls go once it is replaced: from an original to the current method, and from any other to the original.
     pub(crate) successor: AtomicCell<Option<MethodRef>>,
+    /// For an original: the current method is absent. A compiler's thread may ask, which could not look at that one.
+    pub(super) is_missing: AtomicBool,
     pub dispatch: Dispatch,
     pub access: Access,
     /// The receiver included.
@@ -186,16 +188,16 @@ impl Method {
         self.original.unwrap_or(Meta::of(self))
     }
 
-    /// The method that a new call of it runs.
+    /// The method that a new call of it runs. That is good until the next safepoint.
     #[inline]
-    pub fn current(&self) -> MethodRef {
+    pub(crate) fn current(&self) -> MethodRef {
         match self.successor.load() {
             None => Meta::of(self),
             Some(_) => self.original().successor.load().unwrap_or(self.original()),
         }
     }
 
-    pub fn is_replaced(&self) -> bool {
+    pub(crate) fn is_replaced(&self) -> bool {
         self.successor.load().is_some()
     }
 

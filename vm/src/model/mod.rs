@@ -2,6 +2,7 @@
 //!
 //! It must not touch an object, nor load, link or run anything: that is `runtime`'s work.
 
+pub mod amendments;
 mod body;
 mod class;
 mod derive;

@@ -50,8 +50,9 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let announce =
         |code: &CompiledMethod| event::emit(Event::Compiled { task, code, inlined_bytes, queue_wait, time, cpu_time });
     let draft = compiled.as_ref().ok().and_then(|(_, code)| Draft::new(&query, code, saved_notes, &no_collection));
-    let Query { objects, mirrors, assumptions, .. } = query;
-    let constants = objects.into_iter().chain(mirrors.into_inner().into_values()).collect();
+    let Query { objects, mirrors, anchors, assumptions, .. } = query;
+    let metadata = mirrors.into_inner().into_values().chain(anchors.into_inner().into_values());
+    let constants = objects.into_iter().chain(metadata).collect();
     let installed = compiled.and_then(|(space, code)| match () {
         _ if levels::is_overtaken(task) => Err(Bailout("level 4 was ready first".into())),
         _ => install(&no_collection, task, code, space, constants, &assumptions, announce),

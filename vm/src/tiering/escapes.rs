@@ -73,7 +73,7 @@ impl Query {
 /// Each function gives `None` if the object escapes.
 impl Search<'_> {
     fn call(&mut self, method: MethodRef, arguments: Vec<bool>) -> Option<Fate> {
-        let method = method.current();
+        let method = self.query.current(method);
         if matches!(method.intrinsic, Some(Intrinsic::GetClass | Intrinsic::IdentityHash)) {
             self.query.rely_on_bytecode(method);
             return Some(Fate::Dropped);

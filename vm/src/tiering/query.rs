@@ -22,7 +22,9 @@ use crate::code::{
     assumption,
 };
 use crate::event;
-use crate::model::{Body, BodyRef, ClassRef, FieldRef, Link, MethodRef, Receivers, known, primitive_array};
+use crate::model::{
+    Body, BodyRef, ClassRef, FieldRef, Link, MethodRef, Receivers, RevisionRef, known, primitive_array,
+};
 use crate::object::NoCollection;
 use crate::thread::safepoint;
 
@@ -61,6 +63,8 @@ pub struct Query {
     pub(super) objects: Vec<Global>,
     /// Those of the classes that the compiler was told of, and that could be unloaded.
     pub(super) mirrors: RefCell<FxHashMap<ClassRef, Global>>,
+    /// The same for the later revisions of classes.
+    pub(super) anchors: RefCell<FxHashMap<RevisionRef, Global>>,
     pub(super) assumptions: Vec<Assumption>,
     pub(super) inlined: RefCell<IndexSet<MethodRef, FxBuildHasher>>,
     /// Only for code that is to be saved.
@@ -84,6 +88,7 @@ impl Query {
             task: *task,
             objects: Vec::new(),
             mirrors: RefCell::default(),
+            anchors: RefCell::default(),
             assumptions: Vec::new(),
             inlined: RefCell::default(),
             learned: RefCell::new(is_to_be_saved.then(Learned::default)),
@@ -148,8 +153,21 @@ impl Query {
         Some(body)
     }
 
+    /// The method that a call of `method` would run now.
+    pub fn current(&self, method: MethodRef) -> MethodRef {
+        if !method.is_replaced() {
+            return method;
+        }
+        let no_collection = safepoint::exclude();
+        let current = method.current();
+        if let Some(anchor) = current.revision.anchor() {
+            self.anchors.borrow_mut().entry(current.revision).or_insert_with(|| no_collection.duplicate(anchor));
+        }
+        current
+    }
+
     /// The code does what `method` does, without calling it. That is an assumption, since an agent may redefine it.
-    /// So a compiler looks at `Method::current`, and calls `Method::original`.
+    /// So a compiler looks at what `current` gives, and calls `Method::original`.
     pub fn rely_on_bytecode(&self, method: MethodRef) {
         self.inlined.borrow_mut().insert(method);
     }

@@ -36,7 +36,7 @@ pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches
     };
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
     let resolved = objects::new_object(thread, known().resolved_method_name)?;
-    resolved.set(known().resolved_target, method.original().address() as i32);
+    resolved.set(known().resolved_target, method.address() as i32);
     member.set_ref(known().member_method, &resolved);
     member.set_ref(known().member_class, &thread.mirror(method.holder));
     member.set(

@@ -2,7 +2,7 @@
 
 use lanner_classfile::{Constant, MemberRef, Type};
 
-use crate::model::{Class, ClassRef, Exception, Revision, RevisionRef, lookup_field};
+use crate::model::{Class, ClassRef, Exception, Revision, lookup_field};
 use crate::object::{Local, Value};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, reflection, resolve_class, resolve_constant};
 use crate::thread::{Result, Thread, Thrown};
@@ -22,7 +22,7 @@ fn entry<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<Constant<'
 }
 
 /// For the kinds of entry that annotations name, which may be those of a later revision.
-fn locate(thread: &Thread, class: ClassRef, index: i32) -> Result<(RevisionRef, u16)> {
+fn reflected<'c>(thread: &Thread, class: &'c Class, index: i32) -> Result<Constant<'c>> {
     index.try_into().ok().and_then(|index| class.reflected_constant(index)).ok_or_else(|| out_of_bounds(thread))
 }
 
@@ -33,13 +33,12 @@ pub(super) fn text_in<'r>(thread: &Thread, revision: &'r Revision, index: u16) -
 }
 
 fn constant(thread: &Thread, class: ClassRef, index: i32, wanted: Type) -> Result<Value> {
-    let (revision, index) = locate(thread, class, index)?;
-    match (revision.file().pool.get(index), wanted) {
-        (Constant::Int(_), Type::Int)
-        | (Constant::Long(_), Type::Long)
-        | (Constant::Float(_), Type::Float)
-        | (Constant::Double(_), Type::Double)
-        | (Constant::String { .. }, Type::Ref) => Ok(resolve_constant(thread, revision, index)?.1),
+    match (reflected(thread, &class, index)?, wanted) {
+        (Constant::Int(value), Type::Int) => Ok(value.into()),
+        (Constant::Long(value), Type::Long) => Ok(value.into()),
+        (Constant::Float(value), Type::Float) => Ok(value.into()),
+        (Constant::Double(value), Type::Double) => Ok(value.into()),
+        (Constant::String { .. }, Type::Ref) => Ok(resolve_constant(thread, class.definition, index as u16)?.1),
         _ => Err(wrong_type(thread)),
     }
 }
@@ -153,8 +152,8 @@ jvm_functions! {
     }
 
     fn JVM_ConstantPoolGetUTF8At(thread, _: usize, class: ClassRef, index: i32) -> Local {
-        let (revision, index) = locate(thread, class, index)?;
-        thread.new_string(text_in(thread, &revision, index)?)
+        let Constant::Utf8(text) = reflected(thread, &class, index)? else { return Err(wrong_type(thread)) };
+        thread.new_string(text)
     }
 
     fn JVM_ConstantPoolGetIntAt(thread, _: usize, class: ClassRef, index: i32) -> Value {

@@ -23,7 +23,7 @@ fn executables(
 
 fn record_component(thread: &Thread, revision: &Revision, component_class: ClassRef, member: &Member) -> Result<Local> {
     let (record, pool) = (revision.class, &revision.file().pool);
-    let declaration = Declaration { revision, attributes: member.attributes };
+    let declaration = Declaration::new(revision, member.attributes);
     let (name, descriptor) =
         (thread.well_formed(pool.utf8(member.name))?, thread.well_formed(pool.utf8(member.descriptor))?);
     let accessor = record.declared_method(name, &format!("(){descriptor}"));
@@ -60,6 +60,7 @@ jvm_functions! {
     fn JVM_GetRecordComponents(thread, class: ClassRef) -> Local {
         let component_class = thread.boot_class("java/lang/reflect/RecordComponent")?;
         let revision = class.revision.load();
+        let _loaded = revision.arena().pin();
         let members = thread.well_formed(revision.file().record_components())?;
         thread.new_array_of(component_class, &members, |member| record_component(thread, &revision, component_class, member))
     }
@@ -76,7 +77,7 @@ jvm_functions! {
 
     fn JVM_GetMethodParameters(thread, executable: Local) -> Option<Local> {
         let method = thread.non_null(reflection::method_of(&executable))?.current();
-        let pool = &method.revision.file().pool;
+        let (pool, _loaded) = (&method.revision.file().pool, method.arena().pin());
         let Some(mut input) = method.attributes().find(pool, "MethodParameters").map(Reader::new) else { return Ok(None) };
         let class = thread.boot_class("java/lang/reflect/Parameter")?;
         let parameters = thread.new_array_of(class, 0..thread.well_formed(input.u8())?, |index| {

@@ -5,13 +5,13 @@
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 
-use lanner_classfile::{ClassFile, Code, Kind, Member, MemberRef, Pool, Reader, Signature, text};
+use lanner_classfile::{Code, Kind, Member, MemberRef, Pool, Reader, Signature, text};
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
 use super::libraries::load_failure;
 use crate::base::jdk;
-use crate::model::{Class, ClassRef, Exception, RevisionRef};
+use crate::model::{ClassRef, Exception, Revision, RevisionRef};
 use crate::runtime::{Throw, find_for_verifier};
 use crate::thread::{Arguments, Result, Thread};
 
@@ -41,9 +41,9 @@ pub fn verify_with_library(thread: &Thread, revision: RevisionRef) -> Result<()>
     outcome
 }
 
-fn file(class: &Class) -> &ClassFile<'_> {
-    let subject = SUBJECT.get().filter(|revision| revision.class == class.this());
-    subject.map_or(class.file(), |revision| class.file_of(revision))
+/// The revision that is being verified, or else the class's first.
+fn revision_of(class: ClassRef) -> RevisionRef {
+    SUBJECT.get().filter(|revision| revision.class == class).unwrap_or(class.definition)
 }
 
 fn run_library(thread: &Thread, class: ClassRef) -> Result<()> {
@@ -56,7 +56,7 @@ fn run_library(thread: &Thread, class: ClassRef) -> Result<()> {
     arguments.push(Kind::Ref, mirror.root_address() as u64);
     arguments.push(Kind::Long, message.as_mut_ptr() as u64);
     arguments.push(Kind::Int, message.len() as u64);
-    arguments.push(Kind::Int, file(&class).major_version.into());
+    arguments.push(Kind::Int, revision_of(class).file().major_version.into());
     // SAFETY: these are its parameters: the environment, the class, a buffer with its length, and the version.
     let verdict = thread.jni.in_new_frame(|| unsafe { arguments.call_native(thread, function, Some(Kind::Int)) }) as u8;
     thread.check_pending()?;
@@ -91,39 +91,39 @@ unsafe fn copy_out<T: Copy>(target: usize, items: &[T]) {
     }
 }
 
-fn pool(class: &Class) -> &Pool<'_> {
-    &file(class).pool
+fn pool(revision: &Revision) -> &Pool<'_> {
+    &revision.file().pool
 }
 
-fn text_at(class: &Class, index: u16) -> &str {
-    pool(class).utf8(index).unwrap_or_default()
+fn text_at(revision: &Revision, index: u16) -> &str {
+    pool(revision).utf8(index).unwrap_or_default()
 }
 
 /// Its texts are empty if the entry is no field or method.
-fn member_at(class: &Class, index: i32) -> MemberRef<'_> {
+fn member_at(revision: &Revision, index: i32) -> MemberRef<'_> {
     let blank = MemberRef { class_index: 0, class: "", name: "", descriptor: "", is_interface: false };
-    pool(class).field(index as u16).or_else(|_| pool(class).method(index as u16)).unwrap_or(blank)
+    pool(revision).field(index as u16).or_else(|_| pool(revision).method(index as u16)).unwrap_or(blank)
 }
 
 /// The flags of the member that `holder` itself declares, or -1.
-fn modifiers(wanted: MemberRef, holder: &Class, members: &[Member]) -> i32 {
+fn modifiers(wanted: MemberRef, holder: &Revision, members: &[Member]) -> i32 {
     let is_wanted =
         |it: &&Member| text_at(holder, it.name) == wanted.name && text_at(holder, it.descriptor) == wanted.descriptor;
     members.iter().find(is_wanted).map_or(-1, |member| member.access.0.into())
 }
 
-fn method(class: &Class, index: i32) -> &Member<'_> {
-    &file(class).methods[index as usize]
+fn method(revision: &Revision, index: i32) -> &Member<'_> {
+    &revision.file().methods[index as usize]
 }
 
 /// Empty for a method without code.
-fn code(class: &Class, index: i32) -> Code<'_> {
-    let content = method(class, index).attributes.find(pool(class), "Code");
-    content.and_then(|content| Code::parse(content, pool(class)).ok()).unwrap_or_default()
+fn code(revision: &Revision, index: i32) -> Code<'_> {
+    let content = method(revision, index).attributes.find(pool(revision), "Code");
+    content.and_then(|content| Code::parse(content, pool(revision)).ok()).unwrap_or_default()
 }
 
-fn declared_exceptions(class: &Class, index: i32) -> Vec<u16> {
-    let content = method(class, index).attributes.find(pool(class), "Exceptions");
+fn declared_exceptions(revision: &Revision, index: i32) -> Vec<u16> {
+    let content = method(revision, index).attributes.find(pool(revision), "Exceptions");
     content.and_then(|content| Reader::new(content).list(Reader::u16).ok()).unwrap_or_default()
 }
 
@@ -137,77 +137,77 @@ jvm_functions! {
     }
 
     fn JVM_GetClassNameUTF(_, class: ClassRef) -> usize {
-        Ok(c_string(pool(&class).class_name(file(&class).this_class).unwrap_or(class.name())))
+        Ok(c_string(pool(&revision_of(class)).class_name(revision_of(class).file().this_class).unwrap_or(class.name())))
     }
 
     fn JVM_GetClassCPEntriesCount(_, class: ClassRef) -> i32 {
-        Ok(pool(&class).entries().len() as i32)
+        Ok(pool(&revision_of(class)).entries().len() as i32)
     }
 
     fn JVM_GetClassCPTypes(_, class: ClassRef, tags: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(tags, &pool(&class).entries().map(|entry| entry.tag()).collect::<Vec<_>>()) };
+        unsafe { copy_out(tags, &pool(&revision_of(class)).entries().map(|entry| entry.tag()).collect::<Vec<_>>()) };
         Ok(())
     }
 
     fn JVM_GetCPClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(pool(&class).class_name(index as u16).unwrap_or_default()))
+        Ok(c_string(pool(&revision_of(class)).class_name(index as u16).unwrap_or_default()))
     }
 
     fn JVM_GetCPFieldClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(&class, index).class))
+        Ok(c_string(member_at(&revision_of(class), index).class))
     }
 
     fn JVM_GetCPFieldSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(&class, index).descriptor))
+        Ok(c_string(member_at(&revision_of(class), index).descriptor))
     }
 
     fn JVM_GetCPFieldModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(&class, index), &holder, &file(&holder).fields))
+        Ok(modifiers(member_at(&revision_of(class), index), &revision_of(holder), &revision_of(holder).file().fields))
     }
 
     fn JVM_GetCPMethodClassNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(&class, index).class))
+        Ok(c_string(member_at(&revision_of(class), index).class))
     }
 
     fn JVM_GetCPMethodNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(&class, index).name))
+        Ok(c_string(member_at(&revision_of(class), index).name))
     }
 
     fn JVM_GetCPMethodSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(member_at(&class, index).descriptor))
+        Ok(c_string(member_at(&revision_of(class), index).descriptor))
     }
 
     fn JVM_GetCPMethodModifiers(_, class: ClassRef, index: i32, holder: ClassRef) -> i32 {
-        Ok(modifiers(member_at(&class, index), &holder, &file(&holder).methods))
+        Ok(modifiers(member_at(&revision_of(class), index), &revision_of(holder), &revision_of(holder).file().methods))
     }
 
     fn JVM_GetClassFieldsCount(_, class: ClassRef) -> i32 {
-        Ok(file(&class).fields.len() as i32)
+        Ok(revision_of(class).file().fields.len() as i32)
     }
 
     fn JVM_GetFieldIxModifiers(_, class: ClassRef, index: i32) -> i32 {
-        Ok(file(&class).fields[index as usize].access.0.into())
+        Ok(revision_of(class).file().fields[index as usize].access.0.into())
     }
 
     fn JVM_GetClassMethodsCount(_, class: ClassRef) -> i32 {
-        Ok(file(&class).methods.len() as i32)
+        Ok(revision_of(class).file().methods.len() as i32)
     }
 
     fn JVM_GetMethodIxModifiers(_, class: ClassRef, index: i32) -> i32 {
-        Ok(method(&class, index).access.0.into())
+        Ok(method(&revision_of(class), index).access.0.into())
     }
 
     fn JVM_GetMethodIxNameUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(text_at(&class, method(&class, index).name)))
+        Ok(c_string(text_at(&revision_of(class), method(&revision_of(class), index).name)))
     }
 
     fn JVM_GetMethodIxSignatureUTF(_, class: ClassRef, index: i32) -> usize {
-        Ok(c_string(text_at(&class, method(&class, index).descriptor)))
+        Ok(c_string(text_at(&revision_of(class), method(&revision_of(class), index).descriptor)))
     }
 
     fn JVM_IsConstructorIx(_, class: ClassRef, index: i32) -> bool {
-        Ok(text_at(&class, method(&class, index).name) == "<init>")
+        Ok(text_at(&revision_of(class), method(&revision_of(class), index).name) == "<init>")
     }
 
     /// Every method that the library is told of comes from the file.
@@ -216,47 +216,48 @@ jvm_functions! {
     }
 
     fn JVM_GetMethodIxArgsSize(_, class: ClassRef, index: i32) -> i32 {
-        let method = method(&class, index);
-        let parameters = Signature::parse(text_at(&class, method.descriptor)).map_or(0, Signature::parameter_slots);
+        let revision = revision_of(class);
+        let method = method(&revision, index);
+        let parameters = Signature::parse(text_at(&revision, method.descriptor)).map_or(0, Signature::parameter_slots);
         Ok(parameters as i32 + i32::from(!method.access.is_static()))
     }
 
     fn JVM_GetMethodIxLocalsCount(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(&class, index).max_locals.into())
+        Ok(code(&revision_of(class), index).max_locals.into())
     }
 
     fn JVM_GetMethodIxMaxStack(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(&class, index).max_stack.into())
+        Ok(code(&revision_of(class), index).max_stack.into())
     }
 
     fn JVM_GetMethodIxByteCodeLength(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(&class, index).bytecode.len() as i32)
+        Ok(code(&revision_of(class), index).bytecode.len() as i32)
     }
 
     fn JVM_GetMethodIxByteCode(_, class: ClassRef, index: i32, bytes: usize) -> () {
         // SAFETY: the library has asked for the length.
-        unsafe { copy_out(bytes, code(&class, index).bytecode) };
+        unsafe { copy_out(bytes, code(&revision_of(class), index).bytecode) };
         Ok(())
     }
 
     fn JVM_GetMethodIxExceptionTableLength(_, class: ClassRef, index: i32) -> i32 {
-        Ok(code(&class, index).exception_table.len() as i32)
+        Ok(code(&revision_of(class), index).exception_table.len() as i32)
     }
 
     fn JVM_GetMethodIxExceptionTableEntry(_, class: ClassRef, index: i32, row: i32, target: usize) -> () {
-        let entry = code(&class, index).exception_table[row as usize];
+        let entry = code(&revision_of(class), index).exception_table[row as usize];
         // SAFETY: the library's structure is these four ints.
         unsafe { copy_out(target, &[entry.start, entry.end, entry.handler, entry.catch_type].map(i32::from)) };
         Ok(())
     }
 
     fn JVM_GetMethodIxExceptionsCount(_, class: ClassRef, index: i32) -> i32 {
-        Ok(declared_exceptions(&class, index).len() as i32)
+        Ok(declared_exceptions(&revision_of(class), index).len() as i32)
     }
 
     fn JVM_GetMethodIxExceptionIndexes(_, class: ClassRef, index: i32, indices: usize) -> () {
         // SAFETY: the library has asked for the count.
-        unsafe { copy_out(indices, &declared_exceptions(&class, index)) };
+        unsafe { copy_out(indices, &declared_exceptions(&revision_of(class), index)) };
         Ok(())
     }
 }

@@ -42,8 +42,7 @@ pub fn callee(call: &Inlining) -> String {
 
 /// `B.java`, if the class file says.
 pub fn source_file(method: MethodRef) -> Option<String> {
-    let file = method.revision.file();
-    file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok().map(plain)
+    method.revision.source_file().map(plain)
 }
 
 /// `B.java:7`, if the class file says.

@@ -12,7 +12,7 @@ use super::names::{self, MethodKey, plain};
 use crate::base::Activity;
 use crate::code::notes::source_name;
 use crate::event::{Sample, SampledFrame, Weight};
-use crate::model::{BodyRef, ClassRef, MethodRef};
+use crate::model::{BodyRef, ClassRef, MethodRef, RevisionRef};
 
 /// In bytes.
 const LARGEST_SMALL_METHOD: u32 = 35;
@@ -141,6 +141,12 @@ impl Tally {
 
     pub fn forget(&mut self, unloaded: ClassRef) {
         self.loaded.remove(&unloaded);
+    }
+
+    pub fn forget_methods_of(&mut self, unloaded: RevisionRef) {
+        if let Some(loaded) = self.loaded.get_mut(&unloaded.class) {
+            loaded.methods.retain(|method, _| method.is_live());
+        }
     }
 
     /// By the index of the function.

@@ -4,13 +4,14 @@ use lanner_classfile::ClassFile;
 use parking_lot::{Condvar, Mutex};
 
 use super::transform::{Occasion, Subject, let_read_agents, transform};
-use crate::base::flags;
+use crate::base::{Global, Pin, flags};
 use crate::model::{ClassRef, Exception, RevisionRef, known};
 use crate::runtime::classes::define::{check_format, throw_format_error};
 use crate::runtime::classes::initialize::Initialize;
 use crate::runtime::classes::package_access::protection_domain;
 use crate::runtime::classes::{unload, verify};
 use crate::runtime::java::exceptions::Throw;
+use crate::runtime::java::objects;
 use crate::thread::{Result, Thread};
 
 /// The classes that threads are redefining, each with its thread's address.
@@ -24,6 +25,13 @@ pub struct Request {
     pub bytes: Option<Vec<u8>>,
 }
 
+struct Change {
+    revision: RevisionRef,
+    /// What a later retransformation is to start from, if not from this revision.
+    retransformed_from: Option<Vec<u8>>,
+    _loaded: Pin,
+}
+
 pub fn is_modifiable(class: ClassRef) -> bool {
     !class.is_array() && !class.is_primitive() && !class.is_hidden
 }
@@ -35,18 +43,24 @@ pub fn redefine(thread: &Thread, requests: Vec<Request>, install: impl FnOnce(&[
         return Err(thread.throw_named("java/lang/instrument/UnmodifiableClassException", None));
     }
     in_turn(thread, &classes, || {
-        let prepared = requests.into_iter().map(|request| prepare(thread, request));
-        let (revisions, starting_points): (Vec<_>, Vec<_>) = prepared.collect::<Result<_>>()?;
-        let changes_anything = revisions.iter().any(|&revision| revision.class.revision.load() != revision);
-        if changes_anything {
+        let changes = requests.into_iter().map(|request| prepare(thread, request)).collect::<Result<Vec<_>>>()?;
+        let revisions: Vec<_> = changes.iter().map(|change| change.revision).collect();
+        if revisions.iter().any(|&revision| revision.class.revision.load() != revision) {
             install(&revisions);
         }
-        for (class, bytes) in classes.iter().zip(starting_points) {
-            class.amend(|amendments| amendments.retransformed_from = bytes);
-            outdate_reflection(thread, *class);
-        }
+        changes.into_iter().for_each(|change| settle(thread, change));
         Ok(())
     })
+}
+
+fn settle(thread: &Thread, Change { revision, retransformed_from, _loaded }: Change) {
+    let (class, anchor) = (revision.class, revision.anchor().and_then(|root| thread.global(root)));
+    class.amend(|amendments| {
+        amendments.retransformed_from = retransformed_from;
+        let root = amendments.anchor.get_or_insert_with(|| Global::for_arena(class.arena()));
+        anchor.map_or_else(|| root.clear(), |anchor| anchor.store_in(root));
+    });
+    outdate_reflection(thread, class);
 }
 
 /// Otherwise a thread could install what it has made before a transformer was added, after another's later result.
@@ -69,8 +83,7 @@ fn in_turn<T>(thread: &Thread, classes: &[ClassRef], work: impl FnOnce() -> T) -
     result
 }
 
-/// Also gives what a later retransformation is to start from.
-fn prepare(thread: &Thread, Request { class, bytes }: Request) -> Result<(RevisionRef, Option<Vec<u8>>)> {
+fn prepare(thread: &Thread, Request { class, bytes }: Request) -> Result<Change> {
     class.link(thread)?;
     let_read_agents(thread, class)?;
     let (occasion, given) = match bytes {
@@ -86,12 +99,25 @@ fn prepare(thread: &Thread, Request { class, bytes }: Request) -> Result<(Revisi
     let bytes = transformed.bytes.unwrap_or(given);
     check_file(thread, class, &bytes)?;
     unload::make_room(thread)?;
-    let revision = class.revision_for(bytes).map_err(|error| throw_format_error(thread, error, Some(class.name())))?;
+    let (revision, _loaded) =
+        class.revision_for(bytes).map_err(|error| throw_format_error(thread, error, Some(class.name())))?;
+    make_anchor(thread, revision)?;
     // Agents rely on it that the boot classes are not verified: some leave their stack maps out.
     if revision != class.revision.load() && !class.is_boot() {
         verify::verify(thread, revision)?;
     }
-    Ok((revision, transformed.before_retransformers))
+    Ok(Change { revision, retransformed_from: transformed.before_retransformers, _loaded })
+}
+
+/// The collector follows the address in a `ResolvedMethodName` to its arena. No program sees this one.
+fn make_anchor(thread: &Thread, revision: RevisionRef) -> Result<()> {
+    if let Some(root) = revision.anchor().filter(|root| root.is_null()) {
+        unload::keep_loaded(thread, revision.class, revision.arena());
+        let anchor = objects::new_object(thread, known().resolved_method_name)?;
+        anchor.set(known().resolved_target, revision.address() as i32);
+        anchor.store_in(root);
+    }
+    Ok(())
 }
 
 fn check_file(thread: &Thread, class: ClassRef, bytes: &[u8]) -> Result<()> {

@@ -9,7 +9,7 @@ use super::initialize::Initialize;
 use super::resolve::{constant_address, resolve_call, resolve_class, resolve_field};
 use super::unload::keep_loaded;
 use crate::base::Meta;
-use crate::model::{Body, ClassRef, Dispatch, Exception, LinkWord, MethodRef, RememberedError, known};
+use crate::model::{Body, ClassRef, Dispatch, Exception, LinkWord, MethodRef, RememberedError, RevisionRef, known};
 use crate::object::Local;
 use crate::runtime::java::exceptions::Throw;
 use crate::runtime::java::handles;
@@ -60,7 +60,7 @@ fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()
         return Err(throw_again(thread, &error));
     }
     match outcome {
-        Ok(adapter) => publish(body, pc, adapter_word(thread, from.class, adapter)),
+        Ok(adapter) => publish(body, pc, adapter_word(thread, from, adapter)),
         Err(error) if error.is_a(known().linkage_error) && body.link(pc).is_some() => {}
         Err(error) => {
             failures
@@ -71,7 +71,7 @@ fn link_call_site(thread: &Thread, body: &Body, pc: Pc, index: u16) -> Result<()
     Ok(())
 }
 
-fn adapter_word(thread: &Thread, from: ClassRef, (adapter, appendix): (MethodRef, Option<Local>)) -> LinkWord {
+fn adapter_word(thread: &Thread, from: RevisionRef, (adapter, appendix): (MethodRef, Option<Local>)) -> LinkWord {
     keep_loaded(thread, adapter.holder, from.arena());
     LinkWord::new(adapter.address(), appendix.map_or(0, |appendix| appendix.root_in(from.arena())))
 }
@@ -127,8 +127,7 @@ fn resolve_access(thread: &Thread, method: MethodRef, index: u16, is_static: boo
 fn link_call(thread: &Thread, body: &Body, invoke: Invoke) -> Result<LinkWord> {
     let from = body.method.revision;
     if invoke.kind == InvokeKind::Handle {
-        return handles::link_invoker(thread, from, invoke.index)
-            .map(|adapter| adapter_word(thread, from.class, adapter));
+        return handles::link_invoker(thread, from, invoke.index).map(|adapter| adapter_word(thread, from, adapter));
     }
     let (named, method) = resolve_call(thread, from, invoke.index, invoke.kind)?;
     let is_checked_by_dispatch = named == method.holder && matches!(method.dispatch, Dispatch::Itable(_));

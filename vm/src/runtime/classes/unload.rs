@@ -10,7 +10,7 @@ use super::constraints;
 use crate::base::{Arena, METADATA, flags, metadata_has_room, metadata_used};
 use crate::event::Event;
 use crate::heap::Cause;
-use crate::model::{ClassRef, MethodRef, identity, method_tables, module, profile, programs};
+use crate::model::{ClassRef, MethodRef, amendments, identity, method_tables, module, profile, programs};
 use crate::runtime::java::exceptions;
 use crate::thread::{PhysicalFrame, Result, Thread, World, physical_frames};
 use crate::{event, heap};
@@ -77,6 +77,7 @@ pub fn unload_classes(_: &World) {
         parents.into_iter().for_each(|parent| parent.subtypes.lock().retain(|subtype| subtype.is_live()));
         dead.iter().for_each(|&class| event::emit(Event::ClassUnloaded { class }));
         UNLOADED_CLASSES.fetch_add(dead.len(), Relaxed);
+        amendments::forget_dead().into_iter().for_each(|revision| event::emit(Event::RevisionUnloaded { revision }));
         profile::forget_dead_receivers();
         programs::forget_dead();
         identity::forget_dead();

@@ -149,17 +149,22 @@ fn kept_string(
 
 /// Fills a `StackTraceElement`.
 pub fn describe(thread: &Thread, element: &Local, method: MethodRef, bci: u16) -> Result<()> {
-    let (class, file, fields) = (method.holder, method.holder.file(), element_fields(element.class()));
+    let (class, fields) = (method.holder, element_fields(element.class()));
     let texts: [&dyn Fn() -> Option<String>; 4] = [
         &|| Some(class.to_string()),
-        &|| file.pool.utf8(file.attributes.index(&file.pool, "SourceFile")?).ok().map(String::from),
+        &|| class.definition.source_file().map(String::from),
         &|| class.module().name.as_deref().map(String::from),
         &|| class.module().details.get()?.version.as_deref().map(String::from),
     ];
     for ((&field, kept), text) in fields.of_class.iter().zip(&class.trace_strings).zip(texts) {
         element.set_ref(field, kept_string(thread, kept, class, text)?.as_ref());
     }
-    let name = kept_string(thread, &method.name_string, class, || Some(method.name().into()))?;
+    let revision = if method.is_replaced() { method.revision } else { class.revision.load() };
+    if revision != class.definition {
+        let source_file = revision.source_file().map(String::from).map(|name| thread.intern_text(&name));
+        element.set_ref(fields.of_class[1], source_file.transpose()?.as_ref());
+    }
+    let name = kept_string(thread, &method.original().name_string, class, || Some(method.name().into()))?;
     element.set_ref(fields.method_name, name.as_ref());
     element.set_ref(fields.class, &thread.mirror(class));
     let loader = thread.global(&class.loader.object);

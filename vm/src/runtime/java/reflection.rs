@@ -7,7 +7,7 @@ use super::boxing;
 use super::call::CallJava;
 use super::exceptions::Throw;
 use super::strings::MakeStrings;
-use crate::base::Meta;
+use crate::base::{Meta, Pin};
 use crate::model::{ClassRef, Exception, Field, FieldRef, Method, MethodRef, Revision, known};
 use crate::object::{Local, Value, args};
 use crate::runtime::classes::initialize::Initialize;
@@ -31,40 +31,45 @@ pub fn method_of(object: &Local) -> Option<MethodRef> {
     object.get_ref(class)?.mirrored_class().method_in_slot(object.get::<i32>(slot) as usize)
 }
 
-/// The attributes of a class, a member or a record component.
-#[derive(Clone, Copy)]
+/// The attributes of a class, a member or a record component. It keeps their revision loaded.
 pub struct Declaration<'a> {
-    pub revision: &'a Revision,
-    pub attributes: Attributes<'a>,
+    revision: &'a Revision,
+    attributes: Attributes<'a>,
+    _pin: Pin,
 }
 
 impl<'a> Declaration<'a> {
+    pub fn new(revision: &'a Revision, attributes: Attributes<'a>) -> Self {
+        Declaration { revision, attributes, _pin: Meta::of(revision).arena().pin() }
+    }
+
     pub fn of_class(revision: &'a Revision) -> Self {
-        Declaration { revision, attributes: revision.file().attributes }
+        Declaration::new(revision, revision.file().attributes)
     }
 
     pub fn of_method(method: &'a Method) -> Self {
-        Declaration { revision: &method.revision, attributes: method.attributes() }
+        Declaration::new(&method.revision, method.attributes())
     }
 
     /// A field that the VM has added has none.
     pub fn of_field(revision: &'a Revision, field: &Field) -> Self {
         let member = field.holder.fields().element_offset(field).and_then(|slot| revision.file().fields.get(slot));
-        Declaration { revision, attributes: member.map(|member| member.attributes).unwrap_or_default() }
+        Declaration::new(revision, member.map(|member| member.attributes).unwrap_or_default())
     }
 
     /// One that holds annotations, as a `byte[]`, or null.
-    pub fn annotations(self, thread: &Thread, name: &str) -> Result<Option<Local>> {
+    pub fn annotations(&self, thread: &Thread, name: &str) -> Result<Option<Local>> {
         let Some(content) = self.revision.file().attribute_in(self.attributes, name) else { return Ok(None) };
         if Meta::of(self.revision) == self.revision.class.definition {
             return thread.new_primitive_array(content).map(Some);
         }
         let overflow = || thread.throw(Exception::Internal, "the redefinitions of a class have too many constants");
-        let new_index = |index| self.revision.reflected_index(index).ok_or_else(overflow);
+        let (class, pool) = (self.revision.class, &self.revision.file().pool);
+        let new_index = |index| class.reflected_index(pool.get(index), index).ok_or_else(overflow);
         thread.new_primitive_array(&renumber_annotations(name, content, new_index)?).map(Some)
     }
 
-    pub fn generic_signature(self, thread: &Thread) -> Result<Option<Local>> {
+    pub fn generic_signature(&self, thread: &Thread) -> Result<Option<Local>> {
         let file = self.revision.file();
         let index = file.attribute_in(self.attributes, "Signature").and_then(|content| Reader::new(content).u16().ok());
         index.and_then(|index| file.pool.utf8(index).ok()).map(|text| thread.new_string(text)).transpose()

@@ -93,7 +93,8 @@ impl Candidate {
 
         let classes = (0..self.entry.needed_classes).filter_map(|index| names.class(index));
         let mirrors = classes.filter(|class| !class.arena().is_permanent()).map(|it| token.duplicate(&it.mirror));
-        let constants = objects.into_iter().flatten().chain(mirrors).collect();
+        let anchors = code.inlined.iter().filter_map(|method| method.revision.anchor()).map(|it| token.duplicate(it));
+        let constants = objects.into_iter().flatten().chain(mirrors).chain(anchors).collect();
         let task = task(broker().next_id(), body, osr_entry);
         let announce = |code: &CompiledMethod| {
             let (task, time, queue_wait) = (&task, start.elapsed(), Default::default());

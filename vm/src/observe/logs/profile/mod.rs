@@ -104,6 +104,7 @@ impl Reader for Profiler {
             }
             Event::Skipped { task, .. } | Event::Freed { task, .. } => self.hot_code.lock().forget(task),
             Event::ClassUnloaded { class } => TALLY.lock().forget(class),
+            Event::RevisionUnloaded { revision } => TALLY.lock().forget_methods_of(revision),
             Event::Exiting => self.finish(),
             _ => {}
         }
