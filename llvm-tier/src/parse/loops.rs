@@ -69,10 +69,9 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
             !blocks.order.loop_headers.contains(block)
                 && blocks.all[block].successors.iter().all(|&it| members.contains(it))
         };
-        let is_plain = has_one_latch
-            && members
-                .iter()
-                .all(|block| blocks.all[block].handlers.is_empty() && (block == header || stays_within(block)));
+        let catches = |block: usize| blocks.all[block].throws && !blocks.all[block].handlers.is_empty();
+        let is_plain =
+            has_one_latch && members.iter().all(|block| !catches(block) && (block == header || stays_within(block)));
         let mut tests = vec![header];
         let is_tested_at_top = blocks.all[header].successors.iter().any(|&it| !members.contains(it));
         for &latch in predecessors[header].iter().filter(|&&source| members.contains(source)) {

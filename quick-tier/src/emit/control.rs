@@ -80,8 +80,8 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn poll(&mut self) {
-        let slow = self.slow_call(Position::Edge, Runtime::Poll, []);
+    pub(super) fn poll(&mut self, at: Position) {
+        let slow = self.slow_call(at, Runtime::Poll, []);
         self.asm.compare_byte(THREAD.at(thread::POLL), 0);
         self.detour_if(When::NOT_EQUAL, slow);
     }
@@ -102,7 +102,8 @@ impl Emitter<'_> {
         if target <= pc {
             self.pc = target;
             self.count_back_edge();
-            self.poll();
+            // `Thread.stop` throws here.
+            self.poll(Position::Instruction);
         }
         self.asm.jump(label);
         (self.pc, self.state) = (pc, state);

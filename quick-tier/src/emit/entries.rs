@@ -87,7 +87,7 @@ impl<'a> Emitter<'a> {
         self.store_register_in_root(Kind::Ref, self.frame_slot(self.home(0)), RAX);
         self.push(Value::new(Kind::Ref, Place::Slot(self.home(0))));
         // A handler can close a cycle that has no backward branch.
-        self.poll();
+        self.poll(Position::Edge);
         self.go_to(block);
         offset
     }

@@ -10,6 +10,10 @@ pub struct Block {
     pub successors: Vec<usize>,
     /// The blocks of the handlers that exceptions in this block can reach.
     pub handlers: Vec<usize>,
+    /// Whether one of its instructions can throw.
+    pub throws: bool,
+    /// Whether a backward branch leads here. `Thread.stop` can throw before its first instruction then.
+    pub is_stoppable: bool,
 }
 
 /// A depth-first order of the blocks that one block reaches.
@@ -35,13 +39,16 @@ const LONGEST_BLOCK: usize = 512;
 impl Blocks {
     pub(crate) fn new(code: &Bytecode) -> Result<Self, BadCode> {
         let length = code.instructions.len();
-        let mut starts = BitSet::default();
+        let (mut starts, mut backward_targets) = (BitSet::default(), BitSet::default());
         starts.insert(0);
         for (pc, instruction) in code.instructions.iter().enumerate() {
             use Instruction::*;
             if matches!(instruction, If(..) | Goto(_) | Switch(_) | Return(_) | Throw) {
                 for target in code.successors(pc as Pc).into_iter().chain([pc as Pc + 1]) {
                     starts.insert(target as usize);
+                    if target as usize <= pc {
+                        backward_targets.insert(target as usize);
+                    }
                 }
             }
         }
@@ -72,9 +79,11 @@ impl Blocks {
                 found
             };
             let throws = (start..end).any(|pc| code.at(pc).can_throw());
+            let is_stoppable = backward_targets.contains(start as usize);
             let successors = indices(&mut code.successors(end - 1).into_iter());
-            let handlers = indices(&mut code.handlers_at(start).filter(|_| throws).map(|(_, it)| it.target));
-            all.push(Block { start, end, successors, handlers });
+            let handlers =
+                indices(&mut code.handlers_at(start).filter(|_| throws || is_stoppable).map(|(_, it)| it.target));
+            all.push(Block { start, end, successors, handlers, throws, is_stoppable });
         }
         let order = order_from(&all, 0);
         if order.blocks.iter().any(|&block| leaves_the_code.contains(block)) {
@@ -85,6 +94,11 @@ impl Blocks {
 
     pub fn index_of(&self, pc: Pc) -> usize {
         self.all.partition_point(|block| block.end <= pc)
+    }
+
+    pub fn is_stoppable_at(&self, pc: Pc) -> bool {
+        let block = &self.all[self.index_of(pc)];
+        block.is_stoppable && block.start == pc
     }
 
     /// The order for an entry in the middle of the method.

@@ -38,6 +38,9 @@ impl Liveness {
                 _ => {}
             }
         }
+        if block.is_stoppable && pc == block.start {
+            live.union_with(&in_handlers);
+        }
         live
     }
 }

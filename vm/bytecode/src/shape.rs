@@ -128,7 +128,8 @@ impl Shapes {
         for pc in block.start..block.end {
             let instruction = code.at(pc);
             self.monitors[pc as usize] = monitors;
-            for &handler in block.handlers.iter().filter(|_| instruction.can_throw()) {
+            let can_throw = instruction.can_throw() || (block.is_stoppable && pc == block.start);
+            for &handler in block.handlers.iter().filter(|_| can_throw) {
                 flow_into(self, handler, &shape.locals, &[Some(Kind::Ref)], monitors)?;
             }
             // An exception that leaves a monitor held is replaced, which only the interpreter does. Kotlin leaves its

@@ -111,7 +111,8 @@ impl Search<'_> {
                 None => _ = known.insert(pc, holders.clone()),
             }
             self.steps_left = self.steps_left.checked_sub(1)?;
-            for (_, handler) in body.code.handlers_at(pc).filter(|_| body.code.at(pc).can_throw()) {
+            let can_throw = || body.code.at(pc).can_throw() || body.analysis().blocks.is_stoppable_at(pc);
+            for (_, handler) in body.code.handlers_at(pc).filter(|_| can_throw()) {
                 pending.push((handler.target, Holders { locals: holders.locals.clone(), stack: vec![false] }));
             }
             fate = fate.max(self.instruction(&body, pc, &mut holders)?);
