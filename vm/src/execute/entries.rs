@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanner_bytecode::Pc;
 use lanner_policy::{Level, Trigger};
 
-use super::{interpreter, wrappers};
+use super::{interpreter, stops, wrappers};
 use crate::base::flags;
 use crate::code::{Fault, Roots, Runtime, StackSlot};
 use crate::heap;
@@ -58,10 +58,12 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
                 return Err(exceptions::stack_overflow(thread));
             }
             thread.check_lost_page()?;
+            stops::at_stack_check(thread)?;
         }
         Runtime::Poll => {
             thread.poll();
             leave_faulting_loop(thread);
+            stops::at_poll(thread)?;
         }
         Runtime::Link => return Ok(link_instruction(thread, &method(), b as Pc)?.0),
         Runtime::Initialize => class().initialize(thread)?,

@@ -7,6 +7,7 @@ mod deoptimize;
 mod entries;
 mod faults;
 mod interpreter;
+mod stops;
 mod stubs;
 mod unwind;
 mod wrappers;

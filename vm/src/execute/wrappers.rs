@@ -88,7 +88,7 @@ macro_rules! emit {
 }
 
 extern "C" fn resume_running(thread: &Thread) {
-    thread.resume_running();
+    thread.return_from_native();
 }
 
 #[expect(clippy::useless_conversion, reason = "in what `dynasm!` expands to")]

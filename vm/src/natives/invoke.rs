@@ -32,7 +32,7 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
             None => call_c(thread, method, frame),
         };
         // None of this reaches a safepoint unless it throws, so a reference in the result stays good.
-        let result = result.and_then(|bits| thread.check_lost_page().map(|()| bits));
+        let result = result.and_then(|bits| thread.check_lost_page().and_then(|()| thread.check_stop()).map(|()| bits));
         monitor::exit_top(thread, frame.locks.get() as usize);
         thread.frames.pop(frame);
         result

@@ -74,6 +74,7 @@ impl Arguments {
         thread.jni.is_outside.set(true);
         // SAFETY: the caller's promise.
         let bits = unsafe { thread.in_native(|| self.call(thread, function, 0, result)) };
+        thread.wait_while_suspended();
         thread.jni.is_outside.set(false);
         bits
     }

@@ -4,6 +4,7 @@
 
 mod buffer;
 mod calls;
+pub mod control;
 mod countdowns;
 pub mod exit_handlers;
 mod local_references;

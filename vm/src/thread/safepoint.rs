@@ -260,7 +260,9 @@ impl Thread {
     }
 
     fn let_go(&self) {
-        self.stack_limit.store(self.true_stack_limit, Relaxed);
+        if self.poll.load(Relaxed) & CALL_IN == 0 {
+            self.stack_limit.store(self.true_stack_limit, Relaxed);
+        }
         self.poll.fetch_and(!STOP, Release);
     }
 
@@ -287,8 +289,9 @@ impl Thread {
         if owes {
             (upcalls().settle_overdraft)(self);
         }
+        self.wait_while_suspended();
         // Until a method's entry or a return can throw it.
-        if self.has_lost_page.get() {
+        if self.has_lost_page.get() || self.has_stop_request() {
             self.ask_to_call_in();
         }
     }
@@ -308,6 +311,13 @@ impl Thread {
                 return;
             }
         }
+    }
+
+    /// For the return of a C function.
+    #[inline]
+    pub(crate) fn return_from_native(&self) {
+        self.resume_running();
+        self.wait_while_suspended();
     }
 
     #[inline]

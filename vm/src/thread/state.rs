@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::buffer::Buffer;
+use super::control::Suspension;
 use super::countdowns::Countdowns;
 use super::local_references::LocalReferences;
 use super::monitor::{Contender, LockStack};
@@ -61,6 +62,9 @@ pub struct Thread {
     pub(crate) is_out_of_memory: Cell<bool>,
     /// Compiled code has met a lost page of a mapped file, and the error has yet to be thrown.
     pub(crate) has_lost_page: Cell<bool>,
+    /// What `Thread.stop` wants it to throw. A root.
+    pub(super) stop_request: RootCell,
+    pub(super) suspension: Suspension,
     /// The object whose monitor the thread wants, or on which it waits. A root.
     pub(crate) awaited: RootCell,
     /// The class that it waits for another thread to initialize.
@@ -112,6 +116,8 @@ impl Thread {
             admitting: RefCell::default(),
             is_out_of_memory: false.into(),
             has_lost_page: false.into(),
+            stop_request: root(),
+            suspension: Suspension::default(),
             awaited: root(),
             awaited_class: None.into(),
             blocked_count: 0.into(),
@@ -169,6 +175,11 @@ impl Thread {
         self.java_thread.get(self)
     }
 
+    /// That of its `java.lang.Thread`.
+    pub(crate) fn id(&self) -> Option<i64> {
+        self.java_id.get()
+    }
+
     pub(crate) fn name(&self) -> String {
         self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
     }
@@ -203,7 +214,7 @@ impl Thread {
     /// # Safety
     /// The world is stopped.
     pub(super) unsafe fn visit_roots<'n>(&'n self, token: &'n NoCollection, visitor: &mut Visitor<'_, 'n>) {
-        for root in [&self.pending, &self.java_thread, &self.awaited] {
+        for root in [&self.pending, &self.java_thread, &self.awaited, &self.stop_request] {
             root.slot(token).visit(visitor);
         }
         self.mutator.visit_roots(token, visitor);

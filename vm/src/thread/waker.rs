@@ -15,8 +15,9 @@ pub const PERMIT: u32 = 1;
 pub const INTERRUPT: u32 = 2;
 /// The monitor that the thread queued for may have been released.
 pub const MONITOR: u32 = 4;
+pub const RESUME: u32 = 8;
 /// Not a signal: the thread sleeps or is about to, so whoever sends one must wake it.
-const ASLEEP: u32 = 8;
+const ASLEEP: u32 = 16;
 
 /// `Thread.threadStatus`.
 #[derive(Clone, Copy)]
@@ -133,6 +134,7 @@ impl Thread {
         }
         self.begin_pause(if timeout.is_some() { Status::ParkedTimed } else { Status::Parked });
         self.await_signal(PERMIT, timeout.and_then(deadline_after));
+        self.wait_while_suspended();
         self.set_status(Status::Runnable);
     }
 }

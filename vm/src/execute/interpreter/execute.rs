@@ -379,7 +379,7 @@ impl<'a> Machine<'a> {
             && method.intrinsic.is_none()
             && thread.frames.has_room_at(arguments)
         {
-            let frame = enter(thread, body, arguments);
+            let frame = enter(thread, body, arguments)?;
             frame.return_to.set(Some(next));
             *self = Machine { thread, frame, body, op: &*body.program().first() };
             return Ok(());
@@ -442,6 +442,7 @@ unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: BodyRef, op: &'stati
 #[cold]
 unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) -> Step {
     thread.poll();
+    thread.check_stop()?;
     if notifies && let Some(code) = levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get()) {
         // SAFETY: the caller's promise.
         return Err(unsafe { replace_frame(thread, frame, code) });

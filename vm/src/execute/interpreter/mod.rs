@@ -119,9 +119,8 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
             trial::note_compiled_call(method);
             return after_compiled(thread, call_compiled(thread, entry, method, Some(arguments)), arguments);
         }
-        enter(thread, body, arguments);
+        enter(thread, body, arguments).map_or(Resumption::Threw, |_| Resumption::Run)
     }
-    Resumption::Run
 }
 
 /// The method's result, unless its kernel declines.
@@ -156,27 +155,31 @@ unsafe fn call_kernel(thread: &Thread, kernel: Kernel, method: MethodRef, slots:
 /// # Safety
 /// As for `begin_call`, and there is room at `arguments`.
 #[inline(always)]
-unsafe fn enter(thread: &Thread, body: BodyRef, arguments: *mut u64) -> &'static Frame {
+unsafe fn enter(thread: &Thread, body: BodyRef, arguments: *mut u64) -> Result<&'static Frame> {
     // SAFETY: the caller's promise.
     let frame = unsafe { thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals) };
     let is_due = is_notification_due(&body, Trigger::Call);
     if is_due || thread.is_polled() || body.method.access.is_synchronized() {
         // SAFETY: it has just been pushed.
-        unsafe { pause_at_entry(thread, frame, body, is_due) };
+        unsafe { pause_at_entry(thread, frame, body, is_due) }?;
     }
-    frame
+    Ok(frame)
 }
 
+/// A thread that is stopped here throws in the caller.
+///
 /// # Safety
 /// `frame` is a new one of `body`.
 #[cold]
-unsafe fn pause_at_entry(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) {
+unsafe fn pause_at_entry(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe { take_own_monitor(thread, frame, body.method) };
     thread.poll();
+    thread.check_stop().inspect_err(|_| abandon(thread, frame))?;
     if notifies {
         levels::notify(thread, body, Level::Interpreted, Trigger::Call, 0);
     }
+    Ok(())
 }
 
 /// # Safety

@@ -41,9 +41,6 @@ exported! {
     }
 }
 
-// The deprecated control of other threads.
-missing! { JVM_StopThread JVM_SuspendThread JVM_ResumeThread }
-
 // Class-data sharing, which the class library is told is off.
 missing! {
     JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker

@@ -3,10 +3,15 @@
 use std::time::Duration;
 
 use crate::base::set_own_name;
-use crate::model::{Exception, known};
+use crate::model::{Exception, FieldRef, known};
 use crate::object::{Local, args};
 use crate::runtime::{CallJava, MakeArrays, Throw, lifecycle, snapshot};
-use crate::thread::{INTERRUPT, PERMIT, Waker};
+use crate::thread::{INTERRUPT, PERMIT, Waker, control};
+
+/// It marks a thread that was stopped before its start, and so runs nothing.
+fn stillborn_field() -> Option<FieldRef> {
+    known().thread.declared_field("stillborn")
+}
 
 jvm_functions! {
     fn JVM_CurrentThread(thread) -> Option<Local> {
@@ -14,7 +19,29 @@ jvm_functions! {
     }
 
     fn JVM_StartThread(thread, object: Local) -> () {
-        lifecycle::start(thread, &object, |thread, object| thread.call_virtual(known().thread, "run", "()V", args![object]).map(drop))
+        lifecycle::start(thread, &object, |thread, object| {
+            if stillborn_field().is_some_and(|field| object.get(field)) {
+                return Ok(());
+            }
+            thread.call_virtual(known().thread, "run", "()V", args![object]).map(drop)
+        })
+    }
+
+    fn JVM_StopThread(thread, object: Local, exception: Local) -> () {
+        if let Some(field) = stillborn_field().filter(|_| Waker::of(&object).is_none()) {
+            object.set(field, true);
+        }
+        control::stop(thread, &object, &exception)
+    }
+
+    fn JVM_SuspendThread(thread, object: Local) -> () {
+        control::suspend(thread, &object);
+        Ok(())
+    }
+
+    fn JVM_ResumeThread(thread, object: Local) -> () {
+        control::resume(thread, &object);
+        Ok(())
     }
 
     /// Some updates of JDK 17 ask the VM.

@@ -143,6 +143,8 @@ pub fn start(
 /// Reports an uncaught exception, and lets those that join the thread go on.
 pub fn end(thread: &Thread, outcome: Result<()>) {
     let uncaught = outcome.err().map(|thrown| thread.catch(thrown));
+    // A stop that comes so late would only cut the clean-up short.
+    thread.ignore_exception(thread.check_stop());
     let Some(object) = thread.object() else { return };
     let call = |name, descriptor, arguments: &[_]| {
         thread.call_exact(known().thread, name, descriptor, arguments).map_err(|thrown| thread.catch(thrown))

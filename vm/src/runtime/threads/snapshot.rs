@@ -21,6 +21,7 @@ pub struct Snapshot {
     pub object: Local,
     pub status: i32,
     pub is_in_native: bool,
+    pub is_suspended: bool,
     pub frames: Vec<Activation>,
     /// The object whose monitor it wants, or on which it waits.
     pub awaited: Option<Local>,
@@ -45,6 +46,7 @@ impl Snapshot {
             status: object.get(known().thread_status),
             object,
             is_in_native: false,
+            is_suspended: false,
             frames: Vec::new(),
             awaited: None,
             blocker: None,
@@ -85,6 +87,7 @@ fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
         monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
         status: object.get(known().thread_status),
         is_in_native: subject.jni.is_outside.get(),
+        is_suspended: subject.is_suspended(),
         frames,
         awaited: subject.awaited.get(thread),
         blocker: None,

@@ -161,6 +161,19 @@ pub fn acquire(thread: &Thread, object: &Local) {
             await_lock(thread, object);
         }
         thread.set_status(Status::Runnable);
+        release_while_suspended(thread, object);
+    }
+}
+
+/// A thread that was suspended while it waited for a lock keeps nobody else from that.
+pub fn release_while_suspended(thread: &Thread, object: &Local) {
+    if thread.is_suspended() {
+        object.with_raw(release);
+        // Whoever looks for the lock's owner passes over a thread that awaits it.
+        thread.awaited.set(object);
+        thread.wait_while_suspended();
+        thread.awaited.clear();
+        acquire(thread, object);
     }
 }
 

@@ -215,6 +215,7 @@ pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outco
     thread.check_interrupt().map_err(|_| MonitorFault::Interrupted)?;
     thread.begin_pause(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
     let was_notified = contention::await_notification(thread, object, timeout.and_then(deadline_after));
+    contention::release_while_suspended(thread, object);
     thread.set_status(Status::Runnable);
     // A notification is not lost to an interrupt: the interrupt stays set instead.
     if was_notified { Ok(()) } else { thread.check_interrupt().map_err(|_| MonitorFault::Interrupted) }

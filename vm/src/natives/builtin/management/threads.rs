@@ -14,7 +14,8 @@ use crate::runtime::synchronizers::{Synchronizers, owner_field};
 use crate::runtime::{CallJava, MakeArrays, Snapshot, Throw, snapshot};
 use crate::thread::{CENSUS, Result, Status, TIMES_PAUSES, Thread, safepoint};
 
-/// A flag beside the status that `ThreadInfo` is given.
+/// Flags beside the status that `ThreadInfo` is given.
+const SUSPENDED: i32 = 0x10_0000;
 const IN_NATIVE: i32 = 0x40_0000;
 
 pub(super) static MEASURES_CPU_TIME: AtomicBool = AtomicBool::new(true);
@@ -43,9 +44,11 @@ fn thread_info(
     let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.iter().filter(|_| with_monitors).cloned().unzip();
     let [blocked_time, waited_time] =
         snapshot.pause_times.map_or([UNDEFINED; 2], |it| [it.blocked, it.waited].map(|time| time.as_millis() as i64));
+    let in_native = if snapshot.is_in_native { IN_NATIVE } else { 0 };
+    let suspended = if snapshot.is_suspended { SUSPENDED } else { 0 };
     let arguments = args![
         &snapshot.object,
-        snapshot.status | if snapshot.is_in_native { IN_NATIVE } else { 0 },
+        snapshot.status | in_native | suspended,
         awaited,
         blocker,
         snapshot.blocked_count as i64,
