@@ -13,6 +13,7 @@ import javax.management.ObjectName;
 public class Diagnostics {
     static final HotSpotDiagnosticMXBean FLAGS = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
     static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+    static String nothing;
 
     static void show(String name, Callable<Object> question) {
         try {
@@ -43,11 +44,12 @@ public class Diagnostics {
         show("out of range", () -> set("HeapDumpGzipLevel", "10"));
         show("no number", () -> set("HeapDumpGzipLevel", "x"));
         show("fixed", () -> set("MaxInlineSize", "1"));
-        show("listed", () -> FLAGS.getDiagnosticOptions().stream()
-                .map(option -> option.getName() + "=" + option.getValue())
-                .filter(option -> option.startsWith("HeapDump"))
-                .sorted()
-                .toList());
+        show("without effect", () -> set("G1PeriodicGCSystemLoadThreshold", "0.5"));
+        show("listed", () -> FLAGS.getDiagnosticOptions().stream().map(VMOption::getName).sorted().toList());
+        for (String isOn : List.of("false", "true")) {
+            set("ShowCodeDetailsInExceptionMessages", isOn);
+            show("null", () -> nothing.length());
+        }
     }
 
     static void commands() {

@@ -15,6 +15,13 @@ const MANAGEABLE: &[&str] = &[
     "HeapDumpPath",
     "PrintClassHistogram",
     "PrintConcurrentLocks",
+    "ShowCodeDetailsInExceptionMessages",
+    // These have no effect, whenever they are set.
+    "G1PeriodicGCInterval",
+    "G1PeriodicGCSystemLoadThreshold",
+    "MaxHeapFreeRatio",
+    "MinHeapFreeRatio",
+    "SoftMaxHeapSize",
 ];
 
 static CURRENT: Lazy<Mutex<Flags>> = Lazy::new(|| Mutex::new(flags().clone()));
@@ -27,6 +34,10 @@ pub fn operations() -> OperationFlags {
     CURRENT.lock().operations.clone()
 }
 
+pub fn explains_null_pointers() -> bool {
+    CURRENT.lock().runtime.explains_null_pointers
+}
+
 pub fn find(name: &str) -> Option<(Description, Origin)> {
     let flags = CURRENT.lock();
     Some((flags.describe(name)?, flags.origin(name)))
@@ -34,11 +45,6 @@ pub fn find(name: &str) -> Option<(Description, Origin)> {
 
 pub fn is_manageable(name: &str) -> bool {
     MANAGEABLE.contains(&name)
-}
-
-/// As it would be given on the command line.
-pub fn as_option(flag: &Description) -> String {
-    format!("-XX:{}", flag.as_setting())
 }
 
 /// The error is in HotSpot's words.

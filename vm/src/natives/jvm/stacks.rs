@@ -2,6 +2,7 @@
 
 use crate::model::ClassRef;
 use crate::object::Local;
+use crate::observe::options;
 use crate::runtime::{MakeArrays, MakeStrings, backtrace, null_message};
 use crate::thread::{Activation, Thread, activations};
 
@@ -21,7 +22,8 @@ jvm_functions! {
     }
 
     fn JVM_GetExtendedNPEMessage(thread, exception: Local) -> Option<Local> {
-        backtrace::origin_of(&exception).and_then(null_message::explain).map(|message| thread.new_string(&message)).transpose()
+        let origin = backtrace::origin_of(&exception).filter(|_| options::explains_null_pointers());
+        origin.and_then(null_message::explain).map(|message| thread.new_string(&message)).transpose()
     }
 
     /// The caller of the method that asks.

@@ -65,7 +65,10 @@ pub(super) fn serialized_properties(thread: &Thread, kind: &str) -> Result<Strin
 }
 
 fn print_flag(name: &str) -> String {
-    options::find(name).map_or_else(|| format!("no such flag '{name}'"), |(flag, _)| options::as_option(&flag)) + "\n"
+    match options::find(name) {
+        Some((flag, _)) => format!("-XX:{}\n", flag.as_setting()),
+        None => format!("no such flag '{name}'\n"),
+    }
 }
 
 fn extent(operation: &str, argument: &str) -> std::result::Result<Extent, String> {

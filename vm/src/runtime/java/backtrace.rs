@@ -101,10 +101,10 @@ pub fn frames_of(throwable: &Local) -> Vec<Activation> {
     unpacked(throwable).take(throwable.get::<i32>(known().throwable_depth) as usize).map(|(frame, _)| frame).collect()
 }
 
-/// Where the throwable was made, unless its trace hides that frame, or no message is to tell of it.
+/// Where the throwable was made, unless its trace hides that frame.
 pub fn origin_of(throwable: &Local) -> Option<Activation> {
     let (frame, is_origin) = unpacked(throwable).next()?;
-    (is_origin && flags().runtime.explains_null_pointers).then_some(frame)
+    is_origin.then_some(frame)
 }
 
 /// Those of `StackTraceElement`, a class that most programs never load.

@@ -79,13 +79,7 @@ pub fn command_line(_: &Thread, _: &Arguments) -> Result<String> {
 
 pub fn list_flags(_: &Thread, arguments: &Arguments) -> Result<String> {
     let flags = options::current();
-    if arguments.is_on("-all") {
-        return Ok(flags.listing());
-    }
-    let mut changed = flags.settings();
-    changed.retain(|flag| flags.origin(flag.name) != Origin::Default);
-    changed.sort_by_key(|flag| flag.name);
-    Ok(changed.iter().map(options::as_option).collect::<Vec<_>>().join(" ") + "\n")
+    Ok(if arguments.is_on("-all") { flags.listing() } else { flags.as_command_line() })
 }
 
 pub fn native_memory(thread: &Thread, arguments: &Arguments) -> Result<String> {
