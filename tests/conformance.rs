@@ -68,7 +68,7 @@ programs! { core:
 
 programs! { platform:
     Beans Contention DeadLocals ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LongWalks LoopbackEcho OutOfMemoryRecovery References Reflection
-    StackInspection ThreadStates Threads UninitializedInLoop Unloading
+    SharedScopes StackInspection ThreadStates Threads UninitializedInLoop Unloading Vectors
 }
 
 #[test]

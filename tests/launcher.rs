@@ -68,8 +68,11 @@ fn an_uncaught_exception_is_printed_with_its_trace() {
 
 #[test]
 fn a_missing_entry_names_itself() {
-    let source = "class Stops { public static void main(String[] a) { Thread.currentThread().suspend(); } }";
-    assert_refused(Program::from_source("Stops", source).run(""), "JVM_SuspendThread is not implemented");
+    let source = "// flags: --add-exports=java.management/sun.management=ALL-UNNAMED
+        class Asks { public static void main(String[] a) {
+            sun.management.ManagementFactoryHelper.getHotspotThreadMBean().getInternalThreadCount();
+        } }";
+    assert_refused(Program::from_source("Asks", source).run(""), "HotspotThreadMBean is not implemented");
 }
 
 #[test]

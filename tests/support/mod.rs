@@ -86,7 +86,9 @@ impl Program {
         let classes = TempDir::new().unwrap();
         let source = std::fs::read_to_string(&files[0]).unwrap();
         let flags: String = source.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or_default().into();
-        let exports = flags.split_whitespace().filter(|flag| flag.starts_with("--add-exports="));
+        let exports = flags
+            .split_whitespace()
+            .filter(|flag| flag.starts_with("--add-exports=") || flag.starts_with("--add-modules="));
         let mut javac = jdk_tool("javac");
         Outcome::of(javac.args(exports).args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files))
             .success();

@@ -5,12 +5,13 @@ use std::fmt::Write;
 use lanner_classfile::text;
 
 use super::jvm::libraries::in_libjava;
+use super::refused;
 use crate::model::{Exception, MethodRef, known};
 use crate::object::args;
 use crate::runtime::{CallJava, MakeStrings, Throw, agents};
 use crate::thread::{Result, Thread};
 
-fn mangle(name: &str) -> String {
+pub(super) fn mangle(name: &str) -> String {
     let mut mangled = String::new();
     for unit in text::to_utf16(name) {
         match u8::try_from(unit).map(char::from) {
@@ -26,6 +27,12 @@ fn mangle(name: &str) -> String {
 }
 
 pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
+    if method.holder.is_boot()
+        && let Some(feature) = refused::feature_of(&format!("{}.{}", method.holder.name(), method.name()))
+    {
+        let message = format!("{feature} is not implemented in Lanner: {method}");
+        return Err(thread.throw(Exception::UnsupportedOperation, message));
+    }
     for name in [Some(method.name()), agents::name_before_wrapping(&method)].into_iter().flatten() {
         if let Some(address) = find_function(thread, method, name)? {
             return Ok(address);

@@ -16,6 +16,7 @@ mod jni;
 mod jvm;
 mod kernels;
 mod library;
+mod refused;
 
 pub use self::invoke::{builtin_of, invoke};
 pub use self::jni::{TAG_BITS, function_table};

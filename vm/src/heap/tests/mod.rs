@@ -81,7 +81,7 @@ fn on_java_thread(test: impl FnOnce(&Thread) + Send + 'static) {
         out_of_memory: |_, _| {},
         class_added: |_, _| {},
         class_initialized: |_, _| {},
-        verify_by_inference: |_, class| unreachable!("{class} is linked"),
+        verify_by_inference: |_, _| unreachable!("no class is linked"),
         jni_functions: std::ptr::null,
     };
     upcalls.install();

@@ -43,6 +43,8 @@ builtins! { recorder_methods {
     fn registerNatives | setGlobalBufferCount | setGlobalBufferSize | setThreadBufferSize | setForceInstrumentation
         | retransformClasses | setSampleThreads | emitOldObjectSamples
         | setRepositoryLocation(_) -> () { Ok(()) }
+    /// `jdk.DataLoss` is among the events that are not recorded.
+    fn emitDataLoss(_) -> () { Ok(()) }
     fn getAllowedToDoEventRetransforms | setCutoff(_) -> bool { Ok(false) }
 
     fn beginRecording(thread) -> () { thread.blocking(|| change_after_samples(Recorder::begin)) }

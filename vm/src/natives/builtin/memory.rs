@@ -243,9 +243,3 @@ builtins! { unsafe_methods {
         Ok(samples.len() as i32)
     }
 }}
-
-builtins! { scoped {
-    fn registerNatives(_) -> () {
-        Ok(())
-    }
-}}

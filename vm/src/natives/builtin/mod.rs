@@ -8,6 +8,10 @@ mod jit_tests;
 mod lang;
 mod management;
 mod memory;
+mod scopes;
+#[cfg(test)]
+mod tests;
+mod vectors;
 
 pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
@@ -19,7 +23,12 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
         return jit_tests::find(method);
     }
-    match Intrinsic::of_native(&method) {
+    let find_named = |name| find_in_boot_class(method.holder.name(), name, Intrinsic::of_native(&method));
+    find_named(method.name()).or_else(|| find_named(agents::name_before_wrapping(&method)?))
+}
+
+fn find_in_boot_class(class: &str, name: &str, intrinsic: Option<Intrinsic>) -> Option<Builtin> {
+    match intrinsic {
         Some(
             Intrinsic::UnsafeGet { .. }
             | Intrinsic::UnsafePut { .. }
@@ -32,7 +41,7 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         Some(Intrinsic::ArrayCopy) => return Some(invoke::copy_array),
         _ => {}
     }
-    let in_class = match method.holder.name() {
+    let in_class = match class {
         "java/lang/Object" => lang::object,
         "java/lang/Class" => lang::class,
         "java/lang/System"
@@ -47,7 +56,8 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
-        "jdk/internal/misc/ScopedMemoryAccess" => memory::scoped,
+        "jdk/internal/misc/ScopedMemoryAccess" => scopes::scoped,
+        "jdk/internal/vm/vector/VectorSupport" => vectors::support,
         "jdk/internal/perf/Perf" => counters::perf,
         "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
         "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,
@@ -65,5 +75,5 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
         "sun/management/ThreadImpl" => management::threads::threads,
         _ => return None,
     };
-    in_class(method.name()).or_else(|| in_class(agents::name_before_wrapping(&method)?))
+    in_class(name)
 }
