@@ -94,7 +94,7 @@ impl Revision {
         self.class.revision.store(Meta::of(self));
         let mut replaced = Vec::new();
         for method in self.methods() {
-            let (original, earlier) = (method.original(), method.current());
+            let (original, earlier) = (method.original(), method.original().current());
             if earlier != method {
                 if method.access.is_native() && earlier.access.is_native() {
                     method.native.function.store(earlier.native.function.load(Relaxed), Relaxed);
