@@ -7,6 +7,7 @@ pub mod builds;
 pub mod ir;
 pub mod maven;
 pub mod native;
+pub mod server;
 pub mod tools;
 
 use std::path::{Path, PathBuf};
