@@ -2,10 +2,11 @@
 
 mod support;
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use support::agent::{ALL_ABILITIES, jar};
-use support::{LANNER, Outcome, Program, jdk_tool};
+use support::{LANNER, Outcome, Program, jdk_tool, project_path};
 use tempfile::TempDir;
 
 const EVERY_LEVEL: [&str; 7] = [
@@ -131,6 +132,31 @@ fn the_jit_cache_tells_the_revisions_of_a_class_apart() {
         program.agrees(&[&flags, &flags, &flags]);
         assert!(cache.path().read_dir().unwrap().next().is_some());
     }
+}
+
+#[test]
+fn javac_compiles_alike_while_every_class_is_replaced_again_and_again() {
+    let agent = Program::from_files(&["tests/programs/agents/Churn.java"]);
+    let folder = agent.classes.path();
+    jar(folder, "churn.jar", &format!("Premain-Class: Churn\nClass-Path: .\n{ALL_ABILITIES}"));
+    let compile = |vm: &mut Command, out: &str| {
+        vm.args(["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", out, "-nowarn"]);
+        Outcome::of(vm.args(["Inputs", "Node", "Trial", "Racer", "Shape", "Mortal"].map(source)).current_dir(folder))
+            .success();
+    };
+    compile(&mut jdk_tool("java"), "expected");
+    let observers = "-XX:Profile=profile.html -XX:StartFlightRecording:filename=run.jfr,settings=profile \
+                     -XX:+LogCompilation -XX:JitEventLog=events -XX:ExplainJit=java.util.HashMap::*";
+    let mut lanner = Command::new(LANNER);
+    lanner.args(["--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED", "-javaagent:churn.jar"]);
+    compile(lanner.args(observers.split_whitespace()).arg("-XX:CompileThresholdScaling=0.1"), "actual");
+    Outcome::of(Command::new("diff").args(["-r", "expected", "actual"]).current_dir(folder)).success();
+    let events = std::fs::read_to_string(folder.join("events")).unwrap();
+    assert!(events.contains("no agent redefines java.lang.String::"));
+}
+
+fn source(name: &str) -> PathBuf {
+    project_path(&format!("fuzz/differential/java/{name}.java"))
 }
 
 const GREETER: &str = r#"

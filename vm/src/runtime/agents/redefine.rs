@@ -102,8 +102,7 @@ fn prepare(thread: &Thread, Request { class, bytes }: Request) -> Result<Change>
     let (revision, _loaded) =
         class.revision_for(bytes).map_err(|error| throw_format_error(thread, error, Some(class.name())))?;
     make_anchor(thread, revision)?;
-    // Agents rely on it that the boot classes are not verified: some leave their stack maps out.
-    if revision != class.revision.load() && !class.is_boot() {
+    if revision != class.revision.load() {
         verify::verify(thread, revision)?;
     }
     Ok(Change { revision, retransformed_from: transformed.before_retransformers, _loaded })
