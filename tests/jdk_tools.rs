@@ -180,6 +180,15 @@ fn tools_change_only_the_manageable_flags() {
 }
 
 #[test]
+fn flags_add_locks_and_a_histogram_to_the_dump_at_sigquit() {
+    let mut vm = Running::start("-XX:+PrintConcurrentLocks -XX:+PrintClassHistogram");
+    Outcome::of(Command::new("kill").args(["-QUIT", &vm.id()])).success();
+    let lines = (&mut vm.output).lines().map(Result::unwrap).take_while(|line| !line.starts_with("Total "));
+    let dump = lines.collect::<Vec<_>>().join("\n");
+    assert_has(&dump, &["\tat Waiting.main", "Locked ownable synchronizers:", "  java.lang.String (java.base@"]);
+}
+
+#[test]
 fn jcmd_opens_and_closes_the_jmx_port() {
     let (vm, port) = (Running::start("-Djava.rmi.server.hostname=127.0.0.1"), free_port());
     let is_open = || TcpStream::connect(("127.0.0.1", port)).is_ok();
