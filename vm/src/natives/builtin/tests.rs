@@ -94,6 +94,7 @@ fn unbound_natives() -> BTreeSet<(String, String)> {
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "the list is for whoever runs the test")]
 fn the_manual_names_each_feature_whose_natives_are_not_bound() {
     prepare_for_sketches();
     install_kernels();
