@@ -146,6 +146,7 @@ impl Tally {
     pub fn forget_methods_of(&mut self, unloaded: RevisionRef) {
         if let Some(loaded) = self.loaded.get_mut(&unloaded.class) {
             loaded.methods.retain(|method, _| method.is_live());
+            loaded.frames.retain(|frame, _| frame.method.is_live());
         }
     }
 

@@ -21,8 +21,10 @@ struct Entry {
     jar: Option<Jar>,
 }
 
-static APPENDED: Lazy<Mutex<Vec<Entry>>> = Lazy::new(|| open_all(&launch().boot_class_path));
-static PATCHES: Lazy<Vec<(&str, Mutex<Vec<Entry>>)>> =
+type SearchPath = Mutex<Vec<Entry>>;
+
+static APPENDED: Lazy<SearchPath> = Lazy::new(|| open_all(&launch().boot_class_path));
+static PATCHES: Lazy<Vec<(&str, SearchPath)>> =
     Lazy::new(|| launch().patches.iter().map(|(module, paths)| (&module[..], open_all(paths))).collect());
 
 pub fn open_jar(path: &Path) -> io::Result<Jar> {
@@ -35,7 +37,7 @@ pub fn read_from(jar: &mut Jar, name: &str) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn open_all(paths: &[String]) -> Mutex<Vec<Entry>> {
+fn open_all(paths: &[String]) -> SearchPath {
     Mutex::new(paths.iter().map(|path| Entry::open(os_text::to_path(path))).collect())
 }
 
@@ -75,7 +77,7 @@ fn module_for(class: &str) -> Option<String> {
 }
 
 /// The entries that may have a class of this module, apart from the JDK itself.
-fn entries_for(module: Option<&str>) -> Option<&'static Mutex<Vec<Entry>>> {
+fn entries_for(module: Option<&str>) -> Option<&'static SearchPath> {
     match module {
         Some(module) => PATCHES.iter().find(|patch| patch.0 == module).map(|patch| &patch.1),
         None => Some(&APPENDED),
