@@ -124,8 +124,22 @@ fn native_memory_is_shown_by_category() {
     let names = ["Java Heap", "Class (", "Prepared Methods", "Profiles", "Code", "Frame Records", "Thread", "Compiler"];
     let sizes = names.map(committed);
     assert!(!sizes.contains(&0) && sizes.iter().sum::<u64>() <= committed("Total:"), "{summary}");
-    let refusal = Outcome::of(Command::new(LANNER).args(["-XX:NativeMemoryTracking=detail", "-version"]));
-    assert!(refusal.stderr.contains("NativeMemoryTracking=detail is not implemented"), "{refusal:?}");
+}
+
+#[test]
+fn native_memory_is_compared_with_a_baseline() {
+    let mut vm = Running::start("-XX:NativeMemoryTracking=detail");
+    assert_has(&vm.jcmd("VM.native_memory summary.diff"), &["No baseline for comparison"]);
+    assert_has(&vm.jcmd("VM.native_memory baseline"), &["Baseline succeeded"]);
+    // The recorder loads hundreds of classes.
+    vm.jcmd("JFR.start");
+    let changes = vm.jcmd("VM.native_memory detail.diff");
+    let classes = changes.lines().find(|line| line.contains(" Class (")).unwrap();
+    let growth: i64 = classes.rsplit_once(' ').unwrap().1.trim_end_matches("KB)").parse().unwrap();
+    assert!(growth > 0, "{changes}");
+    assert_has(&changes, &["[0x0000000020000000 - 0x0000000040000000] reserved 524288KB for Class"]);
+    vm.work();
+    vm.finish();
 }
 
 #[test]

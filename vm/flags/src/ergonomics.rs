@@ -93,10 +93,10 @@ impl Flags {
 
     fn check_runtime(&mut self) -> Result<(), FlagError> {
         RecorderOptions::parse(&self.runtime.flight_recorder_options)?;
-        if !["off", "summary"].contains(&&*self.runtime.native_memory_tracking) {
+        if !["off", "summary", "detail"].contains(&&*self.runtime.native_memory_tracking) {
             let given = &self.runtime.native_memory_tracking;
             return Err(FlagError::Conflict(format!(
-                "NativeMemoryTracking={given} is not implemented: use off or summary"
+                "NativeMemoryTracking={given} is unknown: use off, summary or detail"
             )));
         }
         if self.runtime.print_nmt_statistics && self.runtime.native_memory_tracking == "off" {

@@ -10,6 +10,7 @@ mod histogram;
 pub mod jfr;
 mod logs;
 pub mod memory;
+pub mod native_memory;
 pub mod options;
 mod properties;
 pub mod sampler;

@@ -31,7 +31,7 @@ flags! {
     MaxFDLimit raises_file_limit: bool = true;
     /// Stack of each Java thread, in kilobytes (`-Xss` takes bytes). At least 128; 0 means the default.
     ThreadStackSize thread_stack_size: u32 = 1024, in 0..=1 << 20;
-    /// With `summary`, `jcmd VM.native_memory` shows what the process's memory is used for.
+    /// With `summary`, `jcmd VM.native_memory` shows what the process's memory is used for. `detail` adds the address map, but no call sites.
     NativeMemoryTracking native_memory_tracking: String = "off".into();
     /// Print that summary at exit.
     PrintNMTStatistics print_nmt_statistics: bool = false;

@@ -43,7 +43,7 @@ pub struct Heap {
     /// The head of the references that wait to be enqueued.
     pub(super) pending_references: Global,
     /// Compiled code may read a few bytes past an object.
-    _page_after: Reservation,
+    page_after: Reservation,
 }
 
 pub(super) struct Plans {
@@ -110,7 +110,7 @@ impl Heap {
                 last_trim: Instant::now(),
             }),
             pending_references: Global::new(),
-            _page_after: Reservation::at(end..end + PAGE)?,
+            page_after: Reservation::at(end..end + PAGE)?,
         };
         prefer_huge_pages(HEAP_START..end);
         heap.open_eden(&mut heap.plans.lock(), layout.eden_sizes[0], 0);
@@ -154,6 +154,11 @@ impl Heap {
     /// Since the start, to within the threads' buffers.
     pub(super) fn allocated(&self) -> usize {
         self.plans.lock().allocated + self.young.eden.used()
+    }
+
+    /// The addresses of all its spaces.
+    pub fn extent(&self) -> std::ops::Range<usize> {
+        HEAP_START..self.page_after.range().start
     }
 
     pub fn time_since_marking(&self) -> Duration {

@@ -12,7 +12,7 @@ use crate::model::{ClassRef, Exception, FieldRef, Intrinsic, MethodRef, known};
 use crate::natives::convert::Unused;
 use crate::natives::kernels;
 use crate::object::{Local, Place, RawRef, RawValue, ReferenceSlot, RootSlot};
-use crate::observe::memory::{UNSAFE_MEMORY, tracks_native_memory};
+use crate::observe::native_memory::{UNSAFE_MEMORY, tracks_native_memory};
 use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of, reflection};
 use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
 use crate::tiering::assumptions;

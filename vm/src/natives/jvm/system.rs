@@ -7,7 +7,7 @@ use crate::heap;
 use crate::heap::{Cause, heap};
 use crate::natives::convert::from_c;
 use crate::object::{Local, args};
-use crate::observe::{exit, memory, system_properties, system_property};
+use crate::observe::{exit, native_memory, system_properties, system_property};
 use crate::runtime::{CallJava, MakeArrays, MakeStrings};
 use crate::thread::Thread;
 
@@ -73,7 +73,7 @@ fn collect_on_request(thread: &Thread) {
 /// The last that needs a running thread. Logs are written as they happen.
 pub fn before_halt(thread: &Thread) {
     if flags().runtime.print_nmt_statistics {
-        streams::print(&memory::native_memory_text(thread, "KB"));
+        streams::print(&native_memory::Report::SUMMARY.text(thread));
     }
 }
 

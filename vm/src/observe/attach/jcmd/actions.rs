@@ -11,7 +11,7 @@ use crate::observe::attach::commands::{gzip_level, load_agent, serialized_proper
 use crate::observe::attach::management_agent;
 use crate::observe::heap_dump::Destination;
 use crate::observe::properties::system_property;
-use crate::observe::{heap_dump, histogram, memory, options};
+use crate::observe::{heap_dump, histogram, native_memory, options};
 use crate::runtime::{CallJava, Throw, dump};
 use crate::thread::{Result, Thread};
 
@@ -87,7 +87,12 @@ pub fn native_memory(thread: &Thread, arguments: &Arguments) -> Result<String> {
     if !["KB", "MB", "GB"].contains(&&*scale) {
         return Err(thread.throw(Exception::IllegalArgument, format_args!("Incorrect scale value: {scale}")));
     }
-    Ok(memory::native_memory_text(thread, &scale))
+    if arguments.is_on("baseline") {
+        return Ok(native_memory::take_baseline(thread));
+    }
+    let shows_changes = arguments.is_on("summary.diff") || arguments.is_on("detail.diff");
+    let shows_map = arguments.is_on("detail") || arguments.is_on("detail.diff");
+    Ok(native_memory::Report { unit: &scale, shows_changes, shows_map }.text(thread))
 }
 
 pub fn set_flag(_: &Thread, arguments: &Arguments) -> Result<String> {

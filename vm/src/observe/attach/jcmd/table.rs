@@ -136,7 +136,14 @@ pub const COMMANDS: &[Command] = &[
         "Print what the process's memory is used for. It needs -XX:NativeMemoryTracking=summary.",
         Own(actions::native_memory),
     )
-    .taking(&[named("summary", Switch, "By category, which is the only form"), named("scale", Text, "KB, MB or GB")])
+    .taking(&[
+        named("summary", Switch, "By category, which is the default"),
+        named("detail", Switch, "Also the address map"),
+        named("baseline", Switch, "Keep the sizes, to compare with later"),
+        named("summary.diff", Switch, "The summary, with each change since the baseline"),
+        named("detail.diff", Switch, "The same with the address map"),
+        named("scale", Text, "KB, MB or GB"),
+    ])
     .with_impact("Medium"),
     command("VM.set_flag", "Change a manageable flag.", Own(actions::set_flag))
         .taking(&[required("flag name", "The flag"), optional("string value", "Its new value")])

@@ -46,7 +46,10 @@ impl Explainer {
                 stories.extend(self.0.tell_of_unloaded(&key, shares).map(|story| (key, story)));
             }
         }
-        let (mut parts, mut unused) = (Vec::from_iter(stories.into_values()), Vec::from_iter(unused.iter().filter(|it| !it.is_replaced()).map(plain)));
+        let (mut parts, mut unused) = (
+            Vec::from_iter(stories.into_values()),
+            Vec::from_iter(unused.iter().filter(|it| !it.is_replaced()).map(plain)),
+        );
         unused.sort();
         if !unused.is_empty() {
             parts.push(format!("Never called: {}\n", unused.join(", ")));
