@@ -5,8 +5,13 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use lanner_host::limits;
+
 use super::PAGE;
-use super::mapping::Table;
+use super::mapping::{Mapping, Table};
+
+/// What the heap leaves of `ulimit -d` to the collector, whose own failed allocations would be fatal.
+const HEADROOM: usize = 16 << 20;
 
 /// It reads as zero, and only the part that has been *committed* can be written. The rest counts for nothing against
 /// `ulimit -d`, and `mlockall` does not fill it. It lasts as long as the process.
@@ -40,6 +45,15 @@ impl Reservation {
         if size > committed {
             self.table.make_writable(committed..size)?;
             self.committed.fetch_max(size, Release);
+        }
+        Ok(())
+    }
+
+    /// Fails if to commit so much would leave the rest of the VM no memory.
+    pub fn check_headroom(&self, size: usize) -> io::Result<()> {
+        let growth = size.saturating_sub(self.committed());
+        if growth > 0 && limits::writable_memory() != usize::MAX {
+            Mapping::anywhere(growth + HEADROOM)?;
         }
         Ok(())
     }

@@ -121,7 +121,12 @@ impl Old {
 
     /// Makes so many bytes above the top writable.
     pub fn commit_above_top(&self, size: usize) -> io::Result<()> {
-        self.commit(self.range().len() + size)
+        self.commit_with_headroom(self.range().len() + size)
+    }
+
+    fn commit_with_headroom(&self, size: usize) -> io::Result<()> {
+        self.memory.check_headroom(size)?;
+        self.commit(size)
     }
 
     /// Has the system provide its first `size` bytes, before anything is allocated.
@@ -142,7 +147,7 @@ impl Old {
     pub fn allocate(&self, size: usize, limit: usize, margin: usize) -> Option<usize> {
         let mut free = self.free.lock();
         let cards = free.take_for_object(size, HEAP_START + limit, self.maps())?;
-        if self.commit((free.top() - HEAP_START + margin).min(self.memory.range().len())).is_err() {
+        if self.commit_with_headroom((free.top() - HEAP_START + margin).min(self.memory.range().len())).is_err() {
             free.give_back(cards, self.maps());
             return None;
         }

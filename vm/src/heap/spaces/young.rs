@@ -87,7 +87,8 @@ impl Space {
     pub fn open(&self, capacity: usize) -> bool {
         let step_over = |end: usize, it: &Range<usize>| if it.start < end { end + it.len() } else { end };
         let end = self.obstacles.read().iter().fold(self.range().start + capacity, step_over).min(self.range().end);
-        let is_open = self.memory.commit(end.next_multiple_of(HUGE_PAGE) - self.range().start).is_ok();
+        let size = end.next_multiple_of(HUGE_PAGE) - self.range().start;
+        let is_open = self.memory.check_headroom(size).is_ok() && self.memory.commit(size).is_ok();
         self.end.store(if is_open { end } else { self.range().start }, Relaxed);
         is_open
     }
