@@ -41,7 +41,14 @@ pub fn size_heap(flags: &mut Flags) {
     let allowed = limits::address_space().min(limits::writable_memory()) / 4;
     let eden = if flags.is_set("NewRatio") { EDEN_LIMIT } else { largest_eden(&flags.heap) };
     flags.size_heap(limits::memory(), allowed.min(largest_heap(eden)));
-    if Layout::of(&flags.heap).is_ok_and(|layout| layout.eden.end > NARROW_LIMIT) {
+    let is_too_wide = |flags: &HeapFlags| Layout::of(flags).is_ok_and(|layout| layout.eden.end > NARROW_LIMIT);
+    // Narrow references are worth more than the large eden that `NewRatio` would allow.
+    if !flags.is_set("MaxNewSize") && flags.heap.max_heap_size.0 < NARROW_LIMIT {
+        while flags.heap.max_new_size.0 > LARGEST_EDEN && is_too_wide(&flags.heap) {
+            flags.heap.max_new_size.0 = (flags.heap.max_new_size.0 / 2).max(LARGEST_EDEN);
+        }
+    }
+    if is_too_wide(&flags.heap) {
         flags.widen_references();
     }
 }
