@@ -6,6 +6,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use support::tools::assert_has;
 use support::{LANNER, Outcome, Program, jdk_tool};
 
 static PROBE: LazyLock<Program> = LazyLock::new(|| Program::from_files(&["tests/programs/options/Probe.java"]));
@@ -117,6 +118,7 @@ fn the_generations_can_be_shaped() {
     };
     assert!(most_kept("") > 100_000 && most_kept("-XX:SurvivorRatio=64") <= 65_536);
     assert!(gc_log("-Xms64m -Xmx64m -XX:NewRatio=31").matches("Pause Young").count() > 80);
+    assert_eq!(ask("-Xmx24g -XX:NewRatio=2", "java.vm.compressedOopsMode"), "Zero based");
 
     let marks =
         |flags: &str| gc_log(&format!("-Xms99m -Xmx99m -Xmn1m -XX:+AlwaysTenure {flags}")).contains("Concurrent Start");
@@ -354,6 +356,8 @@ fn the_flight_recorder_takes_its_settings() {
         (events.success().matches("Deep.down").count(), output.contains(&*repository.to_string_lossy()))
     };
     assert_eq!(run(""), (64, false));
+    let quiet = program.run(&format!("-Xlog:jfr+startup=error -XX:StartFlightRecording=filename={}", file.display()));
+    assert!(!quiet.stdout.contains('['), "{quiet:?}");
     let settings = format!("stackdepth=256,repository={},maxchunksize=2m,memorysize=20m", repository.display());
     assert_eq!(run(&format!("-XX:FlightRecorderOptions={settings}")), (256, true));
     for (settings, fault) in
@@ -383,11 +387,8 @@ fn the_loading_of_agents_by_tools_can_be_forbidden() {
         com.sun.tools.attach.VirtualMachine.attach("" + ProcessHandle.current().pid()).loadAgent("absent.jar");
     } }"#;
     let program = Program::from_source("Attaches", source);
-    let is_forbidden = |flag: &str| {
-        program
-            .run(&format!("-Djdk.attach.allowAttachSelf {flag}"))
-            .stderr
-            .contains("Dynamic agent loading is not enabled")
-    };
-    assert!(is_forbidden("-XX:-EnableDynamicAgentLoading") && !is_forbidden("-Xrs"));
+    let failure = |flag: &str| program.run(&format!("-Djdk.attach.allowAttachSelf {flag}")).stderr;
+    assert_has(&failure("-XX:-EnableDynamicAgentLoading"), &["Dynamic agent loading is not enabled"]);
+    // The request gets through without a signal.
+    assert_has(&failure("-Xrs"), &["Agent JAR not found"]);
 }

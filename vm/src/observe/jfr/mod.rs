@@ -11,13 +11,12 @@ mod samples;
 mod schema;
 mod vm_events;
 
-use lanner_host::streams::print;
-
 pub use self::options::configure;
 pub use self::recorder::is_recording;
 use self::recorder::recorder;
 pub use self::samples::follow_settings;
 pub use self::vm_events::write_periodic;
+pub use super::logs::unified::write_line as log;
 use crate::base::uptime;
 use crate::event::Event;
 use crate::model::known;
@@ -42,9 +41,4 @@ pub fn type_id(name: &str) -> Option<u64> {
 
 pub fn is_excluded(java_thread: &Local) -> bool {
     recorder().excluded_threads.contains(&java_thread.get(known().thread_id))
-}
-
-/// A line of one of the recorder's logs, as `-Xlog` decorates it.
-pub fn log(level: &str, tags: &str, message: &str) {
-    print(&format!("[{:.3}s][{level}][{tags}] {message}\n", uptime().as_secs_f64()));
 }

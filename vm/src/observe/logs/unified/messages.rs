@@ -25,7 +25,7 @@ pub(super) struct Counts {
     last_safepoint: AtomicU64,
 }
 
-impl Reader for UnifiedLog {
+impl Reader for &UnifiedLog {
     fn want(&self, task: &Task, wanted: &mut Wanted) {
         wanted.remarks |= self.is_on(Level::Debug, Tags::Remarks) && stable::shows(task.body.method);
     }

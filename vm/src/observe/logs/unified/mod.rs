@@ -32,9 +32,19 @@ struct Output {
 
 /// As the launcher gave them.
 static OPTIONS: OnceCell<LogOptions> = OnceCell::new();
+static LOG: OnceCell<UnifiedLog> = OnceCell::new();
+
+/// For a line that comes from the class library, and is no event. The level and the tags are spelt as in the log.
+pub fn write_line(level: &str, tags: &str, message: &str) {
+    let level = Level::ALL.into_iter().find(|it| it.name() == level).expect("the level exists");
+    let tags = *Tags::ALL.iter().find(|it| it.name() == tags).expect("the tag set exists");
+    if let Some(log) = LOG.get() {
+        log.write(level, tags, || message.into());
+    }
+}
 
 impl UnifiedLog {
-    pub fn open(options: LogOptions) -> Result<UnifiedLog, String> {
+    pub fn open(options: LogOptions) -> Result<&'static UnifiedLog, String> {
         let options = OPTIONS.get_or_init(|| options);
         let open = |settings: &Settings| {
             let mut settings = settings.clone();
@@ -46,7 +56,7 @@ impl UnifiedLog {
             Ok(Output { widths: Mutex::new(vec![0; settings.decorators.len()]), settings, file })
         };
         let outputs = options.outputs.iter().map(open).collect::<Result<_, String>>()?;
-        let log = UnifiedLog { outputs, counts: Default::default() };
+        let log = LOG.get_or_init(|| UnifiedLog { outputs, counts: Default::default() });
         options.warnings.iter().for_each(|(tags, warning)| log.write(Level::Warning, *tags, || warning.clone()));
         Ok(log)
     }

@@ -42,7 +42,9 @@ impl Settings {
 
 impl Default for LogOptions {
     fn default() -> Self {
-        LogOptions { outputs: vec![Settings::new(Target::Stdout, Level::Warning)], warnings: Vec::new() }
+        let mut stdout = Settings::new(Target::Stdout, Level::Warning);
+        stdout.levels[Tags::JfrStartup as usize] = Level::Info;
+        LogOptions { outputs: vec![stdout], warnings: Vec::new() }
     }
 }
 

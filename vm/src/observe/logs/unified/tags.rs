@@ -11,7 +11,7 @@ pub enum Level {
 }
 
 impl Level {
-    const ALL: [Level; 6] = [Level::Trace, Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Off];
+    pub const ALL: [Level; 6] = [Level::Trace, Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Off];
 
     pub fn name(self) -> &'static str {
         ["trace", "debug", "info", "warning", "error", "off"][self as usize]
@@ -55,6 +55,8 @@ tag_sets! {
     GcPromotion "gc,promotion" "trace: the bytes that each young pause has moved to the old generation",
     GcStart "gc,start" "info: a line before each pause's others",
     GcTask "gc,task" "info: how many threads each pause has used",
+    Jfr "jfr" "warning: faults of the flight recorder",
+    JfrStartup "jfr,startup" "info, which is on at first: each recording that an option starts",
     Compilation "jit,compilation" "debug: the lines of -XX:+PrintCompilation",
     Inlining "jit,inlining" "debug: the lines of -XX:+PrintInlining",
     Remarks "jit,remarks" "debug: what the passes of level 4 did, and what they had to leave",
@@ -69,12 +71,12 @@ const SILENT_TAGS: &str = "\
     add alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
     classhisto cleanup compaction condy constantpool constraints container coops cpu cset data datacreation dcmd \
     decoder defaultmethods director dump dynamic ergo event exceptions fingerprint free freelist handshake \
-    hashtables humongous ihop iklass indy install interpreter itables jfr jvmci jvmti lambda library \
+    hashtables humongous ihop iklass indy install interpreter itables jvmci jvmti lambda library \
     liveness loader malloc map mark marking membername memops metadata metaspace methodcomparator methodhandles \
     mirror mmu monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
     oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic plab placeholders \
     preorder preview protectiondomain ptrqueue purge record redefine ref refine region reloc remset \
-    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startup startuptime state \
+    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startuptime state \
     stats streaming stringdedup stringtable subclass survivor suspend symboltable system table thread \
     throttle time timer tlab tracking trimnative unshareable update valuebasedclasses verification verify \
     vmmutex vmoperation vmthread vtables vtablestubs workgang";
