@@ -40,6 +40,11 @@ fn an_array_of_numbers_that_reflection_makes_has_its_whole_size() {
 }
 
 #[test]
+fn a_reference_that_does_not_escape_is_cleared() {
+    agrees("LocalReferences", "cleared", &[]);
+}
+
+#[test]
 fn an_object_is_finalizable_from_the_end_of_objects_constructor() {
     agrees("Finalizers", "make", &LOWER_LEVELS);
 }

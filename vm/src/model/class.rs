@@ -235,6 +235,11 @@ impl Class {
         self.state.load(Acquire) == State::Initialized as u32
     }
 
+    /// Whether the collector may clear the referent of an instance, and hand that to another thread.
+    pub fn is_reference(&self) -> bool {
+        self.strength.is_some()
+    }
+
     /// If not, `Runtime::New` must make each instance.
     pub fn allocates_inline(&self) -> bool {
         self.inline_size == self.instance_size

@@ -166,7 +166,7 @@ impl Analysis<'_> {
     fn may_be_virtual(&self, form: Form) -> bool {
         let flags = &self.context.flags().optimizer;
         let is_long = matches!(form, Form::Array(_, length) if length > flags.eliminate_allocation_array_size_limit);
-        flags.do_escape_analysis && flags.eliminate_allocations && !is_long
+        flags.do_escape_analysis && flags.eliminate_allocations && !is_long && !form.class().is_reference()
     }
 
     /// The part of a virtual object that an access touches, if that is certain.
