@@ -3,46 +3,29 @@
 mod support;
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, PipeReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Command;
 
 use support::builds::{copy_of, java_home, mvn};
-use support::tools::assert_has;
+use support::server::Server;
+use support::tools::{assert_has, free_port};
 use support::{Outcome, jdk_tool, maven, project_path};
 
 const GREETING: &str = r#"{"text":"Hello, world","letters":5}"#;
 
 struct Service {
-    process: Child,
-    /// Its stdout and stderr.
-    log: BufReader<PipeReader>,
+    server: Server,
     port: u16,
 }
 
 impl Service {
     fn start(mut java: Command, project: &Path, flags: &[String]) -> Service {
-        let (log, output) = std::io::pipe().unwrap();
+        let port = free_port();
         java.args(["-Xmx512m", "-XX:MaxMetaspaceSize=256m", "-XX:+ExitOnOutOfMemoryError"]).args(flags);
-        java.args(["-jar", "target/greeter-1.jar"]).current_dir(project);
-        let process = java.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
-        // It holds the pipe open.
-        drop(java);
-        let mut service = Service { process, log: BufReader::new(log), port: 0 };
-        let started = service.read_until("Tomcat started on port ");
-        service.port = started.split(" on port ").last().unwrap().split(' ').next().unwrap().parse().unwrap();
-        service.read_until("Started Application");
-        service
-    }
-
-    /// The log, up to the first line that has `text`.
-    fn read_until(&mut self, text: &str) -> String {
-        let mut log = String::new();
-        while !log.contains(text) {
-            assert!(self.log.read_line(&mut log).unwrap() > 0, "no {text:?} in\n{log}");
-        }
-        log
+        java.args(["-jar", "target/greeter-1.jar", &format!("--server.port={port}")]).current_dir(project);
+        Service { server: Server::start(&mut java, &project.join(format!("{port}.log")), "Started Application"), port }
     }
 
     fn get(&self, path: &str) -> Vec<u8> {
@@ -64,22 +47,6 @@ impl Service {
         let names = listing.split('"').filter(|name| name.contains('.'));
         names.filter(|name| !["jvm.gc.pause", "jvm.gc.concurrent.phase.time"].contains(name)).map(Into::into).collect()
     }
-
-    /// As a supervisor does. Gives the rest of its log.
-    fn stop(mut self) -> String {
-        Outcome::of(Command::new("kill").arg(self.process.id().to_string())).success();
-        let mut log = String::new();
-        self.log.read_to_string(&mut log).unwrap();
-        assert_eq!(self.process.wait().unwrap().code(), Some(143), "{log}");
-        log
-    }
-}
-
-impl Drop for Service {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
-    }
 }
 
 fn instances_in(dump: &Path, class: &str) -> String {
@@ -100,7 +67,8 @@ fn spans(java: Command, project: &Path) -> Vec<String> {
     let flags = settings.iter().map(|setting| format!("-Dotel.{setting}")).chain([format!("-javaagent:{agent}")]);
     let mut service = Service::start(java, project, &flags.collect::<Vec<_>>());
     assert_eq!(service.text("/greet/world"), GREETING);
-    let log = service.read_until(" SERVER [tracer: ") + &service.stop();
+    service.server.wait_for(" SERVER [tracer: ");
+    let log = service.server.stop();
     let span = |line: &str| {
         let (name, rest) = line.split_once("LoggingSpanExporter - ")?.1.split_once(" : ")?;
         Some(format!("{name} {}", rest.split(' ').nth(2)?))
@@ -121,14 +89,14 @@ fn a_service_is_tested_serves_requests_and_is_observed_as_on_hotspot() {
         assert_eq!(service.text("/greet/world"), GREETING);
         assert_has(&service.text("/actuator/metrics/http.server.requests"), &["/greet/{name}"]);
         assert_has(&service.text("/actuator/metrics/jvm.memory.used?tag=area:heap"), &[r#""statistic":"VALUE""#]);
-        assert_has(&service.text("/actuator/threaddump"), &["http-nio-127.0.0.1-auto-1-Acceptor"]);
+        assert_has(&service.text("/actuator/threaddump"), &[&format!("http-nio-127.0.0.1-{}-Acceptor", service.port)]);
     }
     assert!(reference.metrics().contains("jvm.gc.memory.allocated"));
     assert_eq!(service.metrics(), reference.metrics());
     let dump = project.path().join("heap.hprof");
     std::fs::write(&dump, service.get("/actuator/heapdump")).unwrap();
     assert_eq!(instances_in(&dump, "greeter.Phrases"), "1\n");
-    assert_has(&service.stop(), &["Graceful shutdown complete"]);
+    assert_has(&service.server.stop(), &["Graceful shutdown complete"]);
     drop(reference);
 
     let expected = spans(jdk_tool("java"), project.path());

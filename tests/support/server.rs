@@ -20,9 +20,15 @@ impl Server {
         let file = File::create(log).unwrap();
         let process = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
         let mut server = Server { process, log: log.into() };
-        server.wait_until(|server| server.log().contains(ready) || server.has_ended());
-        assert!(!server.has_ended(), "{}", server.log());
+        server.wait_for(ready);
         server
+    }
+
+    /// Gives its log, once that has `text`.
+    pub fn wait_for(&mut self, text: &str) -> String {
+        self.wait_until(|server| server.log().contains(text) || server.has_ended());
+        assert!(!self.has_ended(), "{}", self.log());
+        self.log()
     }
 
     /// As a supervisor does. Gives its log.
