@@ -125,6 +125,7 @@ fn javac_writes_the_same_class_files() {
         let sources: Vec<_> = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
         let classes = |mut javac: Command| {
             let classes = TempDir::new().unwrap();
+            javac.arg("--add-modules=jdk.incubator.foreign,jdk.incubator.vector");
             Outcome::of(javac.args(["-encoding", "UTF-8", "-d"]).arg(classes.path()).args(&sources)).success();
             let files = std::fs::read_dir(&classes).unwrap().map(|file| file.unwrap());
             let files = files.map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
