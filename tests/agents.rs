@@ -86,6 +86,15 @@ fn an_option_lets_a_redefinition_add_and_delete_private_methods() {
 }
 
 #[test]
+fn a_native_method_that_is_wrapped_keeps_its_function() {
+    let program = Instrumented::new("WrappedNatives");
+    let expected = "true 0\n60002 calls\n";
+    for mode in ["-Xint", "-Xbatch"] {
+        assert_eq!(program.run(&format!("-XX:+AllowRedefinitionToAddDeleteMethods {mode}")), expected, "[{mode}]");
+    }
+}
+
+#[test]
 fn a_revision_is_unloaded_once_no_frame_and_no_trace_needs_it() {
     let program = Instrumented::new("EndlessRevisions");
     let folder = TempDir::new().unwrap();

@@ -1,6 +1,7 @@
 //! Finds a native method's C function (JNI specification, chapter 2).
 
 use std::fmt::Write;
+use std::sync::atomic::Ordering::Relaxed;
 
 use lanner_classfile::text;
 
@@ -33,7 +34,13 @@ pub fn find_native(thread: &Thread, method: MethodRef) -> Result<usize> {
         let message = format!("{feature} is not implemented in Lanner: {method}");
         return Err(thread.throw(Exception::UnsupportedOperation, message));
     }
-    for name in [Some(method.name()), agents::name_before_wrapping(&method)].into_iter().flatten() {
+    let former_name = agents::name_before_wrapping(&method);
+    let former = former_name.and_then(|name| method.holder.declared_method(name, method.descriptor()));
+    // A library may have registered it before an agent renamed it.
+    if let Some(address @ 1..) = former.map(|former| former.native.function.load(Relaxed)) {
+        return Ok(address);
+    }
+    for name in [Some(method.name()), former_name].into_iter().flatten() {
         if let Some(address) = find_function(thread, method, name)? {
             return Ok(address);
         }
