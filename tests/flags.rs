@@ -56,11 +56,18 @@ fn sizes_that_do_not_add_up_and_missing_files_are_refused() {
             "-XX:InitialCodeCacheSize=0 -XX:ReservedCodeCacheSize=0",
             "Invalid ReservedCodeCacheSize=0K. Must be at least 400K.",
         ),
-        ("-XX:CompileCommandFile=/no/such/file", "Could not read the CompileCommandFile /no/such/file"),
+        ("-XX:CompilerDirectivesFile=/no/such/file", "/no/such/file"),
     ] {
         let outcome = version(Command::new(LANNER), flags);
         assert!(outcome.status == Some(1) && outcome.stderr.contains(cause), "{outcome:?}");
     }
+}
+
+#[test]
+fn a_missing_command_file_is_only_a_warning() {
+    let outcome = version(Command::new(LANNER), "-XX:CompileCommandFile=/no/such/file");
+    let warning = "warning: Could not read the CompileCommandFile /no/such/file";
+    assert!(outcome.status == Some(0) && outcome.stderr.contains(warning), "{outcome:?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `-XX:CompileCommand`: commands and options for the methods that match a pattern.
 
-use crate::{FlagError, MethodPattern};
+use crate::MethodPattern;
 
 macro_rules! commands {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
@@ -136,12 +136,11 @@ impl CompileCommands {
         self.rules.push(Rule { command, pattern, value: u8::from(is_on).into() });
     }
 
-    /// An empty path is no file.
-    pub(crate) fn add_file(&mut self, path: &str) -> Result<(), FlagError> {
+    /// An empty path is no file. The error is a warning: start scripts name files that need not exist.
+    pub(crate) fn add_file(&mut self, path: &str) -> Result<(), String> {
         if !path.is_empty() {
-            let text = lanner_host::typed_file::read(path).map_err(|error| {
-                FlagError::Conflict(format!("Could not read the CompileCommandFile {path}: {error}"))
-            })?;
+            let text = lanner_host::typed_file::read(path)
+                .map_err(|error| format!("Could not read the CompileCommandFile {path}: {error}"))?;
             for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
                 self.add(line);
             }

@@ -29,7 +29,7 @@ impl Flags {
         self.disable_intrinsics()?;
         self.check_runtime()?;
         let tiering = &mut self.tiering;
-        tiering.compile_commands.add_file(&tiering.compile_command_file)?;
+        self.warnings.extend(tiering.compile_commands.add_file(&tiering.compile_command_file).err());
         for list in &tiering.compile_only {
             tiering.compile_commands.add_compile_only(list);
         }

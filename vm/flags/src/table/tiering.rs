@@ -32,7 +32,7 @@ flags! {
     CompilerCPUPercent compiler_cpu_percent: u32 = 0, in 0..=100_000;
     /// A command or an option for some methods: `COMMAND,PATTERN[,VALUE]`. Repeatable.
     CompileCommand compile_commands: CompileCommands = CompileCommands::default();
-    /// A file with a `CompileCommand` on each line.
+    /// A file with a `CompileCommand` on each line. If it cannot be read, the VM warns and goes on.
     CompileCommandFile compile_command_file: String = String::new();
     /// A JSON file of rules for each compiler.
     CompilerDirectivesFile compiler_directives_file: String = String::new();
