@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use support::builds::{copy_of, gradle, java_home, mvn};
+use support::server::PrivateNetwork;
 use support::tools::assert_has;
-use support::{LANNER, Outcome, Program};
+use support::{LANNER, Outcome, Program, maven};
 use tempfile::TempDir;
 
 #[test]
@@ -45,19 +46,20 @@ fn read(folder: &Path, file: &str) -> String {
     std::fs::read_to_string(folder.join(file)).unwrap()
 }
 
-/// Gradle with daemons of its own, which end with it.
+/// Gradle with daemons of its own, which end with it. Its file locks listen on every interface, hence the network.
 struct Gradle<'a> {
     project: TempDir,
     daemons: TempDir,
     home: Option<&'a Path>,
+    network: &'a PrivateNetwork,
 }
 
 impl Gradle<'_> {
     fn run(&self, arguments: &[&str]) -> Outcome {
-        let mut gradle = Command::new(gradle());
+        let mut gradle = self.network.command(&gradle());
         gradle.arg(format!("-Dorg.gradle.daemon.registry.base={}", self.daemons.path().display()));
-        gradle.arg("--console=plain").args(arguments).envs(self.home.map(|home| ("JAVA_HOME", home)));
-        Outcome::of(gradle.env("GRADLE_DAEMON_BIND_ADDRESS", "127.0.0.1").current_dir(&self.project))
+        gradle.args(["--console=plain", "--offline"]).args(arguments).envs(self.home.map(|home| ("JAVA_HOME", home)));
+        Outcome::of(gradle.current_dir(&self.project))
     }
 }
 
@@ -70,11 +72,18 @@ impl Drop for Gradle<'_> {
 #[test]
 #[ignore = "long"]
 fn gradles_daemon_builds_and_tests_twice_and_gives_hotspots_coverage() {
-    let home = java_home();
+    maven::class_path(&[
+        "org.junit.jupiter:junit-jupiter:5.11.4",
+        "org.junit.platform:junit-platform-launcher:1.11.4",
+        "org.mockito:mockito-core:5.20.0",
+        "org.jacoco:org.jacoco.ant:0.8.13",
+    ]);
+    let (home, network) = (java_home(), &PrivateNetwork::create());
     let [lanner, hotspot] = [Some(home.path()), None].map(|home| Gradle {
         project: copy_of("shop"),
         daemons: TempDir::new().unwrap(),
         home,
+        network,
     });
     let first = lanner.run(&["--daemon", "build"]).success();
     let second = lanner.run(&["--daemon", "clean", "build"]).success();
