@@ -5,7 +5,6 @@ use crate::{Access, Constant, FormatError, Pool, Reader, Result, version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const OLDEST_MAJOR: u16 = 45;
-const NEWEST_MAJOR: u16 = 61;
 /// From this version on, a minor version other than 0 marks preview features.
 const FIRST_PREVIEW_MAJOR: u16 = 56;
 /// The access flags that have a meaning. Any others are ignored.
@@ -18,8 +17,7 @@ const INNER_CLASS_FLAGS: u16 = CLASS_FLAGS | Access::PRIVATE | Access::PROTECTED
 #[derive(Debug, Default)]
 pub struct ClassFile<'a> {
     pub major_version: u16,
-    /// Only a VM that has been asked to may load it.
-    pub uses_preview: bool,
+    pub minor_version: u16,
     pub pool: Pool<'a>,
     pub access: Access,
     pub this_class: u16,
@@ -83,9 +81,8 @@ impl<'a> ClassFile<'a> {
             return FormatError::malformed(format!("Incompatible magic value {magic}"));
         }
         let (minor, major) = (input.u16()?, input.u16()?);
-        let uses_preview = (major, minor) == (NEWEST_MAJOR, version::PREVIEW_MINOR);
-        let has_known_minor = major < FIRST_PREVIEW_MAJOR || minor == 0 || uses_preview;
-        if !(OLDEST_MAJOR..=NEWEST_MAJOR).contains(&major) || !has_known_minor {
+        let has_known_minor = major < FIRST_PREVIEW_MAJOR || minor == 0 || minor == version::PREVIEW_MINOR;
+        if !(OLDEST_MAJOR..=version::JAVA_25).contains(&major) || !has_known_minor {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
         let (pool, access) = (Pool::parse(input, major)?, Access(input.u16()?));
@@ -97,7 +94,7 @@ impl<'a> ClassFile<'a> {
         }
         let mut file = ClassFile {
             major_version: major,
-            uses_preview,
+            minor_version: minor,
             access: Access(access.0 & CLASS_FLAGS),
             this_class: input.u16()?,
             super_class: input.u16()?,
@@ -112,6 +109,16 @@ impl<'a> ClassFile<'a> {
         }
         file.normalize_initializers();
         Ok(file)
+    }
+
+    /// Whether a VM whose newest major version is `newest` may load it. It knows only the preview features of that.
+    pub fn check_version(&self, newest: u16, enables_preview: bool) -> Result<()> {
+        let (major, minor) = (self.major_version, self.minor_version);
+        let uses_preview = major >= FIRST_PREVIEW_MAJOR && minor == version::PREVIEW_MINOR;
+        if major > newest || (uses_preview && (major != newest || !enables_preview)) {
+            return Err(FormatError::UnsupportedVersion { major, minor });
+        }
+        Ok(())
     }
 
     /// A class initializer's flags mean nothing, but from Java 7 on it must say that it is static.

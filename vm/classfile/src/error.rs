@@ -1,7 +1,7 @@
 //! Why a class file is refused, in the words of HotSpot's errors.
 
 use crate::Result;
-use crate::version::{JAVA_17, PREVIEW_MINOR};
+use crate::version::PREVIEW_MINOR;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FormatError {
@@ -38,26 +38,26 @@ impl FormatError {
         })
     }
 
-    /// The whole message, for the class `name`.
-    pub fn message(&self, name: &str) -> String {
+    /// The whole message, for the class `name`, from a VM whose newest major version is `newest`.
+    pub fn message(&self, name: &str, newest: u16) -> String {
         match *self {
             FormatError::Truncated => self.to_string(),
             FormatError::Module => format!("{name} {self}"),
             FormatError::Malformed(_) => format!("{self} in class file {name}"),
             FormatError::MalformedAround(ref before, ref after) => format!("{before} {name}{after}"),
-            FormatError::UnsupportedVersion { major, .. } if major > JAVA_17 => format!(
+            FormatError::UnsupportedVersion { major, .. } if major > newest => format!(
                 "{name} has been compiled by a more recent version of the Java Runtime ({self}), this version of the \
-                 Java Runtime only recognizes class file versions up to {JAVA_17}.0"
+                 Java Runtime only recognizes class file versions up to {newest}.0"
             ),
             FormatError::UnsupportedVersion { major: ..45, .. } => {
                 format!("{name} ({self}) was compiled with an invalid major version")
             }
-            FormatError::UnsupportedVersion { major: JAVA_17, minor: PREVIEW_MINOR } => {
+            FormatError::UnsupportedVersion { major, minor: PREVIEW_MINOR } if major == newest => {
                 format!("Preview features are not enabled for {name} ({self}). Try running with '--enable-preview'")
             }
             FormatError::UnsupportedVersion { minor: PREVIEW_MINOR, .. } => format!(
                 "{name} ({self}) was compiled with preview features that are unsupported. This version of the Java \
-                 Runtime only recognizes preview features for class file version {JAVA_17}.{PREVIEW_MINOR}"
+                 Runtime only recognizes preview features for class file version {newest}.{PREVIEW_MINOR}"
             ),
             FormatError::UnsupportedVersion { .. } => {
                 format!("{name} ({self}) was compiled with an invalid non-zero minor version")

@@ -9,6 +9,7 @@ pub const JAVA_9: u16 = 53;
 pub const JAVA_11: u16 = 55;
 pub const JAVA_16: u16 = 60;
 pub const JAVA_17: u16 = 61;
+pub const JAVA_25: u16 = 69;
 
 /// The minor version of a file that uses preview features.
 pub const PREVIEW_MINOR: u16 = 0xFFFF;

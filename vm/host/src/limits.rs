@@ -26,6 +26,11 @@ fn cgroups() -> Option<&'static Cgroups> {
     HEEDS_CGROUPS.load(Relaxed).then(|| &*CGROUPS)
 }
 
+/// Whether a cgroup limits the memory or the processors.
+pub fn is_confined() -> bool {
+    cgroups().is_some_and(|it| it.memory_limit().is_some() || it.processor_limit().is_some())
+}
+
 /// The machine's bytes, or fewer if a cgroup says so.
 pub fn memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.

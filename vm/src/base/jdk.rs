@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jimage_rs::JImage;
 
-const RELEASE: &str = "17";
+use super::release::Release;
 
 pub struct Jdk {
     pub home: PathBuf,
     /// Such as `17.0.15`.
     pub version: String,
+    pub release: &'static Release,
     image: JImage,
 }
 
@@ -26,7 +27,10 @@ impl Jdk {
             return Jdk::open(home.as_ref()).map_err(|fault| format!("JAVA_HOME is {}, {fault}", home.display()));
         }
         let home = home_of("java".as_ref());
-        let home = home.ok_or("no JDK was found: set JAVA_HOME to an OpenJDK 17, or put its `java` on the PATH")?;
+        let home = home.ok_or_else(|| {
+            let releases = Release::all_in_words();
+            format!("no JDK was found: set JAVA_HOME to an OpenJDK {releases}, or put its `java` on the PATH")
+        })?;
         Jdk::open(&home).map_err(|fault| format!("`java` on the PATH is in {}, {fault}", home.display()))
     }
 
@@ -35,12 +39,11 @@ impl Jdk {
             .map_err(|error| format!("which is no JDK: its `release` file: {error}"))?;
         let version =
             release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).unwrap_or("unknown").trim_matches('"');
-        if version.split(['.', '-']).next() != Some(RELEASE) {
-            return Err(format!("which is JDK {version}; Lanner needs JDK {RELEASE}"));
-        }
+        let release = Release::of_version(version)
+            .ok_or_else(|| format!("which is JDK {version}; Lanner needs JDK {}", Release::all_in_words()))?;
         let image = JImage::open(home.join("lib/modules"))
             .map_err(|error| format!("whose lib/modules cannot be read: {error}"))?;
-        Ok(Jdk { home: home.canonicalize().unwrap_or_else(|_| home.into()), version: version.into(), image })
+        Ok(Jdk { home: home.canonicalize().unwrap_or_else(|_| home.into()), version: version.into(), release, image })
     }
 
     pub(crate) fn library_folder(&self) -> PathBuf {

@@ -1,5 +1,7 @@
 //! What the launcher asks the VM to run.
 
+use super::settings::release;
+
 pub enum Main {
     Class(String),
     Jar(String),
@@ -16,7 +18,7 @@ impl Main {
             Main::Class(name) => (1, name),
             Main::Jar(path) => (2, path),
             Main::Module(name) => (3, name),
-            Main::Source => (4, "jdk.compiler/com.sun.tools.javac.launcher.Main"),
+            Main::Source => (4, release().source_launcher),
         }
     }
 }

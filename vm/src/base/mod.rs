@@ -8,6 +8,7 @@ pub mod header;
 mod jdk;
 mod launch;
 mod memory;
+mod release;
 mod settings;
 pub mod signals;
 mod stress;
@@ -27,8 +28,10 @@ pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};
 pub use self::memory::{CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
+pub(crate) use self::release::MainReport;
+pub use self::release::Release;
 pub use self::settings::{
-    compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, set_flags, set_program, uptime,
+    compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, release, set_flags, set_program, uptime,
 };
 pub use self::signals::timers::Activity;
 pub use self::signals::{FAILED_WRITES, chain, lost_pages, timers};

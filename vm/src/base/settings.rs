@@ -10,6 +10,7 @@ use once_cell::sync::OnceCell;
 use super::header::IS_NARROW;
 use super::jdk::Jdk;
 use super::launch::Launch;
+use super::release::{RELEASES, Release};
 
 static FLAGS: OnceCell<(Flags, Instant)> = OnceCell::new();
 static PROGRAM: OnceCell<(Launch, Jdk)> = OnceCell::new();
@@ -41,6 +42,12 @@ pub fn launch() -> &'static Launch {
 
 pub fn jdk() -> &'static Jdk {
     &PROGRAM.get().expect("the launcher has found a JDK").1
+}
+
+/// That of the JDK. Unit tests, which have none, get the oldest.
+#[inline]
+pub fn release() -> &'static Release {
+    PROGRAM.get().map_or(&RELEASES[0], |(_, jdk)| jdk.release)
 }
 
 /// Whether `-XX:+StableJitOutput` asks for compiles and logs that are alike on every machine.

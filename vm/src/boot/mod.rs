@@ -1,6 +1,7 @@
 //! Wires the layers together, starts the class library, runs `main`, and shuts down.
 
 mod compile_the_world;
+mod main_method;
 mod questions;
 mod stress_timer;
 
@@ -150,13 +151,8 @@ fn initialize_library(thread: &Thread) -> Result<()> {
     let initialized = |name| thread.boot_class(name).and_then(|class| class.initialize(thread).map(|()| class));
     load_core_classes(thread)?;
     [known().string, known().system, known().class].iter().try_for_each(|class| class.initialize(thread))?;
-    let group_class = initialized("java/lang/ThreadGroup")?;
-    let system_group = thread.construct(group_class, "()V", &[])?;
-    let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
-    let main_group =
-        thread.construct(group_class, descriptor, args![None::<Local>, &system_group, thread.new_string("main")?])?;
-    lifecycle::SYSTEM_GROUP.get_or_init(|| system_group.to_global());
-    lifecycle::become_thread(thread, &main_group, Some("main"), false)?;
+    lifecycle::make_first_groups(thread)?;
+    lifecycle::become_thread(thread, &lifecycle::main_group(thread), Some("main"), false)?;
     known().module.initialize(thread)?;
 
     // Its initializer zeroes these, so they are written afterwards.
@@ -204,12 +200,5 @@ fn run_main(thread: &Thread) -> Result<()> {
     }
     let arguments = thread.new_string_array(&launch.arguments)?;
     collect_from_here_on(thread);
-    thread
-        .call_static(
-            thread.non_null(class.object())?.mirrored_class(),
-            "main",
-            "([Ljava/lang/String;)V",
-            args![arguments],
-        )
-        .map(drop)
+    main_method::call(thread, helper, thread.non_null(class.object())?.mirrored_class(), arguments)
 }

@@ -338,7 +338,7 @@ impl Class {
 
     /// The accessors that reflection generates skip access checks and verification.
     pub(crate) fn is_reflection_accessor(&self) -> bool {
-        try_known().is_some_and(|known| self.is_subtype_of(known.magic_accessor))
+        try_known().and_then(|known| known.magic_accessor).is_some_and(|magic| self.is_subtype_of(magic))
     }
 
     /// Whether an attribute that is a list of classes has `name`.

@@ -7,7 +7,7 @@ use lanner_classfile::{Signature, Type};
 use once_cell::sync::OnceCell;
 
 use super::class::ClassRef;
-use crate::base::flags;
+use crate::base::{flags, release};
 
 pub const DECLINED: i64 = i64::MIN;
 
@@ -135,7 +135,7 @@ impl Kernel {
 
     /// For each method of each boot class.
     pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-        if !(table().has_class)(class) || !flags().optimizer.use_kernels {
+        if !(table().has_class)(class) || !flags().optimizer.use_kernels || !release().fits_kernel(class, name) {
             return None;
         }
         let is_it = |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor);

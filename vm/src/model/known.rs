@@ -1,4 +1,4 @@
-//! The classes and fields of the class library that the VM uses by name. They belong to JDK 17.
+//! The classes and fields of the class library that the VM uses by name.
 
 use lanner_classfile::Access;
 use once_cell::sync::OnceCell;
@@ -6,9 +6,9 @@ use once_cell::sync::OnceCell;
 use super::class::ClassRef;
 use super::field::FieldRef;
 use super::method::Method;
-use crate::base::fatal;
+use crate::base::{fatal, release};
 
-/// The fields that the VM adds to a boot class. An `int` among them is the address of metadata.
+/// The fields that the VM adds to a boot class, unless it declares them. An `int` among them is the address of metadata.
 pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
     match class {
         "java/lang/Class" => &[
@@ -47,23 +47,50 @@ pub fn amend_method(class: &str, method: &mut Method) {
     }
 }
 
+type Loaded<T, E> = std::result::Result<T, E>;
+
+fn lacking(what: std::fmt::Arguments) -> ! {
+    fatal(format!("this JDK has no {what}, which Lanner needs on JDK {}", release().number))
+}
+
+/// For a class of the class library.
+pub fn required_field(class: ClassRef, name: &str) -> FieldRef {
+    class.declared_field(name).unwrap_or_else(|| lacking(format_args!("field {}.{name}", class.name())))
+}
+
+fn field_of_release(class: ClassRef, name: &str) -> Option<FieldRef> {
+    let is_lacking = release().lacks.iter().any(|it| it.split_once('.') == Some((class.name(), name)));
+    (!is_lacking).then(|| required_field(class, name))
+}
+
+/// The braces have the fields of every release, and the brackets those that some lack. Classes that some lack come last.
 macro_rules! known {
-    ($($class:ident $name:literal { $($field:ident $field_name:literal),* })*) => {
+    (
+        $($class:ident $name:tt { $($field:ident $field_name:literal),* } $([ $($rare:ident $rare_name:literal),* ])?)*;
+        $($rare_class:ident $rare_class_name:literal)*
+    ) => {
         #[expect(dead_code, reason = "some classes are listed only for their fields")]
         pub struct Known {
-            $(pub $class: ClassRef, $(pub $field: FieldRef,)*)*
+            $(pub $class: ClassRef, $(pub $field: FieldRef,)* $($(pub $rare: Option<FieldRef>,)*)?)*
+            $(pub $rare_class: Option<ClassRef>,)*
         }
 
-        /// Each class, with its fields.
+        /// Those of one class.
         #[cfg(test)]
-        const NAMES: &[(&str, &[&str])] = &[$(($name, &[$($field_name),*]),)*];
+        fn field_names(class: &str) -> Vec<&'static str> {
+            let all: &[(&str, &[&str])] = &[$(($name, &[$($field_name,)* $($($rare_name,)*)?]),)*];
+            all.iter().filter(|entry| entry.0 == class).flat_map(|entry| entry.1).copied().collect()
+        }
 
-        fn find_all<E>(mut load: impl FnMut(&str) -> std::result::Result<ClassRef, E>) -> std::result::Result<Known, E> {
+        #[allow(unused_parens, reason = "a name may be an expression")]
+        fn find_all<E>(mut load: impl FnMut(&str) -> Loaded<ClassRef, E>) -> Loaded<Known, E> {
             $(
                 let $class = load($name)?;
-                $(let $field = $class.declared_field($field_name).unwrap_or_else(|| fatal(concat!("this JDK has no field ", $name, ".", $field_name)));)*
+                $(let $field = required_field($class, $field_name);)*
+                $($(let $rare = field_of_release($class, $rare_name);)*)?
             )*
-            Ok(Known { $($class, $($field,)*)* })
+            $(let $rare_class = (!release().lacks.contains(&$rare_class_name)).then(|| load($rare_class_name)).transpose()?;)*
+            Ok(Known { $($class, $($field,)* $($($rare,)*)?)* $($rare_class,)* })
         }
     };
 }
@@ -75,25 +102,25 @@ known! {
     string "java/lang/String" { string_value "value", string_coder "coder" }
     class "java/lang/Class" {
         class_address "vmAddress", class_loader_field "classLoader", class_module "module", class_name "name",
-        class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain", class_redefined_count "classRedefinedCount",
-        class_signers "signers", class_superclass "superclass"
-    }
+        class_component_type "componentType", class_data "classData", class_protection_domain "protectionDomain",
+        class_redefined_count "classRedefinedCount", class_signers "signers", class_superclass "superclass"
+    } [class_modifiers "modifiers", class_is_primitive "primitive"]
     class_loader "java/lang/ClassLoader" {
         loader_address "vmAddress", loader_unnamed_module "unnamedModule", loader_name "name",
         loader_name_and_id "nameAndId", loader_parent "parent", loader_parallel_locks "parallelLockMap"
     }
     module "java/lang/Module" { module_address "vmAddress", module_loader "loader", module_name "name" }
-    system "java/lang/System" { system_security "security" }
+    system "java/lang/System" {} [system_security "security"]
     protection_domain "java/security/ProtectionDomain" { domain_number "vmNumber" }
-    access_controller "java/security/AccessController" {}
-    access_context "java/security/AccessControlContext" {
-        context_domains "context", context_privileged_context "privilegedContext",
-        context_is_privileged "isPrivileged", context_is_authorized "isAuthorized"
-    }
     thread "java/lang/Thread" {
-        thread_id "tid", thread_eetop "eetop", thread_status "threadStatus", thread_interrupted "interrupted", thread_daemon "daemon",
-        thread_priority "priority", thread_stack_size "stackSize", thread_name "name",
+        thread_id "tid", thread_eetop "eetop", thread_interrupted "interrupted", thread_name "name"
+    } [
+        thread_holder "holder", thread_bindings "scopedValueBindings",
         thread_access_context "inheritedAccessControlContext"
+    ]
+    thread_state (release().thread_state_class) {
+        state_status "threadStatus", state_daemon "daemon", state_priority "priority", state_stack_size "stackSize",
+        state_group "group"
     }
     throwable "java/lang/Throwable" {
         throwable_backtrace "backtrace", throwable_depth "depth", throwable_message "detailMessage",
@@ -108,7 +135,6 @@ known! {
     reference "java/lang/ref/Reference" { referent "referent", reference_next "next", reference_discovered "discovered" }
     soft_reference "java/lang/ref/SoftReference" { soft_clock "clock", soft_timestamp "timestamp" }
     finalizer "java/lang/ref/Finalizer" {}
-    magic_accessor "jdk/internal/reflect/MagicAccessorImpl" {}
     reflect_field "java/lang/reflect/Field" { field_class "clazz", field_slot "slot" }
     reflect_method "java/lang/reflect/Method" { method_class "clazz", method_slot "slot" }
     reflect_constructor "java/lang/reflect/Constructor" { constructor_class "clazz", constructor_slot "slot" }
@@ -118,9 +144,33 @@ known! {
         member_class "clazz", member_name_field "name", member_type "type", member_flags "flags",
         member_method "method", member_field "vmField"
     }
-    resolved_method_name "java/lang/invoke/ResolvedMethodName" { resolved_target "vmTarget" }
+    resolved_method_name "java/lang/invoke/ResolvedMethodName" { resolved_target "vmTarget" } [resolved_holder "vmholder"]
     method_type "java/lang/invoke/MethodType" { type_result "rtype", type_parameters "ptypes" }
-    call_site "java/lang/invoke/CallSite" { call_site_target "target" }
+    call_site "java/lang/invoke/CallSite" { call_site_target "target" };
+
+    magic_accessor "jdk/internal/reflect/MagicAccessorImpl"
+}
+
+impl Known {
+    /// The methods of these classes that the VM calls, so that a lack shows at start-up.
+    fn check_methods(&self) {
+        let methods = [
+            (self.system, "initPhase1", "()V"),
+            (self.system, "initPhase2", "(ZZ)I"),
+            (self.system, "initPhase3", "()V"),
+            (self.class_loader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;"),
+            (self.class_loader, "findNative", release().find_native_descriptor),
+            (self.thread, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
+            (self.thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V"),
+            (self.thread, "exit", "()V"),
+            (self.finalizer, "register", "(Ljava/lang/Object;)V"),
+        ];
+        for (class, name, descriptor) in methods {
+            if class.declared_method(name, descriptor).is_none() {
+                lacking(format_args!("method {}.{name}{descriptor}", class.name()));
+            }
+        }
+    }
 }
 
 static KNOWN: OnceCell<Known> = OnceCell::new();
@@ -137,8 +187,9 @@ pub fn known() -> &'static Known {
 }
 
 /// `load` gives a boot class by its name.
-pub fn find_known<E>(load: impl FnMut(&str) -> std::result::Result<ClassRef, E>) -> std::result::Result<(), E> {
+pub fn find_known<E>(load: impl FnMut(&str) -> Loaded<ClassRef, E>) -> Loaded<(), E> {
     let all = find_all(load)?;
+    all.check_methods();
     KNOWN.get_or_init(|| all);
     Ok(())
 }
@@ -148,7 +199,7 @@ pub fn find_known<E>(load: impl FnMut(&str) -> std::result::Result<ClassRef, E>)
 pub fn sketch_known() {
     let reference = std::cell::Cell::new(None);
     let sketch = |name: &str| {
-        let fields = NAMES.iter().find(|class| class.0 == name).ok_or(())?.1;
+        let fields = field_names(name);
         let with_field = |class: super::sketch::Sketch, field: &&str| match *field {
             "clock" => class.field(Access::STATIC, field, "J"),
             "timestamp" => class.field(0, field, "J"),
@@ -162,5 +213,5 @@ pub fn sketch_known() {
         reference.set(if name.ends_with("/Reference") { Some(class) } else { reference.get() });
         Ok::<_, ()>(class)
     };
-    KNOWN.get_or_init(|| find_all(sketch).expect("each name is listed"));
+    KNOWN.get_or_init(|| find_all(sketch).expect("a sketch cannot fail"));
 }

@@ -52,8 +52,10 @@ pub fn lay_out_fields(
         .iter()
         .map(|it| field(file.pool.utf8(it.name)?, file.pool.utf8(it.descriptor)?, it.access, it.attributes, false));
     let injected = if trust.is_boot { injected_fields(class_name) } else { &[] };
+    let is_declared = |name| file.fields.iter().any(|it| file.pool.utf8(it.name) == Ok(name));
     let injected = injected
         .iter()
+        .filter(|&&(name, _)| !is_declared(name))
         .map(|&(name, descriptor)| field(name, descriptor, Access(Access::PRIVATE), Attributes::default(), true));
     // Also transient and synthetic.
     let clock_access = Access(Access::PROTECTED | 0x1080);
@@ -156,6 +158,7 @@ pub fn read_methods(revision: RevisionRef, class_name: &str, trust: Trust) -> Re
                 "Ljdk/internal/vm/annotation/DontInline;" => method.hints.dont_inline = true,
                 "Ljdk/internal/vm/annotation/Hidden;" => method.hints.hidden = true,
                 "Ljdk/internal/vm/annotation/ReservedStackAccess;" => method.hints.reserves_stack = true,
+                "Ljdk/internal/vm/annotation/ChangesCurrentThread;" => method.hints.changes_current_thread = true,
                 "Ljdk/internal/reflect/CallerSensitive;" => method.hints.caller_sensitive = true,
                 "Ljava/lang/invoke/LambdaForm$Compiled;" => method.hints.lambda_form = true,
                 _ => {}

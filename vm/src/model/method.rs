@@ -42,6 +42,8 @@ pub struct Hints {
     pub(crate) caller_sensitive: bool,
     /// It must not be cut short by a `StackOverflowError`.
     pub(crate) reserves_stack: bool,
+    /// `Thread.currentThread` may give two threads in one call of it.
+    pub changes_current_thread: bool,
     /// The compiled form of a method handle.
     pub lambda_form: bool,
 }

@@ -7,6 +7,7 @@ use lanner_classfile::text;
 
 use super::jvm::libraries::in_libjava;
 use super::refused;
+use crate::base::release;
 use crate::model::{Exception, MethodRef, known};
 use crate::object::args;
 use crate::runtime::{CallJava, MakeStrings, Throw, agents};
@@ -56,11 +57,14 @@ fn find_function(thread: &Thread, method: MethodRef, name: &str) -> Result<Optio
         return Ok(Some(address));
     }
     for name in [short, long] {
-        let arguments = args![thread.global(&method.holder.loader.object), thread.new_string(&name)?];
-        match thread
-            .call_static(known().class_loader, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J", arguments)?
-            .bits()
-        {
+        let (loader, name) = (thread.global(&method.holder.loader.object), thread.new_string(&name)?);
+        let descriptor = release().find_native_descriptor;
+        // The longer form checks that the class may call native code, and names the method if it may not.
+        let arguments = match descriptor.contains("Ljava/lang/Class;") {
+            true => Vec::from(args![loader, thread.mirror(method.holder), name, thread.new_string(method.name())?]),
+            false => Vec::from(args![loader, name]),
+        };
+        match thread.call_static(known().class_loader, "findNative", descriptor, &arguments)?.bits() {
             0 => {}
             address => return Ok(Some(address as usize)),
         }

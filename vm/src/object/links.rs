@@ -97,6 +97,11 @@ impl Local {
         unsafe { linked(self.here(), known().member_field) }
     }
 
+    /// For a `ResolvedMethodName`.
+    pub fn named_method(&self) -> Option<MethodRef> {
+        self.here().named_method()
+    }
+
     /// The method that a `MemberName` has been resolved to.
     pub fn resolved_method(&self) -> Option<MethodRef> {
         self.get_ref(known().member_method)?.here().named_method()

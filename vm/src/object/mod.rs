@@ -15,6 +15,7 @@ mod place;
 mod raw;
 mod slot;
 mod strings;
+mod threads;
 mod value;
 
 pub use self::cards::{CARD_SIZE, is_dirty, mark_card, set_cards, take_dirty};

@@ -240,6 +240,11 @@ impl RootCell {
     }
 
     #[inline]
+    pub fn set_or_clear(&self, object: Option<&Local>) {
+        self.0.store(object.map_or(0, Local::bits), Release);
+    }
+
+    #[inline]
     pub fn clear(&self) {
         self.0.store(0, Release);
     }

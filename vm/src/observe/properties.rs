@@ -46,7 +46,7 @@ pub fn system_properties() -> Vec<(String, String)> {
         ),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
-        ("java.vm.specification.version", "17".into()),
+        ("java.vm.specification.version", jdk.release.number.to_string()),
         ("java.vm.name", "Lanner OpenJDK 64-Bit Server VM".into()),
         ("java.vm.vendor", "Lanner".into()),
         ("java.vm.version", format!("{}+lanner-{VM_VERSION}", jdk.version)),

@@ -34,4 +34,4 @@ pub use self::java::strings::MakeStrings;
 pub use self::java::{backtrace, boxing, exceptions, handles, null_message, objects, reflection};
 pub use self::stable::off_the_record;
 pub use self::threads::snapshot::Snapshot;
-pub use self::threads::{dump, foreign, lifecycle, snapshot, synchronizers};
+pub use self::threads::{dump, foreign, lifecycle, scoped_values, snapshot, synchronizers};

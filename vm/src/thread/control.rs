@@ -79,7 +79,7 @@ impl Thread {
         self.suspension.is_held.load(SeqCst)
             || self.frames.top().is_some_and(|frame| matches!(frame.role, Role::Native(_)))
             || self.awaited_class.get().is_some()
-            || object.get::<i32>(known().thread_status) != Status::Runnable as i32
+            || object.thread_status() != Status::Runnable as i32
     }
 
     #[inline]

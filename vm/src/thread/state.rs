@@ -36,7 +36,10 @@ pub struct Thread {
     pub(crate) is_running: AtomicBool,
     pub(crate) buffer: Buffer,
     pub(crate) pending: RootCell,
+    /// What `Thread.currentThread` gives, which may be a virtual thread.
     pub(crate) java_thread: RootCell,
+    pub(crate) platform_thread: RootCell,
+    pub(crate) scoped_value_cache: RootCell,
     pub(crate) locks: LockStack,
     pub(crate) osr_locals: Cell<*const u64>,
     /// The frame of the stub through which compiled code last called the VM.
@@ -98,6 +101,8 @@ impl Thread {
             buffer: Buffer::default(),
             pending: root(),
             java_thread: root(),
+            platform_thread: root(),
+            scoped_value_cache: root(),
             locks: LockStack::default(),
             osr_locals: Cell::new(std::ptr::null()),
             exit_frame: 0.into(),
@@ -170,9 +175,9 @@ impl Thread {
         unsafe { Mutator::set_current(thread.map(|thread| &thread.mutator)) };
     }
 
-    /// `None` only early in the boot.
+    /// The `java.lang.Thread` of the OS thread. `None` only early in the boot.
     pub(crate) fn object(&self) -> Option<Local> {
-        self.java_thread.get(self)
+        self.platform_thread.get(self)
     }
 
     /// That of its `java.lang.Thread`.
@@ -214,7 +219,8 @@ impl Thread {
     /// # Safety
     /// The world is stopped.
     pub(super) unsafe fn visit_roots<'n>(&'n self, token: &'n NoCollection, visitor: &mut Visitor<'_, 'n>) {
-        for root in [&self.pending, &self.java_thread, &self.awaited, &self.stop_request] {
+        let objects = [&self.java_thread, &self.platform_thread, &self.scoped_value_cache];
+        for root in objects.into_iter().chain([&self.pending, &self.awaited, &self.stop_request]) {
             root.slot(token).visit(visitor);
         }
         self.mutator.visit_roots(token, visitor);

@@ -87,7 +87,7 @@ impl Thread {
     pub(crate) fn set_status(&self, status: Status) {
         self.pause_clock.note(status);
         if let Some(object) = self.object() {
-            object.set(known().thread_status, status as i32);
+            object.set_thread_status(status as i32);
         }
     }
 

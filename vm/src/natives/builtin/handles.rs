@@ -17,6 +17,7 @@ const IS_CONSTRUCTOR: i32 = 0x2_0000;
 const IS_FIELD: i32 = 0x4_0000;
 const CALLER_SENSITIVE: i32 = 0x10_0000;
 const TRUSTED_FINAL: i32 = 0x20_0000;
+const HIDDEN: i32 = 0x40_0000;
 const KIND_SHIFT: i32 = 24;
 
 /// Among the modes of a `Lookup`: it reaches only what is public.
@@ -26,6 +27,23 @@ const UNCONDITIONAL_LOOKUP: i32 = 0x20;
 const GET_FIELD: i32 = 1;
 const PUT_FIELD: i32 = 3;
 
+/// Its modifiers, and what its annotations say.
+pub(super) fn flags_of(method: MethodRef) -> i32 {
+    let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    let sensitivity = if method.hints.caller_sensitive { CALLER_SENSITIVE } else { 0 };
+    i32::from(method.access.0) | sort | sensitivity | if method.hints.hidden { HIDDEN } else { 0 }
+}
+
+/// A `ResolvedMethodName`.
+pub(super) fn new_resolved_name(thread: &Thread, method: MethodRef) -> Result<Local> {
+    let resolved = objects::new_object(thread, known().resolved_method_name)?;
+    resolved.set(known().resolved_target, method.address() as i32);
+    if let Some(holder) = known().resolved_holder {
+        resolved.set_ref(holder, &thread.mirror(method.holder));
+    }
+    Ok(resolved)
+}
+
 /// With `dispatches`, a call selects by the receiver if anything can override the method.
 pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches: bool) -> Result<()> {
     let kind = match method.dispatch {
@@ -34,18 +52,9 @@ pub fn set_method(thread: &Thread, member: &Local, method: MethodRef, dispatches
         Dispatch::Itable(_) if dispatches => INVOKE_INTERFACE,
         _ => INVOKE_SPECIAL,
     };
-    let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    let resolved = objects::new_object(thread, known().resolved_method_name)?;
-    resolved.set(known().resolved_target, method.address() as i32);
-    member.set_ref(known().member_method, &resolved);
+    member.set_ref(known().member_method, &new_resolved_name(thread, method)?);
     member.set_ref(known().member_class, &thread.mirror(method.holder));
-    member.set(
-        known().member_flags,
-        i32::from(method.access.0)
-            | sort
-            | kind << KIND_SHIFT
-            | if method.hints.caller_sensitive { CALLER_SENSITIVE } else { 0 },
-    );
+    member.set(known().member_flags, flags_of(method) | kind << KIND_SHIFT);
     Ok(())
 }
 

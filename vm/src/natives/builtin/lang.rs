@@ -25,7 +25,7 @@ builtins! { object {
         objects::new_copy(thread, &this)
     }
 
-    fn wait(thread, this: Local, milliseconds: i64) -> () {
+    fn wait | wait0(thread, this: Local, milliseconds: i64) -> () {
         let timeout = u64::try_from(milliseconds).map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
         monitor::wait(thread, &this, (timeout > 0).then(|| Duration::from_millis(timeout))).map_err(|fault| exceptions::monitor_fault(thread, fault))
     }
@@ -131,16 +131,8 @@ builtins! { others {
         Ok(thread.intern(this))
     }
 
-    fn currentThread(thread) -> Option<Local> {
-        Ok(thread.object())
-    }
-
     fn sqrt(_, value: f64) -> f64 {
         Ok(value.sqrt())
-    }
-
-    fn holdsLock(thread, object: Local) -> bool {
-        Ok(thread.locks.holds(&object))
     }
 
     fn getNanoTimeAdjustment(_, base: i64) -> i64 {

@@ -9,8 +9,10 @@ mod lang;
 mod management;
 mod memory;
 mod scopes;
+mod stack_walker;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod vectors;
 
 pub use self::management::notifications::note_collection;
@@ -23,11 +25,12 @@ pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
         return jit_tests::find(method);
     }
-    let find_named = |name| find_in_boot_class(method.holder.name(), name, Intrinsic::of_native(&method));
+    let intrinsic = Intrinsic::of_native(&method);
+    let find_named = |name| find_in_boot_class(method.holder.name(), name, method.descriptor(), intrinsic);
     find_named(method.name()).or_else(|| find_named(agents::name_before_wrapping(&method)?))
 }
 
-fn find_in_boot_class(class: &str, name: &str, intrinsic: Option<Intrinsic>) -> Option<Builtin> {
+fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Option<Intrinsic>) -> Option<Builtin> {
     match intrinsic {
         Some(
             Intrinsic::UnsafeGet { .. }
@@ -45,12 +48,14 @@ fn find_in_boot_class(class: &str, name: &str, intrinsic: Option<Intrinsic>) -> 
         "java/lang/Object" => lang::object,
         "java/lang/Class" => lang::class,
         "java/lang/System"
-        | "java/lang/Thread"
         | "java/lang/StrictMath"
         | "java/lang/String"
         | "jdk/internal/misc/VM"
         | "jdk/internal/reflect/Reflection" => lang::others,
+        "java/lang/Thread" => threads::thread,
         "java/lang/reflect/Array" => lang::array,
+        "java/lang/StackStreamFactory$AbstractStackWalker" => stack_walker::walker(descriptor),
+        "java/lang/StackFrameInfo" | "java/lang/StackTraceElement" => stack_walker::frame,
         "java/lang/Throwable" => lang::throwable,
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
         "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),

@@ -64,7 +64,8 @@ fn unbound_in(class: &str, file: &ClassFile, libraries: &[Library]) -> Vec<Strin
         let [name, descriptor] = [method.name, method.descriptor].map(|index| file.pool.utf8(index).unwrap());
         let signature = Signature::parse(descriptor).unwrap();
         let is_built_in =
-            find_in_boot_class(class, name, Intrinsic::recognize(class, name, descriptor, signature)).is_some();
+            find_in_boot_class(class, name, descriptor, Intrinsic::recognize(class, name, descriptor, signature))
+                .is_some();
         if !is_built_in && !libraries.iter().any(|library| library.binds(class, name, signature)) {
             unbound.push(format!("{class}.{name}"));
         }

@@ -2,6 +2,7 @@
 
 use lanner_classfile::Type;
 
+use crate::base::release;
 use crate::model::{ClassRef, Exception, FieldRef, primitive_array};
 use crate::natives::convert::{AnyResult, from_c};
 use crate::object::{Local, args};
@@ -19,8 +20,9 @@ pub extern "C" fn new_of<const TYPE: usize>(thread: &Thread, length: i32) -> Any
     from_c(thread, || objects::new_array(thread, primitive_array(Type::PRIMITIVES[TYPE]), length))
 }
 
-pub fn new_direct_byte_buffer(thread: &Thread, address: usize, capacity: i32) -> Result<Local> {
-    thread.construct(thread.boot_class("java/nio/DirectByteBuffer")?, "(JI)V", args![address, capacity])
+pub fn new_direct_byte_buffer(thread: &Thread, address: usize, capacity: i64) -> Result<Local> {
+    let class = thread.boot_class("java/nio/DirectByteBuffer")?;
+    thread.construct(class, release().direct_buffer_descriptor, args![address, capacity])
 }
 
 /// A field of `Buffer`, if the object is a direct one.
@@ -61,7 +63,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn new_direct_buffer(thread, address: usize, capacity: i64) -> Local {
-        new_direct_byte_buffer(thread, address, capacity as i32)
+        new_direct_byte_buffer(thread, address, capacity)
     }
 
     fn direct_buffer_address(thread, buffer: Local) -> i64 {

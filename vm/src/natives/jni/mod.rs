@@ -16,9 +16,8 @@ use std::mem::offset_of;
 use jni_sys::JNINativeInterface_;
 use once_cell::sync::Lazy;
 
+use crate::base::release;
 use crate::thread::Result;
-
-pub const VERSION: i32 = jni_sys::JNI_VERSION_10;
 
 /// What is added to the slot's address in a reference that is not local.
 const GLOBAL_TAG: usize = 1;
@@ -27,8 +26,9 @@ pub const TAG_BITS: usize = GLOBAL_TAG | WEAK_TAG;
 
 pub fn is_supported(version: i32) -> bool {
     use jni_sys::*;
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, VERSION]
-        .contains(&version)
+    let old = [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9];
+    let new = [JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24];
+    version <= release().jni_version && (old.contains(&version) || new.contains(&version))
 }
 
 /// For a function that says by its result whether it has thrown.
@@ -44,7 +44,7 @@ struct Table([usize; TABLE_LENGTH]);
 macro_rules! fill {
     ($table:ident; $($first:ident $([$count:literal $(by $stride:literal)?])? = $function:expr,)*) => {$(
         for index in 0..1 $(* $count)? {
-            $table.0[offset_of!(JNINativeInterface_, v9.$first) / 8 + index $($(* $stride)?)?] = $function as *const () as usize;
+            $table.0[offset_of!(JNINativeInterface_, v24.$first) / 8 + index $($(* $stride)?)?] = $function as *const () as usize;
         }
     )*};
 }
@@ -64,6 +64,7 @@ pub fn function_table() -> *const JNINativeInterface_ {
             GetSuperclass = objects::superclass,
             IsAssignableFrom = objects::is_assignable,
             GetModule = objects::module,
+            IsVirtualThread = objects::is_virtual_thread,
             Throw = exceptions::throw,
             ThrowNew = exceptions::throw_new,
             ExceptionOccurred = exceptions::pending,
@@ -119,6 +120,7 @@ pub fn function_table() -> *const JNINativeInterface_ {
             GetStringRegion = pointers::string_region,
             NewStringUTF = strings::from_utf8,
             GetStringUTFLength = strings::utf8_length,
+            GetStringUTFLengthAsLong = strings::utf8_length,
             GetStringUTFChars = pointers::string_utf8,
             GetStringUTFRegion = pointers::string_utf8_region,
             ReleaseStringChars = pointers::release_string,

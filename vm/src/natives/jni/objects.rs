@@ -3,7 +3,8 @@
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 
 use super::pointers::define_from_c;
-use super::{GLOBAL_TAG, TAG_BITS, VERSION, WEAK_TAG, status};
+use super::{GLOBAL_TAG, TAG_BITS, WEAK_TAG, status};
+use crate::base::release;
 use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known, lookup_field};
 use crate::object::{Local, Strong, Value, Weak};
 use crate::runtime::{
@@ -43,7 +44,11 @@ fn load_for_caller(thread: &Thread, name: &str) -> Result<ClassRef> {
 
 c_functions! { #[inline(never)] {
     fn version(_) -> i32 {
-        Ok(VERSION)
+        Ok(release().jni_version)
+    }
+
+    fn is_virtual_thread(_, object: Option<Local>) -> bool {
+        Ok(object.is_some_and(|it| it.class().ancestry().any(|it| it.is_boot() && it.name() == "java/lang/BaseVirtualThread")))
     }
 
     fn define_class(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32) -> ClassRef {

@@ -33,7 +33,7 @@ c_functions! { #[inline(never)] {
         Ok(string.unit_count() as i32)
     }
 
-    fn utf8_length(_, string: Local) -> i32 {
-        Ok(to_modified_utf8(&string.units()).len() as i32)
+    fn utf8_length(_, string: Local) -> i64 {
+        Ok(to_modified_utf8(&string.units()).len() as i64)
     }
 }}

@@ -1,9 +1,11 @@
 //! On whose behalf the current thread runs, for `AccessController` and `Subject`.
 
-use crate::model::known;
+use once_cell::sync::OnceCell;
+
+use crate::model::{FieldRef, known, required_field};
 use crate::object::Local;
 use crate::runtime::{CallJava, MakeArrays, protection_domain};
-use crate::thread::{PhysicalFrame, Thread, physical_frames};
+use crate::thread::{PhysicalFrame, Result, Thread, physical_frames};
 
 /// The locals of `AccessController.executePrivileged`, through which each `doPrivileged` runs its action.
 const CONTEXT_LOCAL: u32 = 1;
@@ -25,7 +27,7 @@ impl Callers {
         let scopes = |frame: PhysicalFrame| (0..frame.scope_count()).rev().map(move |scope| (frame, scope));
         for (frame, scope) in physical_frames(thread).flat_map(scopes) {
             let method = frame.activation(scope).method;
-            if method.holder == known().access_controller && method.name() == "executePrivileged" {
+            if method.name() == "executePrivileged" && method.holder.name() == "java/security/AccessController" {
                 // The method holds both to its end, and has passed the context to a native method, which is all that
                 // `ensureMaterializedForStackWalk` is for. A class is never removed by escape analysis.
                 let [context, caller] =
@@ -45,24 +47,44 @@ impl Callers {
     }
 }
 
+/// Those of `AccessControlContext`. A release without a security manager has none, and never asks.
+struct ContextFields {
+    domains: FieldRef,
+    privileged_context: FieldRef,
+    is_privileged: FieldRef,
+    is_authorized: FieldRef,
+}
+
+fn context_fields(thread: &Thread) -> Result<&'static ContextFields> {
+    static FIELDS: OnceCell<ContextFields> = OnceCell::new();
+    if let Some(fields) = FIELDS.get() {
+        return Ok(fields);
+    }
+    let class = thread.boot_class("java/security/AccessControlContext")?;
+    let [domains, privileged_context, is_privileged, is_authorized] =
+        ["context", "privilegedContext", "isPrivileged", "isAuthorized"].map(|name| required_field(class, name));
+    Ok(FIELDS.get_or_init(|| ContextFields { domains, privileged_context, is_privileged, is_authorized }))
+}
+
 jvm_functions! {
     /// Null stands for privileged code of the class library, which may do everything.
     fn JVM_GetStackAccessControlContext(thread) -> Option<Local> {
-        let (Callers { domains, is_privileged, privileged_context }, known) = (Callers::of(thread), known());
+        let Callers { domains, is_privileged, privileged_context } = Callers::of(thread);
         if domains.is_empty() && is_privileged && privileged_context.is_none() {
             return Ok(None);
         }
-        let context = thread.allocate(known.access_context)?;
+        let fields = context_fields(thread)?;
+        let context = thread.allocate(fields.domains.holder)?;
         if !domains.is_empty() {
-            context.set_ref(known.context_domains, &thread.new_array_of(known.protection_domain, domains, Ok)?);
+            context.set_ref(fields.domains, &thread.new_array_of(known().protection_domain, domains, Ok)?);
         }
-        context.set_ref(known.context_privileged_context, privileged_context.as_ref());
-        context.set(known.context_is_privileged, is_privileged);
-        context.set(known.context_is_authorized, true);
+        context.set_ref(fields.privileged_context, privileged_context.as_ref());
+        context.set(fields.is_privileged, is_privileged);
+        context.set(fields.is_authorized, true);
         Ok(Some(context))
     }
 
     fn JVM_GetInheritedAccessControlContext(thread) -> Option<Local> {
-        Ok(thread.object().and_then(|object| object.get_ref(known().thread_access_context)))
+        Ok(thread.java_thread.get(thread).and_then(|object| object.get_ref(known().thread_access_context?)))
     }
 }

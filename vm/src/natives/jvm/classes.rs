@@ -2,7 +2,7 @@
 
 use lanner_classfile::Reader;
 
-use crate::base::launch;
+use crate::base::{launch, release};
 use crate::model::{ClassRef, Exception, known};
 use crate::object::Local;
 use crate::runtime::{
@@ -105,6 +105,12 @@ jvm_functions! {
 
     fn JVM_GetClassAccessFlags(_, class: ClassRef) -> i32 {
         Ok(class.access.0.into())
+    }
+
+    /// The minor version is in the upper half. A primitive has the newest.
+    fn JVM_GetClassFileVersion(_, class: ClassRef) -> i32 {
+        let file = class.file();
+        Ok(if class.is_primitive() { release().class_file_major().into() } else { i32::from(file.minor_version) << 16 | i32::from(file.major_version) })
     }
 
     fn JVM_GetClassSigners(thread, class: Local) -> Option<Local> {

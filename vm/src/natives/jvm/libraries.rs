@@ -40,6 +40,13 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throws: bool) -> *mut 
     })
 }
 
+/// For an image whose classes are compressed. Null if it cannot be opened.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    // SAFETY: it is the JDK's own library.
+    unsafe { Library::new(jdk().library_folder().join("libzip.so")) }.map_or(std::ptr::null_mut(), Library::into_raw)
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_UnloadLibrary(handle: *mut c_void) {
     // SAFETY: the handle came from `JVM_LoadLibrary`.

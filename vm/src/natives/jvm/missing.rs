@@ -1,4 +1,4 @@
-//! The functions that are not implemented. Each names itself when it is called.
+//! The functions that are not implemented, or that nothing calls. Each names itself when it is called.
 
 use once_cell::sync::Lazy;
 
@@ -45,4 +45,16 @@ exported! {
 missing! {
     JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
+}
+
+// The libraries name these for native methods that are built in.
+missing! {
+    JVM_CallStackWalk JVM_CurrentCarrierThread JVM_CurrentThread JVM_EnsureMaterializedForStackWalk_func
+    JVM_ExpandStackFrameInfo JVM_FindScopedValueBindings JVM_GetNextThreadIdOffset JVM_GetStackTrace JVM_HoldsLock
+    JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_MoreStackWalk JVM_ScopedValueCache JVM_SetCurrentThread
+    JVM_SetScopedValueCache JVM_SetStackWalkContinuation JVM_Sleep JVM_SleepNanos
+
+    JVM_CreateThreadSnapshot JVM_RegisterContinuationMethods JVM_TakeVirtualThreadListToUnblock
+    JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
+    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount JVM_PrintWarningAtDynamicAgentLoad
 }

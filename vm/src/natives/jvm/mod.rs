@@ -11,7 +11,6 @@ mod missing;
 pub mod old_verifier;
 mod references;
 pub mod signals;
-mod stack_walker;
 mod stacks;
 pub mod system;
 mod threads;

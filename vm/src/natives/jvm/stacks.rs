@@ -16,11 +16,6 @@ jvm_functions! {
         backtrace::fill_in(thread, &throwable)
     }
 
-    fn JVM_InitStackTraceElementArray(thread, elements: Local, throwable: Local) -> () {
-        let frames = backtrace::frames_of(&throwable);
-        elements.elements().flatten().zip(frames).try_for_each(|(element, frame)| backtrace::describe(thread, &element, frame.method, frame.bci()))
-    }
-
     fn JVM_GetExtendedNPEMessage(thread, exception: Local) -> Option<Local> {
         let origin = backtrace::origin_of(&exception).filter(|_| options::explains_null_pointers());
         origin.and_then(null_message::explain).map(|message| thread.new_string(&message)).transpose()

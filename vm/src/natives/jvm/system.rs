@@ -92,6 +92,14 @@ exported! {
     fn JVM_MaxObjectInspectionAge() -> i64 { heap().time_since_marking().as_millis() as i64 }
     fn JVM_ActiveProcessorCount() -> i32 { processor_count() }
     fn JVM_IsUseContainerSupport() -> bool { flags().sizing.use_container_support }
+    fn JVM_IsContainerized() -> bool { limits::is_confined() }
+    fn JVM_IsStaticallyLinked() -> bool { false }
+    fn JVM_IsPreviewEnabled() -> bool { launch().enables_preview }
+    fn JVM_IsContinuationsSupported() -> bool { false }
+    fn JVM_IsForeignLinkerSupported() -> bool { false }
+    fn JVM_IsFinalizationEnabled() -> bool { true }
+    /// Only HotSpot's statistics on finalizers count these.
+    fn JVM_ReportFinalizationComplete() -> () {}
     fn JVM_SupportsCX8() -> bool { true }
     /// Shutdown hooks come after it, so `JVM_Halt` does its work.
     fn JVM_BeforeHalt() -> () {}
@@ -99,6 +107,8 @@ exported! {
     // There is no class-data sharing.
     fn JVM_IsSharingEnabled() -> bool { false }
     fn JVM_IsCDSDumpingEnabled() -> bool { false }
+    fn JVM_GetCDSConfigStatus() -> i32 { 0 }
+    fn JVM_NeedsClassInitBarrierForCDS() -> bool { false }
     fn JVM_IsDumpingClassList() -> bool { false }
     // It decides the order of `Set.of` and `Map.of`. With 0, the clock does.
     fn JVM_GetRandomSeedForDumping() -> i64 { is_output_stable().into() }

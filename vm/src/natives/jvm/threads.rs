@@ -1,11 +1,9 @@
 //! `java.lang.Thread`.
 
-use std::time::Duration;
-
 use crate::base::set_own_name;
-use crate::model::{Exception, FieldRef, known};
+use crate::model::{FieldRef, known};
 use crate::object::{Local, args};
-use crate::runtime::{CallJava, MakeArrays, Throw, lifecycle, snapshot};
+use crate::runtime::{CallJava, MakeArrays, lifecycle, snapshot};
 use crate::thread::{INTERRUPT, PERMIT, Waker, control};
 
 /// It marks a thread that was stopped before its start, and so runs nothing.
@@ -14,10 +12,6 @@ fn stillborn_field() -> Option<FieldRef> {
 }
 
 jvm_functions! {
-    fn JVM_CurrentThread(thread) -> Option<Local> {
-        Ok(thread.object())
-    }
-
     fn JVM_StartThread(thread, object: Local) -> () {
         lifecycle::start(thread, &object, |thread, object| {
             if stillborn_field().is_some_and(|field| object.get(field)) {
@@ -51,7 +45,7 @@ jvm_functions! {
 
     /// As in HotSpot on Linux, a priority does not reach the scheduler.
     fn JVM_SetThreadPriority(_, object: Local, priority: i32) -> () {
-        object.set(known().thread_priority, priority);
+        object.set_thread_priority(priority);
         Ok(())
     }
 
@@ -68,20 +62,11 @@ jvm_functions! {
         Ok(())
     }
 
-    fn JVM_Sleep(thread, _: usize, milliseconds: i64) -> () {
-        let milliseconds = milliseconds.try_into().map_err(|_| thread.throw(Exception::IllegalArgument, "timeout value is negative"))?;
-        thread.sleep(Duration::from_millis(milliseconds)).map_err(|_| thread.throw(Exception::Interrupted, "sleep interrupted"))
-    }
-
     fn JVM_Interrupt(_, object: Local) -> () {
         if let Some(waker) = Waker::of(&object) {
             waker.signal(INTERRUPT | PERMIT);
         }
         Ok(())
-    }
-
-    fn JVM_HoldsLock(thread, _: usize, object: Local) -> bool {
-        Ok(thread.locks.holds(&object))
     }
 
     fn JVM_GetAllThreads(thread) -> Local {

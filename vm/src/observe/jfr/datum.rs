@@ -100,7 +100,7 @@ pub fn java_thread(thread: ThreadView, object: &Local) -> Datum {
     }
     fields![
         osName: name_of(object), osThreadId: (thread.object().as_ref() == Some(object)).then(own_thread_id),
-        javaName: name_of(object), javaThreadId: object.get::<i64>(known().thread_id), group: describe_group(object.named_ref("group")),
+        javaName: name_of(object), javaThreadId: object.get::<i64>(known().thread_id), group: describe_group(object.thread_group()),
     ]
     .into()
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lanner_classfile::{ClassFile, FormatError, version};
+use lanner_classfile::{ClassFile, FormatError};
 
 use super::arrays::create_primitives;
 use super::loader::{Load, record};
@@ -13,7 +13,7 @@ use super::underway::{load_supertype, serial_lock};
 use super::unload::keep_loaded;
 use super::wording::{describe_loader, lineage};
 use super::{boot_path, parents, unload, verify};
-use crate::base::{Arena, launch};
+use crate::base::{Arena, launch, release};
 use crate::event;
 use crate::event::Event;
 use crate::model::{
@@ -90,9 +90,7 @@ fn transform_and_derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: 
 }
 
 pub fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
-    if file.uses_preview && !launch().enables_preview {
-        return Err(FormatError::UnsupportedVersion { major: file.major_version, minor: version::PREVIEW_MINOR });
-    }
+    file.check_version(release().class_file_major(), launch().enables_preview)?;
     verify::check_format(file, loader)
 }
 
@@ -199,7 +197,7 @@ pub fn throw_format_error(thread: &Thread, error: FormatError, name: Option<&str
         FormatError::Module => Exception::NoClassDefFound,
         _ => Exception::ClassFormat,
     };
-    thread.throw(exception, error.message(name.unwrap_or("<Unknown>")))
+    thread.throw(exception, error.message(name.unwrap_or("<Unknown>"), release().class_file_major()))
 }
 
 /// Does nothing before `java.lang.Class` is loaded. The boot then calls it again for the classes so far.
@@ -218,6 +216,10 @@ pub fn create_mirror(
     mirror.set_ref(known.class_superclass, class.reflected_superclass().map(|parent| thread.mirror(parent)).as_ref());
     mirror.set_ref(known.class_protection_domain, protection_domain);
     mirror.set_ref(known.class_data, class_data);
+    if let Some((modifiers, is_primitive)) = known.class_modifiers.zip(known.class_is_primitive) {
+        mirror.set(modifiers, class.modifiers());
+        mirror.set(is_primitive, class.is_primitive());
+    }
     mirror.store_in(&class.mirror);
     Ok(())
 }

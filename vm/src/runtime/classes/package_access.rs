@@ -24,7 +24,7 @@ fn number_of(domain: &Local) -> i64 {
 }
 
 pub fn has_security_manager(thread: &Thread) -> bool {
-    thread.get_static(known().system_security).object().is_some()
+    known().system_security.is_some_and(|field| thread.get_static(field).object().is_some())
 }
 
 /// For a class that `loader` has found for a class of its own, which has `domain`.

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::arrays::MakeArrays;
 use super::strings::MakeStrings;
-use crate::base::{fatal, flags};
-use crate::model::{ClassRef, FieldRef, KeptString, MethodRef, known, method_address_in, method_at};
+use crate::base::flags;
+use crate::model::{ClassRef, FieldRef, KeptString, MethodRef, known, method_address_in, method_at, required_field};
 use crate::object::Local;
 use crate::thread::{Activation, Result, Thread, activations};
 
@@ -87,8 +87,7 @@ fn pack((depth, frame): (usize, Activation)) -> i64 {
 }
 
 /// Each frame, and whether it is the one that made the throwable.
-fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
-    let array = throwable.get_ref(known().throwable_backtrace);
+fn unpacked(array: Option<Local>) -> impl Iterator<Item = (Activation, bool)> {
     let packed = array.filter(|array| array.class().element_type() == Some(Type::Long)).map(|array| array.to_vec());
     packed.unwrap_or_default().into_iter().filter_map(|word: i64| {
         let (method, pc) = (method_at(method_address_in(word))?, (word & !IS_ORIGIN) as Pc);
@@ -98,12 +97,18 @@ fn unpacked(throwable: &Local) -> impl Iterator<Item = (Activation, bool)> {
 }
 
 pub fn frames_of(throwable: &Local) -> Vec<Activation> {
-    unpacked(throwable).take(throwable.get::<i32>(known().throwable_depth) as usize).map(|(frame, _)| frame).collect()
+    let depth = throwable.get::<i32>(known().throwable_depth) as usize;
+    frames_in(throwable.get_ref(known().throwable_backtrace)).take(depth).collect()
+}
+
+/// `backtrace` is what a throwable has in that field.
+pub fn frames_in(backtrace: Option<Local>) -> impl Iterator<Item = Activation> {
+    unpacked(backtrace).map(|(frame, _)| frame)
 }
 
 /// Where the throwable was made, unless its trace hides that frame.
 pub fn origin_of(throwable: &Local) -> Option<Activation> {
-    let (frame, is_origin) = unpacked(throwable).next()?;
+    let (frame, is_origin) = unpacked(throwable.get_ref(known().throwable_backtrace)).next()?;
     is_origin.then_some(frame)
 }
 
@@ -119,8 +124,7 @@ struct ElementFields {
 
 fn element_fields(class: ClassRef) -> &'static ElementFields {
     static FIELDS: OnceCell<ElementFields> = OnceCell::new();
-    let field =
-        |name| class.declared_field(name).unwrap_or_else(|| fatal(format!("this JDK has no StackTraceElement.{name}")));
+    let field = |name| required_field(class, name);
     FIELDS.get_or_init(|| ElementFields {
         of_class: ["declaringClass", "fileName", "moduleName", "moduleVersion"].map(field),
         method_name: field("methodName"),

@@ -14,6 +14,7 @@ use crate::model::{ClassRef, Exception, known};
 use crate::object::{Local, args};
 use crate::runtime::classes::initialize::Initialize;
 use crate::runtime::classes::wording;
+use crate::runtime::threads::scoped_values;
 use crate::thread::{MonitorFault, Result, Thread, Thrown, upcalls};
 
 pub const BY_ZERO: &str = "/ by zero";
@@ -192,12 +193,14 @@ pub fn throw_without_trace(thread: &Thread, exception: Exception, message: Optio
 
 #[cold]
 pub fn stack_overflow(thread: &Thread) -> Thrown {
+    scoped_values::forget(thread);
     thread.throw_made(unconstructed(thread, known().stack_overflow, None))
 }
 
 #[cold]
 pub fn out_of_memory(thread: &Thread, message: &str) -> Thrown {
     (upcalls().out_of_memory)(thread, message);
+    scoped_values::forget(thread);
     if thread.is_out_of_memory.replace(true) {
         let spare = SPARE_OUT_OF_MEMORY.get().and_then(|root| thread.global(root));
         return thread.throw_object(&spare.unwrap_or_else(|| fatal("the heap is too small to start")));

@@ -8,6 +8,7 @@ use super::call::CallJava;
 use super::exceptions::Throw;
 use super::strings::MakeStrings;
 use super::{boxing, objects};
+use crate::base::release;
 use crate::model::{ClassRef, Exception, MethodRef, RevisionRef, known, lookup_field, spell_method};
 use crate::object::{Local, Value, args};
 use crate::runtime::classes::access;
@@ -130,7 +131,11 @@ fn bootstrap_arguments(thread: &Thread, from: RevisionRef, index: u16, bootstrap
     let constants = (!method.arguments.is_empty())
         .then(|| thread.new_array_of(known().object, method.arguments, as_object))
         .transpose()?;
-    Ok(args![thread.mirror(from.class), i32::from(index), handle, name, ty, constants].into())
+    let mut arguments = Vec::from(args![thread.mirror(from.class), handle, name, ty, constants]);
+    if release().links_with_pool_index {
+        arguments.insert(1, i32::from(index).into());
+    }
+    Ok(arguments)
 }
 
 pub fn dynamic_constant(thread: &Thread, from: RevisionRef, index: u16, bootstrap: u16) -> Result<Value> {

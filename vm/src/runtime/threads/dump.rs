@@ -36,8 +36,8 @@ fn heading(snapshot: &Snapshot) -> String {
         "\"{}\" #{}{} prio={} cpu={:.2}ms {activity}\n   java.lang.Thread.State: {state}\n",
         name_of(&snapshot.object),
         snapshot.id(),
-        if snapshot.object.get(known().thread_daemon) { " daemon" } else { "" },
-        snapshot.object.get::<i32>(known().thread_priority),
+        if snapshot.object.is_daemon_thread() { " daemon" } else { "" },
+        snapshot.object.thread_priority(),
         snapshot.cpu_time.as_secs_f64() * 1e3,
     )
 }

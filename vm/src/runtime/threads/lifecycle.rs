@@ -4,7 +4,7 @@ use lanner_host::error_line;
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
 
-use crate::base::Global;
+use crate::base::{Global, release};
 use crate::model::{Exception, known};
 use crate::object::{Local, args};
 use crate::runtime::java::call::CallJava;
@@ -31,32 +31,44 @@ fn take_starting(thread: &Thread, waker: &Waker) -> Option<Local> {
     thread.global(&starting.swap_remove(index).1)
 }
 
-/// The root of all thread groups, set early in the boot.
-pub static SYSTEM_GROUP: OnceCell<Global> = OnceCell::new();
+/// The root of all thread groups, and the main thread's.
+static FIRST_GROUPS: OnceCell<[Global; 2]> = OnceCell::new();
 
-pub fn system_group(thread: &Thread) -> Local {
-    SYSTEM_GROUP.get().and_then(|root| thread.global(root)).expect("the boot makes the system group first")
+/// Early in the boot.
+pub fn make_first_groups(thread: &Thread) -> Result<()> {
+    let class = thread.boot_class("java/lang/ThreadGroup")?;
+    let system = thread.construct(class, "()V", &[])?;
+    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    let main = thread.construct(class, descriptor, args![&system, thread.new_string("main")?])?;
+    FIRST_GROUPS.get_or_init(|| [system.to_global(), main.to_global()]);
+    Ok(())
 }
 
-/// The first group that the boot makes below the system's.
+fn first_group(thread: &Thread, index: usize) -> Local {
+    FIRST_GROUPS.get().and_then(|roots| thread.global(&roots[index])).expect("the boot makes the groups first")
+}
+
+pub fn system_group(thread: &Thread) -> Local {
+    first_group(thread, 0)
+}
+
 pub fn main_group(thread: &Thread) -> Local {
-    let system = system_group(thread);
-    let groups = system.class().declared_field("groups").and_then(|field| system.get_ref(field));
-    groups.and_then(|groups| groups.element(0)).unwrap_or(system)
+    first_group(thread, 1)
 }
 
 /// Gives the current thread a new `java.lang.Thread`. Its constructor takes the current thread for its parent, so the
 /// object is made current first.
 pub fn become_thread(thread: &Thread, group: &Local, name: Option<&str>, is_daemon: bool) -> Result<Local> {
     let object = thread.allocate(known().thread)?;
-    object.set(known().thread_priority, NORMAL_PRIORITY);
+    object.set_thread_priority(NORMAL_PRIORITY);
     adopt(thread, &object);
     let (descriptor, name) = match name {
         Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(thread.new_string(name)?)),
         None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
     };
     thread.call_exact(known().thread, "<init>", descriptor, args![&object, group, name])?;
-    object.set(known().thread_daemon, is_daemon);
+    object.set_thread_status(Status::Runnable as i32);
+    object.set_daemon_thread(is_daemon);
     thread.announce_id(object.get(known().thread_id));
     Ok(object)
 }
@@ -67,6 +79,9 @@ pub fn join_group(thread: &Thread, group: &Local, name: Option<&str>, is_daemon:
 }
 
 fn add_to_group(thread: &Thread, group: &Local, object: &Local) -> Result<()> {
+    if !release().groups_list_threads {
+        return Ok(());
+    }
     thread
         .call_exact(thread.boot_class("java/lang/ThreadGroup")?, "add", "(Ljava/lang/Thread;)V", args![group, object])
         .map(drop)
@@ -76,8 +91,8 @@ fn add_to_group(thread: &Thread, group: &Local, object: &Local) -> Result<()> {
 pub fn start_service(thread: &Thread, name: &str, body: impl FnOnce(&Thread) + Send + 'static) -> Result<()> {
     let arguments = args![system_group(thread), thread.new_string(name)?];
     let object = thread.construct(known().thread, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", arguments)?;
-    object.set(known().thread_daemon, true);
-    object.set(known().thread_priority, SERVICE_PRIORITY);
+    object.set_daemon_thread(true);
+    object.set_thread_priority(SERVICE_PRIORITY);
     add_to_group(thread, &system_group(thread), &object)?;
     start(thread, &object, |thread, _| {
         body(thread);
@@ -88,6 +103,7 @@ pub fn start_service(thread: &Thread, name: &str, body: impl FnOnce(&Thread) + S
 /// Makes `object` the current thread's `java.lang.Thread`, and alive.
 pub fn adopt(thread: &Thread, object: &Local) {
     thread.java_thread.set(object);
+    thread.platform_thread.set(object);
     mark_alive(object, Some(thread.waker));
 }
 
@@ -101,7 +117,7 @@ fn mark_alive(object: &Local, waker: Option<&'static Waker>) {
         (Some(_), None) => census.live -= 1,
         _ => {}
     }
-    object.set(known().thread_status, if waker.is_some() { Status::Runnable } else { Status::Terminated } as i32);
+    object.set_thread_status(if waker.is_some() { Status::Runnable } else { Status::Terminated } as i32);
     object.set(known().thread_eetop, waker.map_or(0, |waker| std::ptr::from_ref(waker) as i64));
 }
 
@@ -111,9 +127,9 @@ pub fn start(
     object: &Local,
     body: impl FnOnce(&Thread, &Local) -> Result<()> + Send + 'static,
 ) -> Result<()> {
-    let (waker, is_user) = (Waker::take(), isize::from(!object.get::<bool>(known().thread_daemon)));
+    let (waker, is_user) = (Waker::take(), isize::from(!object.is_daemon_thread()));
     let name = object.get_ref(known().thread_name).map(|name| name.text()).unwrap_or_default();
-    let stack_size = object.get::<i64>(known().thread_stack_size).try_into().unwrap_or(0);
+    let stack_size = object.thread_stack_size().try_into().unwrap_or(0);
     let (root, id) = (object.to_global(), object.get(known().thread_id));
     let count_end = move || count_user_threads(-is_user);
     STARTING.lock().push((waker, root));

@@ -3,5 +3,6 @@
 pub mod dump;
 pub mod foreign;
 pub mod lifecycle;
+pub mod scoped_values;
 pub mod snapshot;
 pub mod synchronizers;

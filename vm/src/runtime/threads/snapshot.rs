@@ -43,7 +43,7 @@ pub struct Snapshot {
 impl Snapshot {
     fn before_running(object: Local) -> Snapshot {
         Snapshot {
-            status: object.get(known().thread_status),
+            status: object.thread_status(),
             object,
             is_in_native: false,
             is_suspended: false,
@@ -85,7 +85,7 @@ fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
     Some(Snapshot {
         _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
         monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
-        status: object.get(known().thread_status),
+        status: object.thread_status(),
         is_in_native: subject.jni.is_outside.get(),
         is_suspended: subject.is_suspended(),
         frames,

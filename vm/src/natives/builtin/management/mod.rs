@@ -13,7 +13,6 @@ use once_cell::sync::OnceCell;
 
 use self::threads::{MEASURES_ALLOCATION, MEASURES_CPU_TIME};
 use crate::base::{launch, uptime};
-use crate::model::known;
 use crate::natives::jvm::system;
 use crate::object::Local;
 use crate::observe::{COMPILE_TIME, Verbosity};
@@ -72,7 +71,7 @@ builtins! { runtime {
     fn getLiveThreadCount(_) -> usize { Ok(CENSUS.lock().live) }
     fn getPeakThreadCount(_) -> usize { Ok(CENSUS.lock().peak) }
     fn getDaemonThreadCount(thread) -> usize {
-        Ok(snapshot::all(thread, 0).iter().filter(|it| it.object.get(known().thread_daemon)).count())
+        Ok(snapshot::all(thread, 0).iter().filter(|it| it.object.is_daemon_thread()).count())
     }
 }}
 

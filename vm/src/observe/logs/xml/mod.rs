@@ -41,13 +41,14 @@ impl CompilationLog {
         let main = launch.main.iter().map(|main| main.target().1);
         let command: Vec<&str> = main.chain(launch.arguments.iter().map(String::as_str)).collect();
         // JITWatch reads the processor and the release from these words.
-        let release = stable::varying(jdk().version.as_str()).unwrap_or("17");
+        let number = jdk().release.number.to_string();
+        let release = stable::varying(jdk().version.as_str()).unwrap_or(&number);
         let info = format!("Lanner ({}) for linux-amd64 JRE ({release})", env!("CARGO_PKG_VERSION"));
         file.write(&format!(
             "<?xml version='1.0' encoding='UTF-8'?>\n{}<vm_version>\n{}{}{}</vm_version>\n<vm_arguments>\n{}{}</vm_arguments>\n<tty>\n",
             root.open(),
             text("name", "Lanner"),
-            text("release", "17"),
+            text("release", &number),
             text("info", &info),
             text("args", &stable::varying(launch.options.join(" ")).unwrap_or_default()),
             text("command", &stable::varying(command.join(" ")).unwrap_or_default()),

@@ -1,0 +1,235 @@
+//! `java.lang.StackWalker`. A walk costs what it looks at, however deep the stack is.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+use once_cell::sync::OnceCell;
+
+use super::handles::{flags_of, new_resolved_name, set_method};
+use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known, required_field};
+use crate::natives::convert::{Builtin, Unused};
+use crate::object::{Local, Value, args};
+use crate::runtime::{CallJava, MakeStrings, Throw, backtrace};
+use crate::thread::{Activation, Anchor, Result, Thread};
+
+const CLASSES_ONLY: i64 = 0x2;
+const FOR_CALLER_CLASS: i64 = 0x4;
+const SHOW_HIDDEN: i64 = 0x20;
+const LIVE_FRAMES: i64 = 0x100;
+
+/// Enough for most of those who look for a caller.
+const FIRST_FRAMES: usize = 8;
+
+/// What the VM uses of the library's side.
+struct Library {
+    walker: ClassRef,
+    do_stack_walk: MethodRef,
+    bci: FieldRef,
+    member: Member,
+}
+
+/// Where a frame's object has its method.
+enum Member {
+    /// In a `MemberName`. If only classes are wanted, the buffer takes those themselves.
+    Name(FieldRef),
+    /// As a `ResolvedMethodName`, or as its class if only that is wanted.
+    Resolved { member: FieldRef, flags: FieldRef },
+}
+
+fn library(thread: &Thread) -> Result<&'static Library> {
+    static LIBRARY: OnceCell<Library> = OnceCell::new();
+    if let Some(library) = LIBRARY.get() {
+        return Ok(library);
+    }
+    // Loading reaches safepoints, so no other thread may be kept waiting for the cell meanwhile.
+    let walker = thread.boot_class("java/lang/StackStreamFactory$AbstractStackWalker")?;
+    let info = thread.boot_class("java/lang/StackFrameInfo")?;
+    let member = match info.superclass.filter(|&parent| parent != known().object) {
+        Some(parent) => Member::Resolved {
+            member: required_field(parent, "classOrMemberName"),
+            flags: required_field(parent, "flags"),
+        },
+        None => Member::Name(required_field(info, "memberName")),
+    };
+    let library = Library {
+        walker,
+        do_stack_walk: thread.non_null(walker.declared_method("doStackWalk", "(JIIII)Ljava/lang/Object;"))?,
+        bci: required_field(info, "bci"),
+        member,
+    };
+    Ok(LIBRARY.get_or_init(|| library))
+}
+
+struct Walk {
+    anchor: Anchor,
+    /// How many frames from the anchor on have been fetched or passed over.
+    seen: usize,
+    fetched: std::vec::IntoIter<Activation>,
+}
+
+impl Walk {
+    /// Each fetch starts again from the top, so each takes as many frames as all before it.
+    fn next(&mut self, thread: &Thread) -> Option<Activation> {
+        if self.fetched.len() == 0 {
+            let frames = self.anchor.activations(thread).skip(self.seen).take(self.seen.max(FIRST_FRAMES));
+            self.fetched = Vec::from_iter(frames).into_iter();
+            self.seen += self.fetched.len();
+        }
+        self.fetched.next()
+    }
+}
+
+thread_local! {
+    /// Each walk that the thread is in. The class library names one by its position, counted from 1.
+    /// It has no destructor, so that an ending thread can still walk, and holds no memory between walks.
+    static WALKS: RefCell<ManuallyDrop<Vec<Option<Walk>>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+}
+
+/// A part of the class library's buffer, to be filled with frames.
+struct Batch {
+    mode: i64,
+    start: i32,
+    room: i32,
+    buffer: Local,
+}
+
+impl Batch {
+    /// Gives the count of frames.
+    fn fill(&self, thread: &Thread, walk: &mut Walk) -> Result<i32> {
+        let shows_hidden = self.mode & SHOW_HIDDEN != 0 && self.mode & FOR_CALLER_CLASS == 0;
+        let frames =
+            std::iter::from_fn(|| walk.next(thread)).filter(|frame| shows_hidden || !frame.method.hints.hidden);
+        let mut count = 0;
+        for frame in frames.take(self.room as usize) {
+            if self.mode & FOR_CALLER_CLASS != 0 && count == 0 && frame.method.hints.caller_sensitive {
+                let method = frame.method.source_name();
+                let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{method}' method");
+                return Err(thread.throw(Exception::UnsupportedOperation, message));
+            }
+            self.write(thread, (self.start + count) as usize, frame)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    fn write(&self, thread: &Thread, index: usize, frame: Activation) -> Result<()> {
+        let (library, method, is_class_only) = (library(thread)?, frame.method, self.mode & CLASSES_ONLY != 0);
+        if is_class_only && matches!(library.member, Member::Name(_)) {
+            self.buffer.set_element(index, &thread.mirror(method.holder));
+            return Ok(());
+        }
+        let info = thread.non_null(self.buffer.element(index))?;
+        match library.member {
+            Member::Name(name) => set_method(thread, &thread.non_null(info.get_ref(name))?, method, true)?,
+            Member::Resolved { member, flags } => {
+                let target =
+                    if is_class_only { thread.mirror(method.holder) } else { new_resolved_name(thread, method)? };
+                info.set_ref(member, &target);
+                info.set(flags, info.get::<i32>(flags) | flags_of(method));
+            }
+        }
+        if !is_class_only {
+            info.set(library.bci, i32::from(frame.bci()));
+        }
+        Ok(())
+    }
+}
+
+/// `size` gives what `doStackWalk` takes for the size of the first batch, from the count of its frames.
+fn begin(thread: &Thread, stream: Local, skipped: i32, batch: Batch, size: impl Fn(i32) -> i32) -> Result<Value> {
+    if batch.mode & LIVE_FRAMES != 0 {
+        return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
+    }
+    let (library, anchor) = (library(thread)?, Anchor::at_running_native(thread));
+    let is_walking = |frame: &Activation| {
+        frame.method.holder.is_subtype_of(library.walker) || frame.method.holder.name() == "java/lang/StackWalker"
+    };
+    let seen = anchor.activations(thread).take_while(is_walking).count() + skipped as usize;
+    let mut walk = Walk { anchor, seen, fetched: Default::default() };
+    let count = batch.fill(thread, &mut walk)?;
+    WALKS.with_borrow_mut(|walks| walks.push(Some(walk)));
+    let position = WALKS.with_borrow(|walks| walks.len());
+    let arguments = args![stream, position, skipped, size(count), batch.start, batch.start + count];
+    let result = thread.call(library.do_stack_walk, arguments);
+    WALKS.with_borrow_mut(|walks| {
+        walks.pop();
+        walks.shrink_to_fit();
+    });
+    result
+}
+
+/// Gives the count of frames.
+fn go_on(thread: &Thread, position: usize, batch: Batch) -> Result<i32> {
+    // Filling a batch may load a class, and so begin another walk.
+    let walk = WALKS.with_borrow_mut(|walks| walks.get_mut(position.wrapping_sub(1))?.take());
+    let mut walk = walk.ok_or_else(|| thread.throw(Exception::Internal, "no such stack walk"))?;
+    let count = batch.fill(thread, &mut walk);
+    WALKS.with_borrow_mut(|walks| walks[position - 1] = Some(walk));
+    count
+}
+
+/// The natives of `AbstractStackWalker` have three forms, which their descriptors tell apart.
+pub fn walker(descriptor: &str) -> fn(&str) -> Option<Builtin> {
+    match descriptor {
+        _ if descriptor.starts_with("(I") => by_counts,
+        _ if descriptor.contains("Continuation") => with_continuation,
+        _ => by_ends,
+    }
+}
+
+builtins! { by_ends {
+    fn callStackWalk(thread, stream: Local, mode: i64, skipped: i32, room: i32, start: i32, buffer: Local) -> Value {
+        begin(thread, stream, skipped, Batch { mode, start, room, buffer }, |_| room)
+    }
+
+    fn fetchStackFrames(thread, _: Unused, mode: i64, position: usize, room: i32, start: i32, buffer: Local) -> i32 {
+        Ok(start + go_on(thread, position, Batch { mode, start, room, buffer })?)
+    }
+}}
+
+builtins! { with_continuation {
+    fn callStackWalk(thread, stream: Local, mode: i64, skipped: i32, _scope: Unused, _continuation: Unused, room: i32, start: i32, buffer: Local) -> Value {
+        begin(thread, stream, skipped, Batch { mode, start, room, buffer }, |_| room)
+    }
+}}
+
+builtins! { by_counts {
+    fn callStackWalk(thread, stream: Local, mode: i32, skipped: i32, _scope: Unused, _continuation: Unused, end: i32, start: i32, buffer: Local) -> Value {
+        begin(thread, stream, skipped, Batch { mode: mode.into(), start, room: end - start, buffer }, |count| count)
+    }
+
+    fn fetchStackFrames(thread, _: Unused, mode: i32, position: usize, _last_count: i32, end: i32, start: i32, buffer: Local) -> i32 {
+        go_on(thread, position, Batch { mode: mode.into(), start, room: end - start, buffer })
+    }
+}}
+
+fn method_of(thread: &Thread, info: &Local) -> Result<MethodRef> {
+    thread.non_null(match library(thread)?.member {
+        Member::Name(name) => info.get_ref(name).and_then(|name| name.resolved_method()),
+        Member::Resolved { member, .. } => info.get_ref(member).and_then(|name| name.named_method()),
+    })
+}
+
+builtins! { frame {
+    fn expandStackFrameInfo(thread, info: Local) -> () {
+        let method = method_of(thread, &info)?;
+        for (name, text) in [("name", method.name()), ("type", method.descriptor())] {
+            let field = required_field(library(thread)?.bci.holder, name);
+            if info.get_ref(field).is_none() {
+                info.set_ref(field, &thread.intern_text(text)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn initStackTraceElement(thread, element: Local, info: Local) -> () {
+        backtrace::describe(thread, &element, method_of(thread, &info)?, info.get::<i32>(library(thread)?.bci) as u16)
+    }
+
+    /// `source` is a throwable, or its backtrace.
+    fn initStackTraceElements(thread, elements: Local, source: Local) -> () {
+        let backtrace = if source.is_a(known().throwable) { source.get_ref(known().throwable_backtrace) } else { Some(source) };
+        let mut pairs = elements.elements().flatten().zip(backtrace::frames_in(backtrace));
+        pairs.try_for_each(|(element, frame)| backtrace::describe(thread, &element, frame.method, frame.bci()))
+    }
+}}
