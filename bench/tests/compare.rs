@@ -76,7 +76,17 @@ fn each_broken_workload_gets_its_cause_and_the_others_run() {
     bench.workload("Differs", "return Long.getLong(\"answer\", 42);");
     bench.workload("Fine", SUM);
     bench.write("Lacks.java", "// classpath: absent.jar\n// packages: libabsent-java\n");
-    let workloads = ["Typo.java", "Throws.java", "Varies.java", "Lacks.java", "Nameless", "Differs.java", "Fine.java"];
+    bench.write("Early.java", "// jdk: 99\n");
+    let workloads = [
+        "Typo.java",
+        "Throws.java",
+        "Varies.java",
+        "Lacks.java",
+        "Early.java",
+        "Nameless",
+        "Differs.java",
+        "Fine.java",
+    ];
     let columns = ["--config", "a=", "--config", "odd=-Danswer=41", "--config", "c="];
     let expected = [
         "Typo FAILED: it does not compile",
@@ -84,6 +94,7 @@ fn each_broken_workload_gets_its_cause_and_the_others_run() {
         "java.io.IOException: no luck\n\tat Throws.run",
         "run() must return the same value",
         "sudo apt-get install libabsent-java",
+        "Early FAILED: it needs JDK 99 or later",
         "Nameless FAILED: no bundled workload has this name",
         "Differs FAILED in 'odd': wrong checksum: 41, where 'a' has 42",
         "\nFine ",

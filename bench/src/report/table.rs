@@ -3,7 +3,7 @@
 use super::grid::table;
 use super::profiles;
 use super::rows::{self, number};
-use crate::request::workload::Bundled;
+use crate::request::workload::{Bundled, jdk_for};
 use crate::results::baseline::Change;
 use crate::results::{Figure, Results};
 
@@ -11,9 +11,11 @@ use crate::results::{Figure, Results};
 const WIDEST_CORNER: usize = 24;
 
 pub fn of_workloads(workloads: &[Bundled]) -> String {
-    let row = |it: &Bundled| [it.name, it.sort, it.subject];
-    let rows = workloads.iter().map(row).map(|row| row.iter().map(|text| text.replace('`', "")).collect());
-    table(rows.collect(), usize::MAX)
+    let row = |it: &Bundled| {
+        let need = jdk_for(it.source).ok().flatten().map(|jdk| format!(" (JDK {jdk} or later)")).unwrap_or_default();
+        vec![it.name.into(), it.sort.into(), it.subject.replace('`', "") + &need]
+    };
+    table(workloads.iter().map(row).collect(), usize::MAX)
 }
 
 pub fn of_results(results: &Results) -> String {

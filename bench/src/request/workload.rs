@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
@@ -12,6 +12,8 @@ use lanner_classfile::ClassFile;
 static BUNDLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/workloads");
 const DEBIAN_JARS: &str = "/usr/share/java";
 const APPLICATION: &str = "application";
+/// What a source is compiled for, unless its header asks for a later one.
+const OLDEST_JDK: u16 = 17;
 
 /// The public static method by which a class is started.
 #[derive(Clone, Copy)]
@@ -32,6 +34,19 @@ pub struct Bundled {
     pub source: &'static str,
     /// From the table in the workloads' README.
     pub subject: &'static str,
+}
+
+/// What follows `key` in the comments with which a source starts.
+fn header<'a>(source: &'a str, key: &str) -> Option<&'a str> {
+    let comments = source.split(['\r', '\n']).filter(|line| !line.is_empty()).take_while(|line| line.starts_with("//"));
+    comments.filter_map(|line| line.strip_prefix(key)).next().map(str::trim)
+}
+
+/// The release of the JDK that the source asks for.
+pub fn jdk_for(source: &str) -> Result<Option<u16>> {
+    let parse =
+        |text: &str| text.parse().with_context(|| format!("`// jdk:` takes a release such as 21, not `{text}`"));
+    header(source, "// jdk:").map(parse).transpose()
 }
 
 pub fn bundled() -> Vec<Bundled> {
@@ -116,15 +131,9 @@ impl Workload {
     }
 
     fn compile(&mut self, file: &Path, source: &str, entry: Entry, folder: &Path) -> Result<()> {
-        let header = |key: &str| {
-            source
-                .split(['\r', '\n'])
-                .filter(|line| !line.is_empty())
-                .take(2)
-                .find_map(|line| line.strip_prefix(key))
-                .unwrap_or_default()
-                .trim()
-        };
+        let jdk = jdk_for(source)?;
+        jdk.map(check_javac_has).transpose()?;
+        let header = |key| header(source, key).unwrap_or_default();
         for jar in header("// classpath:").split(':').filter(|jar| !jar.is_empty()) {
             let jar = Path::new(DEBIAN_JARS).join(jar);
             match header("// packages:") {
@@ -134,7 +143,7 @@ impl Workload {
             }
         }
         self.class_path.insert(0, folder.into());
-        javac(&[std::path::absolute(file)?], &self.class_path, folder)?;
+        javac(&[std::path::absolute(file)?], &self.class_path, jdk.unwrap_or(OLDEST_JDK), folder)?;
         let name = file.with_extension("class");
         let mut compiled = class_files(folder).into_iter().filter(|path| path.file_name() == name.file_name());
         let class = compiled.find_map(|path| class_with(entry, &std::fs::read(path).ok()?));
@@ -154,18 +163,30 @@ pub fn compile_own(sources: &[(&str, &str)], class_path: &[PathBuf], folder: &Pa
         let file = std::path::absolute(folder.join(format!("{name}.java")))?;
         std::fs::write(&file, source).map(|()| file)
     };
-    javac(&sources.iter().map(write).collect::<Result<Vec<_>, _>>()?, class_path, folder)
+    javac(&sources.iter().map(write).collect::<Result<Vec<_>, _>>()?, class_path, OLDEST_JDK, folder)
+}
+
+fn run_javac(add_arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+    let javac = home.map_or_else(|| "javac".into(), |home| Path::new(&home).join("bin/javac"));
+    add_arguments(Command::new(&javac).arg("-J-XX:TieredStopAtLevel=1")).stdin(Stdio::null()).output().with_context(
+        || format!("cannot run {}. Install a JDK (openjdk-17-jdk-headless), or set JAVA_HOME to one", javac.display()),
+    )
+}
+
+fn check_javac_has(jdk: u16) -> Result<()> {
+    let outcome = run_javac(|javac| javac.args(["--release", &jdk.to_string(), "-version"]))?;
+    ensure!(outcome.status.success(), "it needs JDK {jdk} or later. Set JAVA_HOME to one");
+    Ok(())
 }
 
 /// The sources beside the first file are compiled as they are needed.
-fn javac(files: &[PathBuf], class_path: &[PathBuf], output: &Path) -> Result<()> {
-    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-    let javac = home.map_or_else(|| "javac".into(), |home| Path::new(&home).join("bin/javac"));
-    let mut command = Command::new(&javac);
-    command.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-encoding", "UTF-8", "-nowarn", "-proc:none"]);
-    command.arg("-cp").arg(join_paths(class_path)?).arg("-sourcepath").arg(files[0].parent().unwrap_or(output));
-    let outcome = command.arg("-d").arg(output).args(files).stdin(Stdio::null()).output().with_context(|| {
-        format!("cannot run {}. Install a JDK (openjdk-17-jdk-headless), or set JAVA_HOME to one", javac.display())
+fn javac(files: &[PathBuf], class_path: &[PathBuf], jdk: u16, output: &Path) -> Result<()> {
+    let class_path = join_paths(class_path)?;
+    let outcome = run_javac(|javac| {
+        javac.args(["--release", &jdk.to_string(), "-encoding", "UTF-8", "-nowarn", "-proc:none"]);
+        javac.arg("-cp").arg(class_path).arg("-sourcepath").arg(files[0].parent().unwrap_or(output));
+        javac.arg("-d").arg(output).args(files)
     })?;
     ensure!(
         outcome.status.success(),
