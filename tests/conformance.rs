@@ -1,8 +1,9 @@
-//! Each program prints what HotSpot's interpreter prints, and exits alike, at every level.
+//! Each program prints what HotSpot's interpreter prints, and exits alike, at every level and on every JDK.
 
 mod support;
 
 use support::Program;
+use support::jdks::{on_each_jdk, on_jdks, share_of};
 
 const MODES: [&str; 8] = [
     "",
@@ -27,23 +28,31 @@ fn conforms(path: &str, modes: &[&str]) -> Program {
     program
 }
 
+/// In the share of the modes that falls to the JDK in use. A mode that ends with the flag `JitCache` runs twice.
+fn conforms_in_share(path: &str, modes: &[&str]) -> Program {
+    let cache = tempfile::TempDir::new().unwrap();
+    let runs = share_of(modes).flat_map(|&mode| match mode.ends_with("JitCache=") {
+        true => vec![format!("{mode}{}", cache.path().display()); 2],
+        false => vec![mode.to_owned()],
+    });
+    conforms(path, &runs.collect::<Vec<_>>().iter().map(String::as_str).collect::<Vec<_>>())
+}
+
 /// The language's semantics in hot code, so each must also get to level 4 with no compile given up.
 fn core(name: &str) {
-    let cache = tempfile::TempDir::new().unwrap();
-    let cached = format!("-Xbatch -XX:JitCache={}", cache.path().display());
-    let log = conforms(&format!("core/{name}"), &[&MODES[..], &[&cached, &cached]].concat())
-        .run("-Xbatch -XX:+PrintCompilation")
-        .success();
-    assert!(log.contains(&format!(" 4       {name}")), "{log}");
-    assert!(!log.contains("COMPILE SKIPPED"), "{log}");
+    let program = conforms_in_share(&format!("core/{name}"), &[&MODES[..], &["-Xbatch -XX:JitCache="]].concat());
+    for flags in share_of(&["-Xbatch -XX:+PrintCompilation"]) {
+        let log = program.run(flags).success();
+        assert!(log.contains(&format!(" 4       {name}")), "{log}");
+        assert!(!log.contains("COMPILE SKIPPED"), "{log}");
+    }
 }
 
 fn platform(name: &str) {
-    let cache = tempfile::TempDir::new().unwrap();
-    let cached = format!("-XX:CompileThresholdScaling=0.1 -XX:JitCache={}", cache.path().display());
-    conforms(
+    let cached = "-XX:CompileThresholdScaling=0.1 -XX:JitCache=";
+    conforms_in_share(
         &format!("platform/{name}"),
-        &["", "-Xint", "-Xbatch", "-Xbatch -XX:TieredStopAtLevel=3", &cached, &cached],
+        &["-Xint", "", "-Xbatch", cached, "-Xbatch -XX:TieredStopAtLevel=3"],
     );
 }
 
@@ -54,7 +63,7 @@ macro_rules! programs {
             $(
                 #[test]
                 fn $name() {
-                    super::$check(stringify!($name));
+                    super::on_each_jdk(|| super::$check(stringify!($name)));
                 }
             )*
         }
@@ -68,7 +77,12 @@ programs! { core:
 
 programs! { platform:
     Beans Contention DeadLocals ExitPaths FilesAndText Handles HeldLocks LanguageFeatures LoaderConstraints Loaders LongWalks LoopbackEcho OutOfMemoryRecovery References Reflection
-    SharedScopes StackInspection ThreadStates Threads UninitializedInLoop Unloading Vectors
+    StackInspection ThreadStates Threads UninitializedInLoop Unloading Vectors
+}
+
+#[test]
+fn shared_scopes_of_the_incubating_foreign_api_close() {
+    on_jdks(&[17], || _ = conforms("platform/SharedScopes", &["", "-Xint", "-Xbatch"]));
 }
 
 #[test]
@@ -79,7 +93,7 @@ fn roots_survive_constant_collection_in_every_tier() {
 
 #[test]
 fn the_boot_survives_constant_collection() {
-    conforms("Hello", &["-XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC"]);
+    on_each_jdk(|| _ = conforms("Hello", &["-XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC"]));
 }
 
 /// At this interval, a promotion fills the card that the collector is about to clean.

@@ -5,6 +5,7 @@
 pub mod agent;
 pub mod builds;
 pub mod ir;
+pub mod jdks;
 pub mod maven;
 pub mod native;
 pub mod server;
@@ -66,7 +67,7 @@ pub fn project_path(relative: &str) -> PathBuf {
 pub struct Program {
     pub name: String,
     pub classes: TempDir,
-    /// From a `// flags:` line in the source.
+    /// From a `// flags:` line in the source. Those for modules and preview features go to `javac` too.
     flags: String,
 }
 
@@ -91,6 +92,9 @@ impl Program {
             .split_whitespace()
             .filter(|flag| flag.starts_with("--add-exports=") || flag.starts_with("--add-modules="));
         let mut javac = jdk_tool("javac");
+        if flags.contains("--enable-preview") {
+            javac.args(["--enable-preview", "--source", &jdks::release().to_string()]);
+        }
         Outcome::of(javac.args(exports).args(["-encoding", "UTF-8", "-nowarn", "-d"]).arg(classes.path()).args(files))
             .success();
         Program { name: files[0].file_stem().unwrap().to_str().unwrap().into(), classes, flags }

@@ -23,6 +23,6 @@ pub mod samples;
 mod thread;
 mod tiering;
 
-pub use crate::base::{Assertions, Jdk, Launch, Main, Question, Release, Stream};
+pub use crate::base::{Assertions, Jdk, Launch, Main, Question, RELEASES, Release, Stream};
 pub use crate::boot::run;
 pub use crate::observe::LogOptions;

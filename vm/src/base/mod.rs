@@ -29,7 +29,7 @@ pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};
 pub use self::memory::{CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
 pub(crate) use self::release::MainReport;
-pub use self::release::Release;
+pub use self::release::{RELEASES, Release};
 pub use self::settings::{
     compiles_the_world, flags, has_jit_cache, is_output_stable, jdk, launch, release, set_flags, set_program, uptime,
 };
