@@ -6,7 +6,7 @@ pub const SOURCE_VERSION: &str = "jdk.internal.javac.source";
 const ADDED_MODULES: &str = "jdk.module.addmods.";
 
 /// A name that ends in a dot is numbered.
-const MODULE_OPTIONS: [(&str, &str); 10] = [
+const MODULE_OPTIONS: [(&str, &str); 11] = [
     ("--module-path", "jdk.module.path"),
     ("--upgrade-module-path", "jdk.module.upgrade.path"),
     ("--limit-modules", "jdk.module.limitmods"),
@@ -16,6 +16,7 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
     ("--add-opens", "jdk.module.addopens."),
     ("--patch-module", "jdk.module.patch."),
     ("--enable-native-access", "jdk.module.enable.native.access."),
+    ("--illegal-native-access", "jdk.module.illegal.native.access"),
     ("--source", SOURCE_VERSION),
 ];
 /// They describe the VM, so `-D` does not change them. The manual lists them.

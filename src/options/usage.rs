@@ -37,6 +37,7 @@ pub const EXTRA: &str = "
     --validate-modules                     check the module path and exit
     --show-module-resolution               print how the modules are resolved
     --upgrade-module-path <path>           with --limit-modules, --enable-native-access
+    --illegal-native-access=<mode>         allow, warn or deny, on JDK 25
     --source <version>                     the version of the source file to run
     --dry-run                              load the main class and exit
     -XshowSettings[:<category>]            print all settings, or vm, properties, locale, security or system

@@ -16,13 +16,12 @@ use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES, Root};
 use super::{Lowering, SitePlan};
 use crate::ir::ENTRY_SYMBOL;
-use crate::ssa::{Graph, Op, State, Value};
+use crate::ssa::{Graph, INTEGER_ARGUMENT_REGISTERS, Op, State, Value};
 
 /// `graalcc` takes System V's arguments, and never allocates r14 or r15.
 const DEFINITION_CONVENTION: u32 = 107;
 /// `preserve_nonecc` saves nothing, and passes r12, r13, r14, r15, System V's six, r11 and rax.
-const CALL_CONVENTION: u32 = 21;
-const INTEGER_ARGUMENT_REGISTERS: usize = 6;
+pub(super) const CALL_CONVENTION: u32 = 21;
 const GUARD_WEIGHT: u32 = 1 << 20;
 
 pub(super) fn function_type<'ctx>(
@@ -104,7 +103,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         result(call)
     }
 
-    fn call_with_state(
+    pub(super) fn call_with_state(
         &mut self,
         (ty, callee): (FunctionType<'ctx>, Ir<'ctx>),
         args: &[Ir<'ctx>],
@@ -144,7 +143,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
         resumes: bool,
         state: State,
     ) -> Option<Ir<'ctx>> {
+        let on_exception = if resumes { OnException::Resume } else { OnException::Dispatch };
         let method = match self.graph[operands[0]].op {
+            _ if self.graph.kind(operands[0]) == Kind::Long => return self.call_c(operands, kind, on_exception, state),
             Op::Method(method) => self.method_symbol(method),
             _ => {
                 let address = self.value(operands[0]);
@@ -165,7 +166,6 @@ impl<'ctx> Lowering<'_, 'ctx> {
         }
         let types: Vec<_> = args.iter().map(|arg| arg.get_type().into()).collect();
         let entry = self.load_as(self.ir.pointer_type(), self.ir.offset(method, method::ENTRY), Access::Vm);
-        let on_exception = if resumes { OnException::Resume } else { OnException::Dispatch };
         let call =
             self.call_with_state((function_type(self.ir.context, &types, kind), entry), &args, state, on_exception);
         call.set_call_convention(CALL_CONVENTION);

@@ -125,7 +125,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
         length
     }
 
-    fn raw_address(&self, args: &[Ir<'ctx>]) -> Ir<'ctx> {
+    pub(super) fn raw_address(&self, args: &[Ir<'ctx>]) -> Ir<'ctx> {
         match args[0].into_pointer_value().is_null() {
             true => self.ir.pointer_to(args[1]),
             false => self.ir.index(args[0], Type::Byte, args[1], false),

@@ -10,6 +10,7 @@ mod calls;
 mod cards;
 mod classes;
 mod diagnostics;
+mod downcalls;
 mod emit;
 mod extremes;
 mod heap;
@@ -338,10 +339,11 @@ impl<'ctx> Lowering<'_, 'ctx> {
     fn instruction(&mut self, value: Value) {
         let node = &self.graph[value];
         let state = || node.state.expect("the verifier has found a state on each guard and safepoint");
-        // These three take an operand as something other than its value.
+        // These take an operand as something other than its value.
         self.values[value.index()] = match node.op {
             Op::Guard(trap, expected) => return self.guard(node.args[0], expected, trap, state()),
             Op::Call { resumes } => self.call_java(&node.args, node.kind, resumes, state()),
+            Op::CallCritical => self.call_critical(&node.args, node.kind),
             Op::Select => {
                 let (condition, choices) = (self.condition(node.args[0]), self.values(&node.args[1..]));
                 Some(self.ir.select(condition, choices[0], choices[1]))

@@ -23,6 +23,10 @@ declare hidden ptr addrspace(1) @CloneInBuffer(ptr addrspace(1)) nounwind "gc-le
 declare hidden void @CopyReferences(ptr addrspace(1), ptr addrspace(1), i64) #2
 declare hidden void @CopyNumbers(ptr addrspace(1) readonly captures(none), ptr addrspace(1) writeonly captures(none), i64) #4
 
+; Each call of these has the type of its C function.
+declare hidden preserve_nonecc void @CallC() nounwind
+declare hidden void @CallCritical(ptr nest, ...) nounwind "gc-leaf-function"
+
 ; A kernel takes its attributes from one of these.
 declare void @kernel.pure() nounwind willreturn "gc-leaf-function" memory(none)
 declare void @kernel.reads() nounwind "gc-leaf-function" memory(read, inaccessiblemem: readwrite)

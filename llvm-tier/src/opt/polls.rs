@@ -24,8 +24,10 @@ pub fn needs_strips(entry: &mut LoopEntry, counted: &Counted) -> bool {
     let is_slow = |value: Value| {
         use Op::*;
         let op = graph[value].op;
-        matches!(op, Call { .. } | CopyElements(_) | Allocate(_) | NewArray(_) | NewMultiArray(_) | Clone)
-            || (matches!(op, Kernel(_)) && op.effects() != Effects::Pure)
+        matches!(
+            op,
+            Call { .. } | CallCritical | CopyElements(_) | Allocate(_) | NewArray(_) | NewMultiArray(_) | Clone
+        ) || (matches!(op, Kernel(_)) && op.effects() != Effects::Pure)
     };
     let flags = &entry.context.flags().optimizer;
     if !entry.is_innermost() || shape.instructions(graph).any(is_slow) {
@@ -97,7 +99,7 @@ fn drop_return_polls(graph: &mut Graph, flow: &Flow) {
 fn drop_leaf_stack_check(graph: &mut Graph, flow: &Flow) {
     let all = flow.order.iter().flat_map(|&block| graph[block].parameters.iter().chain(&graph[block].body));
     let values: Vec<Value> = all.copied().collect();
-    let needs_check = |&value: &Value| matches!(graph[value].op, Op::Call { .. } | Op::Allocate(_));
+    let needs_check = |&value: &Value| matches!(graph[value].op, Op::Call { .. } | Op::CallCritical | Op::Allocate(_));
     if values.len() <= MAX_UNCHECKED_VALUES && !values.iter().any(needs_check) {
         let check = values.into_iter().find(|&value| graph[value].op == Op::CheckStack);
         graph[Graph::ENTRY].body.retain(|&value| Some(value) != check);

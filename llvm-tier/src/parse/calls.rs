@@ -63,7 +63,7 @@ impl Builder<'_> {
     }
 
     /// `declared` is a method with the callee's descriptor.
-    fn call(&mut self, callee: Value, declared: Option<MethodRef>, args: &[Value]) -> Step {
+    pub(super) fn call(&mut self, callee: Value, declared: Option<MethodRef>, args: &[Value]) -> Step {
         let (resumes, kind, state) =
             (self.expects_exception(), self.instruction().stack_effect().1, self.state_after());
         let result = self.append(Op::Call { resumes }, &[&[callee], args].concat(), kind, Some(state));

@@ -71,6 +71,7 @@ impl Builder<'_> {
             IsAssignableFrom => return Some(self.with_fallback(target, args, Self::is_assignable_from)),
             CallerClass => return self.caller_class(),
             AllocateInstance => return self.allocate_instance(args[1]),
+            Downcall => return self.downcall(args),
             Kernel(kernel) => return self.call_kernel(kernel, target, args),
         };
         let result = match (kind, op.effects()) {

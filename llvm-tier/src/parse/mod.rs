@@ -10,6 +10,7 @@ mod arrays;
 mod blocks;
 mod calls;
 mod checks;
+mod downcalls;
 mod exceptions;
 mod facts;
 mod inline;

@@ -27,7 +27,7 @@ pub use known::Known;
 use lanner_bytecode::{Condition, Kind};
 use lanner_vm::compiler::{ClassRef, Constant, MethodRef, Position, PositionRecorder, Trap};
 pub use liveness::Liveness;
-pub use op::{Effects, Fence, Heap, Math, Op, Order, Place};
+pub use op::{Effects, Fence, Heap, INTEGER_ARGUMENT_REGISTERS, Math, Op, Order, Place};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use state::{FrameState, Removed};

@@ -5,6 +5,9 @@ use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::object;
 use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
+/// In Java's calling convention, and in C's.
+pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Parameter,
@@ -140,9 +143,13 @@ pub enum Op {
     CheckStack,
     Poll,
     /// `(method, arguments...)`. If it `resumes`, an exception returns here and is left pending.
+    ///
+    /// For a C function: `(its address as a long, address for errno, address for results, ResultPair, arguments...)`.
     Call {
         resumes: bool,
     },
+    /// `(address of a C function, arguments...)`, where an array or null is followed by an offset into it.
+    CallCritical,
     /// The pending exception or null.
     PendingException,
     ClearException,
@@ -297,7 +304,7 @@ impl Op {
             RestOfLine(_) | Consume => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,
-            Pause => Effects::Barrier,
+            Pause | CallCritical => Effects::Barrier,
             CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,
             IsInitialized | Initialize | RegisterFinalizer | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
         }

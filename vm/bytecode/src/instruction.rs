@@ -184,6 +184,7 @@ impl InvokeKind {
             ("MethodHandle", "linkToStatic") => Some(Self::LinkToStatic),
             ("MethodHandle", "linkToSpecial") => Some(Self::LinkToSpecial),
             ("MethodHandle", "linkToVirtual" | "linkToInterface") => Some(Self::LinkToVirtual),
+            ("MethodHandle", "linkToNative") => Some(Self::Static),
             ("VarHandle", _) if is_access_mode() => Some(Self::Handle),
             _ => None,
         }

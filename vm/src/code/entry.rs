@@ -67,6 +67,12 @@ pub enum Runtime {
     CopyNumbers,
     /// `(object) -> object or null`: `Clone`, if the thread's buffer has room and no finalizer is due. A plain C function.
     CloneInBuffer,
+    /// Calls the C function in r12, whose arguments are in their places, while safepoints go ahead. It keeps no register,
+    /// as a Java call does. r13 and r14 are 0, or the addresses for `errno` and for a `ResultPair`. r11 has the pair's
+    /// bits, and above them the number of words on the stack.
+    CallC,
+    /// Jumps to the C function in r10, which reaches no safepoint.
+    CallCritical,
 }
 
 /// An exception that an instruction raises by itself, and the meaning of the two arguments.
@@ -90,6 +96,8 @@ pub enum Fault {
 
 impl Runtime {
     pub const ALL: [Runtime; Self::COUNT] = *Self::VARIANTS.first_chunk().expect("both count the variants");
+    /// In the r11 of `CallC`.
+    pub const STACK_WORDS_SHIFT: usize = 2;
 
     /// In the first 2 GB.
     pub fn address(self) -> usize {

@@ -21,6 +21,7 @@
 pub mod assumption;
 mod cache;
 mod compiled;
+mod downcall;
 mod entry;
 mod exits;
 pub mod findings;
@@ -42,6 +43,7 @@ pub use self::compiled::{
     Code, CompiledMethod, Continuation, Location, OnException, Removed, Roots, Scope, Site, Slot, StackSlot, Trap,
     VirtualObject,
 };
+pub use self::downcall::{Downcall, Passing, ResultPair};
 pub use self::entry::{Fault, Runtime};
 pub use self::exits::{Exit, Exits, OPEN_EXIT};
 pub use self::form::{BoxCache, Form};

@@ -4,9 +4,9 @@ pub mod layout;
 
 pub use crate::base::Meta;
 pub use crate::code::{
-    Bailout, BoxCache, Code, Continuation, Encoding, Exit, Exits, Fault, Form, Location, OnException, Position,
-    PositionRecorder, Relocation, Removed, Roots, Runtime, Scope, Site, Slot, StackSlot, Symbol, Task, Trap,
-    VirtualObject, findings, notes,
+    Bailout, BoxCache, Code, Continuation, Downcall, Encoding, Exit, Exits, Fault, Form, Location, OnException,
+    Passing, Position, PositionRecorder, Relocation, Removed, Roots, Runtime, Scope, Site, Slot, StackSlot, Symbol,
+    Task, Trap, VirtualObject, findings, notes,
 };
 pub use crate::model::{
     Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,

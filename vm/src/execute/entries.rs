@@ -27,6 +27,14 @@ extern "C" fn clone_in_buffer(original: RawRef) -> Option<RawRef> {
     heap::copy_in_buffer(unsafe { Thread::current() }?, original)
 }
 
+/// For `Runtime::CallC`, which like any call stands for a poll. An exception is left pending.
+pub(super) extern "C" fn poll_after_c(thread: &Thread) {
+    thread.return_from_native();
+    thread.jni.is_outside.set(false);
+    thread.poll();
+    _ = thread.check_lost_page();
+}
+
 /// What the stub of each entry calls. An exception is left pending, for the stub to find.
 ///
 /// # Safety
@@ -115,7 +123,9 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         | Runtime::Select
         | Runtime::CopyReferences
         | Runtime::CopyNumbers
-        | Runtime::CloneInBuffer => {
+        | Runtime::CloneInBuffer
+        | Runtime::CallC
+        | Runtime::CallCritical => {
             unreachable!("{entry:?} has its own stub")
         }
     }

@@ -11,10 +11,13 @@ use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 use super::{deoptimize, entries, unwind};
 use crate::code::{Runtime, Stubs, code_cache, library};
 use crate::model::{Kernel, Method};
+use crate::natives;
 use crate::thread::monitor::RECURSIVE;
 use crate::thread::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Registers, Thread};
 
 const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
+const IS_OUTSIDE: i32 = offset_of!(Thread, jni.is_outside) as i32;
+const IS_RUNNING: i32 = offset_of!(Thread, is_running) as i32;
 const LEAF_RSP: i32 = offset_of!(Thread, leaf.rsp) as i32;
 const LEAF_RBP: i32 = offset_of!(Thread, leaf.rbp) as i32;
 const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
@@ -60,6 +63,8 @@ pub fn generate_stubs() {
         runtime: Runtime::ALL.map(|entry| match entries::plain_function(entry) {
             Some(function) => out.far_jump(function),
             None if entry == Runtime::Deoptimize => deoptimize,
+            None if entry == Runtime::CallC => out.call_c(),
+            None if entry == Runtime::CallCritical => out.call_critical(),
             None if matches!(entry, Runtime::Throw | Runtime::ThrowFault) => out.throw(entry),
             None => out.runtime(entry),
         }),
@@ -84,6 +89,54 @@ impl Emitter {
         emit!(self; mov [r15 + LEAF_RBP], rbp ; mov [r15 + LEAF_RSP], rsp);
         self.leave_avx();
         emit!(self; mov r11, QWORD function as i64 ; jmp r11);
+        start
+    }
+
+    fn call_critical(&mut self) -> usize {
+        let start = self.start();
+        emit!(self; mov [r15 + LEAF_RBP], rbp ; mov [r15 + LEAF_RSP], rsp ; jmp r10);
+        start
+    }
+
+    /// Runs `work` with the registers of a C function's result in the frame, from rbp - 32.
+    fn keeping_results(&mut self, work: impl FnOnce(&mut Self)) {
+        emit!(self; mov [rbp - 32], rax ; mov [rbp - 24], rdx ; movq QWORD [rbp - 16], xmm0 ; movq QWORD [rbp - 8], xmm1);
+        work(self);
+        emit!(self; mov rax, [rbp - 32] ; movq xmm0, QWORD [rbp - 16]);
+    }
+
+    /// The thread leaves Java and comes back as in a native method's wrapper.
+    fn call_c(&mut self) -> usize {
+        const WORDS: i8 = Runtime::STACK_WORDS_SHIFT as i8;
+        let start = self.start();
+        self.open_frame(32);
+        emit!(self; mov ebx, r11d ; shr r11d, WORDS ; jnz >copy_arguments ; copied:);
+        self.leave_avx();
+        emit!(self
+            ; mov BYTE [r15 + IS_OUTSIDE], 1 ; mov BYTE [r15 + IS_RUNNING], 0
+            ; call r12
+            ; mov rcx, r13 ; or rcx, r14 ; jnz >keep_results
+            ; kept: ; mov cl, 1 ; xchg [r15 + IS_RUNNING], cl
+            ; cmp BYTE [r15 + offset_of!(Thread, poll) as i32], 0 ; jne >poll
+            ; polled: ; mov BYTE [r15 + IS_OUTSIDE], 0
+        );
+        self.unwind_if_pending();
+        emit!(self
+            ; leave ; ret
+            ; copy_arguments: ; test r11b, 1 ; jz >next ; push rax
+            ; next: ; push QWORD [rbp + 8 + r11 * 8] ; dec r11d ; jnz <next ; jmp <copied
+            ; keep_results:
+        );
+        self.keeping_results(|this| {
+            emit!(this; lea rdi, [rbp - 32] ; mov rsi, r13 ; mov rdx, r14 ; mov ecx, ebx);
+            this.call(natives::keep_results as _);
+        });
+        emit!(self; jmp <kept ; poll:);
+        self.keeping_results(|this| {
+            emit!(this; mov rdi, r15);
+            this.call(entries::poll_after_c as _);
+        });
+        emit!(self; jmp <polled);
         start
     }
 

@@ -85,6 +85,8 @@ pub enum Intrinsic {
     StoreFence,
     FullFence,
     AllocateInstance,
+    /// `MethodHandle.linkToNative`
+    Downcall,
     Kernel(Kernel),
 }
 
@@ -139,6 +141,7 @@ impl Intrinsic {
             ("java/lang/Class", "isPrimitive") => ClassFact(self::ClassFact::IsPrimitive),
             ("java/lang/Class", "isHidden") => ClassFact(self::ClassFact::IsHidden),
             ("jdk/internal/reflect/Reflection", "getCallerClass") => CallerClass,
+            ("java/lang/invoke/MethodHandle", "linkToNative") => Downcall,
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => IsCompileConstant,
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => FirstArgument,
             ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => RefersTo,

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class::{Class, ClassRef};
 use super::field::{Field, FieldRef};
+use super::intrinsics::Intrinsic;
 use super::method::{Method, MethodRef};
 use super::method_tables;
 use crate::base::Meta;
@@ -76,8 +77,10 @@ fn specialize(generic: MethodRef, descriptor: &str) -> Option<MethodRef> {
         return Some(method);
     }
     let (descriptor, access) = (generic.arena().keep::<str>(descriptor), Access(generic.access.0 & !Access::VARARGS));
-    let methods =
-        generic.arena().slice([Method::new(generic.revision, generic.name, descriptor, access).ok()?].into_iter());
+    let mut method = Method::new(generic.revision, generic.name, descriptor, access).ok()?;
+    method.hints.hidden = true;
+    method.intrinsic = Intrinsic::recognize(generic.holder.name, generic.name, descriptor, method.signature());
+    let methods = generic.arena().slice([method].into_iter());
     method_tables::register_slice(methods);
     let method = Meta::of(&methods[0]);
     made.get_or_insert_default().insert((generic, descriptor), method);

@@ -159,6 +159,7 @@ pub fn read_methods(revision: RevisionRef, class_name: &str, trust: Trust) -> Re
                 "Ljdk/internal/vm/annotation/Hidden;" => method.hints.hidden = true,
                 "Ljdk/internal/vm/annotation/ReservedStackAccess;" => method.hints.reserves_stack = true,
                 "Ljdk/internal/vm/annotation/ChangesCurrentThread;" => method.hints.changes_current_thread = true,
+                "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;" => method.hints.accesses_scope = true,
                 "Ljdk/internal/reflect/CallerSensitive;" => method.hints.caller_sensitive = true,
                 "Ljava/lang/invoke/LambdaForm$Compiled;" => method.hints.lambda_form = true,
                 _ => {}

@@ -44,6 +44,8 @@ pub struct Hints {
     pub(crate) reserves_stack: bool,
     /// `Thread.currentThread` may give two threads in one call of it.
     pub changes_current_thread: bool,
+    /// It tests that an arena is open, and then touches its memory.
+    pub(crate) accesses_scope: bool,
     /// The compiled form of a method handle.
     pub lambda_form: bool,
 }

@@ -1,6 +1,7 @@
 //! Native methods, and native code's ways back into the VM.
 //!
 //! - `builtin`: native methods that the VM implements itself, called without JNI.
+//! - `foreign`: the foreign linker's calls of C functions, and theirs of method handles.
 //! - `jni`: the JNI function table.
 //! - `jvm`: the `JVM_*` functions that the JDK's libraries import from `libjvm.so`, which this executable stands in for.
 //! - `kernels`: Rust functions that every level calls in place of library methods.
@@ -11,6 +12,7 @@
 mod convert;
 
 mod builtin;
+mod foreign;
 mod invoke;
 mod jni;
 mod jvm;
@@ -18,6 +20,7 @@ mod kernels;
 mod library;
 mod refused;
 
+pub use self::foreign::keep_results;
 pub use self::invoke::{builtin_of, invoke};
 pub use self::jni::{TAG_BITS, function_table};
 use self::jvm::libraries::open_libjava;

@@ -2,7 +2,7 @@
 
 /// The start of a method's `class.name`, and its feature. It counts only for a method that is not built in.
 pub const REFUSED: &[(&str, &str)] = &[
-    ("jdk/internal/foreign/abi/", "Calling C through CLinker"),
+    ("jdk/internal/foreign/abi/Programmable", "Calling C through CLinker"),
     ("jdk/internal/invoke/NativeEntryPoint.", "Calling C through CLinker"),
     ("jdk/internal/misc/Unsafe.writeback", "Writing back to non-volatile memory"),
     ("jdk/jfr/internal/JVM.", "The flight recorder's internal event writer"),

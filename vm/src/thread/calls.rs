@@ -71,11 +71,23 @@ impl Arguments {
     /// As for `call`, and the function touches no object but through JNI.
     #[inline]
     pub unsafe fn call_native(&self, thread: &Thread, function: usize, result: Option<Kind>) -> u64 {
-        thread.jni.is_outside.set(true);
         // SAFETY: the caller's promise.
-        let bits = unsafe { thread.in_native(|| self.call(thread, function, 0, result)) };
-        thread.wait_while_suspended();
-        thread.jni.is_outside.set(false);
-        bits
+        unsafe { thread.in_c(|| self.call(thread, function, 0, result)) }
+    }
+}
+
+impl Thread {
+    /// Lets safepoints go ahead during `call`, and lets that call back into the VM.
+    ///
+    /// # Safety
+    /// It touches no object but through JNI.
+    #[inline]
+    pub(crate) unsafe fn in_c<T>(&self, call: impl FnOnce() -> T) -> T {
+        self.jni.is_outside.set(true);
+        // SAFETY: the caller's promise.
+        let result = unsafe { self.in_native(call) };
+        self.wait_while_suspended();
+        self.jni.is_outside.set(false);
+        result
     }
 }

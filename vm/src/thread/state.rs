@@ -180,11 +180,6 @@ impl Thread {
         self.platform_thread.get(self)
     }
 
-    /// That of its `java.lang.Thread`.
-    pub(crate) fn id(&self) -> Option<i64> {
-        self.java_id.get()
-    }
-
     pub(crate) fn name(&self) -> String {
         self.object().and_then(|object| object.get_ref(known().thread_name)).map(|name| name.text()).unwrap_or_default()
     }

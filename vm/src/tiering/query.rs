@@ -18,8 +18,8 @@ use super::escapes::Fate;
 use super::methods;
 use crate::base::{Global, compiles_the_world, dice_for, flags, has_jit_cache};
 use crate::code::{
-    Answer, Assumption, BoxCache, Content, Fault, Learned, Notes, Premise, Remark, Slot, Source, Task, Wanted,
-    assumption,
+    Answer, Assumption, BoxCache, Content, Downcall, Fault, Learned, Notes, Premise, Remark, Slot, Source, Task,
+    Wanted, assumption,
 };
 use crate::event;
 use crate::model::{
@@ -476,6 +476,16 @@ impl Query {
         let (start, path) = (handle_or_member.index, [form, vmentry, method, target]);
         let found = self.follow(start, &path).or_else(|| self.follow(start, &path[2..]))?;
         if let Answer::Method(method) = found { Some(method) } else { None }
+    }
+
+    /// What a `NativeEntryPoint` describes. Another run could not tell whether that is the same, so the code is not saved.
+    pub fn downcall(&mut self, entry_point: Object) -> Option<Downcall> {
+        let field = entry_point.class.declared_field(Downcall::FIELD).filter(|field| field.holder.is_boot())?;
+        let Constant::Bits(address) = self.constant(Source::Field(entry_point.index, field), false)? else {
+            return None;
+        };
+        self.learned.take();
+        Downcall::at(address as usize)
     }
 
     /// The method's code at `level` consults the policy when `count & mask` is 0.

@@ -139,6 +139,8 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::Publish | Op::UnlockTop => procedure(if given.is_empty() { &[] } else { &[Ref] }),
         Op::Initialize | Op::Guard(..) => procedure(&[Int]),
         Op::Fence(_) | Op::Pause | Op::CheckStack | Op::Poll | Op::ClearException => procedure(&[]),
+        Op::Call { .. } if given.first() == Some(&Long) => of_c_call(&[Long, Long, Long, Int], node, given),
+        Op::CallCritical => of_c_call(&[Long], node, given),
         Op::Call { .. } => of_call(graph, node, given),
         Op::MakeFault(fault) => function(details_of(fault), Ref),
     })
@@ -210,6 +212,10 @@ fn of_call(graph: &Graph, call: &Node, given: &[Kind]) -> Signature {
     }
     operands.extend(given.iter().skip(1).copied());
     Signature { operands, result: call.kind }
+}
+
+fn of_c_call(leading: &[Kind], call: &Node, given: &[Kind]) -> Signature {
+    Signature { operands: leading.iter().chain(given.iter().skip(leading.len())).copied().collect(), result: call.kind }
 }
 
 fn details_of(fault: Fault) -> &'static [Kind] {

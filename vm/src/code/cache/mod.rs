@@ -122,6 +122,11 @@ impl CodeCache {
         self.segments.lock().last_mut().and_then(|segment| self.allocate_in(segment, size))
     }
 
+    /// For a stub of which a program can make any number.
+    pub fn allocate_in_any_segment(&self, size: usize) -> Option<Space> {
+        self.segments.lock().iter_mut().rev().find_map(|segment| self.allocate_in(segment, size))
+    }
+
     pub fn allocate(&self, level: Level, size: usize) -> Result<Space, Refusal> {
         self.take(level, size, |_, segment| self.allocate_in(segment, size))
     }

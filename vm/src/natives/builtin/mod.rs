@@ -17,7 +17,7 @@ mod vectors;
 
 pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
-use super::invoke;
+use super::{foreign, invoke};
 use crate::model::{Intrinsic, MethodRef};
 use crate::runtime::agents;
 
@@ -58,8 +58,11 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         "java/lang/StackFrameInfo" | "java/lang/StackTraceElement" => stack_walker::frame,
         "java/lang/Throwable" => lang::throwable,
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
+        "java/lang/invoke/MethodHandle" if name == "linkToNative" => return Some(foreign::link_to_native),
         "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
+        "jdk/internal/foreign/abi/NativeEntryPoint" => foreign::entry_point,
+        "jdk/internal/foreign/abi/UpcallLinker" | "jdk/internal/foreign/abi/UpcallStubs" => foreign::upcall_stubs,
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
         "jdk/internal/misc/ScopedMemoryAccess" => scopes::scoped,
         "jdk/internal/vm/vector/VectorSupport" => vectors::support,

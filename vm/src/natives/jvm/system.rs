@@ -96,7 +96,7 @@ exported! {
     fn JVM_IsStaticallyLinked() -> bool { false }
     fn JVM_IsPreviewEnabled() -> bool { launch().enables_preview }
     fn JVM_IsContinuationsSupported() -> bool { false }
-    fn JVM_IsForeignLinkerSupported() -> bool { false }
+    fn JVM_IsForeignLinkerSupported() -> bool { true }
     fn JVM_IsFinalizationEnabled() -> bool { true }
     /// Only HotSpot's statistics on finalizers count these.
     fn JVM_ReportFinalizationComplete() -> () {}

@@ -1,0 +1,80 @@
+//! The foreign function and memory API, on the JDKs that have it.
+
+mod support;
+
+use std::process::Command;
+
+use support::jdks::{on_jdks, release};
+use support::native::NativeProgram;
+use support::{LANNER, Outcome, Program, jdk_tool};
+
+const JDKS: &[u16] = &[21, 25];
+/// Takes the class library's adapter of each downcall to level 4, and the methods under whose frames upcalls run.
+const DIRECT_CALLS: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=200 -XX:+VerifySSA \
+    -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,*DowncallStub*::invoke \
+    -XX:CompileCommand=compileonly,Foreign::survive -XX:CompileCommand=compileonly,Foreign::descend";
+
+fn lanner() -> Command {
+    Command::new(LANNER)
+}
+
+#[test]
+fn each_tier_calls_c_and_is_called_back() {
+    on_jdks(JDKS, || {
+        let native = NativeProgram::build("Foreign", "foreign.c");
+        let run = |vm, flags: &str| Outcome::of(&mut native.command(vm, flags)).success();
+        let expected = run(jdk_tool("java"), "-Xint");
+        let stressed = format!("{DIRECT_CALLS} -XX:+ScavengeALot -XX:ScavengeALotInterval=3000 -XX:+DeoptimizeALot");
+        for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", DIRECT_CALLS, &stressed] {
+            assert_eq!(run(lanner(), mode), expected, "[{mode}]");
+        }
+
+        let log = run(lanner(), &format!("{DIRECT_CALLS} -XX:+PrintInlining"));
+        let is_direct = |line: &&str| line.contains("linkToNative") && line.ends_with("(intrinsic)");
+        assert!(log.lines().filter(is_direct).count() > 50 && !log.contains("COMPILE SKIPPED"), "{log}");
+
+        for (way, words) in [("throwing", "IllegalStateException: in an upcall"), ("critical", "a critical function")] {
+            let outcome = Outcome::of(native.command(lanner(), "").arg(way));
+            assert!(outcome.status == Some(1) && outcome.stderr.contains(words), "{outcome:?}");
+        }
+    });
+}
+
+#[test]
+fn a_shared_arena_closes_under_other_threads() {
+    on_jdks(JDKS, || {
+        let program = Program::from_files(&["tests/programs/foreign/ClosedArenas.java"]);
+        for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch"] {
+            let output = program.run(mode).success();
+            assert_eq!(output.matches("was refused 8 times").count(), 4, "[{mode}] {output}");
+        }
+    });
+}
+
+#[test]
+fn native_access_is_granted_as_on_hotspot() {
+    on_jdks(JDKS, || {
+        let source = "// flags: --enable-preview\npublic class Main { public static void main(String[] args) { \
+            System.out.println(java.lang.foreign.MemorySegment.NULL.reinterpret(1).byteSize()); } }";
+        let program = Program::from_source("Main", source);
+        let (jar, manifest) = (program.classes.path().join("main.jar"), program.classes.path().join("manifest"));
+        std::fs::write(&manifest, "Main-Class: Main\nEnable-Native-Access: ALL-UNNAMED\n").unwrap();
+        let mut packing = jdk_tool("jar");
+        Outcome::of(packing.arg("cfm").args([&jar, &manifest]).arg("Main.class").current_dir(&program.classes))
+            .success();
+
+        let mut ways = vec!["Main", "--enable-native-access=ALL-UNNAMED Main", "--enable-native-access=java.sql Main"];
+        if release() >= 25 {
+            ways.extend(["--illegal-native-access=allow Main", "--illegal-native-access=deny Main"]);
+            ways.extend(["--illegal-native-access=deny -jar main.jar", "--illegal-native-access=never Main"]);
+        }
+        for way in ways {
+            let [ours, theirs] = [lanner(), jdk_tool("java")].map(|mut vm| {
+                let outcome =
+                    Outcome::of(vm.arg("--enable-preview").args(way.split(' ')).current_dir(&program.classes));
+                (outcome.status, outcome.stdout, outcome.stderr)
+            });
+            assert_eq!(ours, theirs, "[{way}]");
+        }
+    });
+}
