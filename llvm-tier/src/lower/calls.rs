@@ -10,7 +10,7 @@ use lanner_bytecode::{Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::{method, thread};
-use lanner_vm::compiler::{Fault, OnException, Symbol, Trap};
+use lanner_vm::compiler::{ThreadRoot, Fault, OnException, Symbol, Trap};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES, Root};
@@ -245,7 +245,15 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn current_thread(&self) -> Ir<'ctx> {
-        self.load_non_null_root(Root::of_thread(self.thread(thread::JAVA_THREAD)))
+        self.load_non_null_root(Root::of_thread(self.thread(thread::root(ThreadRoot::Current))))
+    }
+
+    pub(super) fn load_thread_root(&self, root: ThreadRoot) -> Ir<'ctx> {
+        self.load_root(Root::of_thread(self.thread(thread::root(root))))
+    }
+
+    pub(super) fn store_thread_root(&self, root: ThreadRoot, object: Ir<'ctx>) {
+        self.store_root(Root::of_thread(self.thread(thread::root(root))), object);
     }
 
     pub(super) fn pending_exception(&self) -> Ir<'ctx> {

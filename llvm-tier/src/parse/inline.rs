@@ -92,6 +92,7 @@ impl Builder<'_> {
         let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
             _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
+            _ if target.hints.changes_current_thread && !self.may_change_thread() => Verdict::BarredByAnnotation,
             _ if command == Some(false) => Verdict::BarredByCommand,
             _ if size == 0 => Verdict::Native,
             _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,

@@ -2,13 +2,18 @@
 
 use lanner_bytecode::{Condition, Kind, Type};
 use lanner_policy::Reason;
-use lanner_vm::compiler::{Form, Intrinsic, MethodRef};
+use lanner_vm::compiler::{Form, Intrinsic, MethodRef, ThreadRoot};
 
 use super::path::{LIKELY, Path, UNLIKELY};
 use super::{Builder, Step};
 use crate::ssa::{Effects, Fence, Op, Order, Value};
 
 impl Builder<'_> {
+    /// Only such a method may inline another like it.
+    pub(super) fn may_change_thread(&self) -> bool {
+        self.scopes[0].body.method.hints.changes_current_thread
+    }
+
     /// Completes the current call, unless `target` has no form of its own for these arguments.
     pub(super) fn try_intrinsic(&mut self, target: MethodRef, args: &[Value]) -> Option<Step> {
         use Intrinsic::*;
@@ -19,7 +24,14 @@ impl Builder<'_> {
             Sqrt | Min(_) | Max(_) | Abs(_) | Floor | Ceil | Rint | Round | Signum | CopySign | MultiplyHigh
             | FusedMultiplyAdd(_) | Power(_) | Exact(_) | RawBits(_) | BitCount(_) | LeadingZeros(_)
             | TrailingZeros(_) | ReverseBytes(_) => return self.try_math(target, args),
-            CurrentThread => (Op::CurrentThread, args),
+            GetThreadRoot(ThreadRoot::Current) if !self.may_change_thread() => (Op::CurrentThread, args),
+            GetThreadRoot(root) => (Op::LoadThreadRoot(root), args),
+            SetThreadRoot(ThreadRoot::Current) if !self.may_change_thread() => return None,
+            SetThreadRoot(root) => (Op::StoreThreadRoot(root), &args[args.len() - 1..]),
+            Nothing => {
+                self.complete(None);
+                return Some(Ok(()));
+            }
             GetUtf16Char => (Op::LoadElement { array: Type::Byte, ty: Type::Char }, args),
             PutUtf16Char => (Op::StoreElement { array: Type::Byte, ty: Type::Char }, args),
             // As a volatile load, it is not reused after a collection has cleared it.

@@ -3,7 +3,7 @@
 use lanner_bytecode::{BinaryOp, Condition, Type};
 use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::object;
-use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
+use lanner_vm::compiler::{ThreadRoot, ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
 
 /// In Java's calling convention, and in C's.
 pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
@@ -62,6 +62,10 @@ pub enum Op {
     /// `(resolved method, receiver's class)`: the method to run, or 0.
     SelectDynamically,
     CurrentThread,
+    /// As it is at this point. `CurrentThread` is one value for the whole call.
+    LoadThreadRoot(ThreadRoot),
+    /// `(object)`
+    StoreThreadRoot(ThreadRoot),
     /// `(object)`: 0 until it has been assigned.
     IdentityHash,
 
@@ -301,6 +305,7 @@ impl Op {
             Guard(..) => Effects::Guard,
             OsrLocal(_) | IdentityHash | ArrayClass | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
             New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
+            LoadThreadRoot(_) | StoreThreadRoot(_) => Effects::Ordered,
             RestOfLine(_) | Consume => Effects::Ordered,
             PendingException | ClearException | Fence(self::Fence::Release) | Publish | Relock(_) => Effects::Ordered,
             LoadField(_, true) | StoreField(..) | LoadRaw { .. } | StoreRaw { .. } | Fence(_) => Effects::Barrier,

@@ -126,13 +126,13 @@ impl Emitter<'_> {
             Intrinsic::Min(kind) if !kind.is_floating() => self.replace_left_if(When::GREATER),
             Intrinsic::Max(kind) if !kind.is_floating() => self.replace_left_if(When::LESS),
             Intrinsic::RawBits(kind) => self.reinterpret(kind),
-            Intrinsic::CurrentThread => self.push_from_root(Kind::Ref, RootSlot::java_thread()),
+            Intrinsic::GetThreadRoot(root) => self.push_from_root(Kind::Ref, RootSlot::of_thread(root)),
             Intrinsic::GetClass => self.in_place(|this, register| {
                 this.asm.copy(Kind::Int, RAX, register.at(object::CLASS));
                 this.asm.copy(Kind::Int, RAX, RAX.at(class::MIRROR_SLOT));
                 this.load_from_root(Kind::Ref, register, RootSlot::addressed_by(RAX));
             }),
-            Intrinsic::LoadFence | Intrinsic::StoreFence => self.drop_slots(callee.argument_slots.into()),
+            Intrinsic::LoadFence | Intrinsic::StoreFence | Intrinsic::Nothing => self.drop_slots(callee.argument_slots.into()),
             // This tier computes each value where the bytecode does, used or not.
             Intrinsic::Blackhole => self.drop_slots(callee.argument_slots.into()),
             Intrinsic::SpinWait => self.asm.pause(),

@@ -12,6 +12,7 @@
 
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
+use lanner_vm::compiler::ThreadRoot;
 use lanner_vm::compiler::layout::{card, object, thread};
 
 use super::Emitter;
@@ -95,8 +96,8 @@ impl RootSlot {
         RootSlot(place)
     }
 
-    pub fn java_thread() -> Self {
-        RootSlot(THREAD.at(thread::JAVA_THREAD))
+    pub fn of_thread(root: ThreadRoot) -> Self {
+        RootSlot(THREAD.at(thread::root(root)))
     }
 }
 

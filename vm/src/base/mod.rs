@@ -23,7 +23,7 @@ pub use self::header::{
 pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Question, Stream};
 pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
-pub use self::memory::mapping::{Mapping, prefer_huge_pages, release_pages, resident_in, return_free_memory};
+pub use self::memory::mapping::{Mapping, forget_pages, prefer_huge_pages, prefer_small_pages, release_pages, resident_in, return_free_memory};
 pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};
@@ -39,6 +39,7 @@ pub use self::stress::{
     FORCED_AT_POLLS, FORCED_COLLECTIONS, FORCED_DEOPTIMIZATIONS, dice_for, next_interval, passes_over_loop,
     report_stress, seed_in_use, stress_choice,
 };
+pub use self::system::current::{CURRENT_MUTATOR, CURRENT_THREAD};
 pub use self::system::process::{
     file_at, halt, load_averages, nano_time, own_group, own_user, peer_user, raise_file_limit, user_name,
     wall_milliseconds, wall_time,

@@ -21,6 +21,11 @@ pub struct Release {
     /// Whether a group must be told of a thread that the VM starts.
     pub(crate) groups_list_threads: bool,
 
+    /// Whether a virtual thread gives up its carrier while it holds a monitor, wants one, or waits on one.
+    pub(crate) unmounts_with_monitors: bool,
+
+    /// The classes that the boot initializes after `System.initPhase1`.
+    pub(crate) initialized_early: &'static [&'static str],
     /// Whether `linkCallSite` and `linkDynamicConstant` take the index of the constant.
     pub(crate) links_with_pool_index: bool,
     /// That of `ClassLoader.findNative`.
@@ -58,6 +63,8 @@ const JDK_17: Release = Release {
     thread_state_class: "java/lang/Thread",
     second_thread_id: 2,
     groups_list_threads: true,
+    unmounts_with_monitors: false,
+    initialized_early: &[],
     links_with_pool_index: true,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
     direct_buffer_descriptor: "(JI)V",
@@ -72,6 +79,8 @@ const JDK_21: Release = Release {
     unfit_kernels: &["java/lang/StrictMath.", "java/lang/StringUTF16.compress"],
     thread_state_class: "java/lang/Thread$FieldHolder",
     groups_list_threads: false,
+    // Reflection goes through method handles.
+    initialized_early: &["java/lang/invoke/MethodHandleNatives"],
     links_with_pool_index: false,
     direct_buffer_descriptor: "(JJ)V",
     main_report: MainReport::Bits,
@@ -87,6 +96,7 @@ const JDK_25: Release = Release {
         "jdk/internal/reflect/MagicAccessorImpl",
     ],
     second_thread_id: 4,
+    unmounts_with_monitors: true,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
     main_report: MainReport::Booleans,

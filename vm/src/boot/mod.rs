@@ -10,7 +10,7 @@ use lanner_flags::Flags;
 use lanner_host::{error_line, os_text};
 
 use crate::base::{
-    Jdk, Launch, PAGE, compiles_the_world, flags, halt, is_output_stable, launch, reserve_metadata, set_flags,
+    Jdk, Launch, PAGE, compiles_the_world, flags, halt, is_output_stable, launch, release, reserve_metadata, set_flags,
     set_program, signals,
 };
 use crate::code::reserve_code_cache;
@@ -170,6 +170,7 @@ fn initialize_library(thread: &Thread) -> Result<()> {
     for name in ["NullPointer", "ClassCast", "ArrayStore", "Arithmetic", "IllegalMonitorState", "IllegalArgument"] {
         thread.boot_class(&format!("java/lang/{name}Exception"))?.initialize(thread)?;
     }
+    release().initialized_early.iter().try_for_each(|name| initialized(name).map(drop))?;
     if thread.call_static(known().system, "initPhase2", "(ZZ)I", args![false, false])?.bits() as i32 != 0 {
         halt(1);
     }

@@ -11,7 +11,7 @@ use lanner_policy::Level;
 use crate::base::{FORCED_AT_POLLS, FORCED_COLLECTIONS, FORCED_DEOPTIMIZATIONS, dice_for, fatal, flags};
 use crate::heap;
 use crate::heap::Cause;
-use crate::thread::{PhysicalFrame, Thread, physical_frames, safepoint, spawn_hidden};
+use crate::thread::{PhysicalFrame, Thread, fiber, physical_frames, safepoint, spawn_hidden};
 
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const IDLE_PAUSE: Duration = Duration::from_millis(1);
@@ -51,7 +51,7 @@ fn run(thread: &Thread) {
 /// The code stays in use, so that nothing has to be compiled again.
 fn doom_frames(thread: &Thread, dice: &mut Rng) {
     safepoint::stop_the_world(thread, "DeoptimizeALot", |world| {
-        for owner in world.threads() {
+        for owner in world.threads().chain(fiber::parked(world)) {
             for frame in physical_frames(owner) {
                 if let PhysicalFrame::Compiled(frame) = frame
                     && frame.compiled.task.level == Level::Optimized

@@ -188,6 +188,8 @@ pub struct CompiledMethod {
     pub constants: Vec<Global>,
     /// No new call enters it.
     pub is_retired: AtomicBool,
+    /// Its frames must not go on either.
+    pub is_withdrawn: AtomicBool,
 }
 
 impl CompiledMethod {

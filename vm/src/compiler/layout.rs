@@ -25,6 +25,7 @@ pub mod card {
 pub mod thread {
     use std::mem::offset_of;
 
+    use crate::model::ThreadRoot;
     use crate::thread::Thread;
 
     /// A prologue calls `Runtime::CheckStack` if rsp is below this word, unsigned. A safepoint request raises it, so
@@ -40,8 +41,15 @@ pub mod thread {
     pub const BUFFER_SIZE: i32 = crate::heap::BUFFER_SIZE as i32;
     /// The exception in flight, or null. A root: it needs no barrier.
     pub const PENDING_EXCEPTION: i32 = offset_of!(Thread, pending) as i32;
-    /// The `java.lang.Thread`. A root.
-    pub const JAVA_THREAD: i32 = offset_of!(Thread, java_thread) as i32;
+
+    pub const fn root(root: ThreadRoot) -> i32 {
+        (match root {
+            ThreadRoot::Current => offset_of!(Thread, java_thread),
+            ThreadRoot::Carrier => offset_of!(Thread, platform_thread),
+            ThreadRoot::ScopedValueCache => offset_of!(Thread, scoped_value_cache),
+        }) as i32
+    }
+
     /// The lock stack has one word for each monitor entry, and is a root.
     ///
     /// To lock: if `top < end`, and a compare-and-swap of the status word from neither `LOCKED` nor `CONTENDED` to

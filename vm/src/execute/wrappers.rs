@@ -166,7 +166,7 @@ impl Wrapper {
             ; sub rsp, 32 + 8 * on_stack.next_multiple_of(2) as i32
             ; movups xmm15, [r15 + LOCAL_FRAME] ; movups [rbp - 16], xmm15
             ; mov eax, [r15 + end] ; mov [r15 + start], eax
-            ; mov rdi, r15
+            ; mov rdi, [r15 + offset_of!(Thread, environment) as i32]
         );
         if is_static {
             emit!(self; mov esi, [r12 + offset_of!(Method, holder) as i32] ; mov esi, [rsi + offset_of!(Class, mirror) as i32]);

@@ -56,6 +56,8 @@ pub enum MetadataLink {
     Address(u32),
     /// The offset of a throwable's array of frames.
     Backtrace(u32),
+    /// The offset of the `long` that leads from a `Continuation` to its frames.
+    Fiber(u32),
 }
 
 /// What reflection asks of a class, and compiled code reads as one byte.

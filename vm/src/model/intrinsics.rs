@@ -9,6 +9,16 @@ use super::kernels::Kernel;
 use super::method::Method;
 use crate::base::flags;
 
+/// An object that the VM keeps for the running thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ThreadRoot {
+    /// The `java.lang.Thread`, which may be a virtual one.
+    Current,
+    /// That of the OS thread.
+    Carrier,
+    ScopedValueCache,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
     Sqrt,
@@ -48,7 +58,11 @@ pub enum Intrinsic {
     ClassFact(ClassFact),
     /// `Object.hashCode`, where nothing overrides it, and `System.identityHashCode`.
     IdentityHash,
-    CurrentThread,
+    GetThreadRoot(ThreadRoot),
+    /// To the last argument.
+    SetThreadRoot(ThreadRoot),
+    /// A native method that does nothing.
+    Nothing,
     /// `Thread.onSpinWait`. The library counts its spins, so each must take as long as the CPU's pause.
     SpinWait,
     IsInstance,
@@ -64,7 +78,7 @@ pub enum Intrinsic {
     ReferenceGet,
     RefersTo,
     ReachabilityFence,
-    /// An empty static method that `CompileCommand=blackhole` names. Its arguments are computed, and escape.
+    /// An empty static method, such as one that `CompileCommand=blackhole` names. Its arguments are computed, and escape.
     Blackhole,
     /// `Unsafe`'s accesses by (object or null, offset).
     UnsafeGet {
@@ -154,7 +168,14 @@ impl Intrinsic {
             ("java/lang/System", "arraycopy") => ArrayCopy,
             ("java/lang/Object", "getClass") => GetClass,
             ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => IdentityHash,
-            ("java/lang/Thread", "currentThread") => CurrentThread,
+            ("java/lang/Thread", "currentThread") => GetThreadRoot(ThreadRoot::Current),
+            ("java/lang/Thread", "currentCarrierThread") => GetThreadRoot(ThreadRoot::Carrier),
+            ("java/lang/Thread", "scopedValueCache") => GetThreadRoot(ThreadRoot::ScopedValueCache),
+            ("java/lang/Thread", "setCurrentThread") => SetThreadRoot(ThreadRoot::Current),
+            ("java/lang/Thread", "setScopedValueCache") => SetThreadRoot(ThreadRoot::ScopedValueCache),
+            ("java/lang/Thread", "ensureMaterializedForStackWalk") => Blackhole,
+            ("java/lang/Thread", "clearInterruptEvent") => Nothing,
+            ("java/lang/VirtualThread", _) if name.starts_with("notifyJvmti") => Nothing,
             ("java/lang/Thread", "onSpinWait") => SpinWait,
             ("java/lang/Class", "isInstance") => IsInstance,
             ("java/lang/StringUTF16", "getChar") => GetUtf16Char,

@@ -8,6 +8,8 @@ use super::field::FieldRef;
 use super::method::Method;
 use crate::base::{fatal, release};
 
+const CONTINUATION: &str = "jdk/internal/vm/Continuation";
+
 /// The fields that the VM adds to a boot class, unless it declares them. An `int` among them is the address of metadata.
 pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
     match class {
@@ -21,6 +23,7 @@ pub fn injected_fields(class: &str) -> &'static [(&'static str, &'static str)] {
         "java/security/ProtectionDomain" => &[("vmNumber", "J")],
         "java/lang/invoke/MemberName" => &[("vmField", "I")],
         "java/lang/invoke/ResolvedMethodName" => &[("vmTarget", "I")],
+        CONTINUATION => &[("vmFiber", "J")],
         _ => &[],
     }
 }
@@ -35,13 +38,18 @@ pub fn event_clock_fields(class: &str, superclass: Option<ClassRef>) -> &'static
     if is_first { &["startTime", "duration"] } else { &[] }
 }
 
-/// The flight recorder's events have empty methods, which are the VM's to fill in. `EventFactory` overrides `set`.
+/// Changes the boot methods that the VM has other plans for.
 pub fn amend_method(class: &str, method: &mut Method) {
+    let make_native = |method: &mut Method| {
+        (method.access, method.bytecode_size) = (Access(method.access.0 | Access::NATIVE), 0);
+    };
     match method.name {
+        // It would look for frames in the heap.
+        "isEmpty" if class == CONTINUATION => make_native(method),
+        "enterSpecial" | "doYield" if class == CONTINUATION => method.hints.hidden = true,
         _ if !is_event_root(class) => {}
-        "begin" | "end" | "commit" | "isEnabled" | "shouldCommit" => {
-            (method.access, method.bytecode_size) = (Access(method.access.0 | Access::NATIVE), 0);
-        }
+        // The flight recorder's events have empty methods, which are the VM's to fill in. `EventFactory` overrides `set`.
+        "begin" | "end" | "commit" | "isEnabled" | "shouldCommit" => make_native(method),
         "set" => method.access.0 &= !Access::FINAL,
         _ => {}
     }

@@ -78,6 +78,7 @@ pub fn lay_out_fields(
     let reference_offsets = inherited.chain(references.map(|field| field.offset)).collect();
     let own_link = fields.iter().find_map(|field| match (class_name, field.name) {
         _ if field.is_injected && field.ty == Type::Int => Some(MetadataLink::Address(field.offset)),
+        (_, "vmFiber") if field.is_injected => Some(MetadataLink::Fiber(field.offset)),
         ("java/lang/Throwable", "backtrace") => Some(MetadataLink::Backtrace(field.offset)),
         _ => None,
     });

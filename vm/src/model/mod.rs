@@ -43,7 +43,7 @@ pub use self::dispatch::select_default;
 pub use self::exception::Exception;
 pub use self::field::{Field, FieldRef};
 pub use self::identity::{ClassKey, NameHash};
-pub use self::intrinsics::Intrinsic;
+pub use self::intrinsics::{Intrinsic, ThreadRoot};
 pub use self::kernels::{DECLINED, Gives, Kernel, KernelTable, Row, Touches};
 #[cfg(test)]
 pub use self::known::sketch_known;

@@ -84,6 +84,18 @@ pub unsafe fn c_text(start: *const c_char) -> String {
     text::from_modified_utf8(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes)).into_owned()
 }
 
+/// A `JNIEnv`. It is the same for all virtual threads on one carrier, so it says only that the caller is a Java thread.
+#[repr(transparent)]
+pub struct Environment(usize);
+
+impl Environment {
+    #[inline(always)]
+    pub fn thread(&self) -> &Thread {
+        // SAFETY: only C makes one, on a Java thread, which enters the VM by `from_c`.
+        unsafe { Thread::current().unwrap_unchecked() }
+    }
+}
+
 /// A C result in both rax and xmm0, so that one function serves every result type.
 #[derive(Default)]
 #[repr(C)]
@@ -155,10 +167,11 @@ macro_rules! c_functions {
         $(#[$attribute])*
         #[allow(non_snake_case, clippy::too_many_arguments)]
         pub unsafe extern "C" fn $name(
-            thread: &$crate::thread::Thread,
+            environment: $crate::natives::convert::Environment,
             $($raw: <$ty as $crate::natives::convert::Argument>::Raw),*
         ) -> $crate::natives::convert::AnyResult {
             fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::thread::Result<$result> $body
+            let thread = environment.thread();
             $crate::natives::convert::from_c(thread, || {
                 // SAFETY: JNI requires valid arguments of its callers.
                 body(thread, $(unsafe {

@@ -47,7 +47,7 @@ unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<u6
         event::emit(Event::NativeLinked { method, is_registered: false });
     }
     let mut arguments = Arguments::default();
-    arguments.push(Kind::Long, std::ptr::from_ref(thread) as u64);
+    arguments.push(Kind::Long, thread.environment.get() as u64);
     if method.access.is_static() {
         arguments.push(Kind::Ref, method.holder.mirror_slot().into());
     }

@@ -34,6 +34,7 @@ impl<'n> RawRef<'n> {
         let (offset, ty) = match link {
             MetadataLink::Address(offset) => (offset, Type::Int),
             MetadataLink::Backtrace(offset) => (offset, Type::Ref),
+            MetadataLink::Fiber(offset) => (offset, Type::Long),
         };
         // SAFETY: the check above.
         unsafe { Place::at(self.address() + offset as usize, ty) }.read()

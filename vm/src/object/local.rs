@@ -106,6 +106,13 @@ impl Local {
         self.field_place(field, T::TYPE).write(RawValue::Bits(value.to_slot()));
     }
 
+    /// Atomically, and with a full fence. Says whether the field held `expected`.
+    pub fn compare_and_set<T: Primitive>(&self, field: FieldRef, expected: T, new: T) -> bool {
+        let [expected, new] = [expected, new].map(|value| RawValue::Bits(value.to_slot()));
+        let found = self.field_place(field, T::TYPE).compare_exchange(expected, new);
+        T::TYPE.narrow(found.bits()) == T::TYPE.narrow(expected.bits())
+    }
+
     #[inline]
     pub fn get_ref(&self, field: FieldRef) -> Option<Local> {
         self.field_place(field, Type::Ref).read().object().map(Local::of)

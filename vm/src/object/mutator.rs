@@ -12,7 +12,7 @@ use super::place::Place;
 use super::raw::{NoCollection, RawRef, Visitor};
 use super::slot::RootSlot;
 use super::value::Value;
-use crate::base::{Global, HASH_SHIFT};
+use crate::base::{CURRENT_MUTATOR, Global, HASH_SHIFT};
 use crate::model::{ClassRef, FieldRef};
 
 /// A reference to it shows that its thread is running, and so may touch objects. It is not `Sync`, so it cannot enter
@@ -20,10 +20,6 @@ use crate::model::{ClassRef, FieldRef};
 pub struct Mutator {
     locals: LocalSlots,
     hash_state: Cell<u32>,
-}
-
-thread_local! {
-    static CURRENT: Cell<*const Mutator> = const { Cell::new(std::ptr::null()) };
 }
 
 impl Mutator {
@@ -39,14 +35,14 @@ impl Mutator {
     /// # Safety
     /// It stays where it is until the next call, and outlives the thread's `Local`s.
     pub(crate) unsafe fn set_current(mutator: Option<&Mutator>) {
-        CURRENT.set(mutator.map_or(std::ptr::null(), std::ptr::from_ref));
+        CURRENT_MUTATOR.set(mutator.map_or(0, |mutator| std::ptr::from_ref(mutator) as usize));
     }
 
     /// The caller has a `Local` or a `RawRef`.
     #[inline]
     pub(super) fn current() -> &'static Mutator {
         // SAFETY: the promise of the caller of `set_current`.
-        unsafe { CURRENT.get().as_ref() }.expect("only a Java thread touches objects")
+        unsafe { (CURRENT_MUTATOR.get() as *const Mutator).as_ref() }.expect("only a Java thread touches objects")
     }
 
     /// Runs `work`, in which no object moves. As a `Send` closure it can hold no `Thread`, so it reaches no safepoint.
@@ -144,6 +140,8 @@ impl Drop for LocalRoot {
     }
 }
 
+/// There may be a million virtual threads, and each needs few slots.
+const FIRST_CHUNK: usize = 8;
 const CHUNK: usize = 64;
 
 /// Marks a free slot, whose other bits point to the next free one.
@@ -172,9 +170,10 @@ impl LocalSlots {
     #[cold]
     fn grow(&self) -> NonNull<Cell<u64>> {
         let mut chunks = self.chunks.borrow_mut();
-        chunks.push(vec![Cell::new(FREE); CHUNK].into());
+        let size = if chunks.is_empty() { FIRST_CHUNK } else { CHUNK };
+        chunks.push(vec![Cell::new(FREE); size].into());
         let chunk = &chunks[chunks.len() - 1];
         chunk.iter().for_each(|slot| self.give_back(slot));
-        NonNull::from(&chunk[CHUNK - 1])
+        NonNull::from(&chunk[size - 1])
     }
 }

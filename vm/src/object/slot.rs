@@ -239,6 +239,12 @@ impl RootCell {
         self.0.store(object.bits(), Release);
     }
 
+    /// For two roots of running threads.
+    #[inline]
+    pub fn take_from(&self, other: &RootCell) {
+        self.0.store(other.bits(), Release);
+    }
+
     #[inline]
     pub fn set_or_clear(&self, object: Option<&Local>) {
         self.0.store(object.map_or(0, Local::bits), Release);

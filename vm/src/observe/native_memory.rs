@@ -72,8 +72,8 @@ fn categories(world: &World) -> Vec<Category> {
     let in_metadata = metadata_used().saturating_sub(class_files + prepared.1[0] + profiles.1[0]);
     let (compiled, (in_cache, cache_size)) = (code_cache().residents(), code_cache().used_and_size());
     let code: usize = compiled.iter().map(|code| code.size).sum();
-    let stacks: Vec<_> = world.threads().flat_map(Thread::stacks).collect();
-    let (threads, in_stacks) = (world.threads().count(), stacks.iter().cloned().map(resident_in).sum());
+    let stacks: Vec<_> = world.platform_threads().flat_map(Thread::stacks).collect();
+    let (threads, in_stacks) = (world.platform_threads().count(), stacks.iter().cloned().map(resident_in).sum());
     let reserving = |reserved: usize, it: Category| Category { reserved: reserved.max(it.committed), ..it };
     vec![
         reserving(

@@ -17,6 +17,16 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// A fiber allocates in its carrier's buffer.
+    #[inline]
+    pub(super) fn take_from(&self, other: &Buffer) {
+        self.top.set(other.top.take());
+        self.end.set(other.end.take());
+        self.taken.set(other.taken.take());
+        self.debt.set(other.debt.take());
+        self.has_rebuilt_on_credit.set(other.has_rebuilt_on_credit.take());
+    }
+
     pub fn retire(&self) {
         self.taken.set(self.allocated_bytes());
         self.end.set(self.top.get());

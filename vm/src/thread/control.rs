@@ -42,7 +42,7 @@ pub fn stop(thread: &Thread, object: &Local, exception: &Local) -> Result<()> {
         subject.stop_request.set(exception);
         subject.ask_to_call_in();
         object.set(known().thread_interrupted, true);
-        subject.waker.signal(INTERRUPT | PERMIT);
+        subject.waker.get().signal(INTERRUPT | PERMIT);
     });
     Ok(())
 }
@@ -64,7 +64,7 @@ pub fn suspend(thread: &Thread, object: &Local) {
 pub fn resume(thread: &Thread, object: &Local) {
     with_thread_of(thread, object, |subject| {
         subject.suspension.is_asked.store(false, SeqCst);
-        subject.waker.signal(RESUME);
+        subject.waker.get().signal(RESUME);
     });
 }
 

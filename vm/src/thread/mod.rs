@@ -1,4 +1,4 @@
-//! Java threads, which are OS threads: their state, their frames, safepoints and monitors.
+//! Java threads, which are OS threads or fibers on them: their state, their frames, safepoints and monitors.
 //!
 //! It must not throw, allocate or run Java code. A failure goes back as a value, for `runtime` to throw.
 
@@ -7,6 +7,7 @@ mod calls;
 pub mod control;
 mod countdowns;
 pub mod exit_handlers;
+pub mod fiber;
 mod local_references;
 pub mod monitor;
 mod pause_times;

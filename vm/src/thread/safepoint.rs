@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::fiber;
 use super::stack::walk::{PhysicalFrame, physical_frames, visit_frame};
 use super::state::Thread;
 use super::upcalls::upcalls;
@@ -72,9 +73,39 @@ impl World {
         self.threads().map(|it| it.buffer.allocated_bytes()).sum::<usize>() + ALLOCATED_BY_ENDED.load(Relaxed)
     }
 
-    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+    /// One for each OS thread.
+    pub fn platform_threads(&self) -> impl Iterator<Item = &Thread> {
         // SAFETY: a thread leaves the list before it is freed.
         self.threads.values().map(|&thread| unsafe { &*thread })
+    }
+
+    /// Those, and the fibers that are mounted on them.
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        self.platform_threads().flat_map(Thread::with_mounted)
+    }
+
+    /// Those of all threads and all parked fibers.
+    pub fn all_frames(&self) -> impl Iterator<Item = PhysicalFrame> {
+        self.threads().chain(fiber::parked(self)).flat_map(physical_frames)
+    }
+
+    /// Stops each thread, and then the fiber that turns out to be mounted on it.
+    fn stop_all<'a>(own: &Thread, mut threads: Vec<&'a Thread>, mut while_waiting: impl FnMut()) -> Vec<&'a Thread> {
+        let mut stopped = Vec::with_capacity(threads.len());
+        while !threads.is_empty() {
+            let others = || threads.iter().copied().filter(|&other| !std::ptr::eq(other, own));
+            others().for_each(|other| other.ask(STOP));
+            for other in others() {
+                let backoff = crossbeam::utils::Backoff::new();
+                while other.is_running.load(SeqCst) {
+                    backoff.snooze();
+                    while_waiting();
+                }
+            }
+            stopped.extend(others());
+            threads = threads.iter().filter_map(|thread| thread.with_mounted().nth(1)).collect();
+        }
+        stopped
     }
 
     fn thread_with_id(&self, id: i64) -> Option<&Thread> {
@@ -87,20 +118,25 @@ impl World {
         self.threads().flat_map(|thread| thread.jni.pinned(self.token()))
     }
 
+    /// Those of all threads and all parked fibers.
     pub fn visit_roots<'n>(&'n self, visitor: &mut Visitor<'_, 'n>) {
+        self.threads().chain(fiber::parked(self)).for_each(|thread| self.visit_roots_of(thread, visitor));
+    }
+
+    /// For one of its threads, or a parked fiber.
+    pub fn visit_roots_of<'n>(&'n self, thread: &'n Thread, visitor: &mut Visitor<'_, 'n>) {
         // SAFETY: only `stop_the_world` lends the `World` out.
-        self.threads().for_each(|thread| unsafe { thread.visit_roots(self.token(), visitor) });
+        unsafe { thread.visit_roots(self.token(), visitor) }
     }
 
     /// All that one of its threads keeps alive.
     pub fn roots_of<'n>(&'n self, thread: &'n Thread) -> Vec<RawRef<'n>> {
-        // SAFETY: as for `visit_roots`.
-        shown_to(|visitor| unsafe { thread.visit_roots(self.token(), visitor) })
+        shown_to(|visitor| self.visit_roots_of(thread, visitor))
     }
 
     /// The frames of one of its threads, innermost first, each with what it keeps alive.
     pub fn frame_roots_of<'n>(&'n self, thread: &'n Thread) -> Vec<(PhysicalFrame, Vec<RawRef<'n>>)> {
-        // SAFETY: as for `visit_roots`.
+        // SAFETY: as for `visit_roots_of`.
         let with_roots = |frame| (frame, shown_to(|visitor| unsafe { visit_frame(frame, visitor) }));
         physical_frames(thread).map(with_roots).collect()
     }
@@ -135,48 +171,37 @@ pub fn exclude() -> Exclusion {
     Exclusion { _guard: WORLD.lock() }
 }
 
-/// For a thread that is not running itself.
+/// For a thread that is not running itself. One that has a fiber mounted counts as running.
 pub fn is_any_running() -> bool {
-    WORLD.lock().threads().any(|thread| thread.is_running.load(Relaxed))
+    WORLD.lock().platform_threads().any(|it| it.is_running.load(Relaxed) || !it.mounted.load(Relaxed).is_null())
 }
 
 /// `purpose` names the safepoint in the log.
 pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());
     let (start, flags) = (Instant::now(), &flags().logs);
-    let others = || world.threads().filter(|&other| !std::ptr::eq(other, thread));
-    others().for_each(|other| other.ask(STOP));
     let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
-    for other in others() {
-        let backoff = crossbeam::utils::Backoff::new();
-        while other.is_running.load(SeqCst) {
-            backoff.snooze();
-            if timeout.take_if(|timeout| start.elapsed() > *timeout).is_some() {
-                report_late(others());
-            }
+    let stopped = World::stop_all(thread, world.platform_threads().collect(), || {
+        if timeout.take_if(|timeout| start.elapsed() > *timeout).is_some() {
+            report_late(world.threads().filter(|&other| !std::ptr::eq(other, thread)));
         }
-    }
+    });
     let reaching = start.elapsed();
     let result = operation(&world);
-    others().for_each(Thread::let_go);
+    stopped.into_iter().for_each(Thread::let_go);
     let total = start.elapsed();
     TOTALS.lock().add(reaching, total);
     event::emit(Event::Safepoint { purpose, reaching, total });
     result
 }
 
-/// Stops only the thread with this id, if one is attached. No safepoint begins meanwhile, so `operation` reaches none.
+/// Stops only the thread with this id and its fibers, if one is attached. No safepoint begins meanwhile, so `operation` reaches none.
 pub fn stop_one<T>(thread: &Thread, id: i64, operation: impl FnOnce(Option<&Thread>) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());
     let subject = world.thread_with_id(id);
-    let Some(other) = subject.filter(|&subject| !std::ptr::eq(subject, thread)) else { return operation(subject) };
-    other.ask(STOP);
-    let backoff = crossbeam::utils::Backoff::new();
-    while other.is_running.load(SeqCst) {
-        backoff.snooze();
-    }
+    let stopped = World::stop_all(thread, Vec::from_iter(subject), || {});
     let result = operation(subject);
-    other.let_go();
+    stopped.into_iter().for_each(Thread::let_go);
     result
 }
 
@@ -311,6 +336,29 @@ impl Thread {
                 return;
             }
         }
+    }
+
+    /// Lets a fiber that is ready to run take this thread's place.
+    #[inline]
+    pub(super) fn hand_over_to(&self, fiber: &Thread) {
+        fiber.is_running.store(true, Relaxed);
+        self.mounted.store(std::ptr::from_ref(fiber).cast_mut(), Release);
+        self.stop_running();
+    }
+
+    /// The reverse. A safepoint that has passed this thread goes on to the fiber, so that must stay until it is over.
+    #[inline]
+    pub(super) fn take_back_from(&self, fiber: &Thread) {
+        loop {
+            self.is_running.store(true, SeqCst);
+            if !self.must_stop() {
+                break;
+            }
+            self.stop_running();
+            fiber.wait_out_safepoint();
+        }
+        self.mounted.store(std::ptr::null_mut(), Release);
+        fiber.stop_running();
     }
 
     /// For the return of a C function.

@@ -43,6 +43,15 @@ pub struct AllocationCountdown {
     unreported: Cell<u64>,
 }
 
+impl AllocationCountdown {
+    /// It goes with the buffer.
+    #[inline]
+    pub(super) fn take_from(&self, other: &AllocationCountdown) {
+        self.next.set(other.next.take());
+        self.unreported.set(other.unreported.take());
+    }
+}
+
 pub struct RawSample {
     pub time: Duration,
     pub thread_id: i32,

@@ -27,8 +27,16 @@ const SMALLEST_STACK: usize = 128 << 10;
 /// Address space that threads leave to the compilers and the collector, whose failed allocations would be fatal.
 const HEADROOM: usize = 256 << 20;
 
-fn default_stack_size() -> usize {
+pub(super) fn default_stack_size() -> usize {
     (flags().runtime.thread_stack_size as usize) << 10
+}
+
+/// `size` is how much of the native stack, from here down, is Java's to use.
+fn on_this_stack(size: usize, frames: Mapping, waker: &'static Waker) -> Box<Thread> {
+    let end = stack_pointer();
+    let thread = Box::new(Thread::new(end - size..end, FrameStack::new(frames), waker));
+    thread.environment.set(std::ptr::from_ref::<Thread>(&thread) as usize);
+    thread
 }
 
 /// Runs `body` on a new, attached thread. A `stack_size` of 0 is the default.
@@ -47,7 +55,7 @@ pub fn spawn(
     }
     spawn_thread(stack_size + STACK_RESERVE, move || {
         set_own_name(&name);
-        let thread = Thread::new(stack_size, FrameStack::new(memory), waker);
+        let thread = on_this_stack(stack_size, memory, waker);
         let run = || {
             // SAFETY: it is detached before it is dropped.
             unsafe { thread.attach() };
@@ -75,7 +83,7 @@ pub fn attach_foreign<T>(begin: impl FnOnce(&Thread) -> T) -> Option<T> {
     assert!(Thread::current_address().is_null());
     let room = stack_pointer().checked_sub(own_stack_end()?)?;
     let size = room - STACK_RESERVE.min(room / 2);
-    let thread = &*Box::leak(Thread::new(size, FrameStack::new(FrameStack::reserve(size).ok()?), Waker::take()));
+    let thread = &*Box::leak(on_this_stack(size, FrameStack::reserve(size).ok()?, Waker::take()));
     // SAFETY: only `detach_foreign` frees it.
     unsafe { thread.attach() };
     FOREIGN.set(Some(thread.into()));
@@ -98,7 +106,7 @@ pub fn detach_foreign(end: impl FnOnce(&Thread)) -> bool {
     thread.jni.is_outside.set(false);
     end(thread);
     thread.detach();
-    thread.waker.give_back();
+    thread.waker.get().give_back();
     FOREIGN.set(None);
     // SAFETY: `attach_foreign` made it from a box, and the VM no longer knows it.
     drop(unsafe { Box::from_raw(pointer.as_ptr()) });

@@ -2,13 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, Range};
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::buffer::Buffer;
 use super::control::Suspension;
 use super::countdowns::Countdowns;
+use super::fiber::Fiber;
 use super::local_references::LocalReferences;
 use super::monitor::{Contender, LockStack};
 use super::pause_times::PauseClock;
@@ -19,14 +21,14 @@ use super::stack::walk::visit_frames;
 use super::upcalls::upcalls;
 use super::view::ThreadView;
 use super::waker::Waker;
-use crate::base::{CpuClock, PAGE, stack_pointer};
+use crate::base::{CURRENT_THREAD, CpuClock, PAGE};
 use crate::model::{Admission, ClassRef, known};
 use crate::object::{Local, Mutator, NoCollection, RootCell, Visitor};
 
 /// Native stack below the limit, for natives, deoptimization and the making of a `StackOverflowError`.
 pub const STACK_RESERVE: usize = 256 << 10;
 
-/// Only its own thread uses it, or another that has stopped the world. Its address is also its `JNIEnv`.
+/// Only its own thread uses it, or another that has stopped the world.
 #[repr(C)]
 pub struct Thread {
     jni_functions: *const jni_sys::JNINativeInterface_,
@@ -54,7 +56,20 @@ pub struct Thread {
     pub(crate) frames: FrameStack,
     mutator: Mutator,
     pub(crate) jni: LocalReferences,
-    pub(crate) waker: &'static Waker,
+    /// A fiber borrows its carrier's.
+    pub(crate) waker: Cell<&'static Waker>,
+    /// The fiber that runs in its place. It changes only while this thread counts as running.
+    pub(super) mounted: AtomicPtr<Thread>,
+    /// What it is part of, unless it is an OS thread's own.
+    pub(super) fiber: Option<NonNull<Fiber>>,
+    /// That fiber's `Continuation`. A root.
+    pub(super) continuation: RootCell,
+    /// The calls of `Continuation.pin` that `unpin` has yet to undo.
+    pub(crate) pins: Cell<u32>,
+    /// The calls of Java code that the VM or native code is making. A fiber cannot yield within one.
+    pub(super) native_calls: Cell<u32>,
+    /// Its `JNIEnv`: the address of the OS thread's own `Thread`, so that native code may keep it.
+    pub(crate) environment: Cell<usize>,
     pub(super) contender: Contender,
     /// The place and the true value of each return address that was replaced, to deoptimize its frame.
     pub(crate) patched_returns: RefCell<rustc_hash::FxHashMap<usize, usize>>,
@@ -82,18 +97,14 @@ pub struct Thread {
     pub(super) allocation_countdown: AllocationCountdown,
 }
 
-thread_local! {
-    static CURRENT: Cell<*const Thread> = const { Cell::new(std::ptr::null()) };
-}
-
 impl Thread {
-    /// `stack_size` is how much of the native stack, from here down, is Java's to use.
-    pub(super) fn new(stack_size: usize, frames: FrameStack, waker: &'static Waker) -> Box<Thread> {
+    /// `native_stack` is the part that is Java's to use.
+    pub(super) fn new(native_stack: Range<usize>, frames: FrameStack, waker: &'static Waker) -> Thread {
         static MADE: AtomicU64 = AtomicU64::new(0);
         // SAFETY: `visit_roots` visits these, and a `Thread` is lent out only as `Mutator::new` asks.
         let (mutator, root) = unsafe { (Mutator::new(), || RootCell::new()) };
-        let true_stack_limit = stack_pointer() - stack_size;
-        Box::new(Thread {
+        let (true_stack_limit, stack_size) = (native_stack.start, native_stack.len());
+        Thread {
             jni_functions: (upcalls().jni_functions)(),
             stack_limit: true_stack_limit.into(),
             poll: 0.into(),
@@ -114,7 +125,13 @@ impl Thread {
             frames,
             mutator,
             jni: LocalReferences::default(),
-            waker,
+            waker: Cell::new(waker),
+            mounted: AtomicPtr::default(),
+            fiber: None,
+            continuation: root(),
+            pins: 0.into(),
+            native_calls: 0.into(),
+            environment: 0.into(),
             contender: Contender::default(),
             patched_returns: RefCell::default(),
             deoptimized: Cell::default(),
@@ -132,7 +149,7 @@ impl Thread {
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),
             allocation_countdown: Default::default(),
-        })
+        }
     }
 
     /// The thread that calls it, if that is a Java thread.
@@ -142,13 +159,19 @@ impl Thread {
     #[inline]
     pub(crate) unsafe fn current() -> Option<&'static Thread> {
         // SAFETY: the pointer is set only while the thread is attached.
-        unsafe { CURRENT.get().as_ref() }
+        unsafe { Thread::current_address().as_ref() }
+    }
+
+    /// Null if the OS thread is no Java thread.
+    #[inline]
+    pub(crate) fn current_address() -> *const Thread {
+        CURRENT_THREAD.get() as *const Thread
     }
 
     /// The current thread's `JNIEnv`. Null if it is no Java thread.
-    #[inline]
-    pub(crate) fn current_address() -> *const Thread {
-        CURRENT.get()
+    pub(crate) fn current_environment() -> *const Thread {
+        // SAFETY: it touches no object.
+        unsafe { Thread::current() }.map_or(0, |thread| thread.environment.get()) as *const Thread
     }
 
     /// For a function that native code calls without a `JNIEnv`. `None` unless a Java thread is in native code.
@@ -170,7 +193,7 @@ impl Thread {
     /// # Safety
     /// It stays where it is until the next call.
     pub(super) unsafe fn set_current(thread: Option<&Thread>) {
-        CURRENT.set(thread.map_or(std::ptr::null(), std::ptr::from_ref));
+        CURRENT_THREAD.set(thread.map_or(0, |thread| std::ptr::from_ref(thread) as usize));
         // SAFETY: the caller's promise.
         unsafe { Mutator::set_current(thread.map(|thread| &thread.mutator)) };
     }
@@ -178,6 +201,21 @@ impl Thread {
     /// The `java.lang.Thread` of the OS thread. `None` only early in the boot.
     pub(crate) fn object(&self) -> Option<Local> {
         self.platform_thread.get(self)
+    }
+
+    /// It, and each fiber that is mounted on the one before. They are stopped.
+    pub(crate) fn with_mounted(&self) -> impl Iterator<Item = &Thread> {
+        // SAFETY: a fiber is not freed while it is mounted.
+        std::iter::successors(Some(self), |thread| unsafe { thread.mounted.load(Acquire).as_ref() })
+    }
+
+    /// Runs `work`, in which a fiber keeps its carrier.
+    #[inline]
+    pub(crate) fn pinned<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.native_calls.update(|count| count + 1);
+        let result = work();
+        self.native_calls.update(|count| count - 1);
+        result
     }
 
     pub(crate) fn name(&self) -> String {
@@ -214,7 +252,7 @@ impl Thread {
     /// # Safety
     /// The world is stopped.
     pub(super) unsafe fn visit_roots<'n>(&'n self, token: &'n NoCollection, visitor: &mut Visitor<'_, 'n>) {
-        let objects = [&self.java_thread, &self.platform_thread, &self.scoped_value_cache];
+        let objects = [&self.java_thread, &self.platform_thread, &self.scoped_value_cache, &self.continuation];
         for root in objects.into_iter().chain([&self.pending, &self.awaited, &self.stop_request]) {
             root.slot(token).visit(visitor);
         }

@@ -102,7 +102,7 @@ impl Thread {
 
     /// Waits for any of `wanted`, and takes and returns those that came: none, if the deadline did.
     pub(super) fn await_signal(&self, wanted: u32, deadline: Option<Instant>) -> u32 {
-        let waker = self.waker;
+        let waker = self.waker.get();
         self.blocking(|| waker.sleep_until(wanted, deadline));
         waker.receive(wanted)
     }
@@ -129,7 +129,7 @@ impl Thread {
     }
 
     pub(crate) fn park(&self, timeout: Option<Duration>) {
-        if self.waker.receive(PERMIT) != 0 || self.is_interrupted() {
+        if self.waker.get().receive(PERMIT) != 0 || self.is_interrupted() {
             return;
         }
         self.begin_pause(if timeout.is_some() { Status::ParkedTimed } else { Status::Parked });

@@ -16,7 +16,7 @@ use crate::event::{Event, Retirement};
 use crate::heap::Unpaid;
 use crate::model::{ClassRef, FieldRef};
 use crate::object::{Local, NoCollection};
-use crate::thread::{PhysicalFrame, Thread, World, physical_frames, safepoint};
+use crate::thread::{PhysicalFrame, Thread, World, fiber, physical_frames, safepoint};
 use crate::{event, heap};
 
 struct Watchers {
@@ -144,12 +144,18 @@ fn addresses(all: &[&CompiledMethod]) -> FxHashSet<usize> {
 
 /// Retires the code, and makes its frames deoptimize when control returns to them.
 pub(super) fn withdraw(world: &World, all: &[&CompiledMethod], cause: Retirement) {
-    all.iter().for_each(|code| levels::retire(code, cause));
-    let withdrawn = addresses(all);
+    if all.is_empty() {
+        return;
+    }
+    for code in all {
+        levels::retire(code, cause);
+        code.is_withdrawn.store(true, Relaxed);
+    }
+    fiber::note_withdrawal(world);
     for owner in world.threads() {
         for frame in physical_frames(owner) {
             if let PhysicalFrame::Compiled(frame) = frame
-                && withdrawn.contains(&frame.compiled.space.start())
+                && frame.compiled.is_withdrawn.load(Relaxed)
             {
                 frame.doom(owner);
             }

@@ -102,6 +102,7 @@ pub(super) fn install(
             assumptions: assumptions.to_vec(),
             constants,
             is_retired: false.into(),
+            is_withdrawn: false.into(),
         });
         announce(compiled);
         levels::publish(compiled);

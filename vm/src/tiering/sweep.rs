@@ -18,13 +18,13 @@ use crate::base::{Arena, Global};
 use crate::code::{CompiledMethod, code_cache};
 use crate::event;
 use crate::event::{Event, Retirement};
-use crate::thread::{PhysicalFrame, Thread, World, physical_frames, safepoint};
+use crate::thread::{PhysicalFrame, Thread, World, safepoint};
 
 /// The addresses of the code that has frames.
 fn running_code(world: &World) -> FxHashSet<usize> {
     let start =
         |frame| if let PhysicalFrame::Compiled(frame) = frame { Some(frame.compiled.space.start()) } else { None };
-    world.threads().flat_map(physical_frames).filter_map(start).collect()
+    world.all_frames().filter_map(start).collect()
 }
 
 /// After a marking: drops the tasks and frees the code whose class or any of whose constants has died. Such

@@ -111,7 +111,8 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::Mirror => function(&[Int], Ref),
         Op::IsSubtype | Op::SelectDynamically => function(&[Int, Int], Int),
         Op::IsInstance(_) => function(&[Ref, Int], Int),
-        Op::CurrentThread | Op::PendingException => function(&[], Ref),
+        Op::CurrentThread | Op::LoadThreadRoot(_) | Op::PendingException => function(&[], Ref),
+        Op::StoreThreadRoot(_) => procedure(&[Ref]),
 
         Op::LoadField(field, _) => function(holder_of(field), field.ty.kind()),
         Op::StoreField(field, _) if field.access.is_static() => procedure(&[field.ty.kind()]),

@@ -15,6 +15,10 @@ flags! {
     BytecodeVerificationRemote verifies_other_classes: bool = true;
     /// Verify the boot loader's classes too (`-Xverify:all`).
     BytecodeVerificationLocal verifies_boot_classes: bool = false;
+    /// Run virtual threads as continuations. Without this, each has an OS thread of its own.
+    VMContinuations vm_continuations: bool = true;
+    /// How many virtual threads may have stacks in memory, before the frames of those parked longest are packed. 0 means one for each 384 KB of memory, from 1,024 to 65,536.
+    MaxResidentVirtualThreads max_resident_virtual_threads: u32 = 0;
     /// Record a stack trace in each throwable.
     StackTraceInThrowable stack_trace_in_throwable: bool = true;
     /// The most frames in a throwable's stack trace. 0 means all.

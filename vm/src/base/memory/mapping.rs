@@ -116,6 +116,28 @@ pub unsafe fn release_pages(range: Range<usize>) -> bool {
     start >= end || unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_DONTNEED) } == 0
 }
 
+/// As `release_pages`, and frees their page tables too, where the range covers those whole.
+///
+/// # Safety
+/// The range is whole pages of a `Mapping`, and nothing needs its content.
+pub unsafe fn forget_pages(range: Range<usize>) {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED;
+    // SAFETY: the caller's promise. The new mapping has the old one's access, and merges with its neighbours.
+    unsafe {
+        // It fails before it unmaps anything if the process has too many mappings.
+        if libc::mmap(range.start as *mut _, range.len(), READ_WRITE, flags, -1, 0) == libc::MAP_FAILED {
+            release_pages(range.clone());
+        }
+    }
+    prefer_small_pages(range);
+}
+
+/// For memory of which only a page here and there is touched.
+pub fn prefer_small_pages(range: Range<usize>) {
+    // SAFETY: this is only advice.
+    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_NOHUGEPAGE) };
+}
+
 /// One fault then fills 2 MB, in a tenth of the time that its 512 small pages would take.
 pub fn prefer_huge_pages(range: Range<usize>) {
     if flags().heap.use_transparent_huge_pages {

@@ -1,4 +1,5 @@
 //! Safe calls of the C library.
 
+pub mod current;
 pub mod process;
 pub mod threads;

@@ -46,6 +46,7 @@ fn install(space: Space, level: Level) -> &'static CompiledMethod {
         assumptions: Vec::new(),
         constants: Vec::new(),
         is_retired: false.into(),
+        is_withdrawn: false.into(),
     })
 }
 

@@ -4,11 +4,14 @@
 //! A store into an object that has been scanned could hide what it stores. But it dirties a card, each young collection
 //! passes on the cards that it cleans, and those are scanned again. Young objects are not followed. Each is marked
 //! as it is promoted, and the marking ends in a pause that has promoted them all and has looked at every root once more.
+//!
+//! The frames of a parked fiber count as slots of its `Continuation`. They are scanned only in such pauses, and again only
+//! if the fiber has run.
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use lanner_bytecode::BitSet;
 use lanner_crew::Pool;
@@ -16,12 +19,13 @@ use parking_lot::Mutex;
 
 use super::cards::{self, Cards, prefetch};
 use super::references::{self, Discovered, SoftPolicy, Tracer};
-use super::roots::{Reach, visit_metadata, visit_roots};
+use super::roots::{Reach, visit_fiber, visit_metadata, visit_roots};
 use super::team::{Team, with_team};
 use crate::base::{Arena, Global, HEAP_START, flags};
 use crate::heap::spaces::{Bitmap, Heap};
 use crate::object::{CARD_SIZE, HeapSlot, NoCollection, RawRef, ReferenceSlot, Weak, global_slots};
-use crate::thread::World;
+use crate::thread::{Thread, World};
+use crate::thread::fiber::{self, Unscanned};
 
 /// How many elements of an array one task covers.
 const ELEMENTS: u32 = 256;
@@ -44,6 +48,10 @@ pub type MustStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 pub struct Marking {
     heap: &'static Heap,
+    /// It tells this marking from the others, and is not 0.
+    number: u32,
+    /// From `add_last_roots` until the world goes on.
+    is_in_pause: bool,
     pub soft: SoftPolicy,
     pool: Pool<Task>,
     /// The cards that are being scanned again, and by index those that are still to be.
@@ -111,8 +119,11 @@ impl Marking {
         // The sweep clears the last marks.
         heap.old.finish_sweep();
         Arena::forget_reached();
+        static BEGUN: AtomicU32 = AtomicU32::new(0);
         let marking = Marking {
             heap,
+            number: BEGUN.fetch_add(1, Relaxed) % u32::MAX + 1,
+            is_in_pause: false,
             soft,
             pool: Pool::default(),
             cards: Cards::new(Vec::new()),
@@ -145,16 +156,34 @@ impl Marking {
         self.passes.saturating_sub(1)
     }
 
-    /// Once no young object is left but pinned arrays. If `trace` then finishes in the same pause, all that is live has
-    /// been found. If not, `Arena::acquit_all` must follow.
-    pub fn add_last_roots(&mut self, world: &World) {
+    /// Once no young object is left but pinned arrays. Says whether it has added all. If so, and `trace` then
+    /// finishes in the same pause, all that is live has been found. If not, `give_up_for_now` must follow.
+    pub fn add_last_roots(&mut self, world: &World, must_stop: MustStop) -> bool {
+        self.is_in_pause = true;
+        let mut has_all = true;
         self.alone(|marker| {
             for arena in Arena::judge_all() {
                 arena.reach();
                 marker.globals(world.token(), arena.roots());
             }
             visit_roots(world, marker);
+            let is_kept = |thread: &&Thread| !marker.is_unmarked(fiber::continuation_of(thread)) || thread.is_awaiting_monitor();
+            let kept: Vec<_> = fiber::parked(world).filter(is_kept).collect();
+            for (count, fiber) in (1..).zip(kept.into_iter().filter_map(|thread| Unscanned::of(thread, self.number))) {
+                visit_fiber(world.token(), fiber, marker);
+                if count % STEPS == 0 && must_stop() {
+                    has_all = false;
+                    break;
+                }
+            }
         });
+        has_all
+    }
+
+    /// At the end of a pause that has not finished it.
+    pub fn give_up_for_now(&mut self) {
+        self.is_in_pause = false;
+        Arena::acquit_all();
     }
 
     /// Drops those whose referents have been marked since, and follows soft ones that have been used since.
@@ -198,7 +227,7 @@ impl Marking {
     }
 
     /// Deals with references and weak roots. Gives the size of what is marked.
-    fn finish(mut self, _: &World) -> usize {
+    fn finish(mut self, world: &World) -> usize {
         self.reconsider_references();
         self.settled = Some(Mutex::new(Discovered::new(self.soft)));
         self.trace(flags().heap.parallel_gc_threads, &|| false);
@@ -208,6 +237,7 @@ impl Marking {
             references::process(self.heap, marker);
             global_slots(token, Global::slots()).for_each(|slot| references::clear_if_dead(marker, slot));
             Weak::update_all(token, |object| marker.is_live(object).then_some(object));
+            fiber::end_unreachable(world, |continuation| marker.is_unmarked(continuation));
         });
         self.live.into_inner()
     }
@@ -368,6 +398,13 @@ impl Reach for Marker<'_> {
         }
     }
 
+    fn fiber(&mut self, link: u64) {
+        // SAFETY: the world is stopped, and the object is marked.
+        if let Some(fiber) = self.marking.is_in_pause.then(|| unsafe { Unscanned::at(link, self.marking.number) }).flatten() {
+            visit_fiber(self.token(), fiber, self);
+        }
+    }
+
     #[inline(always)]
     fn arena(&mut self, arena: &Arena) {
         if arena.reach() {
@@ -402,7 +439,7 @@ impl Tracer<'static> for Marker<'_> {
 /// For a pause that may take as long as it needs.
 pub fn mark_all(heap: &'static Heap, world: &World, soft: SoftPolicy) -> usize {
     let mut marking = Marking::begin(heap, world, soft);
-    marking.add_last_roots(world);
+    marking.add_last_roots(world, &|| false);
     marking.trace(flags().heap.parallel_gc_threads, &|| false);
     marking.finish(world)
 }

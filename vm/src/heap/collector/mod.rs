@@ -18,7 +18,7 @@ pub use self::background::{is_marking, mark_concurrently, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
 use crate::base::{Activity, flags, return_free_memory};
-use crate::thread::{Thread, World, safepoint};
+use crate::thread::{Thread, World, fiber, safepoint};
 
 /// Under `ScavengeALot`, one collection in this many is full. Markings need longer to finish.
 const STRESS_FULL_PERIOD: u64 = 16;
@@ -111,9 +111,11 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
 }
 
 fn with_world_stopped<T>(thread: &Thread, purpose: &'static str, work: impl FnOnce(&World) -> T) -> T {
-    let result = Activity::Collection.during(|| safepoint::stop_the_world(thread, purpose, work));
+    let work = |world: &World| (work(world), fiber::drop_spares(world));
+    let (result, free_fibers) = Activity::Collection.during(|| safepoint::stop_the_world(thread, purpose, work));
     references::announce_pending();
     wake_if_needed();
+    free_fibers();
     result
 }
 

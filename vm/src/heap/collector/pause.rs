@@ -221,11 +221,11 @@ impl Collector<'_> {
         });
         cycle.attempts += u32::from(cycle.marking.passes() > 0);
         let is_done = self.time("Finish Marking", |this| {
-            cycle.marking.add_last_roots(this.world);
-            cycle.marking.trace(flags.parallel_gc_threads, &|| deadline.is_some_and(|it| Instant::now() > it))
+            let must_stop = || deadline.is_some_and(|it| Instant::now() > it);
+            cycle.marking.add_last_roots(this.world, &must_stop) && cycle.marking.trace(flags.parallel_gc_threads, &must_stop)
         });
         if !is_done {
-            Arena::acquit_all();
+            cycle.marking.give_up_for_now();
             *self.cycle = Some(cycle);
             return;
         }

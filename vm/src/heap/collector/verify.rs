@@ -12,11 +12,12 @@ use lanner_bytecode::BitSet;
 use rustc_hash::FxHashSet;
 
 use super::references::{Discovered, SoftPolicy};
-use super::roots::{Reach, visit_metadata, visit_roots};
+use super::roots::{Reach, visit_fiber, visit_metadata, visit_roots};
 use crate::base::{Arena, Global, HEAP_START, fatal};
 use crate::heap::spaces::{Heap, checked_object};
 use crate::object::{HeapSlot, NoCollection, ReferenceSlot, Strong, Weak, global_slots, is_dirty};
 use crate::thread::World;
+use crate::thread::fiber::Unscanned;
 
 struct Verifier<'a> {
     heap: &'a Heap,
@@ -118,6 +119,13 @@ impl Reach for Proof<'_> {
     fn object(&mut self, address: usize) {
         if (HEAP_START..self.heap.young_start).contains(&address) && self.objects.insert((address - HEAP_START) / 8) {
             self.pending.push(address);
+        }
+    }
+
+    fn fiber(&mut self, link: u64) {
+        // SAFETY: the proof is made in a pause, and follows live objects.
+        if let Some(fiber) = unsafe { Unscanned::at(link, 0) } {
+            visit_fiber(self.token, fiber, self);
         }
     }
 

@@ -16,7 +16,7 @@ use super::team::{Team, with_team};
 use crate::base::{AGED, Global, flags};
 use crate::heap::spaces::{Heap, Promoter};
 use crate::object::{CARD_SIZE, HeapSlot, RawRef, ReferenceSlot, Strong, Weak, global_slots, mark_card, take_dirty};
-use crate::thread::World;
+use crate::thread::{World, fiber};
 
 /// What was allocated near an object tends to be copied soon after it, so memory this far to each side is fetched.
 const NEIGHBOURHOOD: usize = 512;
@@ -113,7 +113,8 @@ pub fn collect(
         global_slots(token, card..card + CARD_SIZE).for_each(|slot| copier.keep_alive(slot));
     }
     Strong::update_young(token, heap.young_start, |object| Some(copier.new_place(object)));
-    world.visit_roots(&mut |object| copier.new_place(object));
+    world.threads().for_each(|thread| world.visit_roots_of(thread, &mut |object| copier.new_place(object)));
+    fiber::visit_recent(world, heap.young_start, &mut |object| copier.new_place(object));
     let roots = start.elapsed();
 
     let help = || {

@@ -1,5 +1,6 @@
 //! The native methods that no library has, and those that are too hot for a JNI call.
 
+mod continuations;
 mod counters;
 mod flight_recorder;
 pub mod handles;
@@ -53,6 +54,9 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         | "jdk/internal/misc/VM"
         | "jdk/internal/reflect/Reflection" => lang::others,
         "java/lang/Thread" => threads::thread,
+        "jdk/internal/vm/Continuation" => continuations::continuation,
+        "java/lang/VirtualThread" => continuations::virtual_threads,
+        "jdk/internal/vm/ThreadSnapshot" => continuations::thread_snapshot,
         "java/lang/reflect/Array" => lang::array,
         "java/lang/StackStreamFactory$AbstractStackWalker" => stack_walker::walker(descriptor),
         "java/lang/StackFrameInfo" | "java/lang/StackTraceElement" => stack_walker::frame,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use once_cell::sync::Lazy;
 
 use crate::base::release;
-use crate::model::{Exception, known};
+use crate::model::Exception;
 use crate::object::Local;
 use crate::runtime::{Throw, scoped_values, snapshot};
 use crate::thread::{Result, Thread};
@@ -50,8 +50,7 @@ builtins! { thread {
 
     /// Null if the thread is not alive.
     fn getStackTrace0(thread, object: Local) -> Option<Local> {
-        let found = snapshot::one(thread, object.get(known().thread_id), usize::MAX);
-        found.map(|snapshot| snapshot.stack_trace(thread)).transpose()
+        snapshot::of_any(thread, &object)?.map(|snapshot| snapshot.stack_trace(thread)).transpose()
     }
 
     fn scopedValueCache(thread) -> Option<Local> {
@@ -65,6 +64,11 @@ builtins! { thread {
 
     fn findScopedValueBindings(thread) -> Option<Local> {
         Ok(scoped_values::bindings_on_stack(thread))
+    }
+
+    /// Only Windows has such an event.
+    fn clearInterruptEvent(_) -> () {
+        Ok(())
     }
 
     /// An object that is passed to a native method escapes, which is all that this is for.

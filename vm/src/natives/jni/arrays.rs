@@ -4,7 +4,7 @@ use lanner_classfile::Type;
 
 use crate::base::release;
 use crate::model::{ClassRef, Exception, FieldRef, primitive_array};
-use crate::natives::convert::{AnyResult, from_c};
+use crate::natives::convert::{AnyResult, Environment, from_c};
 use crate::object::{Local, args};
 use crate::runtime::{CallJava, Throw, array_class, exceptions, objects};
 use crate::thread::{Result, Thread};
@@ -16,7 +16,8 @@ fn checked_index(thread: &Thread, array: &Local, index: i32) -> Result<usize> {
         .ok_or_else(|| exceptions::index_out_of_bounds(thread, index, array.len() as i32))
 }
 
-pub extern "C" fn new_of<const TYPE: usize>(thread: &Thread, length: i32) -> AnyResult {
+pub extern "C" fn new_of<const TYPE: usize>(environment: Environment, length: i32) -> AnyResult {
+    let thread = environment.thread();
     from_c(thread, || objects::new_array(thread, primitive_array(Type::PRIMITIVES[TYPE]), length))
 }
 

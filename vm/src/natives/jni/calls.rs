@@ -8,7 +8,7 @@ use lanner_classfile::{Signature, Type};
 use super::status;
 use crate::event::{self, Event};
 use crate::model::{ClassRef, Exception, MethodRef, spell_method};
-use crate::natives::convert::{AnyResult, Argument, c_text, from_c, resolve};
+use crate::natives::convert::{AnyResult, Environment, Argument, c_text, from_c, resolve};
 use crate::object::{Local, Value};
 use crate::runtime::{CallJava, Initialize, Throw, agents};
 use crate::thread::{Result, Thread};
@@ -99,22 +99,24 @@ unsafe fn call(
 }
 
 pub unsafe extern "C" fn with_list<const MODE: u8>(
-    thread: &Thread,
+    environment: Environment,
     subject: usize,
     method: MethodRef,
     list: &VaList,
 ) -> AnyResult {
+    let thread = environment.thread();
     let mut list = *list;
     // SAFETY: JNI requires valid arguments of its callers.
     unsafe { call(thread, MODE, subject, method, |ty| list.next(ty)) }
 }
 
 pub unsafe extern "C" fn with_array<const MODE: u8>(
-    thread: &Thread,
+    environment: Environment,
     subject: usize,
     method: MethodRef,
     values: *const u64,
 ) -> AnyResult {
+    let thread = environment.thread();
     let mut positions = 0..;
     // SAFETY: JNI requires valid arguments of its callers.
     unsafe { call(thread, MODE, subject, method, |_| *values.add(positions.next().unwrap_or_default())) }
@@ -126,25 +128,25 @@ pub unsafe extern "C" fn variadic<const MODE: u8>() {
 }
 
 pub unsafe extern "C" fn nonvirtual_with_list(
-    thread: &Thread,
+    environment: Environment,
     object: usize,
     _class: usize,
     method: MethodRef,
     list: &VaList,
 ) -> AnyResult {
     // SAFETY: JNI requires valid arguments of its callers.
-    unsafe { with_list::<NONVIRTUAL>(thread, object, method, list) }
+    unsafe { with_list::<NONVIRTUAL>(environment, object, method, list) }
 }
 
 pub unsafe extern "C" fn nonvirtual_with_array(
-    thread: &Thread,
+    environment: Environment,
     object: usize,
     _class: usize,
     method: MethodRef,
     values: *const u64,
 ) -> AnyResult {
     // SAFETY: JNI requires valid arguments of its callers.
-    unsafe { with_array::<NONVIRTUAL>(thread, object, method, values) }
+    unsafe { with_array::<NONVIRTUAL>(environment, object, method, values) }
 }
 
 #[unsafe(naked)]

@@ -4,28 +4,32 @@ use jni_sys::JNI_OK;
 use lanner_host::streams::print;
 
 use crate::model::{ClassRef, Exception, known};
-use crate::natives::convert::{AnyResult, from_c_with_pending};
+use crate::natives::convert::{AnyResult, Environment, from_c_with_pending};
 use crate::object::{Local, args};
 use crate::observe::crash;
 use crate::runtime::{CallJava, Throw};
 use crate::thread::{Result, Thread};
 
-pub extern "C" fn pending(thread: &Thread) -> AnyResult {
+pub extern "C" fn pending(environment: Environment) -> AnyResult {
+    let thread = environment.thread();
     from_c_with_pending(thread, || Ok(thread.pending.get(thread)))
 }
 
-pub extern "C" fn is_pending(thread: &Thread) -> AnyResult {
+pub extern "C" fn is_pending(environment: Environment) -> AnyResult {
+    let thread = environment.thread();
     from_c_with_pending(thread, || Ok(thread.check_pending().is_err()))
 }
 
-pub extern "C" fn clear(thread: &Thread) -> AnyResult {
+pub extern "C" fn clear(environment: Environment) -> AnyResult {
+    let thread = environment.thread();
     from_c_with_pending(thread, || {
         thread.take_pending();
         Ok(())
     })
 }
 
-pub extern "C" fn describe(thread: &Thread) -> AnyResult {
+pub extern "C" fn describe(environment: Environment) -> AnyResult {
+    let thread = environment.thread();
     from_c_with_pending(thread, || {
         if let Some(exception) = thread.take_pending() {
             lanner_host::streams::print_error(&format!("Exception in thread \"{}\" ", thread.name()));

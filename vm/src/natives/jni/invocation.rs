@@ -60,7 +60,7 @@ extern "C" fn environment(_: usize, out: &mut *const Thread, version: i32) -> i3
     if !is_supported(version) {
         return JNI_EVERSION;
     }
-    *out = Thread::current_address();
+    *out = Thread::current_environment();
     JNI_OK
 }
 

@@ -78,7 +78,7 @@ pub unsafe extern "C" fn attach<const IS_DAEMON: bool>(
             foreign::attach(name, |_| Local::from_bits(resolve(arguments?.group as usize)), IS_DAEMON);
         }
     }
-    *out = Thread::current_address();
+    *out = Thread::current_environment();
     if out.is_null() { JNI_ERR } else { JNI_OK }
 }
 

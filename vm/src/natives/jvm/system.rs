@@ -95,7 +95,7 @@ exported! {
     fn JVM_IsContainerized() -> bool { limits::is_confined() }
     fn JVM_IsStaticallyLinked() -> bool { false }
     fn JVM_IsPreviewEnabled() -> bool { launch().enables_preview }
-    fn JVM_IsContinuationsSupported() -> bool { false }
+    fn JVM_IsContinuationsSupported() -> bool { flags().runtime.vm_continuations }
     fn JVM_IsForeignLinkerSupported() -> bool { true }
     fn JVM_IsFinalizationEnabled() -> bool { true }
     /// Only HotSpot's statistics on finalizers count these.

@@ -9,7 +9,7 @@ use super::classes::Classes;
 use super::records::{Bytes, Entry, NO_TRACE, Record, Records};
 use crate::base::Global;
 use crate::object::{GlobalSlot, RawRef, ReferenceSlot, Strong};
-use crate::thread::{Activation, Thread, World, activations};
+use crate::thread::{Activation, Thread, World, activations, fiber};
 
 /// In place of a line number.
 const UNKNOWN_LINE: i32 = -1;
@@ -19,7 +19,7 @@ const NO_FRAME: u32 = u32::MAX;
 
 /// Those that have a `java.lang.Thread`, with that and with their serial numbers.
 fn java_threads(world: &World) -> impl Iterator<Item = (u32, (&Thread, RawRef<'_>))> {
-    (1..).zip(world.threads().filter_map(|thread| Some((thread, thread.platform_thread.slot(world.token()).load()?))))
+    (1..).zip(world.platform_threads().filter_map(|thread| Some((thread, thread.platform_thread.slot(world.token()).load()?))))
 }
 
 fn trace_of(thread_number: u32) -> u32 {
@@ -58,6 +58,11 @@ fn write_frame(frame: Activation, id: u64, classes: &Classes, records: &mut Reco
 pub fn write_roots(world: &World, classes: &Classes, records: &mut Records) -> io::Result<()> {
     for (number, (thread, object)) in java_threads(world) {
         write_thread_roots(world, thread, object, number, records)?;
+    }
+    for fiber in world.platform_threads().flat_map(|it| it.with_mounted().skip(1)).chain(fiber::parked(world)) {
+        for object in world.roots_of(fiber) {
+            records.entry(Entry::OtherRoot)?.id(object);
+        }
     }
     let mut handles = Vec::new();
     Strong::update_all(world.token(), |object| Some(object).inspect(|&it| handles.push(it)));

@@ -12,7 +12,7 @@ use crate::event::Event;
 use crate::heap::Cause;
 use crate::model::{ClassRef, MethodRef, amendments, identity, method_tables, module, profile, programs};
 use crate::runtime::java::exceptions;
-use crate::thread::{PhysicalFrame, Result, Thread, World, physical_frames};
+use crate::thread::{PhysicalFrame, Result, Thread, World};
 use crate::{event, heap};
 
 /// Metadata grows by this much, or by half, before a collection looks for dead classes.
@@ -98,7 +98,7 @@ pub fn drop_cold_programs(world: &World) {
             PhysicalFrame::Compiled(frame) => Some(frame.compiled.task.body),
             PhysicalFrame::Native(..) => None,
         };
-        let running: FxHashSet<_> = world.threads().flat_map(physical_frames).filter_map(body_of).collect();
+        let running: FxHashSet<_> = world.all_frames().filter_map(body_of).collect();
         // SAFETY: those are all the frames.
         unsafe { programs::drop_cold_programs(|body| running.contains(&body)) };
     }

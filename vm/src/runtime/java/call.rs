@@ -37,7 +37,7 @@ impl CallJava for Thread {
     }
 
     fn call(&self, method: MethodRef, arguments: &[Value]) -> Result<Value> {
-        (upcalls().invoke)(self, method, arguments)
+        self.pinned(|| (upcalls().invoke)(self, method, arguments))
     }
 
     fn call_exact(&self, class: ClassRef, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value> {

@@ -104,7 +104,7 @@ pub fn start_service(thread: &Thread, name: &str, body: impl FnOnce(&Thread) + S
 pub fn adopt(thread: &Thread, object: &Local) {
     thread.java_thread.set(object);
     thread.platform_thread.set(object);
-    mark_alive(object, Some(thread.waker));
+    mark_alive(object, Some(thread.waker.get()));
 }
 
 fn mark_alive(object: &Local, waker: Option<&'static Waker>) {

@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::lifecycle;
 use crate::base::Pin;
-use crate::model::known;
+use crate::model::{known, required_field};
 use crate::object::Local;
 use crate::runtime::java::arrays::MakeArrays;
 use crate::runtime::java::backtrace;
 use crate::runtime::java::call::CallJava;
+use crate::runtime::java::exceptions::Throw;
+use crate::thread::fiber::{CONTINUATIONS, virtual_thread};
 use crate::thread::{
     Activation, PauseTimes, Result, Status, TIMES_PAUSES, Thread, World, activations, monitor, physical_frames,
     safepoint,
@@ -20,6 +22,8 @@ use crate::thread::{
 pub struct Snapshot {
     pub object: Local,
     pub status: i32,
+    /// For a virtual thread that is mounted.
+    pub carrier: Option<Local>,
     pub is_in_native: bool,
     pub is_suspended: bool,
     pub frames: Vec<Activation>,
@@ -45,6 +49,7 @@ impl Snapshot {
         Snapshot {
             status: object.thread_status(),
             object,
+            carrier: None,
             is_in_native: false,
             is_suspended: false,
             frames: Vec::new(),
@@ -81,8 +86,13 @@ pub fn total_allocated_bytes(thread: &Thread) -> usize {
 /// Of a thread that is stopped, if it is alive. It does not say who blocks the thread.
 fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
     let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
+    Some(read(thread, subject, object, depth))
+}
+
+fn read(thread: &Thread, subject: &Thread, object: Local, depth: usize) -> Snapshot {
     let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
-    Some(Snapshot {
+    Snapshot {
+        carrier: None,
         _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
         monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
         status: object.thread_status(),
@@ -95,10 +105,10 @@ fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
         blocked_count: subject.blocked_count.load(Relaxed),
         waited_count: subject.waited_count.get(),
         pause_times: subject.pause_clock.read(),
-        allocated_bytes: subject.buffer.allocated_bytes(),
+        allocated_bytes: subject.with_mounted().map(|it| it.buffer.allocated_bytes()).sum(),
         cpu_time: subject.cpu_time(),
         object,
-    })
+    }
 }
 
 /// The thread that holds each locked object, by the object's address.
@@ -122,7 +132,7 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
             Snapshot { blocker: owner.and_then(|owner| owner.object()), ..snapshot }
         };
         let starting = lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running);
-        world.threads().filter_map(|subject| take(thread, subject, depth)).map(with_blocker).chain(starting).collect()
+        world.platform_threads().filter_map(|subject| take(thread, subject, depth)).map(with_blocker).chain(starting).collect()
     })
 }
 
@@ -133,6 +143,40 @@ pub fn one(thread: &Thread, id: i64, depth: usize) -> Option<Snapshot> {
             || lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running).find(|it| it.id() == id);
         subject.and_then(|subject| take(thread, subject, depth)).or_else(starting)
     })
+}
+
+/// A platform thread or a virtual one, with all its frames, if it is alive.
+pub fn of_any(thread: &Thread, object: &Local) -> Result<Option<Snapshot>> {
+    let is_virtual = object.class().is_boot() && object.class().name() == "java/lang/VirtualThread";
+    let Some(continuations) = CONTINUATIONS.get().filter(|_| is_virtual) else {
+        return Ok(one(thread, object.get(known().thread_id), usize::MAX));
+    };
+    let continuation = thread.non_null(object.named_ref("cont"))?;
+    loop {
+        let state = || object.get::<i32>(required_field(object.class(), "state"));
+        let parked = |subject: &Thread| {
+            let status = virtual_thread::status_in(state()) as i32;
+            Snapshot { status, ..read(thread, subject, object.clone(), usize::MAX) }
+        };
+        let mounted = |carrier: Local| {
+            safepoint::stop_one(thread, carrier.get(known().thread_id), |it| {
+                let subject = it?.with_mounted().find(|it| it.runs(&continuation))?;
+                let snapshot = read(thread, subject, object.clone(), usize::MAX);
+                Some(Snapshot { status: carrier.thread_status(), carrier: Some(carrier), ..snapshot })
+            })
+        };
+        let found = continuations.with_parked(&continuation, parked).or_else(|| mounted(object.named_ref("carrierThread")?));
+        match (found, state()) {
+            (Some(found), _) => return Ok(Some(found)),
+            (None, virtual_thread::NEW | virtual_thread::TERMINATED) => return Ok(None),
+            (None, virtual_thread::STARTED) => {
+                return Ok(Some(Snapshot { status: Status::Runnable as i32, ..Snapshot::before_running(object.clone()) }));
+            }
+            // It is just being mounted, or is ending. Its carrier may be the thread that asks.
+            (None, _) if object.named_ref("carrierThread") == thread.object() => return Ok(None),
+            (None, _) => thread.blocking(std::thread::yield_now),
+        }
+    }
 }
 
 /// The live threads among these, by id, at one moment. All threads stop only where it takes that.

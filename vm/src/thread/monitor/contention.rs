@@ -4,11 +4,14 @@
 //! again, nobody else is woken and `CONTENDED` stays clear, so the running threads lock and unlock inline.
 //!
 //! Invariant: while a thread sleeps for a lock, either there is a successor, or the object is `LOCKED` and `CONTENDED`.
+//!
+//! A virtual thread that is the successor may have to wait for a carrier, and all carriers may be waiting for this lock.
+//! So once one has queued anywhere, the threads that sleep for a lock also try it now and then.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use crossbeam::atomic::AtomicCell;
 use crossbeam::utils::CachePadded;
@@ -17,8 +20,14 @@ use parking_lot::Mutex;
 use super::spinning::Spinner;
 use crate::base::{CONTENDED, HASH_SHIFT, LOCKED};
 use crate::object::{Local, RawRef, ReferenceSlot, RootSlot};
+use crate::thread::fiber::virtual_thread::Unmountable;
 use crate::thread::state::Thread;
-use crate::thread::waker::{INTERRUPT, MONITOR, Status};
+use crate::thread::waker::{INTERRUPT, MONITOR, Status, Waker, deadline_after};
+
+const FIRST_RETRY: Duration = Duration::from_millis(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
+
+static HAS_QUEUED_VIRTUAL_THREAD: AtomicBool = AtomicBool::new(false);
 
 /// A thread's part in all this.
 #[derive(Default)]
@@ -39,20 +48,49 @@ enum Place {
 }
 
 /// Only its own thread takes it out of its queue for good, before the thread or the root goes away.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 struct Waiter {
     /// The address of its `Thread`.
     thread: usize,
     /// The address of the thread's root for the object.
     root: usize,
+    /// Whether it is a virtual thread that gives up its carrier meanwhile.
+    unmounts: bool,
+}
+
+/// How a thread is woken, once its queue is no longer locked.
+enum Alarm {
+    Signal(&'static Waker),
+    Unblock(Unmountable),
+}
+
+impl Alarm {
+    fn ring(self) {
+        match self {
+            Alarm::Signal(waker) => waker.signal(MONITOR),
+            Alarm::Unblock(thread) => thread.unblock(),
+        }
+    }
 }
 
 impl Waiter {
-    fn new(thread: &Thread, object: &Local) -> Waiter {
-        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.root_address() }
+    fn new(thread: &Thread, object: &Local, unmountable: Option<&Unmountable>) -> Waiter {
+        let unmounts = unmountable.is_some();
+        if unmounts {
+            HAS_QUEUED_VIRTUAL_THREAD.store(true, Relaxed);
+        }
+        Waiter { thread: std::ptr::from_ref(thread) as usize, root: object.root_address(), unmounts }
     }
 
-    /// Only for its waker, its place and its status, and only while the queue is locked.
+    fn virtual_thread(&self) -> Option<Unmountable> {
+        self.unmounts.then(|| Unmountable::queued(self.thread()))?
+    }
+
+    fn alarm(&self) -> Alarm {
+        self.virtual_thread().map_or_else(|| Alarm::Signal(self.thread().waker.get()), Alarm::Unblock)
+    }
+
+    /// Only for its waker, its object, its place and its status, and only while the queue is locked.
     fn thread(&self) -> &Thread {
         // SAFETY: as the type's comment says.
         unsafe { &*(self.thread as *const Thread) }
@@ -156,9 +194,12 @@ pub fn acquire(thread: &Thread, object: &Local) {
         false => spin_to_acquire(thread, object),
     };
     if !has_lock {
-        thread.begin_pause(Status::Blocked);
-        if !take_lock_or_queue(thread, object) {
-            await_lock(thread, object);
+        let unmountable = Unmountable::of(thread);
+        if unmountable.is_none() {
+            thread.begin_pause(Status::Blocked);
+        }
+        if !take_lock_or_queue(Waiter::new(thread, object, unmountable.as_ref()), object) {
+            await_lock(thread, object, unmountable.as_ref());
         }
         thread.set_status(Status::Runnable);
         release_while_suspended(thread, object);
@@ -178,8 +219,7 @@ pub fn release_while_suspended(thread: &Thread, object: &Local) {
 }
 
 /// For a thread that is outside the queue or is the successor. Says whether it has the lock.
-fn take_lock_or_queue(thread: &Thread, object: &Local) -> bool {
-    let waiter = Waiter::new(thread, object);
+fn take_lock_or_queue(waiter: Waiter, object: &Local) -> bool {
     object.with_raw(|object| {
         with_queue(object, |queue| {
             let was_successor = queue.successor.take_if(|successor| *successor == waiter).is_some();
@@ -198,27 +238,40 @@ fn take_lock_or_queue(thread: &Thread, object: &Local) -> bool {
 }
 
 /// For a thread that is entering, or is the successor.
-fn await_lock(thread: &Thread, object: &Local) {
+fn await_lock(thread: &Thread, object: &Local, unmountable: Option<&Unmountable>) {
     thread.awaited.set(object);
+    let (waiter, mut retry) = (Waiter::new(thread, object, unmountable), FIRST_RETRY);
     loop {
-        while thread.contender.place.load() != Place::Successor {
+        if thread.contender.place.load() == Place::Successor {
+            if spin_to_acquire(thread, object) {
+                object.with_raw(|object| leave_with_lock(waiter, object));
+                break;
+            }
+            if take_lock_or_queue(waiter, object) {
+                break;
+            }
+        } else if let Some(unmountable) = unmountable {
+            unmountable.block(thread);
+        } else if !HAS_QUEUED_VIRTUAL_THREAD.load(Relaxed) {
             thread.await_signal(MONITOR, None);
-        }
-        if spin_to_acquire(thread, object) {
-            object.with_raw(retire_successor);
-            break;
-        }
-        if take_lock_or_queue(thread, object) {
-            break;
+        } else if thread.await_signal(MONITOR, deadline_after(retry)) == 0 {
+            if object.with_raw(try_acquire) {
+                object.with_raw(|object| leave_with_lock(waiter, object));
+                break;
+            }
+            retry = LONGEST_RETRY.min(8 * retry);
         }
     }
     thread.awaited.clear();
 }
 
-/// The successor has got the lock.
-fn retire_successor(object: RawRef) {
+/// For a thread in the queue that has got the lock.
+fn leave_with_lock(waiter: Waiter, object: RawRef) {
     with_queue(object, |queue| {
-        _ = queue.successor.take().map(|waiter| waiter.placed(Place::Outside));
+        if queue.successor.take_if(|successor| *successor == waiter).is_none() {
+            queue.entering.retain(|other| *other != waiter);
+        }
+        waiter.placed(Place::Outside);
         object.status().fetch_or(queue.contended_bit(), Relaxed);
     });
 }
@@ -234,23 +287,28 @@ pub fn release(object: RawRef) {
             return None;
         }
         let successor = queue.entering.pop_front()?.placed(Place::Successor);
-        Some(queue.successor.insert(successor).thread().waker)
+        Some(queue.successor.insert(successor).alarm())
     });
-    if let Some(waker) = woken {
-        waker.signal(MONITOR);
-    }
+    woken.into_iter().for_each(Alarm::ring);
 }
 
 /// Releases the lock until a notification, an interrupt or the deadline, and says whether it was a notification.
 pub fn await_notification(thread: &Thread, object: &Local, deadline: Option<Instant>) -> bool {
-    let waiter = || Waiter::new(thread, object);
-    let placed = waiter().placed(Place::Waiting);
-    object.with_raw(|object| with_queue(object, |queue| queue.waiting.push_back(placed)));
+    let unmountable = Unmountable::of(thread);
+    match &unmountable {
+        Some(unmountable) => unmountable.begin_wait(),
+        None => thread.begin_pause(if deadline.is_some() { Status::WaitingTimed } else { Status::Waiting }),
+    }
+    let own = Waiter::new(thread, object, unmountable.as_ref()).placed(Place::Waiting);
+    object.with_raw(|object| with_queue(object, |queue| queue.waiting.push_back(own)));
     object.with_raw(release);
     thread.awaited.set(object);
     let is_waiting = || thread.contender.place.load() == Place::Waiting;
-    while is_waiting() && thread.await_signal(MONITOR | INTERRUPT, deadline) != 0 && !thread.is_interrupted() {}
-    let own = waiter();
+    let sleep = || match &unmountable {
+        Some(unmountable) => unmountable.wait(thread, deadline),
+        None => thread.await_signal(MONITOR | INTERRUPT, deadline) != 0,
+    };
+    while is_waiting() && sleep() && !thread.is_interrupted() {}
     let leave = |queue: &mut Queue| {
         let index = queue.waiting.iter().position(|other| *other == own)?;
         queue.waiting.remove(index).map(|waiter| waiter.placed(Place::Outside))
@@ -260,7 +318,7 @@ pub fn await_notification(thread: &Thread, object: &Local, deadline: Option<Inst
         thread.awaited.clear();
         acquire(thread, object);
     } else {
-        await_lock(thread, object);
+        await_lock(thread, object, unmountable.as_ref());
     }
     !has_given_up
 }
@@ -272,8 +330,16 @@ pub fn notify(object: RawRef, count: usize) {
     }
     with_queue(object, |queue| {
         for waiter in queue.waiting.drain(..count.min(queue.waiting.len())) {
-            waiter.thread().begin_pause(Status::Blocked);
+            if !waiter.unmounts {
+                waiter.thread().begin_pause(Status::Blocked);
+            }
             queue.entering.push_back(waiter.placed(Place::Entering));
+            match waiter.alarm() {
+                Alarm::Unblock(thread) => thread.notify(),
+                // So that it starts to try the lock.
+                signal if HAS_QUEUED_VIRTUAL_THREAD.load(Relaxed) => signal.ring(),
+                Alarm::Signal(_) => {}
+            }
         }
         object.status().fetch_or(queue.contended_bit(), Relaxed);
     });

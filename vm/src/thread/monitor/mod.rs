@@ -110,6 +110,14 @@ impl LockStack {
         self.find(object).is_some() || self.is_native(object)
     }
 
+    pub(super) fn holds_any(&self) -> bool {
+        self.top.get() != self.start.get()
+    }
+
+    pub(super) fn holds_any_from_native(&self) -> bool {
+        !self.native.borrow().is_empty()
+    }
+
     pub fn holds(&self, object: &Local) -> bool {
         object.with_raw(is_locked) && self.has_entry_for(object.bits())
     }
@@ -169,7 +177,7 @@ pub fn exit_top(thread: &Thread, count: usize) {
 
 pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce() -> T) -> T {
     // SAFETY: the reference is not used again.
-    unsafe { enter_raw(thread, object.raw(NoCollection::unchecked())) };
+    thread.pinned(|| unsafe { enter_raw(thread, object.raw(NoCollection::unchecked())) });
     let result = operation();
     exit_top(thread, 1);
     result
@@ -179,12 +187,12 @@ pub fn synchronized<T>(thread: &Thread, object: &Local, operation: impl FnOnce()
 pub fn released(thread: &Thread, object: &Local, operation: impl FnOnce()) {
     object.with_raw(release);
     operation();
-    acquire(thread, object);
+    thread.pinned(|| acquire(thread, object));
 }
 
 pub fn enter_from_native(thread: &Thread, object: Local) {
     if !thread.locks.is_native(object.bits()) && !thread.locks.mark_lowest(object.bits(), RECURSIVE) {
-        acquire(thread, &object);
+        thread.pinned(|| acquire(thread, &object));
     }
     thread.locks.native.borrow_mut().push(object);
 }
@@ -213,7 +221,6 @@ fn check_owner(thread: &Thread, object: &Local) -> Outcome {
 pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outcome {
     check_owner(thread, object)?;
     thread.check_interrupt().map_err(|_| MonitorFault::Interrupted)?;
-    thread.begin_pause(if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting });
     let was_notified = contention::await_notification(thread, object, timeout.and_then(deadline_after));
     contention::release_while_suspended(thread, object);
     thread.set_status(Status::Runnable);

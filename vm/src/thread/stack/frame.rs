@@ -73,26 +73,39 @@ pub struct FrameImage {
 pub struct FrameStack {
     pub(crate) top: Cell<Option<&'static Frame>>,
     limit: usize,
-    memory: Mapping,
+    range: Range<usize>,
+    /// A fiber's is part of a larger one.
+    _memory: Option<Mapping>,
 }
 
 impl FrameStack {
+    /// Our frames are larger than HotSpot's, and a program should get as deep as it does there.
+    pub fn size_beside(native_size: usize) -> usize {
+        native_size.saturating_mul(2).saturating_add(RESERVE)
+    }
+
     pub fn reserve(native_size: usize) -> io::Result<Mapping> {
-        // Our frames are larger than HotSpot's, and a program should get as deep as it does there.
-        Mapping::anywhere(native_size.saturating_mul(2).saturating_add(RESERVE + HANDLER_STACK))
+        Mapping::anywhere(Self::size_beside(native_size).saturating_add(HANDLER_STACK))
     }
 
     /// `memory` comes from `reserve`.
     pub fn new(memory: Mapping) -> FrameStack {
-        FrameStack { top: Cell::new(None), limit: memory.range().end - HANDLER_STACK - RESERVE, memory }
+        let range = memory.range();
+        FrameStack { top: Cell::new(None), limit: range.end - HANDLER_STACK - RESERVE, range, _memory: Some(memory) }
+    }
+
+    /// # Safety
+    /// The range is mapped and is its own for as long as it lives, and has the size that `size_beside` gives.
+    pub unsafe fn within(range: Range<usize>) -> FrameStack {
+        FrameStack { top: Cell::new(None), limit: range.end - RESERVE, range, _memory: None }
     }
 
     pub fn range(&self) -> Range<usize> {
-        self.memory.range()
+        self.range.clone()
     }
 
     pub fn handler_stack(&self) -> Range<usize> {
-        self.limit + RESERVE..self.memory.range().end
+        self.limit + RESERVE..self.range.end
     }
 
     /// Valid until it is popped.
@@ -104,7 +117,7 @@ impl FrameStack {
     /// The first slot that no frame uses. At least 256 follow it.
     #[inline]
     pub fn free(&self) -> *mut u64 {
-        self.top().map_or(self.memory.range().start as *mut u64, Frame::end)
+        self.top().map_or(self.range.start as *mut u64, Frame::end)
     }
 
     #[inline(always)]

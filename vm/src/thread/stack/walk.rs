@@ -311,3 +311,35 @@ pub unsafe fn visit_frame(frame: PhysicalFrame, visitor: &mut Visitor<'_, '_>) {
         }
     }
 }
+
+/// Moves each link that a walk follows by `distance`, so that it finds the frames in a copy of the thread's two stacks.
+/// All else in the copy still points to the original place, so it can be walked and scanned there, but not run.
+///
+/// # Safety
+/// The thread does not run, and the used parts of both stacks have just been copied that far.
+pub unsafe fn follow_copy(thread: &Thread, distance: isize) {
+    let moved = |address: usize| if address == 0 { 0 } else { address.wrapping_add_signed(distance) };
+    let moved_frame = |frame: Option<&Frame>| frame.map_or(0, |frame| moved(std::ptr::from_ref(frame) as usize)) as *mut Frame;
+    let patched = thread.patched_returns.take();
+    thread.patched_returns.replace(patched.into_iter().map(|(place, address)| (moved(place), address)).collect());
+    thread.exit_frame.set(moved(thread.exit_frame.get()));
+    let (mut next, mut callee) = (moved_frame(thread.frames.top()), thread.exit_frame.get());
+    // SAFETY: the caller's promise. Each link is moved before it is followed.
+    unsafe {
+        thread.frames.top.set(next.as_ref());
+        while let Some(frame) = next.as_mut() {
+            next = moved_frame(frame.caller);
+            frame.caller = next.as_ref();
+            frame.locals = moved(frame.locals as usize) as *mut u64;
+            frame.sp.set(moved(frame.sp.get() as usize) as *mut u64);
+            if let Role::Compiled { earlier_exit } = &mut frame.role {
+                while let Some(compiled) = CompiledFrame::caller_of(thread, callee) {
+                    *(callee as *mut usize) = moved(compiled.rbp());
+                    callee = compiled.rbp();
+                }
+                *earlier_exit = moved(*earlier_exit);
+                callee = *earlier_exit;
+            }
+        }
+    }
+}
