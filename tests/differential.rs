@@ -36,6 +36,11 @@ fn random_programs_agree_with_hotspot_from_a_warm_or_stale_cache() {
     assert!(summary.loaded_methods > 4 * summary.programs, "{summary:?}");
 }
 
+#[test]
+fn random_programs_agree_with_hotspot_on_virtual_threads() {
+    support::jdks::on_jdks(&[25], || _ = agree((188..200).map(Program::generate), &[Mode::Virtual], ""));
+}
+
 /// This program found the crash in LLVM's pass for implicit null checks. A test in `llvm-tier/src/lower/pipeline.rs`
 /// has the IR that provokes it.
 #[test]

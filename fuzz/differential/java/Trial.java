@@ -9,6 +9,7 @@ public abstract class Trial implements LongSupplier {
     private static final boolean TRACES = Boolean.getBoolean("trace");
     private static final int MULTIPLIER = Integer.getInteger("multiplier", 31);
     private static final int ROUNDS_PER_REVISION = 45;
+    private static final boolean YIELDS = Boolean.getBoolean("virtual");
 
     @SuppressWarnings("unchecked")
     private static final ObjIntConsumer<Class<?>> REDEFINER =
@@ -17,6 +18,7 @@ public abstract class Trial implements LongSupplier {
     /** The class to redefine at the next opaque call, so that frames of the program are running. */
     private static Class<?> due;
     private static int revisions;
+    private static int dice = 1;
 
     static boolean sz;
     static byte sb;
@@ -88,6 +90,14 @@ public abstract class Trial implements LongSupplier {
         see(races ? Racer.finish() : 0);
         see(finalizes ? Mortal.finish() : 0);
         return trail;
+    }
+
+    /** For a call that is not inlined, so that the program has frames. */
+    private static void disturb() {
+        redefineIfDue();
+        if (YIELDS && (dice = dice * 1664525 + 1013904223) >>> 29 == 0) {
+            Thread.yield();
+        }
     }
 
     /** Some revisions are ones that the class has had before. */
@@ -175,12 +185,12 @@ public abstract class Trial implements LongSupplier {
     // No method whose name starts with "opaque" is inlined.
 
     static int opaque(int value) {
-        redefineIfDue();
+        disturb();
         return value;
     }
 
     static void opaqueWrite() {
-        redefineIfDue();
+        disturb();
         si += 3;
         escaped.i++;
     }
@@ -190,7 +200,7 @@ public abstract class Trial implements LongSupplier {
     }
 
     static Node opaqueVisit(Node node) {
-        redefineIfDue();
+        disturb();
         see(hash(node, 2));
         return node;
     }
@@ -198,6 +208,7 @@ public abstract class Trial implements LongSupplier {
     /** Locks the node, and lets nothing but its result refer to it. */
     static Node opaqueLend(Node node) {
         synchronized (node) {
+            disturb();
             node.i += 3;
         }
         return node;

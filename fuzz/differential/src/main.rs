@@ -18,7 +18,7 @@ struct Arguments {
     /// How many programs share a process.
     #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
-    /// The modes to run, separated by commas. The default is all that need no earlier run.
+    /// The modes to run, separated by commas. The default is all that need no earlier run, and run on any JDK.
     #[arg(long, value_enum, value_delimiter = ',')]
     modes: Vec<Mode>,
     /// One more flag for Lanner. Repeatable.

@@ -23,6 +23,9 @@ pub enum Mode {
     Wide,
     /// Every level in turn, or only level 1 if the seed says so, while an agent redefines the program's classes.
     Redefined,
+    /// Every level in turn on virtual threads that yield at random, several at once. While they are parked, they are
+    /// packed, collected and deoptimized. It needs JDK 21 or later.
+    Virtual,
     /// Level 4 from the `JitCache` of an earlier run.
     Warm,
     /// The same, where `Node` had other fields and methods in the earlier run.
@@ -117,6 +120,11 @@ impl Mode {
             Mode::Wide => vec!["-XX:-UseCompressedOops", "-XX:+ScavengeALot", "-XX:+VerifySSA"],
             Mode::Redefined if dice.u8(..3) == 0 => vec![AGENT, "-XX:+ScavengeALot", "-XX:TieredStopAtLevel=1"],
             Mode::Redefined => vec![AGENT, "-XX:+ScavengeALot", "-XX:+VerifySSA"],
+            Mode::Virtual => {
+                let others = ["-XX:+DeoptimizeALot", "-XX:+StressConcurrentMark", "-XX:+FullGCALot", "-XX:+StressOSR"];
+                let always = ["-Dvirtual=true", "-XX:MaxResidentVirtualThreads=2"];
+                [&always[..], &COLLECTING, &[others[dice.usize(..others.len())]]].concat()
+            }
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
             Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],

@@ -10,7 +10,7 @@ use lanner_bytecode::{Kind, Type};
 use lanner_policy::Reason;
 use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::{method, thread};
-use lanner_vm::compiler::{ThreadRoot, Fault, OnException, Symbol, Trap};
+use lanner_vm::compiler::{Fault, OnException, Symbol, ThreadRoot, Trap};
 
 use super::emit::{Ir, arguments, attribute, built, result, storage_type};
 use super::memory::{Access, DEREFERENCEABLE_BYTES, Root};

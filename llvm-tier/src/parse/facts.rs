@@ -1,7 +1,7 @@
 //! What is known about references, and the tests that use and add to that knowledge.
 
 use lanner_bytecode::{BinaryOp, Condition, Kind};
-use lanner_vm::compiler::{ThreadRoot, ClassRef, Constant, Object};
+use lanner_vm::compiler::{ClassRef, Constant, Object, ThreadRoot};
 
 use super::Builder;
 use super::path::Path;
@@ -79,7 +79,9 @@ impl Builder<'_> {
         match self.graph[value].op {
             _ if let Some(class) = self.graph.evident_class(value) => Facts::object_of(class),
             Op::Mirror => Facts::object_of(self.query.class_class()),
-            Op::CurrentThread | Op::LoadThreadRoot(ThreadRoot::Current | ThreadRoot::Carrier) => Facts { non_null: true, ..Facts::instance_of(self.query.thread_class()) },
+            Op::CurrentThread | Op::LoadThreadRoot(ThreadRoot::Current | ThreadRoot::Carrier) => {
+                Facts { non_null: true, ..Facts::instance_of(self.query.thread_class()) }
+            }
             _ => path.facts.get(&value).or(self.facts.get(&value)).copied().unwrap_or_default(),
         }
     }

@@ -3,7 +3,7 @@
 use lanner_bytecode::{BinaryOp, Condition, Type};
 use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::object;
-use lanner_vm::compiler::{ThreadRoot, ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, Trap};
+use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, ThreadRoot, Trap};
 
 /// In Java's calling convention, and in C's.
 pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;

@@ -132,7 +132,9 @@ impl Emitter<'_> {
                 this.asm.copy(Kind::Int, RAX, RAX.at(class::MIRROR_SLOT));
                 this.load_from_root(Kind::Ref, register, RootSlot::addressed_by(RAX));
             }),
-            Intrinsic::LoadFence | Intrinsic::StoreFence | Intrinsic::Nothing => self.drop_slots(callee.argument_slots.into()),
+            Intrinsic::LoadFence | Intrinsic::StoreFence | Intrinsic::Nothing => {
+                self.drop_slots(callee.argument_slots.into())
+            }
             // This tier computes each value where the bytecode does, used or not.
             Intrinsic::Blackhole => self.drop_slots(callee.argument_slots.into()),
             Intrinsic::SpinWait => self.asm.pause(),

@@ -23,7 +23,9 @@ pub use self::header::{
 pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Question, Stream};
 pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
-pub use self::memory::mapping::{Mapping, forget_pages, prefer_huge_pages, prefer_small_pages, release_pages, resident_in, return_free_memory};
+pub use self::memory::mapping::{
+    Mapping, forget_pages, prefer_huge_pages, prefer_small_pages, release_pages, resident_in, return_free_memory,
+};
 pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};

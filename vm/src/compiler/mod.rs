@@ -9,7 +9,7 @@ pub use crate::code::{
     Task, Trap, VirtualObject, findings, notes,
 };
 pub use crate::model::{
-    Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, ThreadRoot, Link, LinkWord, Method, MethodRef,
-    kernels, profile,
+    Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,
+    ThreadRoot, kernels, profile,
 };
 pub use crate::tiering::{Compiler, Compilers, Constant, Fate, HandleOffsets, Object, Placer, Query};

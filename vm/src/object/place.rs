@@ -141,6 +141,10 @@ impl NumberSlot<'_> {
                     .compare_exchange(expected as u32, new as u32, SeqCst, Relaxed)
                     .map(u64::from)
                     .map_err(u64::from),
+                Type::Boolean => AtomicU8::from_ptr(self.address as _)
+                    .compare_exchange(expected as u8, new as u8, SeqCst, Relaxed)
+                    .map(u64::from)
+                    .map_err(u64::from),
                 Type::Long => AtomicU64::from_ptr(self.address as _).compare_exchange(expected, new, SeqCst, Relaxed),
                 other => unreachable!("no {} is exchanged", other.name()),
             }

@@ -24,8 +24,8 @@ use super::team::{Team, with_team};
 use crate::base::{Arena, Global, HEAP_START, flags};
 use crate::heap::spaces::{Bitmap, Heap};
 use crate::object::{CARD_SIZE, HeapSlot, NoCollection, RawRef, ReferenceSlot, Weak, global_slots};
-use crate::thread::{Thread, World};
 use crate::thread::fiber::{self, Unscanned};
+use crate::thread::{Thread, World};
 
 /// How many elements of an array one task covers.
 const ELEMENTS: u32 = 256;
@@ -167,7 +167,8 @@ impl Marking {
                 marker.globals(world.token(), arena.roots());
             }
             visit_roots(world, marker);
-            let is_kept = |thread: &&Thread| !marker.is_unmarked(fiber::continuation_of(thread)) || thread.is_awaiting_monitor();
+            let is_kept =
+                |thread: &&Thread| !marker.is_unmarked(fiber::continuation_of(thread)) || thread.is_awaiting_monitor();
             let kept: Vec<_> = fiber::parked(world).filter(is_kept).collect();
             for (count, fiber) in (1..).zip(kept.into_iter().filter_map(|thread| Unscanned::of(thread, self.number))) {
                 visit_fiber(world.token(), fiber, marker);
@@ -400,7 +401,9 @@ impl Reach for Marker<'_> {
 
     fn fiber(&mut self, link: u64) {
         // SAFETY: the world is stopped, and the object is marked.
-        if let Some(fiber) = self.marking.is_in_pause.then(|| unsafe { Unscanned::at(link, self.marking.number) }).flatten() {
+        if let Some(fiber) =
+            self.marking.is_in_pause.then(|| unsafe { Unscanned::at(link, self.marking.number) }).flatten()
+        {
             visit_fiber(self.token(), fiber, self);
         }
     }

@@ -222,7 +222,8 @@ impl Collector<'_> {
         cycle.attempts += u32::from(cycle.marking.passes() > 0);
         let is_done = self.time("Finish Marking", |this| {
             let must_stop = || deadline.is_some_and(|it| Instant::now() > it);
-            cycle.marking.add_last_roots(this.world, &must_stop) && cycle.marking.trace(flags.parallel_gc_threads, &must_stop)
+            cycle.marking.add_last_roots(this.world, &must_stop)
+                && cycle.marking.trace(flags.parallel_gc_threads, &must_stop)
         });
         if !is_done {
             cycle.marking.give_up_for_now();

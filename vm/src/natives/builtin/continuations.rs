@@ -7,7 +7,6 @@ use crate::runtime::{CallJava, MakeArrays, Throw, exceptions, snapshot};
 use crate::thread::Status;
 use crate::thread::fiber::{CONTINUATIONS, ContinuationClass, virtual_thread};
 
-
 builtins! { continuation {
     fn registerNatives(thread) -> () {
         let class = thread.boot_class("jdk/internal/vm/Continuation")?;

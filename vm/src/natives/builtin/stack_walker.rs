@@ -79,7 +79,11 @@ impl Walk {
     /// Of the continuation, if one is given that is not this thread's own.
     fn begin(thread: &Thread, continuation: Option<Local>, skipped: usize) -> Result<Walk> {
         if let Some(continuation) = continuation.filter(|it| !thread.runs(it)) {
-            return Ok(Walk::of_parked(&continuation).unwrap_or(Walk { anchor: None, seen: 0, fetched: Default::default() }));
+            return Ok(Walk::of_parked(&continuation).unwrap_or(Walk {
+                anchor: None,
+                seen: 0,
+                fetched: Default::default(),
+            }));
         }
         let (library, anchor) = (library(thread)?, Anchor::at_running_native(thread));
         let is_walking = |frame: &Activation| {
@@ -157,7 +161,13 @@ impl Batch {
 }
 
 /// `size` gives what `doStackWalk` takes for the size of the first batch, from the count of its frames.
-fn begin(thread: &Thread, stream: Local, (continuation, skipped): (Option<Local>, i32), batch: Batch, size: impl Fn(i32) -> i32) -> Result<Value> {
+fn begin(
+    thread: &Thread,
+    stream: Local,
+    (continuation, skipped): (Option<Local>, i32),
+    batch: Batch,
+    size: impl Fn(i32) -> i32,
+) -> Result<Value> {
     if batch.mode & LIVE_FRAMES != 0 {
         return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
     }

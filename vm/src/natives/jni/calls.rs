@@ -8,7 +8,7 @@ use lanner_classfile::{Signature, Type};
 use super::status;
 use crate::event::{self, Event};
 use crate::model::{ClassRef, Exception, MethodRef, spell_method};
-use crate::natives::convert::{AnyResult, Environment, Argument, c_text, from_c, resolve};
+use crate::natives::convert::{AnyResult, Argument, Environment, c_text, from_c, resolve};
 use crate::object::{Local, Value};
 use crate::runtime::{CallJava, Initialize, Throw, agents};
 use crate::thread::{Result, Thread};

@@ -19,7 +19,11 @@ const NO_FRAME: u32 = u32::MAX;
 
 /// Those that have a `java.lang.Thread`, with that and with their serial numbers.
 fn java_threads(world: &World) -> impl Iterator<Item = (u32, (&Thread, RawRef<'_>))> {
-    (1..).zip(world.platform_threads().filter_map(|thread| Some((thread, thread.platform_thread.slot(world.token()).load()?))))
+    (1..).zip(
+        world
+            .platform_threads()
+            .filter_map(|thread| Some((thread, thread.platform_thread.slot(world.token()).load()?))),
+    )
 }
 
 fn trace_of(thread_number: u32) -> u32 {

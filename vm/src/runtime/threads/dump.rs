@@ -32,8 +32,12 @@ fn heading(snapshot: &Snapshot) -> String {
         None if snapshot.awaited_class.is_some() => ("in Object.wait()", "RUNNABLE"),
         None => ("runnable", "RUNNABLE"),
     };
+    let state = match &snapshot.mounted {
+        Some(mounted) => format!("Carrying virtual thread #{}", mounted.id()),
+        None => format!("java.lang.Thread.State: {state}"),
+    };
     format!(
-        "\"{}\" #{}{} prio={} cpu={:.2}ms {activity}\n   java.lang.Thread.State: {state}\n",
+        "\"{}\" #{}{} prio={} cpu={:.2}ms {activity}\n   {state}\n",
         name_of(&snapshot.object),
         snapshot.id(),
         if snapshot.object.is_daemon_thread() { " daemon" } else { "" },
@@ -56,23 +60,32 @@ fn owned_synchronizers(synchronizers: &Synchronizers, owner: &Local) -> String {
     format!("\n   Locked ownable synchronizers:\n{}", if lines.is_empty() { "\t- None\n" } else { &lines })
 }
 
+fn frames(thread: &Thread, snapshot: &Snapshot) -> Result<String> {
+    let mut text = String::new();
+    for (depth, element) in snapshot.stack_trace(thread)?.elements().flatten().enumerate() {
+        // This drops the names of the built-in loaders, as in an exception's trace.
+        thread.call_exact(element.class(), "computeFormat", "()V", args![&element])?;
+        let line = thread.call_exact(element.class(), "toString", "()Ljava/lang/String;", args![&element])?;
+        _ = writeln!(text, "\tat {}", thread.non_null(line.object())?.text());
+        if let (0, Some(obstacle)) = (depth, obstacle(snapshot)) {
+            _ = writeln!(text, "\t- {obstacle}");
+        }
+        for (monitor, _) in snapshot.monitors.iter().filter(|monitor| monitor.1 == depth as i32) {
+            _ = writeln!(text, "\t- locked a {}", monitor.class());
+        }
+    }
+    Ok(text)
+}
+
 /// Finding the synchronizers takes a full collection.
 pub fn text(thread: &Thread, with_synchronizers: bool) -> Result<String> {
     let synchronizers = with_synchronizers.then(|| Synchronizers::find(thread)).transpose()?;
     let mut text = String::from("Full thread dump Lanner:\n");
     for snapshot in snapshot::all(thread, backtrace::MAX_DEPTH) {
         _ = write!(text, "\n{}", heading(&snapshot));
-        for (depth, element) in snapshot.stack_trace(thread)?.elements().flatten().enumerate() {
-            // This drops the names of the built-in loaders, as in an exception's trace.
-            thread.call_exact(element.class(), "computeFormat", "()V", args![&element])?;
-            let line = thread.call_exact(element.class(), "toString", "()Ljava/lang/String;", args![&element])?;
-            _ = writeln!(text, "\tat {}", thread.non_null(line.object())?.text());
-            if let (0, Some(obstacle)) = (depth, obstacle(&snapshot)) {
-                _ = writeln!(text, "\t- {obstacle}");
-            }
-            for (monitor, _) in snapshot.monitors.iter().filter(|monitor| monitor.1 == depth as i32) {
-                _ = writeln!(text, "\t- locked a {}", monitor.class());
-            }
+        text += &frames(thread, &snapshot)?;
+        if let Some(mounted) = &snapshot.mounted {
+            _ = write!(text, "   Mounted virtual thread #{}\n{}", mounted.id(), frames(thread, mounted)?);
         }
         if let Some(synchronizers) = &synchronizers {
             text += &owned_synchronizers(synchronizers, &snapshot.object);

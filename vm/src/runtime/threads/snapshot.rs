@@ -24,6 +24,8 @@ pub struct Snapshot {
     pub status: i32,
     /// For a virtual thread that is mounted.
     pub carrier: Option<Local>,
+    /// For its carrier, unless no frames were asked for.
+    pub mounted: Option<Box<Snapshot>>,
     pub is_in_native: bool,
     pub is_suspended: bool,
     pub frames: Vec<Activation>,
@@ -50,6 +52,7 @@ impl Snapshot {
             status: object.thread_status(),
             object,
             carrier: None,
+            mounted: None,
             is_in_native: false,
             is_suspended: false,
             frames: Vec::new(),
@@ -86,13 +89,18 @@ pub fn total_allocated_bytes(thread: &Thread) -> usize {
 /// Of a thread that is stopped, if it is alive. It does not say who blocks the thread.
 fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
     let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
-    Some(read(thread, subject, object, depth))
+    let mounted = subject.with_mounted().skip(1).last().filter(|_| depth > 0).and_then(|fiber| {
+        let current = fiber.java_thread.get(thread).filter(|current| *current != object)?;
+        Some(Box::new(Snapshot { status: object.thread_status(), ..read(thread, fiber, current, depth) }))
+    });
+    Some(Snapshot { mounted, ..read(thread, subject, object, depth) })
 }
 
 fn read(thread: &Thread, subject: &Thread, object: Local, depth: usize) -> Snapshot {
     let frames: Vec<_> = activations(subject).filter(|frame| !frame.method.hints.hidden).take(depth).collect();
     Snapshot {
         carrier: None,
+        mounted: None,
         _pins: frames.iter().map(|frame| frame.method.arena().pin()).collect(),
         monitors: if depth == 0 { Vec::new() } else { monitors_of(subject, depth) },
         status: object.thread_status(),
@@ -132,7 +140,12 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
             Snapshot { blocker: owner.and_then(|owner| owner.object()), ..snapshot }
         };
         let starting = lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running);
-        world.platform_threads().filter_map(|subject| take(thread, subject, depth)).map(with_blocker).chain(starting).collect()
+        world
+            .platform_threads()
+            .filter_map(|subject| take(thread, subject, depth))
+            .map(with_blocker)
+            .chain(starting)
+            .collect()
     })
 }
 
@@ -165,12 +178,16 @@ pub fn of_any(thread: &Thread, object: &Local) -> Result<Option<Snapshot>> {
                 Some(Snapshot { status: carrier.thread_status(), carrier: Some(carrier), ..snapshot })
             })
         };
-        let found = continuations.with_parked(&continuation, parked).or_else(|| mounted(object.named_ref("carrierThread")?));
+        let found =
+            continuations.with_parked(&continuation, parked).or_else(|| mounted(object.named_ref("carrierThread")?));
         match (found, state()) {
             (Some(found), _) => return Ok(Some(found)),
             (None, virtual_thread::NEW | virtual_thread::TERMINATED) => return Ok(None),
             (None, virtual_thread::STARTED) => {
-                return Ok(Some(Snapshot { status: Status::Runnable as i32, ..Snapshot::before_running(object.clone()) }));
+                return Ok(Some(Snapshot {
+                    status: Status::Runnable as i32,
+                    ..Snapshot::before_running(object.clone())
+                }));
             }
             // It is just being mounted, or is ending. Its carrier may be the thread that asks.
             (None, _) if object.named_ref("carrierThread") == thread.object() => return Ok(None),

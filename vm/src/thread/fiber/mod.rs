@@ -18,6 +18,7 @@ use once_cell::sync::OnceCell;
 
 pub use self::registry::{drop_spares, end_unreachable, parked, visit_recent};
 use self::stacks::Slot;
+use super::World;
 use super::monitor;
 use super::pending::Result;
 use super::stack::frame::FrameStack;
@@ -25,7 +26,6 @@ use super::stack::walk::{PhysicalFrame, follow_copy, physical_frames};
 use super::state::Thread;
 use super::upcalls::upcalls;
 use super::waker::Waker;
-use super::World;
 use crate::base::release;
 use crate::model::{FieldRef, MethodRef};
 use crate::object::{Local, NoCollection, Visitor, args};

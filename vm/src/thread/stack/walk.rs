@@ -319,7 +319,8 @@ pub unsafe fn visit_frame(frame: PhysicalFrame, visitor: &mut Visitor<'_, '_>) {
 /// The thread does not run, and the used parts of both stacks have just been copied that far.
 pub unsafe fn follow_copy(thread: &Thread, distance: isize) {
     let moved = |address: usize| if address == 0 { 0 } else { address.wrapping_add_signed(distance) };
-    let moved_frame = |frame: Option<&Frame>| frame.map_or(0, |frame| moved(std::ptr::from_ref(frame) as usize)) as *mut Frame;
+    let moved_frame =
+        |frame: Option<&Frame>| frame.map_or(0, |frame| moved(std::ptr::from_ref(frame) as usize)) as *mut Frame;
     let patched = thread.patched_returns.take();
     thread.patched_returns.replace(patched.into_iter().map(|(place, address)| (moved(place), address)).collect());
     thread.exit_frame.set(moved(thread.exit_frame.get()));
