@@ -11,8 +11,18 @@ use crate::ssa::{self, Graph};
 use crate::views;
 
 /// What `SkipPasses` may name. The code is right without any of them.
-const OPTIONAL: &[&str] =
-    &["numbering", "escape", "hoisting", "range-checks", "closed-forms", "polls", "searches", "speculation", "llvm"];
+const OPTIONAL: &[&str] = &[
+    "numbering",
+    "escape",
+    "vector-boxes",
+    "hoisting",
+    "range-checks",
+    "closed-forms",
+    "polls",
+    "searches",
+    "speculation",
+    "llvm",
+];
 
 /// All that a pass knows beside its graph. A test can supply this without a VM.
 pub trait PassContext {

@@ -15,6 +15,8 @@ pub struct Traits {
     /// A bare getter or setter, or a constant.
     pub is_trivial: bool,
     pub is_boot: bool,
+    /// It is a part of the Vector API, and is fast only within a caller that has constants for it.
+    pub needs_caller: bool,
 }
 
 #[derive(Clone, Debug)]

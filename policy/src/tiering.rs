@@ -19,6 +19,10 @@ const EAGER_RECOMPILATIONS: u32 = 3;
 /// The class library's own start-up makes a few of its methods hot, which is not worth setting LLVM up for.
 const FIRST_BOOT_TASK_SCALE: f64 = 20.0;
 
+/// One loop of the Vector API calls hundreds of its methods. They would all be in the queue before the loop, whose code
+/// then calls none of them.
+const CALLERS_FIRST_SCALE: f64 = 200.0;
+
 /// One entry of a method, as `History::state` gives it.
 #[derive(Clone, Copy, Debug)]
 pub struct MethodState {
@@ -251,7 +255,12 @@ impl Policy {
         let warm = self.tier3.crossed(trigger, method.total, scale(Tier::Quick));
         let has_rested = trigger == Trigger::Call && method.level == Level::Counting && self.is_mature(method);
         let spares_llvm = load.is_llvm_asleep && method.traits.is_boot && self.flags.background_compilation;
-        let hot_scale = scale(Tier::Optimizing) * if spares_llvm { FIRST_BOOT_TASK_SCALE } else { 1.0 };
+        let hot_scale = scale(Tier::Optimizing)
+            * match () {
+                _ if method.traits.needs_caller => CALLERS_FIRST_SCALE,
+                _ if spares_llvm => FIRST_BOOT_TASK_SCALE,
+                _ => 1.0,
+            };
         // Level 2 does not count in the profile.
         let has_no_profiler = !self.flags.profile_interpreter && !self.can_use(Tier::Quick, method);
         let hot = if has_rested || has_no_profiler { Some(method.total) } else { method.profiled };

@@ -77,6 +77,18 @@ fn once_it_is_profiled_a_method_waits_at_level_2_again() {
 }
 
 #[test]
+fn a_method_that_needs_its_caller_lets_that_go_first() {
+    let level_after = |calls: u64| {
+        let mut machine = Machine::new("");
+        let method = machine.add(Call, Traits { needs_caller: true, ..PLAIN });
+        machine.run_for(ms(100), &[(method, calls / 100)]);
+        machine.wait(ms(100));
+        machine.methods[method].level as u8
+    };
+    assert_eq!([level_after(500_000), level_after(1_500_000)], [3, 4]);
+}
+
+#[test]
 fn a_boot_method_must_be_far_hotter_to_wake_llvm() {
     let level_after = |flags, is_boot, calls: u64| {
         let mut machine = Machine::new(flags);

@@ -8,7 +8,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{Elf, malformed};
+use super::{Elf, aligned_moves, malformed};
 use crate::ir::ENTRY_SYMBOL;
 use crate::lower::Tables;
 
@@ -39,6 +39,9 @@ pub fn load(elf: &Elf, tables: &Tables, placer: &mut Placer) -> Result<Loaded, B
                 data.push(bytes.len() as u32..bytes.len() as u32 + section.size() as u32);
             }
             bytes.extend(section.data().map_err(malformed)?);
+            if tables.has_vectors && section.kind() == SectionKind::Text {
+                aligned_moves::loosen(&mut bytes[starts[&section.index()]..]);
+            }
         }
     }
     let symbol_of = |index: SymbolIndex| {

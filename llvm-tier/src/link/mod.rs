@@ -2,6 +2,7 @@
 //!
 //! It reads the object and the lowering's `Tables`. It must not call LLVM, change the graph, or install the code.
 
+mod aligned_moves;
 mod debug_tables;
 mod fault_maps;
 mod loader;

@@ -3,12 +3,12 @@
 //! A statepoint's locations are its convention, its flags, a count, that many values of the frame state, and then pairs
 //! of a reference and a pointer derived from it.
 
-use lanner_bytecode::Kind;
+use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::{Bailout, Constant, Location, Removed, Roots, Scope, Site, StackSlot, VirtualObject};
 
 use super::malformed;
 use crate::lower::{SitePlan, Tables};
-use crate::ssa::{Graph, Op, Place, Value};
+use crate::ssa::{Graph, Op, Place, Shape, Value};
 
 const VERSION: u64 = 3;
 const FUNCTION_RECORD_SIZE: usize = 24;
@@ -91,8 +91,8 @@ fn site(
 ) -> Result<Site, Bailout> {
     let &SitePlan { state, on_exception, instruction } =
         tables.sites.get(id).ok_or_else(|| malformed("a call has no frame state"))?;
-    let (homes, mut operands) = (&tables.homes, graph.state_operands(state));
-    operands.retain(|&value| homes.slot(value).is_none());
+    let homes = &tables.homes;
+    let (operands, vectors) = (homes.listed(graph, state), homes.spilled_vectors(graph, state));
     let count = operands.len() + usize::from(homes.count > 0);
     let (values, pairs) = match locations {
         [_, _, (Location::Constant(listed), _), rest @ ..] if *listed == count as u64 && rest.len() >= count => {
@@ -129,8 +129,11 @@ fn site(
     };
     let describe = |(object, contents): &(Value, Vec<(Place, Value)>)| {
         let Op::Virtual(form) = graph[*object].op else { return None };
-        let contents =
-            contents.iter().filter(|it| !graph.is_zero(it.1)).map(|it| (it.0.offset(), it.0.ty(), locate(it.1)));
+        let parts = |&(place, value): &(Place, Value)| match vectors.iter().find(|spilled| spilled.0 == value) {
+            Some(&(_, shape, slot)) => pieces(place, shape, home(slot)),
+            None => vec![(place.offset(), place.ty(), locate(value))],
+        };
+        let contents = contents.iter().filter(|it| !graph.is_zero(it.1)).flat_map(parts);
         Some(VirtualObject { form, contents: contents.collect() })
     };
     let removed = (!objects.is_empty() || !locks.is_empty()).then(|| {
@@ -149,6 +152,13 @@ fn site(
     scopes.reverse();
     let (continuation, roots) = (graph[state].continuation, Roots::Pairs(roots.into()));
     Ok(Site { return_offset, scopes: scopes.into(), continuation, on_exception, roots, removed })
+}
+
+/// To the VM, the lanes of a vector are some longs, or the few bytes of a short mask.
+fn pieces(place: Place, shape: Shape, start: StackSlot) -> Vec<(u32, Type, Location)> {
+    let ty = if shape.bytes() < 8 { Type::Byte } else { Type::Long };
+    let piece = |offset: usize| (place.offset() + offset as u32, ty, Location::Stack(shifted(start, offset as i32)));
+    (0..shape.bytes()).step_by(ty.size()).map(piece).collect()
 }
 
 fn shifted(slot: StackSlot, by: i32) -> StackSlot {

@@ -40,6 +40,7 @@ pub fn define_function<'ctx>(
     module: &Module<'ctx>,
     graph: &Graph,
     may_use_widest_vectors: bool,
+    widest_vector: Option<usize>,
 ) -> FunctionValue<'ctx> {
     let kinds: Vec<Kind> = graph[Graph::ENTRY].parameters.iter().map(|&parameter| graph.kind(parameter)).collect();
     let types: Vec<_> = kinds.iter().map(|&kind| storage_type(context, kind.into()).into()).collect();
@@ -47,12 +48,14 @@ pub fn define_function<'ctx>(
     function.set_call_conventions(DEFINITION_CONVENTION);
     function.set_gc("statepoint-example");
     function.add_attribute(AttributeLoc::Function, attribute(context, "nounwind", 0));
+    // LLVM would split the Vector API's vectors where they are wider than those that it prefers.
+    let legal_width = widest_vector.unwrap_or(0).to_string();
     let settings = [
         ("frame-pointer", "all"),
         ("no_callee_saved_registers", ""),
         ("no-realign-stack", ""),
         ("disable-tail-calls", "true"),
-        ("min-legal-vector-width", "0"),
+        ("min-legal-vector-width", &legal_width),
     ];
     // Without this, LLVM takes the width that suits the CPU.
     let width = (!may_use_widest_vectors).then_some(("prefer-vector-width", "256"));
@@ -110,9 +113,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
         state: State,
         on_exception: OnException,
     ) -> CallSiteValue<'ctx> {
-        let graph = self.graph;
-        let mut operands = graph.state_operands(state);
-        operands.retain(|&value| self.tables.homes.slot(value).is_none());
+        self.spill_vectors(state);
+        let operands = self.tables.homes.listed(self.graph, state);
         let operands = self.values(&operands).into_iter().chain(self.home_area);
         let values: Vec<_> = operands.map(|operand| operand.as_any_value_enum()).collect();
         let (bundles, callee) = ([OperandBundle::create("deopt", &values)], callee.into_pointer_value());

@@ -4,11 +4,13 @@
 //! paths meet. That is most of its compile time. A value with a home is stored once, where it is defined. Frame states
 //! name the home, the collector updates it, and the value is loaded from there when it is next used after a call.
 //! Whatever LLVM keeps in a register across a safepoint is still relocated in its own way, so any choice here is right.
+//!
+//! A stack map cannot name a vector. Those of a frame state are stored after the homes, just before its call or exit.
 
 use lanner_bytecode::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ssa::{Block, Flow, Graph, Liveness, Op, Value};
+use crate::ssa::{Block, Flow, Graph, Liveness, Op, Shape, State, Value};
 
 /// What LLVM's time for one operand is worth, in stores for each run of the method.
 const OPERAND_OF_SAFEPOINT: f64 = 0.2;
@@ -19,7 +21,9 @@ const COST_OF_HOME: f64 = 2.0;
 #[derive(Default)]
 pub struct Homes {
     slots: FxHashMap<Value, u32>,
+    /// The slots of the whole area.
     pub count: u32,
+    first_for_vectors: u32,
     pub has_references: bool,
     /// The homes of the live references, at each safepoint.
     roots: FxHashMap<Value, Vec<u32>>,
@@ -76,10 +80,28 @@ fn savings(graph: &Graph, flow: &Flow, liveness: &Liveness) -> FxHashMap<Value, 
     savings
 }
 
+fn slots_for(shape: Shape) -> u32 {
+    shape.bytes().div_ceil(8) as u32
+}
+
 impl Homes {
     pub fn new(graph: &Graph, flow: &Flow) -> Homes {
+        let mut homes = Homes::of_scalars(graph, flow);
+        homes.first_for_vectors = homes.count;
+        for data in flow.order.iter().map(|&block| &graph[block]) {
+            for state in data.body.iter().filter_map(|&value| graph[value].state).chain(data.end.state()) {
+                if let Some(&(_, shape, slot)) = homes.spilled_vectors(graph, state).last() {
+                    homes.count = homes.count.max(slot + slots_for(shape));
+                }
+            }
+        }
+        homes
+    }
+
+    fn of_scalars(graph: &Graph, flow: &Flow) -> Homes {
         let liveness = Liveness::new(graph, flow, |_| true);
-        let savings = savings(graph, flow, &liveness);
+        let mut savings = savings(graph, flow, &liveness);
+        savings.retain(|&value, _| graph[value].shape.is_none());
         let mut chosen = FxHashSet::default();
         for &block in &flow.order {
             let pays =
@@ -123,6 +145,25 @@ impl Homes {
 
     pub fn slot(&self, value: Value) -> Option<u32> {
         self.slots.get(&value).copied()
+    }
+
+    /// The operands of a state whose places LLVM chooses, in order.
+    pub fn listed(&self, graph: &Graph, state: State) -> Vec<Value> {
+        let mut operands = graph.state_operands(state);
+        operands.retain(|&value| self.slot(value).is_none() && graph[value].shape.is_none());
+        operands
+    }
+
+    /// Each vector of a state, with its first slot.
+    pub fn spilled_vectors(&self, graph: &Graph, state: State) -> Vec<(Value, Shape, u32)> {
+        let (mut spilled, mut next) = (Vec::<(Value, Shape, u32)>::new(), self.first_for_vectors);
+        for &(_, value) in graph[state].removed.objects.iter().flat_map(|object| &object.1) {
+            if let Some(shape) = graph[value].shape.filter(|_| spilled.iter().all(|earlier| earlier.0 != value)) {
+                spilled.push((value, shape, next));
+                next += slots_for(shape);
+            }
+        }
+        spilled
     }
 
     pub fn roots_at(&self, safepoint: Value) -> &[u32] {

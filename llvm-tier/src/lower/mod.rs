@@ -25,6 +25,7 @@ mod races;
 mod stress;
 mod symbols;
 mod vector_report;
+mod vectors;
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
@@ -45,7 +46,7 @@ use self::homes::Homes;
 use self::lines::LineWriter;
 use self::memory::{Access, Root};
 use crate::ir::HOMES;
-use crate::ssa::{Block, Effects, End, Flow, Graph, Loop, Op, State, Value};
+use crate::ssa::{Block, Effects, End, Flow, Graph, Heap, Loop, Op, State, Value};
 
 /// What the linker needs beside the object.
 #[derive(Default)]
@@ -58,9 +59,11 @@ pub struct Tables {
     pub sites_of_traps: Vec<usize>,
     pub homes: Homes,
     pub lines: Lines,
+    /// The graph has instructions of the Vector API.
+    pub has_vectors: bool,
 }
 
-/// Its stack map lists the operands of the state that have no home, and then the address of the homes, if there are any.
+/// Its stack map lists the operands of the state that are `Homes::listed`, and then the address of the homes, if there are any.
 pub struct SitePlan {
     pub state: State,
     pub on_exception: OnException,
@@ -82,6 +85,8 @@ struct Lowering<'a, 'ctx> {
     /// The block that deoptimizes to each state, the trap's index there, and the statepoint's id.
     exits: FxHashMap<State, (BasicBlock<'ctx>, PhiValue<'ctx>, usize)>,
     unmarked_stores: BitSet,
+    broadcast_elements: BitSet,
+    latches_to_unroll: Vec<Block>,
     /// The operands of each division that cannot overflow.
     divisions: FxHashSet<&'a [Value]>,
     home_area: Option<Ir<'ctx>>,
@@ -107,8 +112,11 @@ pub fn lower<'ctx>(
         matches!(node.op, Op::Convert(_) | Op::Math(_) | Op::Binary(BinaryOp::Rem))
             && node.kind.is_some_and(Kind::is_floating)
     });
+    let has_vectors = nodes.clone().any(|node| matches!(node.op, Op::Vector(..) | Op::UnboxVector(_)));
+    let widest_vector = nodes.clone().filter_map(|node| node.shape).map(|shape| 8 * shape.bytes()).max();
     machine.adopt(&module);
-    let function = calls::define_function(context, &module, graph, passes::may_use_widest_vectors(graph, &flow));
+    let function =
+        calls::define_function(context, &module, graph, passes::may_use_widest_vectors(graph, &flow), widest_vector);
     let ir = Emitter::new(context, &module, function);
     let mut lowering = Lowering {
         graph,
@@ -119,14 +127,21 @@ pub fn lower<'ctx>(
         phis: FxHashMap::default(),
         exits: FxHashMap::default(),
         unmarked_stores: cards::unmarked_stores(graph, &flow),
+        broadcast_elements: vectors::broadcast_elements(graph, &flow),
+        latches_to_unroll: if has_vectors { vectors::latches_to_unroll(graph, &flow) } else { Vec::new() },
         divisions: nodes.filter(|node| node.op == Op::Exact(BinaryOp::Div)).map(|node| &node.args[..]).collect(),
         home_area: None,
         loaded: Loaded::default(),
         instruction: None,
         symbols: FxHashMap::default(),
-        tables: Tables { symbols: symbols::fixed_symbols(), homes: Homes::new(graph, &flow), ..Tables::default() },
+        tables: Tables {
+            symbols: symbols::fixed_symbols(),
+            homes: Homes::new(graph, &flow),
+            has_vectors,
+            ..Tables::default()
+        },
         fails_guards: flags.stress.deoptimize_a_lot,
-        faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results,
+        faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results && !has_vectors,
     };
     for &block in &flow.order {
         lowering.open_block(block);
@@ -158,7 +173,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             self.values[parameter.index()] = if block == Graph::ENTRY {
                 self.ir.function.get_nth_param(index as u32)
             } else {
-                let phi = self.ir.phi(self.ir.kind_type(self.graph.kind(parameter)));
+                let phi = self.ir.phi(self.ir.type_of(&self.graph[parameter], self.graph.kind(parameter)));
                 self.phis.insert(parameter, phi);
                 Some(phi.as_basic_value())
             };
@@ -276,6 +291,9 @@ impl<'ctx> Lowering<'_, 'ctx> {
                     self.phis[parameter].add_incoming(&[(&passed, self.ir.here())]);
                 }
                 self.ir.jump(self.blocks[target]);
+                if self.latches_to_unroll.contains(&block) {
+                    self.ask_for_unrolling();
+                }
             }
             End::Branch(condition, edges) => {
                 let condition = self.condition(*condition);
@@ -393,6 +411,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
             LoadThreadRoot(root) => self.load_thread_root(root),
             IdentityHash => self.identity_hash(args[0]),
             LoadField(field, volatile) => self.load_field(field, args.first().copied(), volatile),
+            LoadElement { array, ty } if self.broadcast_elements.contains(value.index()) => {
+                let access = Access::Unaligned(Some(Heap::elements(array)));
+                self.load(ty, self.element_address(ty, args[0], args[1]), access)
+            }
             LoadElement { array, ty } => self.load_element(array, ty, args[0], args[1]),
             RestOfLine(ty) => self.rest_of_line(ty, args[0], args[1]),
             SameBytes => self.same_bytes(args[0], args[1]),
@@ -401,6 +423,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
             AtomicAdd => self.atomic_add(args),
             AtomicSwap => self.atomic_swap(kind, args),
             Kernel(kernel) => self.run_kernel(kernel, args),
+            Vector(op, shape) => self.vector_expression(op, shape, self.graph[node.args[0]].shape, args),
+            UnboxVector(boxing) => self.unbox_vector(boxing, args[0]),
             Allocate(form) => self.allocate(form, args),
             New(class) => {
                 let class = self.class_constant(class);
@@ -425,6 +449,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             StoreElement { array, ty } => self.store_element(array, ty, args, needs_card),
             CopyElements(ty) => self.copy_elements(ty, args, self.graph.as_integer(node.args[4])),
             StoreRaw { ty, order, heap } => self.store_raw(ty, order, heap, args),
+            Vector(op, shape) => self.vector_statement(op, shape, args),
             Fence(fence) => self.fence(fence),
             Publish => _ = self.call_leaf("publish", &[args.first().copied().unwrap_or(self.ir.null())]),
             Relock(above) => self.relock(args[0], above),

@@ -151,7 +151,7 @@ impl Machine {
     /// The report is empty unless it `is_wanted`.
     pub fn optimize(&self, module: &Module, stages: &[Stage], is_wanted: bool) -> Result<VectorReport, Bailout> {
         let run = |passes: &str| module.run_passes(passes, &self.0, PassBuilderOptions::create()).map_err(failure);
-        let (mut has_vectors, mut report) = (false, VectorReport::default());
+        let (mut has_vectors, mut report) = (races::has_masked_accesses(module), VectorReport::default());
         for stage in stages {
             match stage {
                 Stage::Vectorizer(pass) => {

@@ -36,6 +36,11 @@ pub fn seal(module: &Module) {
     }
 }
 
+/// Also if it has had one. LLVM keeps the declaration until the last of its passes.
+pub fn has_masked_accesses(module: &Module) -> bool {
+    module.get_functions().any(|function| function.get_name().to_bytes().starts_with(b"llvm.masked."))
+}
+
 /// These have neither an atomic nor a volatile form. Each is one instruction that reads whole elements.
 pub fn freeze_masked_loads(module: &Module) {
     let is_masked_load = |node: &Node| node.calls("llvm.masked.load") || node.calls("llvm.masked.gather");

@@ -14,9 +14,9 @@ use super::emit::Ir;
 use super::kernels::{NOT_SHORT, short_form};
 use super::memory::Root;
 use super::passes::is_floating_extreme;
-use super::{Lowering, extremes};
+use super::{Lowering, extremes, vectors};
 use crate::ir_text::parse_ir;
-use crate::ssa::{Node, Op};
+use crate::ssa::{Node, Op, VectorOp};
 
 /// Puts numbers in place of their names.
 fn with_constants(text: &str) -> String {
@@ -58,17 +58,27 @@ fn helper_for(op: Op) -> Option<&'static str> {
     }
 }
 
+fn permutation_for(op: Op) -> Option<String> {
+    let Op::Vector(VectorOp::Permute | VectorOp::Expand, shape) = op else { return None };
+    Some(vectors::permutation_helper(shape))
+}
+
 pub fn prelude<'c, 'g>(
     context: &'c Context,
     nodes: impl Iterator<Item = &'g Node> + Clone,
 ) -> Result<Module<'c>, Bailout> {
     let (ops, has_extreme) = (nodes.clone().map(|node| node.op), nodes.into_iter().any(is_floating_extreme));
     let has_short_form = ops.clone().any(|op| matches!(op, Op::Kernel(kernel) if short_form(kernel).is_some()));
+    let mut permutations: Vec<String> = ops.clone().filter_map(permutation_for).collect();
+    permutations.sort();
+    permutations.dedup();
+    let unrolling = ops.clone().any(|op| matches!(op, Op::Vector(..))).then_some(vectors::UNROLLING);
     let needed: FxHashSet<&str> =
         ops.flat_map(|op| helper_for(op).into_iter().chain(is_box(op).then_some("publish"))).collect();
     let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
     let helpers =
         helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str())).chain(has_extreme.then(|| EXTREMES.as_str()));
+    let helpers = helpers.chain(permutations.iter().map(String::as_str)).chain(unrolling);
     let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers)).join("\n");
     parse_ir(context, &text).map_err(|fault| Bailout(format!("LLVM refuses the prelude: {fault}")))
 }

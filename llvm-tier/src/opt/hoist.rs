@@ -125,7 +125,7 @@ fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects], tes
         (_, Effects::Pure) => true,
         (Op::Binary(_), _) => graph.as_integer(node.args[1]).is_some_and(|divisor| divisor != 0),
         (Op::IsSubtype | Op::IsInstance(_), _) => graph.as_class(node.args[1]).is_some(),
-        (Op::ClassOf | Op::ArrayLength, _) => !tested.protects(node.op, &node.args),
+        (Op::ClassOf | Op::ArrayLength | Op::UnboxVector(_), _) => !tested.protects(node.op, &node.args),
         // No bounds check covers a char in a byte array.
         (Op::LoadElement { array, ty }, _) if array != ty => false,
         (Op::LoadField(..) | Op::LoadElement { .. }, Effects::Reads(heap)) => {

@@ -54,6 +54,7 @@ pub fn counters(entry: &mut LoopEntry) -> Vec<Counter> {
     for (index, parameter) in entry.graph[shape.header].parameters.clone().into_iter().enumerate() {
         let [initial, next] = [shape.preheader, shape.latch].map(|block| entry.graph[block].end.operands()[index]);
         if matches!(entry.graph.kind(parameter), Kind::Int | Kind::Long)
+            && entry.graph[parameter].shape.is_none()
             && let Some(form) = linear_form(entry, &[(parameter, identity)], next)
             && form.scale == identity.scale
         {

@@ -81,6 +81,10 @@ impl<'a> LoopEntry<'a> {
         self.shape.instructions(self.graph).any(|value| matches!(self.graph[value].op, Op::Call { .. }))
     }
 
+    pub fn has_vectors(&self) -> bool {
+        self.shape.instructions(self.graph).any(|value| matches!(self.graph[value].op, Op::Vector(..)))
+    }
+
     pub fn repays_tests(&self) -> bool {
         self.trips().is_none_or(|trips| trips >= MIN_TRIPS)
     }

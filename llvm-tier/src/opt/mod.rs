@@ -25,6 +25,7 @@ mod straighten;
 mod strips;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use crate::ssa::{Flow, Graph};
 use crate::stages::{PassContext, after_pass, runs};
@@ -42,6 +43,9 @@ pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
             coarsen::coarsen_locks(graph, context);
             after_pass(context, "lock coarsening", graph);
         }
+    }
+    if vectors::has_boxes(graph) {
+        remove_vector_boxes(graph, context);
     }
     let has_loops = optimize_loops(graph, context);
     if has_loops {
@@ -71,6 +75,18 @@ fn simplify(graph: &mut Graph, context: &dyn PassContext) {
     straighten::join_blocks(graph);
     dead_code::remove(graph);
     after_pass(context, "dead code removal", graph);
+}
+
+/// After escape analysis, which makes plain values of the vectors that virtual objects hold.
+fn remove_vector_boxes(graph: &mut Graph, context: &dyn PassContext) {
+    if runs(context.flags(), "vector-boxes") {
+        vectors::unbox_parameters(graph, context);
+        after_pass(context, "vector unboxing", graph);
+        simplify(graph, context);
+    }
+    vectors::place_boxes(graph, context);
+    dead_code::remove(graph);
+    after_pass(context, "vector box placement", graph);
 }
 
 /// Returns whether there were any.

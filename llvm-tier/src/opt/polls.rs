@@ -100,7 +100,9 @@ fn drop_leaf_stack_check(graph: &mut Graph, flow: &Flow) {
     let all = flow.order.iter().flat_map(|&block| graph[block].parameters.iter().chain(&graph[block].body));
     let values: Vec<Value> = all.copied().collect();
     let needs_check = |&value: &Value| matches!(graph[value].op, Op::Call { .. } | Op::CallCritical | Op::Allocate(_));
-    if values.len() <= MAX_UNCHECKED_VALUES && !values.iter().any(needs_check) {
+    // A vector may be spilled, and also be stored for a frame state.
+    let words: usize = values.iter().map(|&it| graph[it].shape.map_or(1, |shape| 1 + shape.bytes() / 8)).sum();
+    if words <= MAX_UNCHECKED_VALUES && !values.iter().any(needs_check) {
         let check = values.into_iter().find(|&value| graph[value].op == Op::CheckStack);
         graph[Graph::ENTRY].body.retain(|&value| Some(value) != check);
     }

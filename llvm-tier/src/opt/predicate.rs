@@ -133,8 +133,9 @@ fn range_check(entry: &mut LoopEntry, basis: &Basis, condition: Value, expected:
 fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value {
     let steps = match is_below_test {
         false => counted.passes(entry),
-        // A division at each entry would cost more than the bound is likely to lose without it.
-        true if entry.graph.as_integer(counted.step).is_none() => return counted.span(entry),
+        // A division at each entry would cost more than the bound is likely to lose without it. But a vector takes up
+        // its whole step, so the rough bound would fail.
+        true if entry.graph.as_integer(counted.step).is_none() && !entry.has_vectors() => return counted.span(entry),
         true => {
             let span = counted.span(entry);
             entry.binary(BinaryOp::Div, span, counted.step)

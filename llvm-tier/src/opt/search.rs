@@ -53,7 +53,7 @@ pub fn recognize(entry: &mut LoopEntry, counted: &Counted) -> Option<Search> {
             (Op::Exact(BinaryOp::Add | BinaryOp::Sub), _) => {}
             // A branch on this protects a load.
             (Op::InBounds, _) if is_branched_on(graph, shape, value) => return None,
-            (Op::Kernel(_), _) => return None,
+            (Op::Kernel(_) | Op::Vector(..), _) => return None,
             (op, _) if op.effects() == Effects::Pure => {}
             _ => return None,
         }

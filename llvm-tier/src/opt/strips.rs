@@ -167,7 +167,7 @@ pub fn take_poll(graph: &mut Graph, shape: &Loop) -> Option<Value> {
 fn open_strip(graph: &mut Graph, shape: &Loop, counted: &Counted, strips: &Strips) -> (Block, Value) {
     let (parameters, strip) =
         (graph[shape.header].parameters.clone(), graph.add_block(graph[shape.preheader].frequency));
-    let copies: Vec<Value> = parameters.iter().map(|&it| graph.add_parameter(strip, graph.kind(it))).collect();
+    let copies: Vec<Value> = parameters.iter().map(|&it| graph.add_parameter_like(strip, it)).collect();
     let start = parameters.iter().zip(&copies).find(|pair| *pair.0 == counted.counter()).map(|pair| *pair.1);
     let start = start.expect("the counter is a parameter of the header");
     if let End::Jump(target, _) = &mut graph[shape.preheader].end {

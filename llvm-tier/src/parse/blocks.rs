@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use lanner_bytecode::{Instruction, Pc};
-use lanner_vm::compiler::Body;
+use lanner_vm::compiler::{Body, ClassRef};
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
@@ -39,6 +39,8 @@ struct OpenLoop {
     header: Block,
     /// The frame slot of each of the header's parameters.
     slots: Vec<usize>,
+    /// The parameters, by their index, that are expected to hold vectors of one class.
+    species: Vec<(usize, ClassRef)>,
     back_edges: Vec<Path>,
 }
 
@@ -198,6 +200,11 @@ impl Builder<'_> {
                 *value = self.graph.add_parameter(header, self.graph.kind(*value));
             }
         }
+        let lasting = args.iter().map(|&initial| assigned.and_then(|_| self.lasting_species(&path, initial)));
+        let species: Vec<_> = lasting.enumerate().filter_map(|(index, class)| Some((index, class?))).collect();
+        for &(index, class) in &species {
+            self.facts.insert(self.graph[header].parameters[index], Facts::object_of(class));
+        }
         self.graph[path.block].end = End::Jump(header, args);
         path.known.forget_unsettled();
         let (facts, known) = match assigned {
@@ -207,7 +214,7 @@ impl Builder<'_> {
         self.path = Path { frame: path.frame, facts, known, frequency, ..Path::new(header) };
         self.graph[header].loop_state = Some(self.checkpoint());
         self.graph[header].trips = trips;
-        self.scope().agenda.open_loops.insert(position, OpenLoop { header, slots, back_edges: Vec::new() });
+        self.scope().agenda.open_loops.insert(position, OpenLoop { header, slots, species, back_edges: Vec::new() });
     }
 
     /// Gives each loop of this sweep one latch, which polls.
@@ -218,10 +225,12 @@ impl Builder<'_> {
         for (&position, open) in &mut open_loops {
             if self.merge(std::mem::take(&mut open.back_edges)).is_ok() {
                 self.move_to(blocks.all[blocks.order.blocks[position]].start);
-                let state = self.state_before();
-                self.append(Op::Poll, &[], None, Some(state));
                 let args = passed_values(&self.path.frame, &open.slots);
-                self.end(End::Jump(open.header, args));
+                if open.species.iter().try_for_each(|&(index, class)| self.check_species(args[index], class)).is_ok() {
+                    let state = self.state_before();
+                    self.append(Op::Poll, &[], None, Some(state));
+                    self.end(End::Jump(open.header, args));
+                }
             }
         }
         let agenda = &mut self.scope().agenda;

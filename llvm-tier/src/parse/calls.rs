@@ -44,6 +44,7 @@ impl Builder<'_> {
 
     pub(super) fn call_known(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
         let target = self.query.current(target);
+        self.learn_species_from(target, args);
         if let Some(step) = self.try_intrinsic(target, args) {
             self.query.rely_on_bytecode(target);
             self.note_call(Some(target), Verdict::Intrinsic, seen);
@@ -79,6 +80,7 @@ impl Builder<'_> {
 
     /// The receiver is not null, and must implement `interface`.
     fn dispatch(&mut self, resolved: MethodRef, interface: Option<ClassRef>, args: &[Value]) -> Step {
+        self.expect_profiled_species(resolved, args[0])?;
         let holder = Some(resolved.holder).filter(|holder| holder.is_interface());
         let required: Vec<ClassRef> = interface.into_iter().chain(holder).collect();
         let mut paths = Vec::new();

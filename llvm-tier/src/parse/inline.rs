@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{Instruction, Kind, Pc};
 use lanner_vm::compiler::notes::{Inlining, Verdict};
-use lanner_vm::compiler::{Body, BodyRef, ClassRef, MethodRef};
+use lanner_vm::compiler::{Body, BodyRef, ClassRef, MethodRef, vectors};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
@@ -20,6 +20,12 @@ const NUMBER_GAIN: f64 = 1.0;
 const BUSY_BACK_EDGES: f64 = 200.0;
 /// Even what must be inlined is not, from this size of the graph on.
 const BUDGET_FOR_FORCED: usize = 15_000;
+/// The same within the Vector API, where one instruction takes about ten values, and a call would allocate.
+const BUDGET_FOR_VECTORS: usize = 40_000;
+/// A callee that takes or gives vectors may be so many times as large as another. Most of its bytecode folds away.
+const SIZE_FOR_VECTORS: u32 = 8;
+/// The Vector API builds some operations from others, through the same methods.
+const MAX_VECTOR_RECURSIONS: usize = 4;
 const MAX_UNPROFILED_BLOCKS: usize = 4;
 const MAX_FORCED_DEPTH: usize = 100;
 /// A deoptimization near the end of the stack has room for frames of so many slots, and the largest possible one.
@@ -60,7 +66,9 @@ impl Builder<'_> {
     /// What the callee gains from what is known of its arguments, in calls.
     fn gain_from_arguments(&self, args: &[Value]) -> f64 {
         let gain = |&arg: &Value| match (self.graph[arg].op, self.graph.kind(arg)) {
-            (Op::Allocate(_) | Op::Constant(_), Kind::Ref) if !self.graph.is_null(arg) => OBJECT_GAIN,
+            (Op::Allocate(_) | Op::BoxVector(_) | Op::Constant(_), Kind::Ref) if !self.graph.is_null(arg) => {
+                OBJECT_GAIN
+            }
             (Op::Constant(_), _) => NUMBER_GAIN,
             _ => 0.0,
         };
@@ -89,6 +97,19 @@ impl Builder<'_> {
             let allowance = f64::from(limits.inline_small_code) * (1.0 + special);
             target.body().and_then(|body| body.optimized_size()).is_some_and(|bytes| bytes as f64 > allowance)
         };
+        let is_of_vectors = vectors::has_lanes(target.holder);
+        let is_for_vectors = vectors::is_of_library(&target.holder) || self.is_within_vector_api();
+        let max_recursions = if is_of_vectors && target.hints.force_inline {
+            MAX_VECTOR_RECURSIONS
+        } else {
+            limits.max_recursive_inline_level as usize
+        };
+        let saves_boxes = || {
+            (is_of_vectors || vectors::is_named_in(target.descriptor()))
+                && (gain >= RARE_GAIN && back_edges < BUSY_BACK_EDGES)
+                && (size <= SIZE_FOR_VECTORS * limits.freq_inline_size && graph_size < BUDGET_FOR_FORCED)
+                && target.body().is_some_and(|body| has_known_paths(&body))
+        };
         let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
             _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
@@ -97,12 +118,13 @@ impl Builder<'_> {
             _ if size == 0 => Verdict::Native,
             _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,
             _ if self.frame_slots() > MAX_FRAME_SLOTS => Verdict::TooDeep,
-            _ if graph_size > BUDGET_FOR_FORCED => Verdict::OverBudget,
-            _ if recursions > limits.max_recursive_inline_level as usize && !target.hints.lambda_form => {
-                Verdict::TooRecursive
+            _ if graph_size > if is_for_vectors { BUDGET_FOR_VECTORS } else { BUDGET_FOR_FORCED } => {
+                Verdict::OverBudget
             }
+            _ if recursions > max_recursions && !target.hints.lambda_form => Verdict::TooRecursive,
             _ if target.hints.force_inline || target.hints.lambda_form => Verdict::ForcedByAnnotation,
             _ if command == Some(true) => Verdict::ForcedByCommand,
+            _ if saves_boxes() => Verdict::PassesVectors,
             _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
             _ if let Some(inlines) = self.query.inlines_by_chance(&self.body(), self.pc(), target) => {
@@ -134,6 +156,10 @@ impl Builder<'_> {
         Judgement { verdict, body, benefit }
     }
 
+    fn is_within_vector_api(&self) -> bool {
+        self.scopes.iter().any(|scope| vectors::is_of_library(&scope.body.method.holder))
+    }
+
     fn frame_slots(&self) -> usize {
         self.scopes.iter().map(|scope| scope.body.code.max_locals + scope.body.code.max_stack).sum()
     }
@@ -156,6 +182,7 @@ impl Builder<'_> {
         let (caller, callers_benefit) = (self.state_after(), self.scope().benefit);
         let callers_frame = std::mem::replace(&mut self.path.frame, Frame::for_call(&self.graph, &body, args));
         self.ranking.charge(callers_benefit, self.graph.value_count());
+        let size_before = self.graph.value_count();
         let scope = Scope::new(body, 0, Some(caller), self.path.frequency, judgement.benefit);
         self.scopes
             .push(Scope { receiver: args.first().copied().filter(|_| !body.method.access.is_static()), ..scope });
@@ -166,6 +193,9 @@ impl Builder<'_> {
         self.graph.position = call;
         let mut scope = self.scopes.pop().expect("it was pushed above");
         self.ranking.charge(scope.benefit, self.graph.value_count());
+        if vectors::is_of_library(&body.method.holder) && !self.is_within_vector_api() {
+            self.ranking.allow(self.graph.value_count() - size_before);
+        }
         self.throw_on(&callers_frame, scope.throws);
         self.thread_results(&callers_frame, &mut scope.returns);
         let result = self.return_to(&callers_frame, scope.returns)?;

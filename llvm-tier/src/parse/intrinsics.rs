@@ -84,6 +84,7 @@ impl Builder<'_> {
             CallerClass => return self.caller_class(),
             AllocateInstance => return self.allocate_instance(args[1]),
             Downcall => return self.downcall(args),
+            Vector(call) => return self.try_vector_call(target, call, args),
             Kernel(kernel) => return self.call_kernel(kernel, target, args),
         };
         let result = match (kind, op.effects()) {

@@ -27,6 +27,7 @@ mod receivers;
 mod reflection;
 mod region;
 mod states;
+mod vectors;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_vm::compiler::profile::Profile;

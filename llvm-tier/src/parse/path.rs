@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::{Builder, Ended, Step};
-use crate::ssa::{Block, Edge, Effects, End, Graph, Known, Op, State, Value};
+use crate::ssa::{Block, Edge, Effects, End, Graph, Known, Op, State, Value, VectorOp};
 
 /// The weights of a branch whose false side is all but never taken.
 pub const LIKELY: [u32; 2] = [2000, 1];
@@ -78,6 +78,7 @@ impl Path {
             (Op::StoreElement { .. }, _) => is_new(node.args[0], since),
             (Op::MakeFault(_) | Op::Consume, _) => true,
             (Op::Publish | Op::LoadRaw { volatile: false, .. } | Op::IdentityHash | Op::ArrayClass, _) => true,
+            (Op::Vector(VectorOp::Load(_), _), _) => true,
             (_, effects) => effects.is_removable() || effects == Effects::Guard,
         });
     }

@@ -10,6 +10,8 @@ const EXPLORATION: usize = 4;
 pub struct Ranking {
     /// In values.
     budget: usize,
+    /// What this build may have beyond that.
+    allowance: usize,
     floor: f64,
     builds: usize,
     /// The benefit of a scope, and the number of values that a stretch of it has added.
@@ -19,11 +21,17 @@ pub struct Ranking {
 
 impl Ranking {
     pub fn new(budget: usize) -> Self {
-        Ranking { budget, floor: 0.0, builds: 1, costs: Vec::new(), charged: 0 }
+        Ranking { budget, allowance: 0, floor: 0.0, builds: 1, costs: Vec::new(), charged: 0 }
     }
 
     pub fn admits(&self, benefit: f64, graph_size: usize) -> bool {
-        benefit > self.floor && graph_size < self.budget * if self.builds < MAX_BUILDS { EXPLORATION } else { 1 }
+        let limit = self.budget * if self.builds < MAX_BUILDS { EXPLORATION } else { 1 };
+        benefit > self.floor && graph_size < limit + self.allowance
+    }
+
+    /// These values are not to crowd others out.
+    pub fn allow(&mut self, values: usize) {
+        self.allowance += values;
     }
 
     /// The values since the last charge are those of a scope with this benefit.
@@ -38,9 +46,9 @@ impl Ranking {
         costs.sort_by(|a, b| b.0.total_cmp(&a.0));
         let first_too_many = self.first_over_budget(&costs);
         // A near miss is not worth a build.
-        let may_improve = self.builds < MAX_BUILDS && graph_size > self.budget + self.budget / 8;
+        let may_improve = self.builds < MAX_BUILDS && graph_size > self.budget + self.budget / 8 + self.allowance;
         let Some(benefit) = first_too_many.filter(|_| may_improve) else { return false };
-        (self.floor, self.builds, self.charged) = (benefit, self.builds + 1, 0);
+        (self.floor, self.builds, self.charged, self.allowance) = (benefit, self.builds + 1, 0, 0);
         true
     }
 
@@ -49,7 +57,7 @@ impl Ranking {
         let mut total = 0;
         for &(benefit, cost) in costs {
             total += cost;
-            if total > self.budget && benefit.is_finite() {
+            if total > self.budget + self.allowance && benefit.is_finite() {
                 return Some(benefit);
             }
         }

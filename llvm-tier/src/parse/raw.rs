@@ -24,7 +24,7 @@ impl Builder<'_> {
 
     /// With a base that may be null, the access may be to either kind of memory. So one that is declared as an array, as a
     /// heap buffer's is, is expected to be there.
-    fn addressed_heap(&mut self, ty: Type, base: Value) -> Step<Option<Heap>> {
+    pub(super) fn addressed_heap(&mut self, ty: Type, base: Value) -> Step<Option<Heap>> {
         if self.graph.is_null(base) {
             return Ok(Some(Heap::Native));
         }

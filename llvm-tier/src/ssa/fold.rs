@@ -32,6 +32,8 @@ fn identity(graph: &Graph, op: Op, args: &[Value], kind: Kind) -> Option<Value> 
             (And | Or, ..) if args[0] == args[1] => Some(args[0]),
             _ => None,
         },
+        Op::UnboxVector(boxing) if graph[args[0]].op == Op::BoxVector(boxing) => Some(graph[args[0]].args[0]),
+        Op::Math(Math::RawBits) if graph[args[0]].op == op => Some(graph[args[0]].args[0]),
         Op::Select => integer(0).map(|truth| args[if truth != 0 { 1 } else { 2 }]),
         Op::Convert(to) if is_narrowed(graph, args[0], to) => Some(args[0]),
         Op::Convert(Type::Int) if graph[args[0]].op == Op::Convert(Type::Long) => {

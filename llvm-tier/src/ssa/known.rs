@@ -120,6 +120,7 @@ impl Known {
             let (heap, index) = match place {
                 Place::Field(field) => (Heap::Field(field), None),
                 Place::Element(ty, index) => (Heap::elements(ty), Some(graph.int(index as i32))),
+                Place::Lanes(_) => continue,
             };
             self.insert(Address { heap, object: Some(object), index }, graph.zero(place.ty().kind()), Grounds::Recent);
         }

@@ -16,6 +16,7 @@ mod state;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod vector;
 mod verify;
 
 use std::fmt;
@@ -31,6 +32,7 @@ pub use op::{Effects, Fence, Heap, INTEGER_ARGUMENT_REGISTERS, Math, Op, Order, 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use state::{FrameState, Removed};
+pub use vector::{Boxing, Lanewise, Shape, VectorOp};
 pub use verify::{verify, verify_with_states};
 
 macro_rules! index_types {
@@ -78,6 +80,8 @@ pub struct Node {
     pub args: SmallVec<[Value; 3]>,
     /// `None` if it has no result. A class, a method and a truth value are each an `Int`.
     pub kind: Option<Kind>,
+    /// Present if the result is a vector.
+    pub shape: Option<Shape>,
     /// Present exactly when the instruction can deoptimize or reach a safepoint.
     pub state: Option<State>,
     /// The bytecode that it comes from. One that a pass has made may have none.
@@ -204,7 +208,7 @@ impl Graph {
 
     /// The caller puts it in a block, if it needs one.
     pub fn add_node(&mut self, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
-        self.nodes.push(Node { op, args: args.into(), kind, state, position: self.position });
+        self.nodes.push(Node { op, args: args.into(), kind, shape: op.result_shape(), state, position: self.position });
         Value(self.nodes.len() as u32 - 1)
     }
 
@@ -212,6 +216,20 @@ impl Graph {
         let value = self.add_node(Op::Parameter, &[], Some(kind), None);
         self[block].parameters.push(value);
         value
+    }
+
+    pub fn add_vector_parameter(&mut self, block: Block, shape: Shape) -> Value {
+        let value = self.add_parameter(block, shape.lane.kind());
+        self[value].shape = Some(shape);
+        value
+    }
+
+    /// One that can receive `model`.
+    pub fn add_parameter_like(&mut self, block: Block, model: Value) -> Value {
+        match self[model].shape {
+            Some(shape) => self.add_vector_parameter(block, shape),
+            None => self.add_parameter(block, self.kind(model)),
+        }
     }
 
     pub fn append(&mut self, block: Block, op: Op, args: &[Value], kind: Option<Kind>, state: Option<State>) -> Value {
@@ -264,6 +282,7 @@ impl Graph {
         match self[value].op {
             Op::Allocate(form) | Op::Virtual(form) => Some(form.class()),
             Op::New(class) | Op::NewMultiArray(class) => Some(class),
+            Op::BoxVector(boxing) => Some(boxing.class),
             Op::NewArray(_) => self.as_class(self[value].args[0]),
             Op::Constant(Constant::Object(object)) => Some(object.class),
             _ => None,

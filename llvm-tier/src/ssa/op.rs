@@ -5,6 +5,8 @@ use lanner_vm::compiler::kernels::{Kernel, Touches};
 use lanner_vm::compiler::layout::object;
 use lanner_vm::compiler::{ClassFact, ClassRef, Constant, Fault, FieldRef, Form, MethodRef, ThreadRoot, Trap};
 
+use super::{Boxing, Shape, VectorOp};
+
 /// In Java's calling convention, and in C's.
 pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
 
@@ -120,6 +122,12 @@ pub enum Op {
     /// `(arguments...)`: a long, which is `kernels::DECLINED` if it has done nothing.
     Kernel(Kernel),
 
+    Vector(VectorOp, Shape),
+    /// `(vector)`: an object of the Vector API. It need not be one that nothing else is. None is left for the lowering.
+    BoxVector(Boxing),
+    /// `(object)`, which has that class: its lanes.
+    UnboxVector(Boxing),
+
     /// `()`, or `(value)` for a box: a small object. It reaches no safepoint, so it needs no state.
     Allocate(Form),
     New(ClassRef),
@@ -206,6 +214,8 @@ pub enum Order {
 pub enum Place {
     Field(FieldRef),
     Element(Type, u32),
+    /// All the elements of an array, as one vector.
+    Lanes(Shape),
 }
 
 impl Place {
@@ -213,6 +223,7 @@ impl Place {
         match self {
             Place::Field(field) => field.ty,
             Place::Element(ty, _) => ty,
+            Place::Lanes(shape) => shape.lane,
         }
     }
 
@@ -220,6 +231,7 @@ impl Place {
         match self {
             Place::Field(field) => field.offset,
             Place::Element(ty, index) => object::ARRAY_DATA as u32 + index * object::stored_size(ty) as u32,
+            Place::Lanes(_) => object::ARRAY_DATA as u32,
         }
     }
 
@@ -301,7 +313,9 @@ impl Op {
                 Touches::Writes(ty) => Effects::Writes(Heap::elements(ty)),
                 Touches::WritesAny | Touches::WritesReceiver | Touches::WritesNative => Effects::Barrier,
             },
-            Allocate(_) => Effects::Allocates,
+            Vector(op, shape) => op.effects(shape),
+            UnboxVector(_) => Effects::Checked,
+            Allocate(_) | BoxVector(_) => Effects::Allocates,
             Guard(..) => Effects::Guard,
             OsrLocal(_) | IdentityHash | ArrayClass | KeepAlive | LoadRaw { volatile: false, .. } => Effects::Ordered,
             New(_) | NewArray(_) | NewMultiArray(_) | Clone | CheckStack | Poll => Effects::Ordered,
@@ -312,6 +326,14 @@ impl Op {
             Pause | CallCritical => Effects::Barrier,
             CompareAndExchange | AtomicAdd | AtomicSwap | Lock | Unlock(_) | UnlockTop => Effects::Barrier,
             IsInitialized | Initialize | RegisterFinalizer | Call { .. } | MakeFault(_) | Throw => Effects::Barrier,
+        }
+    }
+
+    pub fn result_shape(self) -> Option<Shape> {
+        match self {
+            Op::Vector(op, shape) => op.gives_vector().then_some(shape),
+            Op::UnboxVector(boxing) => Some(boxing.shape),
+            _ => None,
         }
     }
 

@@ -7,7 +7,7 @@ use lanner_bytecode::{Kind, Pc, Type};
 use lanner_vm::compiler::{Constant, MethodRef, Trap};
 use rustc_hash::FxHashMap;
 
-use super::{Block, Edge, End, Flow, Graph, Op, Order, Place, Removed, State, Value};
+use super::{Block, Edge, End, Flow, Graph, Op, Order, Place, Removed, State, Value, VectorOp};
 
 struct Printer<'a> {
     graph: &'a Graph,
@@ -53,6 +53,18 @@ fn snake_case(debug: &impl fmt::Debug) -> String {
     name
 }
 
+fn vector_mnemonic(op: VectorOp) -> String {
+    match op {
+        VectorOp::Lanewise(function) => snake_case(&function),
+        VectorOp::Compare { condition, is_unsigned: false } => snake_case(&condition),
+        VectorOp::Compare { condition, is_unsigned: true } => format!("unsigned_{}", snake_case(&condition)),
+        VectorOp::Convert(true) => "unsigned_convert".into(),
+        VectorOp::Reduce(function) => format!("reduce_{}", snake_case(&function)),
+        VectorOp::Extract(lane) | VectorOp::Insert(lane) => format!("{}_{lane}", snake_case(&op)),
+        _ => snake_case(&op),
+    }
+}
+
 fn mnemonic(op: Op) -> String {
     let flag = |is_set: bool, name: &'static str| if is_set { name } else { "" };
     let ordered = |order: Order| if order == Order::Plain { String::new() } else { snake_case(&order) + " " };
@@ -61,6 +73,8 @@ fn mnemonic(op: Op) -> String {
         Op::Overflows(op) => snake_case(&op),
         Op::Allocate(form) => form.to_string(),
         Op::Kernel(kernel) => kernel.name(),
+        Op::Vector(op, shape) => return format!("vector_{}<{shape}>", vector_mnemonic(op)),
+        Op::BoxVector(boxing) | Op::UnboxVector(boxing) => boxing.class.to_string(),
         Op::Relock(above) => format!("below {above}"),
         Op::Binary(op) => return snake_case(&op),
         Op::Math(function) => return snake_case(&function),
@@ -101,7 +115,10 @@ impl Printer<'_> {
     }
 
     fn definition(&mut self, value: Value) -> String {
-        format!("{}: {}", self.value(value), Type::from(self.graph.kind(value)).name())
+        match self.graph[value].shape {
+            Some(shape) => format!("{}: {shape}", self.value(value)),
+            None => format!("{}: {}", self.value(value), Type::from(self.graph.kind(value)).name()),
+        }
     }
 
     fn list(&mut self, values: &[Value]) -> String {
@@ -119,6 +136,7 @@ impl Printer<'_> {
             let name = self.value(*object);
             let entry = |&(place, value): &(Place, Value)| match place {
                 Place::Field(field) => format!("{}: {}", field.name(), self.value(value)),
+                Place::Lanes(_) => format!("lanes: {}", self.value(value)),
                 Place::Element(_, index) => format!("{index}: {}", self.value(value)),
             };
             text +=

@@ -10,7 +10,7 @@ use lanner_policy::{
     Verdict, pick,
 };
 
-pub const PLAIN: Traits = Traits { scale: 1.0, is_trivial: false, is_boot: false };
+pub const PLAIN: Traits = Traits { scale: 1.0, is_trivial: false, is_boot: false, needs_caller: false };
 
 pub const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)

@@ -149,6 +149,8 @@ macro_rules! verdicts {
 verdicts! {
     Small true "inline",
     Hot true "inline (hot)",
+    /// A call would have to allocate the vectors that it takes or gives.
+    PassesVectors true "inline (passes vectors)",
     Accessor true "accessor",
     Intrinsic true "intrinsic",
     ForcedByAnnotation true "force inline by annotation",

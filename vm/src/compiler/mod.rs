@@ -10,6 +10,6 @@ pub use crate::code::{
 };
 pub use crate::model::{
     Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,
-    ThreadRoot, kernels, profile,
+    ThreadRoot, kernels, profile, vectors,
 };
 pub use crate::tiering::{Compiler, Compilers, Constant, Fate, HandleOffsets, Object, Placer, Query};

@@ -7,6 +7,7 @@ use lanner_classfile::{Kind, Signature, Type};
 use super::class::ClassFact;
 use super::kernels::Kernel;
 use super::method::Method;
+use super::vectors;
 use crate::base::flags;
 
 /// An object that the VM keeps for the running thread.
@@ -69,7 +70,7 @@ pub enum Intrinsic {
     IsAssignableFrom,
     CallerClass,
     IsCompileConstant,
-    /// A method that only counts its first argument, which it returns.
+    /// A method that returns its first argument, and does nothing else that compiled code needs.
     FirstArgument,
     /// `StringUTF16.getChar` and `putChar`: an unchecked char in a byte array.
     GetUtf16Char,
@@ -101,6 +102,8 @@ pub enum Intrinsic {
     AllocateInstance,
     /// `MethodHandle.linkToNative`
     Downcall,
+    /// An operation of the Vector API.
+    Vector(vectors::Call),
     Kernel(Kernel),
 }
 
@@ -183,6 +186,8 @@ impl Intrinsic {
             ("java/lang/ref/Reference", "get") => ReferenceGet,
             ("java/lang/ref/Reference", "reachabilityFence") => ReachabilityFence,
             ("jdk/internal/misc/Unsafe", _) if let Some(access) = Self::recognize_unsafe(name, signature) => access,
+            ("jdk/internal/vm/vector/VectorSupport", "maybeRebox") => FirstArgument,
+            _ if let Some(call) = vectors::Call::find(class, name, descriptor, signature) => Vector(call),
             _ => Kernel(kernel()?),
         })
     }

@@ -33,6 +33,7 @@ mod sketch;
 mod supertypes;
 #[cfg(test)]
 mod tests;
+pub mod vectors;
 
 pub use self::body::{Body, BodyRef, DeadLocals};
 pub use self::class::{

@@ -32,7 +32,11 @@ pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
     let scales = || flags.tiering.compile_commands.values(Command::CompileThresholdScaling).chain([1.0]);
     for trigger in [Trigger::Call, Trigger::Loop] {
         let mask = |scale| {
-            policy.notification_mask(Level::Interpreted, trigger, Traits { scale, is_trivial: false, is_boot: false })
+            policy.notification_mask(
+                Level::Interpreted,
+                trigger,
+                Traits { scale, is_trivial: false, is_boot: false, needs_caller: false },
+            )
         };
         INTERPRETER_MASKS[trigger as usize].store(scales().fold(u32::MAX, |all, scale| all & mask(scale)), Relaxed);
     }

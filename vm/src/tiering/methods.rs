@@ -11,7 +11,7 @@ use super::broker::broker;
 use super::commands;
 use crate::base::{flags, is_output_stable, uptime};
 use crate::code::{CompiledMethod, code_cache};
-use crate::model::{Body, Record};
+use crate::model::{Body, Record, vectors};
 
 const HUGE_METHOD_SIZE: u32 = 8000;
 
@@ -22,6 +22,9 @@ pub(super) fn policy() -> &'static Policy {
     &broker().policy
 }
 
+/// Below level 4, a loop of the Vector API takes hundreds of times as long for each iteration as another.
+const SCALE_FOR_VECTORS: f64 = 0.1;
+
 /// The time for the policy's decisions. It stands still if they are to repeat: no counter decays.
 pub(super) fn now() -> Duration {
     if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
@@ -30,8 +33,10 @@ pub(super) fn now() -> Duration {
 pub(super) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
     MutexGuard::map(body.record.lock(), |record| {
         &mut **record.get_or_insert_with(|| {
-            let scale = commands::option(Command::CompileThresholdScaling, body.method).unwrap_or(1.0);
-            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot: body.method.holder.is_boot() };
+            let scale = commands::option(Command::CompileThresholdScaling, body.method);
+            let scale = scale.unwrap_or_else(|| if vectors::is_called_by(body) { SCALE_FOR_VECTORS } else { 1.0 });
+            let (is_boot, needs_caller) = (body.method.holder.is_boot(), vectors::is_of_library(&body.method.holder));
+            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot, needs_caller };
             Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
         })
     })

@@ -455,6 +455,15 @@ impl Query {
         self.constant(Source::Element(array.index, index.try_into().ok()?), false)
     }
 
+    /// The bits of an element of an array that nothing writes, such as the lanes of a vector.
+    pub fn fixed_element(&mut self, array: Object, index: u32) -> Option<u64> {
+        if let Constant::Bits(bits) = self.constant(Source::Element(array.index, index), true)? {
+            Some(bits)
+        } else {
+            None
+        }
+    }
+
     /// Follows fields from the object of this index to one that names metadata.
     fn follow(&mut self, object: u32, path: &[FieldRef]) -> Option<Answer> {
         let (&field, rest) = path.split_first()?;

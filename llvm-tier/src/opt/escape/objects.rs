@@ -111,6 +111,7 @@ impl Analysis<'_> {
                     Place::Element(ty, index) => {
                         (Op::StoreElement { array: ty, ty }, vec![*real, self.graph.int(index as i32), content])
                     }
+                    Place::Lanes(_) => unreachable!("only a later pass describes an array so"),
                 };
                 self.graph.append(block, op, &args, None, None);
             }

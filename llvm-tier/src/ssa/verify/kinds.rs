@@ -6,8 +6,8 @@ use lanner_vm::compiler::kernels::Kernel;
 use lanner_vm::compiler::{Constant, Fault, FieldRef, Form};
 use smallvec::SmallVec;
 
-use super::Verdict;
-use crate::ssa::{End, Graph, Math, Node, Op, Value};
+use super::{Verdict, vectors};
+use crate::ssa::{End, Graph, Math, Node, Op, Value, VectorOp};
 
 const INTEGERS: &[Kind] = &[Int, Long];
 const FLOATING: &[Kind] = &[Double, Float];
@@ -53,7 +53,7 @@ pub fn check_node(graph: &Graph, value: Value) -> Verdict {
     if wanted.result != node.kind {
         return Err(format!("gives {:?}, but has the kind {:?}", wanted.result, node.kind));
     }
-    Ok(())
+    vectors::check_node(graph, node)
 }
 
 /// Each of its operands has a result.
@@ -64,7 +64,8 @@ pub fn check_end(graph: &Graph, end: &End) -> Verdict {
         End::Branch(..) | End::Switch(..) => Kinds::from_slice(&[Int]),
         End::Return(_) => graph.result.into_iter().collect(),
     };
-    check_operands(&wanted, &kinds_of(graph, end.operands()))
+    check_operands(&wanted, &kinds_of(graph, end.operands()))?;
+    vectors::check_end(graph, end)
 }
 
 /// Where an instruction has several signatures, the one that is closest to what it is `given`.
@@ -128,6 +129,16 @@ fn signature(graph: &Graph, node: &Node, given: &[Kind]) -> Result<Signature, St
         Op::AtomicAdd => function(&[Ref, Long, operand(2, INTEGERS)], operand(2, INTEGERS)),
         Op::AtomicSwap => function(&[Ref, Long, operand(2, WORDS)], operand(2, WORDS)),
         Op::Kernel(kernel) => of_kernel(kernel, given),
+
+        Op::Vector(op, shape) => Signature {
+            operands: vectors::operands(graph, node, op, shape).into_iter().map(vectors::Operand::kind).collect(),
+            result: match op {
+                VectorOp::Store(_) | VectorOp::Scatter => None,
+                _ => Some(if op == VectorOp::ToBits { Long } else { shape.lane.kind() }),
+            },
+        },
+        Op::BoxVector(boxing) => function(&[boxing.shape.lane.kind()], Ref),
+        Op::UnboxVector(boxing) => function(&[Ref], boxing.shape.lane.kind()),
 
         Op::Allocate(Form::Box(cache)) => function(&[cache.value.ty.kind()], Ref),
         Op::Allocate(Form::Instance(_) | Form::Array(..)) | Op::New(_) => function(&[], Ref),

@@ -3,12 +3,14 @@
 //! - Here: each value is defined once, and above each of its uses, those in frame states included. Only a jump leads to
 //!   parameters or to a block with several predecessors. Exactly the guards and safepoints have a frame state.
 //! - `kinds`: each instruction and each end of a block has the operands that it takes, and the result that it gives.
+//! - `vectors`: the same for the shapes of vectors, which only their own instructions and parameters take.
 //! - `states`: each frame state is one that the interpreter could take over.
 
 mod kinds;
 mod states;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use super::{Block, Effects, End, Flow, Graph, Op, State, Value};
 

@@ -136,6 +136,9 @@ fn check_slots(graph: &Graph, body: &Body, frame: &FrameState) -> Verdict {
     let mut listed = BitSet::default();
     for &(slot, value) in &frame.values {
         let kind = graph.kind(value);
+        if graph[value].shape.is_some() {
+            return Err(format!("has the vector {value} in slot {slot}"));
+        }
         let slots = slot as usize..slot as usize + kind.slots();
         if slots.end > expected_kinds.len() {
             return Err(format!("has {value} in slot {slot}, but only {} slots", expected_kinds.len()));
@@ -180,7 +183,11 @@ fn check_contents(graph: &Graph, object: Value, contents: &[(Place, Value)]) -> 
     };
     let places = Place::all_of(form);
     for (index, &(place, value)) in contents.iter().enumerate() {
-        if !places.contains(&place) {
+        let shape = if let Place::Lanes(shape) = place { Some(shape) } else { None };
+        if graph[value].shape != shape {
+            return Err(format!("fills {place:?} of {object} with {value}, of shape {:?}", graph[value].shape));
+        }
+        if shape.map_or(!places.contains(&place), |shape| places.len() != usize::from(shape.count)) {
             return Err(format!("fills {place:?} of {object}, which a {form} lacks"));
         }
         if contents[..index].iter().any(|earlier| earlier.0 == place) {

@@ -10,7 +10,7 @@ use lanner_vm::compiler::{Constant, Fault, Form};
 use super::{kinds, verify};
 use crate::ssa::testing::classes::NODE;
 use crate::ssa::testing::{Draft, LOAD_INT, STORE_INT};
-use crate::ssa::{Block, Edge, End, Fence, Graph, Math, Op, Order, Value};
+use crate::ssa::{Block, Edge, End, Fence, Graph, Math, Op, Order, Shape, Value, VectorOp};
 
 const KINDS: [Kind; 5] = [Int, Long, Float, Double, Ref];
 
@@ -212,4 +212,20 @@ fn a_call_of_a_known_method_fits_its_descriptor() {
     assert_eq!(check(&[callee, long, object], Some(Int)), Ok(()));
     assert_eq!(check(&[callee, object], Some(Int)), Err("takes [Int, Long, Ref], but is given [Int, Ref]".into()));
     assert_eq!(check(&[callee, long, object], None), Err("gives Some(Int), but has the kind None".into()));
+}
+
+#[test]
+fn only_an_instruction_of_its_shape_takes_a_vector() {
+    let (four, eight) = (Shape { lane: Type::Int, count: 4 }, Shape { lane: Type::Int, count: 8 });
+    let verdict_on = |user: Op| {
+        let (mut draft, [x]) = Draft::new([Int]);
+        let vector = draft.compute(Op::Vector(VectorOp::Splat, four), &[x], Int);
+        let result = draft.compute(user, &[vector], Int);
+        verify(&draft.finish(result))
+    };
+    assert_eq!(verdict_on(Op::Vector(VectorOp::Extract(0), four)), Ok(()));
+    // The last gives a vector, which the return does not take.
+    for user in [Op::Vector(VectorOp::Extract(0), eight), Op::Negate, Op::Vector(VectorOp::Resize, eight)] {
+        assert!(verdict_on(user).is_err_and(|fault| fault.contains("takes the vectors")), "{user:?}");
+    }
 }

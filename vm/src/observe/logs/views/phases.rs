@@ -9,13 +9,15 @@ pub const FINAL_LLVM: &str = "LLVM IR after optimization";
 const UNCHANGED: &str = "(no change)";
 
 /// Each name, with the heading of its stage.
-const PHASES: [(&str, &str); 18] = [
+const PHASES: [(&str, &str); 20] = [
     ("built", "SSA after building"),
     ("parameters", "SSA after parameter removal"),
     ("numbering", "SSA after value numbering"),
     ("dead-code", "SSA after dead code removal"),
     ("escape", "SSA after escape analysis"),
     ("coarsening", "SSA after lock coarsening"),
+    ("vector-unboxing", "SSA after vector unboxing"),
+    ("vector-boxes", "SSA after vector box placement"),
     ("hoisting", "SSA after hoisting"),
     ("range-checks", "SSA after range check elimination"),
     ("closed-forms", "SSA after loop removal"),
