@@ -3,13 +3,14 @@
 use std::num::NonZero;
 
 use inkwell::AtomicRMWBinOp;
+use inkwell::attributes::AttributeLoc;
 use inkwell::values::InstructionOpcode::{Add, And, Mul, UDiv};
 use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
 use lanner_vm::compiler::layout::object;
 
 use super::Lowering;
-use super::emit::{Ir, built, result};
+use super::emit::{Ir, attribute, built, result};
 use super::memory::{Access, HeapSlot, instruction};
 use crate::ssa::{Heap, Order};
 
@@ -126,10 +127,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn raw_address(&self, args: &[Ir<'ctx>]) -> Ir<'ctx> {
-        match args[0].into_pointer_value().is_null() {
-            true => self.ir.pointer_to(args[1]),
-            false => self.ir.index(args[0], Type::Byte, args[1], false),
+        if !args[0].into_pointer_value().is_null() {
+            return self.ir.index(args[0], Type::Byte, args[1], false);
         }
+        // LLVM follows an offset from one iteration to the next, but not a number that is made a pointer.
+        self.ir.function.add_attribute(AttributeLoc::Function, attribute(self.ir.context, "null_pointer_is_valid", 0));
+        self.ir.index(self.ir.pointer_type().const_zero(), Type::Byte, args[1], false)
     }
 
     pub(super) fn load_raw(&self, ty: Type, is_volatile: bool, heap: Option<Heap>, args: &[Ir<'ctx>]) -> Ir<'ctx> {

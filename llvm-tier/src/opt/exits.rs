@@ -3,6 +3,7 @@
 use lanner_bytecode::{Condition, Kind};
 
 use super::loop_entry::LoopEntry;
+use super::throwing_exits::only_throws;
 use crate::ssa::{Block, Edge, End, Op, Value};
 
 /// A comparison of integers that every full iteration makes. The loop goes on while `left condition right`.
@@ -29,7 +30,7 @@ impl Exit {
 pub fn exits(entry: &LoopEntry) -> Vec<Exit> {
     let always_run = entry.shape.blocks.iter().filter(|&&block| entry.flow.dominates(block, entry.shape.latch));
     let mut found: Vec<Exit> = always_run.filter_map(|&block| exit_at(entry, block)).collect();
-    found.sort_by_key(|exit| exit.condition == Condition::Ne);
+    found.sort_by_cached_key(|exit| (exit.condition == Condition::Ne, only_throws(entry, exit.leave.target)));
     found
 }
 

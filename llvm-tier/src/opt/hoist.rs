@@ -11,18 +11,26 @@ use rustc_hash::FxHashSet;
 
 use super::carry::carry_field;
 use super::loop_entry::LoopEntry;
+use super::throwing_exits::is_stand_in;
 use crate::ssa::{Block, Effects, End, Graph, Node, Op, Value};
 
 /// What the guards and branches that stay in the loop have tested so far. A load may rely on any of those tests.
 #[derive(Default)]
-struct Tested {
+pub struct Tested {
     for_null: FxHashSet<Value>,
     for_class: FxHashSet<Value>,
     for_bounds: FxHashSet<Value>,
 }
 
 impl Tested {
-    fn note(&mut self, graph: &Graph, condition: Value) {
+    pub fn note_guards(&mut self, graph: &Graph, block: Block) {
+        for guard in graph[block].body.iter().map(|&value| &graph[value]).filter(|it| it.op.effects() == Effects::Guard)
+        {
+            self.note(graph, guard.args[0]);
+        }
+    }
+
+    pub fn note(&mut self, graph: &Graph, condition: Value) {
         let node = &graph[graph.polarity(condition, true).0];
         match node.op {
             Op::Binary(BinaryOp::And | BinaryOp::Or) => {
@@ -78,7 +86,7 @@ pub fn hoist_invariants(entry: &mut LoopEntry) {
                 // A trap that keeps the code is expected to happen, so it is no speculation.
                 let can_move = is_invariant && trap.reason != Reason::Unhandled;
                 if can_move && let Some(predicate) = predicate {
-                    entry.guard(node.args[0], expected, predicate);
+                    entry.guard(node.args[0], expected, if is_stand_in(trap) { trap } else { predicate });
                     entry.remark_on_hoisted(trap);
                 } else {
                     tested.note(entry.graph, node.args[0]);
@@ -120,7 +128,7 @@ fn concerns_any(graph: &Graph, value: Value, arrays: &[Value]) -> bool {
 }
 
 /// For an instruction whose operands are invariant: whether it gives the same before the loop, and cannot fault there.
-fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects], tested: &Tested) -> bool {
+pub fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects], tested: &Tested) -> bool {
     match (node.op, node.op.effects()) {
         (_, Effects::Pure) => true,
         (Op::Binary(_), _) => graph.as_integer(node.args[1]).is_some_and(|divisor| divisor != 0),

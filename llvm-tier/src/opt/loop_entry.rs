@@ -21,7 +21,7 @@ pub struct LoopEntry<'a> {
     pub shape: &'a Loop,
     pub context: &'a dyn PassContext,
     /// The frame before the first iteration.
-    state: State,
+    pub state: State,
     /// The values that the loop defines.
     variant: BitSet,
 }
@@ -71,6 +71,11 @@ impl<'a> LoopEntry<'a> {
 
     pub fn runs_often(&self, block: Block) -> bool {
         self.graph[block].frequency >= MIN_SHARE_OF_SIDE * self.graph[self.shape.header].frequency
+    }
+
+    /// The blocks in order, in runs that each start with one that every iteration runs.
+    pub fn stretches(&self) -> Vec<&'a [Block]> {
+        self.shape.blocks.chunk_by(|_, &next| !self.flow.dominates(next, self.shape.latch)).collect()
     }
 
     pub fn is_innermost(&self) -> bool {

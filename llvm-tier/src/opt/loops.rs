@@ -1,12 +1,13 @@
 //! The order of the passes that each loop goes through.
 
 use super::counted::{self, Counted};
+use super::lift::{self, Region};
 use super::loop_entry::LoopEntry;
 use super::search::{self, Search};
 use super::sentinel::{self, BoundingCheck};
 use super::strips::{self, Strips};
-use super::{closed_form, hoist, polls, predicate};
-use crate::ssa::{Flow, Graph};
+use super::{closed_form, hoist, polls, predicate, throwing_exits, unswitch};
+use crate::ssa::{Block, Flow, Graph};
 use crate::stages::{PassContext, after_pass, runs};
 
 /// What is still to be done for a loop. It adds blocks, so it waits until the `Flow` is no longer needed.
@@ -15,6 +16,8 @@ enum Plan {
     /// The loop is gone.
     Removed,
     AddTest(BoundingCheck),
+    Lift(Vec<Region>),
+    Unswitch(Block),
     Extend {
         counted: Counted,
         strips: Option<Strips>,
@@ -23,22 +26,26 @@ enum Plan {
 }
 
 /// Treats the loops that still have a `loop_state`, and takes that from those that are done. Returns whether any needs
-/// another round: one that has got a test, or has lost an inner loop.
-pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -> bool {
+/// another round: one that has got a test, or has lost a branch or an inner loop.
+pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool, copies_left: &mut usize) -> bool {
     let flow = Flow::new(graph);
     let loops = flow.loops(graph);
-    let (mut plans, mut removed, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut plans, mut reshaped, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
     for shape in &loops {
-        if removed.iter().any(|&header| shape.contains(header)) {
+        if reshaped.iter().any(|&header| shape.contains(header)) {
             unfinished.push(shape.header);
             continue;
         }
         graph.position = graph[shape.header].position;
         let Some(mut entry) = LoopEntry::new(graph, context, &flow, shape) else { continue };
-        let plan = optimize_loop(&mut entry, is_first);
+        let plan = optimize_loop(&mut entry, is_first, copies_left);
         match plan {
-            Plan::Removed => removed.push(shape.header),
+            Plan::Removed => reshaped.push(shape.header),
             Plan::AddTest(_) => unfinished.push(shape.header),
+            Plan::Lift(_) | Plan::Unswitch(_) => {
+                reshaped.push(shape.header);
+                unfinished.push(shape.header);
+            }
             Plan::Nothing | Plan::Extend { .. } => {}
         }
         plans.push((shape, plan));
@@ -50,6 +57,14 @@ pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -
             Plan::AddTest(check) => {
                 sentinel::add_test(graph, &check);
                 after_pass(context, "loop bounding", graph);
+            }
+            Plan::Lift(regions) => {
+                lift::lift(graph, shape, regions);
+                after_pass(context, "branch lifting", graph);
+            }
+            Plan::Unswitch(head) => {
+                unswitch::unswitch(graph, shape, head);
+                after_pass(context, "unswitching", graph);
             }
             Plan::Extend { counted, strips, search } => {
                 if let Some(strips) = strips {
@@ -70,11 +85,25 @@ pub fn run_round(graph: &mut Graph, context: &dyn PassContext, is_first: bool) -
     !unfinished.is_empty()
 }
 
-fn optimize_loop(entry: &mut LoopEntry, may_add_test: bool) -> Plan {
+fn optimize_loop(entry: &mut LoopEntry, may_add_test: bool, copies_left: &mut usize) -> Plan {
     let (context, flags) = (entry.context, entry.context.flags());
     // Hoisting comes first: it makes limits and lengths invariant.
     if runs(flags, "hoisting") {
+        let mut stand_ins = throwing_exits::stand_in(entry, None);
         hoist::hoist_invariants(entry);
+        let regions = lift::find_regions(entry);
+        stand_ins.retain(|it| !regions.iter().any(|region| region.sides.contains(&it.block)));
+        throwing_exits::restore(entry.graph, stand_ins);
+        if !regions.is_empty() {
+            return Plan::Lift(regions);
+        }
+        if let Some(head) =
+            unswitch::find_branch(entry).filter(|_| flags.optimizer.loop_unswitching && *copies_left > 0)
+        {
+            entry.remark(|| "the loop is copied for each side of a test that does not change".into());
+            *copies_left -= 1;
+            return Plan::Unswitch(head);
+        }
     }
     after_pass(context, "hoisting", entry.graph);
     let hoists_range_checks = runs(flags, "range-checks") && flags.optimizer.range_check_elimination;
@@ -91,7 +120,9 @@ fn optimize_loop(entry: &mut LoopEntry, may_add_test: bool) -> Plan {
         return Plan::Nothing;
     };
     if hoists_range_checks {
+        let stand_ins = throwing_exits::stand_in(entry, Some(counted.exit.block));
         predicate::hoist_range_checks(entry, &counted);
+        throwing_exits::restore(entry.graph, stand_ins);
     }
     after_pass(context, "range check elimination", entry.graph);
     if runs(flags, "closed-forms") && closed_form::skip_to_end(entry, &counted) {

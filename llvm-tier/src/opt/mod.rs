@@ -9,8 +9,11 @@ mod counted;
 mod dead_code;
 mod escape;
 mod exits;
+mod fences;
 mod hoist;
+mod lift;
 mod linear;
+mod long_checks;
 mod loop_entry;
 mod loops;
 mod normalize;
@@ -25,6 +28,8 @@ mod straighten;
 mod strips;
 #[cfg(test)]
 mod tests;
+mod throwing_exits;
+mod unswitch;
 mod vectors;
 
 use crate::ssa::{Flow, Graph};
@@ -51,6 +56,7 @@ pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
     if has_loops {
         // The checks before a loop repeat each other, and those of its neighbours.
         simplify(graph, context);
+        fences::hoist_keep_alives(graph);
     }
     if runs(context.flags(), "speculation") {
         speculate::raise_loads(graph, context);
@@ -92,8 +98,8 @@ fn remove_vector_boxes(graph: &mut Graph, context: &dyn PassContext) {
 /// Returns whether there were any.
 fn optimize_loops(graph: &mut Graph, context: &dyn PassContext) -> bool {
     let has_loops = !Flow::new(graph).loops(graph).is_empty();
-    let mut is_first = true;
-    while loops::run_round(graph, context, is_first) {
+    let (mut is_first, mut copies_left) = (true, unswitch::MAX_COPIES);
+    while loops::run_round(graph, context, is_first, &mut copies_left) {
         simplify(graph, context);
         is_first = false;
     }

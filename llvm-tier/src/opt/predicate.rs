@@ -9,7 +9,9 @@ use lanner_vm::compiler::Trap;
 
 use super::counted::Counted;
 use super::linear::{self, Basis, Linear, linear_form};
+use super::long_checks::{self, Course};
 use super::loop_entry::LoopEntry;
+use super::throwing_exits::is_stand_in;
 use crate::ssa::{Block, End, Op, Value};
 
 /// A guard that passes if the index, as a long, is in bounds, or else has this relation to the bound.
@@ -41,15 +43,26 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
         for value in std::mem::take(&mut entry.graph[block].body) {
             if let (Op::Guard(replaced, expected), Some(trap)) = (entry.graph[value].op, trap)
                 && replaced.reason != Reason::Unhandled
-                && let Some(check) = range_check(entry, &basis, entry.graph[value].args[0], expected)
             {
-                let all_pass = always_passes(entry, counted, &check, is_below_test);
-                join(entry, &mut predicates, Predicate { trap, is_below_test, all_pass });
-                entry.remark_on_hoisted(replaced);
-                if check.relation.is_none() {
-                    long_indices.push((check.index, block, index_in_loop(entry, block, counted, check.linear)));
+                let condition = entry.graph[value].args[0];
+                let all_pass = if let Some(check) = range_check(entry, &basis, condition, expected) {
+                    let all_pass = always_passes(entry, counted, &check, is_below_test);
+                    if check.relation.is_none() {
+                        long_indices.push((check.index, block, index_in_loop(entry, block, counted, check.linear)));
+                    }
+                    Some(all_pass)
+                } else if long_checks::tests_longs(entry, condition) {
+                    let course = course(entry, counted, is_below_test);
+                    long_checks::always_passes(entry, &basis, &course, (condition, expected))
+                } else {
+                    None
+                };
+                if let Some(all_pass) = all_pass {
+                    let trap = if is_stand_in(replaced) { replaced } else { trap };
+                    join(entry, &mut predicates, Predicate { trap, is_below_test, all_pass });
+                    entry.remark_on_hoisted(replaced);
+                    continue;
                 }
-                continue;
             }
             let node = &mut entry.graph[value];
             if matches!(node.op, Op::LoadElement { .. } | Op::StoreElement { .. })
@@ -142,6 +155,12 @@ fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value
         }
     };
     entry.binary(BinaryOp::Mul, steps, counted.step)
+}
+
+fn course(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Course {
+    let (zero, reach) = (entry.long(0), reach(entry, counted, is_below_test));
+    let distance = entry.binary(counted.advance(), zero, reach);
+    Course { first: entry.widen(counted.initial), distance, step: counted.step }
 }
 
 /// For a check that runs at least once.

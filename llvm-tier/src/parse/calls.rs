@@ -33,6 +33,9 @@ impl Builder<'_> {
         if let Some(appendix) = self.query.linked_constant(&self.body(), self.pc()) {
             args.push(self.graph.constant(Kind::Ref, appendix));
         }
+        if self.body().code.takes_segment(self.pc()) {
+            return self.call_by_segment(method, &args, self.seen_calls());
+        }
         self.call_known(method, &args, self.seen_calls())
     }
 

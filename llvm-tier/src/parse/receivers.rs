@@ -72,6 +72,34 @@ impl Builder<'_> {
         Ok(total - remaining)
     }
 
+    /// For a `VarHandle`'s access to a memory segment: a call for each class of segment that it has seen.
+    pub(super) fn call_by_segment(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
+        let (segment, mut profile, mut paths) = (args[1], self.receivers(), Vec::new());
+        profile.classes.retain(|row| self.facts(segment).is_instance_of(row.0) != Some(false));
+        let is_complete = profile.others + profile.nulls == 0 && self.may_speculate(Reason::ProfiledClass);
+        let Some((&(last, _), others)) = profile.classes.split_last().filter(|_| is_complete) else {
+            return self.call_known(target, args, seen);
+        };
+        let is_null = self.is_null(segment);
+        self.guard(is_null, false, Reason::ProfiledClass)?;
+        let mut remaining = profile.total();
+        let step = others.iter().try_for_each(|&(class, count)| {
+            remaining -= count;
+            let (matches, weights) = (self.has_class(segment, class), weights(&[count, remaining]));
+            self.branch_off((matches, true), [weights[0], weights[1]], |this| {
+                let step = this.call_known(target, args, seen);
+                this.collect(step, &mut paths)
+            })
+        });
+        let step = step.and_then(|()| {
+            let matches = self.has_class(segment, last);
+            self.guard(matches, true, Reason::ProfiledClass)?;
+            self.call_known(target, args, seen)
+        });
+        self.collect(step, &mut paths);
+        self.merge(paths)
+    }
+
     /// The most frequent first, and the number of all calls that could have had this receiver.
     fn groups(&self, resolved: MethodRef, required: &[ClassRef], receiver: Value) -> (Vec<Group>, u64) {
         let (mut seen, facts) = (self.receivers(), self.facts(receiver));

@@ -103,7 +103,10 @@ impl Emitter<'_> {
         } else if kind.has_receiver() {
             self.check_receiver(slots);
         }
-        self.count_cell(CALLS_CELL);
+        match self.body.code.takes_segment(self.pc) {
+            true => self.count_class_on_stack(slots - 1),
+            false => self.count_cell(CALLS_CELL),
+        }
         if let Some(Link::Call { method, appendix, .. }) = link {
             if let Some(slot) = appendix {
                 self.push_from_root(Kind::Ref, RootSlot::global(slot));

@@ -74,6 +74,16 @@ impl Emitter<'_> {
         self.count_class();
     }
 
+    /// For the reference, which may be null, that starts so many slots below the top.
+    pub(super) fn count_class_on_stack(&mut self, slots: usize) {
+        if self.profile.is_some() {
+            let value = self.peek(slots);
+            let (register, done) = (self.readable(value), self.asm.label());
+            self.class_or_jump(value, register, done);
+            self.asm.bind(done);
+        }
+    }
+
     /// Checks the receiver of a virtual or interface call for null, and leaves its class in rcx.
     pub(super) fn receiver_class(&mut self, receiver: Value) {
         let register = self.readable(receiver);

@@ -263,6 +263,12 @@ impl Decoder<'_> {
         let Ok(argument_slots) = u16::try_from(signature.parameter_slots() + usize::from(kind.has_receiver())) else {
             return bad("Too many arguments in method signature");
         };
+        if kind == InvokeKind::Handle
+            && descriptor.starts_with("(Ljava/lang/foreign/MemorySegment;")
+            && self.pool.method(index)?.class.ends_with("/VarHandle")
+        {
+            self.out.segment_accesses.push(self.out.instructions.len() as Pc);
+        }
         Ok(Instruction::Invoke(Invoke { kind, argument_slots, result: signature.result().map(Type::kind), index }))
     }
 }

@@ -97,9 +97,17 @@ pub struct Bytecode {
     pub max_stack: usize,
     /// Decoding has inlined them, so a byte offset may have several instructions.
     pub had_subroutines: bool,
+    /// The calls that pass a `MemorySegment` to a `VarHandle`, in order.
+    segment_accesses: Vec<Pc>,
 }
 
 impl Bytecode {
+    /// Whether it is such a call. The code behind it is shared, so only a profile of the call can tell the segment's class.
+    #[inline]
+    pub fn takes_segment(&self, pc: Pc) -> bool {
+        self.segment_accesses.binary_search(&pc).is_ok()
+    }
+
     /// What runs for the lone `return` of `Object`'s constructor. An object is finalizable from then on (JLS 12.6.1).
     pub fn object_constructor() -> Bytecode {
         let instructions =

@@ -9,8 +9,9 @@
 //! | `Virtual` and `Interface` calls, `CheckCast`, `InstanceOf`, `ArrayStore` of a reference | nulls, other classes, then `TypeProfileWidth` pairs of class and count |
 //! | any other call | calls |
 //!
-//! An array store records the class of the array, and any other that of its object. A class takes the first row that is its own or
-//! still 0. With none left it counts among the other classes.
+//! An array store records the class of the array, and any other that of its object. A call that `takes_segment` has such
+//! cells too, for its segment. A class takes the first row that is its own or still 0.
+//! With none left it counts among the other classes.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -117,9 +118,11 @@ impl Receivers {
     }
 }
 
-pub fn records_classes(instruction: Instruction) -> bool {
-    match instruction {
-        Instruction::Invoke(invoke) => matches!(invoke.kind, InvokeKind::Virtual | InvokeKind::Interface),
+pub fn records_classes(code: &Bytecode, pc: Pc) -> bool {
+    match code.at(pc) {
+        Instruction::Invoke(invoke) => {
+            code.takes_segment(pc) || matches!(invoke.kind, InvokeKind::Virtual | InvokeKind::Interface)
+        }
         other => {
             matches!(other, Instruction::CheckCast(_) | Instruction::InstanceOf(_) | Instruction::ArrayStore(Type::Ref))
         }
@@ -133,9 +136,9 @@ impl Profile {
         PROFILED.lock().push(body);
         let mut starts = vec![0];
         let mut total = 0;
-        for &instruction in &code.instructions {
+        for (pc, &instruction) in (0..).zip(&code.instructions) {
             total += match instruction {
-                _ if records_classes(instruction) => FIRST_ROW_CELL + 2 * flags().optimizer.type_profile_width as usize,
+                _ if records_classes(code, pc) => FIRST_ROW_CELL + 2 * flags().optimizer.type_profile_width as usize,
                 Instruction::If(..) => 2,
                 Instruction::Switch(table) => code.switches[table as usize].cases.len() + 1,
                 Instruction::Invoke(_) => 1,
@@ -178,7 +181,7 @@ impl Profile {
     /// Empty for an instruction that records no classes.
     /// The caller keeps a collection from unloading the classes meanwhile.
     pub(crate) fn receivers(&self, code: &Bytecode, pc: Pc) -> Receivers {
-        if !records_classes(code.at(pc)) {
+        if !records_classes(code, pc) {
             return Receivers::default();
         }
         let cells = self.counts(pc);
@@ -191,9 +194,9 @@ impl Profile {
 
     /// Whether each cell holds a class.
     fn class_cells(&self, code: &Bytecode) -> impl Iterator<Item = bool> {
-        (0..).zip(&code.instructions).flat_map(|(pc, &instruction)| {
+        (0..code.instructions.len() as Pc).flat_map(move |pc| {
             (0..self.cells(pc).len())
-                .map(move |cell| records_classes(instruction) && cell >= FIRST_ROW_CELL && cell.is_multiple_of(2))
+                .map(move |cell| records_classes(code, pc) && cell >= FIRST_ROW_CELL && cell.is_multiple_of(2))
         })
     }
 
@@ -223,9 +226,9 @@ impl Profile {
         let raise = |cell: &AtomicU64, count: u64| cell.store(cell.load(Relaxed).max(count), Relaxed);
         raise(&self.counters.calls, counts.calls);
         raise(&self.counters.back_edges, counts.back_edges);
-        for (pc, &instruction) in (0..).zip(&code.instructions) {
+        for pc in 0..code.instructions.len() as Pc {
             let own = self.cells(pc);
-            let plain = if records_classes(instruction) { FIRST_ROW_CELL } else { own.len() };
+            let plain = if records_classes(code, pc) { FIRST_ROW_CELL } else { own.len() };
             let (plain, rows) = cells[self.starts[pc as usize] as usize..][..own.len()].split_at(plain);
             own.iter().zip(plain).for_each(|(cell, &count)| raise(cell, count));
             for (class, count) in rows.chunks(2).filter_map(|row| Some((class(row[0])?, row[1]))) {
@@ -246,7 +249,7 @@ impl Profile {
 
     /// Frees the rows of classes that are being unloaded.
     fn forget_dead_receivers(&self, code: &Bytecode) {
-        for pc in (0..code.instructions.len() as Pc).filter(|&pc| records_classes(code.at(pc))) {
+        for pc in (0..code.instructions.len() as Pc).filter(|&pc| records_classes(code, pc)) {
             let rows = self.cells(pc)[FIRST_ROW_CELL..].chunks(2);
             let is_live = |class: u64| class != 0 && Arena::containing(class as u32).is_live();
             let all = rows.clone().map(|row| [0, 1].map(|cell| row[cell].swap(0, Relaxed)));

@@ -353,6 +353,10 @@ impl<'a> Machine<'a> {
                 if link.high() != 0 {
                     *self.slot(self.op.right) = NoCollection::unchecked().constant_at(link.high(), Type::Ref).bits();
                 }
+                if self.body.code.takes_segment(self.op.pc) {
+                    self.observe_class(*self.slot(self.op.left).add(1));
+                    return Ok(linked_method(link));
+                }
                 linked_method(link)
             }
             InvokeKind::Basic => self.object()?.form_target(),

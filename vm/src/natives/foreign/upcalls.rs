@@ -16,7 +16,7 @@ use crate::code::{Passing, ResultPair, Space, code_cache};
 use crate::model::known;
 use crate::natives::convert::{Unused, from_c};
 use crate::object::{Local, Strong, Value, args};
-use crate::runtime::{CallJava, Throw, foreign, handles};
+use crate::runtime::{CallJava, Throw, foreign};
 use crate::thread::{Registers, Result, Thread};
 
 /// Rounding to nearest, with denormal numbers and without traps.
@@ -125,7 +125,8 @@ unsafe fn call_handle(
     let Upcall { handle, arguments, pair } = unsafe { &*upcall };
     let (handle, pair, mut buffer) = (thread.non_null(handle.get(thread))?, *pair, [0u64; 4]);
     let (mut integers, mut floats, mut words) = (registers.integers.into_iter(), registers.floats.into_iter(), 0..);
-    let (method, has_pair) = (handles::form_target(thread, &handle)?, arguments.first() == Some(&Passing::Results));
+    let (method, has_pair) =
+        (handle.with_raw(|handle| handle.form_target()), arguments.first() == Some(&Passing::Results));
     let mut values = SmallVec::<[Value; 8]>::from_iter([handle.into()]);
     values.extend(arguments.iter().map(|passing| {
         let bits = match passing {
