@@ -222,7 +222,8 @@ pub fn call_polymorphic(thread: &Thread, method: MethodRef, mut arguments: Vec<V
     match InvokeKind::polymorphic(method.holder.name(), method.name()).filter(|_| !method.access.is_varargs()) {
         Some(InvokeKind::Basic) => {
             let handle = thread.non_null(arguments[0].clone().object())?;
-            thread.call(handles::form_target(thread, &handle)?, &arguments)
+            let entry = handle.get_ref(known().handle_form).and_then(|form| form.get_ref(known().form_vmentry));
+            thread.call(thread.non_null(entry.as_ref().and_then(Local::resolved_method))?, &arguments)
         }
         Some(InvokeKind::Handle) | None => {
             Err(thread.throw(Exception::UnsupportedOperation, "cannot reflectively invoke MethodHandle"))

@@ -125,8 +125,9 @@ unsafe fn call_handle(
     let Upcall { handle, arguments, pair } = unsafe { &*upcall };
     let (handle, pair, mut buffer) = (thread.non_null(handle.get(thread))?, *pair, [0u64; 4]);
     let (mut integers, mut floats, mut words) = (registers.integers.into_iter(), registers.floats.into_iter(), 0..);
-    let (method, has_pair) =
-        (handle.with_raw(|handle| handle.form_target()), arguments.first() == Some(&Passing::Results));
+    // SAFETY: it is a method handle.
+    let method = handle.with_raw(|handle| unsafe { handle.form_target() });
+    let has_pair = arguments.first() == Some(&Passing::Results);
     let mut values = SmallVec::<[Value; 8]>::from_iter([handle.into()]);
     values.extend(arguments.iter().map(|passing| {
         let bits = match passing {

@@ -35,12 +35,6 @@ pub fn call_kind(reference_kind: i32) -> InvokeKind {
     }
 }
 
-/// What `invokeBasic` runs. It takes the handle, and then the arguments.
-pub fn form_target(thread: &Thread, handle: &Local) -> Result<MethodRef> {
-    let entry = handle.get_ref(known().handle_form).and_then(|form| form.get_ref(known().form_vmentry));
-    thread.non_null(entry.as_ref().and_then(Local::resolved_method))
-}
-
 fn upcall(thread: &Thread, name: &str, arguments: &[Value]) -> Result<Value> {
     let class = thread.boot_class("java/lang/invoke/MethodHandleNatives")?;
     let method = class
