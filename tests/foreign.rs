@@ -40,6 +40,53 @@ fn each_tier_calls_c_and_is_called_back() {
     });
 }
 
+const LOOPS: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=200 -XX:-UseOnStackReplacement \
+    -XX:TargetCPU=x86-64-v3 -XX:+VerifySSA -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,*$Loops::*";
+
+#[test]
+fn loops_over_segments_lose_their_checks_and_are_vectorized() {
+    on_jdks(JDKS, || {
+        let program = Program::from_files(&["tests/programs/foreign/SegmentLoops.java"]);
+        for setting in ["-Dkind=confined", "-Dkind=both -Dpollutes=true"] {
+            let flags = format!("{LOOPS} {setting} -XX:ExplainJit=*$Loops::*");
+            let log = Outcome::of(program.command(lanner(), &flags).arg("none")).success();
+            for name in ["byIntIndex", "byLongOffset", "ofBytes", "byHandle", "falling"] {
+                let is_verdict = |line: &&str| line.contains(&format!("({name} @")) && line.contains("vectorized");
+                let verdicts: Vec<&str> = log.lines().filter(is_verdict).collect();
+                assert!(
+                    !verdicts.is_empty() && verdicts.iter().all(|it| it.contains("is vectorized")),
+                    "{name}\n{log}"
+                );
+            }
+            assert!(!log.contains("COMPILE SKIPPED"), "{log}");
+        }
+    });
+}
+
+#[test]
+fn a_check_that_has_left_a_loop_fails_in_the_same_iteration() {
+    let faults = [
+        ("beyond", "-Dkind=both"),
+        ("before", "-Dkind=heap"),
+        ("misaligned", "-Dkind=global"),
+        ("stride", "-Dkind=shared"),
+        ("wrapping", "-Dkind=global"),
+        ("wrappingInt", "-Dkind=heap"),
+        ("readOnly", "-Dkind=shared"),
+        ("closed", "-Dkind=confined"),
+        ("foreign", "-Dkind=confined -Dpollutes=true"),
+    ];
+    on_jdks(&[25], || {
+        let program = Program::from_files(&["tests/programs/foreign/SegmentLoops.java"]);
+        for (fault, setting) in faults {
+            let run = |vm, flags| Outcome::of(program.command(vm, &format!("{flags} {setting}")).arg(fault)).success();
+            let expected = run(jdk_tool("java"), "");
+            assert!(expected.contains("Exception"), "[{fault}] {expected}");
+            assert_eq!(run(lanner(), LOOPS), expected, "[{fault}]");
+        }
+    });
+}
+
 #[test]
 fn a_shared_arena_closes_under_other_threads() {
     on_jdks(JDKS, || {

@@ -195,7 +195,9 @@ impl Builder<'_> {
             counts.reverse();
             targets.reverse();
         }
-        let pruned = counts.iter().position(|&count| count == 0).zip(trap);
+        // Such a method is written for its callers' constants, and may ask whether they are so. No profile has seen that.
+        let is_decided = self.body().method.hints.force_inline && self.graph.as_bits(condition).is_some();
+        let pruned = counts.iter().position(|&count| count == 0).zip(trap).filter(|_| !is_decided);
         // A loop's own test stays a branch, so that the loop is still seen to be counted.
         if let Some((side, reason)) = pruned
             && !self.leaves_loop_at_its_test(targets[side])

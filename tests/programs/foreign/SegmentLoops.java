@@ -19,10 +19,12 @@ import java.util.function.Supplier;
 public class SegmentLoops {
     static final int SIZE = 1024;
     static int made;
-    static final VarHandle Y = withoutBase(MemoryLayout.sequenceLayout(SIZE / 8,
-            MemoryLayout.structLayout(JAVA_INT.withName("x"), JAVA_INT.withName("y"))).varHandle(sequenceElement(), groupElement("y")));
+    static final VarHandle X = ofPoints("x"), Y = ofPoints("y");
 
-    static VarHandle withoutBase(VarHandle handle) {
+    /** It takes a segment and an index, on JDK 21 and 25 alike. */
+    static VarHandle ofPoints(String member) {
+        MemoryLayout point = MemoryLayout.structLayout(JAVA_INT.withName("x"), JAVA_INT.withName("y"));
+        VarHandle handle = MemoryLayout.sequenceLayout(SIZE / 8, point).varHandle(sequenceElement(), groupElement(member));
         return handle.coordinateTypes().size() > 2 ? MethodHandles.insertCoordinates(handle, 1, 0L) : handle;
     }
 
@@ -55,6 +57,7 @@ public class SegmentLoops {
 
         static long byHandle(MemorySegment segment, long from, long to, long factor) {
             for (long i = from / 2; i < to / 2; i++) {
+                X.set(segment, i, (int) Y.get(segment, i) + 1);
                 Y.set(segment, i, (int) i);
             }
             return 0;

@@ -11,6 +11,8 @@ import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 
 /** Downcalls and upcalls of every shape, each often enough to be compiled. It runs on JDK 21 and 25. */
 public class Foreign {
@@ -194,6 +196,24 @@ public class Foreign {
         return new int[] {i, collect(i + 1)}[i & 1];
     }
 
+    static int sleep(int complement) {
+        LockSupport.parkNanos(1000);
+        return Thread.currentThread().isVirtual() ? collect(complement) : 0;
+    }
+
+    /** Between its calls the thread may move to another carrier. */
+    static int nap(MemorySegment sleeper) {
+        try {
+            int sum = 0;
+            for (int i = 0; i < CALLS / 2; i++, Thread.yield()) {
+                sum += survive(sleeper, i);
+            }
+            return sum;
+        } catch (Throwable thrown) {
+            throw new AssertionError(thrown);
+        }
+    }
+
     static double halve(double value) {
         return value / 2;
     }
@@ -206,6 +226,10 @@ public class Foreign {
             sum += (int) RELAY_INT.invokeExact(descent, 2) + survive(collector, i);
         }
         System.out.println("nested " + sum + " " + deepestStack);
+
+        FutureTask<Integer> onVirtualThread = new FutureTask<>(() -> nap(stub("sleep", OF_INT, arena)));
+        Thread.startVirtualThread(onVirtualThread);
+        System.out.println("on a virtual thread " + onVirtualThread.get());
 
         MethodHandle onNewThread = link("on_new_thread", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT));
         System.out.println("on C's thread " + (int) onNewThread.invokeExact(stub("visit", OF_INT, arena), CALLS));

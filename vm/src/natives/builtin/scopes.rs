@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use lanner_policy::Level;
 
+use crate::code::{CompiledMethod, Roots};
 use crate::natives::convert::Unused;
 use crate::object::{Local, NoCollection};
-use crate::thread::{CompiledFrame, PhysicalFrame, Thread, physical_frames, safepoint};
+use crate::thread::{PhysicalFrame, Thread, physical_frames, safepoint};
 
 /// Before it looks again at a thread that was in an access. Each pause is twice as long as the last.
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
@@ -24,36 +25,33 @@ enum Finding {
     SuspendedInAccess,
 }
 
-fn optimized(frame: PhysicalFrame) -> Option<CompiledFrame> {
-    let PhysicalFrame::Compiled(frame) = frame else { return None };
-    (frame.compiled.task.level == Level::Optimized).then_some(frame)
-}
-
-fn is_accessing(thread: &Thread, token: &NoCollection, frame: PhysicalFrame, scope: &Local) -> bool {
-    (0..frame.scope_count()).any(|index| {
-        let method = frame.activation(index).method;
-        method.hints.accesses_scope
-            && match optimized(frame) {
-                Some(frame) => {
-                    frame.site.scopes[index].values.iter().any(|it| frame.read(token, it.1) == Some(scope.bits()))
-                }
-                None => (0..method.argument_slots)
-                    .any(|it| frame.reference(thread, index, it.into()).as_ref() == Some(scope)),
-            }
-    })
+/// For one of the frame's methods. One that is only being entered may list no values, and has yet to test the mark.
+fn holds(thread: &Thread, token: &NoCollection, frame: PhysicalFrame, index: usize, scope: &Local) -> bool {
+    if let PhysicalFrame::Compiled(frame) = frame
+        && let Roots::Pairs(_) = frame.site.roots
+    {
+        return frame.site.scopes[index].values.iter().any(|value| frame.read(token, value.1) == Some(scope.bits()));
+    }
+    let mut arguments = 0..u32::from(frame.activation(index).method.argument_slots);
+    arguments.any(|local| frame.reference(thread, index, local).as_ref() == Some(scope))
 }
 
 /// The code stays installed: a new frame tests the mark anew.
-fn may_have_hoisted_test(frame: &CompiledFrame) -> bool {
-    frame.compiled.code.inlined.iter().any(|method| method.hints.accesses_scope)
+fn may_have_hoisted_test(code: &CompiledMethod) -> bool {
+    code.task.level == Level::Optimized && code.code.inlined.iter().any(|method| method.hints.accesses_scope)
 }
 
 /// `subject` is stopped. The first look at it also makes its frames forget what they have tested.
 fn examine(thread: &Thread, token: &NoCollection, subject: &Thread, scope: &Local, is_first: bool) -> Finding {
     let mut is_in_access = false;
     for frame in physical_frames(subject) {
-        is_in_access |= is_accessing(thread, token, frame, scope);
-        if let Some(frame) = optimized(frame).filter(|frame| is_first && may_have_hoisted_test(frame)) {
+        let mut accesses =
+            (0..frame.scope_count()).filter(|&index| frame.activation(index).method.hints.accesses_scope);
+        is_in_access |= accesses.any(|index| holds(thread, token, frame, index, scope));
+        if let PhysicalFrame::Compiled(frame) = frame
+            && is_first
+            && may_have_hoisted_test(frame.compiled)
+        {
             frame.doom(subject);
         }
     }
