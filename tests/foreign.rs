@@ -50,6 +50,8 @@ fn loops_over_segments_lose_their_checks_and_are_vectorized() {
         for setting in ["-Dkind=confined", "-Dkind=both -Dpollutes=true"] {
             let flags = format!("{LOOPS} {setting} -XX:ExplainJit=*$Loops::*");
             let log = Outcome::of(program.command(lanner(), &flags).arg("none")).success();
+            let expected = Outcome::of(program.command(jdk_tool("java"), setting).arg("none")).success();
+            assert!(log.starts_with(&expected), "{expected}\n{log}");
             for name in ["byIntIndex", "byLongOffset", "ofBytes", "byHandle", "falling"] {
                 let is_verdict = |line: &&str| line.contains(&format!("({name} @")) && line.contains("vectorized");
                 let verdicts: Vec<&str> = log.lines().filter(is_verdict).collect();
@@ -119,7 +121,8 @@ fn native_access_is_granted_as_on_hotspot() {
             let [ours, theirs] = [lanner(), jdk_tool("java")].map(|mut vm| {
                 let outcome =
                     Outcome::of(vm.arg("--enable-preview").args(way.split(' ')).current_dir(&program.classes));
-                (outcome.status, outcome.stdout, outcome.stderr)
+                // The message of a refusal has the module's identity hash.
+                (outcome.status, outcome.stdout, outcome.stderr.split('@').next().map(String::from))
             });
             assert_eq!(ours, theirs, "[{way}]");
         }

@@ -7,7 +7,7 @@ use lanner_bytecode::BitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loop_entry::LoopEntry;
-use crate::ssa::{Block, Edge, Effects, End, Flow, Graph, Liveness, Loop, Op, State, Value};
+use crate::ssa::{Block, Edge, Effects, End, Flow, Graph, Liveness, Loop, Op, State, Value, VectorOp};
 
 /// In one compile.
 pub const MAX_COPIES: usize = 4;
@@ -25,10 +25,13 @@ pub fn find_branch(entry: &LoopEntry) -> Option<Block> {
     entry.stretches().into_iter().find_map(|stretch| {
         let (&head, sides) = stretch.split_first()?;
         let ops = || sides.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
-        let pays = ops().any(|op| matches!(op, Op::LoadRaw { .. } | Op::StoreRaw { .. }))
-            && ops().any(|op| op.effects() == Effects::Guard);
+        let pays = ops().any(is_raw_access) && ops().any(|op| op.effects() == Effects::Guard);
         matches!(graph[head].end, End::Branch(condition, _) if entry.is_invariant(condition) && pays).then_some(head)
     })
+}
+
+fn is_raw_access(op: Op) -> bool {
+    matches!(op, Op::LoadRaw { .. } | Op::StoreRaw { .. } | Op::Vector(VectorOp::Load(_) | VectorOp::Store(_), _))
 }
 
 pub fn unswitch(graph: &mut Graph, shape: &Loop, head: Block) {
@@ -77,7 +80,7 @@ fn pass_values_out(graph: &mut Graph, blocks: &[Block]) {
             sources => {
                 let live: Vec<Value> = liveness.at_start(block).collect();
                 passed.extend(sources.iter().map(|&source| (source, live.clone())));
-                live.into_iter().map(|value| (value, graph.add_parameter(block, graph.kind(value)))).collect()
+                live.into_iter().map(|value| (value, graph.add_parameter_like(block, value))).collect()
             }
         };
         if !renaming.is_empty() {
