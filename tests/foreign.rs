@@ -60,7 +60,7 @@ fn loops_over_segments_lose_their_checks_and_are_vectorized() {
                     "{name}\n{log}"
                 );
             }
-            assert!(!log.contains("COMPILE SKIPPED"), "{log}");
+            assert!(!log.contains("COMPILE SKIPPED") && !log.contains(" deoptimized "), "{log}");
         }
     });
 }

@@ -15,7 +15,7 @@ const MAX_VISITS: usize = 40;
 /// The values that the counter takes where the check is, as invariant longs.
 pub struct Course {
     pub first: Value,
-    /// From there to the last, or beyond. It is negative if the counter falls.
+    /// From there to the last. It is negative if the counter falls.
     pub distance: Value,
     pub step: Value,
 }

@@ -143,12 +143,9 @@ fn range_check(entry: &mut LoopEntry, basis: &Basis, condition: Value, expected:
 }
 
 /// How far the counter gets from its initial value, as code on that side of the test sees it.
-fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value {
+fn exact_reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value {
     let steps = match is_below_test {
         false => counted.passes(entry),
-        // A division at each entry would cost more than the bound is likely to lose without it. But a vector takes up
-        // its whole step, so the rough bound would fail.
-        true if entry.graph.as_integer(counted.step).is_none() && !entry.has_vectors() => return counted.span(entry),
         true => {
             let span = counted.span(entry);
             entry.binary(BinaryOp::Div, span, counted.step)
@@ -157,8 +154,17 @@ fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value
     entry.binary(BinaryOp::Mul, steps, counted.step)
 }
 
+/// A division at each entry would cost more than an array's bound is likely to lose without it. But a vector takes up its
+/// whole step, so the rough bound would fail.
+fn reach(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Value {
+    match is_below_test && entry.graph.as_integer(counted.step).is_none() && !entry.has_vectors() {
+        true => counted.span(entry),
+        false => exact_reach(entry, counted, is_below_test),
+    }
+}
+
 fn course(entry: &mut LoopEntry, counted: &Counted, is_below_test: bool) -> Course {
-    let (zero, reach) = (entry.long(0), reach(entry, counted, is_below_test));
+    let (zero, reach) = (entry.long(0), exact_reach(entry, counted, is_below_test));
     let distance = entry.binary(counted.advance(), zero, reach);
     Course { first: entry.widen(counted.initial), distance, step: counted.step }
 }

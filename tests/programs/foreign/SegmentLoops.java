@@ -71,6 +71,13 @@ public class SegmentLoops {
             return 0;
         }
 
+        static long strided(MemorySegment segment, long from, long to, long factor) {
+            for (long offset = from * 4; offset < to * 4; offset += factor) {
+                segment.set(JAVA_INT, offset, (int) offset);
+            }
+            return 0;
+        }
+
         static long scaledInLongs(MemorySegment segment, long from, long to, long factor) {
             for (long i = from; i < to; i++) {
                 segment.set(JAVA_INT, i * factor, (int) i);
@@ -103,7 +110,7 @@ public class SegmentLoops {
     }
 
     static final Loop[] LOOPS = {Loops::byIntIndex, Loops::byLongOffset, Loops::ofBytes,
-        Loops::byHandle, Loops::falling, Loops::scaledInLongs, Loops::scaledInInts,
+        Loops::byHandle, Loops::falling, Loops::strided, Loops::scaledInLongs, Loops::scaledInInts,
         Loops::scaledExactly, Loops::overlapping};
 
     static String attempt(Loop loop, MemorySegment segment, long from, long to, long factor) {

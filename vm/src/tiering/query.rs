@@ -432,15 +432,16 @@ impl Query {
 
     /// Whether the constructor of `class` has ended on an object that can be reached. It has if none lets `this` escape.
     fn is_built(&self, object: Object, class: ClassRef) -> bool {
-        // Only the library can extend this class, and it hands out no handle early.
-        let is_var_handle = class.ancestry().any(|it| it.is_boot() && it.name() == "java/lang/invoke/VarHandle");
+        // Only the library can extend these classes, and it hands out no handle early.
+        let is_handle = class.is_subtype_of(known().method_handle)
+            || class.ancestry().any(|it| it.is_boot() && it.name() == "java/lang/invoke/VarHandle");
         // One that has never run has not made this object, but it may have in a run that loads the saved code.
         let may_have_run = |method: &MethodRef| method.body().is_some() || has_jit_cache();
         let mut constructors = class.declared_methods().filter(|it| it.is_constructor()).filter(may_have_run);
         // A constructor that has been replaced may have made it.
         let keeps_it =
             |it: MethodRef| !it.is_replaced() && self.fate_of_argument(object.class, it, &[true]) != Fate::Escapes;
-        is_var_handle || constructors.all(keeps_it)
+        is_handle || constructors.all(keeps_it)
     }
 
     pub fn array_length(&mut self, array: Object) -> Option<i32> {
