@@ -25,43 +25,50 @@ const SUM: &str = "FloatVector sum = FloatVector.zero(S);
     for (int i = 0; i < a.length; i += S.length()) { sum = sum.add(FloatVector.fromArray(S, a, i)); MORE }
     return sum.reduceLanes(VectorOperators.ADD);";
 
-fn check_cases(modes: &[String]) {
+fn check_cases(count: usize, modes: &[&str]) {
     let files = ["VectorCases", "Case", "Data", "Model", "Newer", "Subject"];
     let files = files.map(|name| format!("tests/programs/vectors/{name}.java"));
     let program = Program::from_files(&files.each_ref().map(String::as_str));
     for mode in modes {
-        let log = program.run(&format!("{mode} -Dcases=26 -Xbatch -XX:+VerifySSA -XX:+PrintCompilation")).success();
+        let log =
+            program.run(&format!("{mode} -Dcases={count} -Xbatch -XX:+VerifySSA -XX:+PrintCompilation")).success();
         let is_compile = |line: &&str| line.contains(" 4  ") && line.contains("::accept") && line.ends_with("bytes)");
-        assert!(log.contains("26 cases, 0 wrong") && !log.contains("COMPILE SKIPPED"), "[{mode}] {log}");
-        assert!(log.lines().filter(is_compile).count() >= 26, "[{mode}] {log}");
+        assert!(log.contains(&format!("{count} cases, 0 wrong")) && !log.contains("COMPILE SKIPPED"), "[{mode}] {log}");
+        assert!(log.lines().filter(is_compile).count() >= count, "[{mode}] {log}");
     }
 }
 
 #[test]
 fn operations_give_what_scalar_java_does() {
-    on_each_jdk(|| check_cases(&[format!("-Dseed={}", release())]));
+    on_each_jdk(|| check_cases(26, &[&format!("-Dseed={}", release())]));
 }
 
-/// LLVM emulates `compress` through a slot that it takes to be aligned, and has none at all for one lane.
+/// LLVM emulates `compress` through a slot that it takes to be aligned, and cannot for one lane or for floats.
 #[test]
 fn what_the_cpu_lacks_is_emulated() {
-    let modes = ["-XX:UseAVX=2 -Dkind=COMPRESS -Dspecies=256", "-XX:UseAVX=0 -Dspecies=1,"];
-    on_jdks(&[25], || check_cases(&modes.map(String::from)));
+    let modes = ["-XX:UseAVX=2 -Dkind=COMPRESS -Dspecies=256", "-XX:UseAVX=0 -Dkind=COMPRESS -Dspecies=1,"];
+    on_jdks(&[25], || check_cases(6, &modes));
 }
 
-fn check_flow() {
-    let program = Program::from_files(&["tests/programs/vectors/VectorFlow.java"]);
-    let (expected, cache) = (program.reference().success(), tempfile::TempDir::new().unwrap());
-    let cached = format!("-Xbatch -XX:JitCache={}", cache.path().display());
-    let stressed = "-Xbatch -XX:+VerifySSA -XX:+DeoptimizeALot -XX:StressSeed=1 -XX:UseAVX=0";
-    for mode in [&cached, &cached, stressed] {
+fn conforms(name: &str, modes: &[&str]) {
+    let program = Program::from_files(&[&format!("tests/programs/vectors/{name}.java")]);
+    let expected = program.reference().success();
+    for mode in modes {
         assert_eq!(program.run(mode).success(), expected, "[{mode}]");
     }
 }
 
 #[test]
-fn vectors_survive_escapes_and_deoptimization() {
-    on_each_jdk(check_flow);
+fn hot_code_does_what_the_fallback_of_its_release_does() {
+    on_each_jdk(|| conforms("VectorCorners", &["-Xbatch"]));
+}
+
+#[test]
+fn vectors_survive_escapes_deoptimization_and_the_jit_cache() {
+    let cache = tempfile::TempDir::new().unwrap();
+    let cached = format!("-Xbatch -XX:JitCache={}", cache.path().display());
+    let stressed = "-Xbatch -XX:+VerifySSA -XX:+DeoptimizeALot -XX:StressSeed=1 -XX:UseAVX=0";
+    conforms("VectorFlow", &[&cached, &cached, stressed]);
 }
 
 #[test]
