@@ -25,22 +25,35 @@ pub fn home_of(release: u16) -> PathBuf {
 }
 
 pub fn on_each_jdk(test: impl FnOnce()) {
-    on_jdks(&RELEASES.each_ref().map(|release| release.number), test);
+    on_jdks(&all_releases(), test);
 }
 
 pub fn on_jdks(releases: &[u16], test: impl FnOnce()) {
     if releases.contains(&release()) {
         test();
     }
+    run_elsewhere(releases, &[std::thread::current().name().unwrap()]);
+}
+
+/// For tests of this binary that themselves run only on the JDK in use.
+pub fn repeat_on_other_jdks(tests: &[&str]) {
+    run_elsewhere(&all_releases(), tests);
+}
+
+fn all_releases() -> Vec<u16> {
+    RELEASES.iter().map(|release| release.number).collect()
+}
+
+fn run_elsewhere(releases: &[u16], tests: &[&str]) {
     if std::env::var_os(RESTARTED).is_some() {
         return;
     }
-    let thread = std::thread::current();
     for &other in releases.iter().filter(|&&other| other != release()) {
         let mut again = Command::new(std::env::current_exe().unwrap());
-        again.args(["--exact", thread.name().unwrap(), "--include-ignored"]);
+        again.args(["--exact", "--include-ignored"]).args(tests);
         let outcome = Outcome::of(again.env("JAVA_HOME", home_of(other)).env(RESTARTED, "1"));
-        assert!(outcome.stdout.contains("ok. 1 passed"), "on JDK {other}:\n{}\n{}", outcome.stdout, outcome.stderr);
+        let have_passed = outcome.stdout.contains(&format!("ok. {} passed", tests.len()));
+        assert!(have_passed, "on JDK {other}:\n{}\n{}", outcome.stdout, outcome.stderr);
     }
 }
 

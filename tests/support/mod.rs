@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod agent;
+mod asm;
 pub mod builds;
 pub mod ir;
 pub mod jdks;
@@ -92,6 +93,10 @@ impl Program {
             .split_whitespace()
             .filter(|flag| flag.starts_with("--add-exports=") || flag.starts_with("--add-modules="));
         let mut javac = jdk_tool("javac");
+        if files.iter().any(|file| asm::is_imported_by(&std::fs::read_to_string(file).unwrap())) {
+            asm::link_into(classes.path());
+            javac.arg("-cp").arg(classes.path());
+        }
         if flags.contains("--enable-preview") {
             javac.args(["--enable-preview", "--source", &jdks::release().to_string()]);
         }

@@ -1,5 +1,4 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import jdk.internal.org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.LineNumberNode;
 
 /** Gives a class many revisions of 200 KB, each from within a frame of the one before. */
 public class EndlessRevisions {

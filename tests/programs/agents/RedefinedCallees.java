@@ -1,5 +1,4 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import jdk.internal.org.objectweb.asm.tree.FieldInsnNode;
+import org.objectweb.asm.tree.FieldInsnNode;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;

@@ -1,7 +1,6 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 
-import jdk.internal.org.objectweb.asm.tree.*;
+import org.objectweb.asm.tree.*;
 
 import java.lang.instrument.ClassFileTransformer;
 import java.security.ProtectionDomain;
@@ -86,6 +85,7 @@ public class RedefinedLibrary {
             start.add(new MethodInsnNode(INVOKESTATIC, "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;"));
             start.add(new MethodInsnNode(INVOKEVIRTUAL, "java/lang/Thread", "interrupt", "()V"));
             start.add(end);
+            start.add(new FrameNode(F_SAME, 0, null, 0, null));
             Agent.method(node, "<init>").instructions.insert(start);
         });
         int interrupts = 0;

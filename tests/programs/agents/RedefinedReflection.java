@@ -1,5 +1,4 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import jdk.internal.org.objectweb.asm.tree.*;
+import org.objectweb.asm.tree.*;
 
 import java.lang.annotation.*;
 import java.lang.reflect.Method;

@@ -1,4 +1,3 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Threads spin on a callee while others redefine it. A call that starts after a redefinition sees no older body. */

@@ -1,7 +1,6 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 
-import jdk.internal.org.objectweb.asm.tree.*;
+import org.objectweb.asm.tree.*;
 
 import java.lang.instrument.ClassDefinition;
 import java.util.function.Consumer;

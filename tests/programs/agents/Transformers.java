@@ -1,4 +1,3 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
 import java.io.OutputStream;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
@@ -11,7 +10,7 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.jar.JarOutputStream;
 
-import jdk.internal.org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
 
 /** Which transformers see a class, in what order and from which bytes; and the rest of Instrumentation. */
 public class Transformers {

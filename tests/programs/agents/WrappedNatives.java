@@ -1,9 +1,8 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED --add-exports=java.base/jdk.internal.org.objectweb.asm.tree=ALL-UNNAMED
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 
-import jdk.internal.org.objectweb.asm.Type;
-import jdk.internal.org.objectweb.asm.tree.ClassNode;
-import jdk.internal.org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.MethodNode;
 
 import java.lang.instrument.ClassFileTransformer;
 import java.security.ProtectionDomain;
@@ -13,7 +12,10 @@ public class WrappedNatives implements ClassFileTransformer {
     static final String PREFIX = "$$wrapped$$";
 
     static void wrap(ClassNode node, String name) {
-        MethodNode wrapped = Agent.method(node, name);
+        MethodNode wrapped = node.methods.stream()
+                .filter(method -> method.name.startsWith(name) && (method.access & ACC_NATIVE) != 0)
+                .findFirst()
+                .orElseThrow();
         MethodNode wrapper = new MethodNode(wrapped.access & ~ACC_NATIVE, wrapped.name, wrapped.desc, null, null);
         wrapped.name = PREFIX + wrapped.name;
         wrapped.access = ACC_PRIVATE | ACC_STATIC | ACC_NATIVE;
@@ -31,7 +33,7 @@ public class WrappedNatives implements ClassFileTransformer {
     public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] file) {
         if (old != Thread.class) return null;
         return Agent.edited(file, true, node -> {
-            for (String method : new String[] {"sleep(J)", "holdsLock", "yield"}) wrap(node, method);
+            for (String method : new String[] {"sleep", "holdsLock", "yield"}) wrap(node, method);
         });
     }
 

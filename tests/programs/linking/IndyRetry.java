@@ -1,5 +1,4 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
-import jdk.internal.org.objectweb.asm.*;
+import org.objectweb.asm.*;
 
 import java.lang.invoke.*;
 

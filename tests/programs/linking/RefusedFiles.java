@@ -1,11 +1,10 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 
 import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import jdk.internal.org.objectweb.asm.*;
+import org.objectweb.asm.*;
 
 /** The error for a class file with one fault, and the first line of its message. */
 public class RefusedFiles {
