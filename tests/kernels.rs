@@ -4,12 +4,14 @@ mod support;
 
 use lanner_vm::samples::is_replaced;
 use support::Program;
+use support::jdks::{on_each_jdk, on_jdks};
 
 /// Level 4 comes early, and only for the trials and for the callers of the ciphers' kernels.
 const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:+VerifySSA -XX:CompileCommand=quiet \
-    -XX:CompileCommand=compileonly,KernelTrials::* -XX:CompileCommand=compileonly,MathFunctions*::applyAsDouble \
+    -XX:CompileCommand=compileonly,KernelTrials*::* -XX:CompileCommand=compileonly,MathFunctions*::applyAsDouble \
     -XX:CompileCommand=compileonly,MathFunctions::lambda* -XX:CompileCommand=compileonly,com.sun.crypto.*::*cryptBlock \
     -XX:CompileCommand=compileonly,com.sun.crypto.*::encrypt -XX:CompileCommand=compileonly,com.sun.crypto.*::decrypt \
+    -XX:CompileCommand=compileonly,*Poly1305::engineUpdate \
     -XX:CompileCommand=compileonly,*GHASH::update -XX:CompileCommand=compileonly,*Cipher$Engine*::do*";
 const LEVELS: [&str; 4] = [
     "-Xint",
@@ -40,14 +42,25 @@ fn results_at(level: &str, program: &Program, methods: &str) -> Vec<String> {
     results
 }
 
-#[test]
-fn kernels_agree_with_the_bytecode_at_every_level() {
-    let program = program("KernelTrials");
+fn agrees_at_every_level(program: Program, methods: &str) {
     let expected = program.reference().success();
     assert_eq!(program.run("-XX:-UseKernels").success(), expected);
     for level in LEVELS {
-        assert_eq!(results_at(level, &program, KERNELS), expected.lines().collect::<Vec<_>>(), "[{level}]");
+        assert_eq!(results_at(level, &program, methods), expected.lines().collect::<Vec<_>>(), "[{level}]");
     }
+}
+
+#[test]
+fn kernels_agree_with_the_bytecode_at_every_level() {
+    on_each_jdk(|| agrees_at_every_level(program("KernelTrials"), KERNELS));
+}
+
+#[test]
+fn so_do_those_for_the_later_jdks() {
+    let files = ["tests/programs/kernels/KernelTrialsSince21.java", "tests/programs/kernels/KernelTrials.java"];
+    let methods =
+        "StringCoding::countPositives StringUTF16::compress Poly1305::processMultipleBlocks Unsafe::setMemory0";
+    on_jdks(&[21, 25], || agrees_at_every_level(Program::from_files(&files), methods));
 }
 
 #[test]
@@ -64,6 +77,10 @@ fn is_named(pattern: &str, name: &str) -> bool {
 
 #[test]
 fn each_intrinsic_candidate_is_replaced_or_has_a_reason() {
+    on_each_jdk(check_candidates);
+}
+
+fn check_candidates() {
     let printed = program("Candidates").reference().success();
     let candidates: Vec<[&str; 3]> =
         printed.lines().map(|line| line.split(' ').collect::<Vec<_>>().try_into().unwrap()).collect();

@@ -163,10 +163,25 @@ impl<'ctx> Lowering<'_, 'ctx> {
         // With its flag false, an integer function is defined for every operand.
         let (name, takes_flag) = match (function, args[0].is_float_value()) {
             (Math::RawBits, _) => return ir.cast(Opcode::BitCast, args[0], ir.kind_type(kind)),
-            (Math::MultiplyHigh, _) => {
-                let [left, right] = [0, 1].map(|index| ir.resize(args[index], ir.context.i128_type().into(), true));
+            (Math::MultiplyHigh | Math::UnsignedMultiplyHigh, _) => {
+                let (wide, is_signed) = (ir.context.i128_type().into(), function == Math::MultiplyHigh);
+                let [left, right] = [0, 1].map(|index| ir.resize(args[index], wide, is_signed));
                 let product = ir.binary(Opcode::Mul, left, right);
                 return ir.zero_extend(ir.binary(Opcode::LShr, product, ir.like(product, 64)), Kind::Long);
+            }
+            (Math::CompressBits | Math::ExpandBits, _) => {
+                let name = if function == Math::CompressBits { "pext" } else { "pdep" };
+                let width = args[0].into_int_value().get_type().get_bit_width();
+                return result(ir.intrinsic(&format!("llvm.x86.bmi.{name}.{width}"), &[], args));
+            }
+            (Math::FromHalf, _) => {
+                let bits = ir.resize(args[0], ir.storage_type(Type::Short), true);
+                let half = ir.cast(Opcode::BitCast, bits, ir.context.f16_type().into());
+                return ir.cast(Opcode::FPExt, half, ir.kind_type(kind));
+            }
+            (Math::ToHalf, _) => {
+                let half = ir.cast(Opcode::FPTrunc, args[0], ir.context.f16_type().into());
+                return self.widen(ir.cast(Opcode::BitCast, half, ir.storage_type(Type::Short)), Type::Short);
             }
             (Math::RoundHalfUp, _) => return self.round_half_up(args[0]),
             (Math::Signum, _) => return self.signum(args[0]),
@@ -186,6 +201,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             (Math::LeadingZeros, _) => ("llvm.ctlz", true),
             (Math::TrailingZeros, _) => ("llvm.cttz", true),
             (Math::ReverseBytes, _) => ("llvm.bswap", false),
+            (Math::ReverseBits, _) => ("llvm.bitreverse", false),
         };
         let args: Vec<_> = args.iter().copied().chain(takes_flag.then(|| ir.truth(false))).collect();
         let value = self.function(name, &args);

@@ -17,7 +17,7 @@ const CHARS: i32 = 1;
 pub fn short_form(kernel: Kernel) -> Option<(&'static str, &'static [i32])> {
     Some(match &*kernel.name() {
         "StringLatin1.indexOfChar([BIII)I" => ("find_letter", &[BYTES]),
-        "StringUTF16.indexOfCharUnsafe([BIII)I" => ("find_letter", &[CHARS]),
+        "StringUTF16.indexOfChar([BIII)I" => ("find_letter", &[CHARS]),
         "StringLatin1.indexOf([BI[BII)I" => ("find_word", &[BYTES, BYTES]),
         "StringUTF16.indexOfUnsafe([BI[BII)I" => ("find_word", &[CHARS, CHARS]),
         "StringUTF16.indexOfLatin1Unsafe([BI[BII)I" => ("find_word", &[CHARS, BYTES]),

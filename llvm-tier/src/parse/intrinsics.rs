@@ -24,6 +24,9 @@ impl Builder<'_> {
             Sqrt | Min(_) | Max(_) | Abs(_) | Floor | Ceil | Rint | Round | Signum | CopySign | MultiplyHigh
             | FusedMultiplyAdd(_) | Power(_) | Exact(_) | RawBits(_) | BitCount(_) | LeadingZeros(_)
             | TrailingZeros(_) | ReverseBytes(_) => return self.try_math(target, args),
+            UnsignedMultiplyHigh | ReverseBits | CompressBits | ExpandBits | FromHalf(_) | ToHalf(_) => {
+                return self.try_math(target, args);
+            }
             GetThreadRoot(ThreadRoot::Current) if !self.may_change_thread() => (Op::CurrentThread, args),
             GetThreadRoot(root) => (Op::LoadThreadRoot(root), args),
             SetThreadRoot(ThreadRoot::Current) if !self.may_change_thread() => return None,

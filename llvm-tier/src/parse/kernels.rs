@@ -32,6 +32,10 @@ impl Builder<'_> {
             let result = match (kernel.returned_argument(), method.result) {
                 (Some(index), _) => Some(operands[index]),
                 (None, Some(Type::Double)) => Some(this.compute(Op::Math(Math::RawBits), &[bits], Kind::Double)),
+                (None, Some(Type::Float)) => {
+                    let bits = this.narrow(bits, Type::Int);
+                    Some(this.compute(Op::Math(Math::RawBits), &[bits], Kind::Float))
+                }
                 (None, ty) => ty.map(|ty| this.narrow(bits, ty.kind().into())),
             };
             this.complete(result);

@@ -28,6 +28,13 @@ impl Builder<'_> {
             Intrinsic::LeadingZeros(_) => Math::LeadingZeros,
             Intrinsic::TrailingZeros(_) => Math::TrailingZeros,
             Intrinsic::ReverseBytes(_) => Math::ReverseBytes,
+            Intrinsic::UnsignedMultiplyHigh => Math::UnsignedMultiplyHigh,
+            Intrinsic::ReverseBits => Math::ReverseBits,
+            Intrinsic::CompressBits if self.has_bmi2_and_f16c() => Math::CompressBits,
+            Intrinsic::ExpandBits if self.has_bmi2_and_f16c() => Math::ExpandBits,
+            Intrinsic::FromHalf(_) if self.has_bmi2_and_f16c() => Math::FromHalf,
+            Intrinsic::ToHalf(_) if self.has_bmi2_and_f16c() => Math::ToHalf,
+            Intrinsic::FromHalf(kernel) | Intrinsic::ToHalf(kernel) => return self.call_kernel(kernel, target, args),
             Intrinsic::Round => {
                 let whole = self.compute(Op::Math(Math::RoundHalfUp), args, self.graph.kind(args[0]));
                 let integer = self.compute(Op::Convert(kind.into()), &[whole], kind);
@@ -43,6 +50,16 @@ impl Builder<'_> {
         };
         let result = self.compute(Op::Math(function), args, kind);
         self.finish(result)
+    }
+
+    /// LLVM is not asked what a named CPU has, so of those only the levels of x86-64 count.
+    fn has_bmi2_and_f16c(&self) -> bool {
+        let optimizer = &self.query.flags().optimizer;
+        let has_both = match &*optimizer.target_cpu {
+            "" => is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("f16c"),
+            name => matches!(name, "x86-64-v3" | "x86-64-v4"),
+        };
+        has_both && optimizer.use_avx > 0
     }
 
     fn exactly(&mut self, op: BinaryOp, args: &[Value], kind: Kind) -> Step {

@@ -186,12 +186,20 @@ pub enum Math {
     Signum,
     CopySign,
     MultiplyHigh,
+    UnsignedMultiplyHigh,
     FusedMultiplyAdd,
     RawBits,
     BitCount,
     LeadingZeros,
     TrailingZeros,
     ReverseBytes,
+    ReverseBits,
+    /// These two need BMI2.
+    CompressBits,
+    ExpandBits,
+    /// From and to the bits of a 16-bit float, as a short. These two need F16C.
+    FromHalf,
+    ToHalf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -9,7 +9,9 @@
 mod aes;
 pub mod ghash;
 mod modes;
+pub mod poly1305;
 mod stream;
+pub mod wide_chacha20;
 
 use ::aes::cipher::Array;
 use ::aes::cipher::inout::InOutBuf;

@@ -6,6 +6,7 @@ use chacha20::cipher::{Array, KeyIvInit, StreamCipherCore};
 use chacha20::variants::Ietf;
 use chacha20::{ChaChaCore, R20};
 
+use crate::wide_chacha20::{BATCH, Batch};
 use crate::{Blocks, Data};
 
 /// The latest block of key stream.
@@ -60,9 +61,26 @@ pub(crate) fn xor(data: &mut [u8], stream: &[u8]) {
     data.iter_mut().zip(stream).for_each(|(byte, key)| *byte ^= key);
 }
 
-/// `counter` is that of the block after `pad`, and must not wrap.
-pub fn chacha20(key: [u8; 32], nonce: [u8; 12], counter: u32, pad: &mut Pad<U64>, data: Data) {
-    let mut cipher = ChaChaCore::<R20, Ietf>::new(&key.into(), &nonce.into());
-    cipher.set_block_pos(counter);
-    pad.apply(data, |blocks| cipher.apply_keystream_blocks_inout(blocks));
+/// `counter` is that of the block after `pad`, and must not wrap. `widely` is `wide_chacha20::stream`, if the CPU can run it.
+pub fn chacha20(
+    (key, nonce): ([u8; 32], [u8; 12]),
+    mut counter: u32,
+    pad: &mut Pad<U64>,
+    data: Data,
+    widely: Option<impl Fn(&[u8; 32], &[u8; 12], u32) -> Batch>,
+) {
+    pad.apply(data, |mut blocks| {
+        while let Some(widely) = widely.as_ref().filter(|_| blocks.len() > BATCH / 4) {
+            let (mut batch, count) = (widely(&key, &nonce, counter), blocks.len().min(BATCH));
+            let mut head;
+            (head, blocks) = blocks.split_at(count);
+            xor(batch.as_flattened_mut(), Array::slice_as_flattened(head.get_in()));
+            Array::slice_as_flattened_mut(head.get_out()).copy_from_slice(batch[..count].as_flattened());
+            counter += count as u32;
+        }
+        let mut cipher = ChaChaCore::<R20, Ietf>::new(&key.into(), &nonce.into());
+        cipher.set_block_pos(counter);
+        counter += blocks.len() as u32;
+        cipher.apply_keystream_blocks_inout(blocks);
+    });
 }

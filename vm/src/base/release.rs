@@ -11,8 +11,12 @@ pub struct Release {
     pub(crate) jni_version: i32,
     /// The classes, and the fields as `class.field`, that the VM uses on other releases and this one does not have.
     pub(crate) lacks: &'static [&'static str],
-    /// The starts of `class.method` whose kernels have another release's contract.
-    pub(crate) unfit_kernels: &'static [&'static str],
+
+    /// Whether `libjava.so` has the functions of `StrictMath`.
+    pub(crate) strict_math_is_native: bool,
+    pub(crate) get_modifiers_is_native: bool,
+    /// What `StringUTF16.compress` gives at a char that does not fit: its index, or else 0.
+    pub(crate) compress_gives_index: bool,
 
     /// The class that has a platform thread's priority and status.
     pub(crate) thread_state_class: &'static str,
@@ -32,6 +36,21 @@ pub struct Release {
     pub(crate) find_native_descriptor: &'static str,
     /// That of the constructor of `DirectByteBuffer` for JNI. It takes an address and a capacity.
     pub(crate) direct_buffer_descriptor: &'static str,
+
+    /// Whether `InstrumentationImpl` can warn of an agent that was loaded into a running VM.
+    pub(crate) warns_of_late_agents: bool,
+    /// Whether `DiagnosticCommandInfo` names the permission that a command needs.
+    pub(crate) commands_need_permissions: bool,
+    /// The method that gives the help of one of the flight recorder's commands.
+    pub(crate) recorder_help_method: &'static str,
+    /// What the flight recorder's list says of each type, beyond what it says on every release.
+    pub(crate) recorded_types_have_levels: bool,
+    pub(crate) recorded_types_may_be_internal: bool,
+
+    /// The launcher's options that other releases have, and this one would not heed.
+    pub lacks_options: &'static [&'static str],
+    /// Those that it warns of.
+    pub deprecated_options: &'static [&'static str],
 
     /// The module and class that run a source file.
     pub(crate) source_launcher: &'static str,
@@ -59,7 +78,9 @@ const JDK_17: Release = Release {
         "java/lang/Thread.scopedValueBindings",
         "java/lang/invoke/ResolvedMethodName.vmholder",
     ],
-    unfit_kernels: &[],
+    strict_math_is_native: true,
+    get_modifiers_is_native: true,
+    compress_gives_index: false,
     thread_state_class: "java/lang/Thread",
     second_thread_id: 2,
     groups_list_threads: true,
@@ -68,6 +89,13 @@ const JDK_17: Release = Release {
     links_with_pool_index: true,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
     direct_buffer_descriptor: "(JI)V",
+    warns_of_late_agents: false,
+    commands_need_permissions: true,
+    recorder_help_method: "printHelp",
+    recorded_types_have_levels: false,
+    recorded_types_may_be_internal: false,
+    lacks_options: &["--illegal-native-access", "--sun-misc-unsafe-memory-access"],
+    deprecated_options: &["-Xfuture"],
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.Main",
     main_report: MainReport::None,
 };
@@ -76,13 +104,16 @@ const JDK_21: Release = Release {
     number: 21,
     jni_version: JNI_VERSION_21,
     lacks: &["java/lang/Class.modifiers", "java/lang/Class.primitive", "java/lang/invoke/ResolvedMethodName.vmholder"],
-    unfit_kernels: &["java/lang/StrictMath.", "java/lang/StringUTF16.compress"],
+    strict_math_is_native: false,
+    compress_gives_index: true,
     thread_state_class: "java/lang/Thread$FieldHolder",
     groups_list_threads: false,
     // Reflection goes through method handles.
     initialized_early: &["java/lang/invoke/MethodHandleNatives"],
     links_with_pool_index: false,
     direct_buffer_descriptor: "(JJ)V",
+    warns_of_late_agents: true,
+    recorded_types_may_be_internal: true,
     main_report: MainReport::Bits,
     ..JDK_17
 };
@@ -95,10 +126,26 @@ const JDK_25: Release = Release {
         "java/lang/Thread.inheritedAccessControlContext",
         "jdk/internal/reflect/MagicAccessorImpl",
     ],
+    get_modifiers_is_native: false,
     second_thread_id: 4,
     unmounts_with_monitors: true,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
+    commands_need_permissions: false,
+    recorder_help_method: "getHelp",
+    recorded_types_have_levels: true,
+    lacks_options: &[],
+    deprecated_options: &[
+        "-Xfuture",
+        "-debug",
+        "-verbosegc",
+        "-noclassgc",
+        "-verify",
+        "-verifyremote",
+        "-ss",
+        "-ms",
+        "-mx",
+    ],
     main_report: MainReport::Booleans,
     ..JDK_21
 };
@@ -122,11 +169,5 @@ impl Release {
     /// The major version of the newest class files that it loads.
     pub fn class_file_major(&self) -> u16 {
         self.number + 44
-    }
-
-    pub(crate) fn fits_kernel(&self, class: &str, method: &str) -> bool {
-        let is_named =
-            |start: &&str| start.split_once('.').is_some_and(|(it, name)| it == class && method.starts_with(name));
-        !self.unfit_kernels.iter().any(is_named)
     }
 }

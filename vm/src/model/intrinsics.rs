@@ -30,6 +30,7 @@ pub enum Intrinsic {
     Ceil,
     Rint,
     MultiplyHigh,
+    UnsignedMultiplyHigh,
     FusedMultiplyAdd(Option<Kernel>),
     /// `Math.pow`
     Power(Kernel),
@@ -44,6 +45,13 @@ pub enum Intrinsic {
     LeadingZeros(Kind),
     TrailingZeros(Kind),
     ReverseBytes(Kind),
+    ReverseBits,
+    /// `Integer.compress` and `expand`, and those of `Long`.
+    CompressBits,
+    ExpandBits,
+    /// From and to floats of 16 bits.
+    FromHalf(Kernel),
+    ToHalf(Kernel),
     /// That of a box class with a cache.
     ValueOf,
     ArrayCopy,
@@ -113,6 +121,7 @@ impl Intrinsic {
     pub fn kernel(self) -> Option<Kernel> {
         match self {
             Intrinsic::Kernel(kernel) | Intrinsic::Power(kernel) => Some(kernel),
+            Intrinsic::FromHalf(kernel) | Intrinsic::ToHalf(kernel) => Some(kernel),
             Intrinsic::FusedMultiplyAdd(kernel) | Intrinsic::SameBytes(kernel) => kernel,
             _ => None,
         }
@@ -136,6 +145,7 @@ impl Intrinsic {
             ("java/lang/Math", "ceil") => Ceil,
             ("java/lang/Math", "rint") => Rint,
             ("java/lang/Math", "multiplyHigh") => MultiplyHigh,
+            ("java/lang/Math", "unsignedMultiplyHigh") => UnsignedMultiplyHigh,
             ("java/lang/Math", "fma") => FusedMultiplyAdd(kernel()),
             ("java/lang/Math", "pow") => Power(kernel()?),
             ("java/lang/Math", "round") => Round,
@@ -168,6 +178,11 @@ impl Intrinsic {
             ("java/lang/Integer" | "java/lang/Long", "numberOfLeadingZeros") => LeadingZeros(kind()?),
             ("java/lang/Integer" | "java/lang/Long", "numberOfTrailingZeros") => TrailingZeros(kind()?),
             ("java/lang/Integer" | "java/lang/Long", "reverseBytes") => ReverseBytes(kind()?),
+            ("java/lang/Integer" | "java/lang/Long", "reverse") => ReverseBits,
+            ("java/lang/Integer" | "java/lang/Long", "compress") => CompressBits,
+            ("java/lang/Integer" | "java/lang/Long", "expand") => ExpandBits,
+            ("java/lang/Float", "float16ToFloat") => FromHalf(kernel()?),
+            ("java/lang/Float", "floatToFloat16") => ToHalf(kernel()?),
             ("java/lang/System", "arraycopy") => ArrayCopy,
             ("java/lang/Object", "getClass") => GetClass,
             ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => IdentityHash,

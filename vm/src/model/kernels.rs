@@ -7,7 +7,7 @@ use lanner_classfile::{Signature, Type};
 use once_cell::sync::OnceCell;
 
 use super::class::ClassRef;
-use crate::base::{flags, release};
+use crate::base::{Release, flags, release};
 
 pub const DECLINED: i64 = i64::MIN;
 
@@ -43,6 +43,8 @@ pub struct Row {
     pub name: &'static str,
     pub descriptor: &'static str,
     pub function: fn() -> *const (),
+    /// Whether the method has the function's contract on this release, and the CPU can run the function.
+    pub fits: fn(&Release) -> bool,
     pub touches: Touches,
     pub gives: Gives,
     /// The kernel takes this field in place of the receiver.
@@ -135,10 +137,11 @@ impl Kernel {
 
     /// For each method of each boot class.
     pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-        if !(table().has_class)(class) || !flags().optimizer.use_kernels || !release().fits_kernel(class, name) {
+        if !(table().has_class)(class) || !flags().optimizer.use_kernels {
             return None;
         }
-        let is_it = |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor);
+        let is_it =
+            |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor) && (row.fits)(release());
         Kernel::all().find(|kernel| is_it(kernel.row()))
     }
 }

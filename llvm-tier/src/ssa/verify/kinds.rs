@@ -191,7 +191,7 @@ fn of_math(math: Math, first: Option<&Kind>) -> Signature {
         Math::Abs => function(&[number], number),
         Math::RoundHalfUp | Math::Signum => function(&[floating], floating),
         Math::CopySign => function(&[floating; 2], floating),
-        Math::MultiplyHigh => function(&[Long, Long], Long),
+        Math::MultiplyHigh | Math::UnsignedMultiplyHigh => function(&[Long, Long], Long),
         Math::FusedMultiplyAdd => function(&[floating; 3], floating),
         Math::RawBits => match number {
             Int | Ref => function(&[Int], Float),
@@ -200,7 +200,10 @@ fn of_math(math: Math, first: Option<&Kind>) -> Signature {
             Double => function(&[Double], Long),
         },
         Math::BitCount | Math::LeadingZeros | Math::TrailingZeros => function(&[integer], Int),
-        Math::ReverseBytes => function(&[integer], integer),
+        Math::ReverseBytes | Math::ReverseBits => function(&[integer], integer),
+        Math::CompressBits | Math::ExpandBits => function(&[integer; 2], integer),
+        Math::FromHalf => function(&[Int], Float),
+        Math::ToHalf => function(&[Float], Int),
     }
 }
 

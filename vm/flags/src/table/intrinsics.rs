@@ -26,8 +26,12 @@ switches! {
     UseAESCTRIntrinsics aesctr = "_counterMode_AESCrypt";
     /// Replace GHASH.
     UseGHASHIntrinsics ghash = "_ghash_processBlocks";
+    /// Replace ChaCha20.
+    UseChaCha20Intrinsics chacha20 = "_chacha20Block";
+    /// Replace Poly1305.
+    UsePoly1305Intrinsics poly1305 = "_poly1305_processBlocks";
     /// Replace SHA-1, SHA-2 and SHA-3.
-    UseSHA sha = "_sha_implCompress _sha2_implCompress _sha5_implCompress _sha3_implCompress";
+    UseSHA sha = "_sha_implCompress _sha2_implCompress _sha5_implCompress _sha3_implCompress _double_keccak";
     /// Replace SHA-1.
     UseSHA1Intrinsics sha1 = "_sha_implCompress";
     /// Replace SHA-224 and SHA-256.
@@ -35,7 +39,7 @@ switches! {
     /// Replace SHA-384 and SHA-512.
     UseSHA512Intrinsics sha512 = "_sha5_implCompress";
     /// Replace SHA-3.
-    UseSHA3Intrinsics sha3 = "_sha3_implCompress";
+    UseSHA3Intrinsics sha3 = "_sha3_implCompress _double_keccak";
     /// Replace MD5.
     UseMD5Intrinsics md5 = "_md5_implCompress";
     /// Replace CRC-32.
@@ -56,6 +60,8 @@ switches! {
     UseMontgomerySquareIntrinsic montgomery_square = "_montgomerySquare";
     /// Replace `Arrays.mismatch` and `compare`.
     UseVectorizedMismatchIntrinsic vectorized_mismatch = "_vectorizedMismatch";
+    /// Replace the hash of a range of an array.
+    UseVectorizedHashCodeIntrinsic vectorized_hash_code = "_vectorizedHashCode";
     /// Replace `Math.sin`, `cos`, `tan`, `exp`, `log`, `log10` and `pow`.
     UseLibmIntrinsic libm = "_dsin _dcos _dtan _dlog _dlog10 _dpow _dexp";
     /// Replace `Math.fma`.

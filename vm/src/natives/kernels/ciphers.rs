@@ -1,4 +1,4 @@
-//! AES with its modes, GHASH and ChaCha20: moves the library's state to `lanner_ciphers`, and back.
+//! AES with its modes, GHASH, ChaCha20 and Poly1305: moves the library's state to `lanner_ciphers`, and back.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::fields::{FieldName, Instance};
 use super::or_declined;
-use super::raw::{Bytes, Longs, ghash_in_pairs};
+use super::raw::{Bytes, Longs, ghash_in_fours, ghash_in_pairs, wide_chacha20};
 
 const BLOCK: i32 = size_of::<Block>() as i32;
 
@@ -164,9 +164,18 @@ pub extern "C" fn chacha20(cipher: Instance, source: Bytes, from: i32, count: i3
     static LAST_COUNTER: FieldName = FieldName::new(CLASS, "finalCounterValue");
     static PAD: FieldName = FieldName::new(CLASS, "keyStream");
     static USED: FieldName = FieldName::new(CLASS, "keyStrOffset");
+    static FILLED: FieldName = FieldName::new(CLASS, "keyStrLimit");
+    const PAD_SIZE: i32 = 64;
     or_declined(|| {
         let (counter, pad_array, used) = (cipher.number(&COUNTER)?, cipher.array::<u8>(&PAD)?, cipher.number(&USED)?);
-        let mut pad = Pad::new(pad_array.all()?, used.get() as u32 as usize)?;
+        // Where the array has room for more blocks, the library fills one or none.
+        let filled = if pad_array.len() > PAD_SIZE { Some(cipher.number(&FILLED)?) } else { None };
+        let spent = match filled.as_ref().map_or(PAD_SIZE, |filled| filled.get() as i32) {
+            0 => PAD_SIZE as usize,
+            PAD_SIZE => used.get() as u32 as usize,
+            _ => return None,
+        };
+        let mut pad = Pad::new(pad_array.get(0, PAD_SIZE)?, spent)?;
         let (first, blocks) = (counter.get() as i64, pad.blocks_for(count.try_into().ok()?));
         // The method knows what to do where the counter wraps or runs out.
         (first as u32).checked_add(blocks as u32)?;
@@ -174,8 +183,10 @@ pub extern "C" fn chacha20(cipher: Instance, source: Bytes, from: i32, count: i3
         let next = first.checked_add(blocks as i64).filter(|&next| next <= last)?;
         let start: [u8; 64] = cipher.array::<u32>(&START)?.all().and_then(|bytes| bytes.try_into().ok())?;
         let (key, nonce) = (*start[16..].first_chunk()?, *start.last_chunk()?);
-        lanner_ciphers::chacha20(key, nonce, first as u32, &mut pad, data(&source, from, count, &mut target, to)?);
+        let data = data(&source, from, count, &mut target, to)?;
+        lanner_ciphers::chacha20((key, nonce), first as u32, &mut pad, data, wide_chacha20());
         used.set(pad.used() as u64);
+        filled.inspect(|filled| filled.set(PAD_SIZE as u64));
         counter.set(next as u64);
         store(pad.bytes(), pad_array).map(|()| 0)
     })
@@ -187,8 +198,18 @@ pub extern "C" fn ghash(data: Bytes, start: i32, count: i32, mut state: Longs, k
     or_declined(|| {
         let (old, key) = (number(&state)?, number(&key)?);
         let blocks = data.get(start, count.checked_mul(BLOCK)?)?.as_chunks().0;
-        let new = ghash_in_pairs(old, key, blocks).unwrap_or_else(|| lanner_ciphers::ghash::update(old, key, blocks));
+        let new = ghash_in_fours(old, key, blocks).or_else(|| ghash_in_pairs(old, key, blocks));
+        let new = new.unwrap_or_else(|| lanner_ciphers::ghash::update(old, key, blocks));
         state.get_mut(0, 2)?.copy_from_slice(&[(new >> 64) as u64, new as u64]);
+        Some(0)
+    })
+}
+
+pub extern "C" fn poly1305(_this: usize, data: Bytes, start: i32, count: i32, mut sum: Longs, key: Longs) -> i64 {
+    let limbs = |array: &Longs| array.all::<i64>()?.try_into().ok();
+    or_declined(|| {
+        let new = lanner_ciphers::poly1305::update(limbs(&sum)?, limbs(&key)?, data.get(start, count)?.as_chunks().0)?;
+        sum.apart_from(&key)?.get_mut(0, new.len() as i32)?.copy_from_slice(&new);
         Some(0)
     })
 }
@@ -199,14 +220,29 @@ mod tests {
 
     /// The tests in Java reach only the form that this CPU chooses.
     #[test]
-    fn both_forms_of_ghash_agree() {
+    fn all_forms_of_ghash_agree() {
         let mut dice = fastrand::Rng::with_seed(1);
         for count in 0..100 {
             let blocks: Vec<Block> = (0..count).map(|_| dice.u128(..).to_le_bytes()).collect();
             let (state, key) = (dice.u128(..), dice.u128(..));
-            if let Some(in_pairs) = ghash_in_pairs(state, key, &blocks) {
-                assert_eq!(in_pairs, lanner_ciphers::ghash::update(state, key, &blocks), "{count} blocks");
+            for result in [ghash_in_pairs, ghash_in_fours].iter().filter_map(|form| form(state, key, &blocks)) {
+                assert_eq!(result, lanner_ciphers::ghash::update(state, key, &blocks), "{count} blocks");
             }
+        }
+    }
+
+    #[test]
+    fn both_forms_of_chacha20_agree() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        for length in (0..3000).step_by(37) {
+            let secrets = (std::array::from_fn(|_| dice.u8(..)), std::array::from_fn(|_| dice.u8(..)));
+            let counter = u32::MAX - dice.u32(47..60);
+            let [narrow, wide] = [None, wide_chacha20()].map(|form| {
+                let (mut data, mut pad) = (vec![7; length], Pad::new(&[9; 64], 60).unwrap());
+                lanner_ciphers::chacha20(secrets, counter, &mut pad, data[..].as_mut().into(), form);
+                (data, pad.bytes().to_vec())
+            });
+            assert_eq!(narrow, wide, "{length} bytes");
         }
     }
 }

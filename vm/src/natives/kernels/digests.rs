@@ -48,6 +48,10 @@ pub extern "C" fn sha3(digest: Instance, bytes: Bytes, start: i32) -> i64 {
     })
 }
 
+pub extern "C" fn keccak(mut state: Longs) -> i64 {
+    or_declined(|| absorb(state.get_mut(0, 25)?, &[]))
+}
+
 fn absorb(lanes: &mut [u64], block: &[u8]) -> Option<i32> {
     let lanes = lanes.first_chunk_mut()?;
     lanes.iter_mut().zip(block.as_chunks().0).for_each(|(lane, &word)| *lane ^= u64::from_le_bytes(word));

@@ -8,6 +8,10 @@ pub extern "C" fn has_negatives(bytes: Bytes, start: i32, count: i32) -> i64 {
     or_declined(|| bytes.get::<u8>(start, count).map(|bytes| ascii_prefix(bytes) < bytes.len()))
 }
 
+pub extern "C" fn count_positives(bytes: Bytes, start: i32, count: i32) -> i64 {
+    or_declined(|| bytes.get::<u8>(start, count).map(|bytes| ascii_prefix(bytes) as i32))
+}
+
 /// How many units come before the first for which `flaw` is not 0.
 #[inline(always)]
 pub fn prefix<T: Element>(units: &[T], flaw: impl Fn(T) -> T) -> usize {

@@ -1,7 +1,10 @@
 //! The hash codes of strings and arrays: `hash = 31 * hash + element`, without waiting for each product.
 
+use lanner_classfile::Type;
+
 use super::or_declined;
 use super::raw::{Element, Numbers, with_avx2};
+use crate::object::RawRef;
 
 const LANES: usize = 16;
 /// `31^LANES` down to `31^0`.
@@ -33,16 +36,37 @@ fn in_lanes<T: Element + Into<i32>>(start: i32, elements: &[T]) -> i32 {
     one_by_one(weighted.fold(0, i32::wrapping_add), rest)
 }
 
+#[inline(always)]
+fn of_elements<T: Element + Into<i32>>(start: i32, elements: &[T]) -> i32 {
+    match elements.len() {
+        ..LANES => one_by_one(start, elements),
+        _ => with_avx2(
+            #[inline(always)]
+            || in_lanes(start, elements),
+        ),
+    }
+}
+
 /// `E` is the array's own type. `START` is 0 for a string's bytes and 1 for an array.
 pub extern "C" fn hash<T: Element + Into<i32>, E, const START: i32>(array: Numbers<E>) -> i64 {
+    array.all::<T>().map_or(0, |all| of_elements(START, all)).into()
+}
+
+/// `kind` is an operand of `newarray`, with that of booleans for unsigned bytes. Chars may lie in a string's bytes.
+pub extern "C" fn hash_range(array: Option<RawRef<'static>>, from: i32, count: i32, start: i32, kind: i32) -> i64 {
+    fn of_range<T: Element + Into<i32>, E>(array: RawRef<'static>, [from, count, start]: [i32; 3]) -> Option<i32> {
+        Numbers::<E>::of(array)?.get::<T>(from, count).map(|elements| of_elements(start, elements))
+    }
     or_declined(|| {
-        Some(match array.all::<T>() {
-            None => 0,
-            Some(all) if all.len() >= LANES => with_avx2(
-                #[inline(always)]
-                || in_lanes(START, all),
-            ),
-            Some(all) => one_by_one(START, all),
-        })
+        let of_range = match (array?.class().element_type()?, kind) {
+            (Type::Byte, 4) => of_range::<u8, u8>,
+            (Type::Byte, 5) => of_range::<u16, u8>,
+            (Type::Char, 5) => of_range::<u16, u16>,
+            (Type::Byte, 8) => of_range::<i8, u8>,
+            (Type::Short, 9) => of_range::<i16, u16>,
+            (Type::Int, 10) => of_range::<i32, u32>,
+            _ => return None,
+        };
+        of_range(array?, [from, count, start])
     })
 }

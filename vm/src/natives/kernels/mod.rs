@@ -9,6 +9,7 @@ mod classes;
 mod digests;
 mod encodings;
 mod fields;
+mod halves;
 mod hashes;
 mod math;
 mod raw;
@@ -21,6 +22,7 @@ mod wide_base64;
 use lanner_classfile::Type::{Byte, Char, Double, Float, Int, Long, Ref, Short};
 
 pub(super) use self::arrays::reverse_each;
+use crate::base::Release;
 use crate::model::{DECLINED, Gives, KernelTable, Row, Touches};
 
 macro_rules! kernels {
@@ -31,7 +33,7 @@ macro_rules! kernels {
                 $($key: $value,)*
                 ..Row {
                     class: $class, name: $name, descriptor: $descriptor, function: || $function as *const (),
-                    touches: $touches, gives: Gives::Result, receiver_field: None, answer: None,
+                    fits: |_| true, touches: $touches, gives: Gives::Result, receiver_field: None, answer: None,
                 }
             },)*)*];
             KernelTable { rows: ROWS, has_class: |class| matches!(class, $($class)|*) }
@@ -47,6 +49,7 @@ kernels! {
     }
     "jdk/internal/misc/Unsafe" {
         "copyMemory0" "(Ljava/lang/Object;JLjava/lang/Object;JJ)V" raw::copy_memory, WritesNative;
+        "setMemory0" "(Ljava/lang/Object;JJB)V" raw::set_memory, WritesNative;
     }
     "java/util/Arrays" {
         "equals" "([B[B)Z" arrays::equals::<u8>, Reads;
@@ -72,6 +75,7 @@ kernels! {
     }
     "jdk/internal/util/ArraysSupport" {
         "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" raw::mismatch, Reads;
+        "vectorizedHashCode" "(Ljava/lang/Object;IIII)I" hashes::hash_range, Reads;
     }
     "java/util/DualPivotQuicksort" {
         "sort" "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V" sorts::integers::<i32>, Writes(Int);
@@ -92,15 +96,18 @@ kernels! {
     "java/lang/StringUTF16" {
         "hashCode" "([B)I" hashes::hash::<u16, u8, 0>, Reads;
         "compareTo" "([B[B)I" strings::compare::<u16>, Reads;
-        "indexOfCharUnsafe" "([BIII)I" strings::find_char, Reads;
+        "indexOfChar" "([BIII)I" strings::find_char, Reads;
         "indexOfUnsafe" "([BI[BII)I" strings::find_chars::<u16>, Reads;
         "indexOfLatin1Unsafe" "([BI[BII)I" strings::find_chars::<u8>, Reads;
         "getChars" "([BII[CI)V" encodings::copy_chars, Writes(Char);
-        "compress" "([CI[BII)I" encodings::compress::<u16>, Writes(Byte);
-        "compress" "([BI[BII)I" encodings::compress::<u8>, Writes(Byte);
+        "compress" "([CI[BII)I" encodings::compress::<u16>, Writes(Byte), fits: |it| !it.compress_gives_index;
+        "compress" "([BI[BII)I" encodings::compress::<u8>, Writes(Byte), fits: |it| !it.compress_gives_index;
+        "compress" "([CI[BII)I" encodings::encode::<u16, 0xFF>, Writes(Byte), fits: |it| it.compress_gives_index;
+        "compress" "([BI[BII)I" encodings::encode::<u8, 0xFF>, Writes(Byte), fits: |it| it.compress_gives_index;
     }
     "java/lang/StringCoding" {
         "hasNegatives" "([BII)Z" encodings::has_negatives, Reads;
+        "countPositives" "([BII)I" encodings::count_positives, Reads;
         "implEncodeAsciiArray" "([CI[BII)I" encodings::encode::<u16, 0x7F>, Writes(Byte);
         "implEncodeISOArray" "([BI[BII)I" encodings::encode::<u8, 0xFF>, Writes(Byte);
     }
@@ -108,7 +115,8 @@ kernels! {
     "java/util/Base64$Encoder" { "encodeBlock" "([BII[BIZ)V" base64::encode, Writes(Byte); }
     "java/util/Base64$Decoder" { "decodeBlock" "([BII[BIZZ)I" base64::decode, Writes(Byte); }
     "java/lang/Class" {
-        "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::modifiers);
+        "getModifiers" "()I" classes::modifiers, Nothing, receiver_field: Some("vmAddress"), answer: Some(classes::modifiers),
+            fits: |it| it.get_modifiers_is_native;
     }
     "java/lang/Math" {
         "sin" "(D)D" math::sin, Nothing;
@@ -121,21 +129,25 @@ kernels! {
         "fma" "(DDD)D" math::fma_double, Nothing;
         "fma" "(FFF)F" math::fma_float, Nothing;
     }
+    "java/lang/Float" {
+        "float16ToFloat" "(S)F" halves::widen, Nothing, fits: |_| halves::are_native();
+        "floatToFloat16" "(F)S" halves::narrow, Nothing, fits: |_| halves::are_native();
+    }
     "java/lang/StrictMath" {
-        "sin" "(D)D" math::strict::sin, Nothing;
-        "cos" "(D)D" math::strict::cos, Nothing;
-        "tan" "(D)D" math::strict::tan, Nothing;
-        "asin" "(D)D" math::strict::asin, Nothing;
-        "acos" "(D)D" math::strict::acos, Nothing;
-        "atan" "(D)D" math::strict::atan, Nothing;
-        "atan2" "(DD)D" math::strict::atan2, Nothing;
-        "log" "(D)D" math::strict::log, Nothing;
-        "log10" "(D)D" math::strict::log10, Nothing;
-        "log1p" "(D)D" math::strict::log1p, Nothing;
-        "expm1" "(D)D" math::strict::expm1, Nothing;
-        "sinh" "(D)D" math::strict::sinh, Nothing;
-        "cosh" "(D)D" math::strict::cosh, Nothing;
-        "tanh" "(D)D" math::strict::tanh, Nothing;
+        "sin" "(D)D" math::strict::sin, Nothing, fits: is_in_libjava;
+        "cos" "(D)D" math::strict::cos, Nothing, fits: is_in_libjava;
+        "tan" "(D)D" math::strict::tan, Nothing, fits: is_in_libjava;
+        "asin" "(D)D" math::strict::asin, Nothing, fits: is_in_libjava;
+        "acos" "(D)D" math::strict::acos, Nothing, fits: is_in_libjava;
+        "atan" "(D)D" math::strict::atan, Nothing, fits: is_in_libjava;
+        "atan2" "(DD)D" math::strict::atan2, Nothing, fits: is_in_libjava;
+        "log" "(D)D" math::strict::log, Nothing, fits: is_in_libjava;
+        "log10" "(D)D" math::strict::log10, Nothing, fits: is_in_libjava;
+        "log1p" "(D)D" math::strict::log1p, Nothing, fits: is_in_libjava;
+        "expm1" "(D)D" math::strict::expm1, Nothing, fits: is_in_libjava;
+        "sinh" "(D)D" math::strict::sinh, Nothing, fits: is_in_libjava;
+        "cosh" "(D)D" math::strict::cosh, Nothing, fits: is_in_libjava;
+        "tanh" "(D)D" math::strict::tanh, Nothing, fits: is_in_libjava;
     }
     "java/util/zip/CRC32" {
         "update" "(II)I" checksums::crc32_byte, Nothing;
@@ -154,7 +166,10 @@ kernels! {
     "sun/security/provider/SHA" { "implCompress0" "([BI)V" digests::sha1, Writes(Int), receiver_field: Some("state"); }
     "sun/security/provider/SHA2" { "implCompress0" "([BI)V" digests::sha256, Writes(Int), receiver_field: Some("state"); }
     "sun/security/provider/SHA5" { "implCompress0" "([BI)V" digests::sha512, Writes(Long), receiver_field: Some("state"); }
-    "sun/security/provider/SHA3" { "implCompress0" "([BI)V" digests::sha3, WritesReceiver; }
+    "sun/security/provider/SHA3" {
+        "implCompress0" "([BI)V" digests::sha3, WritesReceiver;
+        "keccak" "([J)V" digests::keccak, Writes(Long);
+    }
     "com/sun/crypto/provider/AESCrypt" {
         "implEncryptBlock" "([BI[BI)V" ciphers::block::<true>, Writes(Byte), receiver_field: Some("lastKey");
         "implDecryptBlock" "([BI[BI)V" ciphers::block::<false>, Writes(Byte), receiver_field: Some("lastKey");
@@ -170,6 +185,7 @@ kernels! {
     "com/sun/crypto/provider/CounterMode" { "implCrypt" "([BII[BI)I" ciphers::ctr, WritesReceiver; }
     "com/sun/crypto/provider/GHASH" { "processBlocks" "([BII[J[J)V" ciphers::ghash, Writes(Long); }
     "com/sun/crypto/provider/ChaCha20Cipher" { "chaCha20Transform" "([BII[BI)V" ciphers::chacha20, WritesReceiver; }
+    "com/sun/crypto/provider/Poly1305" { "processMultipleBlocks" "([BII[J[J)V" ciphers::poly1305, Writes(Long); }
     "java/math/BigInteger" {
         "shiftLeftImplWorker" "([I[IIII)V" big_integers::shift_left, Writes(Int);
         "shiftRightImplWorker" "([I[IIII)V" big_integers::shift_right, Writes(Int);
@@ -178,6 +194,10 @@ kernels! {
         "implMontgomeryMultiply" "([I[I[IIJ[I)[I" big_integers::montgomery_multiply, Writes(Int), gives: Gives::Argument(5);
         "implMontgomerySquare" "([I[IIJ[I)[I" big_integers::montgomery_square, Writes(Int), gives: Gives::Argument(4);
     }
+}
+
+fn is_in_libjava(release: &Release) -> bool {
+    release.strict_math_is_native
 }
 
 #[inline(always)]

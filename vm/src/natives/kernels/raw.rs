@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 use std::marker::PhantomData;
 
+use lanner_ciphers::wide_chacha20;
 use lanner_classfile::Type;
 
 use super::scans::{LANES, first_difference};
@@ -186,6 +187,16 @@ pub unsafe extern "C" fn copy_memory(
     or_declined(|| is_whole.then_some(0))
 }
 
+/// `Unsafe.setMemory0`. At a lost page of a mapped file it may have set a part, as the method does before it throws.
+///
+/// # Safety
+/// As for `Unsafe`: the array, or null, and the offset lead to `size` bytes.
+pub unsafe extern "C" fn set_memory(_unsafe: usize, target: usize, offset: usize, size: usize, value: i32) -> i64 {
+    // SAFETY: the caller's promise.
+    let set = move || unsafe { ((target + offset) as *mut u8).write_bytes(value as u8, size) };
+    or_declined(|| lost_pages::attempt(set).map(|()| 0))
+}
+
 /// A bit for each lane in which two blocks of bytes, or of chars, are equal.
 #[inline(always)]
 pub fn equal_lanes<T: Element>(a: [T; LANES], b: [T; LANES]) -> u32 {
@@ -302,6 +313,22 @@ pub fn ghash_in_pairs(state: u128, key: u128, blocks: &[[u8; 16]]) -> Option<u12
     is_possible.then(|| unsafe { lanner_ciphers::ghash::update_in_pairs(state, key, blocks) })
 }
 
+/// `None` if the CPU lacks the instructions.
+#[inline]
+pub fn ghash_in_fours(state: u128, key: u128, blocks: &[[u8; 16]]) -> Option<u128> {
+    let is_possible = has_fast_avx512() && is_x86_feature_detected!("vpclmulqdq");
+    // SAFETY: the CPU has the instructions.
+    is_possible.then(|| unsafe { lanner_ciphers::ghash::update_in_fours(state, key, blocks) })
+}
+
+/// `None` if the CPU lacks the instructions.
+#[inline]
+pub fn wide_chacha20() -> Option<impl Fn(&[u8; 32], &[u8; 12], u32) -> wide_chacha20::Batch> {
+    // SAFETY: the CPU has the instructions.
+    let stream = |key: &_, nonce: &_, counter| unsafe { wide_chacha20::stream(key, nonce, counter) };
+    has_fast_avx512().then_some(stream)
+}
+
 /// CRC-32C by the CPU's own instruction, which needs nothing set up. `None` if the CPU lacks it.
 #[inline]
 pub fn crc32c_by_words(crc: u32, bytes: &[u8]) -> Option<u32> {
@@ -318,4 +345,18 @@ pub fn crc32c_by_words(crc: u32, bytes: &[u8]) -> Option<u32> {
     }
     // SAFETY: the CPU has the instruction.
     is_x86_feature_detected!("sse4.2").then(|| unsafe { run(crc, bytes) })
+}
+
+/// The CPU must have F16C.
+pub fn float_of_half(half: i16) -> f32 {
+    assert!(is_x86_feature_detected!("f16c"));
+    // SAFETY: the CPU has the instruction.
+    unsafe { _mm_cvtss_f32(_mm_cvtph_ps(_mm_cvtsi32_si128(half.into()))) }
+}
+
+/// The CPU must have F16C.
+pub fn half_of_float(float: f32) -> i16 {
+    assert!(is_x86_feature_detected!("f16c"));
+    // SAFETY: the CPU has the instruction.
+    unsafe { _mm_cvtsi128_si32(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm_set_ss(float))) as i16 }
 }

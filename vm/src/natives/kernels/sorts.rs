@@ -33,7 +33,7 @@ fn sort_if_nearly_sorted<T: Copy + Ord>(keys: &mut [T]) -> bool {
 }
 
 /// Sorts by `key`, which is its own inverse. It works on a copy, since Rust's sort may panic if another thread changes
-/// the elements. The stable sort is the one that makes use of short runs.
+/// the elements. The stable sort is the one that makes use of short runs, and the other is faster without them.
 #[inline(always)]
 fn sort<T: Element + Ord>(mut array: Numbers<T>, start: i32, end: i32, key: impl Fn(T) -> T) -> i64 {
     or_declined(|| {
@@ -52,7 +52,8 @@ fn sort<T: Element + Ord>(mut array: Numbers<T>, start: i32, end: i32, key: impl
             if descents < keys.len() / MIN_RUN {
                 return None;
             }
-            keys.sort();
+            let looks_random = (2 * keys.len()..3 * keys.len()).contains(&(5 * descents));
+            if looks_random { keys.sort_unstable() } else { keys.sort() }
         }
         elements.iter_mut().zip(keys.iter()).for_each(|(element, &sorted)| *element = key(sorted));
         Some(0)
