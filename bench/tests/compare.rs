@@ -38,6 +38,25 @@ fn each_tier_is_confirmed_and_a_peer_stands_beside_it() {
 }
 
 #[test]
+fn each_column_says_which_class_library_it_ran_on() {
+    let bench = Bench::new();
+    bench.workload("Own", "return Runtime.version().feature();");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/jdk");
+    let [older, newer] = ["21", "25"].map(|release| bench.tool(script, &[release]).lines().next().unwrap().to_owned());
+    let columns = ["compare", "Own.java", "--tiers", "1", "--jdk", &newer, "--peer", &format!("{older}/bin/java")];
+    let text = bench.run(1, &[&columns, &BRIEFLY]);
+    assert_has(&text, &["checksum"]);
+
+    bench.workload("Own", SUM);
+    let text = bench.run(0, &[&columns, &["--jdk", &older, "--json", "out.json", "--csv", "out.csv"], &BRIEFLY]);
+    assert_has(&text, &["\nlevel 1, JDK 25", "\nlevel 1, JDK 21", "On the class library of JDK 21"]);
+    let results = bench.json("out.json");
+    let libraries = [0, 1, 2].map(|index| &results["workloads"][0]["cells"][index]["column"]["library"]);
+    assert_eq!(libraries.map(|library| &library.as_str().unwrap()[..2]), ["25", "21", "21"]);
+    assert_has(&bench.read("out.csv"), &[",class_library\n", &format!(",{}\n", libraries[0].as_str().unwrap())]);
+}
+
+#[test]
 fn a_workload_is_a_name_a_source_a_class_or_a_jar() {
     let bench = Bench::new();
     assert_has(&bench.run(0, &[&["list"]]), &["\nSieve ", "\nH2Queries "]);

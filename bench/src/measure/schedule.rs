@@ -60,8 +60,8 @@ impl<'a> Schedule<'a> {
     pub fn measure(&mut self, name: &str, subject: &Subject) -> Vec<Cell> {
         let mut cells: Vec<_> = self.columns.iter().cloned().map(Cell::empty).collect();
         let (share, rounds) = (self.options.seconds(subject.length), self.options.processes(subject.length));
+        _ = std::fs::remove_dir_all(&self.files.jit_cache);
         for (index, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| cell.column.is_cached) {
-            _ = std::fs::remove_dir_all(&self.files.jit_cache);
             self.bar.set_message(format!("{name}: {}, training", cell.column.name));
             self.run(index, cell, subject, share);
             cell.processes.clear();

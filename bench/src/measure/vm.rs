@@ -53,7 +53,8 @@ pub fn command(column: &Column, first_options: &[String], recording: Recording, 
         Recording::Profile => Some(format!("-XX:Profile={}", files.profile.display())),
     });
     if column.is_cached {
-        command.arg(format!("-XX:JitCache={}", files.jit_cache.display()));
+        let folder = files.jit_cache.join(column.library.as_deref().unwrap_or_default());
+        command.arg(format!("-XX:JitCache={}", folder.display()));
     }
     command
 }

@@ -29,7 +29,7 @@ const FIGURES: [(&str, Figure); 16] = [
 type Text = fn(&Row) -> Option<String>;
 
 /// They follow `failure`, so that the earlier fields keep their places.
-const LAST_FIELDS: [(&str, Text); 6] = [
+const LAST_FIELDS: [(&str, Text); 7] = [
     ("longest_seconds", |row| Some(row.longest?.seconds.to_string())),
     ("counts_all_threads", |row| {
         row.bytes_per_iteration.map(|_| (row.allocation == Allocation::AllThreads).to_string())
@@ -38,6 +38,7 @@ const LAST_FIELDS: [(&str, Text); 6] = [
     ("jmh_unit", |row| Some(row.jmh_score.as_ref()?.1.clone())),
     ("program_seconds", |row| (*row.kind == Kind::Program).then(|| (1.0 / row.peak.value).to_string())),
     ("program_cpu_seconds", |row| Some(row.cpu_seconds?.to_string())),
+    ("class_library", |row| row.cell.column.library.as_deref().map(text)),
 ];
 
 /// A spreadsheet would take some beginnings for a formula.

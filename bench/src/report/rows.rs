@@ -1,5 +1,7 @@
 //! The figures of one workload, which the table, the CSV file and the page all show.
 
+use std::collections::BTreeMap;
+
 use std::collections::BTreeSet;
 
 use crate::results::statistics::{self, CONFIDENCE, Estimate};
@@ -240,7 +242,7 @@ pub fn warnings(rows: &[Row]) -> Vec<String> {
 }
 
 /// About the results as a whole.
-pub fn notes(results: &Results) -> Vec<&'static str> {
+pub fn notes(results: &Results) -> Vec<String> {
     let all: Vec<_> = results.workloads.iter().flat_map(rows).collect();
     let mut ratios = all.iter().flat_map(|row| row.against_first.iter().chain(&row.against_peers));
     let is_wide = |row: &Row| row.peak.interval.is_some_and(|(_, high)| high > row.peak.value * WIDE_INTERVAL);
@@ -261,7 +263,25 @@ pub fn notes(results: &Results) -> Vec<&'static str> {
         ),
         (!results.is_complete, "The run was interrupted. These are the processes that had finished."),
     ];
-    notes.into_iter().filter(|note| note.0).map(|note| note.1).collect()
+    libraries(&all).into_iter().chain(notes.into_iter().filter(|note| note.0).map(|note| note.1.into())).collect()
+}
+
+/// Says which class library each column ran on.
+fn libraries(rows: &[Row]) -> Vec<String> {
+    let mut names_by_library = BTreeMap::<&str, Vec<&str>>::new();
+    for column in rows.iter().map(|row| &row.cell.column) {
+        let Some(library) = &column.library else { continue };
+        let names = names_by_library.entry(library).or_default();
+        if !names.contains(&&*column.name) {
+            names.push(&column.name);
+        }
+    }
+    let is_shared = names_by_library.len() == 1;
+    let note = |(library, names): (&str, Vec<&str>)| match is_shared {
+        true => format!("All ran on the class library of JDK {library}."),
+        false => format!("On the class library of JDK {library}: {}.", names.join("; ")),
+    };
+    names_by_library.into_iter().map(note).collect()
 }
 
 #[cfg(test)]

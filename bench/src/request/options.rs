@@ -60,6 +60,9 @@ pub struct Compare {
     /// Add a column of Lanner that starts from the -XX:JitCache of a training run, beside the tiered one
     #[arg(long)]
     pub cached: bool,
+    /// Run Lanner's columns on this JDK's class library; with several, on each [default: that of JAVA_HOME or the PATH]
+    #[arg(long, value_name = "HOME")]
+    pub jdk: Vec<PathBuf>,
     /// Add another JVM's columns, in the same tiers
     #[arg(long, value_name = "COMMAND")]
     pub peer: Vec<String>,

@@ -82,15 +82,7 @@ mod tests {
     fn results(columns: &[(&str, &[f64])]) -> Results {
         let cell = |&(name, speeds): &(&str, &[f64])| Cell {
             processes: speeds.iter().map(|&peak| Process { peak, ..Process::default() }).collect(),
-            ..Cell::empty(Column {
-                name: name.into(),
-                command: vec![],
-                tier: None,
-                is_peer: false,
-                is_cached: false,
-                version: String::new(),
-                vm_words: 0,
-            })
+            ..Cell::empty(Column { name: name.into(), ..Column::default() })
         };
         let workloads = vec![Measured {
             name: "W".into(),
