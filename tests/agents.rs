@@ -157,7 +157,7 @@ fn javac_compiles_alike_while_every_class_is_replaced_again_and_again() {
     let observers = "-XX:Profile=profile.html -XX:StartFlightRecording:filename=run.jfr,settings=profile \
                      -XX:+LogCompilation -XX:JitEventLog=events -XX:ExplainJit=java.util.HashMap::*";
     let mut lanner = Command::new(LANNER);
-    lanner.args(["--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED", "-javaagent:churn.jar"]);
+    lanner.arg("-javaagent:churn.jar");
     compile(lanner.args(observers.split_whitespace()).arg("-XX:CompileThresholdScaling=0.1"), "actual");
     Outcome::of(Command::new("diff").args(["-r", "expected", "actual"]).current_dir(folder)).success();
     let events = std::fs::read_to_string(folder.join("events")).unwrap();
@@ -262,4 +262,13 @@ fn a_class_with_preview_features_loads_only_when_asked_for() {
     std::fs::write(&file, bytes).unwrap();
     assert!(program.run("").stderr.contains("Preview features are not enabled for Hello"));
     assert!(program.run("--enable-preview").success().starts_with("Hello"));
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&[
+        "agents_start_from_options_from_a_tool_and_from_an_executable_jar",
+        "annotations_keep_their_meaning_through_redefinitions",
+        "transformers_run_in_hotspots_order_and_a_retransformation_starts_afresh",
+    ]);
 }

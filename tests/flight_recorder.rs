@@ -4,6 +4,7 @@ mod support;
 
 use std::path::PathBuf;
 
+use support::jdks::on_jdks;
 use support::{Outcome, Program, jdk_tool, maven};
 
 fn experiment(name: &str) -> Program {
@@ -40,7 +41,7 @@ fn both_readers_see_the_compiles_and_the_deoptimization() {
         "reason = \"unstable_if\"",
         "action = \"reinterpret\"",
         "instruction = \"ifeq\"",
-        "\"main\" (javaThreadId = 1)",
+        "\"main\" (javaThreadId = ",
     ];
     assert_one_has(&events(&file, "jdk.Deoptimization"), &trap);
     let compiles = events(&file, "jdk.Compilation");
@@ -130,6 +131,15 @@ fn a_programs_own_events_are_hotspots() {
 }
 
 #[test]
+fn the_librarys_static_events_are_hotspots() {
+    on_jdks(&[25], || {
+        let program = Program::from_files(&["tests/programs/tools/LibraryEvents.java"]);
+        let output = program.run("").success();
+        assert_eq!((output.lines().count(), &output), (5, &program.reference().success()));
+    });
+}
+
+#[test]
 fn a_bad_option_is_an_error_at_the_start() {
     let program = experiment("HotCall");
     for (options, message) in
@@ -139,4 +149,12 @@ fn a_bad_option_is_an_error_at_the_start() {
         assert_eq!(outcome.status, Some(1));
         assert!(outcome.stdout.contains("[error][jfr,startup]") && outcome.stdout.contains(message), "{outcome:?}");
     }
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&[
+        "a_collection_has_the_number_that_the_log_gives_it",
+        "a_programs_own_events_are_hotspots",
+    ]);
 }

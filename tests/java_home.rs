@@ -97,3 +97,8 @@ fn gradles_daemon_builds_and_tests_twice_and_gives_hotspots_coverage() {
     assert_has(&coverage(&hotspot), &["shop,Till,7,46,"]);
     assert_eq!(coverage(&lanner), coverage(&hotspot));
 }
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&["the_folder_is_found_from_its_java_and_is_never_overwritten"]);
+}

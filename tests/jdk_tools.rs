@@ -9,6 +9,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use support::jdks::release;
 use support::tools::{assert_has, free_port};
 use support::{LANNER, Outcome, Program, jdk_tool};
 
@@ -145,7 +146,7 @@ fn native_memory_is_compared_with_a_baseline() {
 #[test]
 fn jcmd_runs_each_command() {
     let mut vm = Running::start("-Xbatch -XX:MaxInlineSize=20");
-    assert_has(&vm.jcmd("VM.version"), &["Lanner", "\nJDK 17."]);
+    assert_has(&vm.jcmd("VM.version"), &["Lanner", &format!("\nJDK {}", release())]);
     let flags = vm.jcmd("VM.flags");
     assert!(flags.starts_with("-XX:-BackgroundCompilation ") && flags.contains(" -XX:MaxInlineSize=20 "), "{flags}");
     assert!(!flags.contains("StopAt"), "{flags}");
@@ -157,7 +158,7 @@ fn jcmd_runs_each_command() {
     assert_has(&vm.jcmd("Compiler.codelist"), &[" 4 0 Waiting.spin(I)I [0x"]);
     assert_has(
         &vm.jcmd("Thread.print -l"),
-        &["\"main\" #1", "Locked ownable synchronizers:\n\t- None", "\tat Waiting.main(Waiting.java:20)"],
+        &["\"main\" #", "Locked ownable synchronizers:\n\t- None", "\tat Waiting.main(Waiting.java:20)"],
     );
     assert_has(&vm.jcmd("help"), &["\nCompiler.queue\n", "\nJFR.start\n"]);
     assert_has(&vm.jcmd("help JFR.dump"), &["Syntax : JFR.dump [options]"]);
@@ -277,4 +278,13 @@ fn attaching_can_be_turned_off() {
     let outcome = Outcome::of(jdk_tool("jcmd").args([&vm.id(), "VM.version"]));
     assert_has(&outcome.stderr, &["does not support the attach mechanism"]);
     assert!(!vm.socket().exists());
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&[
+        "jcmd_runs_each_command",
+        "jcmd_starts_dumps_and_stops_a_recording",
+        "jstat_follows_the_collections",
+    ]);
 }

@@ -4,7 +4,7 @@ mod support;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lanner_event_log::{Event, read};
@@ -55,11 +55,15 @@ impl Cache {
         let properties: Vec<_> = flags.split_whitespace().filter(|flag| flag.starts_with("-D")).collect();
         let expected = Outcome::of(&mut self.program.command(jdk_tool("java"), &properties.join(" ")));
         assert_eq!(output.success(), expected.success(), "{flags}");
-        Run { events: read(&fs::read_to_string(log).unwrap()).unwrap().into_iter().map(|it| it.event).collect() }
+        Run::of_log(log.path())
     }
 }
 
 impl Run {
+    fn of_log(log: &Path) -> Run {
+        Run { events: read(&fs::read_to_string(log).unwrap()).unwrap().into_iter().map(|it| it.event).collect() }
+    }
+
     /// The hot methods with this outcome, each with its reason.
     fn with_outcome(&self, outcome: &str) -> Vec<(&str, &str)> {
         let entries = self.events.iter().filter_map(|it| if let Event::JitCache(it) = it { Some(it) } else { None });
@@ -309,4 +313,24 @@ fn a_method_without_entries_waits_for_none() {
     cache.program.run(&cache.flags(&format!("{world} -XX:JitEventLog={}", log.display()))).success();
     let log = fs::read_to_string(log).unwrap();
     assert!(log.contains(r#""outcome":"saved""#) && !log.contains("awaits_saved"));
+}
+
+#[test]
+fn no_code_passes_from_one_jdk_to_another() {
+    support::jdks::on_jdks(&[17], || {
+        let cache = Cache::trained();
+        let on = |release| {
+            let log = tempfile::NamedTempFile::new().unwrap();
+            let flags = cache.flags(&format!("-XX:JitEventLog={}", log.path().display()));
+            let mut command = cache.program.command(Command::new(LANNER), &flags);
+            let output = Outcome::of(command.env("JAVA_HOME", support::jdks::home_of(release))).success();
+            (output, Run::of_log(log.path()))
+        };
+        let (expected, _) = on(17);
+        for release in [21, 25] {
+            let [(first, cold), (second, warm)] = [on(release), on(release)];
+            assert_eq!([first, second], [&*expected; 2]);
+            assert_eq!((cold.with_outcome("loaded"), warm.with_outcome("loaded").len()), (vec![], HOT.len()));
+        }
+    });
 }

@@ -57,3 +57,8 @@ fn micrometer_reports_the_same_series() {
     assert_has(&output, &["jvm.gc.memory.promoted", "jvm.memory.usage.after.gc", "live size has grown: true"]);
     assert!(!output.contains("false"), "{output}");
 }
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&["flags_commands_and_contention_are_as_on_hotspot"]);
+}

@@ -32,6 +32,11 @@ fn is_event_root(class: &str) -> bool {
     matches!(class, "jdk/internal/event/Event" | "jdk/jfr/Event")
 }
 
+/// Whether it is one of the class library's own events.
+pub fn is_library_event(class: &str) -> bool {
+    ["jdk/internal/event/", "jdk/jfr/events/"].iter().any(|it| class.starts_with(it)) && class.ends_with("Event")
+}
+
 /// The `long` fields that come last in each first subclass of the flight recorder's events. Reflection sees them.
 pub fn event_clock_fields(class: &str, superclass: Option<ClassRef>) -> &'static [&'static str] {
     let is_first = superclass.is_some_and(|it| is_event_root(it.name) && it.is_boot()) && !is_event_root(class);
@@ -47,6 +52,11 @@ pub fn amend_method(class: &str, method: &mut Method) {
         // It would look for frames in the heap.
         "isEmpty" if class == CONTINUATION => make_native(method),
         "enterSpecial" | "doYield" if class == CONTINUATION => method.hints.hidden = true,
+        "timestamp" | "enabled" | "commit" | "shouldCommit" | "shouldThrottleCommit"
+            if method.access.is_static() && is_library_event(class) =>
+        {
+            make_native(method)
+        }
         _ if !is_event_root(class) => {}
         // The flight recorder's events have empty methods, which are the VM's to fill in. `EventFactory` overrides `set`.
         "begin" | "end" | "commit" | "isEnabled" | "shouldCommit" => make_native(method),

@@ -48,7 +48,7 @@ pub use self::intrinsics::{Intrinsic, ThreadRoot};
 pub use self::kernels::{DECLINED, Gives, Kernel, KernelTable, Row, Touches};
 #[cfg(test)]
 pub use self::known::sketch_known;
-pub use self::known::{event_clock_fields, find_known, known, required_field, try_known};
+pub use self::known::{event_clock_fields, find_known, is_library_event, known, required_field, try_known};
 pub use self::link_word::{Link, LinkWord};
 pub use self::loader::{Admission, Loader, LoaderRef, PendingLoad};
 pub use self::lookup::{lookup_field, lookup_method};

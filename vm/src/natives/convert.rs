@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use lanner_classfile::text;
+use lanner_classfile::{Type, text};
 
 use super::jni::TAG_BITS;
 use crate::base::Meta;
@@ -64,6 +64,48 @@ arguments! {
 
 /// A reference that is not looked at, such as the receiver of `Unsafe`'s methods. It needs no root.
 pub struct Unused;
+
+/// A parameter of a built-in method.
+pub trait Parameter: Sized {
+    /// Reads it, and moves `next` past it.
+    ///
+    /// # Safety
+    /// `next` leads to a value of the type, among the argument slots of `method`.
+    unsafe fn take(thread: &Thread, method: MethodRef, next: &mut *mut u64) -> Result<Self>;
+}
+
+impl<T: Argument> Parameter for T {
+    #[inline(always)]
+    unsafe fn take(thread: &Thread, _: MethodRef, next: &mut *mut u64) -> Result<T> {
+        let slot = std::mem::replace(next, next.wrapping_add(T::SLOTS));
+        // SAFETY: the caller's promise.
+        unsafe { T::from_slot(thread, *slot) }
+    }
+}
+
+/// Stands first, for the receiver of a method that is static on some releases.
+pub struct AnyReceiver;
+
+impl Parameter for AnyReceiver {
+    unsafe fn take(_: &Thread, method: MethodRef, next: &mut *mut u64) -> Result<Self> {
+        *next = next.wrapping_add(usize::from(!method.access.is_static()));
+        Ok(AnyReceiver)
+    }
+}
+
+/// The only parameter of a function that serves methods of several classes or descriptors.
+pub struct Call {
+    pub method: MethodRef,
+    pub arguments: Vec<Value>,
+}
+
+impl Parameter for Call {
+    unsafe fn take(_: &Thread, method: MethodRef, next: &mut *mut u64) -> Result<Self> {
+        // SAFETY: the caller's promise, since no parameter comes before this one.
+        let value = |(slot, kind)| unsafe { Value::from_slot(Some(Type::from(kind)), *next.add(slot)) };
+        Ok(Call { method, arguments: method.argument_positions().map(value).collect() })
+    }
+}
 
 #[inline]
 fn as_class(thread: &Thread, object: Local) -> Result<ClassRef> {
@@ -196,13 +238,11 @@ macro_rules! builtins {
                 $($(stringify!($name))|+ => {
                     #[allow(clippy::too_many_arguments)]
                     fn body($thread: &$crate::thread::Thread, $($parameter: $ty),*) -> $crate::thread::Result<$result> $body
-                    unsafe extern "C" fn builtin(thread: &$crate::thread::Thread, _: $crate::model::MethodRef, _slots: *mut u64) -> u64 {
+                    unsafe extern "C" fn builtin(thread: &$crate::thread::Thread, _method: $crate::model::MethodRef, _slots: *mut u64) -> u64 {
                         let mut _next = _slots;
                         // SAFETY: the parameters are those of the method's descriptor.
                         $crate::natives::convert::bits_of(thread, || body(thread, $(unsafe {
-                            let bits = *_next;
-                            _next = _next.add(<$ty as $crate::natives::convert::Argument>::SLOTS);
-                            <$ty as $crate::natives::convert::Argument>::from_slot(thread, bits)
+                            <$ty as $crate::natives::convert::Parameter>::take(thread, _method, &mut _next)
                         }?),*))
                     }
                     builtin

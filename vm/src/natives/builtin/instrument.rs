@@ -7,7 +7,7 @@ use crate::natives::convert::Unused;
 use crate::object::Local;
 use crate::runtime::agents::redefine::{self, Request};
 use crate::runtime::agents::{self, Agent};
-use crate::runtime::{MakeArrays, Throw, loader_of};
+use crate::runtime::{MakeArrays, MakeStrings, Throw, loader_of};
 use crate::thread::{Result, Thread};
 use crate::tiering::redefinition;
 
@@ -36,6 +36,10 @@ fn redefine_all(thread: &Thread, requests: Vec<Request>) -> Result<()> {
 }
 
 builtins! { instrumentation {
+    fn jarFile(thread, _: Unused, number: i64) -> Local {
+        thread.new_string(&agent(thread, number)?.jar.to_string_lossy())
+    }
+
     fn isModifiableClass0(_, _: Unused, _: i64, class: ClassRef) -> bool {
         Ok(redefine::is_modifiable(class))
     }

@@ -19,7 +19,7 @@ mod vectors;
 pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
 use super::{foreign, invoke};
-use crate::model::{Intrinsic, MethodRef};
+use crate::model::{Intrinsic, MethodRef, is_library_event};
 use crate::runtime::agents;
 
 pub fn find(method: MethodRef) -> Option<Builtin> {
@@ -85,6 +85,7 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         "com/sun/management/internal/HotSpotDiagnostic" => management::diagnostics::hot_spot,
         "com/sun/management/internal/Flag" => management::flags::flag,
         "sun/management/ThreadImpl" => management::threads::threads,
+        _ if is_library_event(class) => flight_recorder::event_class,
         _ => return None,
     };
     in_class(name)

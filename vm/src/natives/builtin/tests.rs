@@ -1,15 +1,16 @@
-//! Lists every native method of the JDK's modules that has no binding, and holds the manual to that list.
+//! Lists every native method of each JDK's modules that has no binding, and holds the manual to that list.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use jimage_rs::JImage;
 use lanner_classfile::{ClassFile, Signature};
 use object::{Object, ObjectSymbol};
 
 use super::find_in_boot_class;
-use crate::base::Jdk;
+use crate::base::{RELEASES, Release};
 use crate::model::{Intrinsic, prepare_for_sketches};
 use crate::natives::install_kernels;
 use crate::natives::library::mangle;
@@ -74,8 +75,10 @@ fn unbound_in(class: &str, file: &ClassFile, libraries: &[Library]) -> Vec<Strin
 }
 
 /// Each with its module.
-fn unbound_natives() -> BTreeSet<(String, String)> {
-    let folder = Jdk::find().unwrap().library_folder();
+fn unbound_natives(release: &Release) -> BTreeSet<(String, String)> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/jdk");
+    let home = Command::new(script).arg(release.number.to_string()).stderr(Stdio::inherit()).output().unwrap().stdout;
+    let folder = Path::new(str::from_utf8(&home).unwrap().trim_end()).join("lib");
     let libraries: Vec<_> = fs::read_dir(&folder)
         .unwrap()
         .filter_map(|it| {
@@ -100,13 +103,15 @@ fn the_manual_names_each_feature_whose_natives_are_not_bound() {
     prepare_for_sketches();
     install_kernels();
     let mut features = BTreeSet::new();
-    for (module, method) in unbound_natives() {
+    let mut strays = Vec::new();
+    for (module, method) in RELEASES.iter().flat_map(unbound_natives).collect::<BTreeSet<_>>() {
         let feature = feature_of(&method);
         println!("{module} {method} {}", feature.unwrap_or_default());
         let is_harmless = NEVER_CALLED.iter().any(|start| method.starts_with(start)) || OF_THE_JDK.contains(&&*module);
-        assert!(feature.is_some() || is_harmless, "{method} has no binding, and belongs to no refused feature");
+        strays.extend((feature.is_none() && !is_harmless).then_some(method));
         features.extend(feature);
     }
+    assert!(strays.is_empty(), "these have no binding, and belong to no refused feature: {strays:#?}");
     assert_eq!(features, REFUSED.iter().map(|&(_, feature)| feature).collect());
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/compatibility.md")).unwrap();
     for feature in features {

@@ -1,6 +1,7 @@
 //! The flight recorder's commands. Each is a class in `jdk.jfr.internal.dcmd`, which reads the arguments and has the help.
 
 use super::{class_in_module, describe};
+use crate::base::release;
 use crate::object::{Local, args};
 use crate::observe::jfr;
 use crate::runtime::{CallJava, MakeStrings};
@@ -23,7 +24,8 @@ pub(super) fn run(thread: &Thread, class: &str, source: &str, arguments: &str, s
 
 pub(super) fn help(thread: &Thread, class: &str) -> Result<String> {
     let command = new_command(thread, class)?;
-    Ok(join_lines(thread.call_exact(command.class(), "printHelp", "()[Ljava/lang/String;", args![&command])?.object()))
+    let method = release().recorder_help_method;
+    Ok(join_lines(thread.call_exact(command.class(), method, "()[Ljava/lang/String;", args![&command])?.object()))
 }
 
 /// For `-XX:StartFlightRecording`. Says whether it began.

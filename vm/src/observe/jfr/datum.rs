@@ -98,8 +98,10 @@ pub fn java_thread(thread: ThreadView, object: &Local) -> Datum {
         let describe = |it: Local| fields![parent: describe_group(it.named_ref("parent")), name: name_of(&it)];
         group.map(describe).into()
     }
+    let is_virtual = object.class().ancestry().any(|class| class.name() == "java/lang/BaseVirtualThread");
+    let is_current = thread.object().as_ref() == Some(object);
     fields![
-        osName: name_of(object), osThreadId: (thread.object().as_ref() == Some(object)).then(own_thread_id),
+        osName: name_of(object).filter(|_| !is_virtual), osThreadId: (is_current && !is_virtual).then(own_thread_id), virtual: is_virtual,
         javaName: name_of(object), javaThreadId: object.get::<i64>(known().thread_id), group: describe_group(object.thread_group()),
     ]
     .into()
@@ -114,8 +116,9 @@ pub fn frame(method: MethodRef, bci: u16, kind: &'static str) -> Datum {
         .into()
 }
 
-/// The current thread's frames, those of a deoptimization in progress included, less the `skipped` innermost.
-pub fn stack_trace(thread: ThreadView, skipped: usize, depth: usize) -> Datum {
+/// The current thread's frames, those of a deoptimization in progress included, less the `skipped` innermost and
+/// then those of the `filtered` classes and methods.
+pub fn stack_trace(thread: ThreadView, skipped: usize, filtered: &[(String, String)], depth: usize) -> Datum {
     let compiled = |outermost_first: Vec<Activation>| {
         let kind = |(depth, frame)| (frame, if depth == 0 { "JIT compiled" } else { "Inlined" });
         outermost_first.into_iter().enumerate().rev().map(kind).collect::<Vec<_>>()
@@ -129,7 +132,11 @@ pub fn stack_trace(thread: ThreadView, skipped: usize, depth: usize) -> Datum {
             compiled(frame.site.scopes.iter().map(|scope| Activation { method: scope.method, pc: scope.pc }).collect())
         }
     });
-    let mut frames = compiled(thread.unpacked_frames()).into_iter().chain(stack).skip(skipped);
+    // An empty name stands for each method of its class.
+    let is_filtered = |(Activation { method, .. }, _): &(Activation, _)| {
+        filtered.iter().any(|(class, name)| class == method.holder.name() && (name.is_empty() || name == method.name()))
+    };
+    let mut frames = compiled(thread.unpacked_frames()).into_iter().chain(stack).skip(skipped).skip_while(is_filtered);
     let describe = |(it, kind): (Activation, &'static str)| frame(it.method, it.bci(), kind);
     let kept = Datum::List(frames.by_ref().take(depth).map(describe).collect());
     fields![frames: kept, truncated: frames.next().is_some()].into()

@@ -18,18 +18,23 @@ use super::schema::{Field, Type};
 use super::{datum, is_excluded, ticks};
 use crate::base::Global;
 use crate::model::{ClassRef, FieldRef, MethodRef, event_clock_fields, known};
-use crate::object::{Local, args};
+use crate::object::{Local, Value, args};
 use crate::runtime::{CallJava, Throw};
 use crate::thread::{Result, Thread};
 
 /// The ids below are for the JDK's list of types.
 const FIRST_CLASS_ID: u64 = 1000;
+/// The class library keeps a throttle's verdict in the top bits of an event's duration. The lower says that it has passed.
+const THROTTLE_BITS: i64 = 3 << 62;
+const HAS_PASSED_THROTTLE: i64 = 1 << 62;
+/// HotSpot's event writer has this many frames above `commit`, and the class library counts them.
+const WRITER_FRAMES: usize = 2;
 
 /// An event, annotation or setting class that has an id. It is never unloaded.
 struct Entry {
     id: u64,
     mirror: Global,
-    /// The class library's state for an event class.
+    /// The class library's state for an event class: its `EventHandler` or `EventConfiguration`.
     handler: Global,
     is_self_registering: OnceCell<bool>,
     layout: OnceCell<Layout>,
@@ -39,8 +44,9 @@ struct Layout {
     ty: Type,
     /// The name and the source of each of the type's own fields.
     sources: Vec<(String, FieldRef)>,
-    /// The class's own settings: each method that tests one, and the handler's field that holds it.
-    settings: Vec<(MethodRef, FieldRef)>,
+    /// The class's own settings: each method that tests one, and the control that it is given.
+    settings: Vec<(MethodRef, Global)>,
+    is_throttled: bool,
 }
 
 static ENTRIES: Lazy<Mutex<FxHashMap<ClassRef, Arc<Entry>>>> = Lazy::new(Mutex::default);
@@ -128,68 +134,126 @@ pub fn end(event: &Local) {
     if let Some((start, duration)) = is_recording().then(|| clock_fields(event))
         && event.get::<i64>(start) != 0
     {
-        event.set(duration, ticks() as i64 - event.get::<i64>(start));
+        event.set(duration, (ticks() as i64 - event.get::<i64>(start)) | event.get::<i64>(duration) & THROTTLE_BITS);
     }
 }
 
-/// The handler, if the event's type is being recorded.
-fn enabled_handler(thread: &Thread, event: &Local) -> Result<Option<Local>> {
+/// The handler, if events of the class are being recorded.
+fn enabled_handler(thread: &Thread, class: ClassRef) -> Result<Option<Local>> {
     if !is_recording() {
         return Ok(None);
     }
-    let Some(handler) = handler(thread, event.class())? else { return Ok(None) };
+    let Some(handler) = handler(thread, class)? else { return Ok(None) };
     let is_enabled = thread.call_exact(handler.class(), "isEnabled", "()Z", args![&handler])?.bits() != 0;
     Ok(is_enabled.then_some(handler))
 }
 
-pub fn is_enabled(thread: &Thread, event: &Local) -> Result<bool> {
-    Ok(enabled_handler(thread, event)?.is_some())
+pub fn is_enabled(thread: &Thread, class: ClassRef) -> Result<bool> {
+    Ok(enabled_handler(thread, class)?.is_some())
+}
+
+/// For a static method of an event class, which the handler has too.
+pub fn ask_handler(thread: &Thread, question: MethodRef, mut arguments: Vec<Value>) -> Result<bool> {
+    let Some(handler) = enabled_handler(thread, question.holder)? else { return Ok(false) };
+    let class = handler.class();
+    arguments.insert(0, handler.into());
+    Ok(thread.call_exact(class, question.name(), question.descriptor(), &arguments)?.bits() != 0)
 }
 
 pub fn should_commit(thread: &Thread, event: &Local) -> Result<bool> {
-    let Some(handler) = enabled_handler(thread, event)? else { return Ok(false) };
-    let entry = entry(thread, event.class());
-    passes_settings(thread, event, &handler, layout(thread, &entry, &handler)?, event.get(clock_fields(event).1))
+    let Some(handler) = enabled_handler(thread, event.class())? else { return Ok(false) };
+    let (entry, (start, duration)) = (entry(thread, event.class()), clock_fields(event));
+    let times = (event.get(start), event.get::<i64>(duration) & !THROTTLE_BITS);
+    passes_settings(thread, event, &handler, layout(thread, &entry, &handler)?, times)
 }
 
-fn passes_settings(thread: &Thread, event: &Local, handler: &Local, layout: &Layout, duration: i64) -> Result<bool> {
+fn passes_settings(
+    thread: &Thread,
+    event: &Local,
+    handler: &Local,
+    layout: &Layout,
+    (start, duration): (i64, i64),
+) -> Result<bool> {
     if thread.call_exact(handler.class(), "shouldCommit", "(J)Z", args![handler, duration])?.bits() == 0 {
         return Ok(false);
     }
-    for &(test, control) in &layout.settings {
-        if thread.call_selected(test, args![event, handler.get_ref(control)])?.bits() == 0 {
+    for (test, control) in &layout.settings {
+        if thread.call_selected(*test, args![event, thread.global(control)])?.bits() == 0 {
             return Ok(false);
         }
     }
-    Ok(true)
+    if !layout.is_throttled {
+        return Ok(true);
+    }
+    let field = clock_fields(event).1;
+    let marked = duration | event.get::<i64>(field) & THROTTLE_BITS;
+    let judged = thread.call_exact(handler.class(), "throttle", "(JJ)J", args![handler, start, marked])?.bits() as i64;
+    event.set(field, judged);
+    Ok(judged & HAS_PASSED_THROTTLE != 0)
+}
+
+fn is_current_thread_excluded(thread: &Thread) -> bool {
+    thread.object().is_some_and(|object| is_excluded(&object))
 }
 
 pub fn commit(thread: &Thread, event: &Local) -> Result<()> {
-    let Some(handler) = enabled_handler(thread, event)? else { return Ok(()) };
+    let Some(handler) = enabled_handler(thread, event.class())? else { return Ok(()) };
     let (start, duration) = clock_fields(event);
-    let (start, duration) = match (event.get::<i64>(start), event.get::<i64>(duration)) {
+    let (start, duration) = match (event.get::<i64>(start), event.get::<i64>(duration) & !THROTTLE_BITS) {
         (0, _) => (ticks() as i64, 0),
         (start, 0) => (start, ticks() as i64 - start),
         timed => timed,
     };
     let entry = entry(thread, event.class());
     let layout = layout(thread, &entry, &handler)?;
-    if thread.object().is_some_and(|object| is_excluded(&object))
-        || !passes_settings(thread, event, &handler, layout, duration)?
-    {
+    if is_current_thread_excluded(thread) || !passes_settings(thread, event, &handler, layout, (start, duration))? {
         return Ok(());
     }
-    let ty = thread.non_null(handler.named_ref("platformEventType"))?;
-    let has_stack_trace = thread.call_exact(ty.class(), "getStackTraceEnabled", "()Z", args![&ty])?.bits() != 0;
-    let depth = recorder().stack_depth;
-    let mut values: Vec<(&str, Datum)> = datum::fields![
-        startTime: start, duration: duration,
-        eventThread: thread.object().map(|object| datum::java_thread(thread.view(), &object)),
-        stackTrace: has_stack_trace.then(|| datum::stack_trace(thread.view(), 1, depth)),
-    ];
+    let mut values: Vec<(&str, Datum)> = datum::fields![startTime: start, duration: duration];
     values.extend(layout.sources.iter().map(|(name, field)| (name.as_str(), read_field(thread, event, *field))));
+    write(thread, &handler, layout, values)
+}
+
+/// For a static `commit`, which takes each field but the thread and the stack. Its caller has asked the settings.
+pub fn commit_values(thread: &Thread, class: ClassRef, arguments: Vec<Value>) -> Result<()> {
+    let handler = enabled_handler(thread, class)?.filter(|_| !is_current_thread_excluded(thread));
+    let Some(handler) = handler else { return Ok(()) };
+    let entry = entry(thread, class);
+    let layout = layout(thread, &entry, &handler)?;
+    let given = layout.ty.fields.iter().filter(|field| !matches!(&*field.name, "eventThread" | "stackTrace"));
+    let datum = |field: &Field, argument| match (argument, &*field.type_name) {
+        (Value::Bits(bits), "float") => Datum::Real(f32::from_bits(bits as u32).into()),
+        (Value::Bits(bits), "double") => Datum::Real(f64::from_bits(bits)),
+        (Value::Bits(bits), _) => bits.into(),
+        (Value::Ref(object), _) => describe_object(thread, object),
+    };
+    let values = given.zip(arguments).map(|(field, argument)| (field.name.as_str(), datum(field, argument)));
+    write(thread, &handler, layout, values.collect())
+}
+
+/// Adds the thread and its stack.
+fn write(thread: &Thread, handler: &Local, layout: &Layout, mut values: Vec<(&str, Datum)>) -> Result<()> {
+    let ty = thread.non_null(handler.named_ref("platformEventType"))?;
+    let ask = |name, descriptor| thread.call_exact(ty.class(), name, descriptor, args![&ty]).map(|it| it.bits());
+    if ask("getStackTraceEnabled", "()Z")? != 0 {
+        let skipped = (ask("getStackTraceOffset", "()I")? as u32 as usize).saturating_sub(WRITER_FRAMES);
+        let filter_id = ty.class().declared_field("startFilterId").map(|field| ty.get::<i64>(field) as usize);
+        let filter = filter_id.and_then(|id| recorder().stack_filters.get(id).cloned()).unwrap_or_default();
+        let depth = recorder().stack_depth;
+        values.push(("stackTrace", datum::stack_trace(thread.view(), skipped, &filter, depth)));
+    }
+    values.push(("eventThread", describe_object(thread, thread.object())));
     recorder().write(&layout.ty, &values);
     Ok(())
+}
+
+fn describe_object(thread: &Thread, object: Option<Local>) -> Datum {
+    match object {
+        Some(text) if text.is_a(known().string) => text.text().into(),
+        Some(mirror) if mirror.is_a(known().class) => mirror.mirrored_class().into(),
+        Some(other) if other.is_a(known().thread) => datum::java_thread(thread.view(), &other),
+        _ => Datum::Null,
+    }
 }
 
 fn read_field(thread: &Thread, event: &Local, field: FieldRef) -> Datum {
@@ -202,12 +266,16 @@ fn read_field(thread: &Thread, event: &Local, field: FieldRef) -> Datum {
         JavaType::Long => event.get::<i64>(field).into(),
         JavaType::Float => Datum::Real(event.get::<f32>(field).into()),
         JavaType::Double => Datum::Real(event.get(field)),
-        JavaType::Ref => match event.get_ref(field) {
-            Some(text) if text.is_a(known().string) => text.text().into(),
-            Some(mirror) if mirror.is_a(known().class) => mirror.mirrored_class().into(),
-            Some(other) if other.is_a(known().thread) => datum::java_thread(thread.view(), &other),
-            _ => Datum::Null,
-        },
+        JavaType::Ref => describe_object(thread, event.get_ref(field)),
+    }
+}
+
+/// A handler has an array of them, or a field for each.
+fn setting_controls(handler: &Local) -> Vec<Local> {
+    let class = handler.class();
+    match class.declared_field("settings") {
+        Some(field) => handler.get_ref(field).iter().flat_map(Local::elements).flatten().collect(),
+        None => (0..).map_while(|index| handler.get_ref(class.declared_field(&format!("setting{index}"))?)).collect(),
     }
 }
 
@@ -236,11 +304,12 @@ fn layout<'e>(thread: &Thread, entry: &'e Entry, handler: &Local) -> Result<&'e 
             && !method.access.is_static()
             && method.attributes().annotations(&method.holder.file().pool).any(|it| it == "Ljdk/jfr/SettingDefinition;")
     });
-    let mut controls = (0..).map_while(|index| handler.class().declared_field(&format!("setting{index}"))).peekable();
+    let mut controls = setting_controls(handler).into_iter().peekable();
     let with_control = |test: MethodRef| {
-        let fits = |control: Local| test.descriptor() == format!("({})Z", control.class().descriptor());
-        Some((test, controls.next_if(|&field| handler.get_ref(field).is_some_and(fits))?))
+        let fits = |control: &Local| test.descriptor() == format!("({})Z", control.class().descriptor());
+        Some((test, controls.next_if(fits)?.to_global()))
     };
     let settings = tests.filter_map(with_control).collect();
-    Ok(entry.layout.get_or_init(|| Layout { ty: Type { id: entry.id, fields }, sources, settings }))
+    let is_throttled = ty.class().declared_field("hasThrottle").is_some_and(|field| ty.get(field));
+    Ok(entry.layout.get_or_init(|| Layout { ty: Type { id: entry.id, fields }, sources, settings, is_throttled }))
 }

@@ -11,6 +11,7 @@ mod samples;
 mod schema;
 mod vm_events;
 
+pub use self::chunk::epoch_nanos;
 pub use self::options::configure;
 pub use self::recorder::is_recording;
 use self::recorder::recorder;

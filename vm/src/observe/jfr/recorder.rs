@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -40,6 +41,8 @@ pub struct Recorder {
     /// By Java thread and type of event: the sampled CPU time that does not yet make a period.
     pub unrecorded_millis: FxHashMap<(i64, u64), u64>,
     pub stack_depth: usize,
+    /// By id: the classes and methods whose frames are left off the top of an event's stack.
+    pub stack_filters: Vec<Arc<[(String, String)]>>,
     pub chunk_limit: u64,
     /// For a recording that is not on disk.
     pub memory_limit: usize,

@@ -4,7 +4,7 @@ use lanner_classfile::Reader;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 
-use crate::base::jdk;
+use crate::base::{jdk, release};
 
 const RESOURCE: &str = "/jdk.jfr/jdk/jfr/internal/types/metadata.bin";
 
@@ -47,7 +47,14 @@ fn read_type(input: &mut Reader) -> lanner_classfile::Result<(String, Type)> {
     let [name, _label, _description, _category] = texts(input)?;
     let [has_thread, has_stack_trace, has_duration] = switches(input)?;
     let [period] = texts(input)?;
-    let [has_cutoff, _is_throttled, _is_experimental] = switches(input)?;
+    let [has_cutoff, _is_throttled] = switches(input)?;
+    if release().recorded_types_have_levels {
+        let [_levels] = texts(input)?;
+    }
+    let [_is_experimental] = switches(input)?;
+    if release().recorded_types_may_be_internal {
+        let [_is_internal] = switches(input)?;
+    }
     let id = input.u64()?;
     let [is_event, _is_relation] = switches(input)?;
     let implied = [

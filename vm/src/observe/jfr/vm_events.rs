@@ -116,7 +116,7 @@ fn deoptimization(thread: ThreadView, task: &Task, trap: Trap, action: Action, s
     let (bci, depth) = (trap.method.bci(trap.pc), recorder().stack_depth);
     Some(fields![
         eventThread: datum::java_thread(thread, &object),
-        stackTrace: settings.has_stack_trace.then(|| datum::stack_trace(thread, 0, depth)),
+        stackTrace: settings.has_stack_trace.then(|| datum::stack_trace(thread, 0, &[], depth)),
         compileId: task.id, compiler: compiler(task), method: trap.method, bci: bci,
         lineNumber: trap.method.line_at(bci).map_or(-1, i32::from), instruction: trap.method.mnemonic_at(bci),
         reason: trap.reason.name(), action: action.name(),

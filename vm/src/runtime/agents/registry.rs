@@ -1,5 +1,6 @@
 //! The agents that have been loaded. None ever goes away.
 
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use once_cell::sync::OnceCell;
@@ -12,6 +13,7 @@ static AGENTS: RwLock<Vec<&'static Agent>> = RwLock::new(Vec::new());
 
 #[derive(Default)]
 pub struct Agent {
+    pub jar: PathBuf,
     pub can_retransform: bool,
     /// Its `InstrumentationImpl`.
     pub(super) instrumentation: OnceCell<Global>,
@@ -28,8 +30,8 @@ pub struct Transformers {
 
 impl Agent {
     /// Gives its number too.
-    pub(super) fn add(can_retransform: bool) -> (i64, &'static Agent) {
-        let agent = &*Box::leak(Box::new(Agent { can_retransform, ..Agent::default() }));
+    pub(super) fn add(jar: PathBuf, can_retransform: bool) -> (i64, &'static Agent) {
+        let agent = &*Box::leak(Box::new(Agent { jar, can_retransform, ..Agent::default() }));
         let mut agents = AGENTS.write();
         agents.push(agent);
         (agents.len() as i64 - 1, agent)

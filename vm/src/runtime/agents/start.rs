@@ -7,7 +7,7 @@ use once_cell::sync::OnceCell;
 
 use super::manifest::Manifest;
 use super::registry::Agent;
-use crate::base::launch;
+use crate::base::{flags, launch, release};
 use crate::model::{Exception, known};
 use crate::object::{Local, args};
 use crate::runtime::classes::boot_path;
@@ -51,15 +51,18 @@ impl Request {
     }
 
     /// `entry` is the library's method that calls `premain` or `agentmain`.
-    fn start(&self, thread: &Thread, entry: &str) -> Result<()> {
+    fn start(&self, thread: &Thread, entry: &str, warns: bool) -> Result<()> {
         let (modules, descriptor) =
             (thread.boot_class("jdk/internal/module/Modules")?, "(Ljava/lang/String;)Ljava/lang/Module;");
         thread.call_static(modules, "loadModule", descriptor, args![thread.new_string("java.instrument")?])?;
         let class = thread.boot_class("sun/instrument/InstrumentationImpl")?;
         let allows = |ability| self.manifest.allows(ability);
-        let (number, agent) = Agent::add(allows("Can-Retransform-Classes"));
-        let abilities = args![number, allows("Can-Redefine-Classes"), allows("Can-Set-Native-Method-Prefix")];
-        let instrumentation = thread.construct(class, "(JZZ)V", abilities)?;
+        let (number, agent) = Agent::add(self.manifest.jar.clone(), allows("Can-Retransform-Classes"));
+        let (redefines, wraps) = (allows("Can-Redefine-Classes"), allows("Can-Set-Native-Method-Prefix"));
+        let instrumentation = match release().warns_of_late_agents {
+            true => thread.construct(class, "(JZZZ)V", args![number, redefines, wraps, warns])?,
+            false => thread.construct(class, "(JZZ)V", args![number, redefines, wraps])?,
+        };
         agent.instrumentation.get_or_init(|| instrumentation.to_global());
         let options = self.options.as_deref().map(|options| thread.new_string(options)).transpose()?;
         let arguments = args![instrumentation, thread.new_string(&self.class)?, options];
@@ -86,7 +89,7 @@ pub fn prepare() -> std::result::Result<(), String> {
 pub fn start_those_of_the_launch(thread: &Thread) -> bool {
     for request in OF_THE_LAUNCH.get().into_iter().flatten() {
         let on_class_path = append_to_class_path(thread, &request.manifest.jar);
-        if let Err(thrown) = on_class_path.and_then(|()| request.start(thread, "loadClassAndCallPremain")) {
+        if let Err(thrown) = on_class_path.and_then(|()| request.start(thread, "loadClassAndCallPremain", false)) {
             print_trace(thread, thrown);
             error_line!("Error occurred during initialization of VM\nprocessing of -javaagent failed");
             return false;
@@ -110,7 +113,8 @@ pub fn start_attached(thread: &Thread, jar_and_options: &str) -> i32 {
         return NOT_ON_CLASS_PATH;
     }
     request.extend_boot_path_while_running();
-    if let Err(thrown) = request.start(thread, "loadClassAndCallAgentmain") {
+    let warns = !flags().is_set("EnableDynamicAgentLoading");
+    if let Err(thrown) = request.start(thread, "loadClassAndCallAgentmain", warns) {
         print_trace(thread, thrown);
         error_line!("Agent failed to start!");
         return FAILED_TO_START;
@@ -122,7 +126,7 @@ pub fn start_in_executable_jar(thread: &Thread, jar: &str) -> Result<()> {
     let request = Request::read(jar.into(), "Launcher-Agent-Class", Some(String::new()));
     let request = request.map_err(|reason| thread.throw(Exception::Internal, reason))?;
     request.extend_boot_path_while_running();
-    request.start(thread, "loadClassAndCallAgentmain").map_err(|thrown| {
+    request.start(thread, "loadClassAndCallAgentmain", false).map_err(|thrown| {
         // The launcher tells only that the agent has failed.
         print_trace(thread, thrown);
         thread.throw(Exception::Internal, "agent load/agentmain failed")

@@ -1,5 +1,6 @@
 //! The `DiagnosticCommand` bean, and the heap dump of `HotSpotDiagnosticMXBean`.
 
+use crate::base::release;
 use crate::heap::Extent;
 use crate::object::{Local, args};
 use crate::observe::attach::jcmd;
@@ -33,11 +34,16 @@ fn new_command_info(thread: &Thread, command: &Command) -> Result<Local> {
     let parameters =
         thread.call_static(arrays, "asList", "([Ljava/lang/Object;)Ljava/util/List;", args![parameters])?;
     let [name, summary, impact] = [command.name, command.summary, command.impact].map(|it| thread.new_string(it));
+    let (class, is_enabled) = (thread.boot_class(COMMAND_INFO)?, true);
+    if !release().commands_need_permissions {
+        let descriptor = "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ZLjava/util/List;)V";
+        return thread.construct(class, descriptor, args![name?, summary?, impact?, is_enabled, parameters]);
+    }
     let permission_class = thread.new_string("java.lang.management.ManagementPermission")?;
     let permission = thread.new_string(command.permission.unwrap_or_default())?;
-    let (permission_action, is_enabled) = (NULL, true);
+    let permission_action = NULL;
     thread.construct(
-        thread.boot_class(COMMAND_INFO)?,
+        class,
         "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;\
          ZLjava/util/List;)V",
         args![name?, summary?, impact?, permission_class, permission, permission_action, is_enabled, parameters],
