@@ -26,7 +26,8 @@ fn portable(flags: &Flags) -> Result<Box<dyn Compiler>, String> {
 
 fn main() -> ExitCode {
     let arguments = std::env::args_os().skip(1).map(os_text::from_os);
-    let failure = match options::parse(arguments) {
+    let jdk = Jdk::find();
+    let failure = match options::parse(arguments, jdk.as_ref().ok().map(|jdk| jdk.release)) {
         Ok(Request::Print(stream, text)) => {
             match stream {
                 Stream::Output => streams::print(&text),
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
             Err(fault) => format!("Error: {fault}"),
         },
         Ok(Request::Nothing) => options::usage(),
-        Ok(Request::Run(flags, launch, logs)) => match (Jdk::find(), LlvmTier::new(&flags)) {
+        Ok(Request::Run(flags, launch, logs)) => match (jdk, LlvmTier::new(&flags)) {
             (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),
             (Ok(jdk), Ok(llvm)) => {
                 let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm), portable };

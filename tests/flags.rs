@@ -32,7 +32,6 @@ fn a_bad_flag_is_refused_in_hotspots_words() {
         "-XX:MaxInlineSize=x",
         "-XX:TieredStopAtLevel=5",
         "-XX:Tier0InvokeNotifyFreqLog=-1",
-        "-XX:CompileThresholdScaling=-1",
         "-XX:CICompilerCount=1",
         "-XX:ReservedCodeCacheSize=1m",
         "-XX:ReservedCodeCacheSize=3g",

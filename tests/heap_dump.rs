@@ -112,7 +112,7 @@ fn the_histogram_counts_each_class() {
         Some(line.split_whitespace().skip(1).take(2).collect::<Vec<_>>().join(" "))
     };
     let all = tool("jmap", &["-histo", &id]);
-    assert_has(&all, &[" num     #instances         #bytes  class name (module)\n", "  [I (java.base@17", "\nTotal "]);
+    assert_has(&all, &[" num     #instances         #bytes  class name (module)\n", "  [I (java.base@", "\nTotal "]);
     assert_eq!(row(&all, "Hoard$Dropped").as_deref(), Some("1 8"));
     for live in [tool("jmap", &["-histo:live", &id]), tool("jcmd", &[&id, "GC.class_histogram"])] {
         assert_eq!(row(&live, "Hoard$Item").as_deref(), Some("1234 49360"));
@@ -129,6 +129,10 @@ fn the_bean_and_the_flags_dump_the_heap() {
 
     // The first full collection is the program's own, before it has made all its items.
     let around = "-XX:+HeapDumpBeforeFullGC -XX:+HeapDumpAfterFullGC -XX:HeapDumpPath=full.hprof";
+    hoard
+        .run(&format!("{around} -XX:FullGCHeapDumpLimit=1 -XX:HeapDumpPath=only.hprof"), &["bean", "other.hprof"])
+        .success();
+    assert!(hoard.file("only.hprof").exists() && !hoard.file("only.hprof.1").exists());
     hoard.run(around, &["bean", "unused.hprof"]).success();
 
     fs::create_dir(hoard.file("dumps")).unwrap();
@@ -170,4 +174,9 @@ fn running_out_of_memory_can_be_a_crash_that_runs_commands() {
     assert_has(&outcome.stdout, &["#   Executing /bin/sh -c \"sleep 2\" ...\n"]);
     let report = fs::read_to_string(hoard.file("copy.log")).unwrap();
     assert_has(&report, &["SIGABRT", "fatal error: OutOfMemory encountered: Java heap space", "Hoard::exhaust"]);
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&["jmap_and_jcmd_dump_the_heap"]);
 }

@@ -7,6 +7,7 @@ use std::fs;
 use std::process::Command;
 
 use lanner_flags::{Description, Flags, Group};
+use support::jdks::{on_jdks, release};
 use support::{LANNER, Outcome, Program, jdk_tool, project_path};
 
 const UNLOCK: [&str; 2] = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"];
@@ -44,6 +45,7 @@ fn changing(flag: Description) -> String {
         ("bool", _) => (flag.value == "false").to_string(),
         (_, Some(range)) if range.start().to_string() == flag.value => (range.start() + 1).to_string(),
         (_, Some(range)) => range.start().to_string(),
+        ("double", _) => "7.000000".into(),
         _ => if flag.value == "7" { "8" } else { "7" }.into(),
     };
     format!("-XX:{}", Description { value, ..flag }.as_setting())
@@ -55,7 +57,9 @@ fn each_flag_is_known_with_its_kind_of_value_and_is_in_the_manual() {
     let (ours, manual) = (Flags::default().settings(), fs::read_to_string(project_path("docs/flags.md")).unwrap());
     for Flag { type_name, name, .. } in hotspots_flags() {
         let known = ours.iter().find(|flag| flag.name == name).unwrap_or_else(|| panic!("{name} is not known"));
-        assert_eq!(kind(known.type_name), kind(&type_name), "{name}");
+        // Some that took an integer take any number on later releases.
+        let is_wider = known.type_name == "double" && kind(&type_name).is_none();
+        assert!(kind(known.type_name) == kind(&type_name) || is_wider, "{name}");
         assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
 }
@@ -101,8 +105,21 @@ fn old_options_get_hotspots_warnings() {
         -XX:-PrintPreciseBiasedLockingStatistics -XX:SuspendRetryCount=1 -XX:SuspendRetryDelay=1 \
         -XX:+AssertOnSuspendWaitFailure -XX:+TraceSuspendWaitFailures -Xprof --illegal-access=permit -noverify \
         -XX:+PrintNMTStatistics";
+    on_jdks(&[17], || warns_as_hotspot(options, 27));
+}
+
+#[test]
+fn the_warnings_are_those_of_the_jdks_release() {
+    let (options, count) = match release() {
+        21 => ("-XX:+UseSharedSpaces -XX:G1ConcRSHotCardLimit=4 -XX:-ZGenerational -XX:+UseCompressedClassPointers", 2),
+        _ => ("-XX:+UseSharedSpaces -XX:LockingMode=2 -XX:-ZGenerational -XX:+UseCompressedClassPointers", 4),
+    };
+    on_jdks(&[21, 25], || warns_as_hotspot(options, count));
+}
+
+fn warns_as_hotspot(options: &str, count: usize) {
     let program = hello();
-    for (first, count) in [("", 27), ("-XX:-PrintWarnings", 0)] {
+    for (first, count) in [("", count), ("-XX:-PrintWarnings", 0)] {
         let [ours, theirs] = [Command::new(LANNER), jdk_tool("java")].map(|vm| {
             let outcome = Outcome::of(&mut program.command(vm, &format!("{first} {} {options}", UNLOCK[0])));
             let warning = |line: &str| line.split_once(" VM warning: ").expect(line).1.to_owned();
@@ -110,6 +127,45 @@ fn old_options_get_hotspots_warnings() {
         });
         assert_eq!((ours.0.len(), &ours), (count, &theirs));
     }
+}
+
+const LATER_OPTIONS: &str = r#"
+public class Later {
+    static volatile boolean isFinalized;
+
+    protected void finalize() {
+        isFinalized = true;
+    }
+
+    public static void main(String[] args) throws Exception {
+        new Later();
+        System.gc();
+        for (int i = 0; i < 50 && !isFinalized; i++) Thread.sleep(10);
+        var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        try {
+            System.out.println(isFinalized + " " + ((sun.misc.Unsafe) field.get(null)).arrayIndexScale(int[].class));
+        } catch (UnsupportedOperationException e) {
+            System.out.println(isFinalized + " denied");
+        }
+    }
+}"#;
+
+#[test]
+fn finalizers_and_unsafe_can_be_turned_off_where_hotspot_can() {
+    on_jdks(&[21, 25], || {
+        let program = Program::from_source("Later", LATER_OPTIONS);
+        assert_eq!(program.run("--finalization=disabled").success(), "false 4\n");
+        for option in
+            ["--finalization=never", "--sun-misc-unsafe-memory-access=deny", "--sun-misc-unsafe-memory-access=no"]
+        {
+            let [ours, theirs] = [Command::new(LANNER), jdk_tool("java")].map(|vm| {
+                let outcome = Outcome::of(&mut program.command(vm, option));
+                (outcome.status, outcome.stderr.lines().next().map(String::from), outcome.stdout.contains("denied"))
+            });
+            assert_eq!(ours, theirs, "{option}");
+        }
+    });
 }
 
 /// The words with which to try an option that the help spells so.
@@ -121,6 +177,8 @@ fn example_of(spelling: &str) -> String {
         "--add-reads" => " java.sql=java.base",
         "--add-exports" | "--add-opens" => " java.base/sun.nio.ch=ALL-UNNAMED",
         "--patch-module" => " java.sql=.",
+        "--finalization=" => "enabled",
+        "--illegal-native-access=" | "--sun-misc-unsafe-memory-access=" => "warn",
         "--source" => " 17",
         "-Xmn" | "-Xms" | "-Xmx" | "-Xss" => "16m",
         "-verbose:" | "-Xlog:" => "gc",
@@ -146,7 +204,7 @@ fn each_option_of_the_help_is_accepted_or_refused_by_name() {
     for example in examples {
         let mut lanner = Command::new(LANNER);
         let outcome = Outcome::of(lanner.args(example.split(' ')).arg("-version").current_dir(&folder));
-        let name = example.split([' ', ':']).next().unwrap();
+        let name = example.split([' ', ':', '=']).next().unwrap();
         if REFUSED.contains(&&*example) {
             let is_named = outcome.stderr.contains(name) || outcome.stderr.contains("absent");
             assert!(outcome.status == Some(1) && is_named && !outcome.stderr.contains("Unrecognized"), "{outcome:?}");
@@ -182,4 +240,14 @@ fn the_logs_of_common_start_scripts_go_to_their_files_alone() {
             ["gc.log", "gc.log.0", "gc.log.1"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
         assert!(files.concat().contains(line) && fs::read_dir(&folder).unwrap().count() == 3, "{files:?}");
     }
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&[
+        "each_flag_is_known_with_its_kind_of_value_and_is_in_the_manual",
+        "a_program_runs_with_all_of_hotspots_values",
+        "each_option_of_the_help_is_accepted_or_refused_by_name",
+        "each_of_hotspots_log_tags_can_be_selected",
+    ]);
 }

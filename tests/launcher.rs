@@ -45,8 +45,11 @@ fn a_missing_or_other_jdk_is_named() {
     let lanner = || program.command(Command::new(LANNER), "");
     assert_refused(Outcome::of(lanner().env_remove("JAVA_HOME").env("PATH", home.path())), "no JDK was found");
     assert_refused(Outcome::of(lanner().env("JAVA_HOME", home.path())), "which is no JDK");
-    fs::write(home.path().join("release"), "JAVA_VERSION=\"21.0.2\"\n").unwrap();
-    assert_refused(Outcome::of(lanner().env("JAVA_HOME", home.path())), "which is JDK 21.0.2; Lanner needs JDK 17");
+    fs::write(home.path().join("release"), "JAVA_VERSION=\"22.0.2\"\n").unwrap();
+    assert_refused(
+        Outcome::of(lanner().env("JAVA_HOME", home.path())),
+        "which is JDK 22.0.2; Lanner needs JDK 17, 21 or 25",
+    );
 }
 
 #[test]

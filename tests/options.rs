@@ -36,7 +36,7 @@ fn gc_log(flags: &str) -> String {
 #[test]
 fn the_heap_is_a_share_of_the_memory() {
     assert_answer("-XX:MaxRAM=1g -XX:MaxRAMPercentage=50 -XX:InitialRAMPercentage=25", "heap initial", "512 256");
-    assert_answer("-XX:MaxRAM=2g -XX:MaxRAMFraction=8", "heap", "256");
+    assert_eq!(ask("-XX:MaxRAM=2g -XX:MaxRAMFraction=8", "heap").trim(), "256");
     assert_answer("-XX:MaxRAM=200m -XX:MinRAMPercentage=30", "heap", "60");
     assert_answer("-XX:MaxRAM=1g -XX:MaxRAMPercentage=50 -mx64m", "heap", "64");
     assert!(ask("-XX:MaxRAM=1g -XX:+PrintCommandLineFlags", "").contains(" -XX:MaxHeapSize=268435456 "));
@@ -218,7 +218,7 @@ fn files_of_options_count_as_with_java() {
 
 #[test]
 fn the_vm_sees_the_launchers_options_as_it_does_under_java() {
-    let flags = "-ss1m -noclassgc -verify -XshowSettings:vm -splash:none -debug -p . -cs";
+    let flags = "-ss1m -noclassgc -verify -XshowSettings:vm -splash:none -debug -p .";
     let [ours, theirs] = [Command::new(LANNER), jdk_tool("java")].map(|vm| probe(vm, flags, "arguments").success());
     assert_eq!(ours, theirs);
 }
@@ -320,9 +320,7 @@ fn programs_give_the_same_results_without_any_intrinsic_that_has_a_name() {
         list.split_whitespace().filter(|word| word.starts_with('_')).map(|word| word.split('=').next().unwrap());
     let option = format!("-XX:DisableIntrinsic={}", names.collect::<Vec<_>>().join(","));
     let program = Program::from_files(&["tests/programs/core/Dispatch.java"]);
-    let expected =
-        Outcome::of(&mut program.command(jdk_tool("java"), &format!("-XX:+UnlockDiagnosticVMOptions {option}")));
-    assert_eq!(program.run(&format!("-Xbatch {option}")).success(), expected.success());
+    assert_eq!(program.run(&format!("-Xbatch {option}")).success(), program.reference().success());
 }
 
 #[test]

@@ -57,8 +57,9 @@ impl Parser {
             _ if let Some(image) = name.strip_prefix("-splash:") => check_splash_screen(image)?,
             _ if module_property(name).is_some() => self.read_vm_option(format!("{name}={}", value()?))?,
             _ if name.starts_with('-') => {
-                if name == "-Xfuture" {
-                    error_line!("Warning: -Xfuture option is deprecated and may be removed in a future release.");
+                let bare = spellings::sized_option(name).unwrap_or(name);
+                if self.release.is_some_and(|release| release.deprecated_options.contains(&bare)) {
+                    error_line!("Warning: {bare} option is deprecated and may be removed in a future release.");
                 }
                 self.read_vm_option(spellings::vm_option(&word).unwrap_or(word))?;
             }

@@ -13,9 +13,9 @@ mod usage;
 mod vm;
 pub mod words;
 
-use lanner_flags::{Flags, Origin};
+use lanner_flags::{Flags, JdkRelease, Origin};
 use lanner_host::{error_line, limits, os_text};
-use lanner_vm::{Launch, LogOptions, Main, Stream};
+use lanner_vm::{Launch, LogOptions, Main, Release, Stream};
 
 pub use self::usage::usage;
 
@@ -30,6 +30,8 @@ pub enum Request {
 
 #[derive(Default)]
 struct Parser {
+    /// `None` if there is no JDK, which is reported only when one is needed.
+    release: Option<&'static Release>,
     flags: Box<Flags>,
     launch: Launch,
     logs: LogOptions,
@@ -48,14 +50,15 @@ struct Parser {
 }
 
 /// Later options win: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line, then `_JAVA_OPTIONS`.
-pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Request, String> {
+pub fn parse(arguments: impl Iterator<Item = String>, release: Option<&'static Release>) -> Result<Request, String> {
     let arguments: Vec<_> = arguments.collect();
     if arguments.first().is_some_and(|first| first == "--make-java-home") {
         let [_, folder] = &arguments[..] else { return Err("Error: --make-java-home requires one folder".into()) };
         return Ok(Request::MakeJavaHome(folder.clone()));
     }
     let launcher_options = variable("JDK_JAVA_OPTIONS", "NOTE: ")?;
-    let mut parser = Parser { is_reading_environment: true, ..Parser::default() };
+    let mut parser = Parser { release, is_reading_environment: true, ..Parser::default() };
+    parser.flags.jdk_release = release.map(|it| JdkRelease(it.number.into())).unwrap_or_default();
     parser.read_options(variable("JAVA_TOOL_OPTIONS", "")?)?;
     parser.is_reading_environment = false;
     parser.read_options(launcher_options)?;

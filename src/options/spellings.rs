@@ -12,10 +12,15 @@ pub fn vm_option(option: &str) -> Option<String> {
         "-Xfuture" | "-verify" => "-Xverify:all",
         "-verifyremote" => "-Xverify:remote",
         "-noverify" => "-Xverify:none",
-        _ if matches!(option.get(..3), Some("-ss" | "-ms" | "-mx")) => return Some(format!("-X{}", &option[1..])),
+        _ if sized_option(option).is_some() => return Some(format!("-X{}", &option[1..])),
         _ => return None,
     };
     Some(meant.into())
+}
+
+/// The name of an option of the launcher's that a size follows.
+pub fn sized_option(option: &str) -> Option<&str> {
+    option.get(..3).filter(|name| matches!(*name, "-ss" | "-ms" | "-mx"))
 }
 
 /// The settings of flags that an `-X` option stands for. `None` if it is no such option.
@@ -30,6 +35,11 @@ pub fn settings(option: &str) -> Result<Option<Vec<String>>, String> {
         "-Xverify" | "-Xverify:all" => &["+BytecodeVerificationLocal", "+BytecodeVerificationRemote"],
         "-Xverify:remote" => &["-BytecodeVerificationLocal", "+BytecodeVerificationRemote"],
         "-Xverify:none" => &["-BytecodeVerificationLocal", "-BytecodeVerificationRemote"],
+        "--finalization=enabled" => &["+Finalization"],
+        "--finalization=disabled" => &["-Finalization"],
+        _ if let Some(value) = option.strip_prefix("--finalization=") => {
+            return Err(format!("Invalid finalization value '{value}', must be 'disabled' or 'enabled'."));
+        }
         _ => return settings_with_value(option),
     };
     Ok(Some(fixed.iter().map(|&setting| setting.into()).collect()))

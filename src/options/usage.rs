@@ -45,6 +45,8 @@ pub const EXTRA: &str = "
     -Xdiag                                 say more about a main class that cannot be loaded
     -Xverify:<all|remote|none>, -noverify  verify all classes, all but the boot loader's, or none
     -Xnoclassgc                            unload no classes
+    --finalization=<enabled|disabled>      whether finalize methods run
+    --sun-misc-unsafe-memory-access=<how>  allow, warn, debug or deny, on JDK 25
     -Xrs                                   leave SIGHUP, SIGINT, SIGTERM and SIGQUIT to the system
     -fullversion, -Xinternalversion        print the version of the JDK, or of the VM, and exit
     -XX:VMOptionsFile=<file>               read options of the VM from a file

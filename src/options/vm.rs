@@ -28,7 +28,11 @@ impl Parser {
 
     fn apply(&mut self, option: &str) -> Result<(), String> {
         let (head, scope) = option.split_once(':').unwrap_or((option, ""));
+        let name = option.split('=').next().unwrap_or_default();
         match head {
+            _ if self.release.is_some_and(|release| release.lacks_options.contains(&name)) => {
+                self.note_unrecognized(option)
+            }
             "-ea" | "-enableassertions" => self.launch.assertions.set(&os_text::decode(scope), true),
             "-da" | "-disableassertions" => self.launch.assertions.set(&os_text::decode(scope), false),
             "-esa" | "-enablesystemassertions" => self.launch.assertions.in_boot_classes = true,
@@ -42,6 +46,12 @@ impl Parser {
             }
             "-Xbootclasspath/a" => self.launch.boot_class_path.extend(entries_of(scope)),
             "--enable-preview" => self.launch.enables_preview = true,
+            _ if let Some(mode) = option.strip_prefix("--sun-misc-unsafe-memory-access=") => {
+                if !matches!(mode, "allow" | "warn" | "debug" | "deny") {
+                    return Err(format!("Value specified to {name} not recognized: '{mode}'"));
+                }
+                self.set_property("sun.misc.unsafe.memory.access", mode.into());
+            }
             _ if let Some(property) = option.strip_prefix("-D") => self.read_property(property)?,
             _ if let Some(path) = option.strip_prefix("-XX:Flags=") => self.flags_file = Some(path.into()),
             _ if let Some((name, value)) = option.split_once('=')
@@ -86,7 +96,7 @@ fn refusal(option: &str) -> Option<String> {
     let not_implemented = |reason| format!("Option '{option}' is not implemented. {reason}");
     Some(match (option, option.split(':').next()?) {
         ("-Xcheck:jni", _) => not_implemented("Lanner makes no extra checks of JNI calls."),
-        ("-Xshare:dump", _) => not_implemented("There is no class-data archive to write."),
+        ("-Xshare:dump" | "-XX:AOTMode=create", _) => not_implemented("There is no class-data archive to write."),
         ("-green", _) => "Green threads support not available".into(),
         (_, head @ ("-Xbootclasspath" | "-Xbootclasspath/p")) => format!("{head} is no longer a supported option."),
         _ if NATIVE_AGENTS.iter().any(|agent| option.starts_with(agent)) => {

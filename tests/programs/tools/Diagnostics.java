@@ -45,7 +45,8 @@ public class Diagnostics {
         show("no number", () -> set("HeapDumpGzipLevel", "x"));
         show("fixed", () -> set("MaxInlineSize", "1"));
         show("without effect", () -> set("G1PeriodicGCSystemLoadThreshold", "0.5"));
-        show("listed", () -> FLAGS.getDiagnosticOptions().stream().map(VMOption::getName).sorted().toList());
+        // Lanner has that flag on every JDK, and HotSpot only on 25.
+        show("listed", () -> FLAGS.getDiagnosticOptions().stream().map(VMOption::getName).filter(name -> !name.equals("FullGCHeapDumpLimit")).sorted().toList());
         for (String isOn : List.of("false", "true")) {
             set("ShowCodeDetailsInExceptionMessages", isOn);
             show("null", () -> nothing.length());

@@ -19,7 +19,7 @@ use std::ops::RangeInclusive;
 pub use commands::{Command, CompileCommands};
 pub use directives::{Directive, Directives};
 pub use ergonomics::scaled_period_log;
-pub use hotspot::{Group, refused, without_effect};
+pub use hotspot::{Group, JdkRelease, refused, without_effect};
 pub use listing::Description;
 pub use pattern::{MethodPattern, MethodPatterns};
 pub use recorder::RecorderOptions;
@@ -103,7 +103,9 @@ impl Flags {
 
     pub fn set_from(&mut self, option: &str, origin: Origin) -> Result<(), FlagError> {
         let mut setting = Setting::parse(option);
-        let Some(name) = hotspot::present_name(setting.name, &mut self.warnings) else { return Ok(()) };
+        let Some(name) = hotspot::present_name(setting.name, self.jdk_release, &mut self.warnings) else {
+            return Ok(());
+        };
         setting.name = name;
         if let Some((field, range)) = self.field(name) {
             setting.apply(field, range)?;

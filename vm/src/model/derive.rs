@@ -14,7 +14,7 @@ use super::method::{Method, MethodRef};
 use super::revision::{Revision, RevisionRef};
 use super::supertypes::Supertypes;
 use super::{dispatch, members};
-use crate::base::{Arena, Global, Meta, is_output_stable};
+use crate::base::{Arena, Global, Meta, flags, is_output_stable};
 
 /// Where a class is made, and on whose behalf.
 #[derive(Clone, Copy)]
@@ -153,7 +153,7 @@ pub fn derive_class(
         .iter()
         .find(|method| method.name == "finalize" && method.descriptor == "()V" && !method.access.is_static());
     let has_finalizer = own_finalizer.map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |method| {
-        method.bytecode_size > 1 || method.access.is_native()
+        (method.bytecode_size > 1 || method.access.is_native()) && flags().runtime.finalization
     });
     let strength = match name.strip_prefix("java/lang/ref/").filter(|_| is_boot) {
         Some("SoftReference") => Some(Strength::Soft),

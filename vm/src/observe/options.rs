@@ -8,6 +8,7 @@ use crate::base::flags;
 
 /// Whoever heeds one of these reads it from here, and not from `flags()`, which stays as it was at the start.
 const MANAGEABLE: &[&str] = &[
+    "FullGCHeapDumpLimit",
     "HeapDumpAfterFullGC",
     "HeapDumpBeforeFullGC",
     "HeapDumpGzipLevel",

@@ -180,7 +180,7 @@ pub fn is_any_running() -> bool {
 pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());
     let (start, flags) = (Instant::now(), &flags().logs);
-    let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay.into()));
+    let mut timeout = flags.safepoint_timeout.then(|| Duration::from_millis(flags.safepoint_timeout_delay as u64));
     let stopped = World::stop_all(thread, world.platform_threads().collect(), || {
         if timeout.take_if(|timeout| start.elapsed() > *timeout).is_some() {
             report_late(world.threads().filter(|&other| !std::ptr::eq(other, thread)));

@@ -1,4 +1,4 @@
-//! The flags of HotSpot 17's release build that Lanner does not implement. Each either has no effect or is refused.
+//! The flags of HotSpot's release builds that Lanner does not implement. Each either has no effect or is refused.
 //!
 //! In the two lists, a line that starts with `> ` gives the reason for the flags below it. A flag's line is
 //! `TYPE NAME=DEFAULT`, and then any of:
@@ -12,6 +12,7 @@ mod retired;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+pub use self::retired::JdkRelease;
 pub(crate) use self::retired::present_name;
 use crate::setting::Setting;
 use crate::value::{FlagValue, parse_number};
@@ -96,7 +97,7 @@ impl Flag {
         let integer = |limits| Box::new(Integer { type_name: self.type_name, limits, value: 0 });
         match self.type_name {
             "bool" => Box::new(false),
-            "double" => Box::new(0.0),
+            "double" => Box::new(Real(0.0)),
             "ccstr" | "ccstrlist" => Box::new(String::new()),
             "int" => integer(i32::MIN.into()..=i32::MAX.into()),
             "uint" => integer(0..=u32::MAX.into()),
@@ -130,6 +131,24 @@ impl FlagValue for Integer {
 
     fn show(&self) -> String {
         self.value.to_string()
+    }
+}
+
+/// Unlike those of Lanner's own flags, it may be negative.
+struct Real(f64);
+
+impl FlagValue for Real {
+    fn type_name(&self) -> &'static str {
+        self.0.type_name()
+    }
+
+    fn parse(&mut self, text: &str) -> Result<(), Option<FlagError>> {
+        self.0 = text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or(None)?;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.0.show()
     }
 }
 

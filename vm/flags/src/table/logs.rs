@@ -1,6 +1,5 @@
 //! What the VM reports.
 
-use super::COUNT;
 use crate::MethodPatterns;
 
 flags! {
@@ -59,5 +58,5 @@ flags! {
     /// Warn, and name the late threads, when a safepoint takes longer than `SafepointTimeoutDelay` to reach.
     SafepointTimeout safepoint_timeout: bool = false;
     /// In milliseconds.
-    SafepointTimeoutDelay safepoint_timeout_delay: u32 = 10_000, in COUNT;
+    SafepointTimeoutDelay safepoint_timeout_delay: f64 = 10_000.0;
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::intrinsics::LibraryMethod;
 use crate::value::FlagValue;
-use crate::{Description, Directives, Origin};
+use crate::{Description, Directives, JdkRelease, Origin};
 
 const COUNT: RangeInclusive<i128> = 0..=i32::MAX as i128;
 const POSITIVE: RangeInclusive<i128> = 1..=usize::MAX as i128;
@@ -83,6 +83,7 @@ macro_rules! groups {
             pub directives: Directives,
             /// About the options, for the launcher to print.
             pub warnings: Vec<String>,
+            pub jdk_release: JdkRelease,
             pub(crate) disabled_intrinsics: Vec<LibraryMethod>,
             /// The values given to flags that are only HotSpot's.
             pub(crate) unimplemented: BTreeMap<&'static str, String>,

@@ -11,6 +11,8 @@ flags! {
     HeapDumpBeforeFullGC heap_dump_before_full_gc: bool = false;
     /// Write a heap dump after each full collection.
     HeapDumpAfterFullGC heap_dump_after_full_gc: bool = false;
+    /// The most dumps that those two flags write together. 0 means no limit.
+    FullGCHeapDumpLimit full_gc_heap_dump_limit: u32 = 0;
     /// Compress those dumps with gzip at this level. 0 means not at all.
     HeapDumpGzipLevel heap_dump_gzip_level: u32 = 0, in 0..=9;
     /// Print the number and the bytes of each class's objects at `SIGQUIT`.

@@ -11,6 +11,8 @@ flags! {
     MetaspaceSize metaspace_size: Size = Size(0);
     /// Unload the classes of a loader that is no longer reachable. `-Xnoclassgc` turns this off.
     ClassUnloading class_unloading: bool = true;
+    /// Run the `finalize` method of an object that has died. `--finalization=disabled` turns this off.
+    Finalization finalization: bool = true;
     /// Verify the classes of every loader but the boot loader. `-Xverify:none` and `-noverify` turn this off, after which bad bytecode can crash the VM.
     BytecodeVerificationRemote verifies_other_classes: bool = true;
     /// Verify the boot loader's classes too (`-Xverify:all`).

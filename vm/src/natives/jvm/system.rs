@@ -97,7 +97,7 @@ exported! {
     fn JVM_IsPreviewEnabled() -> bool { launch().enables_preview }
     fn JVM_IsContinuationsSupported() -> bool { flags().runtime.vm_continuations }
     fn JVM_IsForeignLinkerSupported() -> bool { true }
-    fn JVM_IsFinalizationEnabled() -> bool { true }
+    fn JVM_IsFinalizationEnabled() -> bool { flags().runtime.finalization }
     /// Only HotSpot's statistics on finalizers count these.
     fn JVM_ReportFinalizationComplete() -> () {}
     fn JVM_SupportsCX8() -> bool { true }

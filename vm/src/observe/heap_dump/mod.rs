@@ -136,6 +136,11 @@ pub fn after_full_collection(world: &World) {
 }
 
 fn dump_within_collection(world: &World) {
+    static WRITTEN: AtomicU32 = AtomicU32::new(0);
+    if (1..=WRITTEN.load(Relaxed)).contains(&options::operations().full_gc_heap_dump_limit) {
+        return;
+    }
+    WRITTEN.fetch_add(1, Relaxed);
     let destination = Destination::automatic();
     destination.narrate(print, || destination.write(|output| write_heap(world, output)));
 }

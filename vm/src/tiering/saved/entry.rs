@@ -50,7 +50,8 @@ impl Environment {
         let heap = &flags.heap;
         let layout =
             (heap.use_compressed_oops, heap.enable_contended, heap.restrict_contended, heap.contended_padding_width);
-        let shaping_flags = (&flags.optimizer, layout, stress, &flags.tiering.compile_commands, &flags.directives);
+        let commands = (&flags.tiering.compile_commands, &flags.directives);
+        let shaping_flags = (&flags.optimizer, layout, stress, commands, flags.runtime.finalization);
         let parts: [&dyn Debug; 4] = [&buildid::build_id(), &jdk().version, &broker().target(), &shaping_flags];
         Environment(parts.map(|part| xxh3_64(format!("{part:?}").as_bytes())))
     }

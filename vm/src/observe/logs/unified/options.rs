@@ -54,7 +54,7 @@ impl LogOptions {
         match option {
             "disable" => self.outputs.clear(),
             // Each line is written at once.
-            "async" => {}
+            "async" | "async:drop" | "async:stall" => {}
             _ => self.configure(option)?,
         }
         Ok(())
@@ -85,6 +85,15 @@ impl LogOptions {
             letter == ':' && !is_quoted
         });
         let [selections, output, decorators, file_options] = [(); 4].map(|()| parts.next().filter(|it| !it.is_empty()));
+        // No message has several lines.
+        let file_options = file_options
+            .map(|all| {
+                Vec::from_iter(
+                    all.split(',').filter(|it| !matches!(*it, "foldmultilines=true" | "foldmultilines=false")),
+                )
+                .join(",")
+            })
+            .filter(|rest| !rest.is_empty());
         if let Some(excess) = parts.next() {
             self.warn(format!("Ignoring excess -Xlog options: \"{excess}\""));
         }
@@ -102,7 +111,7 @@ impl LogOptions {
         settings.decorators = decorators.map_or(Ok(decorators::DEFAULT.into()), decorators::parse)?;
         match (file_options, &settings.target, known) {
             (None, ..) => {}
-            (Some(options), Target::File(_), None) => settings.rotation = rotation(options)?,
+            (Some(options), Target::File(_), None) => settings.rotation = rotation(&options)?,
             _ => self.warn("Output options for existing outputs are ignored.".into()),
         }
         match known {

@@ -66,19 +66,20 @@ tag_sets! {
     Safepoint "safepoint" "warning: late threads, with -XX:+SafepointTimeout; info: each safepoint and its times",
 }
 
-/// HotSpot 17's other tags. A selection may name them, so that a script written for it still starts.
+/// HotSpot's other tags. A selection may name them, so that a script written for it still starts.
 const SILENT_TAGS: &str = "\
-    add alloc annotation arguments attach barrier biasedlocking blocks bot breakpoint bytecode cds census \
-    classhisto cleanup compaction condy constantpool constraints container coops cpu cset data datacreation dcmd \
-    decoder defaultmethods director dump dynamic ergo event exceptions fingerprint free freelist handshake \
-    hashtables humongous ihop iklass indy install interpreter itables jvmci jvmti lambda library \
-    liveness loader malloc map mark marking membername memops metadata metaspace methodcomparator methodhandles \
-    mirror mmu monitorinflation monitormismatch nestmates nmethod nmt normalize numa objecttagging obsolete \
-    oldobject oom oopmap oops oopstorage os owner pagesize parser patch path perf periodic plab placeholders \
-    preorder preview protectiondomain ptrqueue purge record redefine ref refine region reloc remset \
-    sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startuptime state \
-    stats streaming stringdedup stringtable subclass survivor suspend symboltable system table thread \
-    throttle time timer tlab tracking trimnative unshareable update valuebasedclasses verification verify \
+    add alloc annotation aot arguments array attach barrier biasedlocking blocks bot breakpoint bytecode cause cds \
+    census classhisto cleanup compaction condy constantpool constraints container continuations coops cpu cset \
+    data datacreation dcmd decoder defaultmethods dependencies director dump dynamic ergo event exceptions \
+    fastlock finalizer fingerprint free freelist handshake hashtables heapdump humongous ihop iklass indy \
+    inlinecache install interpreter itables jmethod jvmci jvmti lambda library link liveness loader malloc map \
+    mark marking membername memops metadata metaspace methodcomparator methodhandles methodtrace mirror mmu \
+    monitorinflation monitormismatch monitortable native nestmates nmethod nmt normalize numa objecttagging \
+    obsolete oldobject oom oopmap oops oopstorage os owner page pagesize parser patch path perf periodic plab \
+    placeholders preempt preorder preview protectiondomain ptrqueue purge record redefine ref refine region reloc \
+    remset sampling scavenge sealed setting smr stackbarrier stackmap stacktrace stackwalk startuptime state stats \
+    streaming stringdedup stringtable stubs subclass survivor suspend symboltable system table thread throttle \
+    time timer tlab tracking training trimnative unmap unshareable update valuebasedclasses verification verify \
     vmmutex vmoperation vmthread vtables vtablestubs workgang";
 
 /// `tag[+tag...][*][=level]`: the tag sets that it matches, and their level.
