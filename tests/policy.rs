@@ -101,7 +101,7 @@ fn thresholds_and_periods_reach_the_interpreter_and_the_quick_tier() {
     assert_eq!(requests("-XX:Tier3InvocationThreshold=300 -XX:Tier4InvocationThreshold=1000"), [384, 1408]);
     assert_eq!(requests("-XX:-TieredCompilation -XX:CompileThreshold=10000"), [13_440]);
     assert_eq!(requests("-XX:CompileThresholdScaling=0.5"), [128, 2688]);
-    assert_eq!(requests("-XX:CompileThresholdScaling=0"), []);
+    assert_eq!(requests("-XX:CompileThresholdScaling=0"), [0; 0]);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_method_can_have_a_scaling_of_its_own() {
     let scale = |method, factor| format!("-XX:CompileCommand=CompileThresholdScaling,Habits::{method},{factor}");
     assert_eq!(requests(&scale("plain", 0.25)), [64, 1344]);
     assert_eq!(requests(&scale("plain", 4.0)), [1024, 21_504]);
-    assert_eq!(requests(&scale("plain", 0.0)), []);
+    assert_eq!(requests(&scale("plain", 0.0)), [0; 0]);
     assert_eq!(requests(&scale("other", 0.01)), [256, 5376]);
 }
 
@@ -174,7 +174,7 @@ fn a_huge_method_stays_in_the_interpreter_only_on_request() {
 #[test]
 fn counters_decay_only_on_request() {
     assert_eq!(levels(&log("-Dhabit=rare -XX:CounterHalfLifeTime=1"), "Habits::plain"), [3]);
-    assert_eq!(levels(&log("-Dhabit=rare -XX:CounterHalfLifeTime=1 -XX:+UseCounterDecay"), "Habits::plain"), []);
+    assert_eq!(levels(&log("-Dhabit=rare -XX:CounterHalfLifeTime=1 -XX:+UseCounterDecay"), "Habits::plain"), [0; 0]);
 }
 
 #[test]
