@@ -118,6 +118,12 @@ pub enum Event<'a> {
     SafepointLate {
         threads: &'a [String],
     },
+    /// The current thread is a virtual one, and has kept its carrier while it waited.
+    Pinned {
+        operation: &'a str,
+        reason: &'static str,
+        time: Duration,
+    },
     /// Code at `level` consults the policy.
     Notified {
         body: BodyRef,

@@ -17,6 +17,11 @@ impl<'a> ThreadView<'a> {
         self.0.object()
     }
 
+    /// What `Thread.currentThread` gives.
+    pub fn current_object(self) -> Option<Local> {
+        self.0.java_thread.get(self.0)
+    }
+
     /// Innermost first.
     pub fn frames(self) -> impl Iterator<Item = PhysicalFrame> {
         physical_frames(self.0)

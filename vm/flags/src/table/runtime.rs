@@ -27,6 +27,8 @@ flags! {
     MaxJavaStackTraceDepth max_stack_trace_depth: u32 = 1024, in 0..=(i32::MAX / 2) as i128;
     /// Keep the frames of lambda forms and hidden classes in a throwable's stack trace.
     ShowHiddenFrames show_hidden_frames: bool = false;
+    /// Let the stack trace of a throwable on a virtual thread go on into its carrier.
+    ShowCarrierFrames show_carrier_frames: bool = false;
     /// Let the message of a `NullPointerException` say what was null.
     ShowCodeDetailsInExceptionMessages explains_null_pointers: bool = true;
     /// Leave `SIGHUP`, `SIGINT`, `SIGTERM` and `SIGQUIT` to the system, so that they run no shutdown hooks and print no threads (`-Xrs`).

@@ -1,7 +1,6 @@
 //! `Continuation` and `VirtualThread`.
 
 use crate::model::{known, required_field};
-use crate::natives::convert::Unused;
 use crate::object::Local;
 use crate::runtime::{CallJava, MakeArrays, Throw, exceptions, snapshot};
 use crate::thread::Status;
@@ -59,7 +58,8 @@ builtins! { virtual_threads {
         Ok(())
     }
 
-    fn postPinnedEvent(_, _operation: Unused) -> () {
+    fn postPinnedEvent(thread, operation: Local) -> () {
+        thread.report_failed_yield(&operation.text());
         Ok(())
     }
 

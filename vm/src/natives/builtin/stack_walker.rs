@@ -64,39 +64,52 @@ fn library(thread: &Thread) -> Result<&'static Library> {
 struct Walk {
     /// `None` if all frames have been fetched at once, from a parked continuation.
     anchor: Option<Anchor>,
+    /// Into how many of the threads that enclose this one it goes on.
+    enclosing: usize,
     /// How many frames from the anchor on have been fetched or passed over.
     seen: usize,
     fetched: std::vec::IntoIter<Activation>,
 }
 
+/// Which frames a walk is over.
+#[derive(Default)]
+struct Extent {
+    continuation: Option<Local>,
+    /// It ends with the continuation that has this scope.
+    scope: Option<Local>,
+    skipped: i32,
+}
+
 impl Walk {
     /// Its classes stay loaded, since the library keeps the continuation and lets nobody run it meanwhile.
-    fn of_parked(continuation: &Local) -> Option<Walk> {
-        let frames = CONTINUATIONS.get()?.with_parked(continuation, |subject| Vec::from_iter(activations(subject)))?;
-        Some(Walk { anchor: None, seen: 0, fetched: frames.into_iter() })
+    fn of_parked(continuation: &Local) -> Walk {
+        let read = |subject: &Thread| Vec::from_iter(activations(subject));
+        let frames = CONTINUATIONS.get().and_then(|class| class.with_parked(continuation, read));
+        Walk { anchor: None, enclosing: 0, seen: 0, fetched: frames.unwrap_or_default().into_iter() }
     }
 
     /// Of the continuation, if one is given that is not this thread's own.
-    fn begin(thread: &Thread, continuation: Option<Local>, skipped: usize) -> Result<Walk> {
+    fn begin(thread: &Thread, Extent { continuation, scope, skipped }: Extent) -> Result<Walk> {
         if let Some(continuation) = continuation.filter(|it| !thread.runs(it)) {
-            return Ok(Walk::of_parked(&continuation).unwrap_or(Walk {
-                anchor: None,
-                seen: 0,
-                fetched: Default::default(),
-            }));
+            return Ok(Walk::of_parked(&continuation));
         }
         let (library, anchor) = (library(thread)?, Anchor::at_running_native(thread));
         let is_walking = |frame: &Activation| {
             frame.method.holder.is_subtype_of(library.walker) || frame.method.holder.name() == "java/lang/StackWalker"
         };
-        let seen = anchor.activations(thread).take_while(is_walking).count() + skipped;
-        Ok(Walk { anchor: Some(anchor), seen, fetched: Default::default() })
+        let seen = anchor.activations(thread).take_while(is_walking).count() + skipped as usize;
+        let is_last =
+            |it: &Thread| !it.is_fiber() || it.is_virtual_thread() || (scope.is_some() && it.scope() == scope);
+        let enclosing = thread.with_enclosing().take_while(|it| !is_last(it)).count();
+        Ok(Walk { anchor: Some(anchor), enclosing, seen, fetched: Default::default() })
     }
 
     /// Each fetch starts again from the top, so each takes as many frames as all before it.
     fn next(&mut self, thread: &Thread) -> Option<Activation> {
         if self.fetched.len() == 0 {
-            let frames = self.anchor?.activations(thread).skip(self.seen).take(self.seen.max(FIRST_FRAMES));
+            let outer = thread.with_enclosing().skip(1).take(self.enclosing).flat_map(activations);
+            let frames =
+                self.anchor?.activations(thread).chain(outer).skip(self.seen).take(self.seen.max(FIRST_FRAMES));
             self.fetched = Vec::from_iter(frames).into_iter();
             self.seen += self.fetched.len();
         }
@@ -161,17 +174,12 @@ impl Batch {
 }
 
 /// `size` gives what `doStackWalk` takes for the size of the first batch, from the count of its frames.
-fn begin(
-    thread: &Thread,
-    stream: Local,
-    (continuation, skipped): (Option<Local>, i32),
-    batch: Batch,
-    size: impl Fn(i32) -> i32,
-) -> Result<Value> {
+fn begin(thread: &Thread, stream: Local, extent: Extent, batch: Batch, size: impl Fn(i32) -> i32) -> Result<Value> {
     if batch.mode & LIVE_FRAMES != 0 {
         return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
     }
-    let (library, mut walk) = (library(thread)?, Walk::begin(thread, continuation, skipped as usize)?);
+    let skipped = extent.skipped;
+    let (library, mut walk) = (library(thread)?, Walk::begin(thread, extent)?);
     let count = batch.fill(thread, &mut walk)?;
     WALKS.with_borrow_mut(|walks| walks.push(Some(walk)));
     let position = WALKS.with_borrow(|walks| walks.len());
@@ -205,7 +213,7 @@ pub fn walker(descriptor: &str) -> fn(&str) -> Option<Builtin> {
 
 builtins! { by_ends {
     fn callStackWalk(thread, stream: Local, mode: i64, skipped: i32, room: i32, start: i32, buffer: Local) -> Value {
-        begin(thread, stream, (None, skipped), Batch { mode, start, room, buffer }, |_| room)
+        begin(thread, stream, Extent { skipped, ..Extent::default() }, Batch { mode, start, room, buffer }, |_| room)
     }
 
     fn fetchStackFrames(thread, _: Unused, mode: i64, position: usize, room: i32, start: i32, buffer: Local) -> i32 {
@@ -215,20 +223,20 @@ builtins! { by_ends {
 
 builtins! { with_continuation {
     /// The walk goes on in the parent of a continuation whose frames it has seen.
-    fn setContinuation(thread, _: Unused, position: usize, _buffer: Unused, continuation: Local) -> () {
-        let walk = Walk::begin(thread, Some(continuation), 0)?;
+    fn setContinuation(_, _: Unused, position: usize, _buffer: Unused, continuation: Local) -> () {
+        let walk = Walk::of_parked(&continuation);
         WALKS.with_borrow_mut(|walks| walks.get_mut(position.wrapping_sub(1)).map(|place| *place = Some(walk)));
         Ok(())
     }
 
-    fn callStackWalk(thread, stream: Local, mode: i64, skipped: i32, _scope: Unused, continuation: Option<Local>, room: i32, start: i32, buffer: Local) -> Value {
-        begin(thread, stream, (continuation, skipped), Batch { mode, start, room, buffer }, |_| room)
+    fn callStackWalk(thread, stream: Local, mode: i64, skipped: i32, scope: Option<Local>, continuation: Option<Local>, room: i32, start: i32, buffer: Local) -> Value {
+        begin(thread, stream, Extent { continuation, scope, skipped }, Batch { mode, start, room, buffer }, |_| room)
     }
 }}
 
 builtins! { by_counts {
-    fn callStackWalk(thread, stream: Local, mode: i32, skipped: i32, _scope: Unused, continuation: Option<Local>, end: i32, start: i32, buffer: Local) -> Value {
-        begin(thread, stream, (continuation, skipped), Batch { mode: mode.into(), start, room: end - start, buffer }, |count| count)
+    fn callStackWalk(thread, stream: Local, mode: i32, skipped: i32, scope: Option<Local>, continuation: Option<Local>, end: i32, start: i32, buffer: Local) -> Value {
+        begin(thread, stream, Extent { continuation, scope, skipped }, Batch { mode: mode.into(), start, room: end - start, buffer }, |count| count)
     }
 
     fn fetchStackFrames(thread, _: Unused, mode: i32, position: usize, _last_count: i32, end: i32, start: i32, buffer: Local) -> i32 {

@@ -55,6 +55,9 @@ pub fn write(event: &Event) {
             });
         }
         Event::CodeCacheFull { segment, .. } => record("jdk.CodeCacheFull", INSTANT, |_| full_cache(segment)),
+        Event::Pinned { operation, reason, time } => record("jdk.VirtualThreadPinned", time, |settings| {
+            Thread::view_current(|thread| pinning(thread, operation, reason, settings))?
+        }),
         Event::Sampled { sample } => samples::write(sample),
         Event::Collected { collection } => garbage_collection(collection),
         _ => {}
@@ -120,6 +123,16 @@ fn deoptimization(thread: ThreadView, task: &Task, trap: Trap, action: Action, s
         compileId: task.id, compiler: compiler(task), method: trap.method, bci: bci,
         lineNumber: trap.method.line_at(bci).map_or(-1, i32::from), instruction: trap.method.mnemonic_at(bci),
         reason: trap.reason.name(), action: action.name(),
+    ])
+}
+
+fn pinning(thread: ThreadView, operation: &str, reason: &'static str, settings: Settings) -> Option<Fields> {
+    let (object, carrier) = (thread.current_object().filter(|object| !is_excluded(object))?, thread.object()?);
+    let depth = recorder().stack_depth;
+    Some(fields![
+        eventThread: datum::java_thread(thread, &object), carrierThread: datum::java_thread(thread, &carrier),
+        stackTrace: settings.has_stack_trace.then(|| datum::stack_trace(thread, 0, &[], depth)),
+        blockingOperation: operation.to_owned(), pinnedReason: reason,
     ])
 }
 

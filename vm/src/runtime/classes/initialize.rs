@@ -74,7 +74,8 @@ fn initialize_slowly(thread: &Thread, class: ClassRef) -> Result<()> {
             }
         }
         thread.awaited_class.set(Some(class));
-        thread.blocking(|| finished.wait_while(&mut lock.lock(), |()| owner.load(Relaxed) != 0));
+        let wait = || thread.blocking(|| finished.wait_while(&mut lock.lock(), |()| owner.load(Relaxed) != 0));
+        thread.pinned(|| thread.reporting_pin("Class initialization", wait));
         thread.awaited_class.set(None);
     }
     let outcome = run_initializers(thread, class).map_err(|thrown| record_failure(thread, class, thread.catch(thrown)));

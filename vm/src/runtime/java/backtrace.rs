@@ -35,7 +35,7 @@ fn capture(thread: &Thread, class: ClassRef, room: usize) -> SmallVec<[i64; 128]
     }
     let limit = if flags.max_stack_trace_depth == 0 { room } else { room.min(flags.max_stack_trace_depth as usize) };
     // One closure for each frame is several times as fast as a chain of adapters.
-    _ = std::iter::successors(Some(thread), |it| it.enclosing()).flat_map(activations).try_for_each(|frame| {
+    _ = thread.with_enclosing().flat_map(activations).try_for_each(|frame| {
         while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
             makers = &makers[1..];
         }

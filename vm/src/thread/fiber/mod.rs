@@ -3,6 +3,7 @@
 //! A fiber is a whole `Thread` with stacks of its own. So its frames stay where they are while it is parked, its lock stack
 //! goes with it, and each `&Thread` in its frames stays true. It borrows the rest from the thread that it is *mounted* on.
 
+mod pinning;
 mod registry;
 mod stacks;
 mod switch;
@@ -13,9 +14,11 @@ use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::Instant;
 
 use once_cell::sync::OnceCell;
 
+pub use self::pinning::Pinned;
 pub use self::registry::{drop_spares, end_unreachable, parked, visit_recent};
 use self::stacks::Slot;
 use super::World;
@@ -26,7 +29,7 @@ use super::stack::walk::{PhysicalFrame, follow_copy, physical_frames};
 use super::state::Thread;
 use super::upcalls::upcalls;
 use super::waker::Waker;
-use crate::base::release;
+use crate::base::flags;
 use crate::model::{FieldRef, MethodRef};
 use crate::object::{Local, NoCollection, Visitor, args};
 
@@ -35,14 +38,6 @@ static WITHDRAWALS: AtomicU64 = AtomicU64::new(0);
 
 pub fn note_withdrawal(_: &World) {
     WITHDRAWALS.fetch_add(1, Relaxed);
-}
-
-/// Why a fiber cannot yield, by the class library's numbers.
-#[derive(Clone, Copy)]
-pub enum Pinned {
-    CriticalSection = 2,
-    Native = 3,
-    Monitor = 4,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +76,7 @@ pub struct Fiber {
     /// The marking that has scanned its frames, unless it has run since.
     scanned_by: AtomicU32,
     withdrawals_seen: Cell<u64>,
+    failed_yield: Cell<Option<(Pinned, Instant)>>,
 }
 
 impl Fiber {
@@ -104,6 +100,7 @@ impl Fiber {
             is_recent: false.into(),
             scanned_by: 0.into(),
             withdrawals_seen: 0.into(),
+            failed_yield: None.into(),
         }));
         fiber.thread.fiber = Some(NonNull::from(&*fiber));
         fiber
@@ -235,17 +232,6 @@ impl Fiber {
         thread.platform_thread.clear();
         thread.scoped_value_cache.clear();
     }
-
-    fn why_pinned(&self) -> Option<Pinned> {
-        let thread = &self.thread;
-        match () {
-            _ if thread.pins.get() > 0 => Some(Pinned::CriticalSection),
-            _ if thread.locks.holds_any_from_native() => Some(Pinned::Monitor),
-            _ if !release().unmounts_with_monitors && thread.locks.holds_any() => Some(Pinned::Monitor),
-            _ if thread.native_calls.get() > 0 => Some(Pinned::Native),
-            _ => None,
-        }
-    }
 }
 
 /// What belongs to whichever of the two is running.
@@ -332,25 +318,35 @@ impl Thread {
         !self.platform_thread.is_null()
     }
 
-    /// `None` too if it is no fiber.
-    pub(crate) fn why_pinned(&self) -> Option<Pinned> {
-        self.fiber()?.why_pinned()
-    }
-
     /// Parks this fiber until it is run again, unless it is pinned.
     #[inline]
     pub(crate) fn yield_to_carrier(&self) -> std::result::Result<(), Pinned> {
         let fiber = self.fiber().ok_or(Pinned::Native)?;
-        fiber.why_pinned().map_or(Ok(()), Err)?;
+        if let Some(reason) = self.why_pinned() {
+            fiber.failed_yield.set(Some((reason, Instant::now())));
+            return Err(reason);
+        }
         fiber.leave(Stage::Parked);
         Ok(())
     }
 
-    /// For a mounted fiber that is no virtual thread: the thread whose frames come after its own in a trace.
-    pub(crate) fn enclosing(&self) -> Option<&Thread> {
-        let fiber = self.fiber().filter(|fiber| !fiber.is_virtual_thread.get())?;
-        // SAFETY: the carrier waits for it.
-        fiber.carrier.get().map(|carrier| unsafe { carrier.as_ref() })
+    /// The current thread, and each whose frames come next in its stack traces. A virtual thread's end with its own.
+    pub(crate) fn with_enclosing(&self) -> impl Iterator<Item = &Thread> {
+        std::iter::successors(Some(self), |thread| {
+            let fiber =
+                thread.fiber().filter(|it| !it.is_virtual_thread.get() || flags().runtime.show_carrier_frames)?;
+            // SAFETY: the carrier waits for it.
+            fiber.carrier.get().map(|carrier| unsafe { carrier.as_ref() })
+        })
+    }
+
+    /// The `ContinuationScope` of a fiber.
+    pub(crate) fn scope(&self) -> Option<Local> {
+        self.continuation.get(self)?.named_ref("scope")
+    }
+
+    pub(crate) fn is_virtual_thread(&self) -> bool {
+        self.fiber().is_some_and(|fiber| fiber.is_virtual_thread.get())
     }
 
     /// Whether it is a parked fiber that nothing but the VM may be able to reach, and that the VM may yet wake.

@@ -71,7 +71,9 @@ pub struct Unmountable {
 
 impl Unmountable {
     pub fn of(thread: &Thread) -> Option<Unmountable> {
-        thread.fiber().filter(|fiber| fiber.is_virtual_thread.get() && fiber.why_pinned().is_none())?;
+        if !thread.is_virtual_thread() || thread.why_pinned().is_some() {
+            return None;
+        }
         let it = Unmountable::queued(thread)?;
         (it.object.get::<i32>(it.fields.state) == RUNNING).then_some(it)
     }

@@ -221,7 +221,8 @@ fn check_owner(thread: &Thread, object: &Local) -> Outcome {
 pub fn wait(thread: &Thread, object: &Local, timeout: Option<Duration>) -> Outcome {
     check_owner(thread, object)?;
     thread.check_interrupt().map_err(|_| MonitorFault::Interrupted)?;
-    let was_notified = contention::await_notification(thread, object, timeout.and_then(deadline_after));
+    let deadline = timeout.and_then(deadline_after);
+    let was_notified = thread.reporting_pin("Object.wait", || contention::await_notification(thread, object, deadline));
     contention::release_while_suspended(thread, object);
     thread.set_status(Status::Runnable);
     // A notification is not lost to an interrupt: the interrupt stays set instead.

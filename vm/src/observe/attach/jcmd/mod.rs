@@ -3,11 +3,13 @@
 mod actions;
 mod arguments;
 mod table;
+mod virtual_threads;
 
 use self::arguments::Arguments;
 pub use self::arguments::{Parameter, Place};
 use self::table::COMMANDS;
 use super::recorder;
+use crate::base::jdk;
 use crate::model::Exception;
 use crate::runtime::Throw;
 use crate::thread::{Result, Thread};
@@ -28,6 +30,8 @@ pub struct Command {
     pub permission: Option<&'static str>,
     pub parameters: &'static [Parameter],
     action: Action,
+    /// The class of `java.base` that does its work. A release without that has no such command.
+    needs_class: Option<&'static str>,
 }
 
 enum Action {
@@ -38,7 +42,8 @@ enum Action {
 }
 
 pub fn commands(source: Source) -> impl Iterator<Item = &'static Command> {
-    COMMANDS.iter().filter(move |command| source == Source::Attach || command.permission.is_some())
+    let exists = |command: &&Command| command.needs_class.is_none_or(|it| jdk().class_bytes("java.base", it).is_some());
+    COMMANDS.iter().filter(exists).filter(move |command| source == Source::Attach || command.permission.is_some())
 }
 
 pub fn find(thread: &Thread, source: Source, name: &str) -> Result<&'static Command> {

@@ -3,13 +3,13 @@
 use super::Action::{Help, Own, Recorder};
 use super::arguments::Kind::{Number, Switch, Text};
 use super::arguments::{Kind, Parameter, Place};
-use super::{Action, Command, actions};
+use super::{Action, Command, actions, virtual_threads};
 use crate::observe::attach::management_agent;
 use crate::observe::{memory, status};
 
 /// It has little impact, takes no arguments, and is open to whoever may monitor the VM.
 const fn command(name: &'static str, summary: &'static str, action: Action) -> Command {
-    Command { name, summary, impact: "Low", permission: Some("monitor"), parameters: &[], action }
+    Command { name, summary, impact: "Low", permission: Some("monitor"), parameters: &[], action, needs_class: None }
 }
 
 impl Command {
@@ -23,6 +23,10 @@ impl Command {
 
     const fn needing_control(self) -> Command {
         Command { permission: Some("control"), ..self }
+    }
+
+    const fn needing_class(self, class: &'static str) -> Command {
+        Command { needs_class: Some(class), ..self }
     }
 
     const fn only_by_attach(self) -> Command {
@@ -119,12 +123,37 @@ pub const COMMANDS: &[Command] = &[
     .only_by_attach(),
     command("ManagementAgent.stop", "Close the port for JMX clients.", Own(actions::stop_remote_agent))
         .only_by_attach(),
+    command(
+        "Thread.dump_to_file",
+        "Write all threads to a file, the virtual ones too.",
+        Own(virtual_threads::dump_to_file),
+    )
+    .taking(&[
+        required("filepath", "The file to write"),
+        named("-format", Text, "plain or json"),
+        named("-overwrite", Switch, "Replace the file if it exists"),
+    ])
+    .with_impact("Medium")
+    .only_by_attach()
+    .needing_class(virtual_threads::DUMPER),
     command("Thread.print", "Print all threads and their stacks.", Own(actions::print_threads))
         .taking(&[
             named("-l", Switch, "List the locks of java.util.concurrent that each holds"),
             named("-e", Switch, "No effect"),
         ])
         .with_impact("Medium"),
+    command(
+        "Thread.vthread_pollers",
+        "Print how many virtual threads wait for each poller.",
+        Own(virtual_threads::print_pollers),
+    )
+    .needing_class(virtual_threads::INSPECTOR),
+    command(
+        "Thread.vthread_scheduler",
+        "Print the state of the virtual threads' scheduler.",
+        Own(virtual_threads::print_scheduler),
+    )
+    .needing_class(virtual_threads::INSPECTOR),
     command("VM.command_line", "Print the VM's options and the program's arguments.", Own(actions::command_line)),
     command("VM.flags", "Print the flags that are not at their defaults.", Own(actions::list_flags)).taking(&[named(
         "-all",
