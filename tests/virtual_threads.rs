@@ -67,6 +67,11 @@ fn a_thread_that_nobody_can_wake_is_collected() {
 }
 
 #[test]
+fn a_timed_wait_ends_although_the_heap_is_full() {
+    on_jdks(&[25], || assert_eq!(program("WaitInFullHeap").run("").success(), "woke\n"));
+}
+
+#[test]
 fn without_continuations_each_has_an_os_thread() {
     on_jdks(&[25], || {
         let output = program("Crowd").run("-XX:-VMContinuations -Dcount=100 -Xlog:class+load").success();

@@ -18,11 +18,14 @@ pub use self::background::{is_marking, mark_concurrently, wake_if_needed};
 use self::pause::Depth;
 use super::spaces::{Heap, heap};
 use crate::base::{Activity, flags, return_free_memory};
+use crate::thread::fiber::virtual_thread;
 use crate::thread::{Thread, World, fiber, safepoint};
 
 /// Under `ScavengeALot`, one collection in this many is full. Markings need longer to finish.
 const STRESS_FULL_PERIOD: u64 = 16;
 const STRESS_FULL_PERIOD_WHILE_MARKING: u64 = 512;
+
+const SMALL_OBJECT: usize = 4096;
 
 const COMPACT: Depth = Depth::Compact { clears_soft: false };
 const LAST_RESORT: Depth = Depth::Compact { clears_soft: true };
@@ -104,6 +107,8 @@ pub fn collect(thread: &Thread, cause: Cause) -> Option<usize> {
             .or_else(|| after(COMPACT))
             .or_else(|| after(LAST_RESORT))
     });
+    let is_full = taken.is_none() && matches!(cause, Cause::Allocation { size: ..=SMALL_OBJECT, .. });
+    virtual_thread::HEAP_IS_FULL.store(is_full, Relaxed);
     if let Cause::Requested = cause {
         thread.blocking(return_free_memory);
     }

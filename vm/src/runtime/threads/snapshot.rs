@@ -24,7 +24,7 @@ pub struct Snapshot {
     pub status: i32,
     /// For a virtual thread that is mounted.
     pub carrier: Option<Local>,
-    /// For its carrier, unless no frames were asked for.
+    /// For its carrier.
     pub mounted: Option<Box<Snapshot>>,
     pub is_in_native: bool,
     pub is_suspended: bool,
@@ -89,7 +89,7 @@ pub fn total_allocated_bytes(thread: &Thread) -> usize {
 /// Of a thread that is stopped, if it is alive. It does not say who blocks the thread.
 fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
     let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
-    let mounted = subject.with_mounted().skip(1).last().filter(|_| depth > 0).and_then(|fiber| {
+    let mounted = subject.with_mounted().skip(1).last().and_then(|fiber| {
         let current = fiber.java_thread.get(thread).filter(|current| *current != object)?;
         Some(Box::new(Snapshot { status: object.thread_status(), ..read(thread, fiber, current, depth) }))
     });

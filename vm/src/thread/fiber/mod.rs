@@ -322,7 +322,9 @@ impl Thread {
     #[inline]
     pub(crate) fn yield_to_carrier(&self) -> std::result::Result<(), Pinned> {
         let fiber = self.fiber().ok_or(Pinned::Native)?;
-        if let Some(reason) = self.why_pinned() {
+        if let Some(reason) =
+            self.why_pinned().or_else(|| virtual_thread::may_lack_timer(self).then_some(Pinned::Native))
+        {
             fiber.failed_yield.set(Some((reason, Instant::now())));
             return Err(reason);
         }

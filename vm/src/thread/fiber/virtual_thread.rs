@@ -3,6 +3,8 @@
 //! It says why in its state, and yields. The library's side then takes over: it keeps the time of a wait, and has a
 //! thread that schedules those which the VM lists as unblocked.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use once_cell::sync::OnceCell;
@@ -20,6 +22,7 @@ pub const NEW: i32 = 0;
 pub const STARTED: i32 = 1;
 const RUNNING: i32 = 2;
 const PARKED: i32 = 4;
+const TIMED_PARKING: i32 = 6;
 const TIMED_PARKED: i32 = 7;
 const BLOCKING: i32 = 12;
 const BLOCKED: i32 = 13;
@@ -54,6 +57,17 @@ struct Fields {
 static FIELDS: OnceCell<Fields> = OnceCell::new();
 static UNBLOCKED: (Mutex<Vec<Global>>, Condvar) = (Mutex::new(Vec::new()), Condvar::new());
 
+/// Whether the last collection has left no room for a small object. The class library makes the timer of a wait only
+/// after the thread has unmounted, and would lose the thread if that failed. So until there is room, such a wait pins.
+pub static HEAP_IS_FULL: AtomicBool = AtomicBool::new(false);
+
+/// For a thread that is about to yield.
+#[inline]
+pub(super) fn may_lack_timer(thread: &Thread) -> bool {
+    let is_timed = |it: Unmountable| it.object.get::<i32>(it.fields.state) == TIMED_PARKING;
+    HEAP_IS_FULL.load(Relaxed) && Unmountable::queued(thread).is_some_and(is_timed)
+}
+
 /// Before the first virtual thread is made.
 pub fn prepare(class: ClassRef) {
     if release().unmounts_with_monitors {
@@ -76,6 +90,10 @@ impl Unmountable {
         }
         let it = Unmountable::queued(thread)?;
         (it.object.get::<i32>(it.fields.state) == RUNNING).then_some(it)
+    }
+
+    pub fn for_wait(thread: &Thread, is_timed: bool) -> Option<Unmountable> {
+        Unmountable::of(thread).filter(|_| !is_timed || !HEAP_IS_FULL.load(Relaxed))
     }
 
     /// For one that has queued for a monitor as such. It may be parked by now.

@@ -294,7 +294,7 @@ pub fn release(object: RawRef) {
 
 /// Releases the lock until a notification, an interrupt or the deadline, and says whether it was a notification.
 pub fn await_notification(thread: &Thread, object: &Local, deadline: Option<Instant>) -> bool {
-    let unmountable = Unmountable::of(thread);
+    let unmountable = Unmountable::for_wait(thread, deadline.is_some());
     match &unmountable {
         Some(unmountable) => unmountable.begin_wait(),
         None => thread.begin_pause(if deadline.is_some() { Status::WaitingTimed } else { Status::Waiting }),

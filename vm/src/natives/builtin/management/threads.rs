@@ -23,6 +23,10 @@ pub(super) static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
 
 /// What a thread waits for, and the thread that holds it: a monitor, or what it has parked on.
 fn obstacle(thread: &Thread, snapshot: &Snapshot) -> Result<(Option<Local>, Option<Local>)> {
+    // A carrier counts as waiting for its virtual thread.
+    if let Some(mounted) = &snapshot.mounted {
+        return Ok((Some(mounted.object.clone()), Some(mounted.object.clone())));
+    }
     if snapshot.awaited.is_some() {
         return Ok((snapshot.awaited.clone(), snapshot.blocker.clone()));
     }
@@ -46,9 +50,10 @@ fn thread_info(
         snapshot.pause_times.map_or([UNDEFINED; 2], |it| [it.blocked, it.waited].map(|time| time.as_millis() as i64));
     let in_native = if snapshot.is_in_native { IN_NATIVE } else { 0 };
     let suspended = if snapshot.is_suspended { SUSPENDED } else { 0 };
+    let status = if snapshot.mounted.is_some() { Status::Parked as i32 } else { snapshot.status };
     let arguments = args![
         &snapshot.object,
-        snapshot.status | in_native | suspended,
+        status | in_native | suspended,
         awaited,
         blocker,
         snapshot.blocked_count as i64,
