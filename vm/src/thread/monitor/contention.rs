@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 use crossbeam::atomic::AtomicCell;
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::spinning::Spinner;
 use crate::base::{CONTENDED, HASH_SHIFT, LOCKED};
@@ -132,7 +134,8 @@ impl Queue {
 
 /// The queues of the objects whose identity hashes end alike. None is empty.
 struct Bucket {
-    queues: Mutex<Vec<Queue>>,
+    /// By the whole hash, since a million virtual threads may each wait on an object of their own.
+    queues: Mutex<FxHashMap<u32, SmallVec<[Queue; 1]>>>,
     /// Sums over the queues, for those who would rather not lock them.
     waiting: AtomicUsize,
     contenders: AtomicUsize,
@@ -141,7 +144,7 @@ struct Bucket {
 fn bucket_of(hash: u32) -> &'static Bucket {
     const fn empty() -> CachePadded<Bucket> {
         CachePadded::new(Bucket {
-            queues: Mutex::new(Vec::new()),
+            queues: Mutex::new(FxHashMap::with_hasher(FxBuildHasher)),
             waiting: AtomicUsize::new(0),
             contenders: AtomicUsize::new(0),
         })
@@ -156,8 +159,10 @@ fn used_bucket_of(object: RawRef) -> Option<&'static Bucket> {
 }
 
 fn with_queue<T>(object: RawRef, work: impl FnOnce(&mut Queue) -> T) -> T {
-    let bucket = bucket_of(object.identity_hash() as u32);
-    let mut queues = bucket.queues.lock();
+    let hash = object.identity_hash() as u32;
+    let bucket = bucket_of(hash);
+    let mut by_hash = bucket.queues.lock();
+    let queues = by_hash.entry(hash).or_default();
     let found = queues.iter().position(|queue| queue.any().is_some_and(|waiter| waiter.is_for(object)));
     let mut queue = found.map(|index| queues.swap_remove(index)).unwrap_or_default();
     let other_waiting = bucket.waiting.load(Relaxed) - queue.waiting.len();
@@ -167,6 +172,8 @@ fn with_queue<T>(object: RawRef, work: impl FnOnce(&mut Queue) -> T) -> T {
     bucket.contenders.store(other_contenders + queue.contenders(), Relaxed);
     if queue.any().is_some() {
         queues.push(queue);
+    } else if queues.is_empty() {
+        by_hash.remove(&hash);
     }
     result
 }
