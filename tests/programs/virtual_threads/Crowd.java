@@ -24,6 +24,7 @@ public class Crowd {
             });
         }
         parked.await();
+        if (Thread.getAllStackTraces().keySet().stream().anyMatch(Thread::isVirtual)) throw new AssertionError("listed");
         System.gc();
         System.out.println((kilobytes("VmHWM") + kilobytes("VmPTE")) / 1024);
         gate.countDown();

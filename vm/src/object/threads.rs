@@ -1,4 +1,4 @@
-//! What the VM reads and writes in the `java.lang.Thread` of a platform thread, wherever the release keeps that.
+//! What the VM reads and writes in the `java.lang.Thread` of a thread, wherever the release keeps that.
 
 use super::local::Local;
 use crate::model::known;
@@ -10,6 +10,11 @@ impl Local {
             Some(holder) => self.get_ref(holder),
             None => Some(self.clone()),
         }
+    }
+
+    /// Whether or not it is bound to an OS thread.
+    pub(crate) fn is_virtual_thread(&self) -> bool {
+        self.class().ancestry().any(|class| class.is_boot() && class.name() == "java/lang/BaseVirtualThread")
     }
 
     pub(crate) fn thread_status(&self) -> i32 {

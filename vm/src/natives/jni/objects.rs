@@ -48,7 +48,7 @@ c_functions! { #[inline(never)] {
     }
 
     fn is_virtual_thread(_, object: Option<Local>) -> bool {
-        Ok(object.is_some_and(|it| it.class().ancestry().any(|it| it.is_boot() && it.name() == "java/lang/BaseVirtualThread")))
+        Ok(object.is_some_and(|it| it.is_virtual_thread()))
     }
 
     fn define_class(thread, name: Option<String>, loader: Option<Local>, bytes: usize, length: i32) -> ClassRef {

@@ -130,7 +130,7 @@ fn owners(world: &World) -> FxHashMap<u64, &Thread> {
     owners
 }
 
-/// Each live thread, with up to `depth` frames.
+/// Each live platform thread, with up to `depth` frames.
 pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
     safepoint::stop_the_world(thread, "ThreadDump", |world| {
         let owners = owners(world);
@@ -140,12 +140,8 @@ pub fn all(thread: &Thread, depth: usize) -> Vec<Snapshot> {
             Snapshot { blocker: owner.and_then(|owner| owner.object()), ..snapshot }
         };
         let starting = lifecycle::starting_threads(thread).into_iter().map(Snapshot::before_running);
-        world
-            .platform_threads()
-            .filter_map(|subject| take(thread, subject, depth))
-            .map(with_blocker)
-            .chain(starting)
-            .collect()
+        let started = world.platform_threads().filter_map(|subject| take(thread, subject, depth)).map(with_blocker);
+        started.chain(starting).filter(|it| !it.object.is_virtual_thread()).collect()
     })
 }
 
