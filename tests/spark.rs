@@ -7,10 +7,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use support::jdks::{on_each_jdk, release};
 use support::{LANNER, Outcome, jdk_tool, project_path};
 use tempfile::TempDir;
 
-const VERSION: &str = "3.5.6";
 const EXECUTORS: usize = 2;
 /// The training job has other data than the one that is measured.
 const TRAINING_SEED: &str = "1";
@@ -19,11 +19,12 @@ const SEED: &str = "2";
 const EVENT_LOG: &str = "jit.jsonl";
 
 fn installed_spark() -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("pyspark-{VERSION}"));
+    let version = if release() == 17 { "3.5.6" } else { "4.2.1" };
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("pyspark-{version}"));
     if !folder.exists() {
         let draft = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "install", "--no-deps", &format!("pyspark=={VERSION}"), "--target"]).arg(draft.path());
+        pip.args(["-m", "pip", "install", "--no-deps", &format!("pyspark=={version}"), "--target"]).arg(draft.path());
         Outcome::of(&mut pip).success();
         fs::rename(draft.keep(), &folder).unwrap();
     }
@@ -86,6 +87,10 @@ impl Run {
 #[test]
 #[ignore = "long"]
 fn executors_run_on_lanner_and_share_one_jit_cache() {
+    on_each_jdk(compare_runs);
+}
+
+fn compare_runs() {
     let folder = TempDir::new().unwrap();
     let (jar, java_home) = (build_job(folder.path()), folder.path().join("jdk"));
     Outcome::of(Command::new(LANNER).arg("--make-java-home").arg(&java_home)).success();

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::Command;
 
 use support::builds::{copy_of, java_home, mvn};
+use support::jdks::on_jdks;
 use support::server::Server;
 use support::tools::{assert_has, free_port};
 use support::{Outcome, jdk_tool, maven, project_path};
@@ -20,6 +21,15 @@ struct Service {
     port: u16,
 }
 
+fn get(port: u16, path: &str) -> Vec<u8> {
+    let (mut stream, mut response) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), Vec::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_end(&mut response).unwrap();
+    let body = response.split_off(response.windows(4).position(|it| it == b"\r\n\r\n").unwrap() + 4);
+    assert!(response.starts_with(b"HTTP/1.1 200"), "{path}: {}", String::from_utf8_lossy(&response));
+    body
+}
+
 impl Service {
     fn start(mut java: Command, project: &Path, flags: &[String]) -> Service {
         let port = free_port();
@@ -28,17 +38,8 @@ impl Service {
         Service { server: Server::start(&mut java, &project.join(format!("{port}.log")), "Started Application"), port }
     }
 
-    fn get(&self, path: &str) -> Vec<u8> {
-        let (mut stream, mut response) = (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), Vec::new());
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        stream.read_to_end(&mut response).unwrap();
-        let body = response.split_off(response.windows(4).position(|it| it == b"\r\n\r\n").unwrap() + 4);
-        assert!(response.starts_with(b"HTTP/1.1 200"), "{path}: {}", String::from_utf8_lossy(&response));
-        body
-    }
-
     fn text(&self, path: &str) -> String {
-        String::from_utf8(self.get(path)).unwrap()
+        String::from_utf8(get(self.port, path)).unwrap()
     }
 
     /// Without those that appear only once a collection of their kind has happened.
@@ -94,7 +95,7 @@ fn a_service_is_tested_serves_requests_and_is_observed_as_on_hotspot() {
     assert!(reference.metrics().contains("jvm.gc.memory.allocated"));
     assert_eq!(service.metrics(), reference.metrics());
     let dump = project.path().join("heap.hprof");
-    std::fs::write(&dump, service.get("/actuator/heapdump")).unwrap();
+    std::fs::write(&dump, get(service.port, "/actuator/heapdump")).unwrap();
     assert_eq!(instances_in(&dump, "greeter.Phrases"), "1\n");
     assert_has(&service.server.stop(), &["Graceful shutdown complete"]);
     drop(reference);
@@ -102,4 +103,24 @@ fn a_service_is_tested_serves_requests_and_is_observed_as_on_hotspot() {
     let expected = spans(jdk_tool("java"), project.path());
     assert_eq!(expected, ["'Application.greet' INTERNAL", "'GET /greet/{name}' SERVER"]);
     assert_eq!(spans(lanner(), project.path()), expected);
+}
+
+#[test]
+#[ignore = "long"]
+fn a_service_serves_each_request_on_a_virtual_thread() {
+    on_jdks(&[21, 25], || {
+        let (home, project) = (java_home(), copy_of("spring"));
+        let build = mvn(project.path(), Some(home.path()), &["package"]);
+        assert_has(&build, &["Tests run: 1, Failures: 0, Errors: 0, Skipped: 0"]);
+        let flags = ["-Dspring.threads.virtual.enabled=true".into()];
+        let service = Service::start(Command::new(home.path().join("bin/java")), project.path(), &flags);
+        let port = service.port;
+        std::thread::scope(|clients| {
+            for _ in 0..20 {
+                clients.spawn(|| (0..500).for_each(|_| assert_eq!(get(port, "/greet/world"), GREETING.as_bytes())));
+            }
+        });
+        assert_has(&service.text("/thread"), &["VirtualThread[#", "tomcat-handler-"]);
+        assert_has(&service.server.stop(), &["Graceful shutdown complete"]);
+    });
 }

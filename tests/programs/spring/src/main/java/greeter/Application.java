@@ -22,6 +22,11 @@ public class Application {
         return new Greeting(phrases.hello() + ", " + name, name.length());
     }
 
+    @GetMapping("/thread")
+    String thread() {
+        return Thread.currentThread().toString();
+    }
+
     public static void main(String[] args) {
         SpringApplication.run(Application.class, args);
     }
