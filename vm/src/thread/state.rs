@@ -203,6 +203,11 @@ impl Thread {
         self.platform_thread.get(self)
     }
 
+    /// What `Thread.currentThread` gives.
+    pub(crate) fn current_object(&self) -> Option<Local> {
+        self.java_thread.get(self)
+    }
+
     /// It, and each fiber that is mounted on the one before. They are stopped.
     pub(crate) fn with_mounted(&self) -> impl Iterator<Item = &Thread> {
         // SAFETY: a fiber is not freed while it is mounted.

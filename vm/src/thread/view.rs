@@ -17,9 +17,8 @@ impl<'a> ThreadView<'a> {
         self.0.object()
     }
 
-    /// What `Thread.currentThread` gives.
     pub fn current_object(self) -> Option<Local> {
-        self.0.java_thread.get(self.0)
+        self.0.current_object()
     }
 
     /// Innermost first.

@@ -18,7 +18,7 @@ fn sleep_for(thread: &Thread, time: i64, unit: fn(u64) -> Duration) -> Result<()
 
 builtins! { thread {
     fn currentThread(thread) -> Option<Local> {
-        Ok(thread.java_thread.get(thread))
+        Ok(thread.current_object())
     }
 
     fn currentCarrierThread(thread) -> Option<Local> {

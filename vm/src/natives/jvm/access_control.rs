@@ -85,6 +85,6 @@ jvm_functions! {
     }
 
     fn JVM_GetInheritedAccessControlContext(thread) -> Option<Local> {
-        Ok(thread.java_thread.get(thread).and_then(|object| object.get_ref(known().thread_access_context?)))
+        Ok(thread.current_object().and_then(|object| object.get_ref(known().thread_access_context?)))
     }
 }

@@ -98,7 +98,7 @@ pub fn java_thread(thread: ThreadView, object: &Local) -> Datum {
         let describe = |it: Local| fields![parent: describe_group(it.named_ref("parent")), name: name_of(&it)];
         group.map(describe).into()
     }
-    let is_virtual = object.class().ancestry().any(|class| class.name() == "java/lang/BaseVirtualThread");
+    let is_virtual = object.is_virtual_thread();
     let is_current = thread.object().as_ref() == Some(object);
     fields![
         osName: name_of(object).filter(|_| !is_virtual), osThreadId: (is_current && !is_virtual).then(own_thread_id), virtual: is_virtual,

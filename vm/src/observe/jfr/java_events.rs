@@ -193,7 +193,7 @@ fn passes_settings(
 }
 
 fn is_current_thread_excluded(thread: &Thread) -> bool {
-    thread.object().is_some_and(|object| is_excluded(&object))
+    thread.current_object().is_some_and(|object| is_excluded(&object))
 }
 
 pub fn commit(thread: &Thread, event: &Local) -> Result<()> {
@@ -242,7 +242,7 @@ fn write(thread: &Thread, handler: &Local, layout: &Layout, mut values: Vec<(&st
         let depth = recorder().stack_depth;
         values.push(("stackTrace", datum::stack_trace(thread.view(), skipped, &filter, depth)));
     }
-    values.push(("eventThread", describe_object(thread, thread.object())));
+    values.push(("eventThread", describe_object(thread, thread.current_object())));
     recorder().write(&layout.ty, &values);
     Ok(())
 }

@@ -115,7 +115,7 @@ fn inlining(task: &Task, call: &Inlining) -> Option<Fields> {
 }
 
 fn deoptimization(thread: ThreadView, task: &Task, trap: Trap, action: Action, settings: Settings) -> Option<Fields> {
-    let object = thread.object().filter(|object| !is_excluded(object))?;
+    let object = thread.current_object().filter(|object| !is_excluded(object))?;
     let (bci, depth) = (trap.method.bci(trap.pc), recorder().stack_depth);
     Some(fields![
         eventThread: datum::java_thread(thread, &object),

@@ -25,7 +25,7 @@ pub fn bindings_on_stack(thread: &Thread) -> Option<Local> {
 
 /// Makes the class library ask `bindings_on_stack` the next time.
 pub fn forget(thread: &Thread) {
-    if let Some((field, current)) = known().thread_bindings.zip(thread.java_thread.get(thread)) {
+    if let Some((field, current)) = known().thread_bindings.zip(thread.current_object()) {
         current.set_ref(field, None);
         thread.scoped_value_cache.clear();
     }

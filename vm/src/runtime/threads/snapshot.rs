@@ -90,7 +90,7 @@ pub fn total_allocated_bytes(thread: &Thread) -> usize {
 fn take(thread: &Thread, subject: &Thread, depth: usize) -> Option<Snapshot> {
     let object = subject.object().filter(|object| object.get::<i64>(known().thread_eetop) != 0)?;
     let mounted = subject.with_mounted().skip(1).last().and_then(|fiber| {
-        let current = fiber.java_thread.get(thread).filter(|current| *current != object)?;
+        let current = fiber.current_object().filter(|current| *current != object)?;
         Some(Box::new(Snapshot { status: object.thread_status(), ..read(thread, fiber, current, depth) }))
     });
     Some(Snapshot { mounted, ..read(thread, subject, object, depth) })

@@ -99,7 +99,7 @@ impl Unmountable {
     /// For one that has queued for a monitor as such. It may be parked by now.
     pub fn queued(thread: &Thread) -> Option<Unmountable> {
         let fields = FIELDS.get()?;
-        let object = thread.java_thread.get(thread).filter(|object| object.class() == fields.state.holder)?;
+        let object = thread.current_object().filter(|object| object.class() == fields.state.holder)?;
         Some(Unmountable { object, fields })
     }
 
