@@ -62,7 +62,7 @@ pub struct Release {
 pub(crate) enum MainReport {
     /// It is always static, and takes the arguments.
     None,
-    /// Bits of the field `mainType`: 1 for an instance method, and 2 for one without parameters.
+    /// Bits of the field `mainType`: 1 for a method without parameters, and 2 for an instance method.
     Bits,
     /// The fields `isStaticMain` and `noArgMain`.
     Booleans,

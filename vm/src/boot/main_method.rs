@@ -17,7 +17,7 @@ fn form_of_main(thread: &Thread, helper: ClassRef) -> Result<Form> {
         MainReport::None => Form { is_static: true, takes_arguments: true },
         MainReport::Bits => {
             let bits = read("mainType")?;
-            Form { is_static: bits & 1 == 0, takes_arguments: bits & 2 == 0 }
+            Form { is_static: bits & 2 == 0, takes_arguments: bits & 1 == 0 }
         }
         MainReport::Booleans => {
             Form { is_static: read("isStaticMain")? != 0, takes_arguments: read("noArgMain")? == 0 }
