@@ -96,6 +96,7 @@ struct Lowering<'a, 'ctx> {
     tables: Tables,
     fails_guards: bool,
     faults_on_null: bool,
+    freezes_vector_loads: bool,
 }
 
 pub fn lower<'ctx>(
@@ -141,6 +142,7 @@ pub fn lower<'ctx>(
             ..Tables::default()
         },
         fails_guards: flags.stress.deoptimize_a_lot,
+        freezes_vector_loads: has_vectors && machine.may_have_only_first_avx(),
         faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results && !has_vectors,
     };
     for &block in &flow.order {

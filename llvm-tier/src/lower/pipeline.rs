@@ -141,6 +141,12 @@ fn failure(message: inkwell::support::LLVMString) -> Bailout {
 }
 
 impl Machine {
+    /// True of each CPU that has AVX and lacks AVX2, and of some that lack both.
+    pub fn may_have_only_first_avx(&self) -> bool {
+        let lacks_avx2 = self.0.get_feature_string().to_string_lossy().split(',').any(|feature| feature == "-avx2");
+        lacks_avx2 || ["sandybridge", "ivybridge"].contains(&&*self.0.get_cpu().to_string_lossy())
+    }
+
     /// Address space 1 is declared non-integral, so that no pass turns a reference into a number.
     pub fn adopt(&self, module: &Module) {
         let layout = self.0.get_target_data().get_data_layout().as_str().to_string_lossy().into_owned() + "-ni:1";

@@ -64,10 +64,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
             let bytes = self.load_vector(shape.with_lane(Type::Byte), heap, address, mask);
             return self.ir.compare_lanes(Condition::Ne, false, bytes, bytes.get_type().const_zero());
         }
-        match mask {
-            Some(mask) => self.masked_load("llvm.masked.load", shape, heap, [address, mask]),
-            None => self.load_as(self.ir.vector_type(shape), address, Access::Unaligned(heap)),
+        if let Some(mask) = mask {
+            return self.masked_load("llvm.masked.load", shape, heap, [address, mask]);
         }
+        let loaded = self.load_as(self.ir.vector_type(shape), address, Access::Unaligned(heap));
+        // For the first AVX, LLVM tries without end to make one instruction of a volatile load and some shuffles.
+        if self.freezes_vector_loads { self.ir.frozen(loaded) } else { loaded }
     }
 
     pub(super) fn store_vector(&self, shape: Shape, heap: Option<Heap>, args: &[Ir<'ctx>]) {

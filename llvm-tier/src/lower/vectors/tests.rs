@@ -1,4 +1,4 @@
-//! LLVM aborts the process on an instruction that it cannot select, so each is tried in each shape for each sort of CPU.
+//! LLVM aborts or hangs on an instruction that it cannot select, so each is tried in each shape for each sort of CPU.
 
 use inkwell::context::Context;
 use lanner_bytecode::{Condition, Kind, Type};
@@ -101,7 +101,8 @@ impl Writer {
             self.keep(VectorOp::Convert(has_constants), to, &[left]);
         }
         self.keep(VectorOp::Blend, shape, &[mask, left, right]);
-        self.keep(VectorOp::Permute, shape, &[left, indices]);
+        let used_once = self.operand(shape, false);
+        self.keep(VectorOp::Permute, shape, &[used_once, indices]);
         self.keep(VectorOp::Compress, shape, &[left, mask]);
         self.keep(VectorOp::Compress, shape, &[right, less]);
         self.keep(VectorOp::Expand, shape, &[left, mask]);
@@ -142,13 +143,13 @@ fn compiles_for(cpu: &str) {
 
 #[test]
 fn each_instruction_compiles_without_avx_and_with_each_sort() {
-    ["x86-64", "haswell", "skylake-avx512"].into_iter().for_each(compiles_for);
+    ["x86-64", "sandybridge", "haswell", "skylake-avx512"].into_iter().for_each(compiles_for);
 }
 
 #[test]
 #[ignore = "more of the same"]
 fn each_instruction_compiles_for_other_cpus() {
-    ["nehalem", "sandybridge", "icelake-server", "alderlake", "znver1", "znver3", "znver5"]
+    ["nehalem", "ivybridge", "icelake-server", "alderlake", "znver1", "znver3", "znver5"]
         .into_iter()
         .for_each(compiles_for);
 }
