@@ -25,11 +25,12 @@ fn each_tier_calls_c_and_is_called_back() {
         let run = |vm, flags: &str| Outcome::of(&mut native.command(vm, flags)).success();
         let expected = run(jdk_tool("java"), "-Xint");
         let stressed = format!("{DIRECT_CALLS} -XX:+ScavengeALot -XX:ScavengeALotInterval=3000 -XX:+DeoptimizeALot");
-        for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", DIRECT_CALLS, &stressed] {
+        let logged = format!("{DIRECT_CALLS} -XX:+PrintInlining -XX:PrintToFile=inlining");
+        for mode in ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", &logged, &stressed] {
             assert_eq!(run(lanner(), mode), expected, "[{mode}]");
         }
 
-        let log = run(lanner(), &format!("{DIRECT_CALLS} -XX:+PrintInlining"));
+        let log = std::fs::read_to_string(native.program.classes.path().join("inlining")).unwrap();
         let is_direct = |line: &&str| line.contains("linkToNative") && line.ends_with("(intrinsic)");
         assert!(log.lines().filter(is_direct).count() > 50 && !log.contains("COMPILE SKIPPED"), "{log}");
 

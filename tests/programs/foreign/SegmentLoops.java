@@ -1,5 +1,4 @@
 // flags: --enable-preview
-import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.MemoryLayout.PathElement.sequenceElement;
 import static java.lang.foreign.ValueLayout.*;
 
@@ -19,12 +18,10 @@ import java.util.function.Supplier;
 public class SegmentLoops {
     static final int SIZE = 1024;
     static int made;
-    static final VarHandle X = ofPoints("x"), Y = ofPoints("y");
+    static final VarHandle ELEMENT = withoutBase(MemoryLayout.sequenceLayout(SIZE / 4, JAVA_INT).varHandle(sequenceElement()));
 
-    /** It takes a segment and an index, on JDK 21 and 25 alike. */
-    static VarHandle ofPoints(String member) {
-        MemoryLayout point = MemoryLayout.structLayout(JAVA_INT.withName("x"), JAVA_INT.withName("y"));
-        VarHandle handle = MemoryLayout.sequenceLayout(SIZE / 8, point).varHandle(sequenceElement(), groupElement(member));
+    /** It then takes a segment and an index, on JDK 21 and 25 alike. */
+    static VarHandle withoutBase(VarHandle handle) {
         return handle.coordinateTypes().size() > 2 ? MethodHandles.insertCoordinates(handle, 1, 0L) : handle;
     }
 
@@ -56,9 +53,8 @@ public class SegmentLoops {
         }
 
         static long byHandle(MemorySegment segment, long from, long to, long factor) {
-            for (long i = from / 2; i < to / 2; i++) {
-                X.set(segment, i, (int) Y.get(segment, i) + 1);
-                Y.set(segment, i, (int) i);
+            for (long i = from; i < to; i++) {
+                ELEMENT.set(segment, i, (int) ELEMENT.get(segment, i) + (int) i);
             }
             return 0;
         }

@@ -80,6 +80,20 @@ pub const LOOP_SHAPES: &[Template] = &[
         2,
         "for (int $i = 0; $i < n; $i++) {`repeat 24`\nif (`?$A[$i] > 0¦($i & 3) != 0¦$i > 0¦$O.i > $A[$i]`) $B[$i `?¦- 1¦+ k¦+ 9`] += 3;\n}",
     ),
+    // Checks of long offsets, as a memory segment makes them.
+    (
+        2,
+        "long $w = rare ? (1L << `?28¦60`) + 4 : 4;\nfor (`?int¦long` $i = k; $i < n; $i += `?1¦2¦(by == 0 ? 1 : by)`) {`repeat 24`\nlong $v = `?$i * $w¦$i * (int) $w¦Math.multiplyExact($w, (long) $i) + 4 * k¦(n - $i) * 4L¦$i * 4L + (rare ? 2 : 0)`;\njava.util.Objects.checkIndex($v, 4L * n + 9);\nif (($v & 3) != 0) throw new IllegalStateException();\n$A[(int) $i] += ($N) $v;\n}",
+    ),
+    // Branches that are invariant, or that choose the kind of memory.
+    (
+        2,
+        "Node $w = k > 0 ? $O : null;\nfor (int $i = 0; $i < n; $i++) {`repeat 24`\nif ($w != null && $w.i == `?7¦by`) throw new IllegalStateException();\n$A[$i] += $w == null ? 1 : $w.i;\n}",
+    ),
+    (
+        2,
+        "byte[] $j = `byte[]`;\nvar $w = k > 0 ? java.nio.ByteBuffer.wrap($j) : Library.direct($j, 0, $j.length);\nint $i = 0, $v = 0;\nfor (; $i < n - 3; $i++) {`repeat 24`\n$v += $w.getShort($i);\nif ($v == 99) break;\n$w.putShort($i, (short) ($v + $i));\n}\nsee($v + $i);",
+    ),
     // Loops that only count.
     (
         2,
