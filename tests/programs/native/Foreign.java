@@ -257,6 +257,16 @@ public class Foreign {
         System.out.println("kept " + wasKept + ", then freed " + target.refersTo(null));
     }
 
+    static void smallAllocations() {
+        try (Arena arena = Arena.ofConfined()) {
+            long addresses = 0;
+            for (int i = 0; i < CALLS; i++) {
+                addresses |= arena.allocate(1 + i % 40, 16).address();
+            }
+            System.out.println("aligned " + (addresses % 16 == 0));
+        }
+    }
+
     static int fail(int value) {
         throw new IllegalStateException("in an upcall");
     }
@@ -280,6 +290,7 @@ public class Foreign {
                     upcalls(arena);
                 }
                 freeing();
+                smallAllocations();
             }
         }
     }

@@ -17,6 +17,9 @@ use crate::runtime::{CallJava, Definition, Initialize, Throw, define, loader_of,
 use crate::thread::{PERMIT, Result, Thread, Thrown, Waker};
 use crate::tiering::assumptions;
 
+/// What the class library expects of `allocateMemory`. Our `malloc` aligns a smaller block only to its size.
+const ALIGNMENT: usize = 16;
+
 /// Every get, put and compare.
 ///
 /// # Safety
@@ -167,12 +170,12 @@ builtins! { unsafe_methods {
 
     fn allocateMemory0(_, _: Unused, size: usize) -> usize {
         // SAFETY: `malloc` has no preconditions.
-        Ok(unsafe { tracked(0, || libc::malloc(size)) })
+        Ok(unsafe { tracked(0, || libc::malloc(size.max(ALIGNMENT))) })
     }
 
     fn reallocateMemory0(_, _: Unused, address: usize, size: usize) -> usize {
         // SAFETY: the caller answers for the address.
-        Ok(unsafe { tracked(address, || libc::realloc(address as *mut _, size)) })
+        Ok(unsafe { tracked(address, || libc::realloc(address as *mut _, size.max(ALIGNMENT))) })
     }
 
     fn freeMemory0(_, _: Unused, address: usize) -> () {
