@@ -4,7 +4,7 @@ mod support;
 
 use lanner_vm::samples::is_replaced;
 use support::Program;
-use support::jdks::{on_each_jdk, on_jdks};
+use support::jdks::{on_each_jdk, on_jdks, share_of};
 
 /// Level 4 comes early, and only for the trials and for the callers of the ciphers' kernels.
 const LEVEL_4: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=400 -XX:+VerifySSA -XX:CompileCommand=quiet \
@@ -44,8 +44,11 @@ fn results_at(level: &str, program: &Program, methods: &str) -> Vec<String> {
 
 fn agrees_at_every_level(program: Program, methods: &str) {
     let expected = program.reference().success();
-    assert_eq!(program.run("-XX:-UseKernels").success(), expected);
-    for level in LEVELS {
+    for flag in share_of(&["-XX:-UseKernels"]) {
+        assert_eq!(program.run(flag).success(), expected);
+    }
+    // The lower levels all call the same functions.
+    for level in share_of(&LEVELS[..3]).chain([&LEVEL_4]) {
         assert_eq!(results_at(level, &program, methods), expected.lines().collect::<Vec<_>>(), "[{level}]");
     }
 }

@@ -117,6 +117,7 @@ unsafe fn scalar(ty: LLVMTypeRef) -> Scalar {
     unsafe {
         match LLVMGetTypeKind(ty) {
             LLVMIntegerTypeKind => Scalar::Number(LLVMGetIntTypeWidth(ty).div_ceil(8)),
+            LLVMHalfTypeKind => Scalar::Number(2),
             LLVMFloatTypeKind => Scalar::Number(4),
             LLVMDoubleTypeKind => Scalar::Number(8),
             LLVMPointerTypeKind if LLVMGetPointerAddressSpace(ty) == u32::from(HEAP_ADDRESS_SPACE) => Scalar::Reference,

@@ -61,6 +61,16 @@ public class KernelTrialsSince21 extends KernelTrials {
         }
     }
 
+    /** These loops are vectorized. */
+    static void rowsOfHalves() {
+        float[] floats = new float[length()];
+        short[] halves = new short[floats.length];
+        for (int i = 0; i < floats.length; i++) floats[i] = Math.scalb(random.nextFloat(-1, 1), i % 48 - 28);
+        for (int i = 0; i < floats.length; i++) halves[i] = Float.floatToFloat16(floats[i]);
+        for (int i = 0; i < floats.length; i++) floats[i] = Float.float16ToFloat(halves[i]);
+        see(halves, floats);
+    }
+
     static Trial authentications() throws Exception {
         Cipher cipher = Cipher.getInstance("ChaCha20-Poly1305");
         return () -> {
@@ -95,6 +105,7 @@ public class KernelTrialsSince21 extends KernelTrials {
         repeat("hashes", KernelTrialsSince21::hashes);
         repeat("bits", KernelTrialsSince21::bits);
         repeat("halves", KernelTrialsSince21::halves);
+        repeat("rows of halves", KernelTrialsSince21::rowsOfHalves);
         repeat("authentications", authentications());
         repeat("memory", KernelTrialsSince21::memory);
         if (Runtime.version().feature() >= 25) {
