@@ -57,7 +57,12 @@ impl Outcome {
 /// A tool of the JDK that Lanner itself would use.
 pub fn jdk_tool(name: &str) -> Command {
     let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-    Command::new(home.map_or_else(|| name.into(), |home| Path::new(&home).join("bin").join(name)))
+    let mut tool = Command::new(home.map_or_else(|| name.into(), |home| Path::new(&home).join("bin").join(name)));
+    if name != "java" {
+        // These take over a third off the CPU time of a short run.
+        tool.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]);
+    }
+    tool
 }
 
 pub fn project_path(relative: &str) -> PathBuf {
