@@ -223,6 +223,8 @@ fn jcmd_starts_dumps_and_stops_a_recording() {
     assert_has(&vm.jcmd("JFR.start name=mine jdk.Compilation#threshold=0ms"), &["Started recording 1."]);
     vm.work();
     assert_has(&vm.jcmd("JFR.check"), &["name=mine", "(running)"]);
+    let view = vm.jcmd("JFR.view JVMInformation");
+    assert_has(&view, &[if release() == 17 { "Unknown diagnostic command" } else { "JVM Information" }]);
     assert_has(&vm.jcmd("JFR.dump name=mine filename=dump.jfr"), &["Dumped recording \"mine\""]);
     assert_has(&vm.jcmd("JFR.stop name=mine filename=stop.jfr"), &["Stopped recording \"mine\""]);
     assert_has(&vm.jcmd("JFR.dump name=mine"), &["No recordings to dump from."]);

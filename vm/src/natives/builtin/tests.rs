@@ -21,6 +21,7 @@ const NEVER_CALLED: &[&str] = &[
     "java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments",
     "java/lang/invoke/MethodHandleNatives.getMembers",
     "java/lang/invoke/VarHandle.",
+    "jdk/internal/foreign/abi/fallback/",
     "sun/nio/ch/Net.discardOOB",
 ];
 /// These are not the VM's to bind. What their libraries lack is for other systems, or is left out of a headless JDK.

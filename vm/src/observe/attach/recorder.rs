@@ -7,8 +7,12 @@ use crate::observe::jfr;
 use crate::runtime::{CallJava, MakeStrings};
 use crate::thread::{Result, Thread};
 
+pub(super) fn full_name(class: &str) -> String {
+    format!("jdk/jfr/internal/dcmd/{class}")
+}
+
 fn new_command(thread: &Thread, class: &str) -> Result<Local> {
-    thread.construct(class_in_module(thread, "jdk.jfr", &format!("jdk/jfr/internal/dcmd/{class}"))?, "()V", &[])
+    thread.construct(class_in_module(thread, "jdk.jfr", &full_name(class))?, "()V", &[])
 }
 
 fn join_lines(lines: Option<Local>) -> String {

@@ -42,7 +42,10 @@ enum Action {
 }
 
 pub fn commands(source: Source) -> impl Iterator<Item = &'static Command> {
-    let exists = |command: &&Command| command.needs_class.is_none_or(|it| jdk().class_bytes("java.base", it).is_some());
+    let exists = |command: &&Command| match command.action {
+        Action::Recorder(class) => jdk().class_bytes("jdk.jfr", &recorder::full_name(class)).is_some(),
+        _ => command.needs_class.is_none_or(|it| jdk().class_bytes("java.base", it).is_some()),
+    };
     COMMANDS.iter().filter(exists).filter(move |command| source == Source::Attach || command.permission.is_some())
 }
 

@@ -107,6 +107,7 @@ pub const COMMANDS: &[Command] = &[
     command("JFR.dump", "Copy a flight recording to a file.", Recorder("DCmdDump")).taking(RECORDER_OPTIONS),
     command("JFR.start", "Start a flight recording.", Recorder("DCmdStart")).taking(RECORDER_OPTIONS),
     command("JFR.stop", "Stop a flight recording.", Recorder("DCmdStop")).taking(RECORDER_OPTIONS),
+    command("JFR.view", "Print a table of the latest recorded events.", Recorder("DCmdView")).taking(RECORDER_OPTIONS),
     command("JVMTI.agent_load", "Start the Java agent in a jar.", Own(actions::load_java_agent))
         .taking(&[required("library path", "The jar"), optional("agent option", "What the agent is given")])
         .needing_control(),
