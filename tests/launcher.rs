@@ -6,6 +6,7 @@ use std::fs;
 use std::process::Command;
 
 use lanner_flags::{Description, Flags, Group};
+use support::jdks::release;
 use support::{LANNER, Outcome, Program, jdk_tool, project_path};
 
 fn hello() -> Program {
@@ -98,7 +99,7 @@ fn the_properties_of_the_vm_and_of_module_options_cannot_be_set() {
     let flags = "-Djava.vm.specification.version=8 -Djava.vm.own=! -Djdk.module.addmods.0=absent";
     let outcome = Program::from_source("Shows", source).run(flags);
     assert!(outcome.stderr.contains("Ignoring system property option '-Djdk.module.addmods.0=absent'"), "{outcome:?}");
-    assert_eq!(outcome.success(), "17!");
+    assert_eq!(outcome.success(), format!("{}!", release()));
 }
 
 #[test]
@@ -182,7 +183,13 @@ const ECHO: &str = r#"package app; public class Echo { public static void main(S
 fn each_way_to_launch_reads_as_under_java() {
     let folder = tempfile::tempdir().unwrap();
     let file = "# options\r\n\r\n-Da=\"x y\\tz\"   '-Db=one \\\r\n    two' # more\r\n-cp out\r\napp.Echo \"\" last";
-    for (name, text) in [("Echo.java", ECHO), ("module-info.java", "module demo {}"), ("arguments", file)] {
+    fs::create_dir_all(folder.path().join("source/app")).unwrap();
+    for (name, text) in [
+        ("Echo.java", ECHO),
+        ("source/app/Echo.java", ECHO),
+        ("module-info.java", "module demo {}"),
+        ("arguments", file),
+    ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
     Outcome::of(jdk_tool("javac").current_dir(&folder).args(["-d", "out", "Echo.java", "module-info.java"])).success();
@@ -192,7 +199,7 @@ fn each_way_to_launch_reads_as_under_java() {
         "-cp ./* -ea:app... -server -XX:+UseG1GC app.Echo",
         "--class-path=out -ea -da:app.Echo --add-opens java.base/java.lang=ALL-UNNAMED app.Echo",
         "-p out -m demo/app.Echo one two",
-        "Echo.java one",
+        "source/app/Echo.java one",
     ] {
         let run = |mut vm: Command| {
             vm.current_dir(&folder).env("JAVA_TOOL_OPTIONS", "-Da=1 -Db=1").env("JDK_JAVA_OPTIONS", "'-Db=2 2'");
@@ -208,7 +215,9 @@ fn each_way_to_launch_reads_as_under_java() {
 fn the_version_names_the_jdk_and_the_vm() {
     let version = Outcome::of(Command::new(LANNER).args(["-Xint", "--version"])).success();
     assert!(
-        version.starts_with("openjdk 17") && version.contains("Lanner") && version.contains("interpreted mode"),
+        version.starts_with(&format!("openjdk {}", release()))
+            && version.contains("Lanner")
+            && version.contains("interpreted mode"),
         "{version}"
     );
     assert_refused(hello().run("-agentlib:jdwp"), "Native agents (JVMTI), and so debuggers, are not implemented");

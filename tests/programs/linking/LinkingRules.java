@@ -198,7 +198,7 @@ public class LinkingRules {
         new World().type(ACC_INTERFACE | ACC_ABSTRACT, "q/I", OBJECT).type("B", OBJECT, "q/I").running(nothing).show("hidden interface");
         new World().type("A", OBJECT).type("B", OBJECT, "A").running(nothing).show("class as interface");
         new World().type("B", "jdk/internal/misc/VM").running(nothing).show("superclass not exported");
-        new World().face("I").with(i -> i.visitPermittedSubclassExperimental("X")).face("J", "I").running(nothing).show("sealed");
+        new World().face("I").with(i -> i.visitPermittedSubclass("X")).face("J", "I").running(nothing).show("sealed");
         new World().face("I").method(ABSTRACT, "notify", "()V", null).running(nothing).show("final method of Object");
         new World().type("A", "B").type("B", "A").running(nothing).show("cycle");
         World misnamed = new World().type("A", OBJECT);

@@ -63,7 +63,7 @@ public class RefusedFiles {
         // Flags that have no meaning in their place are ignored.
         show(file(V17, ACC_PRIVATE | ACC_STATIC | ACC_NATIVE, w -> w.visitField(ACC_ABSTRACT, "f", "I", null, null)));
         // An attribute means nothing in a file that is older than it.
-        for (int version : new int[] {V16, V17}) show(file(version, 0, w -> w.visitPermittedSubclassExperimental("Other")));
+        for (int version : new int[] {V16, V17}) show(file(version, 0, w -> w.visitPermittedSubclass("Other")));
 
         show(running(code -> { code.visitLdcInsn("text"); code.visitInsn(ARRAYLENGTH); }));
         show(running(code -> { code.visitLdcInsn("text"); code.visitMethodInsn(INVOKEVIRTUAL, OBJECT, "finalize", "()V", false); }));
