@@ -43,6 +43,8 @@ pub struct Release {
     pub(crate) commands_need_permissions: bool,
     /// The method that gives the help of one of the flight recorder's commands.
     pub(crate) recorder_help_method: &'static str,
+    /// How many frames the library expects above an event's `commit` as the stack is taken. Lanner has none there.
+    pub(crate) event_writer_frames: usize,
     /// What the flight recorder's list says of each type, beyond what it says on every release.
     pub(crate) recorded_types_have_levels: bool,
     pub(crate) recorded_types_may_be_internal: bool,
@@ -92,6 +94,7 @@ const JDK_17: Release = Release {
     warns_of_late_agents: false,
     commands_need_permissions: true,
     recorder_help_method: "printHelp",
+    event_writer_frames: 3,
     recorded_types_have_levels: false,
     recorded_types_may_be_internal: false,
     lacks_options: &["--illegal-native-access", "--sun-misc-unsafe-memory-access"],
@@ -113,6 +116,7 @@ const JDK_21: Release = Release {
     links_with_pool_index: false,
     direct_buffer_descriptor: "(JJ)V",
     warns_of_late_agents: true,
+    event_writer_frames: 2,
     recorded_types_may_be_internal: true,
     main_report: MainReport::Bits,
     ..JDK_17

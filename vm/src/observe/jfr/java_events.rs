@@ -16,7 +16,7 @@ use super::datum::Datum;
 use super::recorder::{is_recording, recorder};
 use super::schema::{Field, Type};
 use super::{datum, is_excluded, ticks};
-use crate::base::Global;
+use crate::base::{Global, release};
 use crate::model::{ClassRef, FieldRef, MethodRef, event_clock_fields, known};
 use crate::object::{Local, Value, args};
 use crate::runtime::{CallJava, Throw};
@@ -27,8 +27,6 @@ const FIRST_CLASS_ID: u64 = 1000;
 /// The class library keeps a throttle's verdict in the top bits of an event's duration. The lower says that it has passed.
 const THROTTLE_BITS: i64 = 3 << 62;
 const HAS_PASSED_THROTTLE: i64 = 1 << 62;
-/// HotSpot's event writer has this many frames above `commit`, and the class library counts them.
-const WRITER_FRAMES: usize = 2;
 
 /// An event, annotation or setting class that has an id. It is never unloaded.
 struct Entry {
@@ -236,7 +234,8 @@ fn write(thread: &Thread, handler: &Local, layout: &Layout, mut values: Vec<(&st
     let ty = thread.non_null(handler.named_ref("platformEventType"))?;
     let ask = |name, descriptor| thread.call_exact(ty.class(), name, descriptor, args![&ty]).map(|it| it.bits());
     if ask("getStackTraceEnabled", "()Z")? != 0 {
-        let skipped = (ask("getStackTraceOffset", "()I")? as u32 as usize).saturating_sub(WRITER_FRAMES);
+        let skipped =
+            (ask("getStackTraceOffset", "()I")? as u32 as usize).saturating_sub(release().event_writer_frames);
         let filter_id = ty.class().declared_field("startFilterId").map(|field| ty.get::<i64>(field) as usize);
         let filter = filter_id.and_then(|id| recorder().stack_filters.get(id).cloned()).unwrap_or_default();
         let depth = recorder().stack_depth;
