@@ -89,7 +89,7 @@ builtins! { class {
     }
 
     fn getProtectionDomain0(thread, this: ClassRef) -> Option<Local> {
-        Ok(protection_domain(thread, this))
+        Ok(protection_domain(thread, this).filter(|_| !this.is_array()))
     }
 }}
 

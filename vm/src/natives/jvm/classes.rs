@@ -123,7 +123,7 @@ jvm_functions! {
     }
 
     fn JVM_GetProtectionDomain(thread, class: ClassRef) -> Option<Local> {
-        Ok(protection_domain(thread, class))
+        Ok(protection_domain(thread, class).filter(|_| !class.is_array()))
     }
 
     fn JVM_GetClassSignature(thread, class: ClassRef) -> Option<Local> {

@@ -49,12 +49,14 @@ missing! {
 
 // The libraries name these for native methods that are built in.
 missing! {
-    JVM_CallStackWalk JVM_CurrentCarrierThread JVM_CurrentThread JVM_EnsureMaterializedForStackWalk_func
-    JVM_ExpandStackFrameInfo JVM_FindScopedValueBindings JVM_GetNextThreadIdOffset JVM_GetStackTrace JVM_HoldsLock
-    JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_MoreStackWalk JVM_ScopedValueCache JVM_SetCurrentThread
-    JVM_SetScopedValueCache JVM_SetStackWalkContinuation JVM_Sleep JVM_SleepNanos
-
-    JVM_CreateThreadSnapshot JVM_RegisterContinuationMethods JVM_TakeVirtualThreadListToUnblock
+    JVM_CallStackWalk JVM_CreateThreadSnapshot JVM_CurrentCarrierThread JVM_CurrentThread
+    JVM_EnsureMaterializedForStackWalk_func JVM_ExpandStackFrameInfo JVM_FindScopedValueBindings
+    JVM_GetNextThreadIdOffset JVM_GetStackTrace JVM_HoldsLock JVM_InitStackTraceElement JVM_InitStackTraceElementArray
+    JVM_MoreStackWalk JVM_RegisterContinuationMethods JVM_ScopedValueCache JVM_SetCurrentThread JVM_SetScopedValueCache
+    JVM_SetStackWalkContinuation JVM_Sleep JVM_SleepNanos JVM_TakeVirtualThreadListToUnblock
     JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
-    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount JVM_PrintWarningAtDynamicAgentLoad
+    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
 }
+
+// It is for `libinstrument.so`, whose work the VM does itself.
+missing! { JVM_PrintWarningAtDynamicAgentLoad }

@@ -3,35 +3,34 @@
 //! A fiber is a whole `Thread` with stacks of its own. So its frames stay where they are while it is parked, its lock stack
 //! goes with it, and each `&Thread` in its frames stays true. It borrows the rest from the thread that it is *mounted* on.
 
+mod continuation;
 mod pinning;
 mod registry;
+mod scanning;
 mod stacks;
 mod switch;
 pub mod virtual_thread;
 
 use std::cell::Cell;
-use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Instant;
 
-use once_cell::sync::OnceCell;
-
+pub use self::continuation::{CONTINUATIONS, ContinuationClass};
 pub use self::pinning::Pinned;
-pub use self::registry::{drop_spares, end_unreachable, parked, visit_recent};
+pub use self::registry::drop_spares;
+pub use self::scanning::{Unscanned, continuation_of, end_unreachable, parked, visit_recent};
 use self::stacks::Slot;
-use super::World;
-use super::monitor;
-use super::pending::Result;
 use super::stack::frame::FrameStack;
 use super::stack::walk::{PhysicalFrame, follow_copy, physical_frames};
 use super::state::Thread;
 use super::upcalls::upcalls;
 use super::waker::Waker;
+use super::{World, monitor};
 use crate::base::flags;
 use crate::model::{FieldRef, MethodRef};
-use crate::object::{Local, NoCollection, Visitor, args};
+use crate::object::{Local, args};
 
 /// How often code has been withdrawn. A fiber that has slept through that dooms its own frames when it wakes.
 static WITHDRAWALS: AtomicU64 = AtomicU64::new(0);
@@ -108,7 +107,7 @@ impl Fiber {
 
     /// `link` is the field that the VM has added to a `Continuation`.
     fn of(continuation: &Local, link: FieldRef) -> Option<&'static Fiber> {
-        // SAFETY: only `run` writes the field, and a fiber lives for as long as a live object leads to it.
+        // SAFETY: only `ContinuationClass::run` writes the field, and a fiber lives for as long as a live object leads to it.
         unsafe { (continuation.get::<i64>(link) as *const Fiber).as_ref() }
     }
 
@@ -243,62 +242,6 @@ fn pass_on(from: &Thread, to: &Thread) {
     to.allocation_countdown.take_from(&from.allocation_countdown);
 }
 
-/// The members of `Continuation` that the VM uses.
-pub struct ContinuationClass {
-    pub link: FieldRef,
-    pub enter: MethodRef,
-}
-
-/// Set as that class is initialized.
-pub static CONTINUATIONS: OnceCell<ContinuationClass> = OnceCell::new();
-
-impl ContinuationClass {
-    /// Runs the continuation until it yields or ends. Fails if there is no address space for its stacks.
-    #[inline]
-    pub fn run(&self, carrier: &Thread, continuation: &Local, is_virtual_thread: bool) -> io::Result<Result<()>> {
-        carrier.poll();
-        let fiber = match Fiber::of(continuation, self.link) {
-            Some(fiber) => {
-                fiber.claim();
-                fiber
-            }
-            None => {
-                let fiber = registry::claim_spare(carrier)?;
-                fiber.prepare(continuation, self.enter, is_virtual_thread);
-                continuation.set(self.link, std::ptr::from_ref(fiber) as i64);
-                fiber
-            }
-        };
-        fiber.mount_on(carrier);
-        if fiber.stage.get() == Stage::Parked {
-            fiber.let_go();
-            return Ok(Ok(()));
-        }
-        continuation.set(self.link, 0i64);
-        carrier.pending.take_from(&fiber.thread.pending);
-        [&fiber.thread.pending, &fiber.thread.continuation, &fiber.thread.java_thread].iter().for_each(|it| it.clear());
-        registry::give_back(fiber);
-        Ok(carrier.check_pending())
-    }
-
-    /// Lends the thread of a continuation that is parked. `read` reaches no safepoint.
-    pub fn with_parked<T>(&self, continuation: &Local, read: impl FnOnce(&Thread) -> T) -> Option<T> {
-        let backoff = crossbeam::utils::Backoff::new();
-        let fiber = Fiber::of(continuation, self.link)?;
-        while !fiber.try_claim() {
-            if fiber.thread.is_mounted() {
-                return None;
-            }
-            backoff.snooze();
-        }
-        // It may have ended meanwhile, and be another's by now.
-        let is_own = fiber.stage.get() == Stage::Parked && fiber.thread.continuation.bits() == continuation.bits();
-        let result = is_own.then(|| read(&fiber.thread));
-        fiber.let_go();
-        result
-    }
-}
-
 impl Thread {
     #[inline]
     fn fiber(&self) -> Option<&Fiber> {
@@ -320,7 +263,7 @@ impl Thread {
 
     /// Parks this fiber until it is run again, unless it is pinned.
     #[inline]
-    pub(crate) fn yield_to_carrier(&self) -> std::result::Result<(), Pinned> {
+    pub(crate) fn yield_to_carrier(&self) -> Result<(), Pinned> {
         let fiber = self.fiber().ok_or(Pinned::Native)?;
         if let Some(reason) =
             self.why_pinned().or_else(|| virtual_thread::may_lack_timer(self).then_some(Pinned::Native))
@@ -355,39 +298,4 @@ impl Thread {
     pub(crate) fn is_awaiting_monitor(&self) -> bool {
         !self.awaited.is_null()
     }
-}
-
-/// A parked fiber whose frames a marking has yet to scan.
-pub struct Unscanned<'a>(&'a Thread);
-
-impl<'a> Unscanned<'a> {
-    /// For what a `Continuation` has in the field that the VM adds. Of a marking's threads, only one gets it. A marking
-    /// with the number 0 always does.
-    ///
-    /// # Safety
-    /// The world is stopped, and the object is live.
-    pub unsafe fn at(link: u64, marking: u32) -> Option<Unscanned<'a>> {
-        // SAFETY: the caller's promise.
-        Unscanned::of(&unsafe { (link as *const Fiber).as_ref() }?.thread, marking)
-    }
-
-    /// For one that `parked` has given.
-    pub fn of(thread: &'a Thread, marking: u32) -> Option<Unscanned<'a>> {
-        let fiber = thread.fiber().filter(|fiber| fiber.stage.get() == Stage::Parked)?;
-        (marking == 0 || fiber.scanned_by.swap(marking, Relaxed) != marking).then_some(Unscanned(thread))
-    }
-
-    pub fn frames(&self) -> impl Iterator<Item = PhysicalFrame> {
-        physical_frames(self.0)
-    }
-
-    pub fn visit_roots(&self, token: &'a NoCollection, visitor: &mut Visitor<'_, 'a>) {
-        // SAFETY: both ways to get one need a stopped world.
-        unsafe { self.0.visit_roots(token, visitor) }
-    }
-}
-
-/// The address of the `Continuation` of one that `parked` has given.
-pub fn continuation_of(thread: &Thread) -> usize {
-    thread.continuation.bits() as usize
 }

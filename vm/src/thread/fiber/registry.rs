@@ -13,7 +13,6 @@ use parking_lot::Mutex;
 use super::stacks::{Slot, Slots, ranges_of};
 use super::{Fiber, Stage};
 use crate::base::{flags, forget_pages};
-use crate::object::{RawRef, Visitor};
 use crate::thread::World;
 use crate::thread::state::Thread;
 
@@ -28,14 +27,14 @@ static RESIDENT_LIMIT: Lazy<usize> = Lazy::new(|| match flags().runtime.max_resi
     given => given as usize,
 });
 
-struct Registry {
-    all: Vec<&'static Fiber>,
+pub(super) struct Registry {
+    pub all: Vec<&'static Fiber>,
     /// The latest last.
     spare: Vec<&'static Fiber>,
     /// The fewest that were spare since the last collection.
     unneeded: usize,
-    abandoned: usize,
-    recent: Vec<&'static Fiber>,
+    pub abandoned: usize,
+    pub recent: Vec<&'static Fiber>,
     /// In the order in which they are considered for packing.
     resident: VecDeque<&'static Fiber>,
     slots: Slots,
@@ -45,7 +44,7 @@ struct Registry {
 unsafe impl Send for Registry {}
 
 /// Only a running thread holds it, and reaches no safepoint meanwhile.
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+pub(super) static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     all: Vec::new(),
     spare: Vec::new(),
     unneeded: 0,
@@ -128,38 +127,6 @@ pub(super) fn note_mounted(fiber: &'static Fiber) {
     }
     if !fiber.is_recent.replace(true) {
         registry.recent.push(fiber);
-    }
-}
-
-pub fn parked(_: &World) -> impl Iterator<Item = &Thread> {
-    let all = REGISTRY.lock().all.clone();
-    all.into_iter().filter(|fiber| fiber.stage.get() == Stage::Parked).map(|fiber| &fiber.thread)
-}
-
-/// For a young collection: visits the roots of the parked fibers that may hold objects at or above `young_start`.
-pub fn visit_recent<'n>(world: &'n World, young_start: usize, visitor: &mut Visitor<'_, 'n>) {
-    REGISTRY.lock().recent.retain(|fiber| {
-        let mut stays = fiber.stage.get() == Stage::Mounted;
-        if fiber.stage.get() == Stage::Parked {
-            world.visit_roots_of(&fiber.thread, &mut |object: RawRef<'n>| {
-                let moved = visitor(object);
-                stays |= moved.address() >= young_start;
-                moved
-            });
-        }
-        fiber.is_recent.set(stays);
-        stays
-    });
-}
-
-/// At the end of a marking: gives up the frames of the parked fibers whose continuations it has not reached.
-pub fn end_unreachable(_: &World, is_dead: impl Fn(usize) -> bool) {
-    let registry = &mut *REGISTRY.lock();
-    for fiber in registry.all.iter().filter(|fiber| fiber.stage.get() == Stage::Parked) {
-        if is_dead(fiber.thread.continuation.bits() as usize) {
-            fiber.stage.set(Stage::Abandoned);
-            registry.abandoned += 1;
-        }
     }
 }
 
