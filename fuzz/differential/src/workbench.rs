@@ -80,8 +80,8 @@ impl Workbench {
         let other_node = write_other_node(folder.path())?;
         let mut workbench = Workbench { folder, javac, answers };
         for files in [tools, support, other_node] {
-            // The last option lets `Raw` name `Unsafe` without a warning.
-            workbench.javac(&["-Xlint:all,-auxiliaryclass", "-Werror", "-XDignore.symbol.file"], &files)?;
+            // The last option lets `Raw` name `Unsafe` without a warning. Later JDKs mark that and finalizers for removal.
+            workbench.javac(&["-Xlint:all,-auxiliaryclass,-removal", "-Werror", "-XDignore.symbol.file"], &files)?;
         }
         let support = workbench.folder.path().join("support");
         write_all(&support, &[MANIFEST])?;
