@@ -5,6 +5,7 @@ mod support;
 use std::fs;
 use std::process::Command;
 
+use support::agent::jar;
 use support::jdks::{on_jdks, release};
 use support::{LANNER, Outcome, Program, jdk_tool};
 use tempfile::TempDir;
@@ -62,6 +63,26 @@ fn a_source_program_may_have_several_files() {
             .map(|mut vm| Outcome::of(vm.args(["Main.java", "world"]).current_dir(&folder)));
         assert_eq!(actual.stdout, "Greeting[name=world]\n");
         assert_eq!((actual.status, actual.stderr), (expected.status, expected.stderr));
+    });
+}
+
+/// To patch a module, the library makes lambdas before `java.base` is one.
+#[test]
+fn a_hidden_class_from_early_in_the_boot_has_its_module() {
+    let source = "public class Early {
+        public static void premain(String options, java.lang.instrument.Instrumentation all) {
+            for (Class<?> it : all.getAllLoadedClasses()) if (it.isHidden()) System.out.println(it.getModule());
+        }
+
+        public static void main(String[] args) {}
+    }";
+    on_jdks(&[25], || {
+        let program = Program::from_source("Early", source);
+        let (agent, patch) =
+            (jar(program.classes.path(), "agent.jar", "Premain-Class: Early\n"), TempDir::new().unwrap());
+        let flags = format!("-javaagent:{} --patch-module=java.base={}", agent.display(), patch.path().display());
+        let modules = program.run(&flags).success();
+        assert!(modules.contains("module java.base") && !modules.contains("null"), "{modules}");
     });
 }
 

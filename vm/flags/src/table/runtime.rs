@@ -25,7 +25,7 @@ flags! {
     StackTraceInThrowable stack_trace_in_throwable: bool = true;
     /// The most frames in a throwable's stack trace. 0 means all.
     MaxJavaStackTraceDepth max_stack_trace_depth: u32 = 1024, in 0..=(i32::MAX / 2) as i128;
-    /// Keep the frames of lambda forms and hidden classes in a throwable's stack trace.
+    /// Keep the frames of lambda forms and hidden classes in a throwable's stack trace, and in a stack walk.
     ShowHiddenFrames show_hidden_frames: bool = false;
     /// Let the stack trace of a throwable on a virtual thread go on into its carrier.
     ShowCarrierFrames show_carrier_frames: bool = false;

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use once_cell::sync::OnceCell;
 
 use super::handles::{flags_of, new_resolved_name, set_method};
+use crate::base::flags;
 use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known, required_field};
 use crate::natives::convert::{Builtin, Unused};
 use crate::object::{Local, Value, args};
@@ -134,9 +135,11 @@ struct Batch {
 impl Batch {
     /// Gives the count of frames.
     fn fill(&self, thread: &Thread, walk: &mut Walk) -> Result<i32> {
-        let shows_hidden = self.mode & SHOW_HIDDEN != 0 && self.mode & FOR_CALLER_CLASS == 0;
-        let frames =
-            std::iter::from_fn(|| walk.next(thread)).filter(|frame| shows_hidden || !frame.method.hints.hidden);
+        let is_asked = self.mode & SHOW_HIDDEN != 0 || flags().runtime.show_hidden_frames;
+        let shows_hidden = is_asked && self.mode & FOR_CALLER_CLASS == 0;
+        // The native methods that switch continuations have no frames on HotSpot.
+        let is_shown = |method: MethodRef| !method.hints.hidden || (shows_hidden && !method.access.is_native());
+        let frames = std::iter::from_fn(|| walk.next(thread)).filter(|frame| is_shown(frame.method));
         let mut count = 0;
         for frame in frames.take(self.room as usize) {
             if self.mode & FOR_CALLER_CLASS != 0 && count == 0 && frame.method.hints.caller_sensitive {
@@ -159,11 +162,11 @@ impl Batch {
         let info = thread.non_null(self.buffer.element(index))?;
         match library.member {
             Member::Name(name) => set_method(thread, &thread.non_null(info.get_ref(name))?, method, true)?,
-            Member::Resolved { member, flags } => {
+            Member::Resolved { member, flags: bits } => {
                 let target =
                     if is_class_only { thread.mirror(method.holder) } else { new_resolved_name(thread, method)? };
                 info.set_ref(member, &target);
-                info.set(flags, info.get::<i32>(flags) | flags_of(method));
+                info.set(bits, info.get::<i32>(bits) | flags_of(method));
             }
         }
         if !is_class_only {

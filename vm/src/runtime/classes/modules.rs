@@ -41,7 +41,9 @@ pub fn define_module(
     object.set(known().module_address, module.address() as i32);
     loader.packages.lock().extend(packages.into_iter().map(|package| (package, module)));
     if is_base {
-        all_boot_classes().for_each(|class| thread.mirror(class).set_ref(known().class_module, object));
+        // No loader lists the hidden classes.
+        let hidden = known().object.with_all_subclasses().into_iter().filter(|class| class.is_hidden);
+        all_boot_classes().chain(hidden).for_each(|class| thread.mirror(class).set_ref(known().class_module, object));
     }
     drop(names);
     event::emit(Event::ModuleDefined { module });
