@@ -108,8 +108,9 @@ fn the_policys_defaults_and_their_scaling_are_hotspots() {
                 || name.starts_with("Per") && name.contains("TrapLimit") && !name.contains("Spec")
                 || name.ends_with("Cutoff")
         };
-        let names: Vec<&str> =
-            names.filter(is_the_policys).filter(|&name| name != "Tier23InlineeNotifyFreqLog").collect();
+        // The delay factors are HotSpot 25's, and have no effect.
+        let is_compared = |name: &&str| *name != "Tier23InlineeNotifyFreqLog" && !name.ends_with("ProfileDelayFactor");
+        let names: Vec<&str> = names.filter(is_the_policys).filter(is_compared).collect();
         assert!(names.len() > 30);
         for name in names {
             assert_eq!(value_of(&ours, name), value_of(&theirs, name), "{name} {flags}");

@@ -53,6 +53,16 @@ fn monitors_work_and_pin_only_where_the_library_needs_it() {
 }
 
 #[test]
+fn the_library_can_name_the_frame_that_pins() {
+    on_jdks(&[21], || {
+        let output = program("VirtualMonitors").run("-Djdk.tracePinnedThreads=short").success();
+        let pinning: Vec<_> = output.lines().filter(|line| line.ends_with("<== monitors:1")).collect();
+        assert!(pinning.iter().any(|line| line.contains("lambda$parkWhileHolding$")), "{output}");
+        assert!(pinning.iter().all(|line| line.trim_start().starts_with("VirtualMonitors.")), "{output}");
+    });
+}
+
+#[test]
 fn a_pinned_thread_overtakes_one_that_has_no_carrier() {
     on_jdks(&[25], || {
         let output = Outcome::of(program("VirtualMonitors").command(Command::new(LANNER), "").arg("1")).success();

@@ -148,15 +148,16 @@ impl<'m> Contents<'m> {
     }
 
     /// Memory that is no home is not this check's concern.
-    fn may_read(&self, pointer: Node<'m>, wanted: Content, choices: &Choices) -> bool {
+    fn may_read(&self, pointer: Node<'m>, wanted: Content, choices: &Choices<'m>) -> bool {
         match home_at(pointer) {
             Some(home) => self.holds(home, wanted),
-            None => !choices.contains(&pointer) || self.chosen.contains(&(pointer, wanted)),
+            None if !choices.contains(&pointer) || self.chosen.contains(&(pointer, wanted)) => true,
+            None => homes_among(pointer, choices).into_iter().all(|home| self.holds(home, wanted)),
         }
     }
 
     /// `choice` is now one of `ways`, which are judged by the contents `before`.
-    fn choose(&mut self, choice: Node<'m>, ways: &[Node<'m>], before: &Contents<'m>, choices: &Choices) {
+    fn choose(&mut self, choice: Node<'m>, ways: &[Node<'m>], before: &Contents<'m>, choices: &Choices<'m>) {
         for content in [Content::Reference, Content::Number] {
             match ways.iter().all(|&way| before.may_read(way, content, choices)) {
                 true => self.chosen.insert((choice, content)),
@@ -166,7 +167,7 @@ impl<'m> Contents<'m> {
     }
 
     /// A phi's home needs to be current only on the edge that picks it.
-    fn along_edge(&self, from: &Block<'m>, to: &Block<'m>, choices: &Choices) -> Contents<'m> {
+    fn along_edge(&self, from: &Block<'m>, to: &Block<'m>, choices: &Choices<'m>) -> Contents<'m> {
         let mut after = self.clone();
         for &phi in to.instructions.iter().filter(|&it| it.is(Opcode::LLVMPHI) && choices.contains(it)) {
             let ways: Vec<Node> = phi.incoming().filter(|way| way.1 == from.label).map(|way| way.0).collect();

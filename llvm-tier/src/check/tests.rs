@@ -132,6 +132,8 @@ fn a_load_that_picks_between_a_home_and_a_constant_needs_the_home_current_where_
     let with_root = [SiteHomes { roots: vec![0], ..SiteHomes::default() }];
     assert_eq!(fault(&[store, select, "POLL(0)", load].join("\n"), &with_root), "");
     assert!(check(&[store, select, "store i64 7, ptr %homes", load]).contains("may be stale"));
+    let other_home = "%other = getelementptr i8, ptr %homes, i64 8\nstore i64 7, ptr %other";
+    assert_eq!(check(&[store, select, other_home, load]), "");
     assert!(check(&[select, "store ref %x, ptr %picked"]).contains("cannot be followed"));
 
     let written_on_one_path = |written: &str, unwritten: &str| {

@@ -51,6 +51,8 @@ pub fn amend_method(class: &str, method: &mut Method) {
     match method.name {
         // It would look for frames in the heap.
         "isEmpty" if class == CONTINUATION => make_native(method),
+        // They would give nothing, where they should refuse.
+        "getLocals" | "getStack" if class == "java/lang/LiveStackFrameInfo" => make_native(method),
         "enterSpecial" | "doYield" if class == CONTINUATION => method.hints.hidden = true,
         "timestamp" | "enabled" | "commit" | "shouldCommit" | "shouldThrottleCommit"
             if method.access.is_static() && is_library_event(class) =>

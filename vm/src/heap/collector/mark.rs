@@ -400,10 +400,11 @@ impl Reach for Marker<'_> {
     }
 
     fn fiber(&mut self, link: u64) {
+        if !self.marking.is_in_pause {
+            return;
+        }
         // SAFETY: the world is stopped, and the object is marked.
-        if let Some(fiber) =
-            self.marking.is_in_pause.then(|| unsafe { Unscanned::at(link, self.marking.number) }).flatten()
-        {
+        if let Some(fiber) = unsafe { Unscanned::at(link, self.marking.number) } {
             visit_fiber(self.token(), fiber, self);
         }
     }

@@ -59,7 +59,9 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         "jdk/internal/vm/ThreadSnapshot" => continuations::thread_snapshot,
         "java/lang/reflect/Array" => lang::array,
         "java/lang/StackStreamFactory$AbstractStackWalker" => stack_walker::walker(descriptor),
-        "java/lang/StackFrameInfo" | "java/lang/StackTraceElement" => stack_walker::frame,
+        "java/lang/StackFrameInfo" | "java/lang/LiveStackFrameInfo" | "java/lang/StackTraceElement" => {
+            stack_walker::frame
+        }
         "java/lang/Throwable" => lang::throwable,
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
         "java/lang/invoke/MethodHandle" if name == "linkToNative" => return Some(foreign::link_to_native),

@@ -10,9 +10,9 @@ use crate::base::flags;
 use crate::model::{ClassRef, Exception, FieldRef, MethodRef, known, required_field};
 use crate::natives::convert::{Builtin, Unused};
 use crate::object::{Local, Value, args};
-use crate::runtime::{CallJava, MakeStrings, Throw, backtrace};
+use crate::runtime::{CallJava, MakeArrays, MakeStrings, Throw, backtrace};
 use crate::thread::fiber::CONTINUATIONS;
-use crate::thread::{Activation, Anchor, Result, Thread, activations};
+use crate::thread::{Activation, Anchor, Result, Thread, activations, physical_frames};
 
 const CLASSES_ONLY: i64 = 0x2;
 const FOR_CALLER_CLASS: i64 = 0x4;
@@ -70,6 +70,8 @@ struct Walk {
     /// How many frames from the anchor on have been fetched or passed over.
     seen: usize,
     fetched: std::vec::IntoIter<Activation>,
+    /// For a `LiveStackFrame`: what each frame from the anchor on has locked.
+    monitors: Vec<Vec<Local>>,
 }
 
 /// Which frames a walk is over.
@@ -81,12 +83,30 @@ struct Extent {
     skipped: i32,
 }
 
+fn monitors_by_frame(thread: &Thread) -> Vec<Vec<Local>> {
+    let mut objects = thread.locks.objects();
+    let counts = physical_frames(thread).flat_map(|frame| frame.lock_counts());
+    counts.map(|(_, count)| objects.split_off(objects.len().saturating_sub(count))).collect()
+}
+
 impl Walk {
+    /// Of the frame that `next` has just given.
+    fn monitors_of_last(&self) -> &[Local] {
+        let index = self.seen.checked_sub(self.fetched.len() + 1);
+        index.and_then(|index| self.monitors.get(index)).map_or(&[], Vec::as_slice)
+    }
+
     /// Its classes stay loaded, since the library keeps the continuation and lets nobody run it meanwhile.
     fn of_parked(continuation: &Local) -> Walk {
         let read = |subject: &Thread| Vec::from_iter(activations(subject));
         let frames = CONTINUATIONS.get().and_then(|class| class.with_parked(continuation, read));
-        Walk { anchor: None, enclosing: 0, seen: 0, fetched: frames.unwrap_or_default().into_iter() }
+        Walk {
+            anchor: None,
+            enclosing: 0,
+            seen: 0,
+            fetched: frames.unwrap_or_default().into_iter(),
+            monitors: Vec::new(),
+        }
     }
 
     /// Of the continuation, if one is given that is not this thread's own.
@@ -102,7 +122,7 @@ impl Walk {
         let is_last =
             |it: &Thread| !it.is_fiber() || it.is_virtual_thread() || (scope.is_some() && it.scope() == scope);
         let enclosing = thread.with_enclosing().take_while(|it| !is_last(it)).count();
-        Ok(Walk { anchor: Some(anchor), enclosing, seen, fetched: Default::default() })
+        Ok(Walk { anchor: Some(anchor), enclosing, seen, fetched: Default::default(), monitors: Vec::new() })
     }
 
     /// Each fetch starts again from the top, so each takes as many frames as all before it.
@@ -139,15 +159,21 @@ impl Batch {
         let shows_hidden = is_asked && self.mode & FOR_CALLER_CLASS == 0;
         // The native methods that switch continuations have no frames on HotSpot.
         let is_shown = |method: MethodRef| !method.hints.hidden || (shows_hidden && !method.access.is_native());
-        let frames = std::iter::from_fn(|| walk.next(thread)).filter(|frame| is_shown(frame.method));
         let mut count = 0;
-        for frame in frames.take(self.room as usize) {
+        while count < self.room
+            && let Some(frame) = std::iter::from_fn(|| walk.next(thread)).find(|frame| is_shown(frame.method))
+        {
             if self.mode & FOR_CALLER_CLASS != 0 && count == 0 && frame.method.hints.caller_sensitive {
                 let method = frame.method.source_name();
                 let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{method}' method");
                 return Err(thread.throw(Exception::UnsupportedOperation, message));
             }
             self.write(thread, (self.start + count) as usize, frame)?;
+            if self.mode & LIVE_FRAMES != 0 {
+                let info = thread.non_null(self.buffer.element((self.start + count) as usize))?;
+                let monitors = thread.new_array_of(known().object, walk.monitors_of_last().iter().cloned(), Ok)?;
+                info.set_ref(required_field(info.class(), "monitors"), &monitors);
+            }
             count += 1;
         }
         Ok(count)
@@ -178,11 +204,11 @@ impl Batch {
 
 /// `size` gives what `doStackWalk` takes for the size of the first batch, from the count of its frames.
 fn begin(thread: &Thread, stream: Local, extent: Extent, batch: Batch, size: impl Fn(i32) -> i32) -> Result<Value> {
-    if batch.mode & LIVE_FRAMES != 0 {
-        return Err(thread.throw(Exception::UnsupportedOperation, "LiveStackFrame is not implemented in Lanner"));
-    }
     let skipped = extent.skipped;
     let (library, mut walk) = (library(thread)?, Walk::begin(thread, extent)?);
+    if batch.mode & LIVE_FRAMES != 0 && walk.anchor.is_some() {
+        walk.monitors = monitors_by_frame(thread);
+    }
     let count = batch.fill(thread, &mut walk)?;
     WALKS.with_borrow_mut(|walks| walks.push(Some(walk)));
     let position = WALKS.with_borrow(|walks| walks.len());
@@ -255,6 +281,10 @@ fn method_of(thread: &Thread, info: &Local) -> Result<MethodRef> {
 }
 
 builtins! { frame {
+    fn getLocals | getStack(thread) -> () {
+        Err(thread.throw(Exception::UnsupportedOperation, "The locals and operands of a LiveStackFrame are not implemented in Lanner"))
+    }
+
     fn expandStackFrameInfo(thread, info: Local) -> () {
         let method = method_of(thread, &info)?;
         for (name, text) in [("name", method.name()), ("type", method.descriptor())] {
