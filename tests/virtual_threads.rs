@@ -57,7 +57,7 @@ fn the_library_can_name_the_frame_that_pins() {
     on_jdks(&[21], || {
         let output = program("VirtualMonitors").run("-Djdk.tracePinnedThreads=short").success();
         let pinning: Vec<_> = output.lines().filter(|line| line.ends_with("<== monitors:1")).collect();
-        assert!(pinning.iter().any(|line| line.contains("lambda$parkWhileHolding$")), "{output}");
+        assert!(pinning.iter().any(|line| line.contains("VirtualMonitors.add(")), "{output}");
         assert!(pinning.iter().all(|line| line.trim_start().starts_with("VirtualMonitors.")), "{output}");
     });
 }
