@@ -14,6 +14,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // These would open files and folders that the input names.
     let names_file = |word: &String| ["File=", "File:=", "Flags=", "/*"].iter().any(|part| word.contains(part));
     if !words.iter().any(|word| word.starts_with('@') || names_file(word)) {
-        _ = options::parse(words.into_iter());
+        // One time in four, no JDK has been found.
+        _ = options::parse(words.into_iter(), lanner_vm::RELEASES.get(text.len() % 4));
     }
 });
