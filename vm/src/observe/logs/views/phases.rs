@@ -9,7 +9,7 @@ pub const FINAL_LLVM: &str = "LLVM IR after optimization";
 const UNCHANGED: &str = "(no change)";
 
 /// Each name, with the heading of its stage.
-const PHASES: [(&str, &str); 20] = [
+const PHASES: [(&str, &str); 22] = [
     ("built", "SSA after building"),
     ("parameters", "SSA after parameter removal"),
     ("numbering", "SSA after value numbering"),
@@ -19,6 +19,8 @@ const PHASES: [(&str, &str); 20] = [
     ("vector-unboxing", "SSA after vector unboxing"),
     ("vector-boxes", "SSA after vector box placement"),
     ("hoisting", "SSA after hoisting"),
+    ("lifting", "SSA after branch lifting"),
+    ("unswitching", "SSA after unswitching"),
     ("range-checks", "SSA after range check elimination"),
     ("closed-forms", "SSA after loop removal"),
     ("polls", "SSA after poll removal"),
