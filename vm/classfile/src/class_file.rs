@@ -313,6 +313,10 @@ mod tests {
     fn a_newer_version_is_named() {
         let mut bytes = EMPTY_CLASS.to_vec();
         bytes[7] = 65;
-        assert_eq!(ClassFile::parse(&bytes).unwrap_err(), FormatError::UnsupportedVersion { major: 65, minor: 0 });
+        let check = |newest| ClassFile::parse(&bytes).unwrap().check_version(newest, false);
+        assert_eq!(check(61), Err(FormatError::UnsupportedVersion { major: 65, minor: 0 }));
+        assert_eq!(check(65), Ok(()));
+        bytes[7] = 70;
+        assert_eq!(ClassFile::parse(&bytes).unwrap_err(), FormatError::UnsupportedVersion { major: 70, minor: 0 });
     }
 }
