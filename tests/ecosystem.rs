@@ -11,7 +11,10 @@ use tempfile::TempDir;
 fn build(source: &str, artifacts: &[&str]) -> (TempDir, String) {
     let (classes, libraries) = (TempDir::new().unwrap(), maven::class_path(artifacts));
     let source = project_path(&format!("tests/programs/ecosystem/{source}.java"));
-    Outcome::of(jdk_tool("javac").args(["-cp", &libraries, "-d"]).arg(classes.path()).arg(source)).success();
+    Outcome::of(
+        jdk_tool("javac").args(["-cp", &libraries, "-processorpath", &libraries, "-d"]).arg(classes.path()).arg(source),
+    )
+    .success();
     let class_path = format!("{}:{libraries}", classes.path().display());
     (classes, class_path)
 }
@@ -122,10 +125,12 @@ fn jitwatch_finds_the_branches_and_the_removed_allocations() {
 fn javac_writes_the_same_class_files() {
     let sources = ["bench/workloads/kernels", "tests/programs/platform"];
     for folder in sources.map(project_path) {
-        let sources: Vec<_> = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+        let sources = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
+        let only_for_17 = ["SharedScopes.java", "ThreadControl.java"];
+        let sources: Vec<_> = sources.filter(|file| !only_for_17.iter().any(|it| file.ends_with(it))).collect();
         let classes = |mut javac: Command| {
             let classes = TempDir::new().unwrap();
-            javac.arg("--add-modules=jdk.incubator.foreign,jdk.incubator.vector");
+            javac.arg("--add-modules=jdk.incubator.vector");
             Outcome::of(javac.args(["-encoding", "UTF-8", "-d"]).arg(classes.path()).args(&sources)).success();
             let files = std::fs::read_dir(&classes).unwrap().map(|file| file.unwrap());
             let files = files.map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
@@ -136,4 +141,12 @@ fn javac_writes_the_same_class_files() {
         let expected = classes(jdk_tool("javac"));
         assert!(expected.len() >= sources.len() && classes(ours) == expected);
     }
+}
+
+#[test]
+fn the_other_jdks_do_alike() {
+    support::jdks::repeat_on_other_jdks(&[
+        "javac_writes_the_same_class_files",
+        "jmh_forks_lanner_and_its_blackhole_keeps_values",
+    ]);
 }
