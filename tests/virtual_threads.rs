@@ -63,6 +63,14 @@ fn the_library_can_name_the_frame_that_pins() {
 }
 
 #[test]
+fn a_recording_has_one_event_for_each_pinned_wait() {
+    on_jdks(&[25], || {
+        let expected = "enter: [Contended monitor enter]\ninterrupted wait: [Object.wait]\npark: [LockSupport.park]\n";
+        assert_eq!(conforms("PinnedWaits", &[""]), expected);
+    });
+}
+
+#[test]
 fn a_pinned_thread_overtakes_one_that_has_no_carrier() {
     on_jdks(&[25], || {
         let output = Outcome::of(program("VirtualMonitors").command(Command::new(LANNER), "").arg("1")).success();

@@ -76,6 +76,7 @@ pub struct Fiber {
     scanned_by: AtomicU32,
     withdrawals_seen: Cell<u64>,
     failed_yield: Cell<Option<(Pinned, Instant)>>,
+    is_in_reported_wait: Cell<bool>,
 }
 
 impl Fiber {
@@ -100,6 +101,7 @@ impl Fiber {
             scanned_by: 0.into(),
             withdrawals_seen: 0.into(),
             failed_yield: None.into(),
+            is_in_reported_wait: false.into(),
         }));
         fiber.thread.fiber = Some(NonNull::from(&*fiber));
         fiber

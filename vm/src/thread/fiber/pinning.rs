@@ -40,13 +40,18 @@ impl Thread {
         }
     }
 
-    /// Runs `wait`, and reports it if a virtual thread is pinned meanwhile. A library that cannot unmount with monitors
-    /// has an event of its own.
+    /// Runs `wait`, and reports it if a virtual thread is pinned meanwhile, unless it is part of a longer wait. A library
+    /// that cannot unmount with monitors has an event of its own.
     pub(crate) fn reporting_pin<T>(&self, operation: &str, wait: impl FnOnce() -> T) -> T {
         let reason = self.why_pinned().filter(|_| self.is_virtual_thread() && release().unmounts_with_monitors);
-        let pin = reason.map(|reason| (reason, Instant::now()));
+        let (Some(reason), Some(fiber)) = (reason, self.fiber()) else { return wait() };
+        if fiber.is_in_reported_wait.replace(true) {
+            return wait();
+        }
+        let since = Instant::now();
         let result = wait();
-        pin.inspect(|&(reason, since)| reason.report(operation, since));
+        fiber.is_in_reported_wait.set(false);
+        reason.report(operation, since);
         result
     }
 

@@ -205,9 +205,11 @@ pub fn acquire(thread: &Thread, object: &Local) {
         if unmountable.is_none() {
             thread.begin_pause(Status::Blocked);
         }
-        if !take_lock_or_queue(Waiter::new(thread, object, unmountable.as_ref()), object) {
-            thread.reporting_pin("Contended monitor enter", || await_lock(thread, object, unmountable.as_ref()));
-        }
+        thread.reporting_pin("Contended monitor enter", || {
+            if !take_lock_or_queue(Waiter::new(thread, object, unmountable.as_ref()), object) {
+                await_lock(thread, object, unmountable.as_ref());
+            }
+        });
         thread.set_status(Status::Runnable);
         release_while_suspended(thread, object);
     }
