@@ -19,7 +19,7 @@ flags! {
     BytecodeVerificationLocal verifies_boot_classes: bool = false;
     /// Run virtual threads as continuations. Without this, each has an OS thread of its own.
     VMContinuations vm_continuations: bool = true;
-    /// How many virtual threads may have stacks in memory, before the frames of those parked longest are packed. 0 means one for each 384 KB of memory, from 1,024 to 65,536.
+    /// How many virtual threads may have stacks in memory, before the frames of those parked longest are packed. 0 means one for each 384 KB of memory, from 1,024 to 65,536, and up to four times that while they keep waking.
     MaxResidentVirtualThreads max_resident_virtual_threads: u32 = 0;
     /// Record a stack trace in each throwable.
     StackTraceInThrowable stack_trace_in_throwable: bool = true;

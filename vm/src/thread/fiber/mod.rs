@@ -70,6 +70,8 @@ pub struct Fiber {
     copy: Cell<Option<Box<[u64]>>>,
     /// Whether it has run since the registry last looked for one to pack.
     has_run: Cell<bool>,
+    /// Whether its continuation has had to be unpacked.
+    has_woken_packed: Cell<bool>,
     /// Whether it is among those that may hold young objects.
     is_recent: Cell<bool>,
     /// The marking that has scanned its frames, unless it has run since.
@@ -97,6 +99,7 @@ impl Fiber {
             is_resident: false.into(),
             copy: None.into(),
             has_run: false.into(),
+            has_woken_packed: false.into(),
             is_recent: false.into(),
             scanned_by: 0.into(),
             withdrawals_seen: 0.into(),
@@ -161,6 +164,7 @@ impl Fiber {
     fn prepare(&self, continuation: &Local, entry: MethodRef, is_virtual_thread: bool) {
         self.thread.continuation.set(continuation);
         self.entry.set(Some(entry));
+        self.has_woken_packed.set(false);
         self.is_virtual_thread.set(is_virtual_thread);
         self.withdrawals_seen.set(WITHDRAWALS.load(Relaxed));
         // SAFETY: a spare fiber has no frames.

@@ -18,6 +18,8 @@ use crate::thread::state::Thread;
 
 /// One resident fiber for so many bytes of the machine's memory.
 const MEMORY_FOR_EACH: usize = 384 << 10;
+/// How many times the limit may be resident while packed ones keep waking.
+const MOST_GROWTH: usize = 4;
 const PACKED_AT_ONCE: usize = 256;
 /// So many spare ones are never dropped.
 const FEW_SPARES: usize = 256;
@@ -37,6 +39,8 @@ pub(super) struct Registry {
     pub recent: Vec<&'static Fiber>,
     /// In the order in which they are considered for packing.
     resident: VecDeque<&'static Fiber>,
+    /// How many more than the limit may be resident.
+    allowance: usize,
     slots: Slots,
 }
 
@@ -51,6 +55,7 @@ pub(super) static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     abandoned: 0,
     recent: Vec::new(),
     resident: VecDeque::new(),
+    allowance: 0,
     slots: Slots::new(),
 });
 
@@ -63,7 +68,12 @@ unsafe fn forget_pages_of(slots: Vec<Slot>) {
 
 impl Registry {
     fn make_resident(&mut self, fiber: &'static Fiber) {
-        if self.resident.len() >= *RESIDENT_LIMIT {
+        // Threads that take turns would each be packed just before their turn, if there is no room for all of them.
+        let wakes_again = fiber.stage.get() == Stage::Mounted && fiber.has_woken_packed.replace(true);
+        if wakes_again && flags().runtime.max_resident_virtual_threads == 0 {
+            self.allowance = (self.allowance + 1).min((MOST_GROWTH - 1) * *RESIDENT_LIMIT);
+        }
+        if self.resident.len() >= *RESIDENT_LIMIT + self.allowance {
             self.pack_some();
         }
         self.resident.push_back(fiber);
@@ -158,6 +168,7 @@ pub fn drop_spares(_: &World) -> impl FnOnce() + use<> {
         registry.abandoned = 0;
     }
     registry.unneeded = registry.spare.len();
+    registry.allowance = registry.allowance.min(registry.resident.len().saturating_sub(*RESIDENT_LIMIT));
     move || {
         if !unlisted.is_empty() {
             // SAFETY: no list has them, and no live object leads to them.
