@@ -46,9 +46,12 @@ public class PinnedWaits {
         try (Recording recording = new Recording()) {
             recording.enable("jdk.VirtualThreadPinned").withThreshold(Duration.ZERO);
             recording.start();
-            scene.play().join();
+            Thread thread = scene.play();
+            thread.join();
             recording.dump(file);
-            var operations = RecordingFile.readAllEvents(file).stream().map(event -> event.getString("blockingOperation"));
+            var operations = RecordingFile.readAllEvents(file).stream()
+                    .filter(event -> event.getThread().getId() == thread.threadId())
+                    .map(event -> event.getString("blockingOperation"));
             System.out.println(name + ": " + operations.toList());
         } finally {
             Files.delete(file);

@@ -15,6 +15,8 @@ pub enum Datum {
     Text(Cow<'static, str>),
     List(Vec<Datum>),
     Record(Fields),
+    /// The full description of a thread, with its Java id.
+    Thread(u64, Fields),
     /// These two are described only when a chunk first meets them.
     Method(MethodRef),
     Class(ClassRef),
@@ -100,11 +102,12 @@ pub fn java_thread(thread: ThreadView, object: &Local) -> Datum {
     }
     let is_virtual = object.is_virtual_thread();
     let is_current = thread.object().as_ref() == Some(object);
-    fields![
+    let id = object.get::<i64>(known().thread_id);
+    let fields = fields![
         osName: name_of(object).filter(|_| !is_virtual), osThreadId: (is_current && !is_virtual).then(own_thread_id), virtual: is_virtual,
-        javaName: name_of(object), javaThreadId: object.get::<i64>(known().thread_id), group: describe_group(object.thread_group()),
-    ]
-    .into()
+        javaName: name_of(object), javaThreadId: id, group: describe_group(object.thread_group()),
+    ];
+    if is_current || is_virtual { Datum::Thread(id as u64, fields) } else { Datum::Record(fields) }
 }
 
 fn name_of(object: &Local) -> Option<String> {

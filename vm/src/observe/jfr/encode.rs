@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use lanner_classfile::text;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::datum::Datum;
 use super::schema::Field;
@@ -12,6 +12,8 @@ use super::{datum, schema};
 
 const NULL_STRING: u8 = 0;
 const STRING_OF_CHARS: u8 = 4;
+/// `RecordedThread.getId` gives a thread's key, and programs take that for its Java id. No id is as large as this.
+const OTHER_THREAD_KEYS: u64 = 1 << 48;
 
 /// Seven bits a byte, lowest first. A ninth byte has eight.
 pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
@@ -48,11 +50,13 @@ pub fn framed(type_id: u64, content: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
 /// The constants of one chunk. It keeps bytes and no metadata, which may be unloaded.
 #[derive(Default)]
 pub struct Pools {
-    /// A reader takes a key that it met in an earlier chunk for the same value, so none is given twice.
+    /// A reader takes a key that it met in an earlier chunk for the same value, so only a thread's is given twice.
     last_key: u64,
     by_content: FxHashMap<(u64, Vec<u8>), u64>,
     /// Methods and classes, by address. Another may get the address later, so the names are hashed too.
     by_identity: FxHashMap<(u32, u64), u64>,
+    /// The Java ids that are keys in this chunk.
+    thread_ids: FxHashSet<u64>,
     /// For each type: the count and the bytes of the constants that are not in the file yet.
     unwritten: BTreeMap<u64, (u64, Vec<u8>)>,
 }
@@ -116,7 +120,7 @@ impl Pools {
             _ => {
                 let fields = schema::find(type_name).map_or(&[][..], |ty| &ty.fields);
                 match *value {
-                    Datum::Record(ref values) => self.put_fields(out, fields, values),
+                    Datum::Record(ref values) | Datum::Thread(_, ref values) => self.put_fields(out, fields, values),
                     Datum::Method(method) => self.put_fields(out, fields, &datum::describe_method(method)),
                     Datum::Class(class) => self.put_fields(out, fields, &datum::describe_class(class)),
                     // A type of one field, such as a symbol, stands for that field.
@@ -144,11 +148,16 @@ impl Pools {
         self.put_value(&mut content, type_name, value);
         let key = *self.by_content.entry((type_id, content)).or_insert_with_key(|(_, content)| {
             self.last_key += 1;
+            let key = match *value {
+                Datum::Thread(id, _) if self.thread_ids.insert(id) => id,
+                _ if type_name == "java.lang.Thread" => OTHER_THREAD_KEYS + self.last_key,
+                _ => self.last_key,
+            };
             let (count, constants) = self.unwritten.entry(type_id).or_default();
             *count += 1;
-            put_number(constants, self.last_key);
+            put_number(constants, key);
             constants.extend(content);
-            self.last_key
+            key
         });
         self.by_identity.extend(identity.map(|identity| (identity, key)));
         key
