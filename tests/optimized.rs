@@ -35,6 +35,11 @@ fn reshaped_loops_run_the_same_iterations() {
 }
 
 #[test]
+fn a_vectorized_counter_may_cross_most_of_its_type() {
+    check("LongStrides", &["-Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,LongStrides::*"]);
+}
+
+#[test]
 fn each_shape_of_loop_loses_its_checks_and_is_vectorized() {
     for shape in [
         "int i = 0; do { a[i] += b[i]; } while (++i < n);",

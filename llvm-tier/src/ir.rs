@@ -277,6 +277,14 @@ impl<'m> Node<'m> {
         }
     }
 
+    /// Takes `nsw` from it, if it is arithmetic.
+    pub fn allow_signed_wrap(self) {
+        if matches!(self.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMMul | Opcode::LLVMShl)) {
+            // SAFETY: those instructions have the flag.
+            unsafe { LLVMSetNSW(self.0, 0) };
+        }
+    }
+
     /// Makes a call go to another function of the same type.
     pub fn redirect(self, callee: FunctionValue<'m>) {
         assert!(self.is(Opcode::LLVMCall));

@@ -15,6 +15,7 @@ mod emit;
 mod extremes;
 mod heap;
 mod homes;
+mod inductions;
 mod kernels;
 mod lines;
 mod memory;

@@ -17,7 +17,7 @@ use lanner_vm::compiler::Bailout;
 
 use super::passes::{LOOP_VECTORIZER, Stage};
 use super::vector_report::VectorReport;
-use super::{diagnostics, extremes, races};
+use super::{diagnostics, extremes, inductions, races};
 use crate::ir::Function;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -166,6 +166,9 @@ impl Machine {
                     outcome?;
                     if is_wanted && *pass == LOOP_VECTORIZER {
                         report = VectorReport::new(module, said.remarks);
+                    }
+                    if *pass == LOOP_VECTORIZER {
+                        inductions::allow_wrapping(module);
                     }
                     races::seal(module);
                     races::freeze_masked_loads(module);
