@@ -1,4 +1,5 @@
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.MathContext;
 import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
@@ -81,6 +82,37 @@ public class MathFunctions {
         }
     }
 
+    /** Huge angles that lie very near a multiple of half pi: the denominators of the continued fraction of 2^(e+1) / pi. */
+    static void nearQuarterTurns() {
+        BigInteger one = BigInteger.ONE.shiftLeft(1400);
+        BigInteger pi = arctangent(5, one).shiftLeft(4).subtract(arctangent(239, one).shiftLeft(2));
+        for (int exponent = -20; exponent < 970; exponent++) {
+            BigInteger dividend = pi, divisor = one.shiftLeft(exponent + 1).mod(pi);
+            BigInteger before = BigInteger.ZERO, multiple = BigInteger.ONE;
+            while (multiple.bitLength() <= 53) {
+                BigInteger[] division = dividend.divideAndRemainder(divisor);
+                BigInteger next = division[0].multiply(multiple).add(before);
+                dividend = divisor;
+                divisor = division[1];
+                before = multiple;
+                multiple = next;
+            }
+            double x = Math.scalb(before.doubleValue(), exponent);
+            check(isNear(Math.sin(x), StrictMath.sin(x)), "sin", x);
+            check(isNear(Math.cos(x), StrictMath.cos(x)), "cos", x);
+            check(isNear(Math.tan(x), StrictMath.tan(x)), "tan", x);
+        }
+    }
+
+    /** Of 1 / n, in units of which {@code one} has so many. */
+    static BigInteger arctangent(int n, BigInteger one) {
+        BigInteger sum = BigInteger.ZERO, power = one.divide(BigInteger.valueOf(n));
+        for (int odd = 1; power.signum() != 0; odd += 2, power = power.divide(BigInteger.valueOf(-n * n))) {
+            sum = sum.add(power.divide(BigInteger.valueOf(odd)));
+        }
+        return sum;
+    }
+
     static void exactResults() {
         for (double x : SPECIAL) {
             for (double y : SPECIAL) check(isNear(Math.pow(x, y), StrictMath.pow(x, y)), "the power " + y, x);
@@ -109,6 +141,7 @@ public class MathFunctions {
         function("squares", x -> Math.pow(x, 2), x -> StrictMath.pow(x, 2), 0.01, 20);
         function("squares by a variable", x -> Math.pow(x, two), x -> x * x, 0.01, 20);
         accuracy();
+        nearQuarterTurns();
         exactResults();
     }
 }

@@ -38,24 +38,34 @@ macro_rules! from_c_library {
     )*};
 }
 
-from_c_library!(tan exp ln);
+from_c_library!(exp ln);
+
+/// From about here, the C library takes the turns off an angle with too few digits for a result near 0 or a pole.
+const HUGE_ANGLE: f64 = 1e8;
+
+#[inline(always)]
+fn by_size(x: f64, usual: fn(f64) -> f64, huge: fn(f64) -> f64) -> f64 {
+    if x.abs() < HUGE_ANGLE { usual(x) } else { huge(x) }
+}
+
+pub extern "C" fn tan(x: f64) -> i64 {
+    by_size(x, f64::tan, pxfm::f_tan).to_bits() as i64
+}
 
 pub extern "C" fn sin(x: f64) -> i64 {
-    with_fma(
+    let quick = with_fma(
         #[inline(always)]
         || sines::sin(x),
-    )
-    .unwrap_or_else(|| x.sin())
-    .to_bits() as i64
+    );
+    quick.flatten().unwrap_or_else(|| by_size(x, f64::sin, pxfm::f_sin)).to_bits() as i64
 }
 
 pub extern "C" fn cos(x: f64) -> i64 {
-    with_fma(
+    let quick = with_fma(
         #[inline(always)]
         || sines::cos(x),
-    )
-    .unwrap_or_else(|| x.cos())
-    .to_bits() as i64
+    );
+    quick.flatten().unwrap_or_else(|| by_size(x, f64::cos, pxfm::f_cos)).to_bits() as i64
 }
 
 /// The C library's can be 2 units off in the last place.

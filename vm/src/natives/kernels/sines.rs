@@ -65,14 +65,15 @@ static SINES: [Pair; 4 * QUARTER_TURN] = {
     sines
 };
 
+/// `None` for the other angles.
 #[inline(always)]
-pub fn sin(x: f64) -> f64 {
-    if (TINY_ANGLE..MAX_ANGLE).contains(&x.abs()) { sine_after(x, 0) } else { x.sin() }
+pub fn sin(x: f64) -> Option<f64> {
+    if (TINY_ANGLE..MAX_ANGLE).contains(&x.abs()) { Some(sine_after(x, 0)) } else { None }
 }
 
 #[inline(always)]
-pub fn cos(x: f64) -> f64 {
-    if x.abs() < MAX_ANGLE { sine_after(x, QUARTER_TURN) } else { x.cos() }
+pub fn cos(x: f64) -> Option<f64> {
+    if x.abs() < MAX_ANGLE { Some(sine_after(x, QUARTER_TURN)) } else { None }
 }
 
 /// `a + b * c`, where `a` has no digits below those of the product, or is the larger.
