@@ -32,6 +32,8 @@ pub struct Release {
     pub(crate) initialized_early: &'static [&'static str],
     /// Whether `linkCallSite` and `linkDynamicConstant` take the index of the constant.
     pub(crate) links_with_pool_index: bool,
+    /// Whether reflection on an access method of a `VarHandle` finds a refusal, rather than no native code at all.
+    pub(crate) refuses_reflected_var_handles: bool,
     /// That of `ClassLoader.findNative`.
     pub(crate) find_native_descriptor: &'static str,
     /// That of the constructor of `DirectByteBuffer` for JNI. It takes an address and a capacity.
@@ -89,6 +91,7 @@ const JDK_17: Release = Release {
     unmounts_with_monitors: false,
     initialized_early: &[],
     links_with_pool_index: true,
+    refuses_reflected_var_handles: false,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
     direct_buffer_descriptor: "(JI)V",
     warns_of_late_agents: false,
@@ -133,6 +136,7 @@ const JDK_25: Release = Release {
     get_modifiers_is_native: false,
     second_thread_id: 4,
     unmounts_with_monitors: true,
+    refuses_reflected_var_handles: true,
     find_native_descriptor: "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
     commands_need_permissions: false,

@@ -226,7 +226,11 @@ pub fn call_polymorphic(thread: &Thread, method: MethodRef, mut arguments: Vec<V
             thread.call(thread.non_null(entry.as_ref().and_then(Local::resolved_method))?, &arguments)
         }
         Some(InvokeKind::Handle) | None => {
-            Err(thread.throw(Exception::UnsupportedOperation, "cannot reflectively invoke MethodHandle"))
+            let what = match method.holder.name() {
+                "java/lang/invoke/VarHandle" => "VarHandle access mode methods".to_owned(),
+                _ => format!("MethodHandle.{}", method.name()),
+            };
+            Err(thread.throw(Exception::UnsupportedOperation, &format!("{what} cannot be invoked reflectively")))
         }
         Some(kind) => {
             let target =

@@ -19,6 +19,7 @@ mod vectors;
 pub use self::management::notifications::note_collection;
 use super::convert::Builtin;
 use super::{foreign, invoke};
+use crate::base::release;
 use crate::model::{Intrinsic, MethodRef, is_library_event};
 use crate::runtime::agents;
 
@@ -66,6 +67,7 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => lang::reference,
         "java/lang/invoke/MethodHandle" if name == "linkToNative" => return Some(foreign::link_to_native),
         "java/lang/invoke/MethodHandle" => return Some(invoke::polymorphic),
+        "java/lang/invoke/VarHandle" if release().refuses_reflected_var_handles => return Some(invoke::polymorphic),
         "java/lang/invoke/MethodHandleNatives" => handles::natives,
         "jdk/internal/foreign/abi/NativeEntryPoint" => foreign::entry_point,
         "jdk/internal/foreign/abi/UpcallLinker" | "jdk/internal/foreign/abi/UpcallStubs" => foreign::upcall_stubs,
