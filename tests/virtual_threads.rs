@@ -90,6 +90,13 @@ fn a_timed_wait_ends_although_the_heap_is_full() {
 }
 
 #[test]
+fn the_thread_bean_leaves_them_out() {
+    on_jdks(&[25], || {
+        assert_eq!(conforms("Unlisted", &["", "-XX:-VMContinuations"]), "null null\n-1 -1 -1\nfalse\nfalse\n");
+    });
+}
+
+#[test]
 fn without_continuations_each_has_an_os_thread() {
     on_jdks(&[25], || {
         let output = program("Crowd").run("-XX:-VMContinuations -Dcount=100 -Xlog:class+load").success();

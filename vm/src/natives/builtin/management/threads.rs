@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::UNDEFINED;
-use crate::base::CpuClock;
+use crate::base::{CpuClock, flags};
 use crate::model::known;
 use crate::object::{Local, args};
 use crate::runtime::synchronizers::{Synchronizers, owner_field};
@@ -20,6 +20,19 @@ const IN_NATIVE: i32 = 0x40_0000;
 
 pub(super) static MEASURES_CPU_TIME: AtomicBool = AtomicBool::new(true);
 pub(super) static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
+
+/// Under `-XX:-VMContinuations` a virtual thread has an OS thread, and yet the bean knows nothing of it.
+fn is_listed(snapshot: &Snapshot) -> bool {
+    !snapshot.object.is_virtual_thread()
+}
+
+fn all_listed(thread: &Thread, depth: usize) -> Vec<Snapshot> {
+    snapshot::all(thread, depth).into_iter().filter(is_listed).collect()
+}
+
+fn is_unlisted(thread: &Thread, id: i64) -> bool {
+    !flags().runtime.vm_continuations && snapshot::one(thread, id, 0).is_some_and(|it| !is_listed(&it))
+}
 
 /// What a thread waits for, and the thread that holds it: a monitor, or what it has parked on.
 fn obstacle(thread: &Thread, snapshot: &Snapshot) -> Result<(Option<Local>, Option<Local>)> {
@@ -70,7 +83,7 @@ fn thread_info(
 
 /// The threads that wait for each other in a cycle, or null.
 fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<Local>> {
-    let all = snapshot::all(thread, 0);
+    let all = all_listed(thread, 0);
     let positions: FxHashMap<i64, usize> = all.iter().map(Snapshot::id).zip(0..).collect();
     let holder_of = |snapshot: &Snapshot| {
         let counts = snapshot.status == Status::Blocked as i32 || (with_synchronizers && snapshot.awaited.is_none());
@@ -88,6 +101,7 @@ fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<Local>
 fn times(thread: &Thread, ids: &[i64], read: fn(&CpuClock) -> Duration) -> Vec<i64> {
     let time = |id| match id {
         0 => Some(read(&thread.cpu_clock)),
+        _ if is_unlisted(thread, id) => None,
         _ => safepoint::read_clock(thread, id, read).or_else(|| snapshot::one(thread, id, 0).map(|_| Duration::ZERO)),
     };
     ids.iter().map(|&id| time(id).map_or(UNDEFINED, |time| time.as_nanos() as i64)).collect()
@@ -104,14 +118,14 @@ fn user_times(thread: &Thread, ids: &[i64]) -> Vec<i64> {
 fn allocated_bytes(thread: &Thread, ids: &[i64]) -> Vec<i64> {
     let bytes = |id| match id {
         0 => Some(thread.buffer.allocated_bytes()),
-        _ => snapshot::one(thread, id, 0).map(|snapshot| snapshot.allocated_bytes),
+        _ => snapshot::one(thread, id, 0).filter(is_listed).map(|snapshot| snapshot.allocated_bytes),
     };
     ids.iter().map(|&id| bytes(id).map_or(UNDEFINED, |bytes| bytes as i64)).collect()
 }
 
 builtins! { threads {
     fn getThreads(thread) -> Local {
-        thread.new_array_of(known().thread, snapshot::all(thread, 0), |snapshot| Ok(snapshot.object))
+        thread.new_array_of(known().thread, all_listed(thread, 0), |snapshot| Ok(snapshot.object))
     }
 
     /// A depth of -1 is all frames.
@@ -119,7 +133,7 @@ builtins! { threads {
         let ids: Vec<i64> = ids.to_vec();
         let found = snapshot::of_ids(thread, &ids, depth as usize);
         for (index, id) in ids.iter().enumerate() {
-            infos.set_element(index, found.get(id).map(|it| thread_info(thread, it, false, &Synchronizers::default())).transpose()?.as_ref());
+            infos.set_element(index, found.get(id).filter(|it| is_listed(it)).map(|it| thread_info(thread, it, false, &Synchronizers::default())).transpose()?.as_ref());
         }
         Ok(())
     }
@@ -129,10 +143,10 @@ builtins! { threads {
         let class = thread.boot_class("java/lang/management/ThreadInfo")?;
         let info = |snapshot: &Snapshot| thread_info(thread, snapshot, with_monitors, &synchronizers);
         let Some(ids) = ids.map(|ids| ids.to_vec::<i64>()) else {
-            return thread.new_array_of(class, snapshot::all(thread, depth as usize), |snapshot| info(&snapshot));
+            return thread.new_array_of(class, all_listed(thread, depth as usize), |snapshot| info(&snapshot));
         };
         let found = snapshot::of_ids(thread, &ids, depth as usize);
-        thread.new_array_of(class, ids, |id| found.get(&id).map(info).transpose())
+        thread.new_array_of(class, ids, |id| found.get(&id).filter(|it| is_listed(it)).map(info).transpose())
     }
 
     fn getThreadTotalCpuTime0(thread, id: i64) -> i64 { Ok(cpu_times(thread, &[id])[0]) }
