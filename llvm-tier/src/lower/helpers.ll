@@ -2,11 +2,19 @@
 ; say what they mean to Java, not what they do. A module gets the paragraphs that it needs.
 
 ; Before statepoints, LLVM could hoist the address above a safepoint.
+; One cache line has the cards of 32 KB, so threads that always wrote theirs would fight over it. Only a pause cleans a card.
 define internal void @mark_card(ptr addrspace(1) %slot) #3 {
+start:
   %address = ptrtoint ptr addrspace(1) %slot to i64
   %index = lshr i64 %address, CARD_SHIFT
   %card = getelementptr i8, ptr @cards, i64 %index
+  %state = load volatile i8, ptr %card
+  %is_dirty = icmp eq i8 %state, CARD_DIRTY
+  br i1 %is_dirty, label %done, label %mark, !prof !{!"branch_weights", i32 2000, i32 1}
+mark:
   store atomic i8 CARD_DIRTY, ptr %card unordered, align 1
+  br label %done
+done:
   ret void
 }
 
