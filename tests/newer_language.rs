@@ -32,6 +32,11 @@ fn scoped_values_outlast_yields_and_overflows() {
 }
 
 #[test]
+fn hot_reflection_still_tells_a_bad_argument_from_a_failed_call() {
+    on_jdks(&NEWER, || _ = conforms("BadArguments", &["-Xbatch"]));
+}
+
+#[test]
 fn main_may_be_an_instance_method_and_take_no_arguments() {
     on_jdks(&NEWER, || {
         for (members, expected) in [

@@ -160,7 +160,13 @@ fn throws_often(thread: &Thread) -> bool {
     let count = |faults: u32| (faults < FAULTS_WITH_TRACE).then_some(faults + 1);
     flags().optimizer.omit_stack_trace_in_fast_throw
         && CompiledFrame::calling_runtime(thread)
+            .filter(|frame| !frame.site.scopes.last().is_some_and(|scope| serves_reflection(scope.method.holder)))
             .is_some_and(|frame| frame.compiled.faults.fetch_update(Relaxed, Relaxed, count).is_err())
+}
+
+/// Reflection through method handles tells a bad argument from the callee's own exception by the stack trace.
+fn serves_reflection(class: ClassRef) -> bool {
+    class.is_boot() && matches!(class.package(), "java/lang/invoke" | "sun/invoke/util" | "jdk/internal/reflect")
 }
 
 /// # Safety
