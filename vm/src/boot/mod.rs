@@ -139,7 +139,8 @@ fn headline(exception: &Local) -> String {
 
 /// Without running Java code, which may not work yet.
 fn describe(exception: &Local) -> String {
-    let frames = backtrace::frames_of(exception).into_iter().map(|frame| format!("\n\tat {}", frame.method));
+    let methods = backtrace::frames_of(exception).into_iter().map(|frame| frame.method);
+    let frames = methods.map(|method| format!("\n\tat {}.{}", method.holder, method.name()));
     let cause = exception
         .get_ref(known().throwable_cause)
         .filter(|cause| cause != exception)
