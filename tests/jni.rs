@@ -49,3 +49,9 @@ fn a_fatal_error_prints_the_stack_and_aborts() {
     let start = "FATAL ERROR in native method: no way on\n\tat Corners.giveUp(Native Method)\n\tat Corners.main(";
     assert!(outcome.status.is_none() && outcome.stdout.starts_with(start), "{outcome:?}");
 }
+
+#[test]
+fn loading_a_library_leaves_the_floating_point_modes_alone() {
+    let native = NativeProgram::build("FastMath", "fast_math.c");
+    assert_eq!(Outcome::of(&mut native.command(Command::new(LANNER), "")).success(), "2\n");
+}

@@ -20,6 +20,22 @@ use crate::thread::Thread;
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: *mut VaList) -> c_int;
     fn vfprintf(file: *mut libc::FILE, format: *const c_char, list: *mut VaList) -> c_int;
+    fn fegetenv(environment: *mut FloatEnvironment) -> c_int;
+    fn fesetenv(environment: *const FloatEnvironment) -> c_int;
+}
+
+/// C's `fenv_t`.
+type FloatEnvironment = [u32; 8];
+
+/// A library that was linked with `-ffast-math` makes its thread flush tiny numbers to zero, from the time that it is loaded.
+fn keeping_float_modes<T>(load: impl FnOnce() -> T) -> T {
+    let mut environment = FloatEnvironment::default();
+    // SAFETY: it has the size of the C type.
+    unsafe { fegetenv(&mut environment) };
+    let result = load();
+    // SAFETY: `fegetenv` has filled it.
+    unsafe { fesetenv(&environment) };
+    result
 }
 
 #[unsafe(no_mangle)]
@@ -27,7 +43,7 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throws: bool) -> *mut 
     // SAFETY: the path is a C string. Loading a library runs its code, which is what the program has asked for.
     let (path, opened) = unsafe {
         let path = OsStr::from_bytes(CStr::from_ptr(path).to_bytes());
-        (path, Library::new(path))
+        (path, keeping_float_modes(|| Library::new(path)))
     };
     opened.map(Library::into_raw).unwrap_or_else(|error| {
         let message = format!("{}: {}", path.display(), load_failure(&error));
