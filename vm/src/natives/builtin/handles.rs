@@ -230,7 +230,7 @@ pub fn call_polymorphic(thread: &Thread, method: MethodRef, mut arguments: Vec<V
                 "java/lang/invoke/VarHandle" => "VarHandle access mode methods".to_owned(),
                 _ => format!("MethodHandle.{}", method.name()),
             };
-            Err(thread.throw(Exception::UnsupportedOperation, &format!("{what} cannot be invoked reflectively")))
+            Err(thread.throw(Exception::UnsupportedOperation, format!("{what} cannot be invoked reflectively")))
         }
         Some(kind) => {
             let target =

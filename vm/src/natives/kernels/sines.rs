@@ -110,7 +110,15 @@ fn sine_after(x: f64, more_steps: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::f64::consts::PI;
+
+    fn sin(x: f64) -> f64 {
+        super::sin(x).unwrap_or(x.sin())
+    }
+
+    fn cos(x: f64) -> f64 {
+        super::cos(x).unwrap_or(x.cos())
+    }
 
     /// At random, and beside each multiple of half a step: there the row changes, or the rest is smallest.
     fn angles() -> impl Iterator<Item = f64> {
