@@ -21,6 +21,9 @@ use inkwell::context::Context;
 use lanner_flags::Flags;
 use lanner_vm::compiler::{Bailout, Code, Compiler, Placer, Query, Task};
 
+/// In each run of the method.
+const MIN_DISPATCHES_TO_STUDY: f64 = 0.05;
+
 pub struct LlvmTier {
     target: lower::Target,
 }
@@ -65,7 +68,10 @@ impl Compiler for LlvmTier {
         if verifies {
             check::check_stack_maps(&code.sites)?;
         }
-        Ok(code)
+        Ok(Code {
+            is_improvable: query.root_context().is_none() && graph.dispatches >= MIN_DISPATCHES_TO_STUDY,
+            ..code
+        })
     }
 
     fn target(&self) -> String {

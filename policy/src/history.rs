@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::decay::Decay;
 use crate::queue::Activity;
+use crate::studying::Studies;
 use crate::traps::{Recompilations, Traps};
 use crate::{Counts, Level, MethodState, Policy, Tier, Trigger};
 
@@ -26,6 +27,7 @@ pub struct History {
     pub highest_levels: [Level; 2],
     /// The profile's counters when they were last restarted.
     pub restart: Counts,
+    pub studies: Studies,
     /// By `Tier`: each compiler has at most one task for a method.
     pub(crate) is_queued: [bool; 2],
     pub(crate) is_barred: [bool; 2],
@@ -42,6 +44,7 @@ impl History {
             traits,
             highest_levels: [Level::Interpreted; 2],
             restart: Counts::default(),
+            studies: Studies::default(),
             is_queued: [false; 2],
             is_barred: [false; 2],
             activity: Activity::default(),

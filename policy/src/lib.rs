@@ -8,6 +8,7 @@ mod gain;
 mod history;
 mod level;
 mod queue;
+pub mod studying;
 pub mod sweeping;
 mod thresholds;
 mod tiering;

@@ -80,6 +80,8 @@ pub enum Cause {
     Saved,
     /// A test has asked for it.
     Trial,
+    /// A second compile at level 4.
+    Studied,
 }
 
 impl Cause {
@@ -87,7 +89,7 @@ impl Cause {
         match self {
             Cause::Threshold(crossing) | Cause::Detour(crossing) | Cause::NotOptimizable(crossing) => Some(crossing),
             Cause::Trivial | Cause::FollowsLoop | Cause::Waiting | Cause::Eager => None,
-            Cause::AwaitsSaved | Cause::Saved | Cause::Trial => None,
+            Cause::AwaitsSaved | Cause::Saved | Cause::Trial | Cause::Studied => None,
         }
     }
 
@@ -104,6 +106,7 @@ impl Cause {
             Cause::AwaitsSaved => "awaits_saved",
             Cause::Saved => "saved",
             Cause::Trial => "trial",
+            Cause::Studied => "studied",
         }
     }
 }
@@ -121,6 +124,7 @@ impl fmt::Display for Cause {
             Cause::AwaitsSaved => f.write_str("it waits until its code in the JitCache can be used"),
             Cause::Saved => f.write_str("an earlier run saved its code in the JitCache"),
             Cause::Trial => f.write_str("a test asked for it"),
+            Cause::Studied => f.write_str("its level-4 code is among the hottest, and has been studied"),
         }
     }
 }

@@ -66,6 +66,8 @@ reasons! {
     LoopLimitCheck "loop_limit_check" MaybeRecompile,
     /// A loop that had always been short enough to do without a poll.
     LongLoop "loop_limit_check" MaybeRecompile,
+    /// A branch or a class that a study has seen only from other callers.
+    Context "unstable_context" None,
     /// Something rare that is left to the interpreter each time.
     Unhandled "unhandled" None,
 }
@@ -188,6 +190,12 @@ impl Policy {
         recompiles: bool,
         now: Duration,
     ) -> Verdict {
+        // The code of the first compile takes over, and the number of studies has its own limit.
+        if reason == Reason::Context {
+            let retires = compiled.studies.record_trap(site, now);
+            let action = if retires { Action::MakeNotEntrant } else { Action::None };
+            return Verdict { action, retires, ..Verdict::keep(reason) };
+        }
         let past = &mut compiled.recompilations;
         let is_storm = reason.action() == Action::None && {
             past.run = if now - past.run.0.min(now) > STORM_TIME { (now, 1) } else { (past.run.0, past.run.1 + 1) };

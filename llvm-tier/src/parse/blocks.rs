@@ -123,9 +123,11 @@ impl Builder<'_> {
     }
 
     fn enter_header(&mut self, index: usize, position: usize) {
-        let (body, agenda) = (self.body(), &mut self.scope().agenda);
+        let (body, context, last) = (self.body(), self.context(), self.scopes.len() - 1);
+        let studied = |pc, shared: &[u64]| self.query.studied_edges(&body, context, pc, shared);
+        let agenda = &mut self.scopes[last].agenda;
         let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
-        let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(&body)));
+        let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(&body, studied)));
         let is_one_block = found.is_some_and(|it| it.blocks.iter().eq([index]));
         let earlier = agenda.peeled.remove(&position);
         // The handler of a `synchronized` block covers itself. As a loop it would forget what it knows of its exception.

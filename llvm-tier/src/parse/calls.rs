@@ -70,6 +70,9 @@ impl Builder<'_> {
     pub(super) fn call(&mut self, callee: Value, declared: Option<MethodRef>, args: &[Value]) -> Step {
         let (resumes, kind, state) =
             (self.expects_exception(), self.instruction().stack_effect().1, self.state_after());
+        if declared.is_none_or(|method| method.bytecode_size > 0 || method.access.is_abstract()) {
+            self.graph.dispatches += self.path.frequency;
+        }
         let result = self.append(Op::Call { resumes }, &[&[callee], args].concat(), kind, Some(state));
         if let (Some(method), Some(Kind::Ref), Some(Type::Ref)) = (declared, kind, declared.and_then(|it| it.result)) {
             self.declare(result, method.holder, method.signature().result_descriptor());

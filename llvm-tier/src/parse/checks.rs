@@ -72,13 +72,13 @@ impl Builder<'_> {
         if self.graph.is_null(value) || (matches!(source.op, Op::LoadElement { .. }) && source.args[0] == array) {
             return Ok(());
         }
-        if let Receivers { classes, others: 0, .. } = self.receivers()
-            && let [(only, _)] = classes[..]
+        if let seen @ Receivers { others: 0, .. } = &self.receivers()
+            && let [(only, _)] = seen.classes[..]
             && (only.element_class().is_some() && self.facts(array).is_instance_of(only) != Some(false))
-            && self.may_speculate(Reason::ProfiledClass)
+            && let Some(reason) = self.reason_to_expect(seen, &[Reason::ProfiledClass])
         {
             let is_as_seen = self.has_class(array, only);
-            self.guard(is_as_seen, true, Reason::ProfiledClass)?;
+            self.guard(is_as_seen, true, reason)?;
         }
         let array_class = self.class_of(array);
         let element_class = self.compute(Op::ElementClass, &[array_class], Kind::Int);
@@ -123,26 +123,32 @@ impl Builder<'_> {
         };
         let seen = self.receivers();
         if self.facts(object).is_instance_of(target).is_none() && seen.nulls == 0 && !seen.classes.is_empty() {
-            if self.may_speculate(Reason::NullCheck) {
+            if let Some(reason) = self.reason_to_expect(&seen, &[Reason::NullCheck]) {
                 let is_null = self.is_null(object);
-                self.guard(is_null, false, Reason::NullCheck)?;
+                self.guard(is_null, false, reason)?;
             }
             let facts = self.facts(object);
             if let [(only, _)] = seen.classes[..]
-                && facts.non_null
+                && (facts.non_null && seen.others == 0)
                 && facts.is_instance_of(only) != Some(false)
                 && !target.is_final()
-                && self.may_speculate(Reason::ProfiledClass)
+                && let Some(reason) = self.reason_to_expect(&seen, &[Reason::ProfiledClass])
             {
                 let is_as_seen = self.has_class(object, only);
-                self.guard(is_as_seen, true, Reason::ProfiledClass)?;
+                self.guard(is_as_seen, true, reason)?;
             }
         }
         Ok(Some(self.graph.class(target)))
     }
 
     pub(super) fn receivers(&self) -> Receivers {
-        self.query.receivers(&self.body(), self.pc())
+        self.query.receivers(&self.body(), self.context(), self.pc())
+    }
+
+    /// The reason for a guard that all is as `seen`, if that may be expected. `usual` holds where no study is believed.
+    pub(super) fn reason_to_expect(&self, seen: &Receivers, usual: &[Reason]) -> Option<Reason> {
+        let reasons = if seen.is_narrowed { &[Reason::Context] } else { usual };
+        reasons.iter().copied().find(|&reason| self.may_speculate(reason))
     }
 
     pub(super) fn initialize(&mut self, class: ClassRef) -> Step {

@@ -2,7 +2,7 @@
 
 use lanner_bytecode::{Instruction, Kind, Pc};
 use lanner_vm::compiler::notes::{Inlining, Verdict};
-use lanner_vm::compiler::{Body, BodyRef, ClassRef, MethodRef, vectors};
+use lanner_vm::compiler::{Body, BodyRef, ClassRef, Context, MethodRef, vectors};
 
 use super::path::{Frame, Path};
 use super::{Builder, Scope, Step};
@@ -18,9 +18,7 @@ const OBJECT_GAIN: f64 = 4.0;
 const NUMBER_GAIN: f64 = 1.0;
 /// A callee that takes so many back edges in each call hardly notices the call itself.
 const BUSY_BACK_EDGES: f64 = 200.0;
-/// Even what must be inlined is not, from this size of the graph on.
-const BUDGET_FOR_FORCED: usize = 15_000;
-/// The same within the Vector API, where one instruction takes about ten values, and a call would allocate.
+/// `Limits::budget_for_forced` within the Vector API, where one instruction takes about ten values, and a call would allocate.
 const BUDGET_FOR_VECTORS: usize = 40_000;
 /// A callee that takes or gives vectors may be so many times as large as another. Most of its bytecode folds away.
 const SIZE_FOR_VECTORS: u32 = 8;
@@ -46,6 +44,7 @@ pub(super) struct Judgement {
     /// Present if it is inlined.
     pub body: Option<BodyRef>,
     benefit: f64,
+    context: Option<Context>,
 }
 
 /// Without a profile, all paths through a callee would be compiled.
@@ -94,7 +93,7 @@ impl Builder<'_> {
             && (size <= limits.max_inline_size || target.body().is_some_and(|body| has_known_paths(&body)));
         let command = self.query.inlining_command(target);
         let has_big_code = || {
-            let allowance = f64::from(limits.inline_small_code) * (1.0 + special);
+            let allowance = self.limits.code_size * (1.0 + special);
             target.body().and_then(|body| body.optimized_size()).is_some_and(|bytes| bytes as f64 > allowance)
         };
         let is_of_vectors = vectors::has_lanes(target.holder);
@@ -107,9 +106,12 @@ impl Builder<'_> {
         let saves_boxes = || {
             (is_of_vectors || vectors::is_named_in(target.descriptor()))
                 && (gain >= RARE_GAIN && back_edges < BUSY_BACK_EDGES)
-                && (size <= SIZE_FOR_VECTORS * limits.freq_inline_size && graph_size < BUDGET_FOR_FORCED)
+                && (size <= SIZE_FOR_VECTORS * limits.freq_inline_size && graph_size < self.limits.budget_for_forced)
                 && target.body().is_some_and(|body| has_known_paths(&body))
         };
+        // Its code is no larger than a call's.
+        let is_accessor = size <= limits.max_trivial_size && depth <= 2 * self.limits.depth;
+        let context = self.query.callee_context(self.context(), self.pc(), target);
         let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
             _ if target.hints.dont_inline => Verdict::BarredByAnnotation,
@@ -118,14 +120,14 @@ impl Builder<'_> {
             _ if size == 0 => Verdict::Native,
             _ if self.scopes.len() > MAX_FORCED_DEPTH => Verdict::TooDeep,
             _ if self.frame_slots() > MAX_FRAME_SLOTS => Verdict::TooDeep,
-            _ if graph_size > if is_for_vectors { BUDGET_FOR_VECTORS } else { BUDGET_FOR_FORCED } => {
+            _ if graph_size > if is_for_vectors { BUDGET_FOR_VECTORS } else { self.limits.budget_for_forced } => {
                 Verdict::OverBudget
             }
             _ if recursions > max_recursions && !target.hints.lambda_form => Verdict::TooRecursive,
             _ if target.hints.force_inline || target.hints.lambda_form => Verdict::ForcedByAnnotation,
             _ if command == Some(true) => Verdict::ForcedByCommand,
             _ if saves_boxes() => Verdict::PassesVectors,
-            _ if depth > limits.max_inline_level as usize => Verdict::TooDeep,
+            _ if depth > self.limits.depth && !is_accessor => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
             _ if let Some(inlines) = self.query.inlines_by_chance(&self.body(), self.pc(), target) => {
                 let has_room = graph_size < limits.inline_budget as usize;
@@ -135,10 +137,10 @@ impl Builder<'_> {
             _ if size <= limits.max_trivial_size => Verdict::Small,
             _ if is_stranded && gain >= FREQUENT_GAIN && self.ranking.admits(benefit, graph_size) => Verdict::Hot,
             _ if has_big_code() => Verdict::BigCode,
-            _ if is_frequent && size > limits.freq_inline_size.max(limits.max_inline_size) => Verdict::HotButTooBig,
+            _ if is_frequent && size > self.limits.size => Verdict::HotButTooBig,
             _ if !is_frequent && size > limits.max_inline_size => Verdict::TooBig,
             _ if gain < RARE_GAIN => Verdict::Rare,
-            _ if back_edges >= BUSY_BACK_EDGES && special == 0.0 => Verdict::Busy,
+            _ if back_edges >= BUSY_BACK_EDGES && special == 0.0 && context.is_none() => Verdict::Busy,
             _ if !self.ranking.admits(benefit, graph_size) => Verdict::OverBudget,
             _ if is_frequent => Verdict::Hot,
             _ => Verdict::Small,
@@ -146,14 +148,14 @@ impl Builder<'_> {
         let is_ranked = matches!(verdict, Verdict::Hot | Verdict::Small) && size > limits.max_trivial_size;
         let benefit = if is_ranked { benefit } else { callers_benefit };
         if !verdict.is_inlined() {
-            return Judgement { verdict, body: None, benefit };
+            return Judgement { verdict, body: None, benefit, context };
         }
         let (verdict, body) = match self.query.body(target) {
             None => (Verdict::NeverExecuted, None),
             Some(body) if body.analysis().has_balanced_monitors() => (verdict, Some(body)),
             Some(_) => (Verdict::UnbalancedMonitors, None),
         };
-        Judgement { verdict, body, benefit }
+        Judgement { verdict, body, benefit, context }
     }
 
     fn is_within_vector_api(&self) -> bool {
@@ -183,7 +185,7 @@ impl Builder<'_> {
         let callers_frame = std::mem::replace(&mut self.path.frame, Frame::for_call(&self.graph, &body, args));
         self.ranking.charge(callers_benefit, self.graph.value_count());
         let size_before = self.graph.value_count();
-        let scope = Scope::new(body, 0, Some(caller), self.path.frequency, judgement.benefit);
+        let scope = Scope::new(body, judgement.context, 0, Some(caller), self.path.frequency, judgement.benefit);
         self.scopes
             .push(Scope { receiver: args.first().copied().filter(|_| !body.method.access.is_static()), ..scope });
         let call = self.graph.position;

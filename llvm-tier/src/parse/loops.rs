@@ -15,8 +15,14 @@ pub struct NaturalLoop {
 
 impl NaturalLoop {
     /// The mean number of times that its header has run for each entry.
-    pub fn trips(&self, body: &Body) -> Option<f64> {
-        let (blocks, profile) = (&body.analysis().blocks, body.profile()?);
+    pub fn trips(&self, body: &Body, studied: impl Fn(Pc, &[u64]) -> Option<Vec<u64>>) -> Option<f64> {
+        let profile = body.profile()?;
+        let of_study = self.trips_by(body, |pc| studied(pc, &profile.counts(pc)).unwrap_or_default());
+        of_study.or_else(|| self.trips_by(body, |pc| profile.counts(pc)))
+    }
+
+    fn trips_by(&self, body: &Body, counts_at: impl Fn(Pc) -> Vec<u64>) -> Option<f64> {
+        let blocks = &body.analysis().blocks;
         let (mut iterations, mut exits) = (None, 0);
         for &block in blocks.order.blocks.iter().filter(|&&block| self.blocks.contains(block)) {
             let last = blocks.all[block].end - 1;
@@ -25,7 +31,7 @@ impl NaturalLoop {
                 Instruction::Switch(table) => body.code.switches[table as usize].targets().collect(),
                 _ => continue,
             };
-            let counts = profile.counts(last);
+            let counts = counts_at(last);
             iterations.get_or_insert(counts.iter().sum::<u64>());
             let leaves = |target: Pc| !self.blocks.contains(blocks.index_of(target));
             exits += targets.into_iter().zip(counts).filter(|edge| leaves(edge.0)).map(|edge| edge.1).sum::<u64>();

@@ -17,6 +17,7 @@ mod inline;
 mod instructions;
 mod intrinsics;
 mod kernels;
+mod limits;
 mod loops;
 mod math;
 mod path;
@@ -31,10 +32,11 @@ mod vectors;
 
 use lanner_bytecode::{Instruction, Kind, Pc, Type};
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, BodyRef, Continuation, Object, Position, Query, Task};
+use lanner_vm::compiler::{Bailout, BodyRef, Context, Continuation, Object, Position, Query, Task};
 use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
+use self::limits::Limits;
 use self::path::{Frame, Path};
 use self::ranking::Ranking;
 use crate::ssa::{End, Graph, Op, State, Value};
@@ -58,6 +60,7 @@ struct Builder<'a> {
     /// For each constant array from a stable field, how many of its dimensions are stable.
     stable_arrays: FxHashMap<Object, usize>,
     ranking: &'a mut Ranking,
+    limits: Limits,
     /// Only the region of the compiled method that has run is to be parsed.
     is_large: bool,
 }
@@ -65,6 +68,8 @@ struct Builder<'a> {
 /// One activation of a method.
 struct Scope {
     body: BodyRef,
+    /// In a second compile, unless the study has not seen this call.
+    context: Option<Context>,
     pc: Pc,
     caller: Option<State>,
     /// Its expected runs for each run of the compiled method.
@@ -79,15 +84,33 @@ struct Scope {
 }
 
 impl Scope {
-    fn new(body: BodyRef, pc: Pc, caller: Option<State>, frequency: f64, benefit: f64) -> Self {
+    fn new(
+        body: BodyRef,
+        context: Option<Context>,
+        pc: Pc,
+        caller: Option<State>,
+        frequency: f64,
+        benefit: f64,
+    ) -> Self {
         let agenda = blocks::Agenda::new(&body);
-        Scope { body, pc, caller, frequency, benefit, receiver: None, agenda, returns: Vec::new(), throws: Vec::new() }
+        Scope {
+            body,
+            context,
+            pc,
+            caller,
+            frequency,
+            benefit,
+            receiver: None,
+            agenda,
+            returns: Vec::new(),
+            throws: Vec::new(),
+        }
     }
 }
 
 /// Builds again, inlining less, until the graph fits its budget.
 pub fn build(task: &Task, query: &mut Query) -> Result<Graph, Bailout> {
-    let mut ranking = Ranking::new(query.flags().optimizer.inline_budget as usize);
+    let mut ranking = Ranking::new(Limits::of(query).budget);
     loop {
         let graph = build_once(task, query, &mut ranking)?;
         if !ranking.raise_floor(graph.value_count()) {
@@ -101,14 +124,16 @@ pub fn build(task: &Task, query: &mut Query) -> Result<Graph, Bailout> {
 }
 
 fn build_once(task: &Task, query: &mut Query, ranking: &mut Ranking) -> Result<Graph, Bailout> {
+    let (limits, context) = (Limits::of(query), query.root_context());
     let mut builder = Builder {
         graph: Graph::new(task.body.method.result.map(Type::kind)),
         query,
-        scopes: vec![Scope::new(task.body, task.osr_entry.unwrap_or(0), None, 1.0, f64::INFINITY)],
+        scopes: vec![Scope::new(task.body, context, task.osr_entry.unwrap_or(0), None, 1.0, f64::INFINITY)],
         path: Path::new(Graph::ENTRY),
         facts: FxHashMap::default(),
         stable_arrays: FxHashMap::default(),
         ranking,
+        limits,
         is_large: region::is_large(&task.body),
     };
     builder.graph.position = Some(Position::outermost(task.body.method, builder.pc()));
@@ -167,6 +192,10 @@ impl Builder<'_> {
 
     fn body(&self) -> BodyRef {
         self.scopes[self.scopes.len() - 1].body
+    }
+
+    fn context(&self) -> Option<Context> {
+        self.scopes[self.scopes.len() - 1].context
     }
 
     fn pc(&self) -> Pc {

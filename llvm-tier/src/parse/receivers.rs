@@ -3,6 +3,7 @@
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_policy::Reason;
 use lanner_vm::compiler::notes::Verdict;
+use lanner_vm::compiler::profile::Receivers;
 use lanner_vm::compiler::{ClassRef, MethodRef};
 
 use super::inline::Seen;
@@ -37,7 +38,9 @@ impl Builder<'_> {
         args: &[Value],
         paths: &mut Vec<Path>,
     ) -> Step<u64> {
-        let (mut groups, total) = self.groups(resolved, required, args[0]);
+        let seen = self.receivers();
+        let reason = self.reason_to_expect(&seen, &[Reason::ProfiledClass, Reason::ProfiledClassAgain]);
+        let (mut groups, total) = self.groups(seen, resolved, required, args[0]);
         let judge = |this: &Self, group: &Group| {
             this.judge_call(group.target, args, group.count as f64 / total as f64, Some(group.count))
         };
@@ -45,7 +48,6 @@ impl Builder<'_> {
         let tests: usize = groups.iter().map(|group| group.classes.len()).sum();
         let is_complete = tests > 0 && groups.iter().map(|group| group.count).sum::<u64>() == total;
         let pays = groups.iter().any(is_inlined) || (!required.is_empty() && tests <= MAX_TESTS_FOR_DIRECT_CALLS);
-        let reason = [Reason::ProfiledClass, Reason::ProfiledClassAgain].into_iter().find(|&it| self.may_speculate(it));
         let reason = reason.filter(|_| is_complete && pays);
         if reason.is_none() {
             let percent = u64::from(self.query.flags().optimizer.major_receiver_percent);
@@ -55,6 +57,9 @@ impl Builder<'_> {
             }
         }
         let mut remaining = total;
+        if groups.len() > 1 {
+            self.graph.dispatches += self.path.frequency;
+        }
         for (index, group) in groups.iter().enumerate() {
             let matches = self.has_any_class(args[0], &group.classes);
             if let Some(reason) = reason.filter(|_| index + 1 == groups.len()) {
@@ -74,7 +79,8 @@ impl Builder<'_> {
 
     /// For a `VarHandle`'s access to a memory segment: a call for each class of segment that it has seen.
     pub(super) fn call_by_segment(&mut self, target: MethodRef, args: &[Value], seen: Seen) -> Step {
-        let (segment, mut profile, mut paths) = (args[1], self.receivers(), Vec::new());
+        let (segment, mut paths) = (args[1], Vec::new());
+        let mut profile = self.query.receivers(&self.body(), None, self.pc());
         profile.classes.retain(|row| self.facts(segment).is_instance_of(row.0) != Some(false));
         let is_complete = profile.others + profile.nulls == 0 && self.may_speculate(Reason::ProfiledClass);
         let Some((&(last, _), others)) = profile.classes.split_last().filter(|_| is_complete) else {
@@ -101,8 +107,14 @@ impl Builder<'_> {
     }
 
     /// The most frequent first, and the number of all calls that could have had this receiver.
-    fn groups(&self, resolved: MethodRef, required: &[ClassRef], receiver: Value) -> (Vec<Group>, u64) {
-        let (mut seen, facts) = (self.receivers(), self.facts(receiver));
+    fn groups(
+        &self,
+        mut seen: Receivers,
+        resolved: MethodRef,
+        required: &[ClassRef],
+        receiver: Value,
+    ) -> (Vec<Group>, u64) {
+        let facts = self.facts(receiver);
         // The profile also holds the receivers of this method's other callers.
         seen.classes.retain(|row| facts.class.is_none_or(|bound| row.0.is_subtype_of(bound)));
         let total = seen.total() - seen.nulls;

@@ -37,12 +37,15 @@ impl Builder<'_> {
     /// The counts of the current branch or switch, and the trap that an edge without any may become.
     pub(super) fn edge_counts(&self, edges: usize) -> (Vec<u64>, Option<Reason>) {
         let counts = self.profile().map_or_else(|| vec![0; edges], |profile| profile.counts(self.pc()));
+        let studied = self.query.studied_edges(&self.body(), self.context(), self.pc(), &counts);
+        let is_narrowed = studied.iter().flatten().zip(&counts).any(|(&own, &shared)| own == 0 && shared > 0);
         let trap = match counts.iter().sum::<u64>() {
+            _ if is_narrowed => Some(Reason::Context),
             MIN_RUNS_TO_PRUNE.. if self.may_speculate(Reason::UnstableIf) => Some(Reason::UnstableIf),
             // A large method has no room for all its code, and takes too long to compile again for each rare path.
             1.. if self.is_large && self.scopes.len() == 1 => Some(Reason::Unhandled),
             _ => None,
         };
-        (counts, trap)
+        (studied.unwrap_or(counts), trap)
     }
 }

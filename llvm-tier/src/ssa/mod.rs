@@ -176,6 +176,8 @@ pub struct Graph {
     pub inlined: PositionRecorder,
     /// A pass has written like tests side by side, for LLVM to join into vectors.
     pub has_wide_tests: bool,
+    /// The calls, and the choices among receivers, in each run of the method.
+    pub dispatches: f64,
 }
 
 impl Graph {
@@ -185,7 +187,17 @@ impl Graph {
     pub fn new(result: Option<Kind>) -> Self {
         let blocks = vec![BlockData { frequency: 1.0, ..BlockData::default() }];
         let (nodes, states, constants, inlined) = Default::default();
-        Graph { nodes, blocks, states, constants, result, position: None, inlined, has_wide_tests: false }
+        Graph {
+            nodes,
+            blocks,
+            states,
+            constants,
+            result,
+            position: None,
+            inlined,
+            has_wide_tests: false,
+            dispatches: 0.0,
+        }
     }
 
     pub fn value_count(&self) -> usize {

@@ -37,6 +37,8 @@ pub struct Code {
     /// Level 4: each access that stands in for a test for null, in order, and where to go on if it faults.
     pub null_faults: Vec<(u32, u32)>,
     pub positions: Positions,
+    /// Level 4: it has calls or tests of classes that a study might remove.
+    pub is_improvable: bool,
     /// Quick tier: where a frame can leave the code.
     pub exits: Exits,
     /// The methods whose bytecode it has built in or relies on. The VM fills it in.
@@ -62,6 +64,11 @@ pub struct Trap {
     pub reason: Reason,
     pub method: MethodRef,
     pub pc: Pc,
+}
+
+/// A number for one instruction, unique among all methods.
+pub fn site_of(method: MethodRef, pc: Pc) -> u64 {
+    u64::from(method.address()) << 32 | u64::from(pc)
 }
 
 /// The state of a compiled frame during one of its calls.

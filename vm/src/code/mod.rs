@@ -41,7 +41,7 @@ pub use self::cache::segment::{SegmentKind, SegmentUsage};
 pub use self::cache::{Refusal, Space, code_cache, reserve_code_cache};
 pub use self::compiled::{
     Code, CompiledMethod, Continuation, Location, OnException, Removed, Roots, Scope, Site, Slot, StackSlot, Trap,
-    VirtualObject,
+    VirtualObject, site_of,
 };
 pub use self::downcall::{Downcall, Passing, ResultPair};
 pub use self::entry::{Fault, Runtime};

@@ -227,6 +227,7 @@ pub fn expectation(reason: Reason) -> &'static str {
         Reason::ProfilePredicate => "the checks that only some iterations of the loop make would hold for all",
         Reason::LoopLimitCheck => "the loop's counter gets to its limit without wrapping",
         Reason::LongLoop => "the loop is short",
+        Reason::Context => "this caller meets only the branches and classes that a study has seen it meet",
         Reason::Unhandled => "a rare case, which is left to the interpreter, does not arise",
     }
 }

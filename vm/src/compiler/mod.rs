@@ -8,6 +8,7 @@ pub use crate::code::{
     Passing, Position, PositionRecorder, Relocation, Removed, Roots, Runtime, Scope, Site, Slot, StackSlot, Symbol,
     Task, Trap, VirtualObject, findings, notes,
 };
+pub use crate::model::study::Context;
 pub use crate::model::{
     Body, BodyRef, Class, ClassFact, ClassRef, Dispatch, Field, FieldRef, Intrinsic, Link, LinkWord, Method, MethodRef,
     ThreadRoot, kernels, profile, vectors,

@@ -12,7 +12,7 @@ use crate::heap;
 use crate::model::Body;
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::thread::{CompiledFrame, FrameImage, Resumption, Thread, monitor, take_forced_failure};
-use crate::tiering::{levels, methods};
+use crate::tiering::{levels, methods, studies};
 
 /// In place of a trap's index: the code was invalidated while the frame was making a call, or it is at an exit.
 pub(super) const NO_TRAP: u32 = u32::MAX;
@@ -142,6 +142,7 @@ pub(super) extern "C" fn from_stub(thread: &Thread, trap: u32, registers: &Saved
     });
     if trap != NO_TRAP && !take_forced_failure(thread) {
         levels::trapped(frame.compiled, frame.compiled.code.traps[trap as usize], &frame.site.scopes);
+        studies::follow_trap(thread, frame.compiled, frame.compiled.code.traps[trap as usize]);
     }
 }
 

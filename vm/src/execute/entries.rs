@@ -13,7 +13,7 @@ use crate::model::{ClassRef, Exception, MethodRef};
 use crate::object::{Local, RawRef};
 use crate::runtime::{Initialize, Throw, exceptions, link_instruction, objects};
 use crate::thread::{CompiledFrame, Registers, Result, Thread, monitor};
-use crate::tiering::levels;
+use crate::tiering::{levels, studies};
 
 /// Level-4 code gives so many of its exceptions a stack trace, so that each place is likely to be seen in a log.
 const FAULTS_WITH_TRACE: u32 = 2000;
@@ -65,11 +65,13 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
             if !thread.has_stack_at(thread.exit_frame.get()) {
                 return Err(exceptions::stack_overflow(thread));
             }
+            studies::answer_tick(thread);
             thread.check_lost_page()?;
             stops::at_stack_check(thread)?;
         }
         Runtime::Poll => {
             thread.poll();
+            studies::answer_tick(thread);
             leave_faulting_loop(thread);
             stops::at_poll(thread)?;
         }

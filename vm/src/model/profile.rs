@@ -38,6 +38,7 @@ pub(crate) fn profiled_bodies() -> Vec<BodyRef> {
 
 /// A profile does not keep its receivers loaded.
 pub(crate) fn forget_dead_receivers() {
+    super::study::outdate_all();
     let mut bodies = PROFILED.lock();
     bodies.retain(|body| body.method.is_live());
     for body in bodies.iter() {
@@ -110,6 +111,8 @@ pub struct Receivers {
     pub classes: Vec<(ClassRef, u64)>,
     pub others: u64,
     pub nulls: u64,
+    /// A study has left out what only other callers have seen.
+    pub is_narrowed: bool,
 }
 
 impl Receivers {
@@ -189,7 +192,7 @@ impl Profile {
         let class = |row: &[u64]| Some((unsafe { ClassRef::from_address(row[0] as u32) }?, row[1].max(1)));
         let mut classes: Vec<_> = cells[FIRST_ROW_CELL..].chunks(2).filter_map(class).collect();
         classes.sort_by_key(|row| std::cmp::Reverse(row.1));
-        Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL] }
+        Receivers { classes, others: cells[OTHERS_CELL], nulls: cells[NULLS_CELL], is_narrowed: false }
     }
 
     /// Whether each cell holds a class.

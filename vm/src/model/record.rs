@@ -1,16 +1,24 @@
 //! What the tiering policy knows of a method, and the code that the method has.
 
+use std::sync::Arc;
+
 use lanner_bytecode::Pc;
 use lanner_policy::{Counts, History, Level, MethodState};
+use parking_lot::Mutex;
 
 use super::body::Body;
 use super::profile::Profile;
+use super::study::Study;
 use crate::base::Meta;
 
 pub struct Record {
     /// The code in use: at most one for calls, and one for each loop.
     pub code: Vec<Installed>,
+    /// The code of the first compile at level 4, while that of a second is in use. It takes over if that one goes.
+    pub reserve: Option<Installed>,
     pub history: History,
+    /// For the next second compile: a whole study if that is queued, and until then what traps have shown.
+    pub study: Option<Arc<Mutex<Study>>>,
 }
 
 /// Compiled code, which the code cache finds by its address.

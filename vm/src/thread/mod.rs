@@ -3,6 +3,7 @@
 //! It must not throw, allocate or run Java code. A failure goes back as a value, for `runtime` to throw.
 
 mod buffer;
+mod burst;
 mod calls;
 pub mod control;
 mod countdowns;

@@ -176,6 +176,20 @@ pub fn is_any_running() -> bool {
     WORLD.lock().platform_threads().any(|it| it.is_running.load(Relaxed) || !it.mounted.load(Relaxed).is_null())
 }
 
+/// Sends the compiled code of each running thread to the VM, and gives their number. `None` during a safepoint.
+pub fn tick_running_threads() -> Option<usize> {
+    let world = WORLD.try_lock()?;
+    // A fiber may be freed at any time unless its carrier is stopped, so it goes unasked.
+    let running: Vec<&Thread> = world.platform_threads().filter(|thread| thread.is_running()).collect();
+    for thread in &running {
+        thread.is_ticked.store(true, Relaxed);
+        // The limit comes first: the thread could otherwise answer before it was raised, and leave it so.
+        thread.stack_limit.store(usize::MAX, SeqCst);
+        thread.poll.fetch_or(CALL_IN, SeqCst);
+    }
+    Some(running.len())
+}
+
 /// `purpose` names the safepoint in the log.
 pub fn stop_the_world<T>(thread: &Thread, purpose: &'static str, operation: impl FnOnce(&World) -> T) -> T {
     let world = thread.blocking(|| WORLD.lock());

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::buffer::Buffer;
+use super::burst::Burst;
 use super::control::Suspension;
 use super::countdowns::Countdowns;
 use super::fiber::Fiber;
@@ -94,6 +95,9 @@ pub struct Thread {
     pub(crate) cpu_clock: CpuClock,
     osr_buffer: RefCell<Vec<u64>>,
     pub(crate) countdowns: Countdowns,
+    /// The ticker wants to know which code it runs.
+    pub(crate) is_ticked: AtomicBool,
+    pub(crate) burst: Burst,
     pub(super) allocation_countdown: AllocationCountdown,
 }
 
@@ -148,6 +152,8 @@ impl Thread {
             cpu_clock: CpuClock::of_this_thread(),
             osr_buffer: RefCell::default(),
             countdowns: Default::default(),
+            is_ticked: false.into(),
+            burst: Burst::default(),
             allocation_countdown: Default::default(),
         }
     }

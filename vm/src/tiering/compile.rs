@@ -4,6 +4,8 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use lanner_policy::Cause;
+
 use super::compiler::{Compiler, Placer};
 use super::query::Query;
 use super::saved::save::Draft;
@@ -36,7 +38,8 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let compiled = catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| Err(describe(&*panic)));
     let inlined = query.inlined.take().into_iter().collect();
     let compiled = compiled.and_then(|code| Ok((placer.finish(&code)?, Code { inlined, ..code })));
-    let has_failed = compiled.is_err() && !placer.found_cache_full;
+    // If a second compile fails, the first one's code stays.
+    let has_failed = compiled.is_err() && !placer.found_cache_full && task.cause != Cause::Studied;
     let (time, cpu_time) = (start.elapsed(), thread_cpu_time() - cpu_start);
     let (notes, code) = (query.notes.take(), compiled.as_ref().ok().map(|(space, code)| (code, space.start())));
     // Its readers look at the classes in profiles.

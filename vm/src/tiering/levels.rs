@@ -12,9 +12,9 @@ use super::broker::broker;
 use super::methods::{code_for, now, obstacle, policy, record_of};
 use super::saved::claim::Prospect;
 use super::sweep::sweep_if_due;
-use super::{commands, saved, trial};
+use super::{commands, saved, studies, trial};
 use crate::base::{flags, has_jit_cache, passes_over_loop};
-use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache};
+use crate::code::{CompiledMethod, Scope, Task, Trap, code_cache, site_of};
 use crate::event;
 use crate::event::{Event, Retirement};
 use crate::model::{Body, BodyRef, Installed};
@@ -170,6 +170,9 @@ pub fn evict(thread: &Thread, body: &Body) {
 
 pub(super) fn standing(task: &Task, now: Duration, last_pause: Duration) -> Standing {
     let mut record = record_of(&task.body);
+    if task.cause == Cause::Studied {
+        return Standing::Waiting { is_blocking: task.is_blocking, highest_level: task.level, weight: 0.0 };
+    }
     // Saved code has come meanwhile.
     if !task.is_blocking && record.level_of(task.osr_entry) == Level::Optimized {
         return Standing::Stale;
@@ -196,7 +199,11 @@ pub(super) fn is_overtaken(task: &Task) -> bool {
 pub(super) fn publish(code: &'static CompiledMethod) {
     let Task { body, level, osr_entry, .. } = code.task;
     let mut record = record_of(&body);
-    let older = record.code_for(osr_entry).and_then(|older| code_cache().find(older.entry));
+    let mut older = record.code_for(osr_entry);
+    if code.task.cause == Cause::Studied && older.is_some_and(|older| older.level == level) {
+        older = std::mem::replace(&mut record.reserve, older);
+    }
+    let older = older.and_then(|older| code_cache().find(older.entry));
     record.code.retain(|other| other.osr_entry != osr_entry);
     record.code.push(Installed { entry: code.entry(), size: code.size, level, osr_entry });
     record.history.compiled(trigger_of(osr_entry), level);
@@ -207,11 +214,13 @@ pub(super) fn publish(code: &'static CompiledMethod) {
     if let Some(older) = older {
         retire(older, Retirement::Replaced);
     }
+    studies::note_published(code);
 }
 
 /// After a task, whatever came of it.
 pub(super) fn finish(task: &Task) {
     record_of(&task.body).history.finished(task.level.tier());
+    studies::note_finished(task);
 }
 
 /// The compiler of `level` is not asked about the method again.
@@ -238,7 +247,17 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
     let body = code.task.body;
     let mut record = record_of(&body);
     record.code.retain(|other| other.entry != code.entry());
+    record.reserve.take_if(|reserve| reserve.entry == code.entry());
     body.method.disconnect(code.entry());
+    if code.task.cause == Cause::Studied {
+        record.history.studies.unsettle();
+    }
+    if record.code_for(None).is_none()
+        && let Some(reserve) = record.reserve.take()
+    {
+        record.code.push(reserve);
+        body.method.connect(reserve.entry);
+    }
     drop(record);
     code_cache().note_retired(code);
     event::emit(Event::Retired { task: &code.task, cause });
@@ -251,7 +270,7 @@ pub(super) fn retire(code: &CompiledMethod, cause: Retirement) {
 pub fn trapped(code: &CompiledMethod, trap: Trap, scopes: &[Scope]) {
     let (body, site) = (code.task.body, trap.method.body().expect("a compiled method has a body"));
     let recompiles = policy().record_trap(&mut record_of(&site).history, trap.pc, trap.reason);
-    let place = u64::from(trap.method.address()) << 32 | u64::from(trap.pc);
+    let place = site_of(trap.method, trap.pc);
     let verdict = match code.is_retired.load(Relaxed) {
         true => Verdict::keep(trap.reason),
         false => policy().judge_trap(&mut record_of(&body).history, place, trap.reason, recompiles, now()),

@@ -37,7 +37,12 @@ pub(super) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
             let scale = scale.unwrap_or_else(|| if vectors::is_called_by(body) { SCALE_FOR_VECTORS } else { 1.0 });
             let (is_boot, needs_caller) = (body.method.holder.is_boot(), vectors::is_of_library(&body.method.holder));
             let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot, needs_caller };
-            Box::new(Record { code: Vec::new(), history: History::new(policy(), traits, now()) })
+            Box::new(Record {
+                code: Vec::new(),
+                history: History::new(policy(), traits, now()),
+                reserve: None,
+                study: None,
+            })
         })
     })
 }

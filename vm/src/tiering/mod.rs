@@ -14,6 +14,7 @@ pub mod methods;
 mod query;
 pub mod redefinition;
 pub mod saved;
+pub mod studies;
 mod sweep;
 pub mod trial;
 

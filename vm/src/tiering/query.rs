@@ -16,12 +16,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::broker::broker;
 use super::escapes::Fate;
 use super::methods;
+use super::studies::Reading;
 use crate::base::{Global, compiles_the_world, dice_for, flags, has_jit_cache};
 use crate::code::{
     Answer, Assumption, BoxCache, Content, Downcall, Fault, Learned, Notes, Premise, Remark, Slot, Source, Task,
     Wanted, assumption,
 };
 use crate::event;
+use crate::model::study::Context;
 use crate::model::{
     Body, BodyRef, ClassRef, FieldRef, Link, MethodRef, Receivers, RevisionRef, known, primitive_array,
 };
@@ -70,6 +72,8 @@ pub struct Query {
     /// Only for code that is to be saved.
     pub(super) learned: RefCell<Option<Learned>>,
     pub(super) notes: RefCell<Notes>,
+    /// For a second compile.
+    study: Option<Reading>,
     pub wanted: Wanted,
 }
 
@@ -93,6 +97,7 @@ impl Query {
             inlined: RefCell::default(),
             learned: RefCell::new(is_to_be_saved.then(Learned::default)),
             notes: RefCell::default(),
+            study: Reading::for_task(task),
             // A later run may ask.
             wanted: Wanted { remarks: wanted.remarks || is_to_be_saved, ..wanted },
         }
@@ -307,10 +312,28 @@ impl Query {
         self.assume(Assumption::Initializing(class));
     }
 
+    /// That of the compiled method, if it has been studied.
+    pub fn root_context(&self) -> Option<Context> {
+        self.study.as_ref().map(|_| Context::ROOT)
+    }
+
+    /// That of a call, if the study has followed it.
+    pub fn callee_context(&self, caller: Option<Context>, pc: Pc, callee: MethodRef) -> Option<Context> {
+        self.study.as_ref()?.callee(caller?, pc, callee)
+    }
+
+    /// The `shared` counts of a branch or switch as they are in this context, if the study has seen it run.
+    pub fn studied_edges(&self, body: &Body, context: Option<Context>, pc: Pc, shared: &[u64]) -> Option<Vec<u64>> {
+        self.study.as_ref()?.edges((context?, body.method, pc), shared)
+    }
+
     /// The classes that the profile has seen at an instruction.
-    pub fn receivers(&self, body: &Body, pc: Pc) -> Receivers {
+    pub fn receivers(&self, body: &Body, context: Option<Context>, pc: Pc) -> Receivers {
         let no_collection = safepoint::exclude();
-        let seen = body.profile().map(|profile| profile.receivers(&body.code, pc)).unwrap_or_default();
+        let mut seen = body.profile().map(|profile| profile.receivers(&body.code, pc)).unwrap_or_default();
+        if let (Some(study), Some(context)) = (&self.study, context) {
+            seen = study.receivers((context, body.method, pc), seen);
+        }
         seen.classes.iter().for_each(|row| self.keep_loaded(row.0, &no_collection));
         seen
     }

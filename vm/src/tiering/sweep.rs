@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::broker::broker;
 use super::saved::claim;
-use super::{assumptions, levels};
+use super::{assumptions, levels, studies};
 use crate::base::{Arena, Global};
 use crate::code::{CompiledMethod, code_cache};
 use crate::event;
@@ -31,6 +31,7 @@ fn running_code(world: &World) -> FxHashSet<usize> {
 /// code can have no frame.
 pub fn unload_code(world: &World) {
     broker().unload();
+    studies::forget_dead();
     let is_dead =
         |code: &&CompiledMethod| !code.task.body.method.is_live() || code.constants.iter().any(Global::is_null);
     let dead: Vec<_> = code_cache().residents().into_iter().filter(is_dead).collect();

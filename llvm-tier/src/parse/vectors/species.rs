@@ -15,7 +15,7 @@ impl Builder<'_> {
         let facts = self.facts(receiver);
         if !facts.exact
             && vectors::has_lanes(resolved.holder)
-            && let Receivers { classes, others: 0, .. } = self.receivers()
+            && let Receivers { classes, others: 0, .. } = self.query.receivers(&self.body(), None, self.pc())
             && let [(only, _)] = classes[..]
             && facts.is_instance_of(only) != Some(false)
             && self.may_speculate(Reason::ProfiledClass)

@@ -28,6 +28,8 @@ flags! {
     InlineSmallCode inline_small_code: u32 = 2500, in COUNT;
     /// The size of a graph, in SSA values, up to which level 4 inlines. The calls that gain most for their size go first.
     InlineBudget inline_budget: u32 = 2000, in COUNT;
+    /// The same for the second compile of a studied method.
+    StudiedInlineBudget studied_inline_budget: u32 = 6000, in COUNT;
     /// Largest method, in bytecode bytes, that the quick tier inlines.
     C1MaxInlineSize c1_max_inline_size: u32 = 35, in COUNT;
     /// Receiver classes that a profile records at each call and cast.

@@ -13,6 +13,8 @@ flags! {
     StressBailout bailout: bool = false;
     /// Let chance decide half of the calls that level 4 could inline.
     StressInlining inlining: bool = false;
+    /// Study each method briefly as soon as it has level-4 code, believe all of that, and compile it again.
+    StressStudies studies: bool = false;
     /// Pass over half of the chances to enter compiled code in a loop, so that other loops and iterations get them.
     StressOSR osr: bool = false;
     /// Let level 4 do without a third of its speculations, as if they had failed.

@@ -18,6 +18,8 @@ flags! {
     CompilationMode compilation_mode: String = "default".into();
     /// The same as `CompilationMode=quick-only`, unless a flag chooses the levels.
     NeverActAsServerClassMachine never_act_as_server: bool = false;
+    /// Profile the hottest level-4 code once more, caller by caller, and compile it again with a larger budget. Not in HotSpot.
+    StudyHotCode study_hot_code: bool = true;
     /// Let the interpreter start profiles. When off, only level 3 does, and without tiering level 4 compiles with none.
     ProfileInterpreter profile_interpreter: bool = true;
     /// Keep running while a method compiles. `-Xbatch` turns this off, which makes logs repeatable.

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 use lanner_bytecode::{Instruction, InvokeKind, Pc, Type, arithmetic};
 use lanner_policy::{Level, Trigger};
 
-use super::{begin_call, enter, is_notification_due, replace_frame};
+use super::{begin_call, enter, enter_studied, is_notification_due, replace_frame};
+use crate::model::study::Context;
 use crate::model::{
     BodyRef, ClassRef, Dispatch, Exception, FrameSlot, LinkWord, MethodRef, OPERATIONS, Op, Operation, Right,
     primitive_array,
@@ -248,6 +249,9 @@ impl<'a> Machine<'a> {
             if !trial::ignores(self.thread) {
                 profile.count(self.op.pc, cell);
             }
+            if self.thread.burst.is_on() {
+                study_edge(self.thread, self.frame, self.op.pc, cell);
+            }
         }
     }
 
@@ -259,6 +263,9 @@ impl<'a> Machine<'a> {
             std::hint::cold_path();
             if !trial::ignores(self.thread) {
                 profile.count_class(self.op.pc, class);
+            }
+            if self.thread.burst.is_on() {
+                study_class(self.thread, self.frame, self.op.pc, class);
             }
         }
         class
@@ -378,12 +385,16 @@ impl<'a> Machine<'a> {
         let (thread, arguments, next) = (self.thread, self.slot(self.op.left), self.next());
         self.frame.pc.set(self.op.pc);
         self.frame.sp.set(arguments);
+        let context = if thread.burst.is_on() { study_call(thread, self.frame, method) } else { None };
         if let Some(body) = method.body()
-            && method.compiled_entry().is_none()
+            && (method.compiled_entry().is_none() || context.is_some())
             && method.intrinsic.is_none()
             && thread.frames.has_room_at(arguments)
         {
-            let frame = enter(thread, body, arguments)?;
+            let frame = match context {
+                Some(context) => enter_studied(thread, body, context, arguments)?,
+                None => enter(thread, body, arguments)?,
+            };
             frame.return_to.set(Some(next));
             *self = Machine { thread, frame, body, op: &*body.program().first() };
             return Ok(());
@@ -419,6 +430,23 @@ impl<'a> Machine<'a> {
     }
 }
 
+#[cold]
+fn study_edge(thread: &Thread, frame: &Frame, pc: Pc, edge: usize) {
+    thread.burst.with_context(frame, |study, context| study.count_edge(context, pc, edge));
+}
+
+#[cold]
+fn study_class(thread: &Thread, frame: &Frame, pc: Pc, class: Option<ClassRef>) {
+    thread.burst.with_context(frame, |study, context| study.count_class(context, pc, class));
+}
+
+/// The callee's context, if the study follows the call. Level 4 would not inline the others.
+#[cold]
+fn study_call(thread: &Thread, frame: &Frame, callee: MethodRef) -> Option<Context> {
+    let is_followed = callee.intrinsic.is_none() && !callee.hints.dont_inline && !callee.is_replaced();
+    callee.body().filter(|_| is_followed).and_then(|_| thread.burst.follow_call(frame, frame.pc.get(), callee))
+}
+
 /// Puts the operands of fused loads on the stack meanwhile, since the collector expects them there.
 ///
 /// # Safety
@@ -447,7 +475,11 @@ unsafe fn link_slowly(thread: &Thread, frame: &Frame, body: BodyRef, op: &'stati
 unsafe fn pause_in_loop(thread: &Thread, frame: &Frame, body: BodyRef, notifies: bool) -> Step {
     thread.poll();
     thread.check_stop()?;
-    if notifies && let Some(code) = levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get()) {
+    let is_studied = thread.burst.is_on() && thread.burst.with_context(frame, |study, _| study.step()).is_some();
+    if notifies
+        && !is_studied
+        && let Some(code) = levels::notify(thread, body, Level::Interpreted, Trigger::Loop, frame.pc.get())
+    {
         // SAFETY: the caller's promise.
         return Err(unsafe { replace_frame(thread, frame, code) });
     }

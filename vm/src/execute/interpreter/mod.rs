@@ -13,13 +13,14 @@ use super::unwind::find_handler;
 use crate::base::flags;
 use crate::code::CompiledMethod;
 use crate::heap::HeapFull;
+use crate::model::study::Context;
 use crate::model::{Body, BodyRef, DECLINED, Exception, Intrinsic, Kernel, MethodRef, Touches};
 use crate::object::{RawRef, Value};
 use crate::runtime::{Throw, exceptions, replace_uncallable, unload};
 use crate::thread::{
     Arguments, Frame, Result, Resumption, Role, Thread, Thrown, may_pass_limit, monitor, take_own_monitor,
 };
-use crate::tiering::{levels, trial};
+use crate::tiering::{levels, studies, trial};
 use crate::{heap, natives};
 
 /// Runs exactly `method`. The caller answers for the classes of the arguments.
@@ -115,6 +116,13 @@ unsafe fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
             return Resumption::Returned(result);
         }
         let Some(body) = method.body() else { return begin_unprepared_call(thread, method, arguments) };
+        if studies::is_subject(&body)
+            && method.compiled_entry().is_none()
+            && keeping_arguments(thread, method, arguments, || studies::admit_call(thread, body))
+        {
+            return enter_studied(thread, body, Context::ROOT, arguments)
+                .map_or(Resumption::Threw, |_| Resumption::Run);
+        }
         if let Some(entry) = method.compiled_entry() {
             trial::note_compiled_call(method);
             return after_compiled(thread, call_compiled(thread, entry, method, Some(arguments)), arguments);
@@ -164,6 +172,25 @@ unsafe fn enter(thread: &Thread, body: BodyRef, arguments: *mut u64) -> Result<&
         unsafe { pause_at_entry(thread, frame, body, is_due) }?;
     }
     Ok(frame)
+}
+
+/// The same for a frame that a study counts. It does not move the method towards any compile of its own.
+///
+/// # Safety
+/// As for `enter`.
+#[cold]
+unsafe fn enter_studied(
+    thread: &Thread,
+    body: BodyRef,
+    context: Context,
+    arguments: *mut u64,
+) -> Result<&'static Frame> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let frame = thread.frames.push(Role::Interpreted(body), arguments, body.code.max_locals);
+        thread.burst.add_frame(frame, body.method, context);
+        pause_at_entry(thread, frame, body, false).map(|()| frame)
+    }
 }
 
 /// A thread that is stopped here throws in the caller.
@@ -269,10 +296,14 @@ unsafe fn after_compiled(thread: &Thread, outcome: Outcome, free: *mut u64) -> R
 /// `locals` is the top frame's `sp`, or free space.
 unsafe fn push_deoptimized(thread: &Thread, mut locals: *mut u64) -> Resumption {
     let mut next = Resumption::Run;
-    for image in thread.deoptimized.take() {
+    let images = thread.deoptimized.take();
+    for image in &images {
         // SAFETY: no safepoint has passed since the image was made.
-        locals = unsafe { thread.frames.push_image(&image, locals) }.sp.get();
+        locals = unsafe { thread.frames.push_image(image, locals) }.sp.get();
         next = image.resumption;
+    }
+    if thread.burst.is_on() {
+        thread.burst.add_deoptimized(thread.frames.top(), images.len());
     }
     next
 }

@@ -64,6 +64,7 @@ impl Advice {
             }
             Reason::LoopLimitCheck => "the loop is no longer counted; keep its limit away from the ends of its type",
             Reason::LongLoop => "the loop ran far longer than in warm-up; warm it up with long runs too",
+            Reason::Context => "nothing; if it fails often, the method is studied and compiled again",
             Reason::Intrinsic | Reason::Unhandled => "the interpreter handles this case; keep it out of hot code",
         };
         Advice::at(trap.method, trap.pc, text)
