@@ -42,6 +42,7 @@ impl LlvmTier {
 
 impl Compiler for LlvmTier {
     fn compile(&self, task: &Task, query: &mut Query, placer: &mut Placer) -> Result<Code, Bailout> {
+        let is_studied = query.root_context().is_some();
         let mut graph = parse::build(task, query)?;
         views::show_ssa(query, "building", &graph);
         stages::verify(query.flags(), "building", &graph)?;
@@ -53,7 +54,7 @@ impl Compiler for LlvmTier {
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
         let passes =
-            if stages::runs(query.flags(), "llvm") { lower::passes(&graph, query.flags()) } else { Vec::new() };
+            if stages::runs(query.flags(), "llvm") { lower::passes(&graph, query.flags(), is_studied) } else { Vec::new() };
         let report = machine.optimize(&module, &passes, query.wanted.remarks)?;
         if query.wanted.remarks {
             survey::survey(task, query, &graph, &tables, &module, &report);
@@ -69,7 +70,7 @@ impl Compiler for LlvmTier {
             check::check_stack_maps(&code.sites)?;
         }
         Ok(Code {
-            is_improvable: query.root_context().is_none() && graph.dispatches >= MIN_DISPATCHES_TO_STUDY,
+            is_improvable: !is_studied && graph.dispatches >= MIN_DISPATCHES_TO_STUDY,
             ..code
         })
     }

@@ -60,6 +60,8 @@ reasons! {
     Unreached "unreached" Reinterpret,
     /// A check that was moved out of a loop.
     Predicate "predicate" MaybeRecompile,
+    /// The same before a short loop, in a cheaper form that may fail where the loop would not run at all.
+    RoughPredicate "predicate" MaybeRecompile,
     /// The same for a check that only some iterations make.
     ProfilePredicate "profile_predicate" MaybeRecompile,
     /// A loop counter that could wrap, or miss its limit.
@@ -80,7 +82,8 @@ impl Reason {
 
     /// One failure before a loop sends the whole loop to the interpreter, so no second is awaited.
     pub fn guards_a_loop(self) -> bool {
-        matches!(self, Reason::Predicate | Reason::ProfilePredicate | Reason::LoopLimitCheck | Reason::LongLoop)
+        use Reason::*;
+        matches!(self, Predicate | RoughPredicate | ProfilePredicate | LoopLimitCheck | LongLoop)
     }
 }
 

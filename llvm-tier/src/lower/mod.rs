@@ -167,6 +167,16 @@ fn clobbers(op: Op) -> bool {
     op.is_safepoint() && op.effects() == Effects::Barrier
 }
 
+/// A hash table's `hash & (length - 1)` is in bounds unless the table is empty.
+fn is_masked_index(graph: &Graph, operands: &[Value]) -> bool {
+    let (index, length) = (&graph[operands[0]], operands[1]);
+    let is_mask = |&mask: &Value| match (graph[mask].op, &graph[mask].args[..]) {
+        (Op::Binary(BinaryOp::Sub), &[from, one]) => from == length && graph.as_integer(one) == Some(1),
+        _ => false,
+    };
+    index.op == Op::Binary(BinaryOp::And) && index.args.iter().any(is_mask)
+}
+
 impl<'ctx> Lowering<'_, 'ctx> {
     fn open_block(&mut self, block: Block) {
         let start = self.ir.block(&format!("b{}", self.blocks.len()));
@@ -396,6 +406,10 @@ impl<'ctx> Lowering<'_, 'ctx> {
             Convert(to) => self.convert(args[0], to),
             Compare(if_nan) => self.compare(args[0], args[1], if_nan),
             Test(condition, if_nan) => self.test(condition, if_nan, args[0], args[1]),
+            // The table has usually been tested for that. The passes must still see a test of the index.
+            InBounds if is_masked_index(self.graph, &node.args) => {
+                self.ir.compare(IntPredicate::SGT, args[1], self.ir.like(args[1], 0))
+            }
             InBounds => self.ir.compare(IntPredicate::ULT, args[0], args[1]),
             Math(function) => self.math(function, kind, args),
             ClassOf => self.class_of(args[0]),

@@ -10,7 +10,7 @@ use lanner_vm::compiler::layout::{object, thread};
 use super::Lowering;
 use super::emit::{Ir, result};
 use super::memory::{Access, Root};
-use crate::ssa::State;
+use crate::ssa::{Fence, State};
 
 const LOCK_BITS: i32 = (object::LOCKED | object::CONTENDED) as i32;
 
@@ -29,6 +29,13 @@ impl<'ctx> Lowering<'_, 'ctx> {
         ir.proceed_if(self.exchange(address, status, ir.binary(Xor, status, ir.int((from ^ to) as i32)))[1], slow);
     }
 
+    /// A recursive entry or exit runs no locked instruction of its own.
+    fn fence_on_slow_path(&self) {
+        if self.graph.has_fencing_monitors {
+            self.fence(Fence::Full);
+        }
+    }
+
     fn lock_pointer(&self, offset: i32) -> Ir<'ctx> {
         self.load_as(self.ir.pointer_type(), self.thread(offset), Access::Vm)
     }
@@ -42,6 +49,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.store(this.thread(thread::LOCK_TOP), this.ir.offset(top, 8), Access::Vm);
         };
         self.either_way(thin, |this| {
+            this.fence_on_slow_path();
             this.call_runtime("Lock", &[object], state, OnException::Dispatch);
         });
     }
@@ -61,6 +69,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             this.ir.truth(true)
         };
         self.either_value(thin, |this| {
+            this.fence_on_slow_path();
             this.ir.is_nonzero(result(this.call_leaf("Unlock", &[object, this.ir.int(entered.into())])))
         })
     }
@@ -78,6 +87,7 @@ impl<'ctx> Lowering<'_, 'ctx> {
             });
         };
         self.either_way(thin, |this| {
+            this.fence_on_slow_path();
             this.call_leaf("UnlockTop", &[]);
         });
     }

@@ -78,7 +78,7 @@ pub fn may_use_widest_vectors(graph: &Graph, flow: &Flow) -> bool {
 }
 
 /// In the order in which they run, before the required ones. The passes over the SSA have left little for LLVM's to find, except in hot loops.
-pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
+pub fn passes(graph: &Graph, flags: &Flags, is_studied: bool) -> Vec<Stage> {
     let (flow, flags) = (Flow::new(graph), &flags.optimizer);
     let loops = flow.loops(graph);
     let has_hot_loop = loops.iter().any(|shape| is_hot(graph, shape));
@@ -87,11 +87,12 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     let has_remainder = nodes.clone().any(|node| node.op == Op::Exact(BinaryOp::Rem));
     let floating = nodes.filter(|node| matches!(node.op, Op::Binary(_)) && node.kind.is_some_and(Kind::is_floating));
     let has_arithmetic = floating.count() >= MIN_FLOATING_OPERATIONS;
+    let is_hot_code = has_hot_loop || is_studied;
     let may_unroll = flags.loop_unroll_limit > 0;
 
     // The lowering treats each instruction alone, so it repeats addresses and loads, and leaves many small blocks.
     // These three tidy that, and make a select of a short branch. With `memssa`, a load is reused past stores elsewhere.
-    let mut chosen = vec![if has_hot_loop { "early-cse<memssa>" } else { "early-cse" }, COMBINE, "simplifycfg"];
+    let mut chosen = vec![if is_hot_code { "early-cse<memssa>" } else { "early-cse" }, COMBINE, "simplifycfg"];
 
     // `loop-rotate` moves a loop's test to its bottom, which the unroller and the vectorizer need. It copies the header,
     // so `licm` first moves what is invariant out of that.
@@ -107,9 +108,11 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
         chosen.extend(["simplifycfg", COMBINE]);
     }
 
-    if has_hot_loop {
+    if is_hot_code {
         // Redundant loads go first. That shows which tests repeat, which edges can skip one, and which stores are dead.
         chosen.extend(["gvn", "correlated-propagation", "jump-threading", "dse"]);
+    }
+    if has_hot_loop {
         if loops.iter().any(|shape| is_hot(graph, shape) && is_state_machine(graph, shape)) {
             // A case that sets the next state to a constant goes straight to that state's case.
             chosen.push("dfa-jump-threading");
@@ -150,10 +153,10 @@ pub fn passes(graph: &Graph, flags: &Flags) -> Vec<Stage> {
     }
 
     // The last tidying. `sink` moves what only an exit or a rare branch needs off the hot path.
-    if has_hot_loop || has_arithmetic {
+    if is_hot_code || has_arithmetic {
         chosen.push(COMBINE);
     }
-    if has_hot_loop {
+    if is_hot_code {
         chosen.extend(["simplifycfg", "sink"]);
     }
     if has_remainder {

@@ -24,6 +24,7 @@ mod predicate;
 mod search;
 mod sentinel;
 mod speculate;
+mod store_fences;
 mod straighten;
 mod strips;
 #[cfg(test)]
@@ -37,17 +38,12 @@ use crate::stages::{PassContext, after_pass, runs};
 
 /// A decided branch may decide others, but seldom a third time.
 const MAX_NUMBERINGS: usize = 3;
+const MAX_ESCAPE_ANALYSES: usize = 4;
 
 pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
     simplify(graph, context);
-    let has_analysed_escapes = runs(context.flags(), "escape") && escape::remove_allocations(graph, context);
-    if has_analysed_escapes {
-        after_pass(context, "escape analysis", graph);
-        simplify(graph, context);
-        if context.flags().optimizer.eliminate_locks {
-            coarsen::coarsen_locks(graph, context);
-            after_pass(context, "lock coarsening", graph);
-        }
+    if runs(context.flags(), "escape") {
+        analyse_escapes(graph, context);
     }
     if vectors::has_boxes(graph) {
         remove_vector_boxes(graph, context);
@@ -63,24 +59,46 @@ pub fn optimize(graph: &mut Graph, context: &dyn PassContext) {
         after_pass(context, "load speculation", graph);
     }
     polls::drop_needless(graph);
+    store_fences::drop_needless(graph);
     dead_code::remove(graph);
     after_pass(context, "entry and exit poll removal", graph);
 }
 
-fn simplify(graph: &mut Graph, context: &dyn PassContext) {
+/// The contents of virtual objects decide branches, and an object may have escaped only on the sides that are then gone.
+fn analyse_escapes(graph: &mut Graph, context: &dyn PassContext) {
+    let (mut report, mut rounds) = (escape::Report::default(), 0);
+    while rounds < MAX_ESCAPE_ANALYSES && escape::remove_allocations(graph, context, &mut report) {
+        rounds += 1;
+        after_pass(context, "escape analysis", graph);
+        if !simplify(graph, context) || report.has_elided_locks() {
+            break;
+        }
+    }
+    report.tell(graph, context);
+    if rounds > 0 && context.flags().optimizer.eliminate_locks {
+        coarsen::coarsen_locks(graph, context);
+        after_pass(context, "lock coarsening", graph);
+    }
+}
+
+/// Returns whether it has cut an edge, or found an array's length.
+fn simplify(graph: &mut Graph, context: &dyn PassContext) -> bool {
+    let mut has_decided = false;
     parameters::remove_trivial(graph);
     after_pass(context, "parameter removal", graph);
     for _ in 0..MAX_NUMBERINGS {
-        let has_cut_edges = runs(context.flags(), "numbering") && numbering::number_values(graph, context);
+        let has_changed = runs(context.flags(), "numbering") && numbering::number_values(graph, context);
         parameters::remove_trivial(graph);
-        if !has_cut_edges {
+        if !has_changed {
             break;
         }
+        has_decided = true;
     }
     after_pass(context, "value numbering", graph);
     straighten::join_blocks(graph);
     dead_code::remove(graph);
     after_pass(context, "dead code removal", graph);
+    has_decided
 }
 
 /// After escape analysis, which makes plain values of the vectors that virtual objects hold.

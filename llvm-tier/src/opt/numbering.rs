@@ -2,8 +2,8 @@
 //! the guards and branches that are decided.
 
 use lanner_bytecode::{Condition, Kind};
-use lanner_vm::compiler::Trap;
 use lanner_vm::compiler::notes::expectation;
+use lanner_vm::compiler::{Form, Trap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -21,15 +21,15 @@ struct Numbering<'a> {
     computed: FxHashMap<Expression, Vec<(Block, Value)>>,
     /// The blocks from which on a condition is known to be true or false, or a class to be a constant.
     decided: FxHashMap<Value, Vec<(Block, Value)>>,
-    has_cut_edges: bool,
+    has_decided: bool,
 }
 
-/// Returns whether it has changed the control flow.
+/// Returns whether it has changed the control flow, or found the length of a new array.
 pub fn number_values(graph: &mut Graph, context: &dyn PassContext) -> bool {
     let flow = Flow::new(graph);
     let loops: FxHashMap<Block, Loop> = flow.loops(graph).into_iter().map(|shape| (shape.header, shape)).collect();
     let (replacements, computed, decided) = Default::default();
-    let mut pass = Numbering { graph, context, flow: &flow, replacements, computed, decided, has_cut_edges: false };
+    let mut pass = Numbering { graph, context, flow: &flow, replacements, computed, decided, has_decided: false };
     let mut at_start: FxHashMap<Block, Known> = [(Graph::ENTRY, Known::default())].into_iter().collect();
     for &block in &flow.order {
         let Some(mut known) = at_start.remove(&block) else { continue };
@@ -44,7 +44,7 @@ pub fn number_values(graph: &mut Graph, context: &dyn PassContext) -> bool {
         }
     }
     pass.graph.replace_uses(&pass.replacements);
-    pass.has_cut_edges
+    pass.has_decided
 }
 
 impl Numbering<'_> {
@@ -99,14 +99,15 @@ impl Numbering<'_> {
     fn block(&mut self, block: Block, known: &mut Known) {
         for value in std::mem::take(&mut self.graph[block].body) {
             let args: SmallVec<[Value; 3]> = self.graph[value].args.iter().map(|&it| self.resolve(it, block)).collect();
-            self.graph[value].args = args.clone();
-            let op = self.graph[value].op;
+            self.graph[value].args = args;
+            self.settle_length(value);
+            let (op, args) = (self.graph[value].op, self.graph[value].args.clone());
             let same = match (op, op.effects()) {
                 (Op::Guard(trap, expected), _) => {
                     match (self.truth(args[0], block), self.graph[value].state) {
                         (Some(truth), Some(state)) if truth != expected => {
                             self.graph[block].end = End::Deoptimize(trap, state);
-                            self.has_cut_edges = true;
+                            self.has_decided = true;
                             return;
                         }
                         (Some(_), _) => {
@@ -131,6 +132,18 @@ impl Numbering<'_> {
             }
         }
         self.end(block);
+    }
+
+    /// A short array of a constant length needs no safepoint, and can be virtual.
+    fn settle_length(&mut self, value: Value) {
+        if let (Op::NewArray(_), &[class, length]) = (self.graph[value].op, &self.graph[value].args[..])
+            && let Some((class, length)) = self.graph.as_class(class).zip(self.graph.as_integer(length))
+            && let Some(form) = Form::array(class, length)
+        {
+            let node = &mut self.graph[value];
+            (node.op, node.args, node.state) = (Op::Allocate(form), SmallVec::new(), None);
+            self.has_decided = true;
+        }
     }
 
     fn equal(&mut self, value: Value, expression: Expression, block: Block) -> Option<Value> {
@@ -183,7 +196,7 @@ impl Numbering<'_> {
         };
         if let Some(target) = only {
             self.graph[block].end = End::Jump(target, Vec::new());
-            self.has_cut_edges = true;
+            self.has_decided = true;
         }
     }
 }

@@ -14,6 +14,9 @@ use super::loop_entry::LoopEntry;
 use super::throwing_exits::is_stand_in;
 use crate::ssa::{Block, End, Op, Value};
 
+/// Before a longer loop, a few more instructions do not matter.
+const MOST_TRIPS_FOR_ROUGH: f64 = 32.0;
+
 /// A guard that passes if the index, as a long, is in bounds, or else has this relation to the bound.
 struct Check {
     index: Value,
@@ -35,6 +38,8 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
     };
     let (shape, flow, basis) = (entry.shape, entry.flow, basis(entry, counted));
     let of_some = entry.speculation_on_sides().filter(|_| !branches_on_counter(entry, &basis));
+    let is_short = entry.trips().is_some_and(|trips| trips < MOST_TRIPS_FOR_ROUGH);
+    let rough = entry.speculation(Reason::RoughPredicate).filter(|_| is_short);
     let (mut predicates, mut long_indices) = (Vec::new(), Vec::new());
     for &block in &shape.blocks {
         let always_runs = flow.dominates(block, shape.latch);
@@ -46,7 +51,11 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
             {
                 let condition = entry.graph[value].args[0];
                 let all_pass = if let Some(check) = range_check(entry, &basis, condition, expected) {
-                    let all_pass = always_passes(entry, counted, &check, is_below_test);
+                    let is_usual = always_runs && is_below_test && !is_stand_in(replaced);
+                    let all_pass = match rough.filter(|_| is_usual).and_then(|it| guard_ends(entry, counted, &check, it)) {
+                        Some(()) => entry.graph.int(1),
+                        None => always_passes(entry, counted, &check, is_below_test),
+                    };
                     if check.relation.is_none() {
                         long_indices.push((check.index, block, index_in_loop(entry, block, counted, check.linear)));
                     }
@@ -74,6 +83,9 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
         }
     }
     for Predicate { trap, is_below_test, all_pass: mut is_safe } in predicates {
+        if entry.graph.as_bits(is_safe) == Some(1) {
+            continue;
+        }
         if is_below_test {
             let (span, zero) = (counted.span(entry), entry.long(0));
             let is_empty = entry.test(Condition::Lt, span, zero);
@@ -194,6 +206,28 @@ fn always_passes(entry: &mut LoopEntry, counted: &Counted, check: &Check, is_bel
         .into_iter()
         .reduce(|all, next| entry.binary(BinaryOp::And, all, next))
         .unwrap_or_else(|| entry.graph.int(1))
+}
+
+/// Guards that the lowest index is not below the array, nor the highest beyond it. Most loops that do not run pass too,
+/// so that needs no test of its own. `None` if it is not known which end is which.
+fn guard_ends(entry: &mut LoopEntry, counted: &Counted, check: &Check, trap: Trap) -> Option<()> {
+    let scale = i32::try_from(entry.graph.as_integer(check.linear.scale)?).ok()?;
+    if check.relation.is_some() || entry.graph.kind(counted.counter()) != Kind::Int {
+        return None;
+    }
+    let (first, distance) = (entry.widen(counted.initial), reach(entry, counted, true));
+    let last = entry.binary(counted.advance(), first, distance);
+    let rises = (scale > 0) == (counted.advance() == BinaryOp::Add);
+    let [low, high] = (if rises { [first, last] } else { [last, first] }).map(|it| check.linear.at(entry, it));
+    let (zero, one, bound) = (entry.long(0), entry.long(1), entry.widen(check.bound));
+    // With the highest index at -1 or more, the lowest has not wrapped.
+    let ends = [high, bound].map(|it| entry.binary(BinaryOp::Add, it, one));
+    for passes in [entry.test(Condition::Ge, low, zero), entry.compute(Op::InBounds, &ends, Kind::Int)] {
+        if entry.graph.as_bits(passes) != Some(1) {
+            entry.guard(passes, true, trap);
+        }
+    }
+    Some(())
 }
 
 fn index_in_loop(entry: &mut LoopEntry, block: Block, counted: &Counted, linear: Linear) -> Value {

@@ -34,6 +34,16 @@ impl Builder<'_> {
             let dimensions = field.descriptor().bytes().take_while(|&byte| byte == b'[').count();
             return self.loaded_constant(field.ty, constant, if field.is_stable { dimensions } else { 0 });
         }
+        let of_constant = |this: &mut Self, object| {
+            let object = this.as_object(object).filter(|it| it.class.is_subtype_of(field.holder))?;
+            let constant = this.query.constant_field(Some(object), field)?;
+            Some(this.graph.constant(field.ty.kind(), constant))
+        };
+        if let Some(object) = object.filter(|_| field.ty != Type::Ref)
+            && let Some(merged) = self.answer_by_way(object, field.ty.kind(), &of_constant)
+        {
+            return merged;
+        }
         let op = Op::LoadField(field, field.access.is_volatile());
         if let Some(known) = self.path.known.load(op, object.as_slice()) {
             if self.path.known.is_trusted(op, object.as_slice()) {

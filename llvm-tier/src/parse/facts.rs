@@ -5,7 +5,7 @@ use lanner_vm::compiler::{ClassRef, Constant, Object, ThreadRoot};
 
 use super::Builder;
 use super::path::Path;
-use crate::ssa::{Op, Value};
+use crate::ssa::{Op, Value, fold};
 
 #[derive(Clone, Copy, Default)]
 pub struct Facts {
@@ -131,7 +131,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn test(&mut self, condition: Condition, left: Value, right: Value) -> Value {
-        self.compute(Op::Test(condition, false), &[left, right], Kind::Int)
+        let op = Op::Test(condition, false);
+        // A test for null stays, since it teaches the parser a fact.
+        if self.as_object(right).is_some()
+            && let Some(merged) =
+                self.answer_by_way(left, Kind::Int, &|this, left| fold(&mut this.graph, op, &[left, right], Kind::Int))
+        {
+            let no = self.truth(false);
+            return self.compute(Op::Test(Condition::Ne, false), &[merged, no], Kind::Int);
+        }
+        self.compute(op, &[left, right], Kind::Int)
     }
 
     pub(super) fn is_null(&mut self, object: Value) -> Value {

@@ -20,6 +20,7 @@ mod kernels;
 mod limits;
 mod loops;
 mod math;
+mod merged_constants;
 mod path;
 mod peeling;
 mod ranking;
@@ -37,6 +38,7 @@ use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
 use self::limits::Limits;
+use self::merged_constants::MergedConstants;
 use self::path::{Frame, Path};
 use self::ranking::Ranking;
 use crate::ssa::{End, Graph, Op, State, Value};
@@ -57,6 +59,7 @@ struct Builder<'a> {
     path: Path,
     /// What holds for a value wherever it exists.
     facts: FxHashMap<Value, Facts>,
+    merged_constants: FxHashMap<Value, MergedConstants>,
     /// For each constant array from a stable field, how many of its dimensions are stable.
     stable_arrays: FxHashMap<Object, usize>,
     ranking: &'a mut Ranking,
@@ -131,6 +134,7 @@ fn build_once(task: &Task, query: &mut Query, ranking: &mut Ranking) -> Result<G
         scopes: vec![Scope::new(task.body, context, task.osr_entry.unwrap_or(0), None, 1.0, f64::INFINITY)],
         path: Path::new(Graph::ENTRY),
         facts: FxHashMap::default(),
+        merged_constants: FxHashMap::default(),
         stable_arrays: FxHashMap::default(),
         ranking,
         limits,

@@ -15,6 +15,10 @@ pub fn fold(graph: &mut Graph, op: Op, args: &[Value], kind: Kind) -> Option<Val
     if let Some(class) = known_class(graph, op, args) {
         return Some(graph.class(class));
     }
+    if let Op::SelectMethod(resolved) = op {
+        let class = graph.as_class(args[0]).filter(|class| class.is_subtype_of(resolved.holder))?;
+        return Some(graph.method(class.select(resolved)?.original()));
+    }
     let bits = evaluate(graph, op, args, kind)?;
     Some(graph.constant(kind, Constant::Bits(bits)))
 }

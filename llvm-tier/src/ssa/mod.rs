@@ -176,6 +176,8 @@ pub struct Graph {
     pub inlined: PositionRecorder,
     /// A pass has written like tests side by side, for LLVM to join into vectors.
     pub has_wide_tests: bool,
+    /// A volatile store leaves its fence to the entry or exit of a monitor.
+    pub has_fencing_monitors: bool,
     /// The calls, and the choices among receivers, in each run of the method.
     pub dispatches: f64,
 }
@@ -196,6 +198,7 @@ impl Graph {
             position: None,
             inlined,
             has_wide_tests: false,
+            has_fencing_monitors: false,
             dispatches: 0.0,
         }
     }

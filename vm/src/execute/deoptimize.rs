@@ -3,6 +3,9 @@
 //! Invariant: no safepoint comes between reading the frame and pushing the new ones, so the images need no roots.
 //! What becomes of the code is for `tiering` and the policy to say.
 
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
+
 use lanner_bytecode::Pc;
 use lanner_policy::Reason;
 
@@ -110,6 +113,8 @@ fn unpack(
     registers: Option<&SavedRegisters>,
     resumption: impl FnOnce(&mut FrameImage) -> Resumption,
 ) {
+    // The code may have left the fence of a volatile store to an instruction that it will not reach now.
+    fence(SeqCst);
     // SAFETY: the module's invariant.
     let token = unsafe { NoCollection::unchecked() };
     let mut reader = Reader { frame, registers, token, objects: Vec::new() };

@@ -10,19 +10,21 @@
 //!
 //! It must not add or remove a block or an edge: one `Flow` serves all attempts.
 
+mod accesses;
 mod lent;
 mod locks;
 mod loops;
 mod merge;
 mod objects;
+mod report;
 mod states;
 
 use lanner_bytecode::{Condition, Kind, Pc};
-use lanner_vm::compiler::notes::{Remark, source_name};
 use lanner_vm::compiler::{Form, MethodRef, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::objects::{Object, Objects};
+pub use self::report::Report;
 use crate::ssa::{
     Block, Effects, End, Flow, FrameState, Graph, Liveness, Loop, Op, Place, Replacements, State, Value, fold,
 };
@@ -46,12 +48,11 @@ struct Analysis<'a> {
     sources: FxHashMap<Value, Value>,
     /// Equal states stay one, so that their guards still share an exit.
     states: FxHashMap<FrameState, State>,
-    materialized: FxHashSet<Value>,
     elided_locks: Vec<(MethodRef, Pc, Option<Position>)>,
 }
 
-/// Returns whether it has run.
-pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool {
+/// Returns whether it has run. It may run again on what it leaves, unless it has elided a lock.
+pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext, report: &mut Report) -> bool {
     let flow = Flow::new(graph);
     let loops = flow.loops(graph);
     let mut ops = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op);
@@ -63,7 +64,7 @@ pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool 
     let liveness = Liveness::new(graph, &flow, |value| graph[value].kind == Some(Kind::Ref));
     let (lent, mut lessons) = (&lent::lent_objects(graph, &flow, context), FxHashSet::default());
     for _ in 0..MAX_ATTEMPTS {
-        let (replacements, sources, states, materialized, elided_locks) = Default::default();
+        let (replacements, sources, states, elided_locks) = Default::default();
         let (liveness, lessons) = (&liveness, &mut lessons);
         let mut analysis = Analysis {
             graph: graph.clone(),
@@ -74,11 +75,11 @@ pub fn remove_allocations(graph: &mut Graph, context: &dyn PassContext) -> bool 
             replacements,
             sources,
             states,
-            materialized,
             elided_locks,
         };
         if analysis.walk(&flow, &loops) {
-            analysis.report();
+            report.add_allocations(&analysis.graph, analysis.sources.into_values().collect());
+            report.elided_locks.extend(analysis.elided_locks);
             *graph = analysis.graph;
             return true;
         }
@@ -132,29 +133,34 @@ impl Analysis<'_> {
     /// Does the instruction's work now, if it can.
     fn stand_in(&mut self, objects: &mut Objects, block: Block, value: Value, args: &[Value]) -> bool {
         let op = self.graph[value].op;
-        let subject = args.first().and_then(|&arg| self.form(arg));
-        let result = match (op, subject.and_then(|form| self.place(op, form, args))) {
+        let result = match (op, self.place(value, args)) {
             (Op::Allocate(form), _) if self.may_be_virtual(form) => {
                 let object = self.add_virtual(form, value);
                 let boxed = if let Form::Box(cache) = form { Some((Place::Field(cache.value), args[0])) } else { None };
                 objects.all.insert(object, Object::Virtual(boxed.into_iter().collect()));
                 object
             }
-            (Op::LoadField(..) | Op::LoadElement { .. }, Some(place)) => self.content(objects, args[0], place),
-            (Op::StoreField(..) | Op::StoreElement { .. }, Some(place)) => {
-                let (stored, ty) = (args[args.len() - 1], place.ty());
-                let stored = self.graph.compute(block, Op::Convert(ty), &[stored], ty.kind());
-                objects.set(args[0], place, stored);
+            (Op::LoadField(..) | Op::LoadElement { .. } | Op::LoadRaw { .. }, Some(place)) => {
+                self.content(objects, args[0], place)
+            }
+            (Op::StoreField(..) | Op::StoreElement { .. } | Op::StoreRaw { .. }, Some(place)) => {
+                self.store(objects, block, (args[0], place), args[args.len() - 1]);
                 return true;
             }
-            (Op::Publish, _) => return subject.is_some(),
+            (_, Some(place)) if let Some(old) = self.update(objects, block, (op, place), args) => old,
+            (Op::CopyElements(ty), _) => return self.copy(objects, block, ty, args).is_some(),
+            (Op::Publish, _) => return args.first().is_some_and(|&object| self.form(object).is_some()),
             (Op::Lock | Op::Unlock(_) | Op::UnlockTop, _) => return self.elide(objects, block, value, args),
             (Op::Test(condition, _), _) if self.are_distinct(args) => {
                 self.graph.int((condition == Condition::Ne).into())
             }
             _ if matches!(op.effects(), Effects::Pure | Effects::Checked) => {
                 let kind = self.graph.kind(value);
-                let Some(result) = fold(&mut self.graph, op, args, kind) else { return false };
+                let folded = fold(&mut self.graph, op, args, kind).or_else(|| match op {
+                    Op::Test(condition, _) => self.compare_box(objects, block, condition, args),
+                    _ => None,
+                });
+                let Some(result) = folded else { return false };
                 result
             }
             _ => return false,
@@ -167,25 +173,6 @@ impl Analysis<'_> {
         let flags = &self.context.flags().optimizer;
         let is_long = matches!(form, Form::Array(_, length) if length > flags.eliminate_allocation_array_size_limit);
         flags.do_escape_analysis && flags.eliminate_allocations && !is_long && !form.class().is_reference()
-    }
-
-    /// The part of a virtual object that an access touches, if that is certain.
-    fn place(&self, op: Op, form: Form, args: &[Value]) -> Option<Place> {
-        match (op, form) {
-            (Op::LoadField(field, _), _) | (Op::StoreField(field, _), Form::Instance(_)) => Some(Place::Field(field))
-                .filter(|_| !field.access.is_static() && form.class().is_subtype_of(field.holder)),
-            (Op::LoadElement { array, ty } | Op::StoreElement { array, ty }, Form::Array(..)) if array == ty => {
-                let index = usize::try_from(self.graph.as_integer(args[1])?).ok()?;
-                Place::all_of(form).get(index).copied().filter(|place| place.ty() == ty)
-            }
-            _ => None,
-        }
-    }
-
-    /// Nothing else can be a virtual object, unless that is a box, which may come from a cache.
-    fn are_distinct(&self, args: &[Value]) -> bool {
-        let is_unique = |&arg: &Value| matches!(self.form(arg), Some(Form::Instance(_) | Form::Array(..)));
-        args[0] != args[1] && args.iter().any(is_unique)
     }
 
     /// A jump's arguments wait for its target.
@@ -201,32 +188,5 @@ impl Analysis<'_> {
             }
         }
         self.graph[block].end = end;
-    }
-
-    fn report(&self) {
-        let mut sources: Vec<Value> = self.sources.values().copied().collect();
-        sources.sort();
-        sources.dedup();
-        for source in sources {
-            let (Some(position @ Position { method, pc, .. }), Some(class)) =
-                (self.graph[source].position, self.graph.evident_class(source))
-            else {
-                continue;
-            };
-            let (pass, fate) = match self.materialized.contains(&source) {
-                true => (Remark::ESCAPES, "escapes, and is allocated on the paths where it does"),
-                false => (Remark::ELIMINATED, "does not escape, so it is not allocated"),
-            };
-            self.context.remark(pass, method, pc, &|| format!("the {} {fate}", source_name(class)));
-            if !self.materialized.contains(&source) {
-                self.context.note_elimination(&self.graph, position, Some(class));
-            }
-        }
-        for &(method, pc, position) in &self.elided_locks {
-            self.context.remark("locks", method, pc, &|| "no other thread can want this lock, so it is elided".into());
-            if let Some(position) = position {
-                self.context.note_elimination(&self.graph, position, None);
-            }
-        }
     }
 }

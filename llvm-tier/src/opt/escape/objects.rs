@@ -99,7 +99,6 @@ impl Analysis<'_> {
             contents.retain(|entry| boxed.is_none() && !self.graph.is_zero(entry.1));
             let real = self.graph.append(block, Op::Allocate(form), boxed.as_slice(), Some(Kind::Ref), None);
             self.graph[real].position = self.graph[source].position;
-            self.materialized.insert(source);
             objects.all.insert(object, Object::Real(real));
             filled.push((object, real, contents));
         }

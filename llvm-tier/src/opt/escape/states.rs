@@ -13,9 +13,13 @@ impl Analysis<'_> {
 
         let callers = frame.caller.into_iter().flat_map(|caller| self.graph.frames(caller));
         let slots = callers.chain([&frame]).flat_map(|frame| &frame.values).map(|entry| entry.1);
-        let virtuals = self.reachable(objects, slots.chain(locks.iter().map(|lock| lock.1)));
+        // An earlier run of the pass has described these.
+        let earlier = &frame.removed.objects;
+        let in_earlier = earlier.iter().flat_map(|object| &object.1).map(|entry| entry.1);
+        let virtuals = self.reachable(objects, slots.chain(in_earlier).chain(locks.iter().map(|lock| lock.1)));
         let contents = |object: Value| -> Vec<(Place, Value)> {
-            let all = objects.contents(object).iter().map(|&(place, value)| (place, self.current(objects, value)));
+            let described = earlier.iter().find(|it| it.0 == object).map(|it| &it.1[..]);
+            let all = described.unwrap_or(objects.contents(object)).iter().map(|&(place, value)| (place, self.current(objects, value)));
             all.filter(|entry| !self.graph.is_zero(entry.1)).collect()
         };
         frame.removed = Removed { objects: virtuals.into_iter().map(|it| (it, contents(it))).collect(), locks };

@@ -13,7 +13,7 @@ use super::strings::MakeStrings;
 use crate::base::flags;
 use crate::model::{ClassRef, FieldRef, KeptString, MethodRef, known, method_address_in, method_at, required_field};
 use crate::object::Local;
-use crate::thread::{Activation, Result, Thread, activations};
+use crate::thread::{Activation, Result, Thread, activations, physical_frames};
 
 /// For a thread dump.
 pub const MAX_DEPTH: usize = 1024;
@@ -34,19 +34,26 @@ fn capture(thread: &Thread, class: ClassRef, room: usize) -> SmallVec<[i64; 128]
         return frames;
     }
     let limit = if flags.max_stack_trace_depth == 0 { room } else { room.min(flags.max_stack_trace_depth as usize) };
-    // One closure for each frame is several times as fast as a chain of adapters.
-    _ = thread.with_enclosing().flat_map(activations).try_for_each(|frame| {
-        while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
-            makers = &makers[1..];
-        }
-        if makers.is_empty() {
-            if !frame.method.hints.hidden || flags.show_hidden_frames {
-                frames.push(pack((depth, frame)));
+    for thread in thread.with_enclosing() {
+        // Plain loops are several times as fast here as a chain of adapters.
+        for physical in physical_frames(thread) {
+            for scope in (0..physical.scope_count()).rev() {
+                let frame = physical.activation(scope);
+                while makers.split_first().is_some_and(|(name, _)| !is_own(&frame, *name)) {
+                    makers = &makers[1..];
+                }
+                if makers.is_empty() {
+                    if !frame.method.hints.hidden || flags.show_hidden_frames {
+                        frames.push(pack((depth, frame)));
+                    }
+                    depth += 1;
+                }
+                if frames.len() >= limit {
+                    return frames;
+                }
             }
-            depth += 1;
         }
-        (frames.len() < limit).then_some(())
-    });
+    }
     frames
 }
 

@@ -171,11 +171,13 @@ impl PhysicalFrame {
     }
 
     /// How many methods it runs.
+    #[inline]
     pub fn scope_count(&self) -> usize {
         if let PhysicalFrame::Compiled(frame) = self { frame.site.scopes.len() } else { 1 }
     }
 
     /// One of those, counted from the outermost.
+    #[inline]
     pub fn activation(&self, scope: usize) -> Activation {
         match *self {
             PhysicalFrame::Interpreted(frame, body) => Activation { method: body.method, pc: frame.pc.get() },
@@ -211,6 +213,7 @@ impl PhysicalFrame {
 }
 
 /// Innermost first.
+#[inline]
 pub fn physical_frames(thread: &Thread) -> impl Iterator<Item = PhysicalFrame> {
     let (mut next, mut callee) = (thread.frames.top(), thread.exit_frame.get());
     std::iter::from_fn(move || {

@@ -56,7 +56,7 @@ impl Advice {
             | Reason::DivisionByZero
             | Reason::ClassCheck
             | Reason::ArrayCheck => "test for this case first, in place of letting the instruction throw",
-            Reason::Predicate => {
+            Reason::Predicate | Reason::RoughPredicate => {
                 "the loop now makes its checks in each iteration; keep it within bounds and to one class"
             }
             Reason::ProfilePredicate => {
