@@ -66,10 +66,11 @@ const CACHE: &str = "-XX:JitCache=jit-cache";
 /// The jar is in that folder too.
 const AGENT: &str = "-javaagent:redefiner.jar";
 const COLLECTING: [&str; 2] = ["-XX:+ScavengeALot", "-XX:+VerifyAfterGC"];
-const OPTIONAL_STRESS: [&str; 7] = [
+const OPTIONAL_STRESS: [&str; 8] = [
     "-XX:+StressOSR",
     "-XX:+StressInlining",
     "-XX:+StressSpeculation",
+    "-XX:+StressStudies",
     "-XX:+StressBailout",
     "-XX:-TieredCompilation",
     "-XX:TargetCPU=x86-64-v2",
