@@ -79,6 +79,7 @@ unsafe fn run(thread: &Thread, entry: Runtime, a: u64, b: u64, c: u64) -> Result
         Runtime::Initialize => class().initialize(thread)?,
         Runtime::New => return Ok(objects::new_object(thread, class())?.bits()),
         Runtime::Refill => {
+            thread.take_over_tick();
             // SAFETY: the caller's promise.
             let class = unsafe { ClassRef::from_address(thread.buffer.wanted_class.get()).unwrap_unchecked() };
             return Ok(

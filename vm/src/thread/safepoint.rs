@@ -179,15 +179,20 @@ pub fn is_any_running() -> bool {
 /// Sends the compiled code of each running thread to the VM, and gives their number. `None` during a safepoint.
 pub fn tick_running_threads() -> Option<usize> {
     let world = WORLD.try_lock()?;
-    // A fiber may be freed at any time unless its carrier is stopped, so it goes unasked.
-    let running: Vec<&Thread> = world.platform_threads().filter(|thread| thread.is_running()).collect();
-    for thread in &running {
-        thread.is_ticked.store(true, Relaxed);
-        // The limit comes first: the thread could otherwise answer before it was raised, and leave it so.
-        thread.stack_limit.store(usize::MAX, SeqCst);
-        thread.poll.fetch_or(CALL_IN, SeqCst);
+    let mut running = 0;
+    for thread in world.platform_threads() {
+        let (is_running, is_carrying) = (thread.is_running(), !thread.mounted.load(Relaxed).is_null());
+        if is_running || is_carrying {
+            thread.is_ticked.store(true, Relaxed);
+            running += 1;
+        }
+        if is_running {
+            // The limit comes first: the thread could otherwise answer before it was raised, and leave it so.
+            thread.stack_limit.store(usize::MAX, SeqCst);
+            thread.poll.fetch_or(CALL_IN, SeqCst);
+        }
     }
-    Some(running.len())
+    Some(running)
 }
 
 /// `purpose` names the safepoint in the log.

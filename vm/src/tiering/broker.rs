@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam::sync::WaitGroup;
 use lanner_flags::Flags;
-use lanner_policy::{CpuBudget, Gain, Load, Policy, Standing, Tier};
+use lanner_policy::{Cause, CpuBudget, Gain, Load, Policy, Standing, Tier};
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -37,7 +37,10 @@ struct Request {
 impl Request {
     fn standing(&mut self, now: Duration, last_pause: Duration) -> Standing {
         let (standing, total) = (levels::standing(&self.task, now, last_pause), self.task.body.total_counts());
-        self.gain.as_mut().map_or(standing, |gain| standing.with_weight(gain.weight(total, now)))
+        let Some(gain) = &mut self.gain else { return standing };
+        let standing = standing.with_weight(gain.weight(total, now));
+        let is_counted = !self.task.is_blocking && self.task.cause != Cause::Studied;
+        if is_counted && gain.is_silent() { Standing::Stale } else { standing }
     }
 }
 

@@ -281,6 +281,16 @@ impl Thread {
         Ok(())
     }
 
+    /// The ticker cannot ask a fiber, which may be freed at any time. So that asks itself, when it needs a new buffer.
+    pub(crate) fn take_over_tick(&self) {
+        // SAFETY: the carrier waits for it.
+        let carrier = self.fiber().and_then(|fiber| fiber.carrier.get()).map(|carrier| unsafe { carrier.as_ref() });
+        if carrier.is_some_and(|carrier| carrier.is_ticked.swap(false, Relaxed)) {
+            self.is_ticked.store(true, Relaxed);
+            self.ask_to_call_in();
+        }
+    }
+
     /// The current thread, and each whose frames come next in its stack traces. A virtual thread's end with its own.
     pub(crate) fn with_enclosing(&self) -> impl Iterator<Item = &Thread> {
         std::iter::successors(Some(self), |thread| {
