@@ -53,8 +53,11 @@ impl Compiler for LlvmTier {
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);
-        let passes =
-            if stages::runs(query.flags(), "llvm") { lower::passes(&graph, query.flags(), is_studied) } else { Vec::new() };
+        let passes = if stages::runs(query.flags(), "llvm") {
+            lower::passes(&graph, query.flags(), is_studied)
+        } else {
+            Vec::new()
+        };
         let report = machine.optimize(&module, &passes, query.wanted.remarks)?;
         if query.wanted.remarks {
             survey::survey(task, query, &graph, &tables, &module, &report);
@@ -69,10 +72,7 @@ impl Compiler for LlvmTier {
         if verifies {
             check::check_stack_maps(&code.sites)?;
         }
-        Ok(Code {
-            is_improvable: !is_studied && graph.dispatches >= MIN_DISPATCHES_TO_STUDY,
-            ..code
-        })
+        Ok(Code { is_improvable: !is_studied && graph.dispatches >= MIN_DISPATCHES_TO_STUDY, ..code })
     }
 
     fn target(&self) -> String {

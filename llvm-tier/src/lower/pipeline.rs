@@ -78,6 +78,8 @@ fn options(flags: &Flags) -> Vec<String> {
         // Once a load stands in for a test, LLVM takes its target to be dead before it, though the code for null may
         // need the old value. The scheduler would then borrow that register.
         "-disable-post-ra".into(),
+        // It would join the copies of an interpreter loop's dispatch again, each of which the CPU predicts by itself.
+        "-enable-tail-merge=false".into(),
         // The debug information has no variables, and the newer way of tracking them takes long even so.
         "-experimental-debug-variable-locations=false".into(),
         // The vectorizer then says what it did with each loop, and why.

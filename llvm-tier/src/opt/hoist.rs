@@ -7,6 +7,7 @@
 
 use lanner_bytecode::{BinaryOp, Kind};
 use lanner_policy::Reason;
+use lanner_vm::compiler::FieldRef;
 use rustc_hash::FxHashSet;
 
 use super::carry::carry_field;
@@ -127,6 +128,12 @@ fn concerns_any(graph: &Graph, value: Value, arrays: &[Value]) -> bool {
     }
 }
 
+/// Only its constructor writes it, and no call in a loop can construct an object from before that loop.
+fn is_immutable(field: FieldRef) -> bool {
+    let is_of_string = field.holder.name() == "java/lang/String";
+    !field.access.is_static() && (field.is_trusted_final() || (is_of_string && field.access.is_final()))
+}
+
 /// For an instruction whose operands are invariant: whether it gives the same before the loop, and cannot fault there.
 pub fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects], tested: &Tested) -> bool {
     match (node.op, node.op.effects()) {
@@ -137,7 +144,9 @@ pub fn is_safe_before_loop(graph: &Graph, node: &Node, loop_effects: &[Effects],
         // No bounds check covers a char in a byte array.
         (Op::LoadElement { array, ty }, _) if array != ty => false,
         (Op::LoadField(..) | Op::LoadElement { .. }, Effects::Reads(heap)) => {
-            let may_change = loop_effects.iter().any(|&it| it == Effects::Barrier || it == Effects::Writes(heap));
+            let is_immutable = matches!(node.op, Op::LoadField(field, _) if is_immutable(field));
+            let changes = |&it: &Effects| it == Effects::Writes(heap) || (it == Effects::Barrier && !is_immutable);
+            let may_change = loop_effects.iter().any(changes);
             !may_change && !tested.protects(node.op, &node.args)
         }
         _ => false,

@@ -52,10 +52,11 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
                 let condition = entry.graph[value].args[0];
                 let all_pass = if let Some(check) = range_check(entry, &basis, condition, expected) {
                     let is_usual = always_runs && is_below_test && !is_stand_in(replaced);
-                    let all_pass = match rough.filter(|_| is_usual).and_then(|it| guard_ends(entry, counted, &check, it)) {
-                        Some(()) => entry.graph.int(1),
-                        None => always_passes(entry, counted, &check, is_below_test),
-                    };
+                    let all_pass =
+                        match rough.filter(|_| is_usual).and_then(|it| guard_ends(entry, counted, &check, it)) {
+                            Some(()) => entry.graph.int(1),
+                            None => always_passes(entry, counted, &check, is_below_test),
+                        };
                     if check.relation.is_none() {
                         long_indices.push((check.index, block, index_in_loop(entry, block, counted, check.linear)));
                     }

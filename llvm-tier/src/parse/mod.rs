@@ -113,10 +113,10 @@ impl Scope {
 
 /// Builds again, inlining less, until the graph fits its budget.
 pub fn build(task: &Task, query: &mut Query) -> Result<Graph, Bailout> {
-    let mut ranking = Ranking::new(Limits::of(query).budget);
+    let mut ranking = Ranking::new(Limits::of(query));
     loop {
         let graph = build_once(task, query, &mut ranking)?;
-        if !ranking.raise_floor(graph.value_count()) {
+        if !ranking.raise_floor(&graph) {
             if region::is_large(&task.body) {
                 region::check_size(&graph)?;
             }

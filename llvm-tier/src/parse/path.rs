@@ -209,7 +209,11 @@ impl Builder<'_> {
                 objects.map(|(path, &value)| self.facts_on(path, value)).reduce(Facts::either).unwrap_or_default();
             facts.non_null &= !values.iter().any(|&value| self.graph.is_null(value));
             self.facts.insert(parameter, facts);
-            self.note_merged(parameter, block, paths.iter().map(|path| path.block).zip(values.iter().copied()).collect());
+            self.note_merged(
+                parameter,
+                block,
+                paths.iter().map(|path| path.block).zip(values.iter().copied()).collect(),
+            );
         }
         parameter
     }

@@ -223,7 +223,9 @@ pub fn expectation(reason: Reason) -> &'static str {
         Reason::UnstableIf => "the branch goes only where it has gone so far",
         Reason::Unloaded => "this instruction, which has never run, is not reached",
         Reason::Unreached => "no exception reaches a handler that has never run",
-        Reason::Predicate | Reason::RoughPredicate => "the checks that were moved out of the loop hold for all its iterations",
+        Reason::Predicate | Reason::RoughPredicate => {
+            "the checks that were moved out of the loop hold for all its iterations"
+        }
         Reason::ProfilePredicate => "the checks that only some iterations of the loop make would hold for all",
         Reason::LoopLimitCheck => "the loop's counter gets to its limit without wrapping",
         Reason::LongLoop => "the loop is short",

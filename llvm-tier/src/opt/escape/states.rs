@@ -19,7 +19,10 @@ impl Analysis<'_> {
         let virtuals = self.reachable(objects, slots.chain(in_earlier).chain(locks.iter().map(|lock| lock.1)));
         let contents = |object: Value| -> Vec<(Place, Value)> {
             let described = earlier.iter().find(|it| it.0 == object).map(|it| &it.1[..]);
-            let all = described.unwrap_or(objects.contents(object)).iter().map(|&(place, value)| (place, self.current(objects, value)));
+            let all = described
+                .unwrap_or(objects.contents(object))
+                .iter()
+                .map(|&(place, value)| (place, self.current(objects, value)));
             all.filter(|entry| !self.graph.is_zero(entry.1)).collect()
         };
         frame.removed = Removed { objects: virtuals.into_iter().map(|it| (it, contents(it))).collect(), locks };
