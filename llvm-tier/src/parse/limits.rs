@@ -15,7 +15,6 @@ pub struct Limits {
     pub plain_budget: usize,
     pub budget_for_forced: usize,
     pub depth: usize,
-    pub recursions: usize,
     /// In bytes of bytecode, for a frequent call.
     pub size: u32,
     /// In bytes of the callee's own machine code.
@@ -34,7 +33,6 @@ impl Limits {
             plain_budget: budget.min(flags.inline_budget) as usize,
             budget_for_forced: BUDGET_FOR_FORCED * scale as usize,
             depth: flags.max_inline_level.saturating_mul(scale) as usize,
-            recursions: flags.max_recursive_inline_level as usize * if scale > 1 { 2 } else { 1 },
             size: flags.freq_inline_size.max(flags.max_inline_size).saturating_mul(scale),
             code_size: f64::from(flags.inline_small_code) * f64::from(scale * scale),
         }
