@@ -91,6 +91,57 @@ fn an_object_that_is_only_lent_is_not_locked() {
 }
 
 #[test]
+fn atomics_copies_and_comparisons_of_boxes_need_no_object() {
+    for body in [
+        "var count = new java.util.concurrent.atomic.AtomicInteger(i); count.compareAndSet(5, 6); return count.addAndGet(2);",
+        "return kept == (Object) i ? 1 : 0;",
+        "int[] pair = new int[2]; System.arraycopy(numbers, i & 1, pair, 0, 2); return pair[0] + pair[1];",
+        "Main size = new Main(); size.x = 2; opaque(); int[] pair = new int[size.x]; pair[1] = i; return pair[1];",
+        "Main m = new Main(); m.x = i; Main flag = new Main(); opaque(); if (isSet(flag)) kept = m; return m.x;",
+    ] {
+        let members = format!(
+            "int x; static Object kept = 7; static int[] numbers = new int[3]; static void opaque() {{}}
+            static boolean isSet(Main m) {{ return m.x != 0; }} static int test(int i) {{ {body} }}"
+        );
+        let log = Log::of(&members, "test(i);");
+        assert!(!log.ssa().contains("allocate") && !log.ssa().contains("new_array"), "{body}\n{}", log.ssa());
+    }
+}
+
+#[test]
+fn a_volatile_store_leaves_its_fence_to_a_locked_instruction_that_follows() {
+    let fenced_stores = |body: &str| {
+        let members = format!("static volatile int x, y; static void opaque() {{}} static int test() {{ {body} }}");
+        Log::of(&members, "test();")
+            .llvm("after")
+            .lines()
+            .filter(|it| it.contains("store") && it.contains("seq_cst"))
+            .count()
+    };
+    assert_eq!(fenced_stores("x = 1; y = 1; return 0;"), 1);
+    assert_eq!(fenced_stores("synchronized (Main.class) { x = 1; } return y;"), 0);
+    assert_eq!(fenced_stores("x = 1; int seen = y; y = 1; return seen;"), 2);
+    assert_eq!(fenced_stores("x = 1; opaque(); y = 1; return 0;"), 2);
+}
+
+#[test]
+fn a_boolean_that_is_boxed_and_unboxed_is_not_read() {
+    let members = "static Object isOdd(int i) { return Boolean.valueOf((i & 1) != 0); }
+        static int test(int i) { Object odd = isOdd(i); return (Boolean) odd ? 3 : odd == Boolean.FALSE ? 4 : 5; }";
+    let log = Log::of(members, "if (test(i) != 4 - (i & 1)) throw new Error();");
+    assert!(!log.ssa().contains("Boolean.value\n") && !log.ssa().contains("load_field"), "{}", log.ssa());
+}
+
+#[test]
+fn a_strings_fields_are_read_before_a_loop_that_makes_calls() {
+    let members = "static void opaque(char c) {}
+        static void test(String text) { for (int k = 0; k < text.length(); k++) opaque(text.charAt(k)); }";
+    let log = Log::of(members, "test(\"lantern\");");
+    assert_eq!(log.ssa().matches("String.value").count(), 1, "{}", log.ssa());
+    assert!(!log.ssa().contains("else range_check"), "{}", log.ssa());
+}
+
+#[test]
 fn a_zero_in_a_final_field_of_a_finished_constant_is_folded() {
     let members = "record Pair(int zero, int one) {} static final Pair PAIR = new Pair(0, 1);
         static int test() { return PAIR.zero() + PAIR.one(); }";

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::carry::carry_field;
 use super::loop_entry::LoopEntry;
-use super::throwing_exits::is_stand_in;
+use super::throwing_exits::moved;
 use crate::ssa::{Block, Effects, End, Graph, Node, Op, Value};
 
 /// What the guards and branches that stay in the loop have tested so far. A load may rely on any of those tests.
@@ -87,7 +87,7 @@ pub fn hoist_invariants(entry: &mut LoopEntry) {
                 // A trap that keeps the code is expected to happen, so it is no speculation.
                 let can_move = is_invariant && trap.reason != Reason::Unhandled;
                 if can_move && let Some(predicate) = predicate {
-                    entry.guard(node.args[0], expected, if is_stand_in(trap) { trap } else { predicate });
+                    entry.guard(node.args[0], expected, moved(trap, predicate));
                     entry.remark_on_hoisted(trap);
                 } else {
                     tested.note(entry.graph, node.args[0]);

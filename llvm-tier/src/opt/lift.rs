@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::hoist::{Tested, is_safe_before_loop};
 use super::loop_entry::LoopEntry;
-use super::throwing_exits::is_stand_in;
+use super::throwing_exits::moved;
 use crate::ssa::{Block, Effects, End, Graph, Loop, Op, Value};
 
 pub struct Region {
@@ -31,7 +31,7 @@ pub fn find_regions(entry: &mut LoopEntry) -> Vec<Region> {
         if is_invariant(entry, &region, &effects, &tested) && is_beyond_llvm(entry.graph, &region) {
             for value in region.instructions(entry.graph) {
                 if let Op::Guard(trap, expected) = entry.graph[value].op {
-                    entry.graph[value].op = Op::Guard(if is_stand_in(trap) { trap } else { predicate }, expected);
+                    entry.graph[value].op = Op::Guard(moved(trap, predicate), expected);
                     entry.graph[value].state = Some(entry.state);
                     entry.remark_on_hoisted(trap);
                 }

@@ -11,7 +11,7 @@ use super::counted::Counted;
 use super::linear::{self, Basis, Linear, linear_form};
 use super::long_checks::{self, Course};
 use super::loop_entry::LoopEntry;
-use super::throwing_exits::is_stand_in;
+use super::throwing_exits::moved;
 use crate::ssa::{Block, End, Op, Value};
 
 /// Before a longer loop, a few more instructions do not matter.
@@ -51,7 +51,7 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
             {
                 let condition = entry.graph[value].args[0];
                 let all_pass = if let Some(check) = range_check(entry, &basis, condition, expected) {
-                    let is_usual = always_runs && is_below_test && !is_stand_in(replaced);
+                    let is_usual = always_runs && is_below_test && moved(replaced, trap) == trap;
                     let all_pass =
                         match rough.filter(|_| is_usual).and_then(|it| guard_ends(entry, counted, &check, it)) {
                             Some(()) => entry.graph.int(1),
@@ -68,7 +68,7 @@ pub fn hoist_range_checks(entry: &mut LoopEntry, counted: &Counted) {
                     None
                 };
                 if let Some(all_pass) = all_pass {
-                    let trap = if is_stand_in(replaced) { replaced } else { trap };
+                    let trap = moved(replaced, trap);
                     join(entry, &mut predicates, Predicate { trap, is_below_test, all_pass });
                     entry.remark_on_hoisted(replaced);
                     continue;

@@ -24,6 +24,11 @@ pub fn is_stand_in(trap: Trap) -> bool {
     trap.reason == Reason::ProfilePredicate
 }
 
+/// The trap for a guard that moves before its loop. If a study was wrong, that says nothing about the loop's other callers.
+pub fn moved(trap: Trap, predicate: Trap) -> Trap {
+    if is_stand_in(trap) || trap.reason == Reason::Context { trap } else { predicate }
+}
+
 /// `own_test` is the block that ends in the loop's own test, once that is known.
 pub fn stand_in(entry: &mut LoopEntry, own_test: Option<Block>) -> Vec<StandIn> {
     let (shape, mut all) = (entry.shape, Vec::new());

@@ -98,8 +98,11 @@ impl Builder<'_> {
         };
         let is_of_vectors = vectors::has_lanes(target.holder);
         let is_for_vectors = vectors::is_of_library(&target.holder) || self.is_within_vector_api();
-        let max_recursions =
-            if is_of_vectors && target.hints.force_inline { MAX_VECTOR_RECURSIONS } else { limits.max_recursive_inline_level as usize };
+        let max_recursions = if is_of_vectors && target.hints.force_inline {
+            MAX_VECTOR_RECURSIONS
+        } else {
+            limits.max_recursive_inline_level as usize
+        };
         let saves_boxes = || {
             (is_of_vectors || vectors::is_named_in(target.descriptor()))
                 && (gain >= RARE_GAIN && back_edges < BUSY_BACK_EDGES)

@@ -24,6 +24,33 @@ public class Volatiles {
         }
     }
 
+    /** A store may leave its fence to the next store, or to a monitor's exit, though a recursive one has none. */
+    @JCStressTest
+    @Outcome(id = {"0, 1", "1, 0", "1, 1"}, expect = Expect.ACCEPTABLE)
+    @State
+    public static class SharedFences {
+        volatile int x, y, z;
+        final Object lock = new Object();
+        Object sameLock = lock;
+
+        @Actor
+        public void first(II_Result r) {
+            synchronized (lock) {
+                synchronized (sameLock) {
+                    x = 1;
+                }
+                r.r1 = y;
+            }
+        }
+
+        @Actor
+        public void second(II_Result r) {
+            y = 1;
+            z = 1;
+            r.r2 = x;
+        }
+    }
+
     @JCStressTest
     @Outcome(id = {"0, 0", "0, 1", "1, 1"}, expect = Expect.ACCEPTABLE)
     @State

@@ -236,6 +236,19 @@ public class KernelTrials {
         call(random.nextBoolean() ? SHIFT_LEFT : SHIFT_RIGHT, ints, upTo(ints.length), upTo(32));
     }
 
+    /** Ints of all ones or all zeros make the longest borrows. */
+    static BigInteger lumpy(int length) {
+        ByteBuffer magnitude = ByteBuffer.allocate(4 * length);
+        while (magnitude.hasRemaining()) magnitude.putInt(random.nextBoolean() ? random.nextInt() : -random.nextInt(2));
+        return new BigInteger(1, magnitude.array());
+    }
+
+    static void quotients() {
+        int length = 2 + random.nextInt(12);
+        BigInteger dividend = lumpy(length + random.nextInt(12)), divisor = lumpy(length).setBit(32);
+        see(dividend.divide(divisor), dividend.remainder(divisor));
+    }
+
     static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(1500);
 
     static void checksums(Checksum sum) {
@@ -357,6 +370,7 @@ public class KernelTrials {
         repeat("fills", KernelTrials::fills);
         repeat("sorts", KernelTrials::sorts);
         repeat("shifts", KernelTrials::shifts);
+        repeat("quotients", KernelTrials::quotients);
         for (Checksum sum : new Checksum[] {new CRC32(), new CRC32C(), new Adler32()}) {
             repeat(sum.getClass().getName(), () -> checksums(sum));
         }

@@ -1,4 +1,7 @@
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntUnaryOperator;
 
 /** Objects that escape analysis removes, and that a late branch needs after all: with their identity and their locks. */
@@ -71,6 +74,48 @@ public class Escapes {
         return i > LATE - 300 && (a == b || wide == (Long) (long) -b) ? -1 : a + b + wide.intValue();
     }
 
+    static final Object[] KEYS = {-128, 0, 127, 128, 200, 5L, 'a', null};
+
+    static int comparedBoxes(int i) {
+        Object key = KEYS[i % KEYS.length], number = i % 401 - 200, wide = (long) (i % 9), other = i % 203 - 2;
+        return (number == key ? 1 : 0) + (key != wide ? 2 : 0) + (number == other ? 4 : 0) + (number == wide ? 8 : 0);
+    }
+
+    static int atomics(int i) {
+        AtomicInteger count = new AtomicInteger(i);
+        AtomicLongArray longs = new AtomicLongArray(2);
+        Cell first = new Cell(1, null), second = new Cell(2, first);
+        AtomicReference<Object> slot = new AtomicReference<>(first);
+        int swaps = (count.compareAndSet(i & ~1, -i) ? 1 : 0) + (slot.compareAndSet(second, SHARED) ? 2 : 0);
+        swaps += slot.compareAndSet(first, second) ? 4 : 0;
+        longs.addAndGet(1, count.getAndSet(7));
+        if (i > LATE) kept = slot;
+        return swaps + count.incrementAndGet() + (int) longs.get(1) + ((Cell) slot.getAndSet(null)).value;
+    }
+
+    static final byte[] BYTES = {1, 2, 3, 4, 5, 6};
+
+    static int copies(int i) {
+        byte[] own = {(byte) i, 0, 0, -1};
+        Object[] objects = {new Cell(i, null), own, null};
+        System.arraycopy(BYTES, i % 4, own, 1, 2);
+        System.arraycopy(own, 0, own, 1, 3);
+        System.arraycopy(own, 1, BYTES, i % 5, 2);
+        System.arraycopy(objects, 0, objects, 1, 2);
+        if (i > LATE) kept = objects;
+        return own[1] + own[3] + BYTES[2] + ((Cell) objects[1]).value + (objects[2] == own ? 1 : 0);
+    }
+
+    /** The array's length is known only once the cell is gone. */
+    static int sizedLate(int i) {
+        Cell size = new Cell(3, null), other = new Cell(i, null);
+        for (int k = 0; k < i % 5; k++) other.value += k;
+        Cell[] cells = new Cell[size.value];
+        cells[2] = other;
+        if (i > LATE) kept = cells;
+        return cells[2].value + (kept == cells ? size.value : 0);
+    }
+
     static int locks(int i) {
         Cell cell = new Cell(i, null);
         synchronized (cell) {
@@ -117,6 +162,10 @@ public class Escapes {
         repeat("sometimes", Escapes::sometimes);
         repeat("arrays", Escapes::arrays);
         repeat("boxes", Escapes::boxes);
+        repeat("comparedBoxes", Escapes::comparedBoxes);
+        repeat("atomics", Escapes::atomics);
+        repeat("copies", Escapes::copies);
+        repeat("sizedLate", Escapes::sizedLate);
         repeat("locks", Escapes::locks);
         repeat("thrown", Escapes::thrown);
     }

@@ -133,7 +133,7 @@ fn compiles_for(cpu: &str) {
             assert_eq!(verify(&graph), Ok(()));
             let (module, _) = lower(&context, &machine, &graph, &flags).unwrap();
             assert!(module.verify().is_ok());
-            for stages in [passes(&graph, &flags), required_passes()] {
+            for stages in [passes(&graph, &flags, false), required_passes()] {
                 machine.optimize(&module, &stages, false).unwrap();
             }
             assert!(!machine.emit(&module).unwrap().is_empty());

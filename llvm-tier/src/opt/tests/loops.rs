@@ -100,7 +100,7 @@ fn a_predicate_fails_exactly_when_a_check_in_the_loop_would() {
         {
             let (expected, actual) = (run_with(&before, ints), run_with(&after, ints));
             match expected.trap {
-                Some(_) => assert_eq!(actual.trap.map(|trap| trap.reason), Some(Reason::Predicate), "{ints:?}"),
+                Some(_) => assert_eq!(actual.trap.map(|trap| trap.reason), Some(Reason::RoughPredicate), "{ints:?}"),
                 None => assert_eq!(actual.outcome, expected.outcome, "{stride} {scale} {ints:?}"),
             }
         }

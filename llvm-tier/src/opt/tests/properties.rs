@@ -105,8 +105,13 @@ proptest! {
             simplify(&mut graph, &context);
         }
         let before = graph.clone();
-        escape::remove_allocations(&mut graph, &context);
-        check_same(&before, &graph, &inputs)?;
+        let mut report = escape::Report::default();
+        for _ in 0..3 {
+            if !report.has_elided_locks() {
+                escape::remove_allocations(&mut graph, &context, &mut report);
+                check_same(&before, &graph, &inputs)?;
+            }
+        }
         coarsen::coarsen_locks(&mut graph, &context);
         check_same(&before, &graph, &inputs)?;
     }

@@ -1,4 +1,4 @@
-//! `BigInteger`'s products and shifts. Its magnitudes are ints with the highest first. For a product they become longs
+//! `BigInteger`'s products and shifts, and the inner step of its division. Its magnitudes are ints with the highest first. For a product they become longs
 //! with the lowest first, which takes a quarter of the multiplications.
 
 use smallvec::SmallVec;
@@ -168,6 +168,42 @@ pub extern "C" fn montgomery_square(a: Ints, n: Ints, length: i32, inverse: u64,
             set_square(room, a);
             write(reduce(room, n, inverse), &mut z, length)
         })
+    })
+}
+
+/// Takes `x * factor` from the ints of `target` that follow `offset`, and gives the borrow. Unless it `STORES`, it only
+/// works that out.
+pub extern "C" fn subtract_product<const STORES: bool>(
+    _receiver: usize,
+    mut target: Ints,
+    x: Ints,
+    factor: u32,
+    length: i32,
+    offset: i32,
+) -> i64 {
+    or_declined(|| {
+        let (x_highest, x_pairs) = x.get::<u32>(0, length).filter(|_| !target.is(&x))?.as_rchunks::<2>();
+        let (highest, pairs) = target.get_mut::<u32>(offset.checked_add(1)?, length)?.as_rchunks_mut::<2>();
+        let limb = |[high, low]: [u32; 2]| u64::from(high) << 32 | u64::from(low);
+        let mut borrow = 0;
+        for (pair, &x) in pairs.iter_mut().zip(x_pairs).rev() {
+            let (low, high) = limb(x).carrying_mul(factor.into(), 0);
+            let (partial, first) = limb(*pair).overflowing_sub(low);
+            let (difference, second) = partial.overflowing_sub(borrow);
+            borrow = high + u64::from(first) + u64::from(second);
+            if STORES {
+                *pair = [(difference >> 32) as u32, difference as u32];
+            }
+        }
+        if let ([highest], &[x]) = (highest, x_highest) {
+            let product = u64::from(x) * u64::from(factor) + borrow;
+            let (difference, is_short) = highest.overflowing_sub(product as u32);
+            borrow = (product >> 32) + u64::from(is_short);
+            if STORES {
+                *highest = difference;
+            }
+        }
+        Some(borrow as i32)
     })
 }
 

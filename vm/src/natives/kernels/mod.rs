@@ -194,6 +194,10 @@ kernels! {
         "implMontgomeryMultiply" "([I[I[IIJ[I)[I" big_integers::montgomery_multiply, Writes(Int), gives: Gives::Argument(5);
         "implMontgomerySquare" "([I[IIJ[I)[I" big_integers::montgomery_square, Writes(Int), gives: Gives::Argument(4);
     }
+    "java/math/MutableBigInteger" {
+        "mulsub" "([I[IIII)I" big_integers::subtract_product::<true>, Writes(Int);
+        "mulsubBorrow" "([I[IIII)I" big_integers::subtract_product::<false>, Reads;
+    }
 }
 
 fn is_in_libjava(release: &Release) -> bool {
