@@ -44,16 +44,17 @@ pub fn argument_places(stack_base: Register, mut stack_offset: i32) -> impl FnMu
     }
 }
 
-/// From rsp upwards: outgoing arguments, the locals, the operand stack, the caller's rbp.
-#[derive(Clone, Copy)]
-pub struct Frame {
-    /// The offset of local 0 from rbp.
-    pub base: i32,
-    pub size: i32,
-    pub locals: usize,
+/// The slots that a frame has beside its locals.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Room {
+    stack: usize,
+    outgoing: usize,
 }
 
-impl Frame {
+impl Room {
+    /// No callee that is worth inlining is likely to need more.
+    pub const AMPLE: Room = Room { stack: 256, outgoing: 16 };
+
     /// Shortcuts take `more_stack` slots beyond the method's own.
     pub fn of(code: &Bytecode, more_stack: usize) -> Self {
         /// A call may pass one argument more than its instruction pops.
@@ -63,12 +64,37 @@ impl Frame {
             _ => 0,
         });
         let outgoing = argument_slots.max().unwrap_or(0).saturating_sub(INTEGER_ARGUMENTS.len());
-        let slots = code.max_locals + code.max_stack + more_stack + APPENDIX;
-        Frame {
-            base: -8 * slots as i32,
-            size: 8 * (slots + outgoing).next_multiple_of(2) as i32,
-            locals: code.max_locals,
-        }
+        Room { stack: code.max_stack + more_stack + APPENDIX, outgoing }
+    }
+
+    /// For an inlined method whose locals start at this position on the stack.
+    pub fn for_callee(code: &Bytecode, position: usize) -> Self {
+        Room::of(code, position + code.max_locals)
+    }
+
+    pub fn max(self, other: Room) -> Room {
+        Room { stack: self.stack.max(other.stack), outgoing: self.outgoing.max(other.outgoing) }
+    }
+
+    pub fn holds(self, other: Room) -> bool {
+        self.max(other) == self
+    }
+}
+
+/// From rsp upwards: outgoing arguments, the locals, the operand stack, the caller's rbp.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The offset of local 0 from rbp.
+    pub base: i32,
+    pub size: i32,
+    pub locals: usize,
+    pub room: Room,
+}
+
+impl Frame {
+    pub fn new(locals: usize, room: Room) -> Self {
+        let slots = locals + room.stack;
+        Frame { base: -8 * slots as i32, size: 8 * (slots + room.outgoing).next_multiple_of(2) as i32, locals, room }
     }
 
     /// Stack slots are numbered after the locals.

@@ -77,6 +77,15 @@ impl End {
 }
 
 impl Path {
+    /// Whether no branch of it ends in the call.
+    pub fn is_complete(&self) -> bool {
+        match &self.end {
+            End::Return(_) => true,
+            End::Branch(_, _, sides) => sides.iter().all(Path::is_complete),
+            End::Call => false,
+        }
+    }
+
     pub fn uses(&self, from_step: usize, input: Input) -> bool {
         self.steps[from_step..].iter().any(|step| step.inputs.contains(&input)) || self.end.uses(input)
     }

@@ -1,13 +1,16 @@
 //! What the emitter knows, at one point in the code, about where values are.
 
 use lanner_bytecode::Kind;
+use lanner_vm::compiler::Object;
 
 use crate::x64::Register;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// Bits, sign-extended for an int or a float. The only constant reference is null.
+    /// Bits, sign-extended for an int or a float, or null.
     Constant(i64),
+    /// Only at level 1.
+    Object(Object),
     /// A local, the value's own stack slot, or the slot of a deeper value that it duplicates.
     Slot(usize),
     /// A temporary, which duplicates share. An int in any register is zero-extended.
@@ -33,6 +36,10 @@ impl Value {
 
     pub fn bits(self) -> Option<i64> {
         if let Place::Constant(bits) = self.place { Some(bits) } else { None }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self.place, Place::Constant(_) | Place::Object(_))
     }
 
     /// A constant that an instruction can hold.

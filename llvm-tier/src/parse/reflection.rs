@@ -82,9 +82,7 @@ impl Builder<'_> {
 
     pub(super) fn allocate_instance(&mut self, mirror: Value) -> Option<Step> {
         let class = self.mirrored_class(mirror).and_then(|class| self.graph.as_class(class))?;
-        let has_instances = !class.is_array() && !class.is_primitive() && !class.access.is_abstract();
-        let is_mirror = class == self.query.mirrored_class_field().holder;
-        if !(has_instances && !is_mirror && self.query.is_initialized(class) && class.allocates_inline()) {
+        if !self.query.allocates_without_checks(class) {
             return None;
         }
         let object = self.new_object(class);

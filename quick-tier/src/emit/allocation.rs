@@ -41,6 +41,10 @@ impl Emitter<'_> {
 
     pub(super) fn new_object(&mut self) {
         let class = self.link_class();
+        self.allocate_instance(class);
+    }
+
+    pub(super) fn allocate_instance(&mut self, class: ClassOperand) {
         let slow = self.slow_call(Position::Instruction, Runtime::New, [class.into()]);
         match class {
             ClassOperand::Known(class) if class.allocates_inline() => self.asm.set(RCX, class.instance_size),

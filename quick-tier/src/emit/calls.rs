@@ -27,16 +27,26 @@ impl Emitter<'_> {
         use InvokeKind::*;
         let depth = self.depth();
         let below = depth - usize::from(invoke.argument_slots);
+        if let Some((body, index)) = self.likely_callee(invoke) {
+            return self.inline_likely(invoke, body, index);
+        }
+        // The interpreter would need the member name, which is about to be popped.
+        let has_exit = self.known_handle_target(invoke).inspect(|_| self.allow_exit(depth)).is_some();
+        let exit = (!has_exit).then_some(depth);
         let target = self.call_target(invoke);
         self.held = 0;
         let (callee, verdict) = match (target, invoke.kind) {
             (Target::Known(callee), _) => {
                 let callee = self.query.current(callee);
-                (Some(callee), self.try_inline(callee, depth))
+                (Some(callee), self.try_inline(callee, exit))
             }
             (_, Basic | LinkToStatic | LinkToSpecial | LinkToVirtual) => (None, Verdict::UnknownHandle),
             _ => (None, Verdict::NoStaticBinding),
         };
+        if let Some(body) = callee.filter(|_| !verdict.is_inlined()).and_then(|callee| self.inlinable(callee, below)) {
+            exit.into_iter().for_each(|depth| self.allow_exit(depth));
+            return self.inline(body, below, false);
+        }
         self.note_call(callee, verdict);
         if verdict.is_inlined() {
             return;
@@ -53,7 +63,16 @@ impl Emitter<'_> {
         match invoke.kind {
             Static | Special | Dynamic | Handle => self.direct_target(invoke, slots),
             Virtual | Interface => self.selected_target(slots),
-            Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => self.handle_target(invoke.kind, slots),
+            Basic | LinkToStatic | LinkToSpecial | LinkToVirtual => match self.known_handle_target(invoke) {
+                Some(callee) => {
+                    self.drop_slots(usize::from(invoke.kind != Basic));
+                    if matches!(invoke.kind, LinkToSpecial | LinkToVirtual) {
+                        self.check_receiver(slots - 1);
+                    }
+                    Target::Known(callee)
+                }
+                None => self.handle_target(invoke.kind, slots),
+            },
         }
     }
 
@@ -108,8 +127,10 @@ impl Emitter<'_> {
             false => self.count_cell(CALLS_CELL),
         }
         if let Some(Link::Call { method, appendix, .. }) = link {
-            if let Some(slot) = appendix {
-                self.push_from_root(Kind::Ref, RootSlot::global(slot));
+            match appendix.map(|slot| (slot, self.linked_object())) {
+                Some((_, Some(constant))) => self.push_constant(Kind::Ref, constant),
+                Some((slot, None)) => self.push_from_root(Kind::Ref, RootSlot::global(slot)),
+                None => {}
             }
             return Target::Known(method);
         }
@@ -135,6 +156,12 @@ impl Emitter<'_> {
         {
             self.check_receiver(slots);
             return Target::Known(method);
+        }
+        let class = self.object_at(self.depth() - slots).map(|object| object.class);
+        let class =
+            class.filter(|class| interface.into_iter().chain([method.holder]).all(|it| class.is_subtype_of(it)));
+        if let Some(selected) = class.and_then(|class| class.select(method)).filter(|it| it.body().is_some()) {
+            return Target::Known(selected);
         }
         let receiver = self.peek(slots);
         self.receiver_class(receiver);

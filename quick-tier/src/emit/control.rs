@@ -115,6 +115,10 @@ impl Emitter<'_> {
     }
 
     fn branch(&mut self, when: When, target: Pc) {
+        if self.callee.is_some() {
+            let label = self.wait_in_callee(target);
+            return self.asm.jump_if(when, label);
+        }
         if let Some(label) = self.bare_edge(target) {
             return self.asm.jump_if(when, label);
         }

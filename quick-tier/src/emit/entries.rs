@@ -20,7 +20,7 @@ const STACK_ARGUMENTS: i32 = 16;
 impl<'a> Emitter<'a> {
     /// The local and kind of each of the method's arguments.
     pub(super) fn arguments(&self) -> impl Iterator<Item = (usize, Kind)> + use<'a> {
-        let kinds = self.body.method.arguments.iter();
+        let kinds = self.root.method.arguments.iter();
         kinds.scan(0, |next, &kind| Some((std::mem::replace(next, *next + kind.slots()), kind)))
     }
 

@@ -9,15 +9,22 @@ use crate::state::Place;
 impl Emitter<'_> {
     /// The stack has the current call's operands up to `depth`. The interpreter would make that call.
     pub(super) fn allow_exit(&mut self, depth: usize) {
-        let location = |place| match place {
-            Place::Constant(bits) => Location::Constant(bits as u64),
-            Place::Slot(slot) => Location::Stack(StackSlot::FromRbp(self.frame.offset(slot))),
-            Place::Register(register) => Location::Register(register.dwarf_number()),
-        };
-        let operands = self.state.values().take_while(|&(position, _)| position < depth);
-        let operands = operands.map(|(position, value)| (position as u16, location(value.place))).collect();
+        let operands = self.state.values().take_while(|&(position, _)| position < depth && self.callee.is_none());
+        let operands = operands.map(|(position, value)| (position as u16, self.location(value.place))).collect();
         self.exits.add(&Exit { offset: self.asm.offset(), operands });
         self.asm.nop();
-        self.record_site(Position::Instruction, depth);
+        match self.callee {
+            Some(_) => self.record_callees_exit(depth),
+            None => self.record_site(Position::Instruction, depth),
+        }
+    }
+
+    pub(super) fn location(&self, place: Place) -> Location {
+        match place {
+            Place::Constant(bits) => Location::Constant(bits as u64),
+            Place::Object(object) => Location::Object(object.slot),
+            Place::Slot(slot) => Location::Stack(StackSlot::FromRbp(self.frame.offset(slot))),
+            Place::Register(register) => Location::Register(register.dwarf_number()),
+        }
     }
 }

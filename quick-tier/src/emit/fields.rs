@@ -5,7 +5,6 @@ use lanner_vm::compiler::{Constant, FieldRef, Link, LinkWord};
 
 use super::Emitter;
 use super::slots::{HeapSlot, RootSlot, StaticSlot};
-use crate::state::Value;
 use crate::x64::*;
 
 impl Emitter<'_> {
@@ -14,11 +13,17 @@ impl Emitter<'_> {
             self.asm.load(Type::Int, RAX, RAX);
             return self.push_from_root(kind, RootSlot::addressed_by(RAX));
         };
-        let known = if kind == Kind::Ref { None } else { self.query.linked_constant(self.body, self.pc) };
+        let known =
+            if kind == Kind::Ref { self.linked_object() } else { self.query.linked_constant(&self.body, self.pc) };
         match known {
-            Some(Constant::Bits(bits)) => self.push(Value::constant(kind, bits)),
-            _ => self.push_from_root(kind, RootSlot::global(address)),
+            Some(constant) => self.push_constant(kind, constant),
+            None => self.push_from_root(kind, RootSlot::global(address)),
         }
+    }
+
+    /// The current instruction's constant or appendix, at a level that makes use of objects.
+    pub(super) fn linked_object(&mut self) -> Option<Constant> {
+        self.inlines_whole.then(|| self.query.linked_constant(&self.body, self.pc))?
     }
 
     /// `None` if the field is linked at run time: then rax has the `LinkWord`, and rcx its offset or address.
@@ -57,9 +62,8 @@ impl Emitter<'_> {
 
     pub(super) fn get_static(&mut self, ty: Type) {
         let field = self.link_field();
-        match field.filter(|_| ty != Type::Ref).and_then(|field| self.query.constant_field(None, field)) {
-            Some(Constant::Bits(bits)) => self.push(Value::constant(ty.kind(), bits)),
-            _ => self.push_from_static(Self::static_slot(ty, field)),
+        if !field.is_some_and(|field| self.fold_field(field)) {
+            self.push_from_static(Self::static_slot(ty, field));
         }
     }
 
@@ -80,6 +84,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn read_field(&mut self, ty: Type, field: Option<FieldRef>) {
+        if field.is_some_and(|field| self.instead_of_faults.is_none() && self.fold_field(field)) {
+            return;
+        }
         let slot = self.pop_field(ty, field);
         self.push_from_heap(slot);
     }

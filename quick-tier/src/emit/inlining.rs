@@ -12,6 +12,7 @@ use lanner_vm::compiler::{Body, BodyRef, Dispatch, Intrinsic, Link, MethodRef, Q
 
 use super::Emitter;
 use super::slots::{HeapSlot, RootSlot};
+use super::type_checks::ClassOperand;
 use crate::shortcut::{self, Shortcut};
 use crate::x64::*;
 
@@ -43,12 +44,12 @@ pub(super) fn plan_shortcuts(task: &Task, query: &mut Query) -> BTreeMap<Pc, Sho
 }
 
 impl Emitter<'_> {
-    /// Has done the call's work if the verdict is to inline. The call's operands end at `depth`.
-    pub(super) fn try_inline(&mut self, callee: MethodRef, depth: usize) -> Verdict {
+    /// Has done the call's work if the verdict is to inline. Unless it has an exit, its operands end at `exit`.
+    pub(super) fn try_inline(&mut self, callee: MethodRef, exit: Option<usize>) -> Verdict {
         // It is read once, since the callee's first call may come at any time.
         let body = callee.body();
         let may_be_accessor = body.is_some_and(|body| body.code.instructions.len() <= LONGEST_ACCESSOR);
-        if may_be_accessor || callee.intrinsic.is_some() {
+        if let Some(depth) = exit.filter(|_| may_be_accessor || callee.intrinsic.is_some()) {
             self.allow_exit(depth);
         }
         let verdict = self.replace_call(callee, body);
@@ -88,7 +89,8 @@ impl Emitter<'_> {
             _ if verdict == Verdict::NoStaticBinding => (None, Verdict::NotLinked),
             _ => (target, verdict),
         };
-        self.query.notes().calls.push(Inlining { caller, pc, depth: 0, callee, verdict, count: None, receiver: None });
+        let depth = self.callees().count();
+        self.query.notes().calls.push(Inlining { caller, pc, depth, callee, verdict, count: None, receiver: None });
     }
 
     fn try_accessor(&mut self, body: &Body) -> bool {
@@ -137,6 +139,18 @@ impl Emitter<'_> {
             }
             // This tier computes each value where the bytecode does, used or not.
             Intrinsic::Blackhole => self.drop_slots(callee.argument_slots.into()),
+            Intrinsic::IsInstance
+                if let Some(class) = self.mirrored_class_at(self.depth() - 2).filter(|class| !class.is_primitive()) =>
+            {
+                self.test_instance(2, |_| ClassOperand::Known(class))
+            }
+            Intrinsic::AllocateInstance
+                if let Some(class) = self.mirrored_class_at(self.depth() - 1)
+                    && self.query.allocates_without_checks(class) =>
+            {
+                self.drop_slots(2);
+                self.allocate_instance(ClassOperand::Known(class))
+            }
             Intrinsic::SpinWait => self.asm.pause(),
             Intrinsic::FullFence => {
                 self.drop_slots(callee.argument_slots.into());
@@ -203,6 +217,10 @@ impl Emitter<'_> {
         self.drop_slots(1);
         self.load_into(RDX, offset);
         self.load_into(R11, base);
+        if offset.bits().is_some_and(|offset| offset < LOWEST_STATIC_OFFSET.into()) {
+            self.asm.alu(Alu::Add, Kind::Long, RDX, R11);
+            return HeapSlot::addressed_by(ty, RDX);
+        }
         let (in_object, done) = (self.asm.label(), self.asm.label());
         self.asm.alu_immediate(Alu::Compare, Kind::Long, RDX, LOWEST_STATIC_OFFSET);
         self.asm.jump_if(When::BELOW, in_object);

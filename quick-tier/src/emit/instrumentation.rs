@@ -25,7 +25,7 @@ impl Emitter<'_> {
         self.asm.copy(Kind::Long, RAX, counter);
         self.asm.alu_immediate(Alu::Add, Kind::Long, RAX, 1);
         self.asm.store(Type::Long, counter, RAX);
-        self.asm.test_bits(RAX, self.query.notification_mask(self.body, level, trigger));
+        self.asm.test_bits(RAX, self.query.notification_mask(self.root, level, trigger));
         Some([method.address().into(), (level as u32).into()])
     }
 

@@ -21,8 +21,9 @@ impl Emitter<'_> {
     /// The code from here on is that of the last of these instructions. Each of the others calls the next one's method,
     /// and the current instruction calls the first's.
     pub(super) fn mark_inlined(&mut self, inlined: &[(MethodRef, Pc)]) {
-        let mut position = Position::outermost(self.body.method, self.pc);
-        for &(callee, pc) in inlined {
+        let whole = if self.callee.is_some() { self.activations() } else { Vec::new() };
+        let mut position = Position::outermost(self.root.method, self.root_pc());
+        for (callee, pc) in whole.iter().skip(1).map(|it| (it.body.method, it.pc)).chain(inlined.iter().copied()) {
             position = self.positions.enter(position, callee).at(pc);
         }
         self.positions.mark(self.asm.offset(), position);
@@ -35,10 +36,14 @@ impl Emitter<'_> {
         self.positions.mark_frameless(start..self.asm.offset(), depth);
     }
 
+    fn root_pc(&self) -> Pc {
+        self.callees().last().map_or(self.pc, |outermost| outermost.call)
+    }
+
     /// For code that the current part puts out of line.
     pub(super) fn slow_part(&self) -> Part {
         let is_entry = || matches!(self.query.notes().listing.marks[..], [Mark { part: Part::Entry, .. }]);
-        if self.query.wanted.listing && is_entry() { Part::SlowEntry } else { Part::SlowPath(self.pc) }
+        if self.query.wanted.listing && is_entry() { Part::SlowEntry } else { Part::SlowPath(self.root_pc()) }
     }
 
     /// `stack [local 0, 3, rbx]  registers [rdi = local 0]`
@@ -48,6 +53,7 @@ impl Emitter<'_> {
             Place::Constant(0) if value.kind == Kind::Ref => "null".into(),
             Place::Constant(bits) if value.kind.is_floating() => format!("{bits:#x}"),
             Place::Constant(number) => number.to_string(),
+            Place::Object(object) => format!("object{}", object.index),
             Place::Slot(slot) if slot < self.home(0) => format!("local {slot}"),
             Place::Slot(slot) => format!("spill {}", slot - self.home(0)),
             Place::Register(register) => register.to_string(),

@@ -10,7 +10,10 @@
 mod allocation;
 mod arithmetic;
 mod arrays;
+mod callee_sites;
+mod callees;
 mod calls;
+mod constants;
 mod control;
 mod entries;
 mod exits;
@@ -28,14 +31,16 @@ mod slow_paths;
 mod type_checks;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use lanner_bytecode::{Analysis, Bytecode, Instruction, Kind, Pc};
 use lanner_policy::Level;
 use lanner_vm::compiler::notes::Part;
 use lanner_vm::compiler::profile::Profile;
-use lanner_vm::compiler::{Bailout, Body, Code, Exits, Placer, PositionRecorder, Query, Site, Task};
+use lanner_vm::compiler::{Bailout, Body, BodyRef, Code, Exits, Object, Placer, PositionRecorder, Query, Site, Task};
 
-use crate::frame::Frame;
+use self::callees::{Callee, Paths};
+use crate::frame::{Frame, Room};
 use crate::pinning::Pinning;
 use crate::shortcut::Shortcut;
 use crate::state::{FirstLocals, Place, State, Value};
@@ -57,7 +62,8 @@ struct BlockEntry {
 
 pub struct Emitter<'a> {
     task: Task,
-    body: &'a Body,
+    /// These three are the compiled method's.
+    root: &'a Body,
     code: &'a Bytecode,
     analysis: &'a Analysis,
     query: &'a mut Query,
@@ -67,6 +73,11 @@ pub struct Emitter<'a> {
     pinning: Pinning,
     always_non_null: FirstLocals,
     shortcuts: BTreeMap<Pc, Shortcut>,
+    /// Only at level 1: a callee has no counters to keep, and the code no successor to wait for.
+    inlines_whole: bool,
+    inlined_instructions: usize,
+    used_room: Room,
+    stable_arrays: Vec<Object>,
 
     asm: Assembler,
     entries: Vec<BlockEntry>,
@@ -75,10 +86,16 @@ pub struct Emitter<'a> {
     positions: PositionRecorder,
     deferred: Vec<Deferred<'a>>,
     class_recorder: Option<Label>,
+    handlers: Vec<(Pc, u32)>,
 
     block: usize,
     /// The reachable block that follows in the code.
     next_block: Option<usize>,
+    /// The innermost method that is being inlined.
+    callee: Option<Rc<Callee>>,
+    paths: Paths,
+    /// That callee's, or else the compiled method's.
+    body: BodyRef,
     pc: Pc,
     state: State,
     /// One bit for each temporary that the current instruction is using.
@@ -88,10 +105,19 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(task: &'a Task, query: &'a mut Query) -> Result<Self, Bailout> {
+    /// Without a `room`, the frame has more than its callees can need.
+    pub fn new(task: &'a Task, query: &'a mut Query, room: Option<Room>) -> Result<Self, Bailout> {
         let (body, code, analysis) = (&*task.body, &task.body.code, task.body.analysis());
         let shortcuts = inlining::plan_shortcuts(task, query);
-        let frame = Frame::of(code, shortcuts.values().map(|it| it.slots).max().unwrap_or(0));
+        let makes_calls = code.instructions.iter().any(|it| matches!(it, Instruction::Invoke(_)));
+        let used_room = Room::of(code, shortcuts.values().map(|it| it.slots).max().unwrap_or(0));
+        let ample = Frame::new(code.max_locals, used_room.max(Room::AMPLE));
+        let inlines_whole = task.level == Level::Simple
+            && query.flags().optimizer.inline
+            && makes_calls
+            && ample.size <= MAX_FRAME_SIZE;
+        let room = room.unwrap_or(if inlines_whole { ample.room } else { used_room });
+        let frame = Frame::new(code.max_locals, room.max(used_room));
         if frame.size > MAX_FRAME_SIZE {
             return Err(Bailout(format!("a frame of {} bytes is too large", frame.size)));
         }
@@ -109,7 +135,7 @@ impl<'a> Emitter<'a> {
         always_non_null.set(0, !body.method.access.is_static() && !overwrites_receiver);
         Ok(Emitter {
             task: *task,
-            body,
+            root: body,
             code,
             analysis,
             query,
@@ -118,6 +144,10 @@ impl<'a> Emitter<'a> {
             pinning,
             always_non_null,
             shortcuts,
+            inlines_whole,
+            inlined_instructions: 0,
+            used_room,
+            stable_arrays: Vec::new(),
             asm,
             entries,
             sites: Vec::new(),
@@ -125,8 +155,12 @@ impl<'a> Emitter<'a> {
             positions: PositionRecorder::default(),
             deferred: Vec::new(),
             class_recorder: None,
+            handlers: Vec::new(),
             block: 0,
             next_block: None,
+            callee: None,
+            paths: Paths::default(),
+            body: task.body,
             pc: task.osr_entry.unwrap_or(0),
             state: State { non_null: always_non_null, ..State::default() },
             held: 0,
@@ -134,7 +168,7 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    pub fn compile(mut self, placer: &mut Placer) -> Result<Code, Bailout> {
+    pub fn emit_method(&mut self) {
         let blocks = &self.analysis.blocks;
         let first = blocks.index_of(self.pc);
         let mut reachable = if first == 0 { blocks.order.blocks.clone() } else { blocks.order_from(first).blocks };
@@ -159,24 +193,30 @@ impl<'a> Emitter<'a> {
             self.emit_block(block);
         }
         self.next_block = None;
-        let mut handler_entries = Vec::with_capacity(handlers.len());
         for block in handlers {
             let offset = self.handler_entry(block);
-            handler_entries.push((blocks.all[block].start, offset));
+            self.handlers.push((blocks.all[block].start, offset));
         }
         while !self.deferred.is_empty() {
             for emit in std::mem::take(&mut self.deferred) {
-                emit(&mut self);
+                emit(self);
             }
         }
         // The return address of a last call that never returns must still lie within the code.
         self.asm.trap();
+    }
 
+    /// What the frame needs, if it has more.
+    pub fn better_room(&self) -> Option<Room> {
+        Some(self.used_room).filter(|&used| used != self.frame.room)
+    }
+
+    pub fn finish(mut self, placer: &mut Placer) -> Result<Code, Bailout> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
         let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
         let (sites, positions) = (self.sites, self.positions.finish());
-        Ok(Code { bytes, entry: 0, sites, handlers: handler_entries, positions, exits: self.exits, ..Code::default() })
+        Ok(Code { bytes, entry: 0, sites, handlers: self.handlers, positions, exits: self.exits, ..Code::default() })
     }
 
     fn emit_block(&mut self, index: usize) {
@@ -218,7 +258,7 @@ impl<'a> Emitter<'a> {
             Load(kind, local) => self.push(Value::new(kind, Place::Slot(local.into()))),
             Store(_, local) => self.store_local(local.into()),
             Increment(local, amount) => self.increment(local.into(), amount.into()),
-            ArrayLoad(ty) => self.array_load(ty),
+            ArrayLoad(ty) => self.fold_element(ty).unwrap_or_else(|| self.array_load(ty)),
             ArrayStore(ty) => self.array_store(ty),
             ArrayLength => self.array_length(),
             Pop(count) => self.drop_slots(count.into()),
@@ -237,7 +277,7 @@ impl<'a> Emitter<'a> {
             PutStatic(ty, _) => self.put_static(ty),
             GetField(ty, _) => self.get_field(ty),
             PutField(ty, _) => self.put_field(ty),
-            Invoke(invoke) => match self.shortcuts.remove(&self.pc) {
+            Invoke(invoke) => match self.shortcut_to_take(invoke) {
                 Some(shortcut) => self.take_shortcut(invoke, &shortcut),
                 None => self.invoke(invoke),
             },

@@ -3,6 +3,7 @@
 use lanner_bytecode::{Kind, Type};
 
 use super::Emitter;
+use super::slots::RootSlot;
 use crate::frame;
 use crate::state::{Place, Value};
 use crate::x64::*;
@@ -94,6 +95,7 @@ impl Emitter<'_> {
             }
             Place::Constant(bits) if value.kind == Kind::Int => self.asm.set(target, bits as u32),
             Place::Constant(bits) => self.asm.set(target, bits),
+            Place::Object(object) => self.load_from_root(Kind::Ref, target, RootSlot::constant(object)),
             Place::Slot(slot) => self.asm.copy(value.kind, target, self.slot_operand(slot, value.kind)),
             Place::Register(register) => self.asm.copy(value.kind, target, register),
         }
@@ -103,7 +105,7 @@ impl Emitter<'_> {
     pub(super) fn operand(&mut self, value: Value) -> Operand {
         match value.place {
             Place::Register(register) => register.into(),
-            Place::Constant(_) => self.writable(value).into(),
+            Place::Constant(_) | Place::Object(_) => self.writable(value).into(),
             Place::Slot(slot) => {
                 let Some(pin) = self.pin_of(slot, value.kind) else { return self.frame_slot(slot).into() };
                 self.load_into(pin, value);
@@ -135,22 +137,35 @@ impl Emitter<'_> {
 
     /// Moves the chosen stack values to their own slots.
     pub(super) fn spill_where(&mut self, chosen: impl Fn(Value) -> bool) {
+        self.spill_at(|_, value| chosen(value));
+    }
+
+    /// The same, by their positions too.
+    pub(super) fn spill_at(&mut self, chosen: impl Fn(usize, Value) -> bool) {
         for position in 0..self.depth() {
             let home = self.home(position);
-            if let Some(value) = self.state.stack[position].filter(|&it| it.place != Place::Slot(home) && chosen(it)) {
+            let must_move = |&value: &Value| value.place != Place::Slot(home) && chosen(position, value);
+            if let Some(value) = self.state.stack[position].filter(must_move) {
                 self.store_in_root(self.frame_slot(home), value);
                 self.state.stack[position] = Some(Value { place: Place::Slot(home), ..value });
             }
         }
     }
 
+    /// A constant stays one if all the paths of an inlined callee will bring it.
     pub(super) fn flush(&mut self) {
-        self.spill_where(|_| true);
+        let callee = self.callee.clone();
+        self.spill_at(|position, value| !(value.is_constant() && callee.as_ref().is_some_and(|it| it.keeps(position))));
     }
 
-    /// A call keeps no register, and the collector looks for each reference in its own slot.
+    /// A call keeps no register, and the collector looks for each reference in its own slot. Within an inlined callee,
+    /// the site lists those slots, so it can leave constants out.
     pub(super) fn spill_for_call(&mut self) {
-        self.spill_where(|value| value.kind == Kind::Ref || matches!(value.place, Place::Register(_)));
+        let lists_roots = self.callee.is_some();
+        self.spill_where(|value| match value.place {
+            Place::Register(_) => true,
+            _ => value.kind == Kind::Ref && !(lists_roots && value.is_constant()),
+        });
     }
 
     fn move_to_temporary(&mut self, position: usize, value: Value) {
@@ -232,6 +247,10 @@ impl Emitter<'_> {
     pub(super) fn note_non_null(&mut self, value: Value) {
         match value.place {
             Place::Slot(local) if local < self.frame.locals => self.state.non_null.set(local, true),
+            Place::Slot(_) | Place::Register(_) if self.callee.is_some() => {
+                let duplicates = self.state.stack.iter_mut().flatten().filter(|other| other.place == value.place);
+                duplicates.for_each(|duplicate| duplicate.is_non_null = true);
+            }
             _ => {}
         }
     }

@@ -12,11 +12,18 @@ use crate::state::{Place, Value};
 use crate::x64::*;
 
 /// Where each path leaves the result.
-fn result_register(kind: Kind) -> Register {
+pub(super) fn result_register(kind: Kind) -> Register {
     frame::temporaries(kind.is_floating())[0]
 }
 
 impl Emitter<'_> {
+    /// A callee that would leave some paths to the call is better inlined whole.
+    pub(super) fn shortcut_to_take(&mut self, invoke: Invoke) -> Option<Shortcut> {
+        let shortcut = self.callee.is_none().then(|| self.shortcuts.remove(&self.pc))??;
+        let below = self.depth() - usize::from(invoke.argument_slots);
+        (shortcut.path.is_complete() || self.inlinable(shortcut.callee, below).is_none()).then_some(shortcut)
+    }
+
     pub(super) fn take_shortcut(&mut self, invoke: Invoke, shortcut: &Shortcut) {
         self.note_call(Some(shortcut.callee), Verdict::Small);
         self.allow_exit(self.depth());
@@ -37,15 +44,7 @@ impl Emitter<'_> {
             let before = before.clone();
             move |this| {
                 (this.state, this.held) = (before.clone(), 0);
-                let target = this.call_target(invoke);
-                this.call(target, below);
-                if let Some(kind) = invoke.result {
-                    this.asm.load(kind.into(), result_register(kind), frame::result_register(kind));
-                }
-                for (register, local, kind) in before.copied_locals() {
-                    this.load_from_root(kind, register, this.frame_slot(local));
-                }
-                this.asm.jump(done);
+                this.call_and_rejoin(invoke, below, &before, done);
             }
         });
         let positions = (self.depth()..).zip(&arguments).filter_map(|(position, value)| value.map(|_| position));

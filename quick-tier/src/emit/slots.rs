@@ -11,9 +11,8 @@
 //! reference alike.
 
 use lanner_bytecode::{Kind, Type};
-use lanner_vm::compiler::FieldRef;
-use lanner_vm::compiler::ThreadRoot;
 use lanner_vm::compiler::layout::{card, object, thread};
+use lanner_vm::compiler::{FieldRef, Object, ThreadRoot};
 
 use super::Emitter;
 use crate::frame::THREAD;
@@ -81,6 +80,10 @@ impl RootSlot {
     /// A constant, an appendix or a mirror.
     pub fn global(address: u32) -> Self {
         RootSlot(Memory::absolute(address))
+    }
+
+    pub fn constant(object: Object) -> Self {
+        RootSlot::global(object.slot.address())
     }
 
     pub fn addressed_by(address: Register) -> Self {
@@ -239,6 +242,7 @@ impl Emitter<'_> {
                 self.asm.set(R11, bits);
                 R11.into()
             }
+            (Place::Object(object), _) => RootSlot::constant(object).into(),
             (Place::Slot(slot), _) => self.slot_operand(slot, value.kind),
             (Place::Register(register), _) => register.into(),
         };

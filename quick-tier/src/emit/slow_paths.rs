@@ -48,8 +48,9 @@ impl<'a> Emitter<'a> {
     /// Emits code after the blocks, for the current instruction, and gives its label.
     pub(super) fn out_of_line(&mut self, emit: impl FnOnce(&mut Self) + 'a) -> Label {
         let (label, block, pc, part) = (self.asm.label(), self.block, self.pc, self.slow_part());
+        let (callee, body) = (self.callee.clone(), self.body);
         self.deferred.push(Box::new(move |this| {
-            (this.block, this.pc) = (block, pc);
+            (this.block, this.callee, this.body, this.pc) = (block, callee, body, pc);
             this.mark(part);
             this.asm.bind(label);
             emit(this);
@@ -96,7 +97,7 @@ impl<'a> Emitter<'a> {
         self.record_site(at, self.depth());
         for (home, value) in displaced {
             match value.place {
-                Place::Constant(_) => {}
+                Place::Constant(_) | Place::Object(_) => {}
                 Place::Register(register) => self.load_from_root(Kind::Ref, register, self.frame_slot(home)),
                 // The local may be dead after its load, and then the collector has not updated it.
                 Place::Slot(slot) => {
@@ -132,6 +133,9 @@ impl<'a> Emitter<'a> {
 
     /// Describes the call just emitted. The references among the first `depth` stack values are in their own slots.
     pub(super) fn record_site(&mut self, at: Position, depth: usize) {
+        if self.callee.is_some() {
+            return self.record_callees_call(depth);
+        }
         let slots = Roots::Slots { base: self.frame.base };
         let (locks, continuation, roots) = match at {
             Position::Prologue => (0, Continuation::Enter, self.argument_roots()),
@@ -199,7 +203,7 @@ impl<'a> Emitter<'a> {
             self.detour_if(When::GREATER.negated(), slow);
             return None;
         };
-        if let Some(needed) = link.uninitialized_class(self.code.at(self.pc)) {
+        if let Some(needed) = link.uninitialized_class(self.body.code.at(self.pc)) {
             let part = |offset: i32| Memory::absolute(needed.address() + offset as u32);
             let (slow, ready) = (self.slow_call(Position::Instruction, Runtime::Link, arguments), self.asm.label());
             self.asm.alu_immediate(Alu::Compare, Kind::Int, part(class::STATE), class::INITIALIZED as i32);

@@ -70,6 +70,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn check_cast(&mut self) {
+        if let (Some(object), Some(Link::Class(wanted))) = (self.object_at(self.depth() - 1), self.body.link(self.pc))
+            && object.class.is_subtype_of(wanted)
+        {
+            return;
+        }
         let value = self.peek(1);
         let (register, done) = (self.readable(value), self.asm.label());
         self.class_or_jump(value, register, done);
@@ -80,15 +85,20 @@ impl Emitter<'_> {
     }
 
     pub(super) fn instance_of(&mut self) {
+        self.test_instance(1, Self::link_class);
+    }
+
+    /// Replaces so many slots by whether the top one is an instance of the class.
+    pub(super) fn test_instance(&mut self, slots: usize, wanted: impl FnOnce(&mut Self) -> ClassOperand) {
         let value = self.peek(1);
         let (register, result, done) = (self.readable(value), self.temporary(Kind::Int), self.asm.label());
         self.asm.set(result, 0);
         self.class_or_jump(value, register, done);
-        let wanted = self.link_class();
+        let wanted = wanted(self);
         self.jump_unless_subtype(wanted, done);
         self.asm.set(result, 1);
         self.asm.bind(done);
-        self.drop_slots(1);
+        self.drop_slots(slots);
         self.push_register(Kind::Int, result);
     }
 }

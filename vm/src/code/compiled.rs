@@ -230,3 +230,9 @@ impl CompiledMethod {
 /// The address of a slot that holds a constant object, and that the collector updates, as long as the code lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub(crate) u32);
+
+impl Slot {
+    pub fn address(self) -> u32 {
+        self.0
+    }
+}

@@ -220,6 +220,11 @@ impl Method {
         _ = self.entry.compare_exchange(entry, INTERPRETER_ENTRY.load(Relaxed), Release, Relaxed);
     }
 
+    /// Whether the VM may read an object from a frame of it: an access-control context, bindings or an arena.
+    pub fn has_watched_locals(&self) -> bool {
+        self.hints.accesses_scope || (self.hints.hidden && !self.hints.lambda_form && !self.holder.is_hidden)
+    }
+
     /// Whether it only carries a reflective or method-handle call, so that it is never anyone's caller.
     pub fn is_plumbing(&self) -> bool {
         self.hints.lambda_form

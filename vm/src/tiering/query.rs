@@ -203,6 +203,12 @@ impl Query {
         true
     }
 
+    /// Whether `Unsafe.allocateInstance` only has to take the memory.
+    pub fn allocates_without_checks(&self, class: ClassRef) -> bool {
+        let has_instances = !class.is_array() && !class.is_primitive() && !class.access.is_abstract();
+        has_instances && class != known().class && self.is_initialized(class) && class.allocates_inline()
+    }
+
     pub fn object_class(&self) -> ClassRef {
         known().object
     }
@@ -451,6 +457,12 @@ impl Query {
             self.assume(Assumption::CallSiteTarget { site: site.slot, target: target.slot });
         }
         Some(value)
+    }
+
+    /// The same, if that needs no assumption.
+    pub fn lasting_field(&mut self, object: Option<Object>, field: FieldRef) -> Option<Constant> {
+        let is_lasting = object.is_none() || field.is_stable || is_always_fixed(field);
+        (is_lasting && field != known().call_site_target).then(|| self.constant_field(object, field))?
     }
 
     /// Whether the constructor of `class` has ended on an object that can be reached. It has if none lets `this` escape.
