@@ -115,10 +115,22 @@ fn a_handler_that_has_never_run_catches_an_overflow() {
 }
 
 #[test]
+fn a_callee_that_is_inlined_whole_does_what_its_call_does() {
+    const LEVEL_1: &str = "-Xbatch -XX:TieredStopAtLevel=1";
+    let collecting = format!("{LEVEL_1} -XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC");
+    let program = conforms("InlinedCallees", &[LEVEL_1, &collecting, "-Xcomp -XX:TieredStopAtLevel=1"]);
+    let log = program.run(&format!("{LEVEL_1} -XX:+PrintInlining")).success();
+    for name in ["::longer", "::swapped", "::twice", "::outer", "::checked", "::never", "::scale", "$Link::before"] {
+        let is_inlined = |line: &str| line.contains(&format!("InlinedCallees{name} (")) && line.ends_with("inline");
+        assert!(log.lines().any(is_inlined), "{name}\n{log}");
+    }
+}
+
+#[test]
 fn a_shortcut_does_what_its_call_does() {
     let program = conforms("Shortcuts", &MODES);
     conforms("Shortcuts", &["-Xbatch -XX:TieredStopAtLevel=1 -XX:+ScavengeALot -XX:+VerifyAfterGC"]);
-    let log = program.run("-Xbatch -XX:TieredStopAtLevel=1 -XX:+PrintInlining").success();
+    let log = program.run("-Xbatch -XX:TieredStopAtLevel=2 -XX:+PrintInlining").success();
     let is_inlined =
         |name: &str| log.lines().any(|it| it.contains(&format!("Shortcuts::{name} (")) && it.ends_with("inline"));
     for name in

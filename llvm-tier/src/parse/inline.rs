@@ -109,8 +109,6 @@ impl Builder<'_> {
                 && (size <= SIZE_FOR_VECTORS * limits.freq_inline_size && graph_size < self.limits.budget_for_forced)
                 && target.body().is_some_and(|body| has_known_paths(&body))
         };
-        // Its code is no larger than a call's.
-        let is_accessor = size <= limits.max_trivial_size && depth <= 2 * self.limits.depth;
         let context = self.query.callee_context(self.context(), self.pc(), target);
         let verdict = match () {
             _ if !limits.inline => Verdict::Disabled,
@@ -127,7 +125,7 @@ impl Builder<'_> {
             _ if target.hints.force_inline || target.hints.lambda_form => Verdict::ForcedByAnnotation,
             _ if command == Some(true) => Verdict::ForcedByCommand,
             _ if saves_boxes() => Verdict::PassesVectors,
-            _ if depth > self.limits.depth && !is_accessor => Verdict::TooDeep,
+            _ if depth > self.limits.depth => Verdict::TooDeep,
             _ if target.body().is_none() => Verdict::NeverExecuted,
             _ if let Some(inlines) = self.query.inlines_by_chance(&self.body(), self.pc(), target) => {
                 let has_room = graph_size < limits.inline_budget as usize;

@@ -118,6 +118,17 @@ public class RedefinedCallees {
         return sum;
     }
 
+    /** The change comes while this is inlined and running, with arguments and operands that have no slot of their own. */
+    static long within(int i, long wide, int[] held) {
+        return wide + step(i) + Subject.constant() + held[0];
+    }
+
+    static long withinCallees() {
+        long sum = 0;
+        for (int i = 0; i < ROUNDS; i++) sum += i * within(i, 7, new int[] {i});
+        return sum;
+    }
+
     static long virtuals(Subject subject) {
         long sum = 0;
         for (int i = 0; i < ROUNDS; i++) sum += step(i) + subject.give() + 3L * new Subject().made;
@@ -157,6 +168,7 @@ public class RedefinedCallees {
             keepsPool = keeps;
             System.out.println(getter(1L << 40, 0.5, 0.25f));
             System.out.println(statics());
+            System.out.println(withinCallees());
             System.out.println(virtuals(new Heir()));
             System.out.println(interfaces());
             System.out.println(indirectly(Subject.class.getDeclaredMethod("constant"), Subject.lambda()));

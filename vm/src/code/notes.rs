@@ -157,7 +157,7 @@ verdicts! {
     ForcedByCommand true "force inline by CompileCommand",
     ForcedByChance true "force inline by StressInlining",
 
-    /// The quick tier inlines only intrinsics, accessors, and at levels 1 and 2 callees that have a simple path.
+    /// The quick tier inlines only intrinsics, accessors, and at levels 1 and 2 small callees that are simple enough.
     NotAnAccessor false "callee is too large",
     /// The quick tier does not choose among receivers.
     NoStaticBinding false "no static binding",
