@@ -116,7 +116,7 @@ fn a_handler_that_has_never_run_catches_an_overflow() {
 
 #[test]
 fn a_callee_that_is_inlined_whole_does_what_its_call_does() {
-    const LEVEL_1: &str = "-Xbatch -XX:TieredStopAtLevel=1";
+    const LEVEL_1: &str = "-Xbatch -XX:TieredStopAtLevel=1 -XX:C1MaxInlineSize=60";
     let collecting = format!("{LEVEL_1} -XX:+ScavengeALot -XX:ScavengeALotInterval=20 -XX:+VerifyAfterGC");
     let program = conforms("InlinedCallees", &[LEVEL_1, &collecting, "-Xcomp -XX:TieredStopAtLevel=1"]);
     let log = program.run(&format!("{LEVEL_1} -XX:+PrintInlining")).success();

@@ -98,7 +98,7 @@ fn a_refused_flag_is_named_even_where_unknown_ones_are_skipped() {
 #[test]
 fn old_options_get_hotspots_warnings() {
     let options = "-XX:MaxGCMinorPauseMillis=9 -XX:MaxRAMFraction=4 -XX:MinRAMFraction=2 -XX:InitialRAMFraction=64 \
-        -XX:DefaultMaxRAMFraction=4 -XX:+CreateMinidumpOnCrash -XX:+TLABStats -XX:-AllowRedefinitionToAddDeleteMethods \
+        -XX:DefaultMaxRAMFraction=4 -XX:-CreateMinidumpOnCrash -XX:+TLABStats -XX:-AllowRedefinitionToAddDeleteMethods \
         -XX:+FlightRecorder -XX:-CriticalJNINatives -XX:-AlwaysLockClassLoader -XX:-UseBiasedLocking \
         -XX:BiasedLockingStartupDelay=0 -XX:BiasedLockingBulkRebiasThreshold=20 -XX:BiasedLockingBulkRevokeThreshold=40 \
         -XX:BiasedLockingDecayTime=25000 -XX:-UseOptoBiasInlining -XX:-PrintBiasedLockingStatistics \

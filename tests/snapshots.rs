@@ -38,8 +38,11 @@ fn a_short_loop_is_guarded_instead_of_polled() {
 
 #[test]
 fn a_failed_predicate_is_not_repeated() {
-    let log = Log::of(SUM, "try { test(cells, i == 20_000 ? 2001 : 10); } catch (RuntimeException e) {}");
-    assert!(log.sections("SSA after the passes")[0].contains("else predicate"));
+    let statement = "try { test(cells, i == 10_000 || i == 20_000 ? 2001 : 10); } catch (RuntimeException e) {}";
+    let log = Log::of(SUM, statement);
+    // A short loop gets a rough test first, and then the exact one.
+    let graphs = log.sections("SSA after the passes");
+    assert!(graphs.len() == 3 && graphs[..2].iter().all(|graph| graph.contains("else predicate")), "{graphs:#?}");
     assert!(!log.ssa().contains("else predicate") && log.ssa().contains("in_bounds"), "{}", log.ssa());
 }
 

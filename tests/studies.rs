@@ -63,7 +63,7 @@ fn a_flag_turns_studies_off() {
 
 #[test]
 fn programs_agree_when_every_method_is_studied() {
-    for name in ["Escapes", "InlinedThrows", "Hazards"] {
+    for name in ["Escapes", "InlinedThrows", "HoistedChecks"] {
         let program = Program::from_files(&[&format!("tests/programs/optimized/{name}.java")]);
         let flags = format!("{AT_ONCE} -XX:+ScavengeALot -XX:ScavengeALotInterval=5000");
         assert_eq!(program.run(&flags).success(), program.reference().success(), "{name}");

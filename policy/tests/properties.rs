@@ -51,6 +51,11 @@ prop_compose! {
     }
 }
 
+/// Those of a first compile. Studies have a limit of their own.
+fn reasons() -> impl Strategy<Value = Reason> {
+    select(Reason::ALL).prop_filter("only a study's code has it", |&reason| reason != Reason::Context)
+}
+
 proptest! {
     #![proptest_config(config())]
 
@@ -82,7 +87,7 @@ proptest! {
     fn recompilation_is_bounded_by_the_sites(
         flags in flags(),
         limit in 0..10u32,
-        sites in prop::collection::btree_set((0..20u32, select(Reason::ALL)), 1..20),
+        sites in prop::collection::btree_set((0..20u32, reasons()), 1..20),
     ) {
         let mut machine = Machine::new(&format!("{flags} -BackgroundCompilation PerBytecodeTrapLimit={limit}"));
         let method = machine.add(Trigger::Call, PLAIN);
@@ -103,7 +108,7 @@ proptest! {
     fn recompilation_is_bounded_by_the_cutoff(
         flags in flags(),
         cutoff in 0..30usize,
-        traps in prop::collection::vec((0..5u32, select(Reason::ALL)), 40),
+        traps in prop::collection::vec((0..5u32, reasons()), 40),
     ) {
         let mut machine = Machine::new(&format!("{flags} -BackgroundCompilation PerMethodRecompilationCutoff={cutoff}"));
         let method = machine.add(Trigger::Call, PLAIN);

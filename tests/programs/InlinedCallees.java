@@ -111,8 +111,13 @@ public class InlinedCallees {
         }
     }
 
+    /** As an object, so that the verifier does not load the class early. */
+    static Object lateLink() {
+        return new LateLink();
+    }
+
     static int overridden(int i) {
-        Link link = i > LATE && i % 3 == 0 ? new LateLink() : new Link(i, null);
+        Link link = i > LATE && i % 3 == 0 ? (Link) lateLink() : new Link(i, null);
         Link made = link.before(i);
         return i + (made == null ? -1 : made.value) + link.value;
     }
@@ -123,7 +128,8 @@ public class InlinedCallees {
             VALUE.compareAndSet(link, i & ~1, 5);
             Pair pair = new Pair(i % 4, "name");
             IntUnaryOperator capturing = x -> x + link.value;
-            Object scaled = (Object) SCALED.invokeExact(i, (CharSequence) (i % 50 == 0 ? null : "text" + i % 3));
+            CharSequence name = i % 50 == 0 ? null : "text" + i % 3;
+            Object scaled = (Object) SCALED.invokeExact(i, name);
             return scaled.hashCode() + capturing.applyAsInt(pair.hashCode()) + (pair.equals(new Pair(1, "name")) ? 1 : 0);
         } catch (Throwable e) {
             return e.getClass().getName().length();

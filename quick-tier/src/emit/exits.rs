@@ -9,14 +9,14 @@ use crate::state::Place;
 impl Emitter<'_> {
     /// The stack has the current call's operands up to `depth`. The interpreter would make that call.
     pub(super) fn allow_exit(&mut self, depth: usize) {
-        let operands = self.state.values().take_while(|&(position, _)| position < depth && self.callee.is_none());
+        // A packed exit has only numbers, and the operands of one method.
+        let is_packed =
+            self.callee.is_none() && !self.state.values().any(|(_, value)| matches!(value.place, Place::Object(_)));
+        let operands = self.state.values().take_while(|&(position, _)| position < depth && is_packed);
         let operands = operands.map(|(position, value)| (position as u16, self.location(value.place))).collect();
         self.exits.add(&Exit { offset: self.asm.offset(), operands });
         self.asm.nop();
-        match self.callee {
-            Some(_) => self.record_callees_exit(depth),
-            None => self.record_site(Position::Instruction, depth),
-        }
+        if is_packed { self.record_site(Position::Instruction, depth) } else { self.record_callees_exit(depth) }
     }
 
     pub(super) fn location(&self, place: Place) -> Location {

@@ -26,12 +26,16 @@ public class Callers {
         return sum;
     }
 
+    static boolean hasSecondCompile(Path log) throws Exception {
+        return Files.readAllLines(log).stream().anyMatch(it -> it.contains("\"compiled\"") && it.contains("\"studied\""));
+    }
+
     /** With `-Dlog`, it goes on until that file shows a second compile. */
     static void work() throws Exception {
         for (int i = 0; i < 30_000; i++) fold(OTHERS[i % OTHERS.length]);
         System.out.println(totals(40_000));
         String log = System.getProperty("log");
-        while (log != null && !Files.readString(Path.of(log)).matches("(?s).*\"compiled\"[^\n]*\"studied\".*")) {
+        while (log != null && !hasSecondCompile(Path.of(log))) {
             for (int i = 0; i < 100; i++) {
                 if (totals(10_000) != 530_000) throw new AssertionError();
                 numbers = numbers.clone();

@@ -89,22 +89,33 @@ fn only_an_index_that_is_linear_in_the_counter_loses_its_check() {
     assert_eq!(checks(binary(BinaryOp::Xor, Variable(COUNTER), Variable(OTHER))), 7);
 }
 
-#[test]
-fn a_predicate_fails_exactly_when_a_check_in_the_loop_would() {
+/// Shows `check` each run that the predicate ends although the loop has no fault.
+fn with_needless_failures(trips: f64, reason: Reason, check: impl Fn([i32; 3])) {
     for (stride, scale) in [(1, 1), (2, 1), (-1, 2), (-3, -1), (1, i32::MIN)] {
         let index = binary(BinaryOp::Add, binary(BinaryOp::Mul, Variable(COUNTER), Constant(scale)), Variable(OTHER));
-        let before = counting(stride, 20.0, vec![Store(0, at(index), Variable(COUNTER))]);
+        let before = counting(stride, trips, vec![Store(0, at(index), Variable(COUNTER))]);
         let after = TestContext::new().optimized(before.clone());
         assert_eq!(count(&after, fails_for(Reason::RangeCheck)), 0);
         for ints in (-1..2).flat_map(|start| (0..8).flat_map(move |length| (-2..12).map(move |it| [start, length, it])))
         {
             let (expected, actual) = (run_with(&before, ints), run_with(&after, ints));
-            match expected.trap {
-                Some(_) => assert_eq!(actual.trap.map(|trap| trap.reason), Some(Reason::RoughPredicate), "{ints:?}"),
-                None => assert_eq!(actual.outcome, expected.outcome, "{stride} {scale} {ints:?}"),
+            match (expected.trap, actual.trap.map(|trap| trap.reason)) {
+                (Some(_), actual) => assert_eq!(actual, Some(reason), "{ints:?}"),
+                (None, Some(Reason::RoughPredicate)) => check(ints),
+                (None, _) => assert_eq!(actual.outcome, expected.outcome, "{stride} {scale} {ints:?}"),
             }
         }
     }
+}
+
+#[test]
+fn a_predicate_fails_exactly_when_a_check_in_the_loop_would() {
+    with_needless_failures(200.0, Reason::Predicate, |ints| panic!("{ints:?}"));
+}
+
+#[test]
+fn a_rough_one_may_also_fail_before_a_loop_that_does_not_run() {
+    with_needless_failures(20.0, Reason::RoughPredicate, |[_, length, _]| assert_eq!(length, 0));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::model::{
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::runtime::{Throw, exceptions, link_instruction, objects};
 use crate::thread::{Frame, Result, Resumption, Role, Thread, monitor};
-use crate::tiering::{levels, trial};
+use crate::tiering::{levels, studies, trial};
 
 /// The position of the top frame, held in registers. Whatever is not inlined takes a copy, so that it stays there.
 ///
@@ -387,7 +387,7 @@ impl<'a> Machine<'a> {
         self.frame.sp.set(arguments);
         let context = if thread.burst.is_on() { study_call(thread, self.frame, method) } else { None };
         if let Some(body) = method.body()
-            && (method.compiled_entry().is_none() || context.is_some())
+            && ((method.compiled_entry().is_none() && !studies::is_subject(&body)) || context.is_some())
             && method.intrinsic.is_none()
             && thread.frames.has_room_at(arguments)
         {
