@@ -171,6 +171,12 @@ impl<'m> Node<'m> {
         }
     }
 
+    pub fn is_floating(self) -> bool {
+        // SAFETY: each value has a type.
+        let kind = unsafe { LLVMGetTypeKind(LLVMTypeOf(self.0)) };
+        matches!(kind, LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind)
+    }
+
     pub fn name(self) -> &'m [u8] {
         let mut length = 0;
         // SAFETY: LLVM gives a name of that length, and nothing here renames a value.

@@ -24,15 +24,20 @@ const MIN_TRIPS_FOR_EXTREMES: f64 = 128.0;
 const MIN_FLOATING_OPERATIONS: usize = 6;
 
 pub const LOOP_VECTORIZER: &str = "loop-vectorize";
-const VECTORIZERS: [&str; 2] = [LOOP_VECTORIZER, "slp-vectorizer"];
-/// Not one of LLVM's.
+const STRAIGHT_VECTORIZER: &str = "slp-vectorizer";
+const FORWARDING: &str = "loop-load-elim";
+const VECTORIZERS: [&str; 3] = [LOOP_VECTORIZER, STRAIGHT_VECTORIZER, FORWARDING];
+/// These two are not LLVM's names.
 const EXTREMES: &str = "extremes";
+const FLOATING_VECTORIZER: &str = "floating";
 
 pub enum Stage {
     /// A pipeline in LLVM's notation.
     Passes(String),
     /// See `races.rs`.
     Vectorizer(&'static str),
+    /// One that may join no accesses of integers.
+    FloatingVectorizer(&'static str),
     /// See `extremes.rs`.
     ShortenExtremes,
     /// Unrolling gives a phi `poison` on an edge where its value goes unused. The collector would still follow it.
@@ -68,6 +73,16 @@ fn is_hot(graph: &Graph, shape: &Loop) -> bool {
 fn is_state_machine(graph: &Graph, shape: &Loop) -> bool {
     let carried = &graph[shape.header].parameters;
     shape.blocks.iter().any(|&block| matches!(graph[block].end, End::Switch(key, ..) if carried.contains(&key)))
+}
+
+/// Whether it reads an array at another index than the one at which it writes it, as a recurrence does.
+fn may_read_last_store(graph: &Graph, shape: &Loop) -> bool {
+    let nodes = || shape.instructions(graph).map(|value| &graph[value]);
+    let is_beside = |load: &Node, store: &Node| {
+        matches!(load.op, Op::LoadElement { .. }) && load.args[0] == store.args[0] && load.args[1] != store.args[1]
+    };
+    let mut stores = nodes().filter(|node| matches!(node.op, Op::StoreElement { .. }));
+    is_tight(graph, shape) && stores.any(|store| nodes().any(|load| is_beside(load, store)))
 }
 
 /// The width holds for the whole function, so its busiest tight loop decides.
@@ -136,6 +151,10 @@ pub fn passes(graph: &Graph, flags: &Flags, is_studied: bool) -> Vec<Stage> {
     if has_tight_loop && flags.use_super_word {
         chosen.push(LOOP_VECTORIZER);
     }
+    if loops.iter().any(|shape| may_read_last_store(graph, shape)) {
+        // The element stays in a register for the next iteration, which would otherwise wait for the store.
+        chosen.push(FORWARDING);
+    }
     if has_long_extreme {
         chosen.push(EXTREMES);
     }
@@ -145,7 +164,8 @@ pub fn passes(graph: &Graph, flags: &Flags, is_studied: bool) -> Vec<Stage> {
     }
     if (has_arithmetic || graph.has_wide_tests) && flags.use_super_word {
         // This one joins like operations in straight code, as on the three parts of a point, or a search's chunk.
-        chosen.push("slp-vectorizer");
+        // Two integer fields are mostly indices, and taking them out of a vector costs more than it has saved.
+        chosen.push(if graph.has_wide_tests { STRAIGHT_VECTORIZER } else { FLOATING_VECTORIZER });
     }
     if has_tight_loop && may_unroll {
         // Partial unrolling comes after the vectorizers, which need a loop with one step in each iteration.
@@ -168,9 +188,10 @@ pub fn passes(graph: &Graph, flags: &Flags, is_studied: bool) -> Vec<Stage> {
 
 /// Each vectorizer is a stage of its own, because the accesses change around it.
 fn in_stages(passes: &[&'static str]) -> impl Iterator<Item = Stage> {
-    let is_plain = |pass: &&str| !VECTORIZERS.contains(pass) && *pass != EXTREMES;
+    let is_plain = |pass: &&str| !VECTORIZERS.contains(pass) && ![EXTREMES, FLOATING_VECTORIZER].contains(pass);
     passes.chunk_by(move |first, second| is_plain(first) && is_plain(second)).map(|group| match *group {
         [EXTREMES] => Stage::ShortenExtremes,
+        [FLOATING_VECTORIZER] => Stage::FloatingVectorizer(STRAIGHT_VECTORIZER),
         [pass] if VECTORIZERS.contains(&pass) => Stage::Vectorizer(pass),
         _ => Stage::Passes(format!("function({})", group.join(","))),
     })

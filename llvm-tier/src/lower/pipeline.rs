@@ -162,8 +162,8 @@ impl Machine {
         let (mut has_vectors, mut report) = (races::has_masked_accesses(module), VectorReport::default());
         for stage in stages {
             match stage {
-                Stage::Vectorizer(pass) => {
-                    races::loosen(module);
+                Stage::Vectorizer(pass) | Stage::FloatingVectorizer(pass) => {
+                    races::loosen(module, matches!(stage, Stage::FloatingVectorizer(_)));
                     let (outcome, said) = diagnostics::gather(module, is_wanted, || run(pass));
                     outcome?;
                     if is_wanted && *pass == LOOP_VECTORIZER {

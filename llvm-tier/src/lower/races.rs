@@ -3,14 +3,17 @@
 //! To LLVM a plain load that races gives `undef`, and a plain store may be split or narrowed. So each access that another
 //! thread can see is `unordered`, or `volatile` where it cannot be atomic. But the vectorizers take only plain ones. All
 //! that they do to them is to join them, with each element whole and read once, which Java allows. So accesses of
-//! numbers are plain while a vectorizer runs, and no other pass ever sees them so.
+//! numbers are plain while a vectorizer runs. So they are for `loop-load-elim`, which gives a load the value that the
+//! thread has stored one iteration earlier, in a loop with no fence or call. No other pass ever sees them so.
 
 use inkwell::module::Module;
 
 use crate::ir::{Function, Mode, Node, Opcode, Scalar, Shape};
 
-pub fn loosen(module: &Module) {
-    for access in Function::of(module).instructions().filter_map(Node::as_access) {
+pub fn loosen(module: &Module, only_floating: bool) {
+    let function = Function::of(module);
+    let accesses = function.instructions().filter_map(Node::as_access);
+    for access in accesses.filter(|access| !only_floating || access.value.is_floating()) {
         // The VM's own words are volatile too, but aligned.
         let is_ordinary = match access.mode() {
             Some(Mode::Unordered) => true,
