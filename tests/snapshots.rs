@@ -179,3 +179,24 @@ fn an_unknown_cpu_is_refused() {
     assert_eq!(outcome.status, Some(1));
     assert!(outcome.stderr.contains("Unknown TargetCPU 'z80'"), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_recurrence_keeps_its_last_element_in_a_register() {
+    let members = "static double[] cells = new double[2000];
+        static void test(double[] a) { for (int i = 1; i < a.length; i++) a[i] = a[i - 1] * 0.5 + i; }";
+    let log = Log::of(members, "if (i % 4 == 0) test(cells);");
+    let loops: Vec<&str> = log.llvm("after").split("\n\n").filter(|it| it.contains("store atomic double")).collect();
+    assert!(loops.iter().any(|it| it.contains("phi double") && !it.contains("load atomic double")), "{loops:#?}");
+}
+
+#[test]
+fn floating_arithmetic_draws_no_integer_fields_into_vectors() {
+    let members = "int up, down; double x; static Main it = new Main();
+        static void test(Main m) {
+            m.up = m.up == 0 ? 16 : m.up - 1;
+            m.down = m.down == 0 ? 16 : m.down - 1;
+            m.x = ((m.x * 0.5 + 1) * m.x + 2) * 0.25 - m.x;
+        }";
+    let log = Log::of(members, "test(it);");
+    assert!(!log.llvm("after").contains(" x i32>"), "{}", log.llvm("after"));
+}

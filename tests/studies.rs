@@ -69,3 +69,11 @@ fn programs_agree_when_every_method_is_studied() {
         assert_eq!(program.run(&flags).success(), program.reference().success(), "{name}");
     }
 }
+
+#[test]
+fn a_recursion_keeps_the_branches_of_all_its_levels() {
+    let program = Program::from_files(&["tests/programs/studies/Levels.java"]);
+    let output = program.run(&format!("{AT_ONCE} -XX:PrintIR=Levels::total -XX:PrintIRPhase=ssa")).success();
+    assert_eq!(output.matches("== Levels::total: SSA").count(), 2, "{output}");
+    assert!(!output.contains("unstable_context") && output.ends_with("\n83600\n"), "{output}");
+}

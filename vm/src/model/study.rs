@@ -66,12 +66,15 @@ pub struct Study {
     steps: u64,
     burst_start: Option<u64>,
     unloadings: u64,
+    has_recursed: bool,
 }
 
 impl Study {
     pub fn new(subject: MethodRef) -> Study {
         let (sites, callees, unloadings) = (FxHashMap::default(), FxHashMap::default(), UNLOADINGS.load(Relaxed));
-        let mut study = Study { nodes: Vec::new(), sites, callees, burst: 0, steps: 0, burst_start: None, unloadings };
+        let (nodes, has_recursed) = (Vec::new(), false);
+        let mut study =
+            Study { nodes, sites, callees, burst: 0, steps: 0, burst_start: None, unloadings, has_recursed };
         study.add_node(subject, None);
         study
     }
@@ -118,6 +121,11 @@ impl Study {
         &self.nodes[context.0 as usize]
     }
 
+    /// Whether this is the studied method, and has been seen to call itself.
+    pub fn is_recursive_subject(&self, method: MethodRef) -> bool {
+        self.has_recursed && self.node(Context::ROOT).method == method.address()
+    }
+
     /// Gives its calls in this burst.
     pub fn count_call(&mut self, context: Context) -> u32 {
         self.step();
@@ -140,6 +148,7 @@ impl Study {
         let chain: Vec<Context> = std::iter::successors(Some(caller), |&it| self.node(it).caller).collect();
         let repeats: Vec<Context> =
             chain.iter().copied().filter(|&it| self.node(it).method == callee.address()).collect();
+        self.has_recursed |= repeats.last() == Some(&Context::ROOT);
         let context = match repeats.last() {
             Some(&outermost) if repeats.len() >= MOST_REPEATS && !callee.hints.lambda_form => outermost,
             _ if chain.len() >= MOST_DEPTH || self.nodes.len() >= MOST_CONTEXTS => return None,

@@ -39,8 +39,12 @@ impl Reading {
         (is_sure || flags().stress.studies) && share > 0.0 && !self.failures.contains(&site_of(method, pc))
     }
 
-    /// `None` if the study has not seen the instruction run.
-    pub fn edges(&self, place @ (context, _, pc): (Context, MethodRef, Pc), shared: &[u64]) -> Option<Vec<u64>> {
+    /// `None` if the study has not seen the instruction run, or can tell nothing of it.
+    pub fn edges(&self, place @ (context, method, pc): (Context, MethodRef, Pc), shared: &[u64]) -> Option<Vec<u64>> {
+        // Which levels of a recursion are calls depends on what the first compile has inlined.
+        if self.study.lock().is_recursive_subject(method) {
+            return None;
+        }
         let own = self.study.lock().edges(context, pc).to_vec();
         let runs = own.iter().sum();
         (runs > 0).then(|| blend_edges(&own, shared, |share| self.leaves_out(place, runs, share)))
