@@ -200,3 +200,12 @@ fn floating_arithmetic_draws_no_integer_fields_into_vectors() {
     let log = Log::of(members, "test(it);");
     assert!(!log.llvm("after").contains(" x i32>"), "{}", log.llvm("after"));
 }
+
+#[test]
+fn the_maximum_in_a_table_of_scores_is_marked_as_unpredictable() {
+    let members = "static int[] row = new int[2000], last = new java.util.Random(1).ints(2000).toArray();
+        static void test(int[] a, int[] b) { for (int i = 1; i < a.length; i++) a[i] = Math.max(a[i - 1] - 1, b[i]); }";
+    let log = Log::of(members, "if (i % 4 == 0) test(row, last);");
+    let loops: Vec<&str> = log.llvm("after").split("\n\n").filter(|it| it.contains("store atomic i32")).collect();
+    assert!(!loops.is_empty() && loops.iter().all(|it| it.contains("!unpredictable")), "{loops:#?}");
+}

@@ -314,6 +314,28 @@ impl<'m> Node<'m> {
             LLVMDisposeBuilder(builder);
         }
     }
+
+    /// Gives the users of a call with two integers the one that `wins`, by an unpredictable `select`.
+    pub fn replace_by_choice(self, wins: inkwell::IntPredicate) {
+        let [first, second, _callee] = Vec::from_iter(self.operands().map(|it| it.0))[..] else { return };
+        const MARK: &std::ffi::CStr = c"unpredictable";
+        // SAFETY: the operands have the call's type, and the builder is freed after its last use.
+        unsafe {
+            let context = LLVMGetValueContext(self.0);
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderBefore(builder, self.0);
+            let test = LLVMBuildICmp(builder, wins.into(), first, second, c"".as_ptr());
+            let choice = LLVMBuildSelect(builder, test, first, second, c"".as_ptr());
+            LLVMDisposeBuilder(builder);
+            // The builder folds a choice between constants.
+            if !LLVMIsASelectInst(choice).is_null() {
+                let kind = LLVMGetMDKindIDInContext(context, MARK.as_ptr(), MARK.count_bytes() as u32);
+                let empty = LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0);
+                LLVMSetMetadata(choice, kind, LLVMMetadataAsValue(context, empty));
+            }
+            LLVMReplaceAllUsesWith(self.0, choice);
+        }
+    }
 }
 
 impl fmt::Display for Node<'_> {

@@ -6,6 +6,7 @@
 
 mod allocation;
 mod arithmetic;
+mod branchless;
 mod calls;
 mod cards;
 mod classes;

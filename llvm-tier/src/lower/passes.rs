@@ -40,6 +40,8 @@ pub enum Stage {
     FloatingVectorizer(&'static str),
     /// See `extremes.rs`.
     ShortenExtremes,
+    /// See `branchless.rs`.
+    MarkExtremes,
     /// Unrolling gives a phi `poison` on an edge where its value goes unused. The collector would still follow it.
     DefineReferences,
 }
@@ -183,7 +185,7 @@ pub fn passes(graph: &Graph, flags: &Flags, is_studied: bool) -> Vec<Stage> {
         // It puts a quotient and its remainder side by side, for one instruction. No later pass may part them again.
         chosen.push("div-rem-pairs");
     }
-    in_stages(&chosen).chain([Stage::DefineReferences]).collect()
+    in_stages(&chosen).chain(has_hot_loop.then_some(Stage::MarkExtremes)).chain([Stage::DefineReferences]).collect()
 }
 
 /// Each vectorizer is a stage of its own, because the accesses change around it.

@@ -17,7 +17,7 @@ use lanner_vm::compiler::Bailout;
 
 use super::passes::{LOOP_VECTORIZER, Stage};
 use super::vector_report::VectorReport;
-use super::{diagnostics, extremes, inductions, races};
+use super::{branchless, diagnostics, extremes, inductions, races};
 use crate::ir::Function;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -177,6 +177,7 @@ impl Machine {
                     has_vectors = true;
                 }
                 Stage::ShortenExtremes => extremes::shorten(module),
+                Stage::MarkExtremes => branchless::mark_extremes(module),
                 Stage::DefineReferences => {
                     for node in Function::of(module).instructions() {
                         node.replace_undefined_references();
