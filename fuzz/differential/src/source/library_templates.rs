@@ -8,7 +8,8 @@ pub const LIBRARY_CALLS: &[Template] = &[
     (1, "see(Math.round(`double`) + Math.round(`float`));"),
     (1, "see(bits(Math.copySign(`double`, `?-1.0¦k - 1.0¦(double) -n`) + Math.signum(`float`)));"),
     (1, "see(bits(`double` % `?360.0¦0.1¦by¦k`) + bits(`float` % `?2.5f¦by`));"),
-    (1, "see(bits(Math.pow(`double`, 2)) + bits(Math.pow(`?2¦-3¦k`, n & 15)));"),
+    // Only a power that a double can hold has one right answer.
+    (1, "see(bits(Math.pow(`double`, 2)) + bits(Math.pow(`?2¦-3¦k % 12`, n & 15)));"),
     (
         2,
         "double $v = `double`;\nsee(bits(Math.abs(Math.sin($v) - StrictMath.sin($v)) + Math.abs(Math.cos($v) - StrictMath.cos($v)) < 1e-15));",
