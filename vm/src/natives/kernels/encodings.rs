@@ -87,24 +87,16 @@ fn narrow<const MAX: u16>(chars: &[u16], bytes: &mut [u8]) -> usize {
     done + count
 }
 
-/// Like `narrow`, but it may write the rest of the bytes too. The callers of `compress` never read those.
-#[inline(always)]
-fn narrow_all(chars: &[u16], bytes: &mut [u8]) -> usize {
-    let all_fit = chars.len() < WIDE && convert(chars, bytes, |char| char as u8) <= 0xFF;
-    if all_fit { chars.len() } else { narrow::<0xFF>(chars, bytes) }
-}
-
-/// 0 unless all fit.
+/// 0 unless all fit. The callers then drop the target.
 pub extern "C" fn compress<E>(source: Numbers<E>, from: i32, mut target: Bytes, to: i32, count: i32) -> i64 {
     or_declined(|| {
         let (chars, bytes) = (source.get::<u16>(from, count)?, target.apart_from(&source)?.get_mut::<u8>(to, count)?);
-        Some(if narrow_all(chars, bytes) == chars.len() { count } else { 0 })
+        let all_fit = match chars.len() {
+            ..WIDE => convert(chars, bytes, |char| char as u8) <= 0xFF,
+            length => narrow::<0xFF>(chars, bytes) == length,
+        };
+        Some(if all_fit { count } else { 0 })
     })
-}
-
-/// How many fit.
-pub extern "C" fn compress_prefix<E>(source: Numbers<E>, from: i32, mut target: Bytes, to: i32, count: i32) -> i64 {
-    or_declined(|| Some(narrow_all(source.get(from, count)?, target.apart_from(&source)?.get_mut(to, count)?) as i32))
 }
 
 pub extern "C" fn encode<E, const MAX: u16>(

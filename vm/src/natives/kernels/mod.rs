@@ -102,8 +102,8 @@ kernels! {
         "getChars" "([BII[CI)V" encodings::copy_chars, Writes(Char);
         "compress" "([CI[BII)I" encodings::compress::<u16>, Writes(Byte), fits: |it| !it.compress_gives_index;
         "compress" "([BI[BII)I" encodings::compress::<u8>, Writes(Byte), fits: |it| !it.compress_gives_index;
-        "compress" "([CI[BII)I" encodings::compress_prefix::<u16>, Writes(Byte), fits: |it| it.compress_gives_index;
-        "compress" "([BI[BII)I" encodings::compress_prefix::<u8>, Writes(Byte), fits: |it| it.compress_gives_index;
+        "compress" "([CI[BII)I" encodings::encode::<u16, 0xFF>, Writes(Byte), fits: |it| it.compress_gives_index;
+        "compress" "([BI[BII)I" encodings::encode::<u8, 0xFF>, Writes(Byte), fits: |it| it.compress_gives_index;
     }
     "java/lang/StringCoding" {
         "hasNegatives" "([BII)Z" encodings::has_negatives, Reads;
