@@ -110,6 +110,17 @@ fn the_quick_tier_handles_its_corners() {
 }
 
 #[test]
+fn a_check_that_first_fails_in_quick_code_throws_as_in_the_interpreter() {
+    const LEVEL_1: &str = "-Xbatch -XX:TieredStopAtLevel=1";
+    let program = conforms("LateFailures", &[LEVEL_1, "-Xbatch -XX:TieredStopAtLevel=2", "-Xbatch"]);
+    let tests_for_null = |switch: &str| {
+        let code = program.run(&format!("{LEVEL_1} -XX:CompileCommand=print,LateFailures::fields {switch}")).success();
+        code.matches(": test r").count()
+    };
+    assert_eq!(["", "-XX:-ImplicitNullChecks"].map(tests_for_null), [0, 4]);
+}
+
+#[test]
 fn a_handler_that_has_never_run_catches_an_overflow() {
     conforms("FirstCatch", &MODES);
 }

@@ -71,7 +71,9 @@ impl Pinning {
             let mut uses = BTreeMap::new();
             for pc in pcs {
                 let key = match code.at(pc) {
-                    Instruction::Load(kind, local) => (local.into(), kind.is_floating()),
+                    Instruction::Load(kind, local) | Instruction::Store(kind, local) => {
+                        (local.into(), kind.is_floating())
+                    }
                     Instruction::Increment(local, _) => (local.into(), false),
                     _ => continue,
                 };

@@ -71,9 +71,15 @@ pub struct State {
     /// For each register, the local of which it holds a copy.
     pub copies: [Option<(u16, Kind)>; Register::COUNT],
     pub non_null: FirstLocals,
+    /// The locals of an array and an index that have passed a range check together, the latest first.
+    in_range: [Option<[usize; 2]>; 4],
 }
 
 impl State {
+    pub fn new(stack: Vec<Option<Value>>, non_null: FirstLocals) -> Self {
+        State { stack, non_null, ..State::default() }
+    }
+
     pub fn values(&self) -> impl Iterator<Item = (usize, Value)> {
         self.stack.iter().enumerate().filter_map(|(position, value)| Some((position, (*value)?)))
     }
@@ -108,6 +114,23 @@ impl State {
         }
     }
 
+    pub fn is_in_range(&self, locals: [usize; 2]) -> bool {
+        self.in_range.contains(&Some(locals))
+    }
+
+    pub fn note_in_range(&mut self, locals: [usize; 2]) {
+        self.in_range.rotate_right(1);
+        self.in_range[0] = Some(locals);
+    }
+
+    pub fn forget_ranges_of(&mut self, local: usize) {
+        self.keep_ranges(|locals| !locals.contains(&local));
+    }
+
+    pub fn keep_ranges(&mut self, holds: impl Fn([usize; 2]) -> bool) {
+        self.in_range = self.in_range.map(|known| known.filter(|&locals| holds(locals)));
+    }
+
     /// Keeps what is also true of `other`. Both have their whole stack in the frame.
     pub fn intersect(&mut self, other: &State) {
         for (mine, theirs) in self.copies.iter_mut().zip(other.copies) {
@@ -119,5 +142,6 @@ impl State {
             mine.is_non_null &= theirs.is_non_null;
         }
         self.non_null.0 &= other.non_null.0;
+        self.keep_ranges(|locals| other.is_in_range(locals));
     }
 }

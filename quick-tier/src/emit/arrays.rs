@@ -17,22 +17,36 @@ const DISPLACED_INDEX_LIMIT: i32 = 1 << 24;
 impl Emitter<'_> {
     pub(super) fn array_length(&mut self) {
         let array = self.pop();
-        let array = self.non_null(array);
-        self.push_loaded(Type::Int, array.at(object::ARRAY_LENGTH));
+        let array = self.about_to_read(array, object::ARRAY_LENGTH);
+        let (length, result) = (array.register.at(object::ARRAY_LENGTH), self.push_result(Kind::Int));
+        self.check_by_next_access(array);
+        self.asm.copy(Kind::Int, result, length);
     }
 
     /// Pops an index and an array, checks them, and gives the array and its element.
     fn pop_element(&mut self, ty: Type) -> (Register, HeapSlot) {
         let (index, array) = (self.pop(), self.pop());
-        let array = self.non_null(array);
+        if let (Place::Slot(array_slot), Place::Slot(index_slot)) = (array.place, index.place)
+            && array_slot.max(index_slot) < self.frame.locals
+        {
+            if self.state.is_in_range([array_slot, index_slot]) {
+                let array = self.readable(array);
+                return (array, HeapSlot::element(ty, array, self.readable(index)));
+            }
+            self.state.note_in_range([array_slot, index_slot]);
+        }
+        let unchecked = self.about_to_read(array, object::ARRAY_LENGTH);
+        let array = unchecked.register;
         let length = array.at(object::ARRAY_LENGTH);
         let (index, when_outside, element) = match index.immediate() {
             Some(index @ 0..DISPLACED_INDEX_LIMIT) => {
+                self.check_by_next_access(unchecked);
                 self.asm.alu_immediate(Alu::Compare, Kind::Int, length, index);
                 ((index as u32).into(), When::ABOVE.negated(), HeapSlot::constant_element(ty, array, index))
             }
             _ => {
                 let index = self.readable(index);
+                self.check_by_next_access(unchecked);
                 self.asm.alu(Alu::Compare, Kind::Int, index, length);
                 (index.into(), When::NOT_BELOW, HeapSlot::element(ty, array, index))
             }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use lanner_bytecode::{BinaryOp, BitSet, Instruction, Invoke, Kind, Pc, Type};
-use lanner_vm::compiler::layout::{class, object};
+use lanner_vm::compiler::layout::class;
 use lanner_vm::compiler::notes::Verdict;
 use lanner_vm::compiler::{Body, BodyRef, Dispatch, Link, MethodRef};
 
@@ -111,8 +111,7 @@ impl Emitter<'_> {
         self.allow_exit(self.depth());
         self.spill_at(|position, value| position < below && !value.is_constant());
         let receiver = self.peek(slots);
-        let receiver = self.non_null(receiver);
-        self.asm.copy(Kind::Int, RCX, receiver.at(object::CLASS));
+        self.load_class(receiver);
         let entry = RCX.at(class::VTABLE + 4 * index as i32);
         self.asm.alu_immediate(Alu::Compare, Kind::Int, entry, body.method.address() as i32);
         self.asm.jump_if(When::NOT_EQUAL, other);
@@ -121,8 +120,9 @@ impl Emitter<'_> {
         self.inline(body, below, true);
         let (done, after) = (self.asm.label(), self.state.clone());
         self.asm.bind(done);
-        // What the callee has found to be non-null is not known on the other path.
+        // What the callee has found to be non-null or in range is not known on the other path.
         self.state.non_null = before.non_null;
+        self.state.keep_ranges(|locals| before.is_in_range(locals));
         self.state.stack[..below].copy_from_slice(&before.stack[..below]);
         if let Some(Some(result)) = self.state.stack.get_mut(below) {
             result.is_non_null = false;

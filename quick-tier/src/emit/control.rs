@@ -7,7 +7,7 @@ use lanner_vm::compiler::Runtime;
 use lanner_vm::compiler::layout::thread;
 
 use super::Emitter;
-use super::slow_paths::Position;
+use super::slow_paths::{Position, SlowPath};
 use crate::frame::THREAD;
 use crate::state::{Place, State, Value};
 use crate::x64::*;
@@ -27,7 +27,7 @@ impl Emitter<'_> {
             let shape = self.analysis.shape_at(self.code, self.analysis.blocks.all[block].start);
             let slots = shape.stack.iter().zip(self.frame.locals..);
             let stack = slots.map(|(kind, slot)| kind.map(|kind| Value::new(kind, Place::Slot(slot)))).collect();
-            let mut state = State { stack, non_null: self.always_non_null, ..State::default() };
+            let mut state = State::new(stack, self.always_non_null);
             for (local, pin) in self.pinning.in_block(block).iter() {
                 if let Some(kind) = shape.locals[local].filter(|kind| kind.is_floating() == pin.is_floating()) {
                     state.note_copy(pin, local, kind);
@@ -81,9 +81,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn poll(&mut self, at: Position) {
-        let slow = self.slow_call(at, Runtime::Poll, []);
-        self.asm.compare_byte(THREAD.at(thread::POLL), 0);
+        let slow = self.test_poll(at);
         self.detour_if(When::NOT_EQUAL, slow);
+    }
+
+    /// The slow path is due unless the flags say equal.
+    fn test_poll(&mut self, at: Position) -> SlowPath {
+        self.asm.compare_byte(THREAD.at(thread::POLL), 0);
+        self.slow_call(at, Runtime::Poll, [])
     }
 
     /// The label to branch to, if the edge needs no code of its own.
@@ -103,7 +108,10 @@ impl Emitter<'_> {
             self.pc = target;
             self.count_back_edge();
             // `Thread.stop` throws here.
-            self.poll(Position::Instruction);
+            let slow = self.test_poll(Position::Instruction);
+            self.asm.jump_if(When::EQUAL, label);
+            self.asm.jump(slow.entry);
+            self.asm.bind(slow.resume);
         }
         self.asm.jump(label);
         (self.pc, self.state) = (pc, state);

@@ -87,8 +87,15 @@ impl Emitter<'_> {
         if field.is_some_and(|field| self.instead_of_faults.is_none() && self.fold_field(field)) {
             return;
         }
-        let slot = self.pop_field(ty, field);
-        self.push_from_heap(slot);
+        let Some(field) = field else {
+            let slot = self.pop_field(ty, None);
+            return self.push_from_heap(slot);
+        };
+        let object = self.pop();
+        let object = self.about_to_read(object, field.offset as i32);
+        let (slot, result) = (HeapSlot::field(object.register, field), self.push_result(ty.kind()));
+        self.check_by_next_access(object);
+        self.load_from_heap(result, slot);
     }
 
     pub(super) fn write_field(&mut self, ty: Type, field: Option<FieldRef>) {

@@ -144,6 +144,13 @@ impl Emitter<'_> {
             {
                 self.test_instance(2, |_| ClassOperand::Known(class))
             }
+            // At level 3 the test would count the object's class as the call's receiver.
+            Intrinsic::IsInstance if self.profile.is_none() => {
+                let mirror = self.peek(2);
+                let class = HeapSlot::field(self.readable(mirror), self.query.mirrored_class_field());
+                self.load_from_heap(RAX, class);
+                self.test_instance(2, |_| ClassOperand::InRax)
+            }
             Intrinsic::AllocateInstance
                 if let Some(class) = self.mirrored_class_at(self.depth() - 1)
                     && self.query.allocates_without_checks(class) =>

@@ -86,6 +86,9 @@ impl Emitter<'_> {
 
     /// Checks the receiver of a virtual or interface call for null, and leaves its class in rcx.
     pub(super) fn receiver_class(&mut self, receiver: Value) {
+        if self.profile.is_none() {
+            return self.load_class(receiver);
+        }
         let register = self.readable(receiver);
         let is_null = if self.is_non_null(receiver) { self.asm.label() } else { self.fault(Fault::NullPointer, []) };
         self.class_or_jump(receiver, register, is_null);

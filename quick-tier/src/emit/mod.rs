@@ -24,6 +24,7 @@ mod instrumentation;
 mod kernels;
 mod listing;
 mod monitors;
+mod null_checks;
 mod operands;
 mod shortcuts;
 mod slots;
@@ -82,6 +83,8 @@ pub struct Emitter<'a> {
     asm: Assembler,
     entries: Vec<BlockEntry>,
     sites: Vec<Site>,
+    /// Each access that stands in for a null check, and the code that throws.
+    null_faults: Vec<(u32, Label)>,
     exits: Exits,
     positions: PositionRecorder,
     deferred: Vec<Deferred<'a>>,
@@ -151,6 +154,7 @@ impl<'a> Emitter<'a> {
             asm,
             entries,
             sites: Vec::new(),
+            null_faults: Vec::new(),
             exits: Exits::default(),
             positions: PositionRecorder::default(),
             deferred: Vec::new(),
@@ -162,7 +166,7 @@ impl<'a> Emitter<'a> {
             paths: Paths::default(),
             body: task.body,
             pc: task.osr_entry.unwrap_or(0),
-            state: State { non_null: always_non_null, ..State::default() },
+            state: State::new(Vec::new(), always_non_null),
             held: 0,
             instead_of_faults: None,
         })
@@ -214,9 +218,17 @@ impl<'a> Emitter<'a> {
     pub fn finish(mut self, placer: &mut Placer) -> Result<Code, Bailout> {
         self.query.notes().listing.data = std::mem::take(&mut self.asm.tables);
         let start = placer.place(self.asm.offset() as usize)?;
-        let bytes = self.asm.finish(start).ok_or_else(|| Bailout("a jump has no target".into()))?;
-        let (sites, positions) = (self.sites, self.positions.finish());
-        Ok(Code { bytes, entry: 0, sites, handlers: self.handlers, positions, exits: self.exits, ..Code::default() })
+        let unbound = || Bailout("a jump has no target".into());
+        let null_faults = self.null_faults.iter().map(|&(access, label)| Some((access, self.asm.offset_of(label)?)));
+        Ok(Code {
+            null_faults: null_faults.collect::<Option<_>>().ok_or_else(unbound)?,
+            bytes: self.asm.finish(start).ok_or_else(unbound)?,
+            sites: self.sites,
+            handlers: self.handlers,
+            positions: self.positions.finish(),
+            exits: self.exits,
+            ..Code::default()
+        })
     }
 
     fn emit_block(&mut self, index: usize) {

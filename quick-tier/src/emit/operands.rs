@@ -210,6 +210,7 @@ impl Emitter<'_> {
             self.move_to_temporary(self.depth() - 1, top);
         }
         self.spill_where(is_local);
+        self.state.forget_ranges_of(local);
     }
 
     pub(super) fn store_local(&mut self, local: usize) {

@@ -172,18 +172,6 @@ impl<'a> Emitter<'a> {
         self.instead_of_faults.unwrap_or_else(|| self.out_of_line(move |this| this.raise(fault, &details)))
     }
 
-    /// A register that holds the reference, which has been checked for null.
-    pub(super) fn non_null(&mut self, value: Value) -> Register {
-        let register = self.readable(value);
-        if !self.is_non_null(value) {
-            let is_null = self.fault(Fault::NullPointer, []);
-            self.asm.test(Kind::Ref, register);
-            self.asm.jump_if(When::EQUAL, is_null);
-            self.note_non_null(value);
-        }
-        register
-    }
-
     pub(super) fn throw(&mut self) {
         let exception = self.pop();
         let exception = self.non_null(exception);

@@ -89,6 +89,10 @@ impl Assembler {
         self.labels[label.0 as usize] = Some(self.offset());
     }
 
+    pub fn offset_of(&self, label: Label) -> Option<u32> {
+        self.labels[label.0 as usize]
+    }
+
     fn placeholder(&mut self, fixup: Fixup) {
         self.fixups.push((self.offset(), fixup));
         self.emit(&[0; 4]);

@@ -34,7 +34,7 @@ pub struct Code {
     pub handlers: Vec<(Pc, u32)>,
     /// Level 4: what the argument of `Runtime::Deoptimize` indexes.
     pub traps: Vec<Trap>,
-    /// Level 4: each access that stands in for a test for null, in order, and where to go on if it faults.
+    /// Levels 1 and 4: each access that stands in for a test for null, in order, and where to go on if it faults.
     pub null_faults: Vec<(u32, u32)>,
     pub positions: Positions,
     /// Level 4: it has calls or tests of classes that a study might remove.

@@ -37,6 +37,7 @@ pub struct Body {
     analysis: OnceCell<Box<Analysis>>,
     reference_slots: Mutex<Option<Box<ReferenceSlots>>>,
     entered_handlers: Box<[AtomicBool]>,
+    has_met_null: AtomicBool,
     pub(crate) profile: OnceCell<Meta<Profile>>,
     /// Most methods never consult the policy, and never get one.
     pub(crate) record: Mutex<Option<Box<Record>>>,
@@ -73,6 +74,7 @@ impl Body {
                 analysis: OnceCell::new(),
                 reference_slots: Mutex::default(),
                 entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),
+                has_met_null: AtomicBool::new(false),
                 profile: OnceCell::new(),
                 record: Mutex::default(),
                 code,
@@ -138,11 +140,21 @@ impl Body {
         self.entered_handlers[index].store(true, Ordering::Relaxed);
     }
 
+    /// Whether one of its null checks has failed in the interpreter.
+    pub fn has_met_null(&self) -> bool {
+        self.has_met_null.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_null_met(&self) {
+        self.has_met_null.store(true, Ordering::Relaxed);
+    }
+
     /// Forgets its counts, its profile and its failed speculations. It has no code, and no compile is running.
     pub(crate) fn forget_runs(&self) {
         self.method.counters.clear();
         self.profile().into_iter().for_each(Profile::clear);
         self.entered_handlers.iter().for_each(|entered| entered.store(false, Ordering::Relaxed));
+        self.has_met_null.store(false, Ordering::Relaxed);
         *self.record.lock() = None;
     }
 

@@ -16,7 +16,7 @@ use crate::model::{
 };
 use crate::object::{Local, NoCollection, Place, RawRef, RawValue};
 use crate::runtime::{Throw, exceptions, link_instruction, objects};
-use crate::thread::{Frame, Result, Resumption, Role, Thread, monitor};
+use crate::thread::{Frame, Result, Resumption, Role, Thread, Thrown, monitor};
 use crate::tiering::{levels, studies, trial};
 
 /// The position of the top frame, held in registers. Whatever is not inlined takes a copy, so that it stays there.
@@ -222,7 +222,13 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     unsafe fn non_null(self, bits: u64) -> Result<RawRef<'a>> {
-        RawRef::new(bits).ok_or_else(|| exceptions::null_pointer(self.throwing()))
+        RawRef::new(bits).ok_or_else(|| self.null_pointer())
+    }
+
+    #[inline(always)]
+    fn null_pointer(&self) -> Thrown {
+        self.body.note_null_met();
+        exceptions::null_pointer(self.throwing())
     }
 
     #[inline(always)]
@@ -341,8 +347,7 @@ impl<'a> Machine<'a> {
             }
             InvokeKind::Virtual | InvokeKind::Interface => {
                 let link = self.link()?;
-                let receiver =
-                    self.observe_class(self.left()).ok_or_else(|| exceptions::null_pointer(self.throwing()))?;
+                let receiver = self.observe_class(self.left()).ok_or_else(|| self.null_pointer())?;
                 return match (linked_method(link).dispatch, ClassRef::from_address(link.high())) {
                     (_, Some(named)) if !receiver.is_subtype_of(named) => {
                         Err(exceptions::not_implemented(self.throwing(), receiver, named))
