@@ -4,6 +4,7 @@ mod support;
 
 use support::Program;
 use support::ir::{Log, looping};
+use support::jdks::on_each_jdk;
 
 const OPTIMIZED: [&str; 2] = ["-Xbatch -XX:+VerifySSA", "-Xbatch -XX:-TieredCompilation"];
 const LOWER_LEVELS: [&str; 3] = ["-Xint", "-Xbatch -XX:TieredStopAtLevel=1", "-Xbatch -XX:TieredStopAtLevel=3"];
@@ -173,4 +174,14 @@ fn each_forced_collection_can_be_three() {
     let log = program.run("-XX:+FullGCALot -Xlog:gc").success();
     let kinds: Vec<_> = log.lines().filter(|line| line.contains("System.gc()")).map(|it| it.contains("Full")).collect();
     assert_eq!(kinds, [false, false, true], "{log}");
+}
+
+#[test]
+fn a_short_copy_or_conversion_touches_only_its_own_elements() {
+    on_each_jdk(|| agrees("ShortMoves", "conversions", &["-Xbatch -XX:UseAVX=2"]));
+}
+
+#[test]
+fn an_unrolled_search_leaves_by_each_of_its_ways_out() {
+    agrees("ShortSearches", "search", &["-Xbatch -XX:+StressStudies"]);
 }

@@ -89,6 +89,18 @@ fn unrolling_and_peeling() {
 }
 
 #[test]
+fn a_search_is_peeled_only_if_its_limit_is_near() {
+    let search = |limit: &str| {
+        let members = format!(
+            "static final int[] KEYS = {{4, 5, 6}};
+            static int test(int x) {{ for (int i = 0; i < {limit}; i++) {{ x = x * x + i; if ((x & 12) == 4) return i; }} return x; }}"
+        );
+        counts(&looping(&members, "test(i);"), ssa, "= mul", "-XX:-LoopPeeling")
+    };
+    assert_eq!([search("KEYS.length"), search("30")], [[3, 1], [1, 1]]);
+}
+
+#[test]
 fn vectors() {
     let program = looping(SUM, "test(cells, 2000);");
     let has = |text, switch| counts(&program, llvm, text, switch).map(|count| count > 0);

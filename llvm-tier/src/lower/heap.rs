@@ -9,9 +9,9 @@ use lanner_bytecode::{Kind, Type};
 use lanner_vm::compiler::FieldRef;
 use lanner_vm::compiler::layout::object;
 
-use super::Lowering;
 use super::emit::{Ir, attribute, built, result};
 use super::memory::{Access, HeapSlot, instruction};
+use super::{Lowering, masked};
 use crate::ssa::{Heap, Order};
 
 /// A copy of a constant size up to this is one load and one store of a vector.
@@ -112,8 +112,12 @@ impl<'ctx> Lowering<'_, 'ctx> {
                 self.store(target, self.load_as(lane.vec_type(count as u32).into(), source, access), access);
             }
             _ => {
-                let call =
-                    self.call_leaf("CopyNumbers", &[source, target, ir.binary(Mul, count, ir.long(element_size))]);
+                let call = match self.has_masked_moves {
+                    true => self.call_leaf(&masked::copy_name(ty), &[source, target, count]),
+                    false => {
+                        self.call_leaf("CopyNumbers", &[source, target, ir.binary(Mul, count, ir.long(element_size))])
+                    }
+                };
                 let call = call.try_as_basic_value().expect_instruction("it has no result");
                 self.set_alias_class(call, Access::of_elements(ty));
             }

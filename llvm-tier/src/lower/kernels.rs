@@ -7,6 +7,7 @@ use lanner_vm::compiler::kernels::Kernel;
 
 use super::Lowering;
 use super::emit::{Ir, result};
+use super::masked::masked_form;
 
 /// What a short form gives for the arguments that it leaves to the kernel. No two lengths or letters differ by that much.
 pub const NOT_SHORT: i32 = i32::MIN;
@@ -42,7 +43,8 @@ impl<'ctx> Lowering<'_, 'ctx> {
     }
 
     pub(super) fn run_kernel(&mut self, kernel: Kernel, args: &[Ir<'ctx>]) -> Ir<'ctx> {
-        let Some((name, widths)) = short_form(kernel) else { return self.call_kernel(kernel, args) };
+        let form = short_form(kernel).or_else(|| masked_form(kernel).filter(|_| self.has_masked_moves));
+        let Some((name, widths)) = form else { return self.call_kernel(kernel, args) };
         let if_short = |this: &mut Self, otherwise| {
             let args: Vec<_> = args.iter().copied().chain(widths.iter().map(|&width| this.ir.int(width))).collect();
             let answer = result(this.call_leaf(name, &args));

@@ -19,6 +19,7 @@ mod homes;
 mod inductions;
 mod kernels;
 mod lines;
+mod masked;
 mod memory;
 mod monitors;
 mod passes;
@@ -99,6 +100,7 @@ struct Lowering<'a, 'ctx> {
     fails_guards: bool,
     faults_on_null: bool,
     freezes_vector_loads: bool,
+    has_masked_moves: bool,
 }
 
 pub fn lower<'ctx>(
@@ -109,7 +111,8 @@ pub fn lower<'ctx>(
 ) -> Result<(Module<'ctx>, Tables), Bailout> {
     let flow = Flow::new(graph);
     let nodes = flow.order.iter().flat_map(|&block| &graph[block].body).map(|&value| &graph[value]);
-    let module = symbols::prelude(context, nodes.clone())?;
+    let has_masked_moves = machine.has_masked_moves();
+    let module = symbols::prelude(context, nodes.clone(), has_masked_moves)?;
     // To break a false dependence LLVM clears a vector register, which may be one that only the code for null needs.
     let has_floating_results = nodes.clone().any(|node| {
         matches!(node.op, Op::Convert(_) | Op::Math(_) | Op::Binary(BinaryOp::Rem))
@@ -144,6 +147,7 @@ pub fn lower<'ctx>(
             ..Tables::default()
         },
         fails_guards: flags.stress.deoptimize_a_lot,
+        has_masked_moves,
         freezes_vector_loads: has_vectors && machine.may_have_only_first_avx(),
         faults_on_null: flags.optimizer.implicit_null_checks && !has_floating_results && !has_vectors,
     };

@@ -48,6 +48,17 @@ const CPUS: [&str; 22] = [
     "znver5",
 ];
 
+const CPUS_WITH_AVX_512: [&str; 8] = [
+    "x86-64-v4",
+    "skylake-avx512",
+    "cascadelake",
+    "icelake-client",
+    "icelake-server",
+    "sapphirerapids",
+    "znver4",
+    "znver5",
+];
+
 /// By `UseAVX`. A feature takes with it all that need it.
 const WITHOUT_FEATURES: [&str; 4] = ["-avx", "-avx2", "-avx512f", ""];
 
@@ -147,6 +158,14 @@ impl Machine {
     pub fn may_have_only_first_avx(&self) -> bool {
         let lacks_avx2 = self.0.get_feature_string().to_string_lossy().split(',').any(|feature| feature == "-avx2");
         lacks_avx2 || ["sandybridge", "ivybridge"].contains(&&*self.0.get_cpu().to_string_lossy())
+    }
+
+    /// Whether vectors of 256 bits can be loaded and stored byte by byte, under a mask.
+    pub fn has_masked_moves(&self) -> bool {
+        let features = self.0.get_feature_string().to_string_lossy();
+        let has = |feature: &&str| features.split(',').any(|listed| listed == *feature);
+        let is_of_cpu = CPUS_WITH_AVX_512.contains(&&*self.0.get_cpu().to_string_lossy()) && !has(&"-avx512bw");
+        (is_of_cpu || ["+avx512bw", "+avx512vl"].iter().all(has)) && !WITHOUT_FEATURES[..3].iter().any(has)
     }
 
     /// Address space 1 is declared non-integral, so that no pass turns a reference into a number.

@@ -1,5 +1,6 @@
 //! The external symbols that stand for the VM's routines, classes, methods, static fields and constants.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use inkwell::GlobalVisibility;
@@ -14,7 +15,7 @@ use super::emit::Ir;
 use super::kernels::{NOT_SHORT, short_form};
 use super::memory::Root;
 use super::passes::is_floating_extreme;
-use super::{Lowering, extremes, vectors};
+use super::{Lowering, extremes, masked, vectors};
 use crate::ir_text::parse_ir;
 use crate::ssa::{Node, Op, VectorOp};
 
@@ -36,6 +37,7 @@ fn with_constants(text: &str) -> String {
 }
 
 static SHORT_FORMS: LazyLock<String> = LazyLock::new(|| with_constants(include_str!("short_forms.ll")));
+static MASKED_FORMS: LazyLock<String> = LazyLock::new(|| with_constants(include_str!("masked_forms.ll")));
 static EXTREMES: LazyLock<String> = LazyLock::new(extremes::helpers);
 
 /// By the name of the function that each defines.
@@ -63,22 +65,30 @@ fn permutation_for(op: Op) -> Option<String> {
     Some(vectors::permutation_helper(shape))
 }
 
+fn masked_helper_for(op: Op) -> Option<String> {
+    match op {
+        Op::CopyElements(ty) if ty != Type::Ref => Some(masked::copy_helper(ty)),
+        Op::Kernel(kernel) => masked::masked_form(kernel).map(|_| MASKED_FORMS.clone()),
+        _ => None,
+    }
+}
+
 pub fn prelude<'c, 'g>(
     context: &'c Context,
     nodes: impl Iterator<Item = &'g Node> + Clone,
+    has_masked_moves: bool,
 ) -> Result<Module<'c>, Bailout> {
     let (ops, has_extreme) = (nodes.clone().map(|node| node.op), nodes.into_iter().any(is_floating_extreme));
     let has_short_form = ops.clone().any(|op| matches!(op, Op::Kernel(kernel) if short_form(kernel).is_some()));
-    let mut permutations: Vec<String> = ops.clone().filter_map(permutation_for).collect();
-    permutations.sort();
-    permutations.dedup();
+    let masked_helpers = ops.clone().filter(|_| has_masked_moves).filter_map(masked_helper_for);
+    let generated: BTreeSet<String> = ops.clone().filter_map(permutation_for).chain(masked_helpers).collect();
     let unrolling = ops.clone().any(|op| matches!(op, Op::Vector(..))).then_some(vectors::UNROLLING);
     let needed: FxHashSet<&str> =
         ops.flat_map(|op| helper_for(op).into_iter().chain(is_box(op).then_some("publish"))).collect();
     let helpers = HELPERS.iter().filter(|helper| needed.contains(&*helper.0)).map(|helper| &*helper.1);
     let helpers =
         helpers.chain(has_short_form.then(|| SHORT_FORMS.as_str())).chain(has_extreme.then(|| EXTREMES.as_str()));
-    let helpers = helpers.chain(permutations.iter().map(String::as_str)).chain(unrolling);
+    let helpers = helpers.chain(generated.iter().map(String::as_str)).chain(unrolling);
     let text = Vec::from_iter([include_str!("prelude.ll")].into_iter().chain(helpers)).join("\n");
     parse_ir(context, &text).map_err(|fault| Bailout(format!("LLVM refuses the prelude: {fault}")))
 }

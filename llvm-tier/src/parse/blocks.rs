@@ -63,12 +63,23 @@ impl Agenda {
             peeled,
         }
     }
+
+    /// All iterations of a peeled loop come before the blocks that they leave to, so that those are parsed once.
+    fn take_next(&mut self, body: &Body) -> Option<(usize, Vec<Path>)> {
+        let order = &body.analysis().blocks.order.blocks;
+        let peeled = self.loops.iter().flat_map(|loops| self.peeled.keys().map(|&header| &loops[&order[header]]));
+        let mut within =
+            peeled.flat_map(|it| self.waiting.keys().find(|&&position| it.blocks.contains(order[position])));
+        let next = *within.next().or(self.waiting.keys().next())?;
+        self.waiting.remove_entry(&next)
+    }
 }
 
 impl Builder<'_> {
     /// Parses the innermost scope, starting with the current path at the scope's `pc`.
     pub(super) fn parse_scope(&mut self) {
-        let start = self.body().analysis().blocks.index_of(self.pc());
+        let body = self.body();
+        let start = body.analysis().blocks.index_of(self.pc());
         let path = self.take_path();
         let agenda = &mut self.scope().agenda;
         if agenda.loops.is_none() {
@@ -77,7 +88,7 @@ impl Builder<'_> {
         agenda.next_sweeps.insert(agenda.positions[start], vec![path]);
         while let Some((position, paths)) = self.scope().agenda.next_sweeps.pop_last() {
             self.scope().agenda.waiting.insert(position, paths);
-            while let Some((position, paths)) = self.scope().agenda.waiting.pop_first() {
+            while let Some((position, paths)) = self.scope().agenda.take_next(&body) {
                 if self.is_too_large() {
                     return;
                 }
@@ -128,6 +139,7 @@ impl Builder<'_> {
         let agenda = &mut self.scopes[last].agenda;
         let found = agenda.loops.as_ref().map(|loops| &loops[&index]);
         let (is_plain, trips) = (found.is_some_and(|it| it.is_plain), found.and_then(|it| it.trips(&body, studied)));
+        let ends_early = found.is_some_and(|it| it.ends_early);
         let is_one_block = found.is_some_and(|it| it.blocks.iter().eq([index]));
         let earlier = agenda.peeled.remove(&position);
         // The handler of a `synchronized` block covers itself. As a loop it would forget what it knows of its exception.
@@ -136,7 +148,7 @@ impl Builder<'_> {
         if is_own_handler {
             let once = Peeled::once(self.graph.value_count());
             self.scope().agenda.peeled.insert(position, once);
-        } else if is_plain && let Some(peeled) = self.peel(trips, earlier) {
+        } else if is_plain && let Some(peeled) = self.peel(trips, ends_early, earlier) {
             self.scope().agenda.peeled.insert(position, peeled);
         } else {
             self.open_loop(index, position, trips);

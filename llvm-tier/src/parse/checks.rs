@@ -54,10 +54,13 @@ impl Builder<'_> {
 
     pub(super) fn checked_length(&mut self, array: Value) -> Step<Value> {
         self.check_not_null(array)?;
-        Ok(match self.as_object(array).and_then(|array| self.query.array_length(array)) {
-            Some(length) => self.graph.int(length),
-            None => self.compute(Op::ArrayLength, &[array], Kind::Int),
-        })
+        Ok(self.constant_length(array).unwrap_or_else(|| self.compute(Op::ArrayLength, &[array], Kind::Int)))
+    }
+
+    /// Of an array that is a constant.
+    pub(super) fn constant_length(&mut self, array: Value) -> Option<Value> {
+        let length = self.query.array_length(self.as_object(array)?)?;
+        Some(self.graph.int(length))
     }
 
     pub(super) fn check_index(&mut self, array: Value, index: Value) -> Step {

@@ -9,8 +9,10 @@ pub struct NaturalLoop {
     pub assigned_locals: BitSet,
     /// The blocks at its top and bottom, where its own test would be.
     pub tests: Vec<usize>,
-    /// It has one back edge, no loop or handler within, and no way out but at its header.
+    /// It has one back edge, a way out at its header, and no loop or handler within.
     pub is_plain: bool,
+    /// It has a way out other than at its header.
+    pub ends_early: bool,
 }
 
 impl NaturalLoop {
@@ -71,15 +73,16 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
                 assigned_locals.insert(local.into());
             }
         }
-        let stays_within = |block: usize| {
-            !blocks.order.loop_headers.contains(block)
-                && blocks.all[block].successors.iter().all(|&it| members.contains(it))
-        };
         let catches = |block: usize| blocks.all[block].throws && !blocks.all[block].handlers.is_empty();
-        let is_plain =
-            has_one_latch && members.iter().all(|block| !catches(block) && (block == header || stays_within(block)));
+        let leaves = |block: usize| blocks.all[block].successors.iter().any(|&it| !members.contains(it));
+        let rest = || members.iter().filter(|&block| block != header);
+        let is_plain = has_one_latch
+            && leaves(header)
+            && !members.iter().any(catches)
+            && !rest().any(|block| blocks.order.loop_headers.contains(block));
+        let ends_early = rest().any(leaves);
         let mut tests = vec![header];
-        let is_tested_at_top = blocks.all[header].successors.iter().any(|&it| !members.contains(it));
+        let is_tested_at_top = leaves(header);
         for &latch in predecessors[header].iter().filter(|&&source| members.contains(source)) {
             tests.push(latch);
             // As in `if (i == last) break; i++;`
@@ -87,7 +90,7 @@ pub fn natural_loops(body: &Body) -> Option<FxHashMap<usize, NaturalLoop>> {
                 tests.extend(&predecessors[latch]);
             }
         }
-        Some((header, NaturalLoop { blocks: members, assigned_locals, tests, is_plain }))
+        Some((header, NaturalLoop { blocks: members, assigned_locals, tests, is_plain, ends_early }))
     };
     blocks.order.loop_headers.iter().map(loop_at).collect()
 }
