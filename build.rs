@@ -7,6 +7,8 @@ fn main() {
     println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
     // See `vm/src/base/system/process.rs`.
     println!("cargo::rustc-link-arg-bins=-Wl,--wrap=__cxa_atexit");
+    println!("cargo::rerun-if-changed=src/llvm_constructors.ld");
+    println!("cargo::rustc-link-arg-bins=-T{}/src/llvm_constructors.ld", env!("CARGO_MANIFEST_DIR"));
     for prefix in ["JVM", "jio", "JNI"] {
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}_*");
     }

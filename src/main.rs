@@ -4,6 +4,7 @@
 
 mod allocator;
 mod java_home;
+mod llvm_constructors;
 mod options;
 
 use std::process::ExitCode;
@@ -21,7 +22,7 @@ fn portable(flags: &Flags) -> Result<Box<dyn Compiler>, String> {
     let is_v3 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("fma");
     let mut flags = flags.clone();
     flags.logs.stable_jit_output |= is_v3;
-    Ok(Box::new(LlvmTier::new(&flags)?))
+    Ok(Box::new(LlvmTier::new(&flags, llvm_constructors::run_once)?))
 }
 
 fn main() -> ExitCode {
@@ -40,7 +41,7 @@ fn main() -> ExitCode {
             Err(fault) => format!("Error: {fault}"),
         },
         Ok(Request::Nothing) => options::usage(),
-        Ok(Request::Run(flags, launch, logs)) => match (jdk, LlvmTier::new(&flags)) {
+        Ok(Request::Run(flags, launch, logs)) => match (jdk, LlvmTier::new(&flags, llvm_constructors::run_once)) {
             (Err(fault), _) | (_, Err(fault)) => format!("Error: {fault}"),
             (Ok(jdk), Ok(llvm)) => {
                 let compilers = Compilers { quick: Box::new(QuickTier), optimizing: Box::new(llvm), portable };

@@ -26,17 +26,18 @@ const MIN_DISPATCHES_TO_STUDY: f64 = 0.05;
 
 pub struct LlvmTier {
     target: lower::Target,
+    construct_llvm: fn(),
 }
 
 impl LlvmTier {
-    /// LLVM itself is set up by the first compile.
-    pub fn new(flags: &Flags) -> Result<Self, String> {
+    /// LLVM itself is set up by the first compile. Each calls `construct_llvm`, which sees to its static constructors.
+    pub fn new(flags: &Flags, construct_llvm: fn()) -> Result<Self, String> {
         let cpu = match &*flags.optimizer.target_cpu {
             "" if flags.logs.stable_jit_output => "x86-64-v3",
             chosen => chosen,
         };
         stages::check_names(flags)?;
-        Ok(LlvmTier { target: lower::Target::new(cpu, flags)? })
+        Ok(LlvmTier { target: lower::Target::new(cpu, flags)?, construct_llvm })
     }
 }
 
@@ -50,6 +51,7 @@ impl Compiler for LlvmTier {
         views::show_ssa(query, "the passes", &graph);
         stages::verify(query.flags(), "the passes", &graph)?;
 
+        (self.construct_llvm)();
         let (context, machine) = (Context::create(), self.target.machine()?);
         let (module, tables) = lower::lower(&context, &machine, &graph, query.flags())?;
         views::show_llvm(query, "before optimization", &module);

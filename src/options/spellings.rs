@@ -31,6 +31,8 @@ pub fn settings(option: &str) -> Result<Option<Vec<String>>, String> {
         "-Xcomp" => &["+UseCompiler", "-UseInterpreter"],
         "-Xbatch" => &["-BackgroundCompilation"],
         "-Xnoclassgc" => &["-ClassUnloading"],
+        "-Xshare:off" => &["-UseClassSnapshot"],
+        "-Xshare:auto" | "-Xshare:on" => &["+UseClassSnapshot"],
         "-Xrs" => &["+ReduceSignalUsage"],
         "-Xverify" | "-Xverify:all" => &["+BytecodeVerificationLocal", "+BytecodeVerificationRemote"],
         "-Xverify:remote" => &["-BytecodeVerificationLocal", "+BytecodeVerificationRemote"],

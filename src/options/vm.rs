@@ -8,8 +8,7 @@ use super::properties::module_property;
 use super::{Parser, spellings};
 
 /// What scripts often carry, and means nothing here. The manual lists them.
-const WITHOUT_EFFECT: [&str; 8] =
-    ["-server", "-client", "-native", "-Xdebug", "-Xnoagent", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
+const WITHOUT_EFFECT: [&str; 5] = ["-server", "-client", "-native", "-Xdebug", "-Xnoagent"];
 const NATIVE_AGENTS: [&str; 3] = ["-agentlib:", "-agentpath:", "-Xrun"];
 
 impl Parser {
@@ -96,7 +95,7 @@ fn refusal(option: &str) -> Option<String> {
     let not_implemented = |reason| format!("Option '{option}' is not implemented. {reason}");
     Some(match (option, option.split(':').next()?) {
         ("-Xcheck:jni", _) => not_implemented("Lanner makes no extra checks of JNI calls."),
-        ("-Xshare:dump" | "-XX:AOTMode=create", _) => not_implemented("There is no class-data archive to write."),
+        ("-Xshare:dump" | "-XX:AOTMode=create", _) => not_implemented("Any run saves a class snapshot by itself."),
         ("-green", _) => "Green threads support not available".into(),
         (_, head @ ("-Xbootclasspath" | "-Xbootclasspath/p")) => format!("{head} is no longer a supported option."),
         _ if NATIVE_AGENTS.iter().any(|agent| option.starts_with(agent)) => {

@@ -37,7 +37,7 @@ const LLVM_TIER: Layered = Layered {
 
 const BENCH: Layered = Layered { folder: "bench/src", order: &["request", "results", "measure", "report"], top: &[] };
 
-const MOST_VM_FILES_WITH_UNSAFE: usize = 66;
+const MOST_VM_FILES_WITH_UNSAFE: usize = 68;
 
 fn read(folder: &str) -> Vec<Outline> {
     Outline::of_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))

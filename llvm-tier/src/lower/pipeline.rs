@@ -111,7 +111,7 @@ impl Target {
         })
     }
 
-    /// It needs no set-up of LLVM.
+    /// It needs no set-up of LLVM, nor any of its static constructors.
     pub fn cpu_and_features(&self) -> (String, String) {
         let (cpu, features) = match &self.cpu {
             Some(cpu) => (cpu.clone(), String::new()),

@@ -16,6 +16,7 @@ mod subroutines;
 pub use bit_set::BitSet;
 pub use blocks::{Block, Blocks, Order};
 pub use instruction::*;
+use lanner_classfile::Store;
 pub use lanner_classfile::{Kind, Type};
 pub use mnemonics::mnemonic;
 pub use shape::Shape;
@@ -131,6 +132,22 @@ impl Bytecode {
         self.instructions.splice(..0, prefix);
         self.bcis.splice(..0, prefix.map(|_| 0));
         Bytecode { max_stack: self.max_stack.max(1), ..self }
+    }
+
+    /// Afterwards it points only into `store`.
+    pub fn moved_to(self, store: &mut impl Store) -> Bytecode {
+        let switches = self.switches.into_iter().map(|it| Switch { cases: store.take(it.cases), default: it.default });
+        let switches = switches.collect();
+        Bytecode {
+            instructions: store.take(self.instructions),
+            bcis: store.take(self.bcis),
+            switches: store.take(switches),
+            handlers: store.take(self.handlers),
+            max_locals: self.max_locals,
+            max_stack: self.max_stack,
+            had_subroutines: self.had_subroutines,
+            segment_accesses: store.take(self.segment_accesses),
+        }
     }
 
     /// The bytes of its tables.

@@ -1,7 +1,7 @@
 //! The structure of a class file. Attributes stay as bytes until something asks for them.
 
 use crate::annotations::Walk;
-use crate::{Access, Constant, FormatError, Pool, Reader, Result, version};
+use crate::{Access, Constant, FormatError, Pool, Reader, Result, Store, version};
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const OLDEST_MAJOR: u16 = 45;
@@ -109,6 +109,22 @@ impl<'a> ClassFile<'a> {
         }
         file.normalize_initializers();
         Ok(file)
+    }
+
+    /// Afterwards it points only into `store`, and into the bytes that it was parsed from.
+    pub fn moved_to(self, store: &mut impl Store) -> Self {
+        ClassFile {
+            major_version: self.major_version,
+            minor_version: self.minor_version,
+            pool: self.pool.moved_to(store),
+            access: self.access,
+            this_class: self.this_class,
+            super_class: self.super_class,
+            interfaces: store.take(self.interfaces),
+            fields: store.take(self.fields),
+            methods: store.take(self.methods),
+            attributes: self.attributes,
+        }
     }
 
     /// Whether a VM whose newest major version is `newest` may load it. It knows only the preview features of that.

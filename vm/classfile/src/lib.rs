@@ -9,6 +9,7 @@ mod error;
 mod pool;
 mod reader;
 mod revision;
+mod store;
 pub mod text;
 pub mod version;
 
@@ -20,5 +21,6 @@ pub use descriptor::{Kind, Signature, Type};
 pub use error::FormatError;
 pub use pool::{Constant, MemberRef, Pool};
 pub use reader::Reader;
+pub use store::Store;
 
 pub type Result<T> = std::result::Result<T, FormatError>;

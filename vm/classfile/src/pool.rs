@@ -1,6 +1,6 @@
 //! The constant pool (JVMS 4.4). Each lookup checks its index and tag.
 
-use crate::{FormatError, Reader, Result, text, version};
+use crate::{FormatError, Reader, Result, Store, text, version};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant<'a> {
@@ -134,6 +134,11 @@ impl<'a> Pool<'a> {
             return FormatError::malformed(format!("Illegal constant pool size {count}"));
         }
         Ok(Pool { bytes, places: places.into(), converted: converted.into() })
+    }
+
+    pub(crate) fn moved_to(self, store: &mut impl Store) -> Self {
+        let converted = self.converted.into_iter().map(|text| store.take_text(text)).collect();
+        Pool { bytes: self.bytes, places: store.take_box(self.places), converted: store.take_box(converted) }
     }
 
     /// `None` for plain ASCII.

@@ -38,6 +38,12 @@ pub fn memory() -> usize {
     cgroups().and_then(Cgroups::memory_limit).map_or(machine, |limit| limit.min(machine))
 }
 
+/// The bytes that the process has in memory now. 0 if the system does not say.
+pub fn resident_memory() -> usize {
+    let pages = std::fs::read_to_string("/proc/self/statm").ok().and_then(|text| text.split(' ').nth(1)?.parse().ok());
+    pages.unwrap_or(0) * 4096
+}
+
 /// Those of the affinity mask, or fewer if a cgroup has a quota. Both can change while the process runs. But counting
 /// reads several files, and libraries ask on hot paths, so an answer serves for a moment.
 pub fn processors() -> usize {

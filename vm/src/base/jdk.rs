@@ -46,6 +46,12 @@ impl Jdk {
         Ok(Jdk { home: home.canonicalize().unwrap_or_else(|_| home.into()), version: version.into(), release, image })
     }
 
+    /// It differs for another image of the class library, and is the same for a copy that keeps its time.
+    pub(crate) fn stamp(&self) -> impl std::hash::Hash {
+        let image = self.home.join("lib/modules").metadata().ok();
+        (&self.version, image.map(|image| (image.len(), image.modified().ok())))
+    }
+
     pub(crate) fn library_folder(&self) -> PathBuf {
         self.home.join("lib")
     }

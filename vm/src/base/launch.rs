@@ -64,6 +64,18 @@ pub struct Launch {
     pub options: Vec<String>,
 }
 
+impl Launch {
+    /// It tells programs apart, wherever their files are.
+    pub(crate) fn program_key(&self) -> u64 {
+        let name = match &self.main {
+            Some(Main::Jar(path)) => path.rsplit('/').next().unwrap_or(path),
+            Some(other) => other.target().1,
+            None => "",
+        };
+        xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+    }
+}
+
 /// Names are dotted. Within a list, a later entry wins.
 #[derive(Default)]
 pub struct Assertions {

@@ -2,6 +2,7 @@
 //!
 //! It must not name a class or an object.
 
+mod cache_folder;
 mod cpu;
 mod failure;
 pub mod header;
@@ -14,6 +15,7 @@ pub mod signals;
 mod stress;
 mod system;
 
+pub use self::cache_folder::{CacheFolder, FileKind, jit_cache_folder, open_jit_cache};
 pub use self::cpu::has_fast_avx512;
 pub use self::failure::fatal;
 pub use self::header::{
@@ -22,14 +24,16 @@ pub use self::header::{
 };
 pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Question, Stream};
-pub use self::memory::arena::{Arena, Pin, metadata_has_room, metadata_peak, metadata_used};
+pub use self::memory::arena::{Arena, GRANULE, Kept, Pin, SetAside, metadata_has_room, metadata_peak, metadata_used};
 pub use self::memory::mapping::{
     Mapping, forget_pages, prefer_huge_pages, prefer_small_pages, release_pages, resident_in, return_free_memory,
 };
 pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;
 pub use self::memory::roots::{Global, STATIC_TAG};
-pub use self::memory::{CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS, reserve_metadata, reserve_roots};
+pub use self::memory::{
+    CARDS, CODE, HEAP_START, HUGE_PAGE, METADATA, PAGE, ROOTS, SNAPSHOTS, reserve_metadata, reserve_roots,
+};
 pub(crate) use self::release::MainReport;
 pub use self::release::{RELEASES, Release};
 pub use self::settings::{

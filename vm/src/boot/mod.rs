@@ -10,8 +10,8 @@ use lanner_flags::Flags;
 use lanner_host::{error_line, os_text};
 
 use crate::base::{
-    Jdk, Launch, PAGE, compiles_the_world, flags, halt, is_output_stable, launch, release, reserve_metadata, set_flags,
-    set_program, signals,
+    Jdk, Launch, PAGE, compiles_the_world, flags, halt, is_output_stable, launch, open_jit_cache, release,
+    reserve_metadata, set_flags, set_program, signals,
 };
 use crate::code::reserve_code_cache;
 use crate::event::{Event, Reader};
@@ -24,8 +24,8 @@ use crate::observe::{
     report_on_compilers, sampler,
 };
 use crate::runtime::{
-    CallJava, Initialize, MakeArrays, MakeStrings, Throw, agents, backtrace, drop_cold_programs, exceptions, lifecycle,
-    load_core_classes, off_the_record, unload_classes,
+    CallJava, Initialize, MakeArrays, MakeStrings, Throw, agents, backtrace, class_snapshot, drop_cold_programs,
+    exceptions, lifecycle, load_core_classes, off_the_record, unload_classes,
 };
 use crate::thread::{Result, Thread, Upcalls, spawn_hidden};
 use crate::tiering::{Compilers, assumptions, note_pauses, saved, start_broker, unload_code};
@@ -48,6 +48,8 @@ pub fn run(mut flags: Flags, jdk: Jdk, launch: Launch, logs: LogOptions, compile
         natives::prepare_signals();
         signals::take_over(on_signal);
         event::set_readers(readers(logs)?);
+        open_jit_cache()?;
+        class_snapshot::open();
         saved::open()?;
         natives::prepare_process()?;
         agents::prepare()?;

@@ -47,7 +47,7 @@ pub(super) fn install(method: MethodRef) {
         Some(_) => Callee::Builtin,
         None => Callee::Jni { is_static: method.access.is_static(), result: method.result },
     };
-    let (shape, mut wrappers) = (Shape { arguments: method.arguments.clone(), callee }, WRAPPERS.lock());
+    let (shape, mut wrappers) = (Shape { arguments: method.arguments[..].into(), callee }, WRAPPERS.lock());
     let Some(entry) = wrappers.get(&shape).copied().or_else(|| place(&Wrapper::assemble(&shape))) else { return };
     wrappers.insert(shape, entry);
     method.connect(entry);

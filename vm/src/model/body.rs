@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use lanner_bytecode::{Analysis, BadCode, Bytecode, Instruction, Invoke, InvokeKind, Kind, Pc};
+use lanner_classfile::Store;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::class::ClassRef;
 use super::link_word::LinkWord;
-use super::method::MethodRef;
+use super::method::{Method, MethodRef};
 use super::profile::Profile;
+use super::program::Program;
 use super::programs::ProgramCell;
 use super::record::Record;
 use crate::base::{Meta, fatal};
@@ -36,7 +38,9 @@ pub struct Body {
     pub(super) program: ProgramCell,
     analysis: OnceCell<Box<Analysis>>,
     reference_slots: Mutex<Option<Box<ReferenceSlots>>>,
-    entered_handlers: Box<[AtomicBool]>,
+    entered_handlers: &'static [AtomicBool],
+    /// Whether `code` and `program` point into a snapshot.
+    is_stored: bool,
     has_met_null: AtomicBool,
     pub(crate) profile: OnceCell<Meta<Profile>>,
     /// Most methods never consult the policy, and never get one.
@@ -51,36 +55,37 @@ impl Body {
 
     /// The body of a method that has bytecode.
     pub(crate) fn prepare(method: MethodRef) -> Result<BodyRef, BadCode> {
-        let body = method.body.get_or_try_init(|| {
-            let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
-            let pool = &method.revision.file.pool;
-            let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
-                true if method.bytecode_size == 1 => Bytecode::object_constructor(),
-                true => Bytecode::decode(&raw, pool)?.registering_finalizer(),
-                false => Bytecode::decode(&raw, pool)?,
-            };
-            if !method.holder.is_boot() {
-                code.instructions.iter_mut().for_each(withhold_unchecked_call);
-            }
-            // The boot classes are trusted. Most methods never need the analysis itself, so it is not kept.
-            if !method.holder.is_boot() {
-                Analysis::check(&code, &method.arguments)?;
-            }
-            let links = method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0)));
-            Ok::<_, BadCode>(method.arena().add(Body {
-                method,
-                links,
-                program: ProgramCell::default(),
-                analysis: OnceCell::new(),
-                reference_slots: Mutex::default(),
-                entered_handlers: code.handlers.iter().map(|_| AtomicBool::new(false)).collect(),
-                has_met_null: AtomicBool::new(false),
-                profile: OnceCell::new(),
-                record: Mutex::default(),
-                code,
-            }))
-        })?;
-        Ok(*body)
+        let make = || Ok::<_, BadCode>(method.arena().add(Body::new(method, decode(&method)?)));
+        method.body.get_or_try_init(|| method.stored_body.map_or_else(make, Ok)).copied()
+    }
+
+    /// One for a snapshot, with its program. Subroutines can make a body of any size, so those are left out.
+    pub(super) fn prepare_in(store: &mut impl Store, method: MethodRef) -> Option<BodyRef> {
+        let code = decode(&method).ok().filter(|code| !code.had_subroutines)?;
+        let mut body = Body::new(method, code.moved_to(store));
+        body.is_stored = true;
+        body.program = ProgramCell::holding(Program::new(&method, &body.code, body.link_address(0)).moved_to(store));
+        Some(method.arena().add(body))
+    }
+
+    fn new(method: MethodRef, code: Bytecode) -> Body {
+        let entered_handlers = match code.handlers.len() {
+            0 => &[],
+            count => method.arena().slice((0..count).map(|_| AtomicBool::new(false))),
+        };
+        Body {
+            method,
+            links: method.arena().slice(code.instructions.iter().map(|_| AtomicU64::new(0))),
+            program: ProgramCell::default(),
+            analysis: OnceCell::new(),
+            reference_slots: Mutex::default(),
+            entered_handlers,
+            is_stored: false,
+            has_met_null: AtomicBool::new(false),
+            profile: OnceCell::new(),
+            record: Mutex::default(),
+            code,
+        }
     }
 
     pub fn analysis(&self) -> &Analysis {
@@ -176,6 +181,31 @@ impl Body {
                     | [Null | Immediate(..) | SmallDouble(_) | Constant(..), Return(Some(_))]
             )
     }
+}
+
+impl Drop for Body {
+    fn drop(&mut self) {
+        if self.is_stored {
+            std::mem::forget(std::mem::take(&mut self.code));
+            self.program.take().into_iter().for_each(Program::leave_in_store);
+        }
+    }
+}
+
+fn decode(method: &Method) -> Result<Bytecode, BadCode> {
+    let raw = method.code().ok_or_else(|| BadCode::new("Bad Code attribute"))?;
+    let pool = &method.revision.file.pool;
+    let mut code = match method.holder.superclass.is_none() && method.is_constructor() {
+        true if method.bytecode_size == 1 => Bytecode::object_constructor(),
+        true => Bytecode::decode(&raw, pool)?.registering_finalizer(),
+        false => Bytecode::decode(&raw, pool)?,
+    };
+    // The boot classes are trusted. Most methods never need the analysis itself, so it is not kept.
+    if !method.holder.is_boot() {
+        code.instructions.iter_mut().for_each(withhold_unchecked_call);
+        Analysis::check(&code, &method.arguments)?;
+    }
+    Ok(code)
 }
 
 /// `invokeBasic` and `linkTo*` trust their arguments and are never linked. Outside the class library they become

@@ -18,8 +18,9 @@ use super::loader::{Loader, LoaderRef};
 use super::method::{Dispatch, KeptString, Method, MethodRef};
 use super::module::ModuleRef;
 use super::revision::RevisionRef;
+use super::stored::Provenance;
 use super::supertypes::Supertypes;
-use crate::base::{Global, Meta};
+use crate::base::{Global, Kept, Meta};
 
 pub type ClassRef = Meta<Class>;
 
@@ -69,7 +70,8 @@ pub enum ClassFact {
     IsHidden,
 }
 
-/// The vtable follows it in memory.
+/// The vtable follows it in memory. As `derive_class` leaves them, it and its members point only into its arena and its
+/// file, so that a snapshot can hold them.
 #[repr(C)]
 pub struct Class {
     pub(crate) supertypes: Supertypes,
@@ -83,7 +85,7 @@ pub struct Class {
     pub(crate) strength: Option<Strength>,
     pub(crate) metadata_link: Option<MetadataLink>,
     /// Where an instance holds references, inherited ones included. A referent is not among them.
-    pub(crate) reference_offsets: Box<[u32]>,
+    pub(crate) reference_offsets: Kept<u32>,
 
     /// Where a subclass's fields may begin.
     pub(super) fields_end: u32,
@@ -93,7 +95,7 @@ pub struct Class {
     pub has_finalizer: bool,
     pub superclass: Option<ClassRef>,
     /// The direct superinterfaces.
-    pub(crate) interfaces: Box<[ClassRef]>,
+    pub(crate) interfaces: Kept<ClassRef>,
     /// An array's component type, primitive or not.
     pub(crate) component: Option<ClassRef>,
     pub(crate) loader: LoaderRef,
@@ -126,6 +128,8 @@ pub struct Class {
     pub(crate) trace_strings: [KeptString; 4],
     /// Only under `JitCache`.
     pub(crate) key: OnceCell<ClassKey>,
+    /// Only for a class that a snapshot could hold.
+    pub(crate) provenance: OnceCell<Provenance>,
 }
 
 impl Class {

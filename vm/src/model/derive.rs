@@ -14,7 +14,7 @@ use super::method::{Method, MethodRef};
 use super::revision::{Revision, RevisionRef};
 use super::supertypes::Supertypes;
 use super::{dispatch, members};
-use crate::base::{Arena, Global, Meta, flags, is_output_stable};
+use crate::base::{Arena, Global, Kept, Meta, flags, is_output_stable};
 
 /// Where a class is made, and on whose behalf.
 #[derive(Clone, Copy)]
@@ -62,14 +62,14 @@ impl Class {
             shape,
             strength: None,
             metadata_link: None,
-            reference_offsets: Box::default(),
+            reference_offsets: Kept::default(),
             fields_end: 0,
             name,
             access,
             is_hidden: false,
             has_finalizer: false,
             superclass: None,
-            interfaces: Box::default(),
+            interfaces: Kept::default(),
             component: None,
             loader,
             module: OnceCell::new(),
@@ -91,6 +91,7 @@ impl Class {
             initialization: Default::default(),
             trace_strings: Default::default(),
             key: OnceCell::new(),
+            provenance: OnceCell::new(),
         }
     }
 
@@ -129,7 +130,7 @@ pub fn derive_class(
     let inherited = superclass.filter(|_| !file.access.is_interface()).map_or(&[][..], |superclass| superclass.vtable);
     let this = reserve(origin.arena, inherited.len() + file.methods.len());
     let name = match origin.hidden_name {
-        Some(base) => origin.arena.keep::<str>(format!("{base}+{:#018x}", hidden_class_number(base, this.address()))),
+        Some(base) => origin.arena.text(&format!("{base}+{:#018x}", hidden_class_number(base, this.address()))),
         None => given_name,
     };
     let is_hidden = origin.hidden_name.is_some();
@@ -176,7 +177,7 @@ pub fn derive_class(
         is_hidden,
         has_finalizer,
         superclass,
-        interfaces: parents.iter().skip(1).copied().collect(),
+        interfaces: origin.arena.list(parents.get(1..).unwrap_or_default()),
         nest_host: origin.nest_host.map_or_else(OnceCell::new, OnceCell::with_value),
         fields: layout.fields,
         methods,
@@ -221,12 +222,12 @@ pub fn derive_array(
     let this = reserve(component.arena(), object.vtable.len());
     let access = Access(component.bottom().access.0 & Access::PUBLIC | Access::FINAL | Access::ABSTRACT);
     let supertypes = Supertypes::new(this, component.display_offset().is_some(), parents, |_, _| None);
-    let name = this.arena().keep::<str>(format!("[{}", component.descriptor()));
+    let name = this.arena().text(&format!("[{}", component.descriptor()));
     let class = Class {
         element_class: (element == Type::Ref).then_some(component),
         component: Some(component),
         superclass: Some(object),
-        interfaces: [cloneable, serializable].into(),
+        interfaces: this.arena().list(&[cloneable, serializable]),
         ..Class::blank(this, name, component.loader, access, Shape::Array(element), supertypes, without_file(this))
     };
     // SAFETY: it was just reserved, for this vtable.

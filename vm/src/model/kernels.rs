@@ -135,13 +135,17 @@ impl Kernel {
         self.0.into()
     }
 
+    /// Whether it may stand for its method, on this JDK and this CPU.
+    pub(super) fn fits(self) -> bool {
+        (self.row().fits)(release()) && flags().optimizer.use_kernels
+    }
+
     /// For each method of each boot class.
     pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-        if !(table().has_class)(class) || !flags().optimizer.use_kernels {
+        if !(table().has_class)(class) {
             return None;
         }
-        let is_it =
-            |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor) && (row.fits)(release());
-        Kernel::all().find(|kernel| is_it(kernel.row()))
+        let is_it = |row: &Row| (row.class, row.name, row.descriptor) == (class, name, descriptor);
+        Kernel::all().find(|kernel| is_it(kernel.row()) && kernel.fits())
     }
 }

@@ -7,6 +7,7 @@ use lanner_classfile::{
 };
 use lanner_flags::Command;
 use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
 
 use super::class::{ClassRef, MetadataLink};
 use super::field::Field;
@@ -15,7 +16,7 @@ use super::known::{amend_method, event_clock_fields, injected_fields};
 use super::method::{Dispatch, Hints, INTERPRETER_ENTRY, Method};
 use super::placement::place_fields;
 use super::revision::RevisionRef;
-use crate::base::{HEADER_SIZE, flags};
+use crate::base::{HEADER_SIZE, Kept, flags};
 
 #[derive(Clone, Copy, Default)]
 pub struct Trust {
@@ -27,7 +28,7 @@ pub struct Trust {
 pub struct FieldLayout {
     pub fields: &'static [Field],
     pub fields_end: u32,
-    pub reference_offsets: Box<[u32]>,
+    pub reference_offsets: Kept<u32>,
     pub metadata_link: Option<MetadataLink>,
 }
 
@@ -53,19 +54,19 @@ pub fn lay_out_fields(
         .map(|it| field(file.pool.utf8(it.name)?, file.pool.utf8(it.descriptor)?, it.access, it.attributes, false));
     let injected = if trust.is_boot { injected_fields(class_name) } else { &[] };
     let is_declared = |name| file.fields.iter().any(|it| file.pool.utf8(it.name) == Ok(name));
-    let injected = injected
-        .iter()
-        .filter(|&&(name, _)| !is_declared(name))
-        .map(|&(name, descriptor)| field(name, descriptor, Access(Access::PRIVATE), Attributes::default(), true));
+    let arena = holder.arena();
+    let added = |name, descriptor, access, is_injected| {
+        field(arena.text(name), arena.text(descriptor), Access(access), Attributes::default(), is_injected)
+    };
+    let injected = injected.iter().filter(|&&(name, _)| !is_declared(name));
+    let injected = injected.map(|&(name, descriptor)| added(name, descriptor, Access::PRIVATE, true));
     // Also transient and synthetic.
-    let clock_access = Access(Access::PROTECTED | 0x1080);
-    let clock = event_clock_fields(class_name, superclass).iter();
-    let clock = clock.map(|name| field(name, "J", clock_access, Attributes::default(), false));
+    let clock_access = Access::PROTECTED | 0x1080;
+    let clock = event_clock_fields(class_name, superclass).iter().map(|name| added(name, "J", clock_access, false));
     let mut fields = declared.chain(injected).chain(clock).collect::<Result<Vec<_>>>()?;
 
     let (statics, unplaced): (Vec<_>, Vec<_>) = fields.iter_mut().partition(|field| field.access.is_static());
     for field in statics {
-        let arena = holder.arena();
         field.offset = if field.ty == Type::Ref { arena.new_static_root() } else { arena.bytes(8) as u32 };
     }
     let start = superclass.map_or(HEADER_SIZE as u32, |superclass| superclass.fields_end);
@@ -75,7 +76,7 @@ pub fn lay_out_fields(
     let references =
         fields.iter().filter(|field| field.ty == Type::Ref && !field.access.is_static() && !is_referent(field));
     let inherited = superclass.iter().flat_map(|superclass| superclass.reference_offsets.iter().copied());
-    let reference_offsets = inherited.chain(references.map(|field| field.offset)).collect();
+    let reference_offsets: SmallVec<[u32; 32]> = inherited.chain(references.map(|field| field.offset)).collect();
     let own_link = fields.iter().find_map(|field| match (class_name, field.name) {
         _ if field.is_injected && field.ty == Type::Int => Some(MetadataLink::Address(field.offset)),
         (_, "vmFiber") if field.is_injected => Some(MetadataLink::Fiber(field.offset)),
@@ -84,9 +85,9 @@ pub fn lay_out_fields(
     });
     Ok(FieldLayout {
         metadata_link: own_link.or(superclass.and_then(|superclass| superclass.metadata_link)),
-        fields: holder.arena().slice(fields.into_iter()),
+        fields: arena.slice(fields.into_iter()),
         fields_end: end,
-        reference_offsets,
+        reference_offsets: arena.list(&reference_offsets),
     })
 }
 
@@ -101,7 +102,7 @@ impl Method {
         let Some(signature) = Signature::parse(descriptor) else {
             return FormatError::malformed(format!("Method \"{name}\" has illegal signature \"{descriptor}\""));
         };
-        let arguments: Box<[Kind]> = (!access.is_static())
+        let arguments: SmallVec<[Kind; 16]> = (!access.is_static())
             .then_some(Kind::Ref)
             .into_iter()
             .chain(signature.parameters().map(Type::kind))
@@ -125,11 +126,12 @@ impl Method {
             counters: Default::default(),
             name,
             descriptor,
-            arguments,
+            arguments: revision.arena().list(&arguments),
             attributes: Attributes::default(),
             bytecode_size: 0,
             name_string: 0.into(),
             body: OnceCell::new(),
+            stored_body: None,
             native: Default::default(),
             failure: None,
         })

@@ -17,7 +17,7 @@ use super::known::known;
 use super::loader::LoaderRef;
 use super::profile::Counters;
 use super::revision::RevisionRef;
-use crate::base::Meta;
+use crate::base::{Kept, Meta};
 
 pub type MethodRef = Meta<Method>;
 
@@ -75,13 +75,15 @@ pub struct Method {
     pub(super) name: &'static str,
     pub(super) descriptor: &'static str,
     /// The receiver included.
-    pub arguments: Box<[Kind]>,
+    pub arguments: Kept<Kind>,
     pub(super) attributes: Attributes<'static>,
     /// In bytes; 0 for a method without bytecode.
     pub bytecode_size: u32,
     /// Its name, for stack traces.
     pub(crate) name_string: KeptString,
     pub(crate) body: OnceCell<Meta<Body>>,
+    /// From a snapshot. It becomes `body` at the first call.
+    pub(crate) stored_body: Option<BodyRef>,
     pub(crate) native: Binding,
     /// For a stand-in in a dispatch table, or for a method that is absent.
     pub(crate) failure: Option<Box<Failure>>,

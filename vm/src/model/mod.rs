@@ -30,6 +30,7 @@ mod record;
 mod resolved;
 mod revision;
 mod sketch;
+pub mod stored;
 pub mod study;
 mod supertypes;
 #[cfg(test)]

@@ -5,6 +5,7 @@
 //! fuses nothing.
 
 use lanner_bytecode::{BinaryOp, Bytecode, Instruction, Kind, Pc, Type};
+use lanner_classfile::Store;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
@@ -33,6 +34,15 @@ impl Program {
     /// `links` is the address of the first instruction's `LinkWord`.
     pub fn new(method: &Method, code: &Bytecode, links: u32) -> Program {
         Translator::run(method, code, links, true)
+    }
+
+    pub(super) fn moved_to(self, store: &mut impl Store) -> Program {
+        Program { ops: store.take_box(self.ops), places: store.take_box(self.places), unfused: OnceCell::new() }
+    }
+
+    /// Drops one that has been moved to a store.
+    pub(super) fn leave_in_store(self) {
+        std::mem::forget((self.ops, self.places));
     }
 
     /// In bytes.

@@ -33,6 +33,15 @@ pub struct ProgramCell {
 unsafe impl Sync for ProgramCell {}
 
 impl ProgramCell {
+    /// Such a program is never dropped for being cold.
+    pub(super) fn holding(program: Program) -> ProgramCell {
+        ProgramCell { program: UnsafeCell::new(program.into()), ..ProgramCell::default() }
+    }
+
+    pub(super) fn take(&mut self) -> Option<Program> {
+        self.program.get_mut().take()
+    }
+
     #[inline(always)]
     fn cell(&self) -> &OnceCell<Program> {
         // SAFETY: the promise of the caller of `drop_cold_programs`.

@@ -6,10 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::class::{Class, ClassRef};
 use super::method::MethodRef;
+use crate::base::Kept;
 
 /// Where the display starts in a class.
 const DISPLAY: i32 = offset_of!(Class, supertypes.display) as i32;
 const DISPLAY_DEPTH: usize = 8;
+
+/// For the next secondary type. A snapshot's classes have the ids below the first of the run.
+pub(super) static NEXT_ID: AtomicU32 = AtomicU32::new(0);
 
 /// A type is *primary* if it has a place in the display: a class, or an array of one, near the top of the hierarchy.
 #[repr(C)]
@@ -21,7 +25,7 @@ pub struct Supertypes {
     pub(crate) secondary_mask: u32,
     pub(crate) secondary_table: u32,
     /// In the order in which they were met, the class itself included if it is one.
-    secondaries: Box<[ClassRef]>,
+    secondaries: Kept<ClassRef>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -40,7 +44,6 @@ impl Supertypes {
         parents: &[ClassRef],
         mut methods_for: impl FnMut(ClassRef, &[ClassRef]) -> Option<Vec<MethodRef>>,
     ) -> Self {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let mut display = parents.first().map_or([None; DISPLAY_DEPTH], |parent| parent.supertypes.display);
         let depth = display.iter().position(Option::is_none).filter(|_| can_be_primary);
         let mut seen = rustc_hash::FxHashSet::default();
@@ -69,7 +72,7 @@ impl Supertypes {
             secondary_id,
             secondary_mask: table.len() as u32 - 1,
             secondary_table: table.as_ptr() as u32,
-            secondaries: secondaries.into(),
+            secondaries: this.arena().list(&secondaries),
         }
     }
 

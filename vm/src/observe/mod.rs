@@ -3,6 +3,7 @@
 //! It must not change what the VM decides. The layers below reach it only through events and upcalls.
 
 pub mod attach;
+mod caches;
 mod compilers;
 pub mod crash;
 pub mod heap_dump;
@@ -29,6 +30,7 @@ pub use self::properties::{system_properties, system_property};
 use crate::base::report_stress;
 use crate::event;
 use crate::event::Event;
+use crate::runtime::class_snapshot;
 use crate::thread::exit_handlers;
 use crate::tiering::saved;
 
@@ -38,5 +40,8 @@ pub fn exit(status: i32) -> ! {
     event::emit(Event::Exiting);
     report_stress();
     attach::withdraw();
-    exit_handlers::run_and_exit(status)
+    exit_handlers::run_and_exit(status, |stopped| {
+        stopped.into_iter().for_each(class_snapshot::save_at_exit);
+        caches::print_summary();
+    })
 }

@@ -4,6 +4,7 @@
 //! It must not name the interpreter or a compiler. It calls Java methods through `Upcalls`.
 
 pub mod agents;
+pub mod class_snapshot;
 mod classes;
 mod java;
 pub mod stable;

@@ -230,14 +230,10 @@ pub fn read_clock(thread: &Thread, id: i64, read: fn(&CpuClock) -> Duration) -> 
 }
 
 /// For the end of the process. It waits for no thread, and not long for another's safepoint, since either may hang.
-pub fn stop_for_good() {
-    if let Some(world) = WORLD.try_lock_for(Duration::from_millis(100)) {
-        world
-            .threads()
-            .filter(|&other| !std::ptr::eq(other, Thread::current_address()))
-            .for_each(|other| other.ask(STOP));
-        std::mem::forget(world);
-    }
+pub fn stop_for_good() -> Option<&'static NoCollection> {
+    let world = WORLD.try_lock_for(Duration::from_millis(100))?;
+    world.threads().filter(|&other| !std::ptr::eq(other, Thread::current_address())).for_each(|other| other.ask(STOP));
+    Some(Box::leak(Box::new(Exclusion { _guard: world })))
 }
 
 /// No collection can run, so the objects of threads that have not stopped can be read.

@@ -12,4 +12,10 @@ flags! {
     JitCacheSize size: Size = Size(1 << 30);
     /// How long a method stays unprofiled for a saved entry that is getting no nearer to being usable.
     JitCacheWaitMillis wait_millis: u32 = 1000, in COUNT;
+    /// Take classes from [a snapshot](class-snapshot.md), and save one. `-Xshare:off` turns it off.
+    UseClassSnapshot use_class_snapshot: bool = true;
+    /// The folder for snapshots of the JDK's classes. If empty, it is `lanner` in `$XDG_CACHE_HOME` or `~/.cache`.
+    ClassSnapshotFolder class_snapshot_folder: String = String::new();
+    /// Print a line on stderr at exit: what the class snapshot and the `JitCache` have given, and why not more.
+    PrintCacheSummary print_cache_summary: bool = false;
 }

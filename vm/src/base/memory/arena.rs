@@ -12,14 +12,14 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use parking_lot::Mutex;
 
 use super::extents::Extents;
-use super::mapping::prefer_huge_pages;
+use super::mapping::{prefer_huge_pages, release_pages};
 use super::metadata::Meta;
-use super::{HUGE_PAGE, METADATA, reserve_metadata};
+use super::{HUGE_PAGE, METADATA, PAGE, reserve_metadata};
 use crate::base::failure::fatal;
 use crate::base::flags;
 
 /// Chunks are multiples of this size.
-const GRANULE: usize = 1 << 10;
+pub const GRANULE: usize = 1 << 10;
 /// An arena's chunks double up to this size.
 const LARGE_CHUNK: usize = 64 << 10;
 
@@ -74,6 +74,24 @@ struct Values {
     start: usize,
     count: usize,
     drop: unsafe fn(usize, usize),
+}
+
+/// A slice in an arena, for a value of that arena to hold.
+pub struct Kept<T: 'static>(&'static [T]);
+
+impl<T> Default for Kept<T> {
+    fn default() -> Self {
+        Kept(&[])
+    }
+}
+
+impl<T> std::ops::Deref for Kept<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        self.0
+    }
 }
 
 /// Keeps an arena, and so its classes, alive.
@@ -151,6 +169,14 @@ impl Arena {
         }
     }
 
+    pub fn list<T: Copy>(&self, items: &[T]) -> Kept<T> {
+        if items.is_empty() { Kept::default() } else { Kept(self.slice(items.iter().copied())) }
+    }
+
+    pub fn text(&self, text: &str) -> &'static str {
+        str::from_utf8(self.list(text.as_bytes()).0).expect("it is a copy of a text")
+    }
+
     pub fn add<T: 'static>(&self, value: T) -> Meta<T> {
         Meta::of(&self.slice(std::iter::once(value))[0])
     }
@@ -173,6 +199,19 @@ impl Arena {
         }
         if std::mem::needs_drop::<T>() && !self.is_permanent {
             self.contents.lock().values.push(Values { start: start as usize, count, drop: drop::<T> });
+        }
+    }
+
+    /// Makes whole granules of a `SetAside` its own.
+    ///
+    /// # Safety
+    /// No arena has had them since they were set aside.
+    pub unsafe fn annex(&self, chunk: Range<usize>) {
+        let mut contents = self.contents.lock();
+        contents.count(chunk.len());
+        if !self.is_permanent {
+            set_owner(&chunk, self);
+            contents.chunks.push(chunk);
         }
     }
 
@@ -242,6 +281,66 @@ impl Arena {
             USED.fetch_sub(contents.size, Relaxed);
             contents.chunks.into_iter().for_each(give_back);
         }
+    }
+}
+
+/// Writable metadata, in whole granules, that no arena gets by itself.
+pub struct SetAside(Range<usize>);
+
+impl SetAside {
+    /// `None` if any of it is in use.
+    pub fn at(range: Range<usize>) -> Option<SetAside> {
+        let is_whole = range.start.is_multiple_of(GRANULE) && range.end.is_multiple_of(GRANULE);
+        (is_whole && FREE.lock().take_exactly(&range)).then(|| Self::commit(range))?
+    }
+
+    pub fn anywhere(size: usize) -> Option<SetAside> {
+        let range = FREE.lock().take(size.next_multiple_of(GRANULE))?;
+        Self::commit(range)
+    }
+
+    fn commit(range: Range<usize>) -> Option<SetAside> {
+        let is_committed = reserve_metadata().and_then(|all| all.commit_part(range.clone())).is_ok();
+        if !is_committed {
+            FREE.lock().give(range.clone());
+        }
+        is_committed.then_some(SetAside(range))
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.0.clone()
+    }
+
+    /// An arena that fills it from its start, and drops nothing.
+    ///
+    /// # Safety
+    /// Nothing else uses the range.
+    pub unsafe fn lend(&self) -> &'static Arena {
+        let arena = &*Box::leak(Box::new(Arena::new(true)));
+        arena.contents.lock().free = self.range();
+        set_owner(&self.0, arena);
+        arena
+    }
+
+    /// Skips what is left of the granule that the arena of `lend` is in, and gives the next. `None` once it is full.
+    pub fn next_granule(&self, arena: &Arena) -> Option<usize> {
+        let mut contents = arena.contents.lock();
+        contents.free.start = contents.free.start.next_multiple_of(GRANULE);
+        (contents.size == 0).then_some(contents.free.start)
+    }
+
+    /// # Safety
+    /// Nothing refers to it any more.
+    pub unsafe fn give_back(&self) {
+        let Range { start, end } = self.range();
+        let pages = start.next_multiple_of(PAGE).min(end)..(end & !(PAGE - 1)).max(start);
+        // SAFETY: the caller's promise.
+        if pages.is_empty() || !unsafe { release_pages(pages.clone()) } {
+            return give_back(start..end);
+        }
+        set_owner(&pages, std::ptr::null());
+        FREE.lock().give(pages.clone());
+        [start..pages.start, pages.end..end].into_iter().filter(|rest| !rest.is_empty()).for_each(give_back);
     }
 }
 

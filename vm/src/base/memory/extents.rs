@@ -31,6 +31,17 @@ impl Extents {
         Some(start..start + length)
     }
 
+    /// Says whether all of it was free.
+    pub fn take_exactly(&mut self, range: &Range<usize>) -> bool {
+        let around = self.by_start.range(..=range.start).next_back().map(|(&start, &length)| start..start + length);
+        let Some(around) = around.filter(|around| !range.is_empty() && range.end <= around.end) else { return false };
+        self.remove(around.start, around.len());
+        for rest in [around.start..range.start, range.end..around.end].into_iter().filter(|rest| !rest.is_empty()) {
+            self.insert(rest.start, rest.len());
+        }
+        true
+    }
+
     pub fn give(&mut self, Range { mut start, mut end }: Range<usize>) {
         if let Some(&length) = self.by_start.get(&end) {
             self.remove(end, length);
@@ -72,6 +83,15 @@ mod tests {
             order.into_iter().for_each(|index| extents.give(pieces[index].clone()));
             assert_eq!((extents.total(), extents.take(30)), (30, Some(100..130)));
         }
+    }
+
+    #[test]
+    fn a_range_is_taken_only_if_all_of_it_is_free() {
+        let mut extents = Extents::default();
+        extents.give(100..130);
+        assert!(!extents.take_exactly(&(90..110)) && !extents.take_exactly(&(120..131)));
+        assert!(extents.take_exactly(&(110..120)) && !extents.take_exactly(&(115..125)));
+        assert_eq!((extents.total(), extents.longest()), (20, 10));
     }
 
     #[test]

@@ -20,9 +20,23 @@ impl Mapping {
         Self::map(0, size, READ_WRITE, 0)
     }
 
-    /// Maps `range` for the life of the process. Fails if any of it is in use.
+    /// Fails if any of `range` is in use.
+    pub fn at(range: Range<usize>) -> io::Result<Mapping> {
+        Self::map(range.start, range.len(), READ_WRITE, libc::MAP_FIXED_NOREPLACE)
+    }
+
+    /// The same, for the life of the process.
     pub fn forever_at(range: Range<usize>) -> io::Result<()> {
-        Self::map(range.start, range.len(), READ_WRITE, libc::MAP_FIXED_NOREPLACE).map(std::mem::forget)
+        Self::at(range).map(std::mem::forget)
+    }
+
+    /// The start of a file, to read at `range`. Fails if any of that is in use.
+    pub fn of_file_at(file: &File, range: Range<usize>) -> io::Result<Mapping> {
+        let (address, flags) =
+            (ptr::without_provenance_mut(range.start), libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE);
+        // SAFETY: it replaces no existing mapping.
+        let start = unsafe { libc::mmap(address, range.len(), libc::PROT_READ, flags, file.as_raw_fd(), 0) };
+        Self::checked(start, range.len())
     }
 
     /// The start of a file, to read.

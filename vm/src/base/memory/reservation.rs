@@ -49,6 +49,12 @@ impl Reservation {
         Ok(())
     }
 
+    /// Makes the pages of these addresses writable, and none before them.
+    pub fn commit_part(&self, part: Range<usize>) -> io::Result<()> {
+        let start = self.range().start;
+        self.table.make_writable((part.start - start) & !(PAGE - 1)..(part.end - start).next_multiple_of(PAGE))
+    }
+
     /// Fails if to commit so much would leave the rest of the VM no memory.
     pub fn check_headroom(&self, size: usize) -> io::Result<()> {
         let growth = size.saturating_sub(self.committed());

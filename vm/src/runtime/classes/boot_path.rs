@@ -12,6 +12,7 @@ use zip::ZipArchive;
 
 use crate::base::{jdk, launch};
 use crate::model::{ClassRef, Loader, Module, package_of};
+use crate::runtime::class_snapshot;
 
 pub type Jar = ZipArchive<BufReader<File>>;
 
@@ -88,7 +89,12 @@ pub fn find(class: &str) -> Option<Cow<'static, [u8]>> {
     let module = module_for(class);
     let entries = entries_for(module.as_deref());
     let in_entries = entries.and_then(|entries| entries.lock().iter_mut().find_map(|entry| entry.read(class)));
-    in_entries.map(Cow::Owned).or_else(|| jdk().class_bytes(&module?, class))
+    in_entries.map(Cow::Owned).or_else(|| {
+        let module = module?;
+        class_snapshot::bytes_from_image(&module, class)
+            .map(Cow::Borrowed)
+            .or_else(|| jdk().class_bytes(&module, class))
+    })
 }
 
 pub fn find_in_jdk(class: &str) -> Option<Cow<'static, [u8]>> {

@@ -11,17 +11,20 @@ use super::loader::{Load, record};
 use super::package_access::admit;
 use super::underway::{load_supertype, serial_lock};
 use super::unload::keep_loaded;
+use super::verify::FormatCheck;
 use super::wording::{describe_loader, lineage};
-use super::{boot_path, parents, unload, verify};
+use super::{boot_path, parents, unload};
 use crate::base::{Arena, launch, release};
 use crate::event;
 use crate::event::Event;
+use crate::model::stored::Provenance;
 use crate::model::{
     ClassRef, Exception, Loader, LoaderRef, Origin, all_boot_classes, derive_class, find_known, identity, package_of,
     try_known,
 };
 use crate::object::Local;
 use crate::runtime::agents::transform::{self, Occasion, Subject};
+use crate::runtime::class_snapshot::Familiar;
 use crate::runtime::java::call::CallJava;
 use crate::runtime::java::exceptions::Throw;
 use crate::runtime::java::objects;
@@ -89,17 +92,21 @@ fn transform_and_derive(thread: &Thread, bytes: Cow<'static, [u8]>, definition: 
     Ok(class)
 }
 
+fn check_version(file: &ClassFile) -> lanner_classfile::Result<()> {
+    file.check_version(release().class_file_major(), launch().enables_preview)
+}
+
 pub fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
-    file.check_version(release().class_file_major(), launch().enables_preview)?;
-    verify::check_format(file, loader)
+    check_version(file)?;
+    FormatCheck::of(loader).apply(file)
 }
 
 /// Checks what can be checked without taking any metadata, so that a class that is tried again and again takes none.
 /// Gives the superclass, if there is one, and then the interfaces.
-fn examine(thread: &Thread, file: &ClassFile, definition: &Definition) -> Result<Vec<ClassRef>> {
+fn examine(thread: &Thread, file: &ClassFile, is_checked: bool, definition: &Definition) -> Result<Vec<ClassRef>> {
     let (loader, own_name) = (definition.loader, file.pool.class_name(file.this_class));
     let refuse = |error| throw_format_error(thread, error, definition.name.or(own_name.clone().ok()));
-    check_format(file, loader).map_err(refuse)?;
+    if is_checked { check_version(file) } else { check_format(file, loader) }.map_err(refuse)?;
     let name = own_name.clone().map_err(refuse)?;
     if let Some(expected) = definition.name.filter(|&expected| expected != name && !definition.is_hidden) {
         return Err(thread.throw(Exception::NoClassDefFound, format_args!("{expected} (wrong name: {name})")));
@@ -138,21 +145,25 @@ fn derive(
         unload::make_room(thread)?;
     }
     let refuse = |error| throw_format_error(thread, error, definition.name);
-    let copied_bytes = if let Cow::Owned(copy) = &bytes { copy.len() as u32 } else { 0 };
-    let (parents, bytes, file) = match bytes {
-        Cow::Borrowed(mapped) => {
-            let file = ClassFile::parse(mapped).map_err(refuse)?;
-            (examine(thread, &file, definition)?, mapped, file)
+    let (is_copy, familiar) = (matches!(bytes, Cow::Owned(_)), Familiar::find(&bytes));
+    let copied_bytes = if is_copy && familiar.is_none() { bytes.len() as u32 } else { 0 };
+    let keep = |file| &arena.slice([file].into_iter())[0];
+    let (parents, bytes, file) = match (bytes, &familiar) {
+        (_, Some(it)) => {
+            (examine(thread, it.file(), it.has_passed_check_of(loader), definition)?, it.bytes(), it.file())
         }
-        Cow::Owned(copy) => {
-            let parents = examine(thread, &ClassFile::parse(&copy).map_err(refuse)?, definition)?;
+        (Cow::Borrowed(mapped), None) => {
+            let file = ClassFile::parse(mapped).map_err(refuse)?;
+            (examine(thread, &file, false, definition)?, mapped, keep(file))
+        }
+        (Cow::Owned(copy), None) => {
+            let parents = examine(thread, &ClassFile::parse(&copy).map_err(refuse)?, false, definition)?;
             let kept = arena.keep::<[u8]>(copy);
-            (parents, kept, ClassFile::parse(kept).map_err(refuse)?)
+            (parents, kept, keep(ClassFile::parse(kept).map_err(refuse)?))
         }
     };
-    let file = &arena.slice([file].into_iter())[0];
     let name = file.pool.class_name(file.this_class).map_err(refuse)?;
-    let is_copy_for_boot = copied_bytes > 0 && !definition.is_hidden && loader == Loader::boot();
+    let is_copy_for_boot = is_copy && !definition.is_hidden && loader == Loader::boot();
     let in_jdk = is_copy_for_boot.then(|| boot_path::find_in_jdk(name)).flatten();
     let in_jdk = in_jdk.as_deref().and_then(|bytes| ClassFile::parse(bytes).ok());
     let origin = Origin {
@@ -163,7 +174,11 @@ fn derive(
         nest_host: definition.nest_host,
         gives_hints: definition.gives_hints || loader.is_builtin(),
     };
-    let class = derive_class((file, bytes), name, &parents, origin).map_err(refuse)?;
+    let taken = familiar.as_ref().and_then(|it| it.take(&parents, origin));
+    let class = match taken {
+        Some((class, _)) => class,
+        None => derive_class((file, bytes), name, &parents, origin).map_err(refuse)?,
+    };
     class.copied_bytes.store(copied_bytes, Relaxed);
     retransformed_from.into_iter().for_each(|bytes| class.amend(|it| it.retransformed_from = Some(bytes)));
     parents::check(thread, class)?;
@@ -173,10 +188,19 @@ fn derive(
     }
     let is_taken = || !class.is_hidden && loader.find_loaded(name).is_some();
     if !is_taken() {
-        identity::register_class(class, bytes, definition.gives_hints || loader.is_builtin());
+        let provenance = Provenance {
+            serial: DEFINED_CLASSES.fetch_add(1, Relaxed) as u32,
+            unit: taken.map(|(_, unit)| unit).or(familiar.as_ref().map(Familiar::index)),
+            is_taken: taken.is_some(),
+            gives_hints: origin.gives_hints,
+            is_from_image: !is_copy,
+        };
+        if origin.stands_in_for.is_none() {
+            _ = class.provenance.set(provenance);
+        }
+        identity::register_class(class, bytes, origin.gives_hints);
         unload::register(class);
         (upcalls().class_added)(thread, class);
-        DEFINED_CLASSES.fetch_add(1, Relaxed);
         event::emit(Event::ClassLoaded { class });
     }
     match if class.is_hidden { class } else { record(thread, loader, class)? } {

@@ -29,7 +29,7 @@ impl Initialize for Class {
             return Ok(());
         }
         thread.check_stack()?;
-        self.superclass.iter().chain(&self.interfaces).try_for_each(|parent| parent.link(thread))?;
+        self.superclass.iter().chain(self.interfaces.iter()).try_for_each(|parent| parent.link(thread))?;
         verify::verify(thread, self.definition)?;
         if !self.is_boot() && !self.is_reflection_accessor() {
             constraints::check_overrides(thread, self.this())?;

@@ -4,19 +4,40 @@
 
 use lanner_classfile::{ClassFile, MemberRef, OldNames, version};
 use lanner_verifier::{Classes, LoadFailed, Refusal};
+use serde::{Deserialize, Serialize};
 
 use super::package_access::load_named;
 use super::unload;
 use crate::base::flags;
 use crate::model::{Body, ClassRef, Exception, LoaderRef, RevisionRef, lookup_field};
+use crate::runtime::class_snapshot::{self, proof};
 use crate::runtime::java::exceptions::Throw;
 use crate::thread::{Result, Thread, Thrown, upcalls};
 
-pub(super) fn check_format(file: &ClassFile, loader: LoaderRef) -> lanner_classfile::Result<()> {
-    match loader.class {
-        None => Ok(()),
-        Some(class) if class.name().starts_with("jdk/internal/") => file.check_format(OldNames::AsInLaterVersions),
-        _ => file.check_format(OldNames::MustBeIdentifiers),
+/// How the files of a loader's classes are checked.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum FormatCheck {
+    /// Those of the boot loader are trusted.
+    None,
+    OfInternalLoader,
+    Strict,
+}
+
+impl FormatCheck {
+    pub fn of(loader: LoaderRef) -> FormatCheck {
+        match loader.class {
+            None => FormatCheck::None,
+            Some(class) if class.name().starts_with("jdk/internal/") => FormatCheck::OfInternalLoader,
+            _ => FormatCheck::Strict,
+        }
+    }
+
+    pub(super) fn apply(self, file: &ClassFile) -> lanner_classfile::Result<()> {
+        match self {
+            FormatCheck::None => Ok(()),
+            FormatCheck::OfInternalLoader => file.check_format(OldNames::AsInLaterVersions),
+            FormatCheck::Strict => file.check_format(OldNames::MustBeIdentifiers),
+        }
     }
 }
 
@@ -31,7 +52,13 @@ pub fn verify(thread: &Thread, revision: RevisionRef) -> Result<()> {
     if version < version::JAVA_6 {
         return verify_by_inference(thread, revision);
     }
-    match lanner_verifier::verify(revision.file(), class.name(), &mut Hierarchy { thread, class }) {
+    let hierarchy = &mut Hierarchy { class, find: |name: &str| load_named(thread, class, name).ok() };
+    if let Some(proof) = class_snapshot::proof_for(class).filter(|_| revision == class.definition)
+        && proof::holds(proof, class, hierarchy).map_err(|LoadFailed| Thrown(()))?
+    {
+        return Ok(());
+    }
+    match lanner_verifier::verify(revision.file(), class.name(), hierarchy) {
         Ok(()) => Ok(()),
         Err(Refusal::LoadFailed) => Err(Thrown(())),
         // Stack maps were optional in their first version.
@@ -57,23 +84,25 @@ fn verify_by_inference(thread: &Thread, revision: RevisionRef) -> Result<()> {
     Ok(())
 }
 
-/// Answers for the class being verified. A failure leaves its exception pending.
-struct Hierarchy<'t> {
-    thread: &'t Thread,
+/// Answers for the class being verified.
+struct Hierarchy<Find> {
     class: ClassRef,
+    /// If it loads, a failure leaves its exception pending.
+    find: Find,
 }
 
-impl Hierarchy<'_> {
+/// Answers that load nothing.
+pub fn among_loaded(class: ClassRef) -> impl Classes {
+    Hierarchy { class, find: move |name: &str| class.loader.find_loaded(name) }
+}
+
+impl<Find: Fn(&str) -> Option<ClassRef>> Hierarchy<Find> {
     fn load(&self, name: &str) -> std::result::Result<ClassRef, LoadFailed> {
-        if name == self.class.name() {
-            Ok(self.class)
-        } else {
-            load_named(self.thread, self.class, name).map_err(|_| LoadFailed)
-        }
+        if name == self.class.name() { Ok(self.class) } else { (self.find)(name).ok_or(LoadFailed) }
     }
 }
 
-impl Classes for Hierarchy<'_> {
+impl<Find: Fn(&str) -> Option<ClassRef>> Classes for Hierarchy<Find> {
     fn is_interface(&mut self, class: &str) -> std::result::Result<bool, LoadFailed> {
         Ok(self.load(class)?.is_interface())
     }

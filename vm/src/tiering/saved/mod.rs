@@ -14,7 +14,7 @@ pub use self::claim::{give_up, try_to_load};
 use self::entry::Environment;
 use self::folder::Folder;
 pub use self::save::sponsor;
-use crate::base::flags;
+use crate::base::{flags, jit_cache_folder};
 
 struct JitCache {
     folder: Folder,
@@ -25,12 +25,9 @@ static CACHE: OnceCell<JitCache> = OnceCell::new();
 
 /// Before the first class is defined.
 pub fn open() -> Result<(), String> {
-    let flags = &flags().jit_cache;
-    if !flags.folder.is_empty() {
-        let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags.folder);
-        let folder =
-            Folder::open(&lanner_host::os_text::to_path(&flags.folder), flags.size.0 as u64).map_err(refuse)?;
-        _ = CACHE.set(JitCache { folder, environment: Environment::current() });
+    if let Some(files) = jit_cache_folder() {
+        let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags().jit_cache.folder);
+        _ = CACHE.set(JitCache { folder: Folder::list(files).map_err(refuse)?, environment: Environment::current() });
     }
     Ok(())
 }

@@ -1,0 +1,9 @@
+/* Takes LLVM's static constructors from those that run before `main`. See llvm_constructors.rs. */
+SECTIONS {
+  .llvm_constructors : {
+    lanner_llvm_constructors_start = .;
+    KEEP(*libLLVM*.a:*(.init_array))
+    KEEP(*libPolly*.a:*(.init_array))
+    lanner_llvm_constructors_end = .;
+  }
+} INSERT BEFORE .init_array;
