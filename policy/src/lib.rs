@@ -3,6 +3,7 @@
 //! It knows no VM type, clock or thread. `docs/tiering.md` explains the rules.
 
 mod budget;
+pub mod carrying;
 mod decay;
 mod gain;
 mod history;

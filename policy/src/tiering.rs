@@ -220,6 +220,10 @@ impl Policy {
         self.first_thresholds().is_any_crossed(total, traits.scale * share)
     }
 
+    pub(crate) fn is_hot(&self, counts: Counts) -> bool {
+        self.tier4.is_any_crossed(counts, 1.0)
+    }
+
     /// Its profile is good enough for it to wait for level 4 at level 2.
     fn is_mature(&self, method: &MethodState) -> bool {
         let scale = method.traits.scale * f64::from(self.flags.tier3_maturity_percentage) / 100.0;

@@ -89,6 +89,14 @@ pub struct MemberRef<'p> {
 }
 
 const UTF8: u8 = 1;
+const CLASS: u8 = 7;
+const FIELD: u8 = 9;
+const METHOD: u8 = 10;
+const INTERFACE_METHOD: u8 = 11;
+const NAME_AND_TYPE: u8 = 12;
+const DYNAMIC: u8 = 17;
+const INVOKE_DYNAMIC: u8 = 18;
+
 /// In an entry of `Pool::places`: the rest is an index into `converted`.
 const CONVERTED: u32 = 1 << 31;
 const UNUSABLE: u32 = u32::MAX;
@@ -101,6 +109,11 @@ pub struct Pool<'a> {
     places: Box<[u32]>,
     /// The texts that are not plain ASCII.
     converted: Box<[Box<str>]>,
+}
+
+#[inline(always)]
+fn number(high: u8, low: u8) -> u16 {
+    u16::from_be_bytes([high, low])
 }
 
 #[cold]
@@ -164,16 +177,16 @@ impl<'a> Pool<'a> {
             4 => Constant::Float(f32::from_bits(input.u32()?)),
             5 => Constant::Long(input.u64()? as i64),
             6 => Constant::Double(f64::from_bits(input.u64()?)),
-            7 => Constant::Class { name: input.u16()? },
+            CLASS => Constant::Class { name: input.u16()? },
             8 => Constant::String { text: input.u16()? },
-            9 => Constant::Field { class: input.u16()?, name_and_type: input.u16()? },
-            10 => Constant::Method { class: input.u16()?, name_and_type: input.u16()? },
-            11 => Constant::InterfaceMethod { class: input.u16()?, name_and_type: input.u16()? },
-            12 => Constant::NameAndType { name: input.u16()?, descriptor: input.u16()? },
+            FIELD => Constant::Field { class: input.u16()?, name_and_type: input.u16()? },
+            METHOD => Constant::Method { class: input.u16()?, name_and_type: input.u16()? },
+            INTERFACE_METHOD => Constant::InterfaceMethod { class: input.u16()?, name_and_type: input.u16()? },
+            NAME_AND_TYPE => Constant::NameAndType { name: input.u16()?, descriptor: input.u16()? },
             15 => Constant::MethodHandle { kind: input.u8()?, member: input.u16()? },
             16 => Constant::MethodType { descriptor: input.u16()? },
-            17 => Constant::Dynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
-            18 => Constant::InvokeDynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
+            DYNAMIC => Constant::Dynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
+            INVOKE_DYNAMIC => Constant::InvokeDynamic { bootstrap: input.u16()?, name_and_type: input.u16()? },
             tag @ (19 | 20) if major_version >= version::JAVA_9 => input.u16().map(|_| Constant::OfModule { tag })?,
             tag => return FormatError::malformed(format!("Unknown constant tag {tag}")),
         })
@@ -190,31 +203,45 @@ impl<'a> Pool<'a> {
 
     #[inline]
     pub fn get(&self, index: u16) -> Constant<'_> {
-        let place = self.places.get(usize::from(index)).copied().unwrap_or(UNUSABLE);
-        match self.bytes.get(place as usize..).filter(|_| place < CONVERTED) {
-            Some(&[UTF8, high, low, ref rest @ ..]) => {
-                // SAFETY: `parse` has found the text at this place to be ASCII.
-                Constant::Utf8(unsafe { str::from_utf8_unchecked(&rest[..u16::from_be_bytes([high, low]).into()]) })
+        match *self.entry(index) {
+            [] | [UTF8, ..] if self.places.get(usize::from(index)).is_some_and(|&place| place != UNUSABLE) => {
+                self.utf8(index).map_or(Constant::Unusable, Constant::Utf8)
             }
-            Some(&[tag, ref rest @ ..]) => {
+            [tag, ref rest @ ..] => {
                 Self::parse_entry(tag, &mut Reader::new(rest), u16::MAX).unwrap_or(Constant::Unusable)
             }
-            _ => self.converted.get((place ^ CONVERTED) as usize).map_or(Constant::Unusable, |it| Constant::Utf8(it)),
+            [] => Constant::Unusable,
         }
+    }
+
+    /// The bytes of an entry and all after it, from its tag on. Empty for a converted text.
+    #[inline(always)]
+    fn entry(&self, index: u16) -> &'a [u8] {
+        let place = self.places.get(usize::from(index)).copied().filter(|&place| place < CONVERTED);
+        place.and_then(|place| self.bytes.get(place as usize..)).unwrap_or_default()
     }
 
     #[inline]
     pub fn utf8(&self, index: u16) -> Result<&str> {
-        match self.get(index) {
-            Constant::Utf8(text) => Ok(text),
-            _ => invalid(index),
+        match *self.entry(index) {
+            // SAFETY: `parse` has found the text at this place to be ASCII.
+            [UTF8, high, low, ref rest @ ..] => {
+                Ok(unsafe { str::from_utf8_unchecked(&rest[..number(high, low).into()]) })
+            }
+            _ => self.converted_text(index),
         }
+    }
+
+    #[cold]
+    fn converted_text(&self, index: u16) -> Result<&str> {
+        let place = self.places.get(usize::from(index)).copied().unwrap_or(UNUSABLE);
+        self.converted.get((place ^ CONVERTED) as usize).map_or_else(|| invalid(index), |text| Ok(&**text))
     }
 
     #[inline]
     pub fn class_name(&self, index: u16) -> Result<&str> {
-        match self.get(index) {
-            Constant::Class { name } => self.utf8(name),
+        match *self.entry(index) {
+            [CLASS, high, low, ..] => self.utf8(number(high, low)),
             _ => invalid(index),
         }
     }
@@ -222,31 +249,27 @@ impl<'a> Pool<'a> {
     /// The name and descriptor of a `NameAndType`, or of an entry that has one.
     #[inline]
     pub fn name_and_type(&self, index: u16) -> Result<(&str, &str)> {
-        let index = match self.get(index) {
-            Constant::Field { name_and_type, .. }
-            | Constant::Method { name_and_type, .. }
-            | Constant::InterfaceMethod { name_and_type, .. }
-            | Constant::Dynamic { name_and_type, .. }
-            | Constant::InvokeDynamic { name_and_type, .. } => name_and_type,
+        let index = match *self.entry(index) {
+            [FIELD | METHOD | INTERFACE_METHOD | DYNAMIC | INVOKE_DYNAMIC, _, _, high, low, ..] => number(high, low),
             _ => index,
         };
-        match self.get(index) {
-            Constant::NameAndType { name, descriptor } => Ok((self.utf8(name)?, self.utf8(descriptor)?)),
+        match *self.entry(index) {
+            [NAME_AND_TYPE, a, b, c, d, ..] => Ok((self.utf8(number(a, b))?, self.utf8(number(c, d))?)),
             _ => invalid(index),
         }
     }
 
     pub fn field(&self, index: u16) -> Result<MemberRef<'_>> {
-        match self.get(index) {
-            Constant::Field { class, .. } => self.member(index, class, false),
+        match *self.entry(index) {
+            [FIELD, high, low, ..] => self.member(index, number(high, low), false),
             _ => invalid(index),
         }
     }
 
     pub fn method(&self, index: u16) -> Result<MemberRef<'_>> {
-        match self.get(index) {
-            Constant::Method { class, .. } => self.member(index, class, false),
-            Constant::InterfaceMethod { class, .. } => self.member(index, class, true),
+        match *self.entry(index) {
+            [METHOD, high, low, ..] => self.member(index, number(high, low), false),
+            [INTERFACE_METHOD, high, low, ..] => self.member(index, number(high, low), true),
             _ => invalid(index),
         }
     }

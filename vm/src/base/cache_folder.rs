@@ -7,7 +7,7 @@ use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -19,6 +19,8 @@ use super::system::process::own_user;
 const PARTIAL_SUFFIX: &str = ".jit-part";
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 const FILE_MODE: u32 = 0o644;
+/// A younger file of another build is left alone, since two builds may share the folder during an upgrade.
+const OLD_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// A file's name is `SUBJECT-VARIANT.SUFFIX`, where the first two are hexadecimal numbers of 64 and 128 bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -131,6 +133,42 @@ impl CacheFolder {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         self.take_room(bytes.len() as u64)?;
+        self.put(name, bytes)
+    }
+
+    /// For a file that each run writes anew. Only its first version makes room, since that reads the whole folder.
+    pub fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.check_size(bytes.len() as u64)?;
+        if self.path.join(name).exists() {
+            return self.put(name, bytes);
+        }
+        FileKind::with_subject(name).into_iter().for_each(|(kind, _)| self.remove_old_variants(kind, name));
+        self.write(name, bytes)
+    }
+
+    /// Deletes the files of this kind that are old and `is_outdated`, and old ones that were never finished.
+    pub fn remove_old(&self, kind: FileKind, is_outdated: impl Fn(&str) -> bool) {
+        let age = |name: &str| self.path.join(name).symlink_metadata().ok()?.modified().ok()?.elapsed().ok();
+        for name in self.names().into_iter().flatten() {
+            let is_partial = name.ends_with(PARTIAL_SUFFIX);
+            let is_old = (is_partial || kind.parse(&name).is_some()) && age(&name).is_some_and(|age| age > OLD_AGE);
+            if is_old && (is_partial || is_outdated(&name)) {
+                _ = fs::remove_file(self.path.join(name));
+            }
+        }
+    }
+
+    /// Those with the subject of `name`, which other builds have left.
+    pub fn remove_old_variants(&self, kind: FileKind, name: &str) {
+        let subject = |name: &str| kind.parse(name).map(|(subject, _)| subject);
+        self.remove_old(kind, |other| other != name && subject(other) == subject(name));
+    }
+
+    pub fn is_writable(&self) -> bool {
+        rustix::fs::access(&self.path, rustix::fs::Access::WRITE_OK).is_ok()
+    }
+
+    fn put(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let mut file = (tempfile::Builder::new().suffix(PARTIAL_SUFFIX).permissions(Permissions::from_mode(FILE_MODE)))
             .tempfile_in(&self.path)?;
         file.write_all(bytes)?;

@@ -26,7 +26,8 @@ pub use self::jdk::Jdk;
 pub use self::launch::{Assertions, Launch, Main, Question, Stream};
 pub use self::memory::arena::{Arena, GRANULE, Kept, Pin, SetAside, metadata_has_room, metadata_peak, metadata_used};
 pub use self::memory::mapping::{
-    Mapping, forget_pages, prefer_huge_pages, prefer_small_pages, release_pages, resident_in, return_free_memory,
+    Mapping, forget_pages, populate, prefer_huge_pages, prefer_small_pages, release_pages, resident_in,
+    return_free_memory,
 };
 pub use self::memory::metadata::Meta;
 pub use self::memory::reservation::Reservation;

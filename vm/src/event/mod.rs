@@ -6,6 +6,9 @@ mod collection;
 mod kinds;
 mod sample;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use once_cell::sync::OnceCell;
 
 pub use self::collection::{Collection, Pause, Usage, Usages, total_used};
@@ -29,6 +32,7 @@ impl<F: Fn(&Event) + Send + Sync> Reader for F {
 }
 
 static READERS: OnceCell<Vec<Box<dyn Reader>>> = OnceCell::new();
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Once, at start. Each event goes to them in this order.
 pub fn set_readers(readers: Vec<Box<dyn Reader>>) {
@@ -36,7 +40,14 @@ pub fn set_readers(readers: Vec<Box<dyn Reader>>) {
 }
 
 pub fn emit(event: Event) {
-    READERS.get().into_iter().flatten().for_each(|reader| reader.read(&event));
+    if !IS_CLOSED.load(Relaxed) {
+        READERS.get().into_iter().flatten().for_each(|reader| reader.read(&event));
+    }
+}
+
+/// The readers have finished their logs, and hear of nothing more.
+pub fn close() {
+    IS_CLOSED.store(true, Relaxed);
 }
 
 /// What the readers need the compiler of this task to note.

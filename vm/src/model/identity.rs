@@ -1,12 +1,12 @@
 //! Tells which class of this run is which class of another.
 //!
 //! Invariant: two classes with one key have the same layout, dispatch tables and bytecode, and supertypes with the same
-//! keys. No two classes of a run ever have one key.
+//! keys. No two loaded classes have one key, but that of an unloaded class may be given out again.
 
 use std::hash::Hash;
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -26,9 +26,16 @@ pub struct NameHash(u64);
 #[derive(Default)]
 struct Registry {
     classes: FxHashMap<ClassKey, ClassRef>,
-    twins: FxHashMap<[u8; 16], u32>,
-    /// Of the classes that are not hidden.
-    names: FxHashSet<NameHash>,
+    twins: FxHashMap<[u8; 16], Twins>,
+    /// How many loaded classes have each, hidden ones aside.
+    names: FxHashMap<NameHash, u32>,
+}
+
+/// The classes with one fingerprint, since there last was none.
+#[derive(Default)]
+struct Twins {
+    defined: u32,
+    loaded: u32,
 }
 
 static REGISTRY: Mutex<Option<Registry>> = Mutex::new(None);
@@ -38,8 +45,12 @@ impl NameHash {
         NameHash(xxh3_64(name.as_bytes()))
     }
 
-    pub(crate) fn has_been_loaded(self) -> bool {
-        REGISTRY.lock().as_ref().is_some_and(|registry| registry.names.contains(&self))
+    fn of_class(class: ClassRef) -> Option<NameHash> {
+        (!class.bottom().is_hidden).then(|| NameHash::of(class.name))
+    }
+
+    pub(crate) fn is_loaded(self) -> bool {
+        REGISTRY.lock().as_ref().is_some_and(|registry| registry.names.contains_key(&self))
     }
 }
 
@@ -49,10 +60,15 @@ impl ClassKey {
         REGISTRY.lock().as_ref()?.classes.get(&self).copied()
     }
 
+    /// For a table in which a collision does no harm.
+    pub(crate) fn digest(self) -> u64 {
+        u128::from_le_bytes(self.fingerprint) as u64 ^ u64::from(self.twin)
+    }
+
     /// Whether this run has something else under the class's name.
     pub(crate) fn is_displaced(self, name: &str) -> bool {
         let is_displaced =
-            |it: &Registry| it.names.contains(&NameHash::of(name)) && !it.twins.contains_key(&self.fingerprint);
+            |it: &Registry| it.names.contains_key(&NameHash::of(name)) && !it.twins.contains_key(&self.fingerprint);
         REGISTRY.lock().as_ref().is_some_and(is_displaced)
     }
 }
@@ -98,12 +114,21 @@ fn without_serial_number<'a>(bytes: &'a [u8], name: &'a str) -> [&'a [u8]; 3] {
 fn register(class: ClassRef, hasher: &Xxh3Default) {
     let (fingerprint, mut registry) = (hasher.digest128().to_le_bytes(), REGISTRY.lock());
     let registry = registry.get_or_insert_default();
-    let key = ClassKey { fingerprint, twin: *registry.twins.entry(fingerprint).and_modify(|it| *it += 1).or_default() };
+    let twins = registry.twins.entry(fingerprint).or_default();
+    let key = ClassKey { fingerprint, twin: twins.defined };
+    *twins = Twins { defined: twins.defined + 1, loaded: twins.loaded + 1 };
     registry.classes.insert(key, class);
-    registry.names.extend((!class.bottom().is_hidden).then(|| NameHash::of(class.name)));
+    NameHash::of_class(class).into_iter().for_each(|name| *registry.names.entry(name).or_default() += 1);
     _ = class.key.set(key);
 }
 
+/// Before their arenas are freed.
 pub fn forget_dead() {
-    REGISTRY.lock().iter_mut().for_each(|registry| registry.classes.retain(|_, class| class.is_live()));
+    let Some(Registry { classes, twins, names }) = &mut *REGISTRY.lock() else { return };
+    for (key, class) in classes.extract_if(|_, class| !class.is_live()) {
+        twins.entry(key.fingerprint).and_modify(|twins| twins.loaded -= 1);
+        NameHash::of_class(class).map(|name| names.entry(name).and_modify(|count| *count -= 1));
+    }
+    twins.retain(|_, twins| twins.loaded > 0);
+    names.retain(|_, count| *count > 0);
 }

@@ -84,6 +84,11 @@ impl Counters {
         if trigger == Trigger::Call { &self.calls } else { &self.back_edges }
     }
 
+    pub(crate) fn raise_to(&self, counts: Counts) {
+        self.calls.fetch_max(counts.calls, Relaxed);
+        self.back_edges.fetch_max(counts.back_edges, Relaxed);
+    }
+
     /// Undoes a `count`.
     pub(crate) fn take_back(&self, trigger: Trigger) {
         let cell = self.cell(trigger);

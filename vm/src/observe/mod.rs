@@ -27,7 +27,7 @@ pub use self::logs::trial::{Report, Unwanted, trial_report};
 pub use self::logs::unified::options::LogOptions;
 pub use self::logs::unified::verbosity::Verbosity;
 pub use self::properties::{system_properties, system_property};
-use crate::base::report_stress;
+use crate::base::{report_stress, uptime};
 use crate::event;
 use crate::event::Event;
 use crate::runtime::class_snapshot;
@@ -41,7 +41,10 @@ pub fn exit(status: i32) -> ! {
     report_stress();
     attach::withdraw();
     exit_handlers::run_and_exit(status, |stopped| {
-        stopped.into_iter().for_each(class_snapshot::save_at_exit);
+        event::close();
+        if let Some(stopped) = stopped {
+            saved::finish(stopped, uptime(), || class_snapshot::save_at_exit(stopped));
+        }
         caches::print_summary();
     })
 }

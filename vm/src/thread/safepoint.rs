@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
+use once_cell::sync::OnceCell;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -40,6 +41,9 @@ unsafe impl Send for World {}
 
 static WORLD: Mutex<World> =
     Mutex::new(World { threads: BTreeMap::new(), by_id: FxHashMap::with_hasher(FxBuildHasher) });
+
+/// Once `WORLD` is locked for good, this empty one takes its place for `exclude`, so that compiles can go on.
+static AFTER_END: OnceCell<Mutex<World>> = OnceCell::new();
 
 /// What the threads that have ended allocated.
 static ALLOCATED_BY_ENDED: AtomicUsize = AtomicUsize::new(0);
@@ -168,7 +172,14 @@ impl Deref for Exclusion {
 /// For a thread that is not a Java thread, and must read objects or roots.
 pub fn exclude() -> Exclusion {
     assert!(Thread::current_address().is_null(), "a Java thread could reach a safepoint while it excludes them");
-    Exclusion { _guard: WORLD.lock() }
+    loop {
+        if let Some(guard) = WORLD.try_lock_for(Duration::from_millis(5)) {
+            return Exclusion { _guard: guard };
+        }
+        if let Some(world) = AFTER_END.get() {
+            return Exclusion { _guard: world.lock() };
+        }
+    }
 }
 
 /// For a thread that is not running itself. One that has a fiber mounted counts as running.
@@ -233,6 +244,7 @@ pub fn read_clock(thread: &Thread, id: i64, read: fn(&CpuClock) -> Duration) -> 
 pub fn stop_for_good() -> Option<&'static NoCollection> {
     let world = WORLD.try_lock_for(Duration::from_millis(100))?;
     world.threads().filter(|&other| !std::ptr::eq(other, Thread::current_address())).for_each(|other| other.ask(STOP));
+    AFTER_END.get_or_init(|| Mutex::new(World { threads: BTreeMap::new(), by_id: FxHashMap::default() }));
     Some(Box::leak(Box::new(Exclusion { _guard: world })))
 }
 

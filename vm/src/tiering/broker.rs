@@ -18,9 +18,9 @@ use crate::event;
 use crate::event::{DropReason, Event};
 use crate::thread::Thread;
 
-/// LLVM recurses over large functions.
 /// After this long without work, a thread gives its free memory back.
 const REST: Duration = Duration::from_millis(300);
+/// LLVM recurses over large functions.
 const COMPILER_STACK: usize = 64 << 20;
 /// The wait after a tier's first thread could not be started. It doubles from the one to the other.
 const RETRY_DELAYS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_secs(1));
@@ -72,6 +72,8 @@ pub struct Broker {
     last_id: AtomicU32,
     /// When the last collection ended, in nanoseconds.
     last_pause: AtomicU64,
+    /// When the program ended. The silence of its methods since then says nothing.
+    ended_at: OnceCell<Duration>,
 }
 
 pub fn thread_name(tier: Tier, index: usize) -> String {
@@ -119,7 +121,8 @@ impl Broker {
             queue(Tier::Quick, compilers.quick, 0),
             queue(Tier::Optimizing, compilers.optimizing, flags.tiering.compiler_cpu_percent),
         ];
-        Broker { policy, queues, portable: compilers.portable, last_id: 0.into(), last_pause: 0.into() }
+        let (last_id, last_pause, ended_at) = Default::default();
+        Broker { policy, queues, portable: compilers.portable, last_id, last_pause, ended_at }
     }
 
     /// What level 4 compiles for.
@@ -141,6 +144,16 @@ impl Broker {
     /// False during a trial, and for a while after the tier has failed to start a thread.
     pub(super) fn takes_tasks(&self, tier: Tier) -> bool {
         !trial::is_open() && u128::from(self.queues[tier as usize].closed_until.load(Relaxed)) <= uptime().as_nanos()
+    }
+
+    /// The program has ended, and no task is to go stale from now on.
+    pub(super) fn keep_all_tasks(&self) {
+        _ = self.ended_at.set(uptime());
+    }
+
+    pub(super) fn is_busy(&self, tier: Tier) -> bool {
+        let state = self.queues[tier as usize].state.lock();
+        !state.waiting.is_empty() || state.running.iter().any(Option::is_some)
     }
 
     pub(super) fn next_id(&self) -> u32 {
@@ -283,6 +296,7 @@ impl Queue {
             } else if !pause.is_zero() {
                 self.has_work.wait_for(state, pause);
             } else {
+                let now = broker().ended_at.get().copied().unwrap_or(now);
                 let (first, stale) = lanner_policy::pick(&mut state.waiting, |it| it.standing(now, last_pause));
                 self.discard(state, stale, DropReason::Stale);
                 if let Some(mut request) = first {

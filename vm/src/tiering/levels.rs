@@ -42,6 +42,11 @@ pub(super) fn set_interpreter_periods(policy: &Policy, flags: &Flags) {
     }
 }
 
+/// For a run in which some methods have much shorter periods.
+pub(super) fn notify_often() {
+    INTERPRETER_MASKS.iter().zip([15, 255]).for_each(|(mask, often)| _ = mask.fetch_and(often, Relaxed));
+}
+
 pub(super) fn notify_at_every_count() {
     INTERPRETER_MASKS.iter().for_each(|mask| mask.store(0, Relaxed));
 }
@@ -133,7 +138,9 @@ fn consider(thread: &Thread, body: BodyRef, running: Level, osr_entry: Option<Pc
     }
     let runs_in_background = commands::option(Command::BackgroundCompilation, body.method)
         .map_or(flags.background_compilation, |it| it != 0.0);
-    let is_blocking = !runs_in_background || !flags.use_interpreter;
+    // The run would be over before the compile, and its last instructions would be among the code's premises.
+    let is_promoted = level == Level::Optimized && saved::promoted_scale(&body).is_some();
+    let is_blocking = !runs_in_background || !flags.use_interpreter || is_promoted;
     let (id, counts, sponsor) = (broker.next_id(), state.total, saved::sponsor(thread, body.method, level));
     broker.submit(thread, Task { id, body, level, osr_entry, cause, counts, is_blocking, sponsor });
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use lanner_bytecode::Instruction::{MonitorEnter, MonitorExit};
 use lanner_bytecode::Pc;
 use lanner_flags::Command;
 use lanner_policy::{Counts, History, MethodState, Policy, Reason, Tier, Traits};
 use parking_lot::{MappedMutexGuard, MutexGuard};
 
 use super::broker::broker;
-use super::commands;
+use super::{commands, saved};
 use crate::base::{flags, is_output_stable, uptime};
 use crate::code::{CompiledMethod, code_cache};
 use crate::model::{Body, Record, vectors};
@@ -30,19 +31,18 @@ pub(super) fn now() -> Duration {
     if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
 }
 
+pub(super) fn traits_of(body: &Body) -> Traits {
+    let scale = commands::option(Command::CompileThresholdScaling, body.method).or_else(|| saved::promoted_scale(body));
+    let scale = scale.unwrap_or_else(|| if vectors::is_called_by(body) { SCALE_FOR_VECTORS } else { 1.0 });
+    let (is_boot, needs_caller) = (body.method.holder.is_boot(), vectors::is_of_library(&body.method.holder));
+    Traits { scale, is_trivial: body.is_trivial(), is_boot, needs_caller }
+}
+
 pub(super) fn record_of(body: &Body) -> MappedMutexGuard<'_, Record> {
     MutexGuard::map(body.record.lock(), |record| {
         &mut **record.get_or_insert_with(|| {
-            let scale = commands::option(Command::CompileThresholdScaling, body.method);
-            let scale = scale.unwrap_or_else(|| if vectors::is_called_by(body) { SCALE_FOR_VECTORS } else { 1.0 });
-            let (is_boot, needs_caller) = (body.method.holder.is_boot(), vectors::is_of_library(&body.method.holder));
-            let traits = Traits { scale, is_trivial: body.is_trivial(), is_boot, needs_caller };
-            Box::new(Record {
-                code: Vec::new(),
-                history: History::new(policy(), traits, now()),
-                reserve: None,
-                study: None,
-            })
+            let history = History::new(policy(), traits_of(body), now());
+            Box::new(Record { code: Vec::new(), history, reserve: None, study: None })
         })
     })
 }
@@ -78,6 +78,8 @@ pub fn obstacle(body: &Body, tier: Tier) -> Option<&'static str> {
     } else if flags.dont_compile_huge_methods && method.bytecode_size > HUGE_METHOD_SIZE {
         Some("it has over 8000 bytes of bytecode (DontCompileHugeMethods)")
     } else {
-        (!body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
+        // The analysis is better left to the compiler's thread.
+        let has_monitors = body.code.instructions.iter().any(|it| matches!(it, MonitorEnter | MonitorExit));
+        (has_monitors && !body.analysis().has_balanced_monitors()).then_some("its monitors are not balanced")
     }
 }

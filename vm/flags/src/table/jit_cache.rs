@@ -12,6 +12,10 @@ flags! {
     JitCacheSize size: Size = Size(1 << 30);
     /// How long a method stays unprofiled for a saved entry that is getting no nearer to being usable.
     JitCacheWaitMillis wait_millis: u32 = 1000, in COUNT;
+    /// Carry each method's counts over to the program's next run.
+    JitCacheCounts carries_counts: bool = true;
+    /// The most that a run waits at exit for level 4 to finish its queue. Over many runs, a program waits for a twentieth of its time at most.
+    JitCacheExitMillis exit_millis: u32 = 1000, in COUNT;
     /// Take classes from [a snapshot](class-snapshot.md), and save one. `-Xshare:off` turns it off.
     UseClassSnapshot use_class_snapshot: bool = true;
     /// The folder for snapshots of the JDK's classes. If empty, it is `lanner` in `$XDG_CACHE_HOME` or `~/.cache`.

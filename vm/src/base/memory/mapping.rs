@@ -146,6 +146,12 @@ pub unsafe fn forget_pages(range: Range<usize>) {
     prefer_small_pages(range);
 }
 
+/// Has the system provide whole pages now, if they are writable. Says whether it has.
+pub fn populate(range: Range<usize>) -> bool {
+    // SAFETY: it changes no content.
+    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_POPULATE_WRITE) == 0 }
+}
+
 /// For memory of which only a page here and there is touched.
 pub fn prefer_small_pages(range: Range<usize>) {
     // SAFETY: this is only advice.

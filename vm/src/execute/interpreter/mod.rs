@@ -20,7 +20,7 @@ use crate::runtime::{Throw, exceptions, replace_uncallable, unload};
 use crate::thread::{
     Arguments, Frame, Result, Resumption, Role, Thread, Thrown, may_pass_limit, monitor, take_own_monitor,
 };
-use crate::tiering::{levels, studies, trial};
+use crate::tiering::{levels, saved, studies, trial};
 use crate::{heap, natives};
 
 /// Runs exactly `method`. The caller answers for the classes of the arguments.
@@ -233,6 +233,7 @@ unsafe fn begin_unprepared_call(thread: &Thread, method: MethodRef, arguments: *
         match Body::prepare(method) {
             // SAFETY: the caller's promise.
             Ok(body) => unsafe {
+                saved::before_first_call(&body);
                 compile_before_first_call(thread, body, arguments);
                 return begin_call(thread, method, arguments);
             },

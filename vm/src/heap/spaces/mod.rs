@@ -146,6 +146,11 @@ impl Heap {
         self.old.resident() + self.young.spaces().map(Space::resident).iter().sum::<usize>()
     }
 
+    /// Has the system provide the next `lead` bytes of eden now. Any thread may ask.
+    pub fn populate_eden(&self, lead: usize) {
+        self.young.eden.populate_ahead(lead);
+    }
+
     /// What the cards and the bitmaps may take.
     pub fn tables_size(&self) -> usize {
         self.old.tables_size() + self.resident() / CARD_SIZE

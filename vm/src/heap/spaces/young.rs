@@ -12,7 +12,7 @@ use parking_lot::RwLock;
 
 use super::layout::{Layout, RESERVE};
 use super::old::poison;
-use crate::base::{HUGE_PAGE, Reservation, release_pages};
+use crate::base::{HUGE_PAGE, Reservation, populate, release_pages};
 
 pub struct Space {
     memory: Reservation,
@@ -97,6 +97,15 @@ impl Space {
     pub fn touch(&self) -> io::Result<()> {
         self.touched.fetch_max(self.end.load(Relaxed), Relaxed);
         self.memory.touch(self.capacity())
+    }
+
+    /// Has the system provide the next `lead` bytes that are open, so that no allocating thread has to wait for them.
+    pub fn populate_ahead(&self, lead: usize) {
+        let (top, end) = (self.top.load(Relaxed), self.end.load(Relaxed));
+        let (start, end) = (top.max(self.touched.load(Relaxed)).next_multiple_of(HUGE_PAGE), end.min(top + lead));
+        if start < end && populate(start..end.next_multiple_of(HUGE_PAGE)) {
+            self.touched.fetch_max(end.next_multiple_of(HUGE_PAGE), Relaxed);
+        }
     }
 
     /// Makes those of these objects that lie here obstacles too.

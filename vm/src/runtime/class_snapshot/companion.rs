@@ -1,9 +1,9 @@
-//! The thread that serves a program's snapshot. It checks units before they are wanted. Later it saves, since a service
-//! may be killed and never exit.
+//! The thread that serves a program's snapshot. While the program starts, it reads units and has the system provide the
+//! heap's pages before they are wanted. Then it saves, since a service may be killed and never exit.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lanner_host::limits;
 
@@ -12,13 +12,18 @@ use super::plan::Plan;
 use super::recipe::Recipe;
 use super::{STATE, save};
 use crate::base::set_own_name;
+use crate::heap::heap;
 use crate::model::stored::Shelf;
 use crate::runtime::classes::define::DEFINED_CLASSES;
 use crate::thread::safepoint;
 
 /// It reads no more units than this beyond the number of classes defined, since a run may want only the first.
-const LEAD: usize = 1024;
-const NAP: Duration = Duration::from_millis(10);
+const LEAD: usize = 512;
+/// The bytes of eden that it keeps ready.
+const HEAP_LEAD: usize = 8 << 20;
+const NAP: Duration = Duration::from_millis(4);
+/// It stops reading once the program has defined no class for this long.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// A program that defines no class for this long has started.
 const LULL: Duration = Duration::from_secs(5);
 
@@ -30,32 +35,28 @@ pub fn start() {
         if let Ok((shelf, Scope::Program)) = &state.shelf
             && limits::processors() > 1
         {
-            read_ahead(shelf);
+            work_ahead(shelf);
         }
-        while has_defined_more_within(LULL, LULL) {}
+        let mut last_count = None;
+        while last_count.replace(DEFINED_CLASSES.load(Relaxed)) != last_count {
+            sleep(LULL);
+        }
         let plan = Plan::gather(home.scope, &safepoint::exclude());
         save::save_if_worthwhile(state, home, plan);
     });
 }
 
 /// The units are in the order in which the last run defined them, and those that it did not come last.
-fn read_ahead(shelf: &'static Shelf) {
-    for index in 0..shelf.unit_count() {
-        while index > DEFINED_CLASSES.load(Relaxed) + LEAD {
-            if !has_defined_more_within(LULL, NAP) {
-                return;
-            }
+fn work_ahead(shelf: &'static Shelf) {
+    let is_likely = |&index: &usize| shelf.unit(index as u32).and_then(Recipe::of).is_none_or(|it| it.idleness == 0);
+    let mut likely = (0..shelf.unit_count()).take_while(is_likely).fuse();
+    let (mut read, mut defined, mut last_progress) = (0, 0, Instant::now());
+    while last_progress.elapsed() < PATIENCE {
+        if std::mem::replace(&mut defined, DEFINED_CLASSES.load(Relaxed)) != defined {
+            last_progress = Instant::now();
         }
-        if shelf.unit(index as u32).and_then(Recipe::of).is_some_and(|recipe| recipe.idleness > 0) {
-            return;
-        }
+        read += likely.by_ref().take((defined + LEAD).saturating_sub(read)).count();
+        heap().populate_eden(HEAP_LEAD);
+        sleep(NAP);
     }
-}
-
-fn has_defined_more_within(limit: Duration, step: Duration) -> bool {
-    let before = DEFINED_CLASSES.load(Relaxed);
-    (0..limit.as_millis() / step.as_millis()).any(|_| {
-        sleep(step);
-        DEFINED_CLASSES.load(Relaxed) != before
-    })
 }

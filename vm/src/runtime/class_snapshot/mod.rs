@@ -17,9 +17,9 @@ use once_cell::sync::OnceCell;
 use self::home::{Home, Scope};
 use self::recipe::{Recipe, Setting};
 use self::report::{Outcome, count};
-pub use self::report::{Report, Usage, report};
+pub use self::report::{Report, report};
 pub use self::save::save_at_exit;
-use crate::base::{flags, is_output_stable};
+use crate::base::{flags, has_jit_cache, is_output_stable};
 use crate::model::stored::{Shelf, Unit};
 use crate::model::{ClassRef, LoaderRef, Origin};
 use crate::runtime::classes::verify::FormatCheck;
@@ -29,6 +29,8 @@ struct State {
     home: Result<Home, String>,
     /// The one in use, or why there is none.
     shelf: Result<(Shelf, Scope), String>,
+    /// Why the program's own is not used, if the library's is in its place.
+    passed_over: Option<String>,
 }
 
 static STATE: OnceCell<State> = OnceCell::new();
@@ -43,15 +45,18 @@ pub fn open() {
             () => None,
         };
         if let Some(reason) = objection {
-            return State { home: Err(reason.into()), shelf: Err(reason.into()) };
+            return State { home: Err(reason.into()), shelf: Err(reason.into()), passed_over: None };
         }
         let open = |home: &Result<Home, String>| home.as_ref().map_err(String::clone).and_then(Home::open);
-        match Home::of_program().map(Ok) {
-            Some(home) => State { shelf: open(&home).or_else(|fault| open(&Home::of_library()).or(Err(fault))), home },
-            None => {
-                let home = Home::of_library();
-                State { shelf: open(&home), home }
+        let home = Home::of_program().map_or_else(Home::of_library, Ok);
+        match open(&home) {
+            Err(reason)
+                if has_jit_cache()
+                    && let shelf @ Ok(_) = open(&Home::of_library()) =>
+            {
+                State { home, shelf, passed_over: Some(reason) }
             }
+            shelf => State { home, shelf, passed_over: None },
         }
     });
     if state.home.as_ref().is_ok_and(|home| home.scope == Scope::Program) {

@@ -28,8 +28,10 @@ pub(super) fn count(outcome: Outcome) {
 pub struct Report {
     /// The snapshot in use, or why there is none.
     pub usage: Result<Usage, String>,
-    /// The file that this run would save, or why it would not.
-    pub file: Result<String, String>,
+    /// Why the program's own is not used, if the JDK's is in its place.
+    pub passed_over: Option<String>,
+    /// The one that this run would save.
+    pub file: Option<String>,
     /// The number of classes that it has saved, or why that has failed.
     pub saved: Option<Result<usize, String>>,
 }
@@ -60,7 +62,8 @@ pub fn report() -> Option<Report> {
     });
     Some(Report {
         usage: usage.map_err(String::clone),
-        file: state.home.as_ref().map(|home| home.file_text()).map_err(String::clone),
+        passed_over: state.passed_over.clone(),
+        file: state.home.as_ref().ok().map(|home| home.file_text()),
         saved: save::RECORD.try_lock().and_then(|record| record.outcome.clone()),
     })
 }

@@ -12,7 +12,7 @@ use super::home::{Home, Scope};
 use super::plan::{Plan, key_for, setting_of};
 use super::recipe::{Recipe, Setting, key_of};
 use super::{STATE, State, proof, proof_for};
-use crate::base::{Arena, GRANULE, metadata_has_room};
+use crate::base::{Arena, FileKind, GRANULE, metadata_has_room};
 use crate::model::stored::{Provenance, Shelf, Workshop};
 use crate::model::{ClassRef, Loader, LoaderRef};
 use crate::object::NoCollection;
@@ -71,7 +71,8 @@ pub(super) fn save_if_worthwhile(state: &'static State, home: &Home, mut plan: P
 fn save(home: &Home, plan: &Plan, old: Option<&'static Shelf>, place: usize, streak: u64) -> io::Result<usize> {
     let own_bytes: usize = plan.classes.iter().map(|(class, _)| class.definition.bytes().len()).sum();
     let likely_size = old.map_or(0, Shelf::size) + 2 * plan.missed_work();
-    let claim = home.folder()?.claim(&home.name, likely_size as u64)?;
+    let folder = home.folder()?;
+    let claim = folder.claim(&home.name, likely_size as u64)?;
     if limits::resident_memory() + 2 * likely_size > limits::memory() {
         return Err(io::Error::other("too little memory is left"));
     }
@@ -95,6 +96,10 @@ fn save(home: &Home, plan: &Plan, old: Option<&'static Shelf>, place: usize, str
     }
     let count = maker.classes.len();
     claim.write(&maker.workshop.finish(streak).ok_or_else(|| io::Error::other("there are no classes"))?)?;
+    match home.scope {
+        Scope::Library => folder.remove_old(FileKind::Classes, |name| name != home.name),
+        Scope::Program => folder.remove_old_variants(FileKind::Classes, &home.name),
+    }
     Ok(count)
 }
 

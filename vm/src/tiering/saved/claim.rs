@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::entry::Entry;
 use super::folder::Name;
 use super::restore::Candidate;
+use super::tally::{Refusal, TALLY, UNREADABLE};
 use super::{CACHE, JitCache, entry, restore};
 use crate::base::flags;
 use crate::event;
@@ -20,6 +21,8 @@ use crate::event::{CacheOutcome, Event};
 use crate::model::{BodyRef, MethodRef};
 use crate::thread::Thread;
 use crate::tiering::methods;
+
+const SUPERSEDED: &str = "a newer entry was loaded";
 
 /// A method, or one of its loops.
 type Subject = (MethodRef, Option<Pc>);
@@ -58,6 +61,11 @@ fn tell((method, osr_entry): Subject, name: Name, outcome: CacheOutcome) {
     event::emit(Event::JitCache { method, osr_entry, entry: Some(&name.to_string()), outcome });
 }
 
+fn skip(subject: Subject, name: Name, kind: &'static str, reason: &str) {
+    *TALLY.lock().skipped.entry(kind).or_default() += 1;
+    tell(subject, name, CacheOutcome::Skipped(reason));
+}
+
 /// For a subject without level-4 code. May reach a safepoint.
 pub fn try_to_load(thread: &Thread, body: BodyRef, osr_entry: Option<Pc>) -> Prospect {
     let (Some(cache), subject) = (CACHE.get(), (body.method, osr_entry)) else { return Prospect::None };
@@ -92,14 +100,15 @@ fn objection(body: BodyRef, osr_entry: Option<Pc>) -> Option<&'static str> {
 fn gather(thread: &Thread, cache: &JitCache, body: BodyRef, subject: Subject) -> Vec<Waiting> {
     let (mut waiting, names) = (Vec::new(), cache.folder.entries_of(entry::subject(subject.0, subject.1)));
     if let Some(reason) = names.first().and_then(|_| objection(body, subject.1)) {
-        names.iter().for_each(|&name| tell(subject, name, CacheOutcome::Skipped(reason)));
+        names.iter().for_each(|&name| skip(subject, name, "the flags leave it to the compilers", reason));
         return waiting;
     }
     for &name in names {
-        let bytes = thread.blocking(|| cache.folder.read(name)).map_err(|fault| fault.to_string());
+        let bytes = thread.blocking(|| cache.folder.read(name));
+        let bytes = bytes.map_err(|fault| Refusal { kind: UNREADABLE, reason: fault.to_string() });
         match bytes.and_then(|bytes| Entry::from_bytes(&bytes, cache.environment)).map(Candidate::new) {
             Ok(candidate) => waiting.push(Waiting { name, candidate, last_progress: None, reason: String::new() }),
-            Err(reason) => tell(subject, name, CacheOutcome::Skipped(&reason)),
+            Err(Refusal { kind, reason }) => skip(subject, name, kind, &reason),
         }
     }
     waiting.sort_by_key(|it| Reverse(it.candidate.entry.generation));
@@ -116,14 +125,15 @@ fn try_each(thread: &Thread, body: BodyRef, subject: Subject, waiting: &mut Vec<
         let progress = it.candidate.progress();
         match thread.without_collection(|token| it.candidate.restore(token, body, subject.1)) {
             Ok(task) => {
+                TALLY.lock().loaded += 1;
                 tell(subject, it.name, CacheOutcome::Loaded(&task));
                 let older = waiting.drain(index..).skip(1);
-                older.for_each(|it| tell(subject, it.name, CacheOutcome::Skipped("a newer entry was loaded")));
+                older.for_each(|it| skip(subject, it.name, SUPERSEDED, SUPERSEDED));
                 waiting.iter_mut().for_each(|newer| newer.last_progress = None);
                 return Prospect::Loaded;
             }
             Err(obstacle) if obstacle.is_final => {
-                tell(subject, waiting.remove(index).name, CacheOutcome::Skipped(&obstacle.reason));
+                skip(subject, waiting.remove(index).name, "something that it relies on has changed", &obstacle.reason);
             }
             Err(obstacle) => {
                 let since = it.last_progress.filter(|_| it.candidate.progress() == progress);
@@ -148,7 +158,7 @@ pub(super) fn next_generation(method: MethodRef, osr_entry: Option<Pc>) -> u32 {
 
 fn abandon(subject: Subject, claim: &mut Claim) {
     for it in claim.waiting.iter_mut().flat_map(std::mem::take) {
-        tell(subject, it.name, CacheOutcome::Skipped(&it.reason));
+        skip(subject, it.name, "the run did not do all that it relies on", &it.reason);
     }
 }
 
@@ -159,6 +169,10 @@ pub fn give_up(method: MethodRef, osr_entry: Option<Pc>) {
 
 pub(super) fn give_up_all() {
     CLAIMS.lock().iter_mut().flatten().for_each(|(&subject, claim)| abandon(subject, claim));
+}
+
+pub(super) fn waiting_count() -> usize {
+    CLAIMS.lock().iter().flat_map(FxHashMap::values).map(|claim| claim.waiting.as_ref().map_or(0, Vec::len)).sum()
 }
 
 pub fn forget_dead() {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
+use super::tally::{Refusal, UNREADABLE};
 use crate::base::{flags, jdk};
 use crate::model::{ClassKey, MethodRef, NameHash};
 use crate::tiering::broker::broker;
@@ -73,19 +74,32 @@ impl Entry {
             .expect("an entry holds only bytes, text and numbers")
     }
 
-    pub fn from_bytes(bytes: &[u8], current: Environment) -> Result<Entry, String> {
-        let unreadable = || "it is damaged: its content is no entry".to_owned();
-        let (&version, bytes) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk).ok_or_else(unreadable)?;
-        let version = u32::from_le_bytes(version);
-        if version != VERSION {
-            return Err(format!("its format has version {version}, and not {VERSION}"));
-        }
-        let (environment, bytes) = postcard::take_from_bytes(bytes).map_err(|_| unreadable())?;
+    pub fn from_bytes(bytes: &[u8], current: Environment) -> Result<Entry, Refusal> {
+        let (environment, bytes) = read_start(bytes)?;
         match current.difference(environment) {
-            Some(reason) => Err(reason.into()),
+            Some(reason) => Err(Refusal::plain(reason)),
             None => postcard::from_bytes(bytes).map_err(|_| unreadable()),
         }
     }
+
+    /// Whether a file that starts so is of another format or build, or is none that this build could have written.
+    pub fn is_outdated(start: &[u8], current: Environment) -> bool {
+        !read_start(start).is_ok_and(|(environment, _)| environment.0[0] == current.0[0])
+    }
+}
+
+fn unreadable() -> Refusal {
+    Refusal { kind: UNREADABLE, reason: "it is damaged: its content is no entry".into() }
+}
+
+fn read_start(bytes: &[u8]) -> Result<(Environment, &[u8]), Refusal> {
+    let (&version, bytes) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk).ok_or_else(unreadable)?;
+    let version = u32::from_le_bytes(version);
+    if version != VERSION {
+        let reason = format!("its format has version {version}, and not {VERSION}");
+        return Err(Refusal { kind: "it has another format", reason });
+    }
+    postcard::take_from_bytes(bytes).map_err(|_| unreadable())
 }
 
 /// What the entries for a method or one of its loops are filed under. It outlasts a change to the class, so that the

@@ -39,6 +39,23 @@ impl Folder {
         self.entries.get(&subject).map_or(&[], Vec::as_slice)
     }
 
+    pub fn entry_count(&self) -> usize {
+        self.entries.values().map(Vec::len).sum()
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.files.is_writable()
+    }
+
+    /// `is_outdated` is given the start of each old file.
+    pub fn remove_outdated(&self, is_outdated: impl Fn(&[u8]) -> bool) {
+        self.files.remove_old(FileKind::Code, |name| {
+            let mut start = Vec::new();
+            let read = self.files.open_file(name).and_then(|(file, _)| file.take(64).read_to_end(&mut start));
+            read.is_ok() && is_outdated(&start)
+        });
+    }
+
     pub fn read(&self, name: Name) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.files.open_file(&name.to_string())?.0.read_to_end(&mut bytes)?;

@@ -1,6 +1,7 @@
 //! Checks one entry against this run, and installs its code. No object moves meanwhile, and no class goes.
 
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use lanner_bytecode::Pc;
@@ -17,6 +18,7 @@ use crate::event;
 use crate::event::Event;
 use crate::model::{BodyRef, MethodRef};
 use crate::object::{NoCollection, RawRef};
+use crate::runtime::UNLOADED_CLASSES;
 use crate::tiering::broker::broker;
 use crate::tiering::compile;
 use crate::tiering::compiler::Placer;
@@ -32,6 +34,8 @@ pub struct Candidate {
     pub entry: Entry,
     /// The needed classes that have been found, and then the bytes of the premises that have been found to hold.
     progress: (usize, usize),
+    /// The count of unloaded classes when those were found. A key may name another class after an unloading.
+    unloaded: usize,
 }
 
 fn not_yet(condition: impl fmt::Display) -> Obstacle {
@@ -49,7 +53,7 @@ pub fn task(id: u32, body: BodyRef, osr_entry: Option<Pc>) -> Task {
 
 impl Candidate {
     pub fn new(entry: Entry) -> Candidate {
-        Candidate { entry, progress: (0, 0) }
+        Candidate { entry, progress: (0, 0), unloaded: 0 }
     }
 
     /// It grows as the entry gets nearer to being usable.
@@ -58,7 +62,7 @@ impl Candidate {
     }
 
     pub fn is_sponsored(&self) -> bool {
-        self.entry.sponsor.is_none_or(|name| name.has_been_loaded())
+        self.entry.sponsor.is_none_or(|name| name.is_loaded())
     }
 
     /// Gives the task under which the code is installed.
@@ -66,6 +70,9 @@ impl Candidate {
         let start = Instant::now();
         if !self.is_sponsored() {
             return Err(not_yet("the program that it was compiled for is loaded"));
+        }
+        if std::mem::replace(&mut self.unloaded, UNLOADED_CLASSES.load(Relaxed)) != self.unloaded {
+            self.progress = (0, 0);
         }
         self.await_classes()?;
         let mut names = Reader::new(self.entry.classes.iter().map(|class| class.0));

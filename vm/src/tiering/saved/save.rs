@@ -1,9 +1,12 @@
 //! Makes an entry of a finished compile.
 
+use std::sync::Once;
+
 use lanner_policy::Level;
 
 use super::entry::Entry;
 use super::experience::Experience;
+use super::tally::TALLY;
 use super::{CACHE, claim, entry};
 use crate::base::has_jit_cache;
 use crate::code::{Code, Learned, Premise, Slot, Task, Writer};
@@ -48,6 +51,14 @@ impl Draft {
             Err(reason) => (None, CacheOutcome::NotSaved(reason)),
         };
         event::emit(Event::JitCache { method, osr_entry, entry, outcome });
+        let mut tally = TALLY.lock();
+        match written {
+            Ok(_) => tally.saved += 1,
+            Err(reason) => (tally.not_saved, tally.last_failure) = (tally.not_saved + 1, Some(reason)),
+        }
+        drop(tally);
+        static TIDYING: Once = Once::new();
+        TIDYING.call_once(|| cache.folder.remove_outdated(|start| Entry::is_outdated(start, cache.environment)));
     }
 }
 

@@ -5,7 +5,7 @@ use super::arguments::Kind::{Number, Switch, Text};
 use super::arguments::{Kind, Parameter, Place};
 use super::{Action, Command, actions, virtual_threads};
 use crate::observe::attach::management_agent;
-use crate::observe::{memory, status};
+use crate::observe::{caches, memory, status};
 
 /// It has little impact, takes no arguments, and is open to whoever may monitor the VM.
 const fn command(name: &'static str, summary: &'static str, action: Action) -> Command {
@@ -155,6 +155,7 @@ pub const COMMANDS: &[Command] = &[
         Own(virtual_threads::print_scheduler),
     )
     .needing_class(virtual_threads::INSPECTOR),
+    command("VM.caches", "Print what the class snapshot and the JIT cache have given.", Own(|_, _| Ok(caches::text()))),
     command("VM.command_line", "Print the VM's options and the program's arguments.", Own(actions::command_line)),
     command("VM.flags", "Print the flags that are not at their defaults.", Own(actions::list_flags)).taking(&[named(
         "-all",
