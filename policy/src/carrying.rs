@@ -1,7 +1,8 @@
 //! What a program's earlier runs tell the next about its methods, under `JitCache`.
 //!
-//! A method that was warm gets a *head start*, so that it leaves the interpreter after a few calls. One that is hot only
-//! when all runs are added up is *promoted*: for one run, its thresholds are scaled to what a run gives it.
+//! A method that was warm gets a *head start*, so that it leaves the interpreter after a few calls. One that ran too
+//! little to repay level 4 within a run is *lukewarm*, and is not profiled. But once its runs add up to a hot method, and
+//! the program has the credit, it is *promoted*: for one run, its thresholds are scaled to what a run gives it.
 
 use std::time::Duration;
 
@@ -13,8 +14,10 @@ use crate::{Counts, Level, Policy, Traits, Trigger};
 const FIRST_CALLS: u64 = 8;
 /// A run that gives a method fewer of both is not counted.
 const LEAST: Counts = Counts { calls: 32, back_edges: 2048 };
-/// With these, a head start saves more time than the compile takes.
-const WARM: Counts = Counts { calls: 128, back_edges: 20_000 };
+/// With these, a head start brings on a compile that would come anyway, or that saves more time than it takes.
+const WARM: Counts = Counts { calls: 256, back_edges: 20_000 };
+/// Within one run, level 4 repays its time only for a method that goes this many times beyond its thresholds.
+const REPAYING_SCALE: f64 = 10.0;
 /// A method is forgotten after so many runs that have not counted.
 const MOST_ABSENCES: u8 = 8;
 /// Its code may never be usable in another run.
@@ -22,11 +25,9 @@ const MOST_PROMOTIONS: u8 = 3;
 /// Saved code takes time to load, so only the busiest methods are promoted, and any with this many events in a run.
 const BUSIEST: usize = 32;
 const HEAVY_EVENTS: u64 = 2500;
-/// A longer run has time to get hot, and may have requests that would wait for a promoted method's compile.
+/// A longer run may be serving requests, which must not wait for a promoted method's compile.
 const SHORT_RUN: Duration = Duration::from_secs(1);
-/// What a promotion is taken to cost.
-const PROMOTION_TIME: Duration = Duration::from_millis(40);
-const MOST_PROMOTIONS_IN_RUN: usize = 8;
+const MOST_AWAITED_IN_RUN: usize = 8;
 /// A run earns this part of its time as credit.
 const CREDIT_DIVISOR: u32 = 20;
 
@@ -39,10 +40,25 @@ pub struct Past {
     absences: u8,
     promotions: u8,
     /// For the next run.
-    is_promoted: bool,
+    promotion: Option<Promotion>,
     /// It ended the last run at level 4.
     is_optimized: bool,
     is_boot: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Promotion {
+    /// The thread waits for the compile. A short run would be over before it, and its last instructions would be among
+    /// the code's premises.
+    Awaited,
+    InBackground,
+}
+
+impl Promotion {
+    /// What one is taken to cost. A short run has to set LLVM up too.
+    fn time(self) -> Duration {
+        Duration::from_millis(if self == Promotion::Awaited { 40 } else { 10 })
+    }
 }
 
 /// What a run has seen of a method.
@@ -63,7 +79,7 @@ impl Seen {
 impl Past {
     /// `None` once it is forgotten.
     pub fn after(self, seen: Option<Seen>) -> Option<Past> {
-        let past = Past { is_promoted: false, ..self };
+        let past = Past { promotion: None, ..self };
         let Some(Seen { counts, is_optimized, is_boot }) = seen.filter(|seen| seen.is_worth_carrying()) else {
             return (past.absences < MOST_ABSENCES).then_some(Past { absences: past.absences + 1, ..past });
         };
@@ -76,8 +92,8 @@ impl Past {
         Some(Past { last, sum, absences: 0, is_optimized, is_boot, ..past })
     }
 
-    pub fn is_promoted(self) -> bool {
-        self.is_promoted
+    pub fn promotion(self) -> Option<Promotion> {
+        self.promotion
     }
 
     pub fn has_been_promoted(self) -> bool {
@@ -112,7 +128,10 @@ impl Policy {
             let first_consultation = ((f64::from(threshold) * traits.scale) as u64).next_multiple_of(period);
             first_consultation.saturating_sub(margin)
         };
-        if past.is_promoted || self.stop_level == Level::Interpreted || !self.flags.tiered_compilation {
+        if past.promotion == Some(Promotion::Awaited)
+            || self.stop_level == Level::Interpreted
+            || !self.flags.tiered_compilation
+        {
             return Counts::default();
         }
         let has_long_loops = past.last.back_edges >= WARM.back_edges;
@@ -124,32 +143,42 @@ impl Policy {
         }
     }
 
+    /// `counts` are this run's. With twice as many as the last run's, this one is of another kind.
+    pub fn is_lukewarm(&self, past: Past, counts: Counts, traits: Traits) -> bool {
+        (past.promotion.is_none() && !past.is_optimized && counts.events() <= 2 * past.last.events())
+            && !self.is_hot(past.last, REPAYING_SCALE * traits.scale)
+    }
+
     /// The `CompileThresholdScaling` under which a promoted method is hot halfway through a run.
     pub fn promoted_scale(&self, past: Past) -> Option<f64> {
         let part = |count: u64, threshold: u32| count as f64 / 2.0 / f64::from(threshold.max(1));
         let of_calls = part(past.last.calls, self.flags.tier4_invocation_threshold);
         let of_loops = part(past.last.back_edges, self.flags.tier4_back_edge_threshold);
-        past.is_promoted.then(|| of_calls.max(of_loops).min(1.0))
+        past.promotion.map(|_| of_calls.max(of_loops).min(1.0))
     }
 
     /// Chooses those to promote in the next run, at the end of one that took this long. Gives their number.
     pub fn promote(&self, pasts: &mut [&mut Past], run: Duration, credit: &mut Credit) -> usize {
-        if run > SHORT_RUN || self.stop_level != Level::Optimized {
+        if self.stop_level != Level::Optimized {
             return 0;
         }
-        pasts.sort_by_key(|past| (past.is_boot, std::cmp::Reverse(past.last.events())));
+        let promotion = if run > SHORT_RUN { Promotion::InBackground } else { Promotion::Awaited };
+        // The class library's own start-up is no reason to hold a short run up.
+        let is_passed_over = |past: &Past| past.is_boot && promotion == Promotion::Awaited;
+        pasts.sort_by_key(|past| (is_passed_over(past), std::cmp::Reverse(past.last.events())));
         let is_due = |rank: usize, past: &Past| {
             (rank < BUSIEST || past.last.events() >= HEAVY_EVENTS)
-                && !(past.is_boot || past.is_optimized)
+                && !(is_passed_over(past) || past.is_optimized)
                 && (past.absences == 0 && past.promotions < MOST_PROMOTIONS)
-                && self.is_hot(past.sum)
+                && self.is_hot(past.sum, 1.0)
         };
-        let affordable = (credit.0.div_duration_f64(PROMOTION_TIME) as usize).min(MOST_PROMOTIONS_IN_RUN);
+        let most = if promotion == Promotion::Awaited { MOST_AWAITED_IN_RUN } else { usize::MAX };
+        let affordable = (credit.0.div_duration_f64(promotion.time()) as usize).min(most);
         let due = pasts.iter_mut().enumerate().filter(|(rank, past)| is_due(*rank, past));
         let mut count = 0;
         for (_, past) in due.take(affordable) {
-            (past.is_promoted, past.promotions) = (true, past.promotions + 1);
-            credit.spend(PROMOTION_TIME);
+            (past.promotion, past.promotions) = (Some(promotion), past.promotions + 1);
+            credit.spend(promotion.time());
             count += 1;
         }
         count
@@ -195,15 +224,24 @@ mod tests {
     #[test]
     fn short_runs_add_up_to_a_few_promotions() {
         assert_eq!(promotions(calls(100), BRIEF, Credit(SECOND)), [51, 52, 53]);
-        assert_eq!(promotions(calls(100), BRIEF, Credit(PROMOTION_TIME)), [51]);
-        assert_eq!(promotions(calls(100), 2 * SECOND, Credit(SECOND)), []);
+        assert_eq!(promotions(calls(100), BRIEF, Credit(Promotion::Awaited.time())), [51]);
         assert_eq!(promotions(calls(10), BRIEF, Credit(SECOND)), []);
     }
 
     #[test]
     fn a_promoted_method_is_hot_halfway() {
-        let past = Past { is_promoted: true, ..Past::default().after(calls(1000)).unwrap() };
+        let past = Past { promotion: Some(Promotion::Awaited), ..Past::default().after(calls(1000)).unwrap() };
         assert_eq!(policy().promoted_scale(past), Some(0.1));
+    }
+
+    #[test]
+    fn a_method_is_lukewarm_until_it_outruns_its_past() {
+        let is_lukewarm = |before, now| {
+            let past = Past::default().after(calls(before)).unwrap();
+            policy().is_lukewarm(past, Counts { calls: now, back_edges: 0 }, PLAIN)
+        };
+        assert!(is_lukewarm(8000, 16_000));
+        assert!(!is_lukewarm(8000, 16_001) && !is_lukewarm(50_000, 300));
     }
 
     #[test]

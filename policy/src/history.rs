@@ -81,6 +81,7 @@ impl History {
             is_barred: self.is_barred,
             is_queued: self.is_queued,
             awaits_saved_code: false,
+            is_lukewarm: false,
         }
     }
 

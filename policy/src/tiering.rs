@@ -41,6 +41,8 @@ pub struct MethodState {
     pub is_queued: [bool; 2],
     /// An earlier run has left level-4 code for it, which is likely to become usable soon.
     pub awaits_saved_code: bool,
+    /// By the last run, it will not run long enough to repay level 4.
+    pub is_lukewarm: bool,
 }
 
 /// Queued tasks for each compiler thread.
@@ -76,6 +78,8 @@ pub enum Cause {
     Eager,
     /// To level 2, because a profile would be wasted.
     AwaitsSaved,
+    /// The same, because the last run has shown that it does not get hot enough.
+    Lukewarm,
     /// No compiler runs: the code comes from an earlier run.
     Saved,
     /// A test has asked for it.
@@ -89,7 +93,7 @@ impl Cause {
         match self {
             Cause::Threshold(crossing) | Cause::Detour(crossing) | Cause::NotOptimizable(crossing) => Some(crossing),
             Cause::Trivial | Cause::FollowsLoop | Cause::Waiting | Cause::Eager => None,
-            Cause::AwaitsSaved | Cause::Saved | Cause::Trial | Cause::Studied => None,
+            Cause::AwaitsSaved | Cause::Lukewarm | Cause::Saved | Cause::Trial | Cause::Studied => None,
         }
     }
 
@@ -104,6 +108,7 @@ impl Cause {
             Cause::Waiting => "waiting",
             Cause::Eager => "eager",
             Cause::AwaitsSaved => "awaits_saved",
+            Cause::Lukewarm => "lukewarm",
             Cause::Saved => "saved",
             Cause::Trial => "trial",
             Cause::Studied => "studied",
@@ -122,6 +127,7 @@ impl fmt::Display for Cause {
             Cause::Waiting => f.write_str("it is profiled, and waits for level 4"),
             Cause::Eager => f.write_str("-Xcomp compiles each method when it is called"),
             Cause::AwaitsSaved => f.write_str("it waits until its code in the JitCache can be used"),
+            Cause::Lukewarm => f.write_str("in the last run it was too little used to repay level 4"),
             Cause::Saved => f.write_str("an earlier run saved its code in the JitCache"),
             Cause::Trial => f.write_str("a test asked for it"),
             Cause::Studied => f.write_str("its level-4 code is among the hottest, and has been studied"),
@@ -220,8 +226,8 @@ impl Policy {
         self.first_thresholds().is_any_crossed(total, traits.scale * share)
     }
 
-    pub(crate) fn is_hot(&self, counts: Counts) -> bool {
-        self.tier4.is_any_crossed(counts, 1.0)
+    pub(crate) fn is_hot(&self, counts: Counts, scale: f64) -> bool {
+        self.tier4.is_any_crossed(counts, scale)
     }
 
     /// Its profile is good enough for it to wait for level 4 at level 2.
@@ -244,9 +250,9 @@ impl Policy {
         if method.level.is_final() || method.traits.scale == 0.0 {
             return Decision::Stay;
         }
-        let next = match method.awaits_saved_code {
-            true => self.await_saved_code(trigger, method),
-            false => self.next_level(trigger, method, load).or_else(|| self.follow_loop(trigger, method)),
+        let next = match self.reason_not_to_profile(method) {
+            Some(cause) => self.go_to_level_2(trigger, method, cause),
+            None => self.next_level(trigger, method, load).or_else(|| self.follow_loop(trigger, method)),
         };
         let next = next.map(|(level, cause)| (level.min(self.stop_level), cause)).filter(|&(level, _)| {
             level != method.level && self.can_use(level.tier(), method) && !method.is_queued[level.tier() as usize]
@@ -310,9 +316,17 @@ impl Policy {
         .filter(|&(level, _)| level != method.level)
     }
 
-    fn await_saved_code(&self, trigger: Trigger, method: &MethodState) -> Option<(Level, Cause)> {
+    fn reason_not_to_profile(&self, method: &MethodState) -> Option<Cause> {
+        let has_both_tiers = self.can_use(Tier::Quick, method) && self.can_use(Tier::Optimizing, method);
+        match () {
+            _ if method.awaits_saved_code => Some(Cause::AwaitsSaved),
+            _ => (method.is_lukewarm && has_both_tiers && !method.traits.is_trivial).then_some(Cause::Lukewarm),
+        }
+    }
+
+    fn go_to_level_2(&self, trigger: Trigger, method: &MethodState, cause: Cause) -> Option<(Level, Cause)> {
         let is_warm = self.tier3.crossed(trigger, method.total, method.traits.scale).is_some();
-        (is_warm && method.level == Level::Interpreted).then_some((Level::Counting, Cause::AwaitsSaved))
+        (is_warm && method.level == Level::Interpreted).then_some((Level::Counting, cause))
     }
 
     /// A method with a hot loop may be called rarely, and should not start each call far below that loop's code.
@@ -333,7 +347,7 @@ impl Policy {
         self.flags.profile_interpreter
             && method.level == Level::Interpreted
             && method.profiled.is_none()
-            && !method.awaits_saved_code
+            && self.reason_not_to_profile(method).is_none()
             && self.can_use(Tier::Optimizing, method)
             && (is_due || self.is_old(method.total, method.traits))
     }

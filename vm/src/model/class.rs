@@ -130,6 +130,8 @@ pub struct Class {
     pub(crate) key: OnceCell<ClassKey>,
     /// Only for a class that a snapshot could hold.
     pub(crate) provenance: OnceCell<Provenance>,
+    /// For the next snapshot: how this run has inflated its file.
+    pub(crate) inflation: OnceCell<Box<[u8]>>,
 }
 
 impl Class {

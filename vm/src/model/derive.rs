@@ -92,6 +92,7 @@ impl Class {
             trace_strings: Default::default(),
             key: OnceCell::new(),
             provenance: OnceCell::new(),
+            inflation: OnceCell::new(),
         }
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::class::ClassRef;
-use crate::base::has_jit_cache;
+use crate::base::{has_jit_cache, launch};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ClassKey {
@@ -29,6 +29,8 @@ struct Registry {
     twins: FxHashMap<[u8; 16], Twins>,
     /// How many loaded classes have each, hidden ones aside.
     names: FxHashMap<NameHash, u32>,
+    /// The number of the first classes that are not the boot loader's, and the sum of their names.
+    opening: (usize, u64),
 }
 
 /// The classes with one fingerprint, since there last was none.
@@ -37,6 +39,9 @@ struct Twins {
     defined: u32,
     loaded: u32,
 }
+
+/// So many classes tell one program from another that has the same main class.
+const OPENING_CLASSES: usize = 64;
 
 static REGISTRY: Mutex<Option<Registry>> = Mutex::new(None);
 
@@ -120,11 +125,23 @@ fn register(class: ClassRef, hasher: &Xxh3Default) {
     registry.classes.insert(key, class);
     NameHash::of_class(class).into_iter().for_each(|name| *registry.names.entry(name).or_default() += 1);
     _ = class.key.set(key);
+    let (count, sum) = &mut registry.opening;
+    if *count < OPENING_CLASSES
+        && let Some(name) = NameHash::of_class(class).filter(|_| !class.is_boot())
+    {
+        (*count, *sum) = (*count + 1, sum.wrapping_add(name.0));
+    }
+}
+
+/// The same in each run of a program that begins in the same way. `None` until it has loaded enough classes.
+pub fn opening() -> Option<u64> {
+    let (count, sum) = REGISTRY.lock().as_ref()?.opening;
+    (count == OPENING_CLASSES).then(|| sum ^ launch().program_key())
 }
 
 /// Before their arenas are freed.
 pub fn forget_dead() {
-    let Some(Registry { classes, twins, names }) = &mut *REGISTRY.lock() else { return };
+    let Some(Registry { classes, twins, names, .. }) = &mut *REGISTRY.lock() else { return };
     for (key, class) in classes.extract_if(|_, class| !class.is_live()) {
         twins.entry(key.fingerprint).and_modify(|twins| twins.loaded -= 1);
         NameHash::of_class(class).map(|name| names.entry(name).and_modify(|count| *count -= 1));

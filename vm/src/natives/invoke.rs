@@ -42,6 +42,31 @@ pub unsafe fn invoke(thread: &Thread, method: MethodRef, arguments: *mut u64) ->
 /// # Safety
 /// `frame` is the method's.
 unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<u64> {
+    // SAFETY: a reference is passed as the address of its slot, which is a root while the frame lives.
+    unsafe {
+        let word = |(slot, kind)| match frame.locals.add(slot) {
+            slot if kind == Kind::Ref && *slot != 0 => slot as u64,
+            slot => *slot,
+        };
+        call_c_with(thread, method, method.argument_positions().map(word))
+    }
+}
+
+/// For a built-in function that leaves some calls to the library's. The method gives no reference.
+pub fn call_library(thread: &Thread, method: MethodRef, arguments: &[Value]) -> Result<u64> {
+    let are_references = arguments.iter().map(|argument| matches!(argument, Value::Ref(_)));
+    assert!(are_references.eq(method.arguments.iter().map(|&kind| kind == Kind::Ref)));
+    let word = |argument: &Value| match argument {
+        Value::Ref(Some(object)) => object.root_address() as u64,
+        other => other.bits(),
+    };
+    // SAFETY: the kinds are checked, and each `Local` is a root.
+    unsafe { call_c_with(thread, method, arguments.iter().map(word)) }
+}
+
+/// # Safety
+/// `words` are the method's arguments, with the address of a root for each reference that is not null.
+unsafe fn call_c_with(thread: &Thread, method: MethodRef, words: impl Iterator<Item = u64>) -> Result<u64> {
     if method.native.function.load(Relaxed) == 0 {
         method.native.function.store(library::find_native(thread, method)?, Relaxed);
         event::emit(Event::NativeLinked { method, is_registered: false });
@@ -51,12 +76,9 @@ unsafe fn call_c(thread: &Thread, method: MethodRef, frame: &Frame) -> Result<u6
     if method.access.is_static() {
         arguments.push(Kind::Ref, method.holder.mirror_slot().into());
     }
-    // SAFETY: a reference is passed as the address of its slot, which is a root while the frame lives.
+    method.arguments.iter().zip(words).for_each(|(&kind, word)| arguments.push(kind, word));
+    // SAFETY: the caller's promise.
     thread.jni.in_new_frame(|| unsafe {
-        for (slot, kind) in method.argument_positions() {
-            let slot = frame.locals.add(slot);
-            arguments.push(kind, if kind == Kind::Ref && *slot != 0 { slot as u64 } else { *slot });
-        }
         let function = method.native.function.load(Relaxed);
         let bits = arguments.call_native(thread, function, method.result.map(Type::kind));
         thread.check_pending().map(|()| match method.result {

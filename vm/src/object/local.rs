@@ -173,7 +173,12 @@ impl Local {
 
     /// Fills the start of a primitive array.
     pub fn copy_from<T: Primitive>(&self, values: &[T]) {
-        self.here().copy_from(values);
+        self.copy_to(0, values);
+    }
+
+    /// Fills a primitive array from this index on.
+    pub fn copy_to<T: Primitive>(&self, start: usize, values: &[T]) {
+        self.here().copy_to(start, values);
     }
 }
 

@@ -175,11 +175,12 @@ impl<'n> RawRef<'n> {
         })
     }
 
-    /// Fills the start of a primitive array.
-    pub(super) fn copy_from<T: Primitive>(self, values: &[T]) {
-        assert!(self.class().element_type() == Some(T::TYPE) && values.len() <= self.length() as usize);
+    /// Fills a primitive array from this index on.
+    pub(super) fn copy_to<T: Primitive>(self, start: usize, values: &[T]) {
+        let room = (self.length() as usize).checked_sub(start);
+        assert!(self.class().element_type() == Some(T::TYPE) && room.is_some_and(|room| values.len() <= room));
         // SAFETY: the array has room for them.
-        unsafe { (self.element_address(T::TYPE, 0) as *mut T).copy_from(values.as_ptr(), values.len()) }
+        unsafe { (self.element_address(T::TYPE, start) as *mut T).copy_from(values.as_ptr(), values.len()) }
     }
 }
 

@@ -28,6 +28,7 @@ fn classes(report: &class_snapshot::Report) -> Vec<String> {
             clauses.extend(counted([
                 (usage.unknown, "not in it"),
                 (usage.derived_otherwise, "skipped (other supertypes or another loader)"),
+                (usage.not_inflated, "not inflated again"),
                 (usage.proofs_held, "not verified again"),
                 (usage.proofs_failed, "verified again (other classes have changed)"),
             ]));

@@ -114,7 +114,8 @@ fn consider(thread: &Thread, body: BodyRef, running: Level, osr_entry: Option<Pc
     record.history.age(policy(), body.total_counts(), body.profile_counts(), now);
     let own = record.level_of(osr_entry);
     let state = record.state(&body, if own.is_final() { own } else { own.max(running) });
-    let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, ..state };
+    let is_lukewarm = saved::is_lukewarm(&body, &state);
+    let state = MethodState { awaits_saved_code: prospect == Prospect::Soon, is_lukewarm, ..state };
     let has_room = |level: Level| !code_cache().is_full() && broker.takes_tasks(level.tier());
     let (level, cause) = match policy().decide(trigger_of(osr_entry), &state, broker.load()) {
         Decision::Compile(level, cause) if level != own && has_room(level) => (level, cause),
@@ -138,9 +139,8 @@ fn consider(thread: &Thread, body: BodyRef, running: Level, osr_entry: Option<Pc
     }
     let runs_in_background = commands::option(Command::BackgroundCompilation, body.method)
         .map_or(flags.background_compilation, |it| it != 0.0);
-    // The run would be over before the compile, and its last instructions would be among the code's premises.
-    let is_promoted = level == Level::Optimized && saved::promoted_scale(&body).is_some();
-    let is_blocking = !runs_in_background || !flags.use_interpreter || is_promoted;
+    let is_awaited = level == Level::Optimized && saved::is_awaited(&body);
+    let is_blocking = !runs_in_background || !flags.use_interpreter || is_awaited;
     let (id, counts, sponsor) = (broker.next_id(), state.total, saved::sponsor(thread, body.method, level));
     broker.submit(thread, Task { id, body, level, osr_entry, cause, counts, is_blocking, sponsor });
 }

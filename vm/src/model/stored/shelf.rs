@@ -95,7 +95,11 @@ impl Shelf {
 
     /// The bytes of its file.
     pub fn size(&self) -> usize {
-        self.mapped.len() + self.header.metadata.range().len()
+        self.mapped.len() + self.metadata_size()
+    }
+
+    pub fn metadata_size(&self) -> usize {
+        self.header.metadata.range().len()
     }
 
     /// Whether a unit has failed its check.

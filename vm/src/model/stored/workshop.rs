@@ -96,7 +96,7 @@ impl Workshop {
     /// `has_body` is asked with the position of each method.
     pub fn add(
         &mut self,
-        (key, bytes, recipe): (u32, &[u8], &[u8]),
+        (keys, bytes, recipe): (&[u32], &[u8], &[u8]),
         parents: &[ClassRef],
         (loader, hidden_name, gives_hints): (LoaderRef, Option<&str>, bool),
         has_body: impl Fn(usize) -> bool,
@@ -124,7 +124,7 @@ impl Workshop {
         let (start, recipe_start) = (self.constants.offset_of(bytes.as_ptr()), self.constants.length);
         self.constants.keep(recipe.to_vec());
         let constants = Span::of(start..self.constants.length);
-        self.keys.push(KeyRow { key, unit: self.units.len() as u32 });
+        self.keys.extend(keys.iter().map(|&key| KeyRow { key, unit: self.units.len() as u32 }));
         self.units.push(UnitRow {
             checksum: checksum_of(self.constants.bytes(constants), bytes_at(metadata_start, metadata.range().len())),
             metadata,

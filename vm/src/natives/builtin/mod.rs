@@ -4,6 +4,7 @@ mod continuations;
 mod counters;
 mod flight_recorder;
 pub mod handles;
+mod inflater;
 mod instrument;
 mod jit_tests;
 mod lang;
@@ -21,7 +22,7 @@ use super::convert::Builtin;
 use super::{foreign, invoke};
 use crate::base::release;
 use crate::model::{Intrinsic, MethodRef, is_library_event};
-use crate::runtime::agents;
+use crate::runtime::{agents, class_snapshot};
 
 pub fn find(method: MethodRef) -> Option<Builtin> {
     if !method.holder.is_boot() {
@@ -74,6 +75,7 @@ fn find_in_boot_class(class: &str, name: &str, descriptor: &str, intrinsic: Opti
         "jdk/internal/misc/Unsafe" => memory::unsafe_methods,
         "jdk/internal/misc/ScopedMemoryAccess" => scopes::scoped,
         "jdk/internal/vm/vector/VectorSupport" => vectors::support,
+        "java/util/zip/Inflater" if class_snapshot::is_for_program() => inflater::inflater,
         "jdk/internal/perf/Perf" => counters::perf,
         "jdk/jfr/internal/JVM" => flight_recorder::recorder_methods,
         "jdk/internal/event/Event" | "jdk/jfr/Event" => flight_recorder::event,

@@ -3,6 +3,7 @@
 
 mod companion;
 mod home;
+pub mod inflation;
 mod plan;
 pub mod proof;
 mod recipe;
@@ -22,6 +23,7 @@ pub use self::save::save_at_exit;
 use crate::base::{flags, has_jit_cache, is_output_stable};
 use crate::model::stored::{Shelf, Unit};
 use crate::model::{ClassRef, LoaderRef, Origin};
+use crate::runtime::classes::unload;
 use crate::runtime::classes::verify::FormatCheck;
 
 struct State {
@@ -59,9 +61,17 @@ pub fn open() {
             shelf => State { home, shelf, passed_over: None },
         }
     });
-    if state.home.as_ref().is_ok_and(|home| home.scope == Scope::Program) {
+    if let Ok((shelf, Scope::Program)) = &state.shelf {
+        unload::expect_growth(shelf.metadata_size());
+    }
+    if is_for_program() {
         companion::start();
     }
+}
+
+/// Whether this run may save the program's own classes.
+pub fn is_for_program() -> bool {
+    STATE.get().is_some_and(|state| state.home.as_ref().is_ok_and(|home| home.scope == Scope::Program))
 }
 
 fn shelf() -> Option<&'static Shelf> {
@@ -141,5 +151,10 @@ impl Familiar {
 
 /// What verifying the class's file has relied on in an earlier run.
 pub fn proof_for(class: ClassRef) -> Option<&'static [u8]> {
-    Recipe::of(shelf()?.unit(class.provenance.get()?.unit?)?)?.proof
+    recipe_for(class)?.proof
+}
+
+/// That of the unit which has the class's bytes.
+fn recipe_for(class: ClassRef) -> Option<Recipe<'static>> {
+    Recipe::of(shelf()?.unit(class.provenance.get()?.unit?)?)
 }

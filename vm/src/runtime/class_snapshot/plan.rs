@@ -54,7 +54,8 @@ impl Plan {
         let missed = |&(class, provenance): &(ClassRef, Provenance)| {
             let prepared = class.methods().iter().filter(|it| it.body().is_some() && it.stored_body.is_none());
             let bytecode: usize = prepared.map(|method| method.bytecode_size as usize).sum();
-            bytecode * BYTECODE_WEIGHT + if provenance.is_taken { 0 } else { class.definition.bytes().len() }
+            let is_wholly_served = provenance.is_taken && class.inflation.get().is_none();
+            bytecode * BYTECODE_WEIGHT + if is_wholly_served { 0 } else { class.definition.bytes().len() }
         };
         self.classes.iter().map(missed).sum()
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::inflation::Transcript;
 use crate::model::stored::Unit;
 use crate::model::{ClassRef, LoaderRef};
 use crate::runtime::classes::verify::FormatCheck;
@@ -30,6 +31,7 @@ pub struct Recipe<'a> {
     pub bodies: &'a [u8],
     #[serde(with = "serde_bytes")]
     pub proof: Option<&'a [u8]>,
+    pub inflation: Option<Transcript>,
     /// How many snapshots in a row were made by runs that did not use it.
     pub idleness: u8,
 }
@@ -60,7 +62,7 @@ impl Recipe<'_> {
     }
 }
 
-/// Of the name of a class from the JDK's image, and of the bytes of any other.
+/// A class from the JDK's image is filed by its name. Any other is filed by its bytes, and by the digest of its transcript.
 pub fn key_of(bytes: &[u8]) -> u32 {
     xxh3_64(bytes) as u32
 }

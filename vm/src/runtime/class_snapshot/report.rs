@@ -15,6 +15,7 @@ pub enum Outcome {
     Unknown,
     /// One has, but it has other supertypes or another kind of loader, or is in use.
     DerivedOtherwise,
+    NotInflated,
     ProofHeld,
     ProofFailed,
 }
@@ -44,6 +45,7 @@ pub struct Usage {
     pub taken: usize,
     pub unknown: usize,
     pub derived_otherwise: usize,
+    pub not_inflated: usize,
     pub proofs_held: usize,
     pub proofs_failed: usize,
 }
@@ -57,6 +59,7 @@ pub fn report() -> Option<Report> {
         taken: counted(Outcome::Taken),
         unknown: counted(Outcome::Unknown),
         derived_otherwise: counted(Outcome::DerivedOtherwise),
+        not_inflated: counted(Outcome::NotInflated),
         proofs_held: counted(Outcome::ProofHeld),
         proofs_failed: counted(Outcome::ProofFailed),
     });

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::home::{Home, Scope};
 use super::plan::{Plan, key_for, setting_of};
 use super::recipe::{Recipe, Setting, key_of};
-use super::{STATE, State, proof, proof_for};
+use super::{STATE, State, inflation, proof, proof_for};
 use crate::base::{Arena, FileKind, GRANULE, metadata_has_room};
 use crate::model::stored::{Provenance, Shelf, Workshop};
 use crate::model::{ClassRef, Loader, LoaderRef};
@@ -136,6 +136,7 @@ impl Maker {
             parents: class.parents().map(|parent| of_run.get(&parent).copied()).collect::<Option<_>>()?,
             bodies: &bodies,
             proof: new_proof.as_deref().or(old_proof),
+            inflation: inflation::transcript_of(class),
             idleness: 0,
         };
         self.add(key_for(class, provenance), class.definition.bytes(), &recipe)
@@ -159,7 +160,8 @@ impl Maker {
         let Setting { hidden_name, gives_hints, .. } = recipe.setting;
         let origin = (self.loader_for(recipe.setting, parents.first().copied()), hidden_name, gives_hints);
         let text = postcard::to_stdvec(recipe).ok()?;
-        let class = self.workshop.add((key, bytes, &text), &parents, origin, |position| recipe.has_body(position))?;
+        let keys = Vec::from_iter([key].into_iter().chain(recipe.inflation.as_ref().map(|it| key_of(&it.input))));
+        let class = self.workshop.add((&keys, bytes, &text), &parents, origin, |position| recipe.has_body(position))?;
         self.classes.push(class);
         Some(self.classes.len() as u32 - 1)
     }

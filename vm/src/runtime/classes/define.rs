@@ -24,7 +24,7 @@ use crate::model::{
 };
 use crate::object::Local;
 use crate::runtime::agents::transform::{self, Occasion, Subject};
-use crate::runtime::class_snapshot::Familiar;
+use crate::runtime::class_snapshot::{Familiar, inflation};
 use crate::runtime::java::call::CallJava;
 use crate::runtime::java::exceptions::Throw;
 use crate::runtime::java::objects;
@@ -147,6 +147,7 @@ fn derive(
     let refuse = |error| throw_format_error(thread, error, definition.name);
     let (is_copy, familiar) = (matches!(bytes, Cow::Owned(_)), Familiar::find(&bytes));
     let copied_bytes = if is_copy && familiar.is_none() { bytes.len() as u32 } else { 0 };
+    let inflation = is_copy.then(|| inflation::take_for(&bytes)).flatten();
     let keep = |file| &arena.slice([file].into_iter())[0];
     let (parents, bytes, file) = match (bytes, &familiar) {
         (_, Some(it)) => {
@@ -197,6 +198,7 @@ fn derive(
         };
         if origin.stands_in_for.is_none() {
             _ = class.provenance.set(provenance);
+            _ = inflation.map(|transcript| class.inflation.set(transcript));
         }
         identity::register_class(class, bytes, origin.gives_hints);
         unload::register(class);

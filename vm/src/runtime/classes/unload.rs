@@ -32,6 +32,11 @@ pub fn metadata_limit() -> usize {
     Some(flags().runtime.max_metaspace_size.0).filter(|&size| size > 0).unwrap_or(usize::MAX).min(LARGEST_SIZE)
 }
 
+/// For bytes of metadata that the last run's classes still had at its end, and that no collection would free.
+pub fn expect_growth(size: usize) {
+    NEXT_COLLECTION.fetch_add(size, Relaxed);
+}
+
 /// Before a loader is made, or a class that is not the class library's.
 pub fn make_room(thread: &Thread) -> Result<()> {
     let threshold = NEXT_COLLECTION.load(Relaxed).max(flags().runtime.metaspace_size.0);

@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use lanner_policy::carrying::{Credit, Past, Seen};
-use lanner_policy::{Counts, Level};
+use lanner_policy::carrying::{Credit, Past, Promotion, Seen};
+use lanner_policy::{Counts, Level, Traits};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -75,8 +75,8 @@ impl Carried {
         self.pasts.len()
     }
 
-    pub fn has_promotions(&self) -> bool {
-        self.pasts.values().any(|past| past.is_promoted())
+    pub fn has_awaited_promotions(&self) -> bool {
+        self.pasts.values().any(|past| past.promotion() == Some(Promotion::Awaited))
     }
 
     fn past_of(&self, body: &Body) -> Option<Past> {
@@ -85,6 +85,16 @@ impl Carried {
 
     pub fn promoted_scale(&self, body: &Body) -> Option<f64> {
         policy().promoted_scale(self.past_of(body)?)
+    }
+
+    pub fn is_awaited(&self, body: &Body) -> bool {
+        self.past_of(body).is_some_and(|past| past.promotion() == Some(Promotion::Awaited))
+    }
+
+    /// Where threads wait for their compiles, the thresholds alone decide.
+    pub fn is_lukewarm(&self, body: &Body, counts: Counts, traits: Traits) -> bool {
+        let is_lukewarm = |past| policy().is_lukewarm(past, counts.since(policy().head_start(past, traits)), traits);
+        flags().tiering.background_compilation && self.past_of(body).is_some_and(is_lukewarm)
     }
 
     /// Where threads wait for their compiles, an early one would only hold the thread up.
@@ -96,10 +106,10 @@ impl Carried {
     /// Before the method's first call.
     pub fn apply_to(&self, body: &Body) {
         let Some(past) = self.past_of(body) else { return };
-        if past.is_promoted() {
+        if past.promotion() == Some(Promotion::Awaited) {
             body.start_profile();
-            self.promotions.fetch_add(1, Relaxed);
         }
+        self.promotions.fetch_add(past.promotion().is_some().into(), Relaxed);
         let start = self.head_start(body, past);
         if start != Counts::default() {
             body.method.counters.raise_to(start);

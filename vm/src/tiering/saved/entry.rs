@@ -28,6 +28,8 @@ pub struct Entry {
     pub generation: u32,
     /// For a method of the class library: the nearest caller's class that is not.
     pub sponsor: Option<NameHash>,
+    /// A run with the same `identity::opening` need not wait for that class.
+    pub opening: Option<u64>,
     /// With their names. The first is the method's own.
     pub classes: Vec<(ClassKey, String)>,
     /// The others are only in profiles.

@@ -13,7 +13,7 @@ mod tally;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use lanner_policy::Tier;
+use lanner_policy::{MethodState, Tier};
 use once_cell::sync::OnceCell;
 
 pub use self::claim::{give_up, try_to_load};
@@ -43,7 +43,7 @@ pub fn open() -> Result<(), String> {
     if let Some(files) = jit_cache_folder() {
         let refuse = |fault| format!("JitCache: cannot use '{}': {fault}", flags().jit_cache.folder);
         let (folder, counts) = (Folder::list(files).map_err(refuse)?, Carried::open(files));
-        if counts.as_ref().is_some_and(Carried::has_promotions) {
+        if counts.as_ref().is_some_and(Carried::has_awaited_promotions) {
             levels::notify_often();
         }
         _ = CACHE.set(JitCache { folder, environment: Environment::current(), counts, saved_counts: OnceCell::new() });
@@ -62,6 +62,15 @@ pub fn before_first_call(body: &Body) {
 /// `None` unless earlier runs have made the method hot.
 pub(super) fn promoted_scale(body: &Body) -> Option<f64> {
     counts()?.promoted_scale(body)
+}
+
+/// Whether the thread is to wait for the method's compile at level 4.
+pub(super) fn is_awaited(body: &Body) -> bool {
+    counts().is_some_and(|counts| counts.is_awaited(body))
+}
+
+pub(super) fn is_lukewarm(body: &Body, state: &MethodState) -> bool {
+    counts().is_some_and(|counts| counts.is_lukewarm(body, state.total, state.traits))
 }
 
 /// Tells the logs what each entry that is not yet loaded still waits for.

@@ -16,7 +16,7 @@ use crate::code::{
 };
 use crate::event;
 use crate::event::Event;
-use crate::model::{BodyRef, MethodRef};
+use crate::model::{BodyRef, MethodRef, identity};
 use crate::object::{NoCollection, RawRef};
 use crate::runtime::UNLOADED_CLASSES;
 use crate::tiering::broker::broker;
@@ -62,7 +62,8 @@ impl Candidate {
     }
 
     pub fn is_sponsored(&self) -> bool {
-        self.entry.sponsor.is_none_or(|name| name.is_loaded())
+        let Entry { sponsor, opening, .. } = self.entry;
+        sponsor.is_none_or(|name| name.is_loaded()) || (opening.is_some() && opening == identity::opening())
     }
 
     /// Gives the task under which the code is installed.

@@ -12,7 +12,7 @@ use crate::base::has_jit_cache;
 use crate::code::{Code, Learned, Premise, Slot, Task, Writer};
 use crate::event;
 use crate::event::{CacheOutcome, Event};
-use crate::model::{MethodRef, NameHash};
+use crate::model::{MethodRef, NameHash, identity};
 use crate::thread::{Thread, activations, safepoint};
 use crate::tiering::query::Query;
 
@@ -77,6 +77,7 @@ fn describe(query: &Query, learned: &Learned, code: &Code, notes: Vec<u8>) -> Op
     Some(Entry {
         generation: claim::next_generation(body.method, osr_entry),
         sponsor,
+        opening: identity::opening(),
         classes: classes.collect::<Option<_>>()?,
         needed_classes,
         premises: premises.into(),
