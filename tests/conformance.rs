@@ -15,27 +15,44 @@ const MODES: [&str; 8] = [
     "-Xbatch -XX:-TieredCompilation",
     "-Xbatch -XX:-UseCompressedOops",
 ];
+const OTHER_SURROUNDINGS: &str = "-Xmx700m -XX:ActiveProcessorCount=3 -Duser.language=tr -Duser.country=TR \
+                                  -Dfile.encoding=ISO-8859-9 --add-opens=java.base/java.util=ALL-UNNAMED";
 const STRESS: &str = "-Xbatch -XX:+ScavengeALot -XX:ScavengeALotInterval=5000 -XX:+VerifyAfterGC";
 
+fn compile(path: &str) -> Program {
+    Program::from_files(&[&format!("tests/programs/{path}.java")])
+}
+
 fn conforms(path: &str, modes: &[&str]) -> Program {
-    let program = Program::from_files(&[&format!("tests/programs/{path}.java")]);
-    let expected = program.reference();
-    assert!(!expected.stdout.is_empty(), "{expected:?}");
-    for mode in modes {
-        let actual = program.run(mode);
-        assert_eq!((actual.status, &actual.stdout), (expected.status, &expected.stdout), "[{mode}] {}", actual.stderr);
-    }
+    let program = compile(path);
+    check(&program, modes);
     program
 }
 
-/// In the share of the modes that falls to the JDK in use. A mode that ends with the flag `JitCache` runs twice.
+fn check(program: &Program, modes: &[impl AsRef<str>]) {
+    let expected = program.reference();
+    assert!(!expected.stdout.is_empty(), "{expected:?}");
+    for mode in modes.iter().map(AsRef::as_ref) {
+        let actual = program.run(mode);
+        assert_eq!((actual.status, &actual.stdout), (expected.status, &expected.stdout), "[{mode}] {}", actual.stderr);
+    }
+}
+
+/// In the share of the modes that falls to the JDK in use. A mode that ends with the flag `JitCache` runs from a cache
+/// that a run in other surroundings has filled.
 fn conforms_in_share(path: &str, modes: &[&str]) -> Program {
-    let cache = tempfile::TempDir::new().unwrap();
-    let runs = share_of(modes).flat_map(|&mode| match mode.ends_with("JitCache=") {
-        true => vec![format!("{mode}{}", cache.path().display()); 2],
-        false => vec![mode.to_owned()],
-    });
-    conforms(path, &runs.collect::<Vec<_>>().iter().map(String::as_str).collect::<Vec<_>>())
+    let (program, cache) = (compile(path), tempfile::TempDir::new().unwrap());
+    let complete = |&mode: &&str| match mode.ends_with("JitCache=") {
+        true => {
+            let mode = format!("{mode}{} -XX:JitCacheExitMillis=100", cache.path().display());
+            let status = program.run(&format!("{mode} {OTHER_SURROUNDINGS}")).status;
+            assert!(status.is_some() && cache.path().read_dir().unwrap().count() > 0, "[{mode}] {status:?}");
+            mode
+        }
+        false => mode.to_owned(),
+    };
+    check(&program, &Vec::from_iter(share_of(modes).map(complete)));
+    program
 }
 
 /// The language's semantics in hot code, so each must also get to level 4 with no compile given up.

@@ -153,6 +153,7 @@ fn jcmd_runs_each_command() {
     assert_has(&vm.jcmd("GC.heap_info"), &[" heap total ", "  Eden Space ", "  Old Gen ", " Metaspace "]);
     assert_has(&vm.jcmd("VM.native_memory"), &["Native memory tracking is not enabled"]);
     assert_has(&vm.jcmd("VM.flags -all"), &["[Global flags]", "TieredStopAtLevel"]);
+    assert_has(&vm.jcmd("VM.caches"), &["classes:\n  "]);
     assert_has(&vm.jcmd("Compiler.codecache"), &["CodeHeap 'profiled nmethods': size=", "compilation: enabled"]);
     assert_has(&vm.jcmd("Compiler.queue"), &["C1 compile queue:\nEmpty", "C2 compile queue:\nEmpty"]);
     assert_has(&vm.jcmd("Compiler.codelist"), &[" 4 0 Waiting.spin(I)I [0x"]);

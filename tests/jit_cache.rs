@@ -6,8 +6,10 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use lanner_event_log::{Event, read};
+use support::tools::assert_has;
 use support::{LANNER, Outcome, Program, jdk_tool, project_path};
 use tempfile::TempDir;
 
@@ -43,8 +45,10 @@ impl Cache {
         format!("-Xbatch -XX:JitCache={} {more}", self.folder().display())
     }
 
+    /// All but the snapshot and the counts.
     fn files(&self) -> Vec<PathBuf> {
-        self.folder().read_dir().unwrap().map(|file| file.unwrap().path()).collect()
+        let all = self.folder().read_dir().unwrap().map(|file| file.unwrap().path());
+        all.filter(|file| file.extension().is_none_or(|it| it != "classes" && it != "counts")).collect()
     }
 
     /// It must print what HotSpot prints.
@@ -257,10 +261,42 @@ fn the_oldest_entries_go_when_the_folder_is_full() {
     let (old, foreign, partial) = (cache.files(), cache.folder().join("notes"), cache.folder().join("a.jit-part"));
     fs::write(&foreign, "mine").unwrap();
     fs::write(&partial, [0; 100_000]).unwrap();
-    assert_eq!(cache.run("-XX:-Inline -XX:JitCacheSize=4k").with_outcome("saved").len(), HOT.len());
+    assert_eq!(cache.run("-XX:-Inline -XX:JitCacheSize=4k -XX:-JitCacheCounts").with_outcome("saved").len(), HOT.len());
     let size: u64 = cache.files().iter().map(|file| file.metadata().unwrap().len()).sum();
     assert!((1000..=4096 + 4).contains(&size), "{size}");
     assert!(foreign.exists() && !partial.exists() && old.iter().all(|file| !file.exists()));
+}
+
+#[test]
+fn old_files_of_other_builds_and_formats_go() {
+    let cache = Cache::trained();
+    let (own, week_ago) = (cache.files(), SystemTime::now() - Duration::from_secs(8 * 24 * 3600));
+    let write = |name: &str, change: fn(&mut Vec<u8>)| {
+        let (file, mut bytes) = (cache.folder().join(name), fs::read(&own[0]).unwrap());
+        change(&mut bytes);
+        fs::write(&file, bytes).unwrap();
+        file
+    };
+    let name = |number: u8| format!("{number:016x}-{:032x}.jit", 0);
+    let outdated = [write(&name(1), |it| it[8] = 2), write(&name(2), |it| it[13] ^= 1), write("a.jit-part", |_| {})];
+    let (young, foreign) = (write(&name(3), |it| it[13] ^= 1), write("notes", |_| {}));
+    for file in own.iter().chain(&outdated).chain([&foreign]) {
+        fs::File::open(file).unwrap().set_modified(week_ago).unwrap();
+    }
+    cache.run("-Dfactor=4");
+    assert_eq!(outdated.map(|file| file.exists()), [false; 3]);
+    assert!(own.iter().chain([&young, &foreign]).all(|file| file.exists()));
+}
+
+#[test]
+fn the_summary_counts_what_was_loaded_and_why_not() {
+    let cache = Cache::trained();
+    let line = cache.program.run(&cache.flags("-Dfactor=4 -XX:+PrintCacheSummary")).stderr;
+    assert_eq!(line.lines().count(), 1, "{line}");
+    assert_has(
+        &line,
+        &["; code: ", " loaded of ", ", 1 skipped (something that it relies on has changed)", ", 1 saved;"],
+    );
 }
 
 #[test]

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Counts, Level, Policy, Traits, Trigger};
 
-/// They link the instructions of its usual path, which gives better code.
-const FIRST_CALLS: u64 = 8;
+/// What a head start leaves to the interpreter. It links the instructions of the usual path, which gives better code.
+const FIRST_STEPS: Counts = Counts { calls: 8, back_edges: 256 };
 /// A run that gives a method fewer of both is not counted.
 const LEAST: Counts = Counts { calls: 32, back_edges: 2048 };
 /// With these, a head start brings on a compile that would come anyway, or that saves more time than it takes.
@@ -96,6 +96,19 @@ impl Past {
         self.promotion
     }
 
+    fn has_many_calls(self) -> bool {
+        self.is_optimized || self.last.calls >= WARM.calls
+    }
+
+    fn has_long_loops(self) -> bool {
+        self.last.back_edges >= WARM.back_edges
+    }
+
+    /// Only such a method gets a head start.
+    pub fn is_warm(self) -> bool {
+        self.has_many_calls() || self.has_long_loops()
+    }
+
     pub fn has_been_promoted(self) -> bool {
         self.promotions > 0
     }
@@ -134,12 +147,11 @@ impl Policy {
         {
             return Counts::default();
         }
-        let has_long_loops = past.last.back_edges >= WARM.back_edges;
-        let is_warm = past.is_optimized || past.last.calls >= WARM.calls;
+        let calls = just_before(self.flags.tier3_invocation_threshold, Trigger::Call, FIRST_STEPS.calls);
+        let back_edges = just_before(self.flags.tier3_back_edge_threshold, Trigger::Loop, FIRST_STEPS.back_edges);
         Counts {
-            calls: u64::from(is_warm) * just_before(self.flags.tier3_invocation_threshold, Trigger::Call, FIRST_CALLS),
-            back_edges: u64::from(has_long_loops)
-                * just_before(self.flags.tier3_back_edge_threshold, Trigger::Loop, 256),
+            calls: if past.has_many_calls() { calls } else { 0 },
+            back_edges: if past.has_long_loops() { back_edges } else { 0 },
         }
     }
 

@@ -13,6 +13,8 @@ const HOT: f64 = 16.0;
 const HALF_LIFE_IN_TICKS: f64 = 2048.0;
 /// While others wait for their first compile, code must be up to so many times as hot.
 const MOST_FEEDBACK: f64 = 8.0;
+/// Saved code has been through a run that has left nothing better. A study of it waits for the program to start.
+pub const FIRST_TICK_FOR_SAVED_CODE: u64 = 750;
 const MOST_STUDIES: u32 = 5;
 /// So many traps within a second cost more than the study gains.
 const FREQUENT_TRAPS: u32 = 500;

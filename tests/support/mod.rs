@@ -5,6 +5,7 @@
 pub mod agent;
 mod asm;
 pub mod builds;
+pub mod caches;
 pub mod ir;
 pub mod jdks;
 pub mod maven;

@@ -138,16 +138,19 @@ fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[St
     program.write(folder)?;
     let flags: Vec<_> = flags.iter().filter(|flag| *flag != "-XX:+PrintCompilation").map(|it| quoted(it)).collect();
     let (main, lanner, flags) = (format!("Fuzzed{}", program.seed), quoted(&lanner.to_string_lossy()), flags.join(" "));
-    let mut earlier = String::new();
+    let (mut earlier, path) = (String::new(), if mode.packaging().is_empty() { "." } else { "all.jar" });
     if let Some(training) = mode.training() {
-        let mut path = ".".to_owned();
+        let mut earlier_path = path.to_owned();
         if training.has_other_node {
             write_other_node(folder)?;
-            (earlier, path) = (format!("javac {OTHER_NODE}/Node.java\n"), format!("{OTHER_NODE}:."));
+            earlier = format!("javac {OTHER_NODE}/Node.java; jar cf {OTHER_NODE}.jar -C {OTHER_NODE} .\n");
+            earlier_path = format!("{OTHER_NODE}{}:{path}", mode.packaging());
         }
-        let own = training.flags.join(" ");
-        earlier +=
-            &format!("rm -rf jit-cache; {lanner} {flags} \"$@\" {own} -Dtrace=true -cp {path} {main} > earlier\n");
+        let (own, afterwards) = (training.flags.join(" "), training.afterwards.unwrap_or_default());
+        earlier += &format!(
+            "jar cf all.jar ./*.class; rm -rf jit-cache\n\
+             {lanner} {flags} \"$@\" {own} -Dtrace=true -cp {earlier_path} {main} > earlier\n{afterwards}\n"
+        );
     }
     let (make_agent, agent) = (MAKE_AGENT.join(" "), mode.agent().unwrap_or_default());
     let script = format!(
@@ -156,7 +159,7 @@ fn save(folder: &Path, program: &Program, lanner: &Path, mode: Mode, flags: &[St
          cd \"$(dirname \"$0\")\" && javac -nowarn -XDstringConcat=inline -XDignore.symbol.file -cp . ./*.java || exit\n\
          jar {make_agent}\n\
          java -Xint {agent} -Dtrace=true -cp . {main} > expected\n\
-         {earlier}{lanner} {flags} \"$@\" -Dtrace=true -cp . {main} > actual\n\
+         {earlier}{lanner} {flags} \"$@\" -Dtrace=true -cp {path} {main} > actual\n\
          diff expected actual | head -n 4\n\
          cmp -s expected actual\n"
     );

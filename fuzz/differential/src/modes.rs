@@ -34,6 +34,12 @@ pub enum Mode {
     AddedSubclass,
     /// The same, where a static final field had another value.
     ChangedConstant,
+    /// As `changed-class`, with `Node` and the other shared classes in a jar.
+    ChangedJar,
+    /// As `warm`, where bytes of the cache's files have been overwritten.
+    Damaged,
+    /// As `warm`, with compiles in the background, so that the earlier run's counts steer them.
+    Carried,
 }
 
 fn stress_seed(dice: &mut Rng) -> String {
@@ -44,7 +50,16 @@ fn stress_seed(dice: &mut Rng) -> String {
 pub(crate) struct Training {
     pub flags: &'static [&'static str],
     pub has_other_node: bool,
+    /// For `bash`, in the folder of the programs.
+    pub afterwards: Option<&'static str>,
 }
+
+/// It overwrites a byte of every other small file, and one in each 200 KB of a large one.
+const DAMAGE: &str = r#"RANDOM=1; for file in jit-cache/*; do size=$(stat -c %s "$file")
+  for ((count = size / 200000 + RANDOM % 2; count > 0; count--)); do
+    place=$((size * RANDOM / 32768)); printf '\245' | dd of="$file" bs=1 seek=$place conv=notrunc status=none
+  done
+done"#;
 
 /// A program is short, so its own methods compile after a few dozen calls. Compiling the rest would only cost time.
 const COMPILED: [&str; 11] = [
@@ -90,7 +105,15 @@ impl Mode {
         Mode::Wide,
         Mode::Redefined,
     ];
-    pub const CACHED: [Mode; 4] = [Mode::Warm, Mode::ChangedClass, Mode::AddedSubclass, Mode::ChangedConstant];
+    pub const CACHED: [Mode; 7] = [
+        Mode::Warm,
+        Mode::ChangedClass,
+        Mode::AddedSubclass,
+        Mode::ChangedConstant,
+        Mode::ChangedJar,
+        Mode::Damaged,
+        Mode::Carried,
+    ];
 
     /// The option that changes a program's result, so that HotSpot needs it too.
     pub(crate) fn agent(self) -> Option<&'static str> {
@@ -99,12 +122,18 @@ impl Mode {
 
     pub(crate) fn training(self) -> Option<Training> {
         let flags: &[&str] = match self {
-            Mode::Warm | Mode::ChangedClass => &[],
+            Mode::Warm | Mode::ChangedClass | Mode::ChangedJar | Mode::Damaged | Mode::Carried => &[],
             Mode::AddedSubclass => &["-Dheavy=false"],
             Mode::ChangedConstant => &["-Dmultiplier=33"],
             _ => return None,
         };
-        Some(Training { flags, has_other_node: self == Mode::ChangedClass })
+        let has_other_node = matches!(self, Mode::ChangedClass | Mode::ChangedJar);
+        Some(Training { flags, has_other_node, afterwards: (self == Mode::Damaged).then_some(DAMAGE) })
+    }
+
+    /// What the name of a folder of shared classes takes on the class path.
+    pub(crate) fn packaging(self) -> &'static str {
+        if self == Mode::ChangedJar { ".jar" } else { "" }
     }
 
     pub(crate) fn flags(self, seed: u64) -> Vec<String> {
@@ -127,7 +156,8 @@ impl Mode {
                 [&always[..], &COLLECTING, &[others[dice.usize(..others.len())]]].concat()
             }
             Mode::Warm => [&[CACHE][..], &COLLECTING].concat(),
-            Mode::ChangedClass | Mode::ChangedConstant => vec![CACHE],
+            Mode::ChangedClass | Mode::ChangedConstant | Mode::ChangedJar | Mode::Damaged => vec![CACHE],
+            Mode::Carried => vec![CACHE, "-XX:+BackgroundCompilation", "-XX:JitCacheExitMillis=300"],
             Mode::AddedSubclass => vec![CACHE, "-Dheavy=true"],
         };
         own.extend(OPTIONAL_STRESS.into_iter().filter(|_| self == Mode::Stress && dice.u8(..3) == 0));

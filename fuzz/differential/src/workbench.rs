@@ -41,7 +41,7 @@ const FAIR_REASONS: [&str; 4] =
     ["StressBailout", "an assumption broke", "level 4 was ready first", "the graph is too large"];
 
 pub struct Workbench {
-    /// Has `tools`, `support` and `OTHER_NODE`.
+    /// Has `tools`, `support` and `OTHER_NODE`, and a jar of each of the last two.
     folder: TempDir,
     javac: Child,
     answers: BufReader<ChildStdout>,
@@ -86,6 +86,11 @@ impl Workbench {
         let support = workbench.folder.path().join("support");
         write_all(&support, &[MANIFEST])?;
         ensure!(Command::new(jdk_tool("jar")).args(MAKE_AGENT).current_dir(support).status()?.success(), "jar failed");
+        for name in ["support", OTHER_NODE] {
+            let mut jar = Command::new(jdk_tool("jar"));
+            jar.args(["cf", &format!("{name}.jar"), "-C", name, "."]).current_dir(workbench.folder.path());
+            ensure!(jar.status()?.success(), "jar failed");
+        }
         Ok(workbench)
     }
 
@@ -120,16 +125,21 @@ impl Workbench {
         compiled: &Compiled,
         programs: &[Program],
     ) -> Result<Run> {
+        let [other_node, support] = [OTHER_NODE, "support"].map(|name| format!("{name}{}", mode.packaging()));
         if let Some(training) = mode.training() {
             _ = fs::remove_dir_all(compiled.0.path().join("jit-cache"));
             let flags: Vec<_> = flags.iter().map(String::as_str).chain(training.flags.iter().copied()).collect();
-            let support: &[&str] = if training.has_other_node { &[OTHER_NODE, "support"] } else { &["support"] };
+            let support: &[&str] = if training.has_other_node { &[&other_node, &support] } else { &[&support] };
             let earlier = self.start(vm, &flags, support, compiled, programs)?;
             if earlier.hashes.len() < programs.len() && mode == Mode::Warm {
                 return Ok(earlier);
             }
+            if let Some(script) = training.afterwards {
+                let status = Command::new("bash").args(["-c", script]).current_dir(compiled.0.path()).status()?;
+                ensure!(status.success(), "this has failed: {script}");
+            }
         }
-        self.start(vm, flags, &["support"], compiled, programs)
+        self.start(vm, flags, &[&support], compiled, programs)
     }
 
     fn start(

@@ -133,6 +133,11 @@ fn register(class: ClassRef, hasher: &Xxh3Default) {
     }
 }
 
+/// The most entries that any of its tables has.
+pub fn classes_remembered() -> usize {
+    REGISTRY.lock().as_ref().map_or(0, |it| it.classes.len().max(it.twins.len()).max(it.names.len()))
+}
+
 /// The same in each run of a program that begins in the same way. `None` until it has loaded enough classes.
 pub fn opening() -> Option<u64> {
     let (count, sum) = REGISTRY.lock().as_ref()?.opening;

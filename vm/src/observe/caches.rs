@@ -3,6 +3,7 @@
 use lanner_host::streams;
 
 use crate::base::flags;
+use crate::model::identity;
 use crate::runtime::class_snapshot;
 use crate::tiering::saved::{self, CountsReport};
 
@@ -79,7 +80,9 @@ pub fn print_summary() {
 
 pub fn text() -> String {
     let file = class_snapshot::report().and_then(|report| report.file).map(|file| format!("Class snapshot: {file}\n"));
-    let folder = Some(&flags().jit_cache.folder).filter(|it| !it.is_empty()).map(|it| format!("JitCache: {it}\n"));
+    let folder = Some(&flags().jit_cache.folder)
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("JitCache: {it}, which keeps track of {} classes\n", identity::classes_remembered()));
     let parts = parts().into_iter().map(|(subject, clauses)| format!("{subject}:\n  {}\n", clauses.join("\n  ")));
     file.into_iter().chain(folder).chain(parts).collect()
 }

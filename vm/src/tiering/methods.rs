@@ -31,7 +31,7 @@ pub(super) fn now() -> Duration {
     if is_output_stable() && !flags().tiering.background_compilation { Duration::ZERO } else { uptime() }
 }
 
-pub(super) fn traits_of(body: &Body) -> Traits {
+fn traits_of(body: &Body) -> Traits {
     let scale = commands::option(Command::CompileThresholdScaling, body.method).or_else(|| saved::promoted_scale(body));
     let scale = scale.unwrap_or_else(|| if vectors::is_called_by(body) { SCALE_FOR_VECTORS } else { 1.0 });
     let (is_boot, needs_caller) = (body.method.holder.is_boot(), vectors::is_of_library(&body.method.holder));

@@ -146,9 +146,9 @@ impl Heap {
         self.old.resident() + self.young.spaces().map(Space::resident).iter().sum::<usize>()
     }
 
-    /// Has the system provide the next `lead` bytes of eden now. Any thread may ask.
-    pub fn populate_eden(&self, lead: usize) {
-        self.young.eden.populate_ahead(lead);
+    /// Has the system provide the next `lead` bytes of eden now, and says whether it had not. Any thread may ask.
+    pub fn populate_eden(&self, lead: usize) -> bool {
+        self.young.eden.populate_ahead(lead)
     }
 
     /// What the cards and the bitmaps may take.

@@ -100,12 +100,15 @@ impl Space {
     }
 
     /// Has the system provide the next `lead` bytes that are open, so that no allocating thread has to wait for them.
-    pub fn populate_ahead(&self, lead: usize) {
+    /// Says whether there were any to provide.
+    pub fn populate_ahead(&self, lead: usize) -> bool {
         let (top, end) = (self.top.load(Relaxed), self.end.load(Relaxed));
         let (start, end) = (top.max(self.touched.load(Relaxed)).next_multiple_of(HUGE_PAGE), end.min(top + lead));
-        if start < end && populate(start..end.next_multiple_of(HUGE_PAGE)) {
+        let is_populated = start < end && populate(start..end.next_multiple_of(HUGE_PAGE));
+        if is_populated {
             self.touched.fetch_max(end.next_multiple_of(HUGE_PAGE), Relaxed);
         }
+        is_populated
     }
 
     /// Makes those of these objects that lie here obstacles too.

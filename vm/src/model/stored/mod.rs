@@ -11,7 +11,6 @@ mod workshop;
 
 use std::hash::Hash;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 use lanner_flags::Command;
@@ -20,7 +19,6 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 pub use self::shelf::{Shelf, Unit};
 pub use self::workshop::Workshop;
 use super::kernels::Kernel;
-use super::method::INTERPRETER_ENTRY;
 use crate::base::{flags, jdk};
 
 const MAGIC: [u8; 8] = *b"LANNERCS";
@@ -72,6 +70,8 @@ struct Header {
     next_secondary_id: u32,
     /// How many snapshots of this name came just before it.
     streak: u64,
+    /// What its methods have as their entry. The size of the code cache moves it.
+    interpreter_entry: u64,
 }
 
 impl Header {
@@ -108,10 +108,10 @@ struct KeyRow {
     unit: u32,
 }
 
-/// All that deriving a class depends on, but for its bytes, its supertypes and its `Origin`. The stubs exist.
+/// All that deriving a class depends on, but for its bytes, its supertypes and its `Origin`.
 pub fn environment() -> u128 {
     let (flags, mut hasher) = (flags(), Xxh3Default::new());
-    (buildid::build_id(), jdk().stamp(), INTERPRETER_ENTRY.load(Relaxed)).hash(&mut hasher);
+    (buildid::build_id(), jdk().stamp()).hash(&mut hasher);
     let heap = &flags.heap;
     (heap.use_compressed_oops, heap.enable_contended, heap.restrict_contended).hash(&mut hasher);
     (heap.contended_padding_width, flags.runtime.finalization, &flags.optimizer.disable_intrinsic).hash(&mut hasher);

@@ -13,10 +13,11 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::{Header, KeyRow, MAGIC, UnitRow, checksum_of, environment};
-use crate::base::{Global, Mapping, Meta, SNAPSHOTS, SetAside, prefer_small_pages};
+use crate::base::{Global, Mapping, Meta, PAGE, SNAPSHOTS, SetAside, prefer_small_pages};
 use crate::model::class::{Class, ClassRef};
 use crate::model::derive::Origin;
 use crate::model::field::Field;
+use crate::model::method::INTERPRETER_ENTRY;
 use crate::model::supertypes::NEXT_ID;
 
 pub struct Shelf {
@@ -77,7 +78,7 @@ impl Shelf {
     /// For a snapshot of which this run may want only a class here and there.
     pub fn expect_sparse_use(&self) {
         let metadata = self.header.metadata.range();
-        prefer_small_pages(metadata.start.next_multiple_of(crate::base::PAGE)..metadata.end);
+        prefer_small_pages(metadata.start.next_multiple_of(PAGE)..metadata.end);
     }
 
     /// The index into `SNAPSHOTS`.
@@ -174,6 +175,10 @@ impl Unit {
             class.nest_host = origin.nest_host.map_or_else(OnceCell::new, OnceCell::with_value);
             for field in class.static_fields().filter(|field| field.ty == Type::Ref) {
                 (*(field.address() as usize as *mut Field)).offset = arena.new_static_root();
+            }
+            let entry = INTERPRETER_ENTRY.load(Relaxed);
+            if entry as u64 != self.shelf.header.interpreter_entry {
+                class.methods.iter().for_each(|method| method.entry.store(entry, Relaxed));
             }
             if !arena.is_permanent() {
                 arena.adopt(class, 1);

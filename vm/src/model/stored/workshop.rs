@@ -11,7 +11,7 @@ use crate::model::body::Body;
 use crate::model::class::{Class, ClassRef};
 use crate::model::derive::{Origin, derive_class};
 use crate::model::loader::LoaderRef;
-use crate::model::method::Method;
+use crate::model::method::{INTERPRETER_ENTRY, Method};
 use crate::model::supertypes::NEXT_ID;
 
 /// A larger class is left out.
@@ -155,6 +155,7 @@ impl Workshop {
             place: self.place as u32,
             next_secondary_id: NEXT_ID.load(Relaxed),
             streak,
+            interpreter_entry: INTERPRETER_ENTRY.load(Relaxed) as u64,
         };
         header.checksum = header.checksum_with(self.constants.bytes(Span { start: units.start, end: keys.end }));
         // SAFETY: `new` has left room for it.

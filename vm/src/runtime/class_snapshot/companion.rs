@@ -20,9 +20,9 @@ use crate::thread::safepoint;
 /// It reads no more units than this beyond the number of classes defined, since a run may want only the first.
 const LEAD: usize = 512;
 /// The bytes of eden that it keeps ready.
-const HEAP_LEAD: usize = 8 << 20;
+const HEAP_LEAD: usize = 16 << 20;
 const NAP: Duration = Duration::from_millis(4);
-/// It stops reading once the program has defined no class for this long.
+/// It stops once the program has wanted no new class and no new page for this long.
 const PATIENCE: Duration = Duration::from_millis(500);
 /// A program that defines no class for this long has started.
 const LULL: Duration = Duration::from_secs(5);
@@ -52,11 +52,11 @@ fn work_ahead(shelf: &'static Shelf) {
     let mut likely = (0..shelf.unit_count()).take_while(is_likely).fuse();
     let (mut read, mut defined, mut last_progress) = (0, 0, Instant::now());
     while last_progress.elapsed() < PATIENCE {
-        if std::mem::replace(&mut defined, DEFINED_CLASSES.load(Relaxed)) != defined {
+        let has_defined = std::mem::replace(&mut defined, DEFINED_CLASSES.load(Relaxed)) != defined;
+        read += likely.by_ref().take((defined + LEAD).saturating_sub(read)).count();
+        if heap().populate_eden(HEAP_LEAD) || has_defined {
             last_progress = Instant::now();
         }
-        read += likely.by_ref().take((defined + LEAD).saturating_sub(read)).count();
-        heap().populate_eden(HEAP_LEAD);
         sleep(NAP);
     }
 }

@@ -28,9 +28,12 @@ pub struct Step {
     pub result: i64,
 }
 
+/// A loader may have to load other classes between reading a file and defining it.
+const MOST_RECENT: usize = 4;
+
 thread_local! {
-    /// With its output, which the thread is likely to define next.
-    static LAST: RefCell<Option<(Transcript, Vec<u8>)>> = const { RefCell::new(None) };
+    /// Each with its output, which the thread is likely to define soon.
+    static RECENT: RefCell<Vec<(Transcript, Vec<u8>)>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn digest_of(input: &[u8]) -> InputDigest {
@@ -49,12 +52,17 @@ pub fn note_replayed() {
 }
 
 pub fn note(transcript: Transcript, output: Vec<u8>) {
-    _ = LAST.try_with(|last| last.replace(Some((transcript, output))));
+    _ = RECENT.try_with(|recent| {
+        let mut recent = recent.borrow_mut();
+        recent.truncate(MOST_RECENT - 1);
+        recent.insert(0, (transcript, output));
+    });
 }
 
 /// For a thread that is about to define a class from these bytes.
 pub fn take_for(bytes: &[u8]) -> Option<Box<[u8]>> {
-    let (transcript, _) = LAST.try_with(RefCell::take).ok()?.filter(|(_, output)| output == bytes)?;
+    let take = |recent: &RefCell<Vec<(_, Vec<u8>)>>| recent.borrow_mut().extract_if(.., |it| it.1 == bytes).next();
+    let (transcript, _) = RECENT.try_with(take).ok()??;
     postcard::to_stdvec(&transcript).ok().map(Into::into)
 }
 

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 use crate::base::{CacheFolder, FileKind, flags, is_output_stable, jdk, launch};
 use crate::model::{Body, ClassRef, try_known};
 use crate::object::NoCollection;
-use crate::tiering::methods::{policy, traits_of};
+use crate::tiering::methods::{policy, record_of};
 
 /// A program that generates other classes in each run would otherwise fill the file.
 const MOST_METHODS: usize = 50_000;
@@ -100,7 +100,11 @@ impl Carried {
     /// Where threads wait for their compiles, an early one would only hold the thread up.
     fn head_start(&self, body: &Body, past: Past) -> Counts {
         let is_wanted = flags().tiering.background_compilation || past.has_been_promoted();
-        if is_wanted { policy().head_start(past, traits_of(body)) } else { Counts::default() }
+        if is_wanted && past.is_warm() {
+            policy().head_start(past, record_of(body).history.traits)
+        } else {
+            Counts::default()
+        }
     }
 
     /// Before the method's first call.

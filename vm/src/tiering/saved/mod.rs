@@ -83,15 +83,16 @@ pub fn finish(stopped: &NoCollection, run: Duration, meanwhile: impl FnOnce()) {
     let start = Instant::now();
     let Some((cache, counts)) = CACHE.get().zip(counts()) else { return meanwhile() };
     broker().keep_all_tasks();
-    meanwhile();
-    let (mut credit, waiting_since) = (counts.credit, Instant::now());
+    let mut credit = counts.credit;
     credit.earn(run, exit_limit());
-    let patience = if cache.folder.is_writable() { credit.for_waiting(exit_limit()) } else { Duration::ZERO };
+    let is_of_use = broker().is_busy(Tier::Optimizing) && cache.folder.is_writable();
+    let patience = if is_of_use { credit.for_waiting(exit_limit()) } else { Duration::ZERO };
+    meanwhile();
     let has_only_failed = || matches!(*tally::TALLY.lock(), Tally { saved: 0, not_saved: 1.., .. });
     while broker().is_busy(Tier::Optimizing) && start.elapsed() < patience && !has_only_failed() {
         std::thread::sleep(Duration::from_millis(1));
     }
-    credit.spend(waiting_since.elapsed());
+    credit.spend(start.elapsed().min(patience));
     _ = cache.saved_counts.set(counts.save(stopped, run, credit).map_err(|fault| fault.to_string()));
 }
 

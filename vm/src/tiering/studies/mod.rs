@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lanner_policy::studying::HEAT_BY_DEPTH;
+use lanner_policy::studying::{FIRST_TICK_FOR_SAVED_CODE, HEAT_BY_DEPTH};
 use lanner_policy::{Cause, Level, Reason, Tier};
 use parking_lot::Mutex;
 
@@ -114,7 +114,8 @@ fn warm_frames(thread: &Thread) -> Option<&'static CompiledMethod> {
         if could_gain(code) && code_for(&code.task.body, None).is_some_and(|it| std::ptr::eq(it, code)) {
             let studies = &mut record_of(&code.task.body).history.studies;
             let heat = studies.warm(heat, tick);
-            if studies.is_hot(waiting) && hottest.is_none_or(|(most, _)| heat > most) {
+            let may_begin = code.task.cause != Cause::Saved || tick >= FIRST_TICK_FOR_SAVED_CODE;
+            if may_begin && studies.is_hot(waiting) && hottest.is_none_or(|(most, _)| heat > most) {
                 hottest = Some((heat, code));
             }
         } else if code.size > MOST_BYTES_TO_PASS_HEAT {
