@@ -181,7 +181,8 @@ fn one_under_the_name_of_another_jdk_or_cpu_is_skipped() {
 
 #[test]
 fn a_damaged_one_is_passed_over_and_made_again() {
-    let damages: [(fn(&mut Vec<u8>), &str); 6] = [
+    type Damage = fn(&mut Vec<u8>);
+    let damages: [(Damage, &str); 6] = [
         (Vec::clear, "no snapshot (it is damaged)"),
         (|bytes| bytes.truncate(bytes.len() - 1), "no snapshot (it is damaged)"),
         (|bytes| bytes[60] ^= 1, "no snapshot (it is damaged)"),
@@ -198,6 +199,23 @@ fn a_damaged_one_is_passed_over_and_made_again() {
         user.run("").assert_has(words);
         user.assert_is_served("");
     }
+}
+
+#[test]
+fn one_that_is_overwritten_while_in_use_does_no_harm() {
+    let user = User::with_snapshot();
+    let source = r#"public class Vandal {
+        public static void main(String[] args) throws Exception {
+            for (java.io.File file : new java.io.File(System.getenv("XDG_CACHE_HOME"), "lanner").listFiles()) {
+                new java.io.FileOutputStream(file).close();
+            }
+            System.out.println(String.format("%,d", 1234567).length() + java.util.List.of(1).stream().toList().toString());
+        }
+    }"#;
+    let vandal = User { program: Program::from_source("Vandal", source), caches: user.caches };
+    let outcome = Outcome::of(&mut vandal.command(Command::new(LANNER), ""));
+    Summary::of(&outcome.stderr).assert_has("some skipped (damaged)");
+    assert_eq!(outcome.success(), "9[1]\n");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A Spring Boot service, built and run as its users do: by itself, and under OpenTelemetry's agent.
+//! A Spring Boot service, built and run as its users do: by itself, from a cache, and under OpenTelemetry's agent.
 
 mod support;
 
@@ -9,10 +9,11 @@ use std::path::Path;
 use std::process::Command;
 
 use support::builds::{copy_of, java_home, mvn};
-use support::jdks::on_jdks;
+use support::caches::Summary;
+use support::jdks::{on_each_jdk, on_jdks};
 use support::server::Server;
 use support::tools::{assert_has, free_port};
-use support::{Outcome, jdk_tool, maven, project_path};
+use support::{LANNER, Outcome, jdk_tool, maven, project_path};
 
 const GREETING: &str = r#"{"text":"Hello, world","letters":5}"#;
 
@@ -31,10 +32,14 @@ fn get(port: u16, path: &str) -> Vec<u8> {
 }
 
 impl Service {
-    fn start(mut java: Command, project: &Path, flags: &[String]) -> Service {
+    fn start(java: Command, project: &Path, flags: &[String]) -> Service {
+        Service::of_jar("target/greeter-1.jar", java, project, flags)
+    }
+
+    fn of_jar(jar: &str, mut java: Command, project: &Path, flags: &[String]) -> Service {
         let port = free_port();
         java.args(["-Xmx512m", "-XX:MaxMetaspaceSize=256m", "-XX:+ExitOnOutOfMemoryError"]).args(flags);
-        java.args(["-jar", "target/greeter-1.jar", &format!("--server.port={port}")]).current_dir(project);
+        java.args(["-jar", jar, &format!("--server.port={port}")]).current_dir(project);
         Service { server: Server::start(&mut java, &project.join(format!("{port}.log")), "Started Application"), port }
     }
 
@@ -122,5 +127,26 @@ fn a_service_serves_each_request_on_a_virtual_thread() {
         });
         assert_has(&service.text("/thread"), &["VirtualThread[#", "tomcat-handler-"]);
         assert_has(&service.server.stop(), &["Graceful shutdown complete"]);
+    });
+}
+
+#[test]
+#[ignore = "long"]
+fn a_service_with_jpa_starts_from_its_cache() {
+    on_each_jdk(|| {
+        let project = copy_of("spring_jpa");
+        mvn(project.path(), None, &["package"]);
+        let serve = |java, flags: &[String]| {
+            let service = Service::of_jar("target/orders-1.jar", java, project.path(), flags);
+            let answers = Vec::from_iter((0..1000).map(|it| service.text(&format!("/buy/item{}/{it}", it % 50))));
+            (answers, service.server.stop())
+        };
+        let (expected, _) = serve(jdk_tool("java"), &[]);
+        let flags = ["-XX:JitCache=cache", "-XX:+PrintCacheSummary"].map(String::from);
+        let [(cold, _), (warm, log)] = [(); 2].map(|()| serve(Command::new(LANNER), &flags));
+        assert!(cold == expected && warm == expected);
+        let summary = Summary::of(&log);
+        let [used, not_inflated] = ["used", "not inflated"].map(|words| summary.count("classes", words));
+        assert!(used > 12_000 && not_inflated > 8000 && summary.count("code", "loaded") > 100, "{}", summary.0);
     });
 }

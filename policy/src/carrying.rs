@@ -237,7 +237,7 @@ mod tests {
     fn short_runs_add_up_to_a_few_promotions() {
         assert_eq!(promotions(calls(100), BRIEF, Credit(SECOND)), [51, 52, 53]);
         assert_eq!(promotions(calls(100), BRIEF, Credit(Promotion::Awaited.time())), [51]);
-        assert_eq!(promotions(calls(10), BRIEF, Credit(SECOND)), []);
+        assert!(promotions(calls(10), BRIEF, Credit(SECOND)).is_empty());
     }
 
     #[test]

@@ -224,8 +224,8 @@ impl<'a> Pool<'a> {
     #[inline]
     pub fn utf8(&self, index: u16) -> Result<&str> {
         match *self.entry(index) {
-            // SAFETY: `parse` has found the text at this place to be ASCII.
             [UTF8, high, low, ref rest @ ..] => {
+                // SAFETY: `parse` has found the text at this place to be ASCII.
                 Ok(unsafe { str::from_utf8_unchecked(&rest[..number(high, low).into()]) })
             }
             _ => self.converted_text(index),

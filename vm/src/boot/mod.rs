@@ -178,6 +178,7 @@ fn initialize_library(thread: &Thread) -> Result<()> {
         halt(1);
     }
     thread.call_static(known().system, "initPhase3", "()V", &[])?;
+    class_snapshot::note_started();
     attach::announce(thread)?;
     natives::start_signal_dispatcher(thread)
 }

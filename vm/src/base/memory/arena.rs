@@ -311,13 +311,13 @@ impl SetAside {
         self.0.clone()
     }
 
-    /// An arena that fills it from its start, and drops nothing.
+    /// An arena that fills it from its first huge page on, and drops nothing.
     ///
     /// # Safety
     /// Nothing else uses the range.
     pub unsafe fn lend(&self) -> &'static Arena {
         let arena = &*Box::leak(Box::new(Arena::new(true)));
-        arena.contents.lock().free = self.range();
+        arena.contents.lock().free = self.0.start.next_multiple_of(HUGE_PAGE).min(self.0.end)..self.0.end;
         set_owner(&self.0, arena);
         arena
     }

@@ -30,15 +30,6 @@ impl Mapping {
         Self::at(range).map(std::mem::forget)
     }
 
-    /// The start of a file, to read at `range`. Fails if any of that is in use.
-    pub fn of_file_at(file: &File, range: Range<usize>) -> io::Result<Mapping> {
-        let (address, flags) =
-            (ptr::without_provenance_mut(range.start), libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE);
-        // SAFETY: it replaces no existing mapping.
-        let start = unsafe { libc::mmap(address, range.len(), libc::PROT_READ, flags, file.as_raw_fd(), 0) };
-        Self::checked(start, range.len())
-    }
-
     /// The start of a file, to read.
     pub fn of_file(file: &File, size: usize) -> io::Result<Mapping> {
         Self::map_file(file, size, libc::PROT_READ, libc::MAP_SHARED)

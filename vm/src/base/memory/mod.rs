@@ -22,7 +22,7 @@ pub const CARDS: Range<usize> = 0x1000_0000..0x2000_0000;
 pub const METADATA: Range<usize> = 0x2000_0000..0x4000_0000;
 pub const CODE: Range<usize> = 0x4000_0000..0x8000_0000;
 pub const HEAP_START: usize = 0x8000_0000;
-/// Where a class snapshot is mapped. There are two places, so that a run can make one while it uses another.
+/// Where the constants of a class snapshot lie. There are two places, so that a run can make one while it uses another.
 pub const SNAPSHOTS: [Range<usize>; 2] = [0x100_0000_0000..0x100_4000_0000, 0x100_4000_0000..0x100_8000_0000];
 pub const PAGE: usize = 4096;
 pub const HUGE_PAGE: usize = 2 << 20;

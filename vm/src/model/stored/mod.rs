@@ -1,8 +1,8 @@
 //! Classes as a snapshot holds them: derived, with bodies for some methods, but with no loader, mirror or links.
 //!
-//! Each is a *unit*, with two parts. Its *constants* never change: the class file, what parsing made of it, and decoded
-//! bytecode. They are used where the file is mapped. Its *metadata* is copied to the address at which it was made. So
-//! a unit points only into itself and into the units of its supertypes, and no pointer is ever adjusted.
+//! Each is a *unit*, with two parts: its *metadata*, and its *constants*, which are the class file, what parsing made of
+//! it, and decoded bytecode. A unit points only into itself and into the units of its supertypes. Both parts are read to
+//! the addresses at which they were made, so no pointer is ever adjusted.
 //!
 //! A file has the header, the constants of all units, the table of units, their keys, and then their metadata.
 
@@ -69,14 +69,16 @@ struct Header {
     place: u32,
     next_secondary_id: u32,
     /// How many snapshots of this name came just before it.
-    streak: u64,
+    streak: u32,
+    common_units: u32,
     /// What its methods have as their entry. The size of the code cache moves it.
     interpreter_entry: u64,
 }
 
 impl Header {
-    fn checksum_with(&self, index: &[u8]) -> u64 {
-        xxh3_64_with_seed(index, xxh3_64(bytemuck::bytes_of(&Header { checksum: 0, ..*self })))
+    fn checksum_with(&self, units: &[UnitRow], keys: &[KeyRow]) -> u64 {
+        let own = xxh3_64(bytemuck::bytes_of(&Header { checksum: 0, ..*self }));
+        xxh3_64_with_seed(bytemuck::cast_slice(keys), xxh3_64_with_seed(bytemuck::cast_slice(units), own))
     }
 }
 

@@ -1,4 +1,5 @@
-//! A snapshot in use. A unit is checked when it is first wanted, so a run pays only for the classes that it loads.
+//! A snapshot in use. A unit is read and checked when it is first wanted, so a run pays only for the classes that it
+//! loads. The file is not mapped, so nothing that happens to it later can harm the run.
 //!
 //! The folder's permissions say that no stranger has written the file, and the checksums that it is as a `Workshop` of
 //! this build has left it. The `unsafe` code here relies on both.
@@ -8,12 +9,13 @@ use std::os::unix::fs::FileExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::Pod;
 use lanner_classfile::{ClassFile, Type};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
-use super::{Header, KeyRow, MAGIC, UnitRow, checksum_of, environment};
-use crate::base::{Global, Mapping, Meta, PAGE, SNAPSHOTS, SetAside, prefer_small_pages};
+use super::{Header, KeyRow, MAGIC, Span, UnitRow, checksum_of, environment};
+use crate::base::{Global, HUGE_PAGE, Mapping, Meta, SNAPSHOTS, SetAside, prefer_huge_pages, prefer_small_pages};
 use crate::model::class::{Class, ClassRef};
 use crate::model::derive::Origin;
 use crate::model::field::Field;
@@ -23,10 +25,10 @@ use crate::model::supertypes::NEXT_ID;
 pub struct Shelf {
     file: File,
     header: Header,
-    /// The file, up to its metadata.
-    mapped: &'static [u8],
-    units: &'static [UnitRow],
-    keys: &'static [KeyRow],
+    /// The address of the file's first byte, were it all in memory.
+    base: usize,
+    units: Vec<UnitRow>,
+    keys: Vec<KeyRow>,
     states: Box<[Mutex<State>]>,
     has_damage: AtomicBool,
 }
@@ -46,39 +48,42 @@ pub struct Unit {
     pub index: u32,
 }
 
+fn read_rows<Row: Pod>(file: &File, span: Span) -> Option<Vec<Row>> {
+    let mut rows = vec![Row::zeroed(); span.range().len() / size_of::<Row>()];
+    file.read_exact_at(bytemuck::cast_slice_mut(&mut rows), span.start.into()).ok().map(|()| rows)
+}
+
 impl Shelf {
-    /// Before the first class is derived, and only until one has been opened.
-    pub fn open(file: File, length: u64) -> Result<Shelf, &'static str> {
+    /// Before the first class is derived, and only until one has been opened. It `is_sparse` if this run may want only a
+    /// class here and there.
+    pub fn open(file: File, length: u64, is_sparse: bool) -> Result<Shelf, &'static str> {
         const DAMAGED: &str = "it is damaged";
-        let mut header: Header = bytemuck::Zeroable::zeroed();
-        file.read_exact_at(bytemuck::bytes_of_mut(&mut header), 0).map_err(|_| DAMAGED)?;
+        let header: Header = read_rows(&file, Span::of(0..size_of::<Header>())).ok_or(DAMAGED)?[0];
         let whole = u64::from(header.keys.end) + header.metadata.range().len() as u64;
-        let place = SNAPSHOTS.get(header.place as usize).filter(|place| header.keys.end as usize <= place.len());
-        let place = place.filter(|_| header.magic == MAGIC && whole == length).ok_or(DAMAGED)?;
-        let range = place.start..place.start + header.keys.end as usize;
-        let mapping = Mapping::of_file_at(&file, range.clone()).map_err(|_| "it could not be mapped")?;
-        // SAFETY: the file is as long as the mapping, which is kept for good if any of this is.
-        let mapped = unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) };
-        let index = mapped.get(header.units.start as usize..).ok_or(DAMAGED)?;
-        if header.checksum_with(index) != header.checksum {
+        if header.magic != MAGIC || whole != length || header.units.end > header.keys.end {
+            return Err(DAMAGED);
+        }
+        let (units, keys) = read_rows(&file, header.units).zip(read_rows(&file, header.keys)).ok_or(DAMAGED)?;
+        if header.checksum_with(&units, &keys) != header.checksum {
             return Err(DAMAGED);
         }
         if header.environment != environment().to_le_bytes() {
             return Err("it was made by another build, for another JDK or under other flags");
         }
-        SetAside::at(header.metadata.range()).ok_or("there is no room for its metadata")?;
-        std::mem::forget(mapping);
+        let (base, metadata) = (SNAPSHOTS[header.place as usize].start, header.metadata.range());
+        let constants = Mapping::at(base..base + header.units.start as usize).map_err(|_| "there is no room for it")?;
+        SetAside::at(metadata.clone()).ok_or("there is no room for its metadata")?;
+        prefer_huge_pages(constants.range());
+        if let Some(first_rare) = units.get(header.common_units as usize).filter(|_| is_sparse) {
+            let starts = [base + first_rare.constants.start as usize, first_rare.metadata.start as usize];
+            for (start, end) in starts.into_iter().zip([constants.range().end, metadata.end]) {
+                prefer_small_pages(start & !(HUGE_PAGE - 1)..end);
+            }
+        }
+        std::mem::forget(constants);
         NEXT_ID.store(header.next_secondary_id, Relaxed);
-        let units: &[UnitRow] = bytemuck::cast_slice(&mapped[header.units.range()]);
-        let keys = bytemuck::cast_slice(&mapped[header.keys.range()]);
         let states = units.iter().map(|_| Mutex::new(State::Unread)).collect();
-        Ok(Shelf { file, header, mapped, units, keys, states, has_damage: false.into() })
-    }
-
-    /// For a snapshot of which this run may want only a class here and there.
-    pub fn expect_sparse_use(&self) {
-        let metadata = self.header.metadata.range();
-        prefer_small_pages(metadata.start.next_multiple_of(PAGE)..metadata.end);
+        Ok(Shelf { file, header, base, units, keys, states, has_damage: false.into() })
     }
 
     /// The index into `SNAPSHOTS`.
@@ -86,8 +91,13 @@ impl Shelf {
         self.header.place as usize
     }
 
-    pub fn streak(&self) -> u64 {
+    pub fn streak(&self) -> u32 {
         self.header.streak
+    }
+
+    /// The first so many are those that the class library loads as it starts.
+    pub fn common_units(&self) -> u32 {
+        self.header.common_units
     }
 
     pub fn unit_count(&self) -> usize {
@@ -96,7 +106,7 @@ impl Shelf {
 
     /// The bytes of its file.
     pub fn size(&self) -> usize {
-        self.mapped.len() + self.metadata_size()
+        self.header.keys.end as usize + self.metadata_size()
     }
 
     pub fn metadata_size(&self) -> usize {
@@ -112,16 +122,23 @@ impl Shelf {
     pub fn unit(&'static self, index: u32) -> Option<Unit> {
         let (row, mut state) = (self.units.get(index as usize)?, self.states[index as usize].lock());
         if *state == State::Unread {
-            let (start, length) = (row.metadata.start as usize, row.metadata.range().len());
-            // SAFETY: that memory is set aside for this unit, and nothing uses it before the unit is taken.
-            let metadata = unsafe { std::slice::from_raw_parts_mut(start as *mut u8, length) };
-            let offset = self.mapped.len() + start - self.header.metadata.start as usize;
-            let is_whole = self.file.read_exact_at(metadata, offset as u64).is_ok()
-                && checksum_of(&self.mapped[row.constants.range()], metadata) == row.checksum;
+            let is_whole = self.read(row).is_some_and(|checksum| checksum == row.checksum);
             *state = if is_whole { State::Ready } else { State::Damaged };
             self.has_damage.fetch_or(!is_whole, Relaxed);
         }
         (*state != State::Damaged).then_some(Unit { shelf: self, index })
+    }
+
+    /// For a unit that is unread, under its lock. Gives the checksum of what has been read.
+    fn read(&self, row: &UnitRow) -> Option<u64> {
+        let read = |address: usize, span: Span, offset: u32| {
+            // SAFETY: that memory is set aside for this unit, and nothing uses it before the unit has been checked.
+            let part = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, span.range().len()) };
+            self.file.read_exact_at(part, offset.into()).ok().map(|()| part)
+        };
+        let constants = read(self.base + row.constants.start as usize, row.constants, row.constants.start)?;
+        let offset = self.header.keys.end + (row.metadata.start - self.header.metadata.start);
+        Some(checksum_of(constants, read(row.metadata.start as usize, row.metadata, offset)?))
     }
 
     pub fn units_with(&'static self, key: u32) -> impl Iterator<Item = Unit> {
@@ -131,7 +148,7 @@ impl Shelf {
 
     /// The one whose `bytes` these are, and not a copy of them.
     pub fn unit_holding(&'static self, bytes: &[u8]) -> Option<Unit> {
-        let offset = (bytes.as_ptr() as usize).checked_sub(self.mapped.as_ptr() as usize)?;
+        let offset = (bytes.as_ptr() as usize).checked_sub(self.base)?;
         let index = self.units.binary_search_by_key(&offset, |row| row.constants.start as usize).ok()?;
         self.unit(index as u32)
     }
@@ -142,18 +159,23 @@ impl Unit {
         &self.shelf.units[self.index as usize]
     }
 
+    fn constants(self, start: u32, end: u32) -> &'static [u8] {
+        // SAFETY: each caller names a part of this unit's, which have been read and never change.
+        unsafe { std::slice::from_raw_parts((self.shelf.base + start as usize) as *const u8, (end - start) as usize) }
+    }
+
     pub fn bytes(self) -> &'static [u8] {
-        &self.shelf.mapped[self.row().constants.start as usize..self.row().bytes_end as usize]
+        self.constants(self.row().constants.start, self.row().bytes_end)
     }
 
     /// As it was given to the workshop.
     pub fn recipe(self) -> &'static [u8] {
-        &self.shelf.mapped[self.row().recipe_start as usize..self.row().constants.end as usize]
+        self.constants(self.row().recipe_start, self.row().constants.end)
     }
 
     pub fn file(self) -> &'static ClassFile<'static> {
         // SAFETY: the workshop has put one there, which points only into this unit's constants.
-        unsafe { &*self.shelf.mapped.as_ptr().add(self.row().file as usize).cast() }
+        unsafe { &*((self.shelf.base + self.row().file as usize) as *const ClassFile) }
     }
 
     /// Makes it a class of `origin`, as `derive_class` would have. `None` if that has been done before.

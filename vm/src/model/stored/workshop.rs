@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanner_classfile::{ClassFile, Store};
 
 use super::{Header, KeyRow, MAGIC, Span, UnitRow, checksum_of, environment};
-use crate::base::{Arena, Mapping, SNAPSHOTS, SetAside, prefer_huge_pages};
+use crate::base::{Arena, HUGE_PAGE, Mapping, SNAPSHOTS, SetAside, prefer_huge_pages};
 use crate::model::body::Body;
 use crate::model::class::{Class, ClassRef};
 use crate::model::derive::{Origin, derive_class};
@@ -28,7 +28,7 @@ pub struct Workshop {
     keys: Vec<KeyRow>,
 }
 
-/// They lie where they will be mapped. Only the workshop lends this out, and it drops nothing that it has made.
+/// They lie where they will be used. Only the workshop lends this out, and it drops nothing that it has made.
 struct Constants {
     memory: Mapping,
     length: usize,
@@ -85,7 +85,8 @@ impl Workshop {
         let (start, size) = (SNAPSHOTS[place].start, (constants_size + 2 * SPARE_ROOM).min(SNAPSHOTS[place].len()));
         let memory = Mapping::at(start..start + size)?;
         prefer_huge_pages(memory.range());
-        let metadata = SetAside::anywhere(metadata_size).ok_or_else(|| io::Error::other("metadata is too full"))?;
+        let metadata =
+            SetAside::anywhere(metadata_size + HUGE_PAGE).ok_or_else(|| io::Error::other("metadata is too full"))?;
         // SAFETY: it has just been set aside.
         let arena = unsafe { metadata.lend() };
         let constants = Constants { memory, length: size_of::<Header>() };
@@ -138,7 +139,7 @@ impl Workshop {
     }
 
     /// The parts of the file. `None` if there is no unit.
-    pub fn finish(&mut self, streak: u64) -> Option<[&[u8]; 2]> {
+    pub fn finish(&mut self, streak: u32, common_units: u32) -> Option<[&[u8]; 2]> {
         let metadata = Span { start: self.units.first()?.metadata.start, end: self.units.last()?.metadata.end };
         self.keys.sort_unstable();
         let units = self.constants.keep(self.units.clone());
@@ -155,9 +156,10 @@ impl Workshop {
             place: self.place as u32,
             next_secondary_id: NEXT_ID.load(Relaxed),
             streak,
+            common_units,
             interpreter_entry: INTERPRETER_ENTRY.load(Relaxed) as u64,
         };
-        header.checksum = header.checksum_with(self.constants.bytes(Span { start: units.start, end: keys.end }));
+        header.checksum = header.checksum_with(&self.units, &self.keys);
         // SAFETY: `new` has left room for it.
         unsafe { (self.constants.memory.range().start as *mut Header).write(header) };
         let constants = self.constants.bytes(Span { start: 0, end: keys.end });

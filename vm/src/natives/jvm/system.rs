@@ -104,7 +104,7 @@ exported! {
     /// Shutdown hooks come after it, so `JVM_Halt` does its work.
     fn JVM_BeforeHalt() -> () {}
 
-    // There is no class-data sharing.
+    // The class library has nothing of its own in a snapshot.
     fn JVM_IsSharingEnabled() -> bool { false }
     fn JVM_IsCDSDumpingEnabled() -> bool { false }
     fn JVM_GetCDSConfigStatus() -> i32 { 0 }

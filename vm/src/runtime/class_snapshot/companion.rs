@@ -1,5 +1,5 @@
-//! The thread that serves a program's snapshot. While the program starts, it reads units and has the system provide the
-//! heap's pages before they are wanted. Then it saves, since a service may be killed and never exit.
+//! The thread that works beside a run. On a spare processor it reads units, and has the system provide the heap's pages,
+//! before they are wanted. Later it saves a program's snapshot, since a service may be killed and never exit.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
@@ -10,13 +10,15 @@ use lanner_host::limits;
 use super::home::Scope;
 use super::plan::Plan;
 use super::recipe::Recipe;
-use super::{STATE, save};
+use super::{State, save};
 use crate::base::set_own_name;
 use crate::heap::heap;
 use crate::model::stored::Shelf;
 use crate::runtime::classes::define::DEFINED_CLASSES;
 use crate::thread::safepoint;
 
+/// The run wants those before it at once, and would only wait for this thread.
+const FIRST_UNIT: u32 = 48;
 /// It reads no more units than this beyond the number of classes defined, since a run may want only the first.
 const LEAD: usize = 512;
 /// The bytes of eden that it keeps ready.
@@ -27,23 +29,34 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// A program that defines no class for this long has started.
 const LULL: Duration = Duration::from_secs(5);
 
-pub fn start() {
-    // Without the thread, units are checked when they are wanted, and the snapshot is saved at exit.
-    _ = std::thread::Builder::new().spawn(|| {
+pub fn start(state: &'static State) {
+    let shelf = state.shelf.as_ref().ok().filter(|_| limits::processors() > 1);
+    let home = state.home.as_ref().ok().filter(|home| home.scope == Scope::Program);
+    let run = move || {
         set_own_name("Class snapshot");
-        let Some((state, Ok(home))) = STATE.get().map(|state| (state, &state.home)) else { return };
-        if let Ok((shelf, Scope::Program)) = &state.shelf
-            && limits::processors() > 1
-        {
-            work_ahead(shelf);
+        if let Some((shelf, scope)) = shelf {
+            (FIRST_UNIT..shelf.common_units()).for_each(|index| _ = shelf.unit(index));
+            if *scope == Scope::Program {
+                work_ahead(shelf);
+            }
         }
-        let mut last_count = None;
-        while last_count.replace(DEFINED_CLASSES.load(Relaxed)) != last_count {
-            sleep(LULL);
+        if let Some(home) = home {
+            await_lull();
+            let plan = Plan::gather(home.scope, &safepoint::exclude());
+            save::save_if_worthwhile(state, home, plan);
         }
-        let plan = Plan::gather(home.scope, &safepoint::exclude());
-        save::save_if_worthwhile(state, home, plan);
-    });
+    };
+    if shelf.is_some() || home.is_some() {
+        // Without the thread, units are read when they are wanted, and the snapshot is saved at exit.
+        _ = std::thread::Builder::new().spawn(run);
+    }
+}
+
+fn await_lull() {
+    let mut last_count = None;
+    while last_count.replace(DEFINED_CLASSES.load(Relaxed)) != last_count {
+        sleep(LULL);
+    }
 }
 
 /// The units are in the order in which the last run defined them, and those that it did not come last.

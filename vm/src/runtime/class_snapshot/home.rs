@@ -58,11 +58,7 @@ impl Home {
             ErrorKind::NotFound => "none has been saved by this build, for this JDK and these flags".into(),
             _ => error.to_string(),
         })?;
-        let shelf = Shelf::open(file, metadata.len())?;
-        if self.scope == Scope::Library {
-            shelf.expect_sparse_use();
-        }
-        Ok((shelf, self.scope))
+        Ok((Shelf::open(file, metadata.len(), self.scope == Scope::Library)?, self.scope))
     }
 
     /// Of the file that is there now.

@@ -11,6 +11,8 @@ mod report;
 mod save;
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use lanner_classfile::ClassFile;
 use once_cell::sync::OnceCell;
@@ -23,6 +25,7 @@ pub use self::save::save_at_exit;
 use crate::base::{flags, has_jit_cache, is_output_stable};
 use crate::model::stored::{Shelf, Unit};
 use crate::model::{ClassRef, LoaderRef, Origin};
+use crate::runtime::classes::define::DEFINED_CLASSES;
 use crate::runtime::classes::unload;
 use crate::runtime::classes::verify::FormatCheck;
 
@@ -36,6 +39,7 @@ struct State {
 }
 
 static STATE: OnceCell<State> = OnceCell::new();
+static CLASSES_OF_START: AtomicUsize = AtomicUsize::new(0);
 
 /// Before the first class is defined, and once the stubs exist.
 pub fn open() {
@@ -64,9 +68,12 @@ pub fn open() {
     if let Ok((shelf, Scope::Program)) = &state.shelf {
         unload::expect_growth(shelf.metadata_size());
     }
-    if is_for_program() {
-        companion::start();
-    }
+    companion::start(state);
+}
+
+/// The class library has started. Every run will want the classes that there are now.
+pub fn note_started() {
+    CLASSES_OF_START.store(DEFINED_CLASSES.load(Relaxed), Relaxed);
 }
 
 /// Whether this run may save the program's own classes.

@@ -1,6 +1,7 @@
 //! Makes a new snapshot, of this run's classes and of those that the old one had, when that is worth its time.
 
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use lanner_classfile::version;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::home::{Home, Scope};
 use super::plan::{Plan, key_for, setting_of};
 use super::recipe::{Recipe, Setting, key_of};
-use super::{STATE, State, inflation, proof, proof_for};
+use super::{CLASSES_OF_START, STATE, State, inflation, proof, proof_for};
 use crate::base::{Arena, FileKind, GRANULE, metadata_has_room};
 use crate::model::stored::{Provenance, Shelf, Workshop};
 use crate::model::{ClassRef, Loader, LoaderRef};
@@ -24,7 +25,7 @@ const RUNS_TO_REPAY: usize = 40;
 const MOST_IDLENESS: u8 = 2;
 /// A program that generates other classes in each run would save a snapshot at each exit. After this many in a row, it
 /// has to wait.
-const LONGEST_STREAK: u64 = 4;
+const LONGEST_STREAK: u32 = 4;
 const END_OF_STREAK: Duration = Duration::from_secs(3600);
 
 /// What the saves of this run have come to.
@@ -68,7 +69,7 @@ pub(super) fn save_if_worthwhile(state: &'static State, home: &Home, mut plan: P
     });
 }
 
-fn save(home: &Home, plan: &Plan, old: Option<&'static Shelf>, place: usize, streak: u64) -> io::Result<usize> {
+fn save(home: &Home, plan: &Plan, old: Option<&'static Shelf>, place: usize, streak: u32) -> io::Result<usize> {
     let own_bytes: usize = plan.classes.iter().map(|(class, _)| class.definition.bytes().len()).sum();
     let likely_size = old.map_or(0, Shelf::size) + 2 * plan.missed_work();
     let folder = home.folder()?;
@@ -95,7 +96,10 @@ fn save(home: &Home, plan: &Plan, old: Option<&'static Shelf>, place: usize, str
         (0..old.unit_count() as u32).for_each(|index| _ = maker.carry_over(old, index, home.scope));
     }
     let count = maker.classes.len();
-    claim.write(&maker.workshop.finish(streak).ok_or_else(|| io::Error::other("there are no classes"))?)?;
+    let common = plan.classes.partition_point(|(_, it)| (it.serial as usize) < CLASSES_OF_START.load(Relaxed));
+    claim.write(
+        &maker.workshop.finish(streak, common as u32).ok_or_else(|| io::Error::other("there are no classes"))?,
+    )?;
     match home.scope {
         Scope::Library => folder.remove_old(FileKind::Classes, |name| name != home.name),
         Scope::Program => folder.remove_old_variants(FileKind::Classes, &home.name),
