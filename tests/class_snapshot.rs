@@ -257,6 +257,16 @@ fn a_run_that_cannot_save_ends_as_usual_and_leaves_nothing() {
 }
 
 #[test]
+fn none_takes_from_a_limit_on_writable_memory() {
+    let limited = || {
+        let mut vm = Command::new("prlimit");
+        vm.args(["--data=2000000000", LANNER]);
+        vm
+    };
+    User::with_snapshot().run_with(limited, "").assert_has("no snapshot (ulimit -d turns it off)");
+}
+
+#[test]
 fn many_save_at_once_and_some_are_killed() {
     let user = User::new();
     let start = |_| user.command(Command::new(LANNER), "").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -87,7 +87,8 @@ fn the_layout_follows_the_flags_as_on_hotspot() {
 fn the_process_keeps_to_the_limit_and_shrinks_when_asked_or_idle() {
     let program = program("Footprint");
     for flags in ["-XX:IdleCollectionMillis=0", "-Didles=true -XX:IdleCollectionMillis=200"] {
-        let output = program.run(&format!("-XX:TieredStopAtLevel=1 {flags}")).success();
+        // As under `ulimit -d`, where it matters what is writable.
+        let output = program.run(&format!("-XX:TieredStopAtLevel=1 -Xshare:off {flags}")).success();
         let [writable, growth, rest] =
             output.split_whitespace().map(|it| it.parse().unwrap()).collect::<Vec<u32>>()[..]
         else {

@@ -79,10 +79,7 @@ fn a_program_runs_with_all_of_hotspots_values() {
 fn the_flags_without_effect_take_other_values_too() {
     let options: Vec<_> = flags_of(lanner_flags::without_effect()).map(changing).collect();
     let outcome = hello().run(&options.join(" "));
-    assert!(
-        outcome.stderr.contains("Option ArchiveClassesAtExit has no effect. There is no class-data"),
-        "{outcome:?}"
-    );
+    assert!(outcome.stderr.contains("Option ArchiveClassesAtExit has no effect. HotSpot's archives"), "{outcome:?}");
     assert_eq!(outcome.success(), "Hello\n");
 }
 

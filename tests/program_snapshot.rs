@@ -191,6 +191,32 @@ fn a_damaged_one_gives_way_to_the_jdks_and_is_made_again() {
     setup.run("").1.assert_has("in the program's snapshot");
 }
 
+#[test]
+#[ignore = "long"]
+fn a_full_or_read_only_disk_serves_what_it_has() {
+    let setup = Setup::trained();
+    setup.change("Dog", "woof", "wuff");
+    let on_own_disk = |preparation: &str| {
+        let script =
+            format!("mkdir -p disk && mount -t tmpfs -o size=64m,mode=755 none disk && {preparation} && exec \"$@\"");
+        let mut vm = Command::new("unshare");
+        vm.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh", LANNER]).current_dir(&setup.folder);
+        let flags = "-XX:JitCache=disk -XX:+PrintCacheSummary -Dplugins=plugins.jar";
+        let outcome = Outcome::of(&mut setup.program.command(vm, flags));
+        let summary = Summary::of(&outcome.stderr);
+        assert!(outcome.success().ends_with("Rex says wuff\n"));
+        summary
+    };
+    for (fault, reason) in
+        [("{ cat /dev/zero > disk/all; true; }", "No space left"), ("mount -o remount,ro disk", "Read-only")]
+    {
+        let summary = on_own_disk(&format!("cp cache/* disk && {fault}"));
+        assert!(summary.count("classes", "used") > 400 && summary.count("counts", "carried over") > 0, "{}", summary.0);
+        summary.assert_has(&format!("not saved ({reason}"));
+        assert_eq!(on_own_disk(fault).0.matches("not saved (").count(), 2);
+    }
+}
+
 const GENERATOR: &str = r#"public class Generator {
     static class Loader extends ClassLoader {
         Class<?> define(byte[] bytes) { return defineClass(null, bytes, 0, bytes.length); }

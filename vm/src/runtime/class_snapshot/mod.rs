@@ -15,6 +15,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lanner_classfile::ClassFile;
+use lanner_host::limits;
 use once_cell::sync::OnceCell;
 
 use self::home::{Home, Scope};
@@ -48,6 +49,8 @@ pub fn open() {
             () if !flags().jit_cache.use_class_snapshot => Some("it is turned off"),
             // The ids of interfaces show in compiled code, and a snapshot numbers them in its own order.
             () if is_output_stable() => Some("StableJitOutput turns it off"),
+            // All of a snapshot would count against the limit, and not only the classes that are used.
+            () if limits::writable_memory() != usize::MAX => Some("ulimit -d turns it off"),
             () => None,
         };
         if let Some(reason) = objection {
