@@ -54,9 +54,8 @@ fn read_rows<Row: Pod>(file: &File, span: Span) -> Option<Vec<Row>> {
 }
 
 impl Shelf {
-    /// Before the first class is derived, and only until one has been opened. It `is_sparse` if this run may want only a
-    /// class here and there.
-    pub fn open(file: File, length: u64, is_sparse: bool) -> Result<Shelf, &'static str> {
+    /// Before the first class is derived, and only until one has been opened.
+    pub fn open(file: File, length: u64) -> Result<Shelf, &'static str> {
         const DAMAGED: &str = "it is damaged";
         let header: Header = read_rows(&file, Span::of(0..size_of::<Header>())).ok_or(DAMAGED)?[0];
         let whole = u64::from(header.keys.end) + header.metadata.range().len() as u64;
@@ -73,8 +72,10 @@ impl Shelf {
         let (base, metadata) = (SNAPSHOTS[header.place as usize].start, header.metadata.range());
         let constants = Mapping::at(base..base + header.units.start as usize).map_err(|_| "there is no room for it")?;
         SetAside::at(metadata.clone()).ok_or("there is no room for its metadata")?;
+        // Huge pages suit what every run reads. For the rest they would waste memory, and under a hypervisor that takes
+        // free ones back, a third of the start's time.
         prefer_huge_pages(constants.range());
-        if let Some(first_rare) = units.get(header.common_units as usize).filter(|_| is_sparse) {
+        if let Some(first_rare) = units.get(header.common_units as usize) {
             let starts = [base + first_rare.constants.start as usize, first_rare.metadata.start as usize];
             for (start, end) in starts.into_iter().zip([constants.range().end, metadata.end]) {
                 prefer_small_pages(start & !(HUGE_PAGE - 1)..end);
@@ -84,6 +85,11 @@ impl Shelf {
         NEXT_ID.store(header.next_secondary_id, Relaxed);
         let states = units.iter().map(|_| Mutex::new(State::Unread)).collect();
         Ok(Shelf { file, header, base, units, keys, states, has_damage: false.into() })
+    }
+
+    /// For a run that has started, and has read most units. The system may then merge the pages of their metadata.
+    pub fn expect_long_run(&self) {
+        prefer_huge_pages(self.header.metadata.range());
     }
 
     /// The index into `SNAPSHOTS`.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanner_classfile::{ClassFile, Store};
 
 use super::{Header, KeyRow, MAGIC, Span, UnitRow, checksum_of, environment};
-use crate::base::{Arena, HUGE_PAGE, Mapping, SNAPSHOTS, SetAside, prefer_huge_pages};
+use crate::base::{Arena, HUGE_PAGE, Mapping, SNAPSHOTS, SetAside};
 use crate::model::body::Body;
 use crate::model::class::{Class, ClassRef};
 use crate::model::derive::{Origin, derive_class};
@@ -84,7 +84,6 @@ impl Workshop {
     pub fn new(place: usize, constants_size: usize, metadata_size: usize) -> io::Result<Workshop> {
         let (start, size) = (SNAPSHOTS[place].start, (constants_size + 2 * SPARE_ROOM).min(SNAPSHOTS[place].len()));
         let memory = Mapping::at(start..start + size)?;
-        prefer_huge_pages(memory.range());
         let metadata =
             SetAside::anywhere(metadata_size + HUGE_PAGE).ok_or_else(|| io::Error::other("metadata is too full"))?;
         // SAFETY: it has just been set aside.

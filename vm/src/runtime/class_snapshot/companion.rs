@@ -42,6 +42,9 @@ pub fn start(state: &'static State) {
         }
         if let Some(home) = home {
             await_lull();
+            if let Ok((shelf, Scope::Program)) = &state.shelf {
+                shelf.expect_long_run();
+            }
             let plan = Plan::gather(home.scope, &safepoint::exclude());
             save::save_if_worthwhile(state, home, plan);
         }

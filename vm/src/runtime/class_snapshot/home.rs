@@ -58,7 +58,7 @@ impl Home {
             ErrorKind::NotFound => "none has been saved by this build, for this JDK and these flags".into(),
             _ => error.to_string(),
         })?;
-        Ok((Shelf::open(file, metadata.len(), self.scope == Scope::Library)?, self.scope))
+        Ok((Shelf::open(file, metadata.len())?, self.scope))
     }
 
     /// Of the file that is there now.
