@@ -73,7 +73,7 @@ impl Shelf {
         let constants = Mapping::at(base..base + header.units.start as usize).map_err(|_| "there is no room for it")?;
         SetAside::at(metadata.clone()).ok_or("there is no room for its metadata")?;
         // Huge pages suit what every run reads. For the rest they would waste memory, and under a hypervisor that takes
-        // free ones back, a third of the start's time.
+        // free ones back, a fifth of the start's time.
         prefer_huge_pages(constants.range());
         if let Some(first_rare) = units.get(header.common_units as usize) {
             let starts = [base + first_rare.constants.start as usize, first_rare.metadata.start as usize];

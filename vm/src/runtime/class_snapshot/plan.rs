@@ -1,8 +1,6 @@
 //! Which classes a new snapshot would hold, and how much work it would save.
 
-use std::cell::Cell;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::home::Scope;
 use super::recipe::{Setting, key_of};
@@ -37,15 +35,18 @@ impl Plan {
 
     pub fn narrow(&mut self, scope: Scope) {
         self.classes.sort_by_key(|(_, provenance)| provenance.serial);
-        let mut twins: FxHashMap<u32, Cell<usize>> = FxHashMap::default();
-        let mut kept = rustc_hash::FxHashSet::default();
+        let (mut twins, mut kept) = (FxHashMap::<u32, usize>::default(), FxHashSet::default());
         self.classes.retain(|&(class, provenance)| {
             let twins = twins.entry(key_for(class, provenance)).or_default();
-            let is_kept = class.parents().all(|parent| kept.contains(&parent))
+            let is_kept = *twins < MOST_TWINS
+                && class.parents().all(|parent| kept.contains(&parent))
                 && setting_of(&class, provenance).is_some()
-                && (scope == Scope::Program || provenance.is_from_image || is_as_in_image(class))
-                && twins.replace(twins.get() + 1) < MOST_TWINS;
-            is_kept && kept.insert(class)
+                && (scope == Scope::Program || provenance.is_from_image || is_as_in_image(class));
+            if is_kept {
+                *twins += 1;
+                kept.insert(class);
+            }
+            is_kept
         });
     }
 
