@@ -104,7 +104,7 @@ fn the_second_run_needs_no_profile_and_no_llvm() {
         for name in HOT {
             assert_eq!(run.path_of(name), [(4, "saved")], "{name} {flags}");
         }
-        assert_eq!(run.path_of("dynamic").last(), Some(&(4, "saved")), "{flags}");
+        assert_eq!(run.path_of("dynamic").last(), Some(&(4, "saved")), "{:?} {flags}", run.path_of("dynamic"));
         assert!(!flags.is_empty() || cache.files().len() == files);
     }
 }

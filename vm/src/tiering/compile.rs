@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use lanner_policy::Cause;
+use parking_lot::Mutex;
 
 use super::compiler::{Compiler, Placer};
 use super::query::Query;
@@ -56,10 +57,8 @@ pub(super) fn run(compiler: &dyn Compiler, task: &Task, queue_wait: Duration) ->
     let Query { objects, mirrors, anchors, assumptions, .. } = query;
     let metadata = mirrors.into_inner().into_values().chain(anchors.into_inner().into_values());
     let constants = objects.into_iter().chain(metadata).collect();
-    let installed = compiled.and_then(|(space, code)| match () {
-        _ if levels::is_overtaken(task) => Err(Bailout("level 4 was ready first".into())),
-        _ => install(&no_collection, task, code, space, constants, &assumptions, announce),
-    });
+    let installed = compiled
+        .and_then(|(space, code)| install(&no_collection, task, code, space, constants, &assumptions, announce));
     drop(no_collection);
     if let Err(Bailout(reason)) = &installed {
         event::emit(Event::Skipped { task, reason, queue_wait, time, cpu_time });
@@ -84,6 +83,12 @@ pub(super) fn install(
     assumptions: &[Assumption],
     announce: impl FnOnce(&CompiledMethod),
 ) -> Result<(), Bailout> {
+    // A Java thread may install saved code while a compiler's thread installs its own.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _installing = ONE_AT_A_TIME.lock();
+    if levels::is_overtaken(task) {
+        return Err(Bailout("level 4 was ready first".into()));
+    }
     // A redefinition stops the world, so none comes between this and the installation.
     if let Some(&method) = code.inlined.iter().find(|method| method.is_replaced()) {
         event::emit(Event::Outdated { task, assumption: Assumption::NotRedefined(method) });
